@@ -2,7 +2,9 @@
 
 #include "backends/usage.h"
 #include "base/file.h"
+#include "base/lock.h"
 #include "base/memory.h"
+#include "base/private_table.h"
 
 const char *counter_loss_text(enum counter_loss loss)
 {
@@ -12,7 +14,8 @@ const char *counter_loss_text(enum counter_loss loss)
                                   "none was free; raise it with ulimit -n",
         [LOSS_REFUSED] = "the kernel refused this thread's counters, as it does after a program "
                          "has installed a seccomp filter or given up privileges",
-        [LOSS_CLOSED] = "the program closed the file descriptor of this thread's counters",
+        [LOSS_CLOSED] = "the program closed the file descriptor of this thread's counters, or its "
+                        "seccomp filter forbids reading it",
     };
     return texts[loss];
 }
@@ -40,32 +43,77 @@ static void close_group(struct counter_group *group)
     descriptor_close(&group->leader);
 }
 
-static int open_counter(struct counter_group *group, uint32_t member, const struct event *event,
-                        uint32_t pmu)
+/* A group that is being opened, in the order of its members. */
+struct opening {
+    struct counter_group *group;
+    const struct event *events;
+    uint32_t pmu, member;
+    int32_t tid;
+};
+
+static int open_member(void *context)
 {
-    const int fd = perf_open(event, pmu, member ? group->leader.fd : -1);
-    if (fd < 0)
-        return fd;
-    struct counter *counter = &group->counters[member];
-    if (member || event->on_core)
-        counter->page = perf_map(fd);
-    if (!member || !counter->page)
-        return descriptor_keep(member ? &counter->descriptor : &group->leader, fd);
-    file_close(fd);
+    const struct opening *opening = context;
+    const struct counter_group *group = opening->group;
+    return perf_open_on(&opening->events[group->set->members[opening->member]], opening->pmu,
+                        opening->member ? group->leader.fd : -1, opening->tid);
+}
+
+static int keep_member(void *context)
+{
+    struct opening *opening = context;
+    struct counter_group *group = opening->group;
+    const int error = descriptor_open(opening->member ? &group->counters[opening->member].descriptor
+                                                      : &group->leader,
+                                      open_member, opening);
+    opening->member += !error;
+    return error;
+}
+
+static int open_by_descriptor(struct opening *opening)
+{
+    if (perf_needs_other_owner && helper_process_run(keep_member, opening, true) == 0)
+        return 0;
+    return keep_member(opening);
+}
+
+/* A member that has a page needs no descriptor. */
+static int open_by_pages(void *context)
+{
+    struct opening *opening = context;
+    struct counter_group *group = opening->group;
+    if (!descriptor_is_ours(&group->leader))
+        return -EBADF;
+    if (opening->events[group->set->members[0]].on_core)
+        group->counters[0].page = perf_map(group->leader.fd);
+    for (int fd; opening->member < group->set->size && (fd = open_member(opening)) >= 0;) {
+        perf_page *const page = group->counters[opening->member].page = perf_map(fd);
+        file_close(fd);
+        if (!page)
+            break;
+        opening->member++;
+    }
     return 0;
 }
 
 static void open_group(struct counters *counters, struct counter_group *group, uint32_t pmu)
 {
     const struct counter_set *set = group->set;
-    int error = 0;
-    for (uint32_t i = 0; i < set->size && !error; i++)
-        error = open_counter(group, i, &counters->plan->list.events[set->members[i]], pmu);
+    struct opening opening = {group, counters->plan->list.events, pmu, 0, counters->tid};
+    LOCKED;
+    int error = open_by_descriptor(&opening);
+    if (!error && (set->size > 1 || opening.events[set->members[0]].on_core))
+        with_private_table_as((struct table_wishes){group->leader.fd, perf_needs_other_owner},
+                              open_by_pages, &opening);
+    while (!error && opening.member < set->size)
+        error = open_by_descriptor(&opening);
     if (!error)
         return;
     close_group(group);
     counters_lose(counters, set,
-                  error == -EMFILE || error == -ENFILE ? LOSS_DESCRIPTOR_LIMIT : LOSS_REFUSED);
+                  error == -EMFILE || error == -ENFILE ? LOSS_DESCRIPTOR_LIMIT
+                  : error == -EBADF                    ? LOSS_CLOSED
+                                                       : LOSS_REFUSED);
 }
 
 size_t counters_storage_size(const struct plan *plan)
@@ -74,9 +122,9 @@ size_t counters_storage_size(const struct plan *plan)
            plan->counters * sizeof(struct counter);
 }
 
-bool counters_open(struct counters *counters, const struct plan *plan)
+bool counters_open(struct counters *counters, const struct plan *plan, int32_t tid)
 {
-    *counters = (struct counters){.plan = plan};
+    *counters = (struct counters){.plan = plan, .tid = tid};
     if (!plan->slots)
         return true;
     counters->start = memory_take(counters_storage_size(plan));
@@ -99,9 +147,12 @@ bool counters_open(struct counters *counters, const struct plan *plan)
         }
 
     for (group = counters->groups; group < counters->groups + plan->groups; group++)
-        if (group->leader.id && perf_enable(group->leader.fd) < 0)
-            counters_lose(counters, group->set, LOSS_REFUSED);
-    usage_read(plan, 0, counters->start, &counters->missing);
+        if (group->leader.id &&
+            (!descriptor_is_ours(&group->leader) || perf_enable(group->leader.fd) < 0))
+            counters_lose(counters, group->set, LOSS_CLOSED);
+    usage_read_time(plan, 0, counters->start, &counters->missing);
+    usage_read_events(plan, 0, counters->start, &counters->missing);
+    helper_process_count_switches(&counters->own[SLOT_SWITCHES]);
     return true;
 }
 
@@ -109,7 +160,7 @@ void counters_enable(struct counters *counters)
 {
     for (uint32_t i = 0; counters->start && i < counters->plan->groups; i++) {
         const struct counter_group *group = &counters->groups[i];
-        if (!group->leader.id || !descriptor_is_ours(&group->leader))
+        if (!descriptor_is_ours(&group->leader))
             continue;
         /* Members start on time only if the leader is enabled after them. */
         sys(ioctl, group->leader.fd, PERF_EVENT_IOC_ENABLE, PERF_IOC_FLAG_GROUP);
@@ -122,14 +173,15 @@ void counters_close(struct counters *counters)
 {
     if (!counters->start)
         return;
+    helper_process_count_switches(NULL);
     for (uint32_t i = 0; i < counters->plan->groups; i++)
         close_group(&counters->groups[i]);
     memory_give(counters->start, counters_storage_size(counters->plan));
     counters->start = NULL;
 }
 
-static void add_totals(const struct counters *counters, int32_t tid, bool with_usage,
-                       uint64_t *columns, struct record_columns *missing)
+void counters_add(const struct counters *counters, enum counter_part part, int32_t tid,
+                  uint64_t *columns, struct record_columns *missing)
 {
     const struct plan *plan = counters->plan;
     if (!plan->slots)
@@ -138,31 +190,23 @@ static void add_totals(const struct counters *counters, int32_t tid, bool with_u
     for (uint32_t slot = 0; slot < plan->slots; slot++)
         now[slot] = counters->start[slot];
 
-    for (uint32_t i = 0; i < plan->groups; i++)
+    for (uint32_t i = 0; part & PART_PERF && i < plan->groups; i++)
         if (!counter_group_read(&counters->groups[i], now))
             add_set_columns(missing, counters->groups[i].set);
-    if (with_usage) {
-        usage_read(plan, tid, now, missing);
-        now[SLOT_MINOR_FAULTS] -= counters->own_faults[0];
-        now[SLOT_MAJOR_FAULTS] -= counters->own_faults[1];
-    }
+    if (part & PART_CPU_TIME)
+        usage_read_time(plan, tid, now, missing);
+    if (part & PART_USAGE_EVENTS && usage_read_events(plan, tid, now, missing))
+        counters_leave_out_own(counters, now);
 
     plan_add_difference(plan, columns, counters->start, now);
     for (size_t i = 0; i < COUNT_OF(missing->bits); i++)
         missing->bits[i] |= counters->missing.bits[i];
 }
 
-void counters_add_totals(const struct counters *counters, int32_t tid, uint64_t *columns,
-                         struct record_columns *missing)
+void counters_leave_out_own(const struct counters *counters, uint64_t slots[USAGE_SLOTS])
 {
-    add_totals(counters, tid, true, columns, missing);
-}
-
-void counters_add_perf_totals(const struct counters *counters, int32_t tid, uint64_t *columns,
-                              struct record_columns *missing)
-{
-    add_totals(counters, tid, false, columns, missing);
-    usage_cpu_ns(tid);
+    for (uint32_t slot = 0; slot < USAGE_SLOTS; slot++)
+        slots[slot] -= counters->own[slot];
 }
 
 void counters_pause(struct counters *counters)
@@ -175,7 +219,9 @@ void counters_resume(struct counters *counters)
 {
     uint64_t now[USAGE_SLOTS];
     if (counters->plan->counts_faults && usage_read_counts(now)) {
-        counters->own_faults[0] += now[SLOT_MINOR_FAULTS] - counters->paused_at[SLOT_MINOR_FAULTS];
-        counters->own_faults[1] += now[SLOT_MAJOR_FAULTS] - counters->paused_at[SLOT_MAJOR_FAULTS];
+        counters->own[SLOT_MINOR_FAULTS] +=
+            now[SLOT_MINOR_FAULTS] - counters->paused_at[SLOT_MINOR_FAULTS];
+        counters->own[SLOT_MAJOR_FAULTS] +=
+            now[SLOT_MAJOR_FAULTS] - counters->paused_at[SLOT_MAJOR_FAULTS];
     }
 }

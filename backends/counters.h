@@ -22,16 +22,18 @@ enum counter_loss { LOSS_NONE, LOSS_DESCRIPTOR_LIMIT, LOSS_REFUSED, LOSS_CLOSED,
 
 struct counters {
     const struct plan *plan;
+    int32_t tid;
     struct counter_group *groups;
-    uint64_t *start;        /* the snapshot that totals count from */
-    uint64_t own_faults[2]; /* minor and major ones that the runtime caused */
+    uint64_t *start;           /* the snapshot that totals count from */
+    uint64_t own[USAGE_SLOTS]; /* the faults and switches that the runtime caused */
     uint64_t paused_at[USAGE_SLOTS];
     struct record_columns missing;
     enum counter_loss loss; /* why, for perf events */
 };
 
-/* Starts counting on the calling thread. False without memory; other failures go to `missing`. */
-bool counters_open(struct counters *counters, const struct plan *plan);
+/* Starts counting on the calling thread, which is `tid`. False without memory; other failures go to
+ * `missing`. */
+bool counters_open(struct counters *counters, const struct plan *plan, int32_t tid);
 void counters_close(struct counters *counters);
 
 /* Of the block at `start`, which holds the groups too. */
@@ -40,15 +42,17 @@ size_t counters_storage_size(const struct plan *plan);
 /* Starts them again after the program has stopped all of the thread's perf events. */
 void counters_enable(struct counters *counters);
 
-/* Adds the counts since counters_open() to `columns`. `tid` is the counters' thread, or 0 if that
- * is the caller. */
-void counters_add_totals(const struct counters *counters, int32_t tid, uint64_t *columns,
-                         struct record_columns *missing);
+/* Another thread's switches and faults come from /proc, and only they can be read in a helper
+ * process. */
+enum counter_part { PART_PERF = 1, PART_CPU_TIME = 2, PART_USAGE_EVENTS = 4 };
 
-/* The same for perf events alone. It also makes the kernel bring the thread's CPU time up to date,
- * which for a running thread it otherwise does once a tick. */
-void counters_add_perf_totals(const struct counters *counters, int32_t tid, uint64_t *columns,
-                              struct record_columns *missing);
+/* Adds some parts of the counts since counters_open() to `columns`. `tid` is the counters' thread,
+ * or 0 if that is the caller. */
+void counters_add(const struct counters *counters, enum counter_part part, int32_t tid,
+                  uint64_t *columns, struct record_columns *missing);
+
+/* For switches and faults that were just read. */
+void counters_leave_out_own(const struct counters *counters, uint64_t slots[USAGE_SLOTS]);
 
 /* Keeps the calling thread's page faults between the two calls out of every count. */
 void counters_pause(struct counters *counters);
@@ -60,6 +64,5 @@ const char *counter_loss_text(enum counter_loss loss);
 
 ALWAYS_INLINE bool counter_group_read(const struct counter_group *group, uint64_t *snapshot)
 {
-    return descriptor_is_ours(&group->leader) &&
-           sys3(read, group->leader.fd, snapshot + group->slot, group->bytes) == (long)group->bytes;
+    return descriptor_read(&group->leader, snapshot + group->slot, group->bytes);
 }

@@ -8,7 +8,7 @@
 #include "base/memory.h"
 
 /* Numbers below FD_SETSIZE are the precious ones; going higher only makes the table larger. */
-enum { HIGHEST_FLOOR = 1024, MOST_KEPT = 16384 };
+enum { HIGHEST_FLOOR = 1024, MOST_KEPT = 16384, MOST_ATTEMPTS = 16 };
 
 /* A forked child inherits this, to close them. */
 static struct {
@@ -27,8 +27,45 @@ static struct descriptor *free_entry(void)
                                                          : NULL;
 }
 
-static int move_high(struct descriptor *kept, int fd)
+/* 0 for anything but a perf event. */
+static uint64_t event_id(int fd)
 {
+    uint64_t id = 0;
+    return sys(ioctl, fd, PERF_EVENT_IOC_ID, &id) == 0 ? id : 0;
+}
+
+bool descriptor_is_ours(const struct descriptor *kept)
+{
+    return kept->id && event_id(kept->fd) == kept->id;
+}
+
+bool descriptor_read_in_sandbox(const struct descriptor *kept, void *bytes, uint32_t size)
+{
+    return descriptor_is_ours(kept) && sys(read, kept->fd, bytes, size) == (long)size;
+}
+
+/* Gives -EBADF if the program has closed `low` meanwhile. Each use of it follows a check. */
+static int move_high(struct descriptor *kept, int low, uint64_t floor)
+{
+    const uint64_t id = event_id(low);
+    const int high = id ? (int)sys(fcntl, low, F_DUPFD_CLOEXEC, floor) : -EBADF;
+    if (id && event_id(low) == id) {
+        file_close(low);
+    } else if (high >= 0 && event_id(high) != id) {
+        file_close(high);
+        return -EBADF;
+    }
+    if (high >= 0)
+        *kept = (struct descriptor){high, id};
+    return high < 0 ? high : 0;
+}
+
+int descriptor_open(struct descriptor *kept, helper_work *open_event, void *context)
+{
+    /* A descriptor that could not be told from the program's would have to stay open. */
+    if (!sys_is_allowed(ioctl, 3, PERF_EVENT_IOC_ID, kept) || !sys_is_allowed(close, 3))
+        return -EPERM;
+    LOCKED;
     struct rlimit limit = {0};
     sys(prlimit64, 0, RLIMIT_NOFILE, 0, &limit);
     const uint64_t share = limit.rlim_cur / 4, floor = limit.rlim_cur - share;
@@ -38,22 +75,12 @@ static int move_high(struct descriptor *kept, int fd)
     if (!entry)
         return -ENOMEM;
 
-    uint64_t id = 0;
-    long result = sys(ioctl, fd, PERF_EVENT_IOC_ID, &id);
-    if (result == 0)
-        result = sys(fcntl, fd, F_DUPFD_CLOEXEC, floor < HIGHEST_FLOOR ? floor : HIGHEST_FLOOR);
-    if (result < 0)
-        return (int)result;
-    *entry = *kept = (struct descriptor){(int32_t)result, id};
-    registry.open++;
-    return 0;
-}
-
-int descriptor_keep(struct descriptor *kept, int fd)
-{
-    LOCKED;
-    const int result = move_high(kept, fd);
-    file_close(fd);
+    int result = -EBADF;
+    for (uint32_t attempt = 0; attempt < MOST_ATTEMPTS && result == -EBADF; attempt++)
+        if ((result = open_event(context)) >= 0)
+            result = move_high(kept, result, floor < HIGHEST_FLOOR ? floor : HIGHEST_FLOOR);
+    *entry = result ? (struct descriptor){-1, 0} : *kept;
+    registry.open += !result;
     return result;
 }
 

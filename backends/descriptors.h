@@ -7,6 +7,7 @@
 #include <stdint.h>
 #include <sys/ioctl.h>
 
+#include "base/helper_process.h"
 #include "base/sys.h"
 
 struct descriptor {
@@ -14,16 +15,25 @@ struct descriptor {
     uint64_t id; /* the kernel's for the event; 0 for no descriptor */
 };
 
-/* Takes over `fd`, also when it fails with a negative errno. */
-int descriptor_keep(struct descriptor *kept, int fd);
+/* Has `open_event` return a descriptor or a negative errno, and keeps that. Only this passes
+ * through a low number of the program's: the kernel has no way to open at a high one. */
+int descriptor_open(struct descriptor *kept, helper_work *open_event, void *context);
 void descriptor_close(struct descriptor *kept);
 
 /* In a forked child, where they would control the parent's counters. */
 void descriptors_close_inherited(void);
 
 /* The application may have closed the number, and reused it. */
-ALWAYS_INLINE bool descriptor_is_ours(const struct descriptor *kept)
+bool descriptor_is_ours(const struct descriptor *kept);
+
+/* Whether all `size` bytes came. */
+bool descriptor_read_in_sandbox(const struct descriptor *kept, void *bytes, uint32_t size);
+
+ALWAYS_INLINE bool descriptor_read(const struct descriptor *kept, void *bytes, uint32_t size)
 {
+    if (unlikely(!sandbox_is_absent()))
+        return descriptor_read_in_sandbox(kept, bytes, size);
     uint64_t id = 0;
-    return sys3(ioctl, kept->fd, PERF_EVENT_IOC_ID, &id) == 0 && id == kept->id;
+    return sys3(ioctl, kept->fd, PERF_EVENT_IOC_ID, &id) == 0 && id == kept->id &&
+           sys3(read, kept->fd, bytes, size) == (long)size;
 }

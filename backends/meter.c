@@ -6,6 +6,8 @@
 #include "base/float_state.h"
 #include "base/memory.h"
 
+static const uint32_t never_changes;
+
 size_t meter_storage_size(const struct plan *plan)
 {
     return plan->slots * sizeof(uint64_t) + plan->counters * sizeof(struct live_counter);
@@ -49,8 +51,7 @@ static void read_counts(struct meter *meter)
         usage_count_columns(counters->plan, &counters->missing);
         return;
     }
-    meter->usage[SLOT_MINOR_FAULTS] -= counters->own_faults[0];
-    meter->usage[SLOT_MAJOR_FAULTS] -= counters->own_faults[1];
+    counters_leave_out_own(counters, meter->usage);
 }
 
 /* Returns the moment for which the figures hold. There is one more try if a switch comes between
@@ -73,14 +74,31 @@ static uint64_t read_scheduling(struct meter *meter)
         if (after == before)
             break;
     }
-    if (wants_cpu_time)
+    if (wants_cpu_time && !clock_is_allowed())
+        columns_add(&meter->counters->missing, plan->usage_columns[SOURCE_CPU_CLOCK]);
+    else if (wants_cpu_time)
         account_away(meter, cpu_ns, ticks);
     return ticks;
 }
 
+static void watch_switches(struct meter *meter)
+{
+    meter->watch_page = perf_map_switch_watch(meter->counters->tid);
+    meter->watch = meter->watch_page ? &meter->watch_page->lock : &never_changes;
+}
+
+void meter_renew_watch(struct meter *meter)
+{
+    if (!meter->watch_page)
+        return;
+    perf_unmap(meter->watch_page);
+    watch_switches(meter);
+    meter->may_be_quick &= meter->watch_page != NULL;
+    meter->seen = 1; /* an odd one never matches */
+}
+
 bool meter_open(struct meter *meter, struct counters *counters)
 {
-    static const uint32_t never_changes;
     const struct plan *plan = counters->plan;
     *meter = (struct meter){.watch = &never_changes, .counters = counters};
     if (!plan->slots)
@@ -94,9 +112,7 @@ bool meter_open(struct meter *meter, struct counters *counters)
     meter->live = meter->live_end = (struct live_counter *)(meter->full + plan->slots);
 
     if (plan->counts_scheduling) {
-        meter->watch_page = perf_map_switch_watch();
-        if (meter->watch_page)
-            meter->watch = &meter->watch_page->lock;
+        watch_switches(meter);
         meter->cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
         meter->last_marker = meter->cpu_ticks = ticks_now();
         read_scheduling(meter);

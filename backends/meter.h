@@ -47,6 +47,9 @@ struct meter {
 bool meter_open(struct meter *meter, struct counters *counters);
 void meter_close(struct meter *meter);
 
+/* After counters_enable(): the watch has no descriptor to enable it by. */
+void meter_renew_watch(struct meter *meter);
+
 /* Of the block at `full`, which holds the live counters too. */
 size_t meter_storage_size(const struct plan *plan);
 

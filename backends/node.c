@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "base/cpu_id.h"
 #include "base/file.h"
+#include "base/private_table.h"
 #include "base/sysroot.h"
 
 enum { MAX_COUNTERS = 4096, MAX_TERMS = 8192, MAX_BULLETINS = 256, PATHS_SIZE = 1 << 17 };
@@ -67,17 +68,24 @@ const struct node_trouble *node_trouble_of(int error)
     return error == -EMFILE || error == -ENFILE ? &no_descriptor : &unreadable;
 }
 
-/* A source that could not open a file would take a channel or a zone for absent, and give too low
- * a sum. So no search goes on without descriptors for a directory and a file in it. */
-static const struct node_trouble *check_spare_descriptors(void)
+static int open_spares(void *unused)
 {
+    (void)unused;
     int spares[2], error = 0;
     size_t count = 0;
     while (count < COUNT_OF(spares) && (error = spares[count] = file_open("/", O_PATH)) >= 0)
         count++;
     while (count)
         file_close(spares[--count]);
-    return error == -EMFILE || error == -ENFILE ? node_trouble_of(error) : NULL;
+    return error;
+}
+
+/* A source that could not open a file would take a channel or a zone for absent, and give too low
+ * a sum. So no search goes on unless files can be opened. */
+static const struct node_trouble *check_spare_descriptors(void)
+{
+    const int error = with_private_table(open_spares, NULL);
+    return error < 0 ? node_trouble_of(error) : NULL;
 }
 
 static bool is_same_probe(const struct node_probe *a, const struct node_probe *b)

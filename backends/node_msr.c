@@ -5,6 +5,7 @@
 #include "backends/node_source.h"
 #include "base/cpu_id.h"
 #include "base/file.h"
+#include "base/private_table.h"
 #include "base/sysroot.h"
 
 static const struct rapl_register {
@@ -30,17 +31,32 @@ static const struct node_trouble not_counting = {
     "the CPU's energy register is missing or stays 0",
     "measure on the host if this is a virtual machine; otherwise choose another event"};
 
+struct register_reading {
+    const char *path;
+    uint64_t address, value;
+};
+
+static int read_device(void *context)
+{
+    struct register_reading *reading = context;
+    const int fd = file_open(reading->path, O_RDONLY);
+    if (fd < 0)
+        return fd;
+    const long size = sys(pread64, fd, &reading->value, sizeof reading->value, reading->address);
+    file_close(fd);
+    return (int)size;
+}
+
 static const struct node_trouble *read_register(const char *path, uint64_t address, uint64_t *value)
 {
-    const int fd = file_open(path, O_RDONLY);
-    const long size = fd < 0 ? fd : sys(pread64, fd, value, sizeof *value, address);
-    if (fd >= 0)
-        file_close(fd);
+    struct register_reading reading = {path, address, 0};
+    const int size = with_private_table(read_device, &reading);
+    *value = reading.value;
     if (size == sizeof *value)
         return NULL;
     if (size == -EACCES || size == -EPERM)
         return &forbidden;
-    return size == -EIO || size >= 0 ? &not_counting : node_trouble_of((int)size);
+    return size == -EIO || size >= 0 ? &not_counting : node_trouble_of(size);
 }
 
 static const struct node_trouble *read_energy(const struct node_probe *probe,

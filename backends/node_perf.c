@@ -3,8 +3,8 @@
 
 #include "backends/event_encode.h"
 #include "backends/node_source.h"
-#include "backends/seccomp.h"
 #include "base/file.h"
+#include "base/unseen_filters.h"
 
 enum { CHANNEL_STEP = 0x40 };
 
@@ -21,10 +21,11 @@ static const struct node_trouble uneven = {"only some of the PMU's instances hav
 static const struct node_trouble closed = {"the program closed the counter's file descriptor",
                                            "use perfrt run, which reads the whole run itself"};
 
-static const struct node_trouble *open_event(struct node_probe *probe)
+static int open_on_cpu(void *context)
 {
-    if (!seccomp_spares_perf())
-        return &filtered;
+    const struct node_probe *probe = context;
+    if (!unseen_filters_spare(CALL_PERF_EVENT_OPEN))
+        return -EPERM;
     /* These PMUs reject every exclude_* bit. Events are not grouped, so that more of them than
      * there are counters can take turns. */
     const struct perf_event_attr attributes = {.type = probe->code.type,
@@ -34,16 +35,26 @@ static const struct node_trouble *open_event(struct node_probe *probe)
                                                .config2 = probe->code.config2,
                                                .read_format = PERF_FORMAT_TOTAL_TIME_ENABLED |
                                                               PERF_FORMAT_TOTAL_TIME_RUNNING};
-    int result = (int)sys(perf_event_open, &attributes, -1, probe->cpu, -1, PERF_FLAG_FD_CLOEXEC);
-    /* A caller that was started without a standard stream may yet put one there. */
-    if (result >= 0 && result <= STDERR_FILENO) {
-        const int low = result;
-        result = (int)sys(fcntl, low, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    return (int)sys(perf_event_open, &attributes, -1, probe->cpu, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+/* A caller that was started without a standard stream may yet put one there. */
+static int open_in_tool(struct node_probe *probe)
+{
+    int fd = open_on_cpu(probe);
+    if (fd >= 0 && fd <= STDERR_FILENO) {
+        const int low = fd;
+        fd = (int)sys(fcntl, low, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
         file_close(low);
     }
-    probe->descriptor.fd = result;
-    if (result >= 0 && probe->owner == NODE_IN_APPLICATION)
-        result = descriptor_keep(&probe->descriptor, result);
+    return probe->descriptor.fd = fd;
+}
+
+static const struct node_trouble *open_event(struct node_probe *probe)
+{
+    const int result = probe->owner == NODE_IN_APPLICATION
+                           ? descriptor_open(&probe->descriptor, open_on_cpu, probe)
+                           : open_in_tool(probe);
     if (result >= 0)
         return NULL;
     if (result == -EMFILE || result == -ENFILE)

@@ -3,17 +3,22 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 
-#include "backends/seccomp.h"
 #include "base/file.h"
 #include "base/fork_local.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "base/private_table.h"
 #include "base/sys.h"
+#include "base/unseen_filters.h"
+
+bool perf_needs_other_owner;
 
 static int open_attributes(struct perf_event_attr *attributes, int leader,
                            struct perf_target target)
 {
-    if (!seccomp_spares_perf())
+    /* In another PID namespace, the thread's id would mean some other process. */
+    if (!unseen_filters_spare(CALL_PERF_EVENT_OPEN) ||
+        (target.tid > 0 && helper_process_parent() && sys(getppid, 0) <= 0))
         return -EPERM;
     attributes->size = PERF_ATTR_SIZE_VER1;
     const int32_t tid = target.tid, cpu = target.cpu;
@@ -93,27 +98,46 @@ void perf_unmap(perf_page *page)
     __atomic_sub_fetch(&fork_local()->perf_pages, 1, __ATOMIC_RELAXED);
 }
 
-perf_page *perf_map_switch_watch(void)
+struct watch {
+    int32_t tid;
+    perf_page *page;
+};
+
+static int map_watch(void *context)
 {
+    struct watch *watch = context;
     struct perf_event_attr attributes = {.type = PERF_TYPE_SOFTWARE,
                                          .config = PERF_COUNT_SW_DUMMY,
                                          .exclude_kernel = true,
                                          .exclude_hv = true};
-    const int fd = open_attributes(&attributes, -1, (struct perf_target){.cpu = -1});
+    const int fd =
+        open_attributes(&attributes, -1, (struct perf_target){.tid = watch->tid, .cpu = -1});
     if (fd < 0)
-        return NULL;
-    perf_page *page = perf_map(fd);
+        return fd;
+    watch->page = perf_map(fd);
     file_close(fd);
-    return page;
+    return 0;
+}
+
+perf_page *perf_map_switch_watch(int32_t tid)
+{
+    struct watch watch = {.tid = tid};
+    with_private_table_as((struct table_wishes){-1, perf_needs_other_owner}, map_watch, &watch);
+    return watch.page;
+}
+
+static int try_event(void *event)
+{
+    const int fd = perf_open(event, 0, -1);
+    if (fd >= 0)
+        file_close(fd);
+    return fd < 0 ? fd : 0;
 }
 
 static int probe(uint32_t type, uint64_t config)
 {
-    const struct event event = {.codes = {{.type = type, .config = config}}, .count_user = true};
-    const int fd = perf_open(&event, 0, -1);
-    if (fd >= 0)
-        file_close(fd);
-    return fd < 0 ? fd : 0;
+    struct event event = {.codes = {{.type = type, .config = config}}, .count_user = true};
+    return with_private_table(try_event, &event);
 }
 
 static uint64_t paranoid_level(void)

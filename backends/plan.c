@@ -2,6 +2,7 @@
 
 #include "backends/packing.h"
 #include "base/file.h"
+#include "base/private_table.h"
 #include "base/sys.h"
 
 _Static_assert(3 * EVENTS_MAX <= RECORD_MAX_COLUMNS, "every event may need a set of its own");
@@ -32,6 +33,18 @@ static int try_group(const struct event_list *list, const struct counter_set *se
     return result;
 }
 
+static int make_sets(void *plan)
+{
+    packing_make_sets(plan, try_group);
+    return 0;
+}
+
+static int refuse_group(const struct event_list *list, const struct counter_set *set, uint32_t pmu)
+{
+    (void)list, (void)set, (void)pmu;
+    return -EPERM;
+}
+
 void plan_build(struct plan *plan)
 {
     for (uint32_t source = 0; source < SOURCE_PERF; source++)
@@ -49,7 +62,8 @@ void plan_build(struct plan *plan)
         }
     }
 
-    packing_make_sets(plan, try_group);
+    if (with_private_table(make_sets, plan) < 0)
+        packing_make_sets(plan, refuse_group);
     plan->slots = plan->columns || plan->set_count ? USAGE_SLOTS : 0;
     for (struct counter_set *set = plan->sets; set < plan->sets + plan->set_count; set++) {
         set->slot = plan->slots;

@@ -36,7 +36,7 @@ uint64_t usage_cpu_ns(int32_t tid)
 bool usage_read_others(uint64_t slots[USAGE_SLOTS])
 {
     uint64_t own[USAGE_SLOTS] = {0};
-    if (!read_rusage(RUSAGE_SELF, slots) || !read_rusage(RUSAGE_THREAD, own))
+    if (!clock_is_allowed() || !read_rusage(RUSAGE_SELF, slots) || !read_rusage(RUSAGE_THREAD, own))
         return false;
     slots[SLOT_CPU_TIME] = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
     own[SLOT_CPU_TIME] = usage_cpu_ns(0);
@@ -112,17 +112,24 @@ void usage_count_columns(const struct plan *plan, struct record_columns *columns
         columns_add(columns, plan->usage_columns[source]);
 }
 
-void usage_read(const struct plan *plan, int32_t tid, uint64_t slots[USAGE_SLOTS],
-                struct record_columns *missing)
+void usage_read_time(const struct plan *plan, int32_t tid, uint64_t slots[USAGE_SLOTS],
+                     struct record_columns *missing)
 {
-    if (plan->usage_columns[SOURCE_CPU_CLOCK] != RECORD_NO_COLUMN) {
-        slots[SLOT_CPU_TIME] = usage_cpu_ns(tid);
-        if (!slots[SLOT_CPU_TIME] && tid)
-            columns_add(missing, plan->usage_columns[SOURCE_CPU_CLOCK]);
-    }
-    if (plan->counts_faults || plan->usage_columns[SOURCE_SWITCHES] != RECORD_NO_COLUMN)
-        if (!(tid ? read_counts_of_other(plan, tid, slots) : usage_read_counts(slots)))
-            usage_count_columns(plan, missing);
+    const int32_t column = plan->usage_columns[SOURCE_CPU_CLOCK];
+    if (column != RECORD_NO_COLUMN && !(slots[SLOT_CPU_TIME] = usage_cpu_ns(tid)) &&
+        (tid || !clock_is_allowed()))
+        columns_add(missing, column);
+}
+
+bool usage_read_events(const struct plan *plan, int32_t tid, uint64_t slots[USAGE_SLOTS],
+                       struct record_columns *missing)
+{
+    if (!plan->counts_faults && plan->usage_columns[SOURCE_SWITCHES] == RECORD_NO_COLUMN)
+        return false;
+    const bool read = tid ? read_counts_of_other(plan, tid, slots) : usage_read_counts(slots);
+    if (!read)
+        usage_count_columns(plan, missing);
+    return read;
 }
 
 void usage_add_whole_life(const struct plan *plan, int32_t tid, uint64_t *columns,
@@ -133,7 +140,8 @@ void usage_add_whole_life(const struct plan *plan, int32_t tid, uint64_t *column
     const size_t size = 2 * (size_t)plan->slots * sizeof(uint64_t);
     uint64_t *const birth = __builtin_alloca(size), *const now = birth + plan->slots;
     memset(birth, 0, size);
-    usage_read(plan, tid, now, missing);
+    usage_read_time(plan, tid, now, missing);
+    usage_read_events(plan, tid, now, missing);
     plan_add_difference(plan, columns, birth, now);
     for (uint32_t column = plan->set_count ? plan->sets[0].column : plan->columns;
          column < plan->columns; column++)

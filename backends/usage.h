@@ -9,7 +9,7 @@
 /* The calling thread's switches and faults. */
 bool usage_read_counts(uint64_t slots[USAGE_SLOTS]);
 
-/* Of a thread of this process, 0 being the caller; 0 if it has ended. */
+/* Of a thread of this process, 0 being the caller; 0 if it has ended or cannot be read. */
 uint64_t usage_cpu_ns(int32_t tid);
 
 /* The sums over all threads of the process but the caller, known to perfrt or not, ended or not. */
@@ -19,9 +19,12 @@ bool usage_read_others(uint64_t slots[USAGE_SLOTS]);
 bool usage_read_waiting(int32_t tid, uint64_t *ns);
 
 /* What the plan asks for, of any thread of this process; `tid` 0 is the caller. The columns that
- * could not be read are added to `missing`. */
-void usage_read(const struct plan *plan, int32_t tid, uint64_t slots[USAGE_SLOTS],
-                struct record_columns *missing);
+ * could not be read are added to `missing`. The second reads switches and faults, and says whether
+ * it did. */
+void usage_read_time(const struct plan *plan, int32_t tid, uint64_t slots[USAGE_SLOTS],
+                     struct record_columns *missing);
+bool usage_read_events(const struct plan *plan, int32_t tid, uint64_t slots[USAGE_SLOTS],
+                       struct record_columns *missing);
 
 /* Adds the columns that usage_read_counts() feeds. */
 void usage_count_columns(const struct plan *plan, struct record_columns *columns);

@@ -25,10 +25,18 @@ static void read_in_libc(struct timespec *now)
     clock_gettime(CLOCK_MONOTONIC, now);
 }
 
+/* The vDSO makes the system call for CPU clocks, and for all with some clock sources. */
+bool clock_is_allowed(void)
+{
+    return sandbox_is_absent() || sandbox_allows(SYS_clock_gettime, NULL);
+}
+
 /* Libc comes last: a program may run under a library that fakes the time. */
 uint64_t clock_ns(clockid_t clock)
 {
     struct timespec now = {0};
+    if (!clock_is_allowed())
+        return 0;
     if (read_in_vdso)
         read_in_vdso(clock, &now);
     else if (clock == CLOCK_MONOTONIC)

@@ -19,6 +19,9 @@ double ticks_per_second(void);
 /* 0 if the clock cannot be read. */
 uint64_t clock_ns(clockid_t clock);
 
+/* False if the program's seccomp filter forbids reading clocks. */
+bool clock_is_allowed(void);
+
 /* x86's time-stamp counter runs at the nominal frequency; Arm's timer has a rate of its own. */
 ALWAYS_INLINE bool ticks_are_nominal_cycles(void)
 {
@@ -41,6 +44,12 @@ ALWAYS_INLINE uint64_t cpu_ticks(void)
 #else
     return 0;
 #endif
+}
+
+/* If not, ticks_now() gives 0. */
+ALWAYS_INLINE bool ticks_are_readable(void)
+{
+    return ticks_come_from_cpu || clock_is_allowed();
 }
 
 ALWAYS_INLINE uint64_t ticks_now(void)

@@ -8,9 +8,10 @@
 #include "base/compiler.h"
 #include "base/memory.h"
 
+/* The name ends at a "=" too. */
 static char **find_entry(const char *name)
 {
-    const size_t length = strlen(name);
+    const size_t length = strcspn(name, "=");
     for (char **entry = environ; entry && *entry; entry++)
         if ((*entry)[0] == name[0] && !strncmp(*entry, name, length) && (*entry)[length] == '=')
             return entry;
@@ -46,8 +47,12 @@ bool environment_set(const char *name, const char *value)
     if (!text)
         return false;
     snprintf(text, size, "%s=%s", name, value);
+    return environment_put(text);
+}
 
-    char **const entry = find_entry(name);
+bool environment_put(char *text)
+{
+    char **const entry = find_entry(text);
     if (entry) {
         *entry = text;
         return true;

@@ -15,6 +15,8 @@ struct fork_local {
         uint32_t word;
         uint32_t depth;
         uintptr_t owner;
+        uint32_t blockers; /* threads that hold or await it, and have their signals to unblock */
+        bool blocks_signals, is_only_thread;
         uint64_t signal_mask;
         struct float_state float_state;
     } lock;

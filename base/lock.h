@@ -11,6 +11,13 @@ void lock_release(void);
 /* True when the runtime has called a library that calls back into it. */
 bool lock_is_mine(void);
 
+/* For the holder. False only if the program's seccomp filter forbids that. */
+bool lock_blocks_signals(void);
+
+/* After sandbox_add(), without the lock: waits until no thread has yet to unblock its signals by a
+ * call that the new filter forbids. */
+void lock_await_unblocking(void);
+
 static inline void lock_release_at_end(const bool *unused)
 {
     (void)unused;

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <time.h>
 
+#include "base/private_table.h"
 #include "base/settings.h"
 #include "base/sys.h"
 
@@ -75,7 +76,9 @@ static void write_without_signal(const char *line, size_t length)
 {
     const uint64_t blocked = SIGNAL_BIT(SIGPIPE) | SIGNAL_BIT(SIGXFSZ) | SIGNAL_BIT(SIGTTOU);
     uint64_t before = 0, pending = 0;
-    sys(rt_sigprocmask, SIG_BLOCK, &blocked, &before, sizeof before);
+    if (!sys_is_allowed(rt_sigprocmask, SIG_SETMASK, &before, 0, sizeof before) ||
+        sys(rt_sigprocmask, SIG_BLOCK, &blocked, &before, sizeof before) < 0)
+        return;
     sys(rt_sigpending, &pending, sizeof pending);
 
     const long result = sys(write, STDERR_FILENO, line, length);
@@ -87,6 +90,13 @@ static void write_without_signal(const char *line, size_t length)
     if (raised)
         sys(rt_sigtimedwait, &raised, 0, &at_once, sizeof raised);
     sys(rt_sigprocmask, SIG_SETMASK, &before, 0, sizeof before);
+}
+
+static int write_to_first_stderr(void *line)
+{
+    if (stderr_is_unchanged() && stderr_has_room())
+        write_without_signal(line, strlen(line));
+    return 0;
 }
 
 /* Messages quote users' text, which must neither break the line nor steer the terminal. */
@@ -110,12 +120,10 @@ static PRINTF(3, 0) void emit(enum log_level needed, bool keep, const char *form
     hide_controls(message);
     if (keep && keep_warning)
         keep_warning(message);
-    if (level < needed || (is_muted && level < LOG_DEBUG) || !stderr_is_unchanged() ||
-        !stderr_has_room())
+    if (level < needed || (is_muted && level < LOG_DEBUG))
         return;
-    size_t length = strlen(line);
-    line[length++] = '\n';
-    write_without_signal(line, length);
+    memcpy(line + strlen(line), "\n", 2);
+    with_private_table(write_to_first_stderr, line);
 }
 
 void log_notice(const char *format, ...)

@@ -8,6 +8,7 @@
 
 #include "base/memory.h"
 #include "base/objects.h"
+#include "base/private_table.h"
 #include "base/sys.h"
 
 /* Follows links, since users link to libperfrt.so and bin/perfrt from elsewhere. */
@@ -19,6 +20,31 @@ static bool find_module(char path[PATH_MAX], const char *name)
         return false;
     *strrchr(path, '/') = '\0';
     return text_append(path, PATH_MAX, "%s/perfrt/%s.so", in_library ? "" : "/../lib", name);
+}
+
+/* The loader and the modules' libraries call the kernel past base/sys.h. */
+static bool sandbox_allows_libraries(void)
+{
+    static const long calls[] = {SYS_openat,
+                                 SYS_read,
+                                 SYS_pread64,
+                                 SYS_fstat,
+                                 SYS_newfstatat,
+                                 SYS_close,
+                                 SYS_mmap,
+                                 SYS_mprotect,
+                                 SYS_munmap,
+                                 SYS_brk,
+                                 SYS_getdents64,
+                                 SYS_faccessat,
+                                 SYS_readlinkat,
+                                 SYS_uname,
+                                 SYS_sched_getaffinity,
+                                 SYS_sched_setaffinity};
+    for (size_t i = 0; i < COUNT_OF(calls); i++)
+        if (!sandbox_allows(calls[i], NULL))
+            return false;
+    return true;
 }
 
 static bool open_at(struct module *module, const char *path, const char *name,
@@ -44,18 +70,36 @@ static bool open_at(struct module *module, const char *path, const char *name,
     return false;
 }
 
+struct opening {
+    struct module *module;
+    const char *name;
+    struct problem *problem;
+};
+
+static int find_and_open(void *context)
+{
+    const struct opening *opening = context;
+    char *path = memory_take(PATH_MAX);
+    if (path && find_module(path, opening->name))
+        open_at(opening->module, path, opening->name, opening->problem);
+    else
+        problem_set(opening->problem,
+                    "cannot find where perfrt is installed, to load its %s module", opening->name);
+    memory_give(path, PATH_MAX);
+    return 0;
+}
+
 bool module_open(struct module *module, const char *name, struct problem *problem)
 {
     KEEP_ERRNO;
     *module = (struct module){0};
-    char *path = memory_take(PATH_MAX);
-    const bool opened =
-        path && find_module(path, name)
-            ? open_at(module, path, name, problem)
-            : problem_set(problem, "cannot find where perfrt is installed, to load its %s module",
-                          name);
-    memory_give(path, PATH_MAX);
-    return opened;
+    if (!sandbox_allows_libraries() ||
+        with_private_table(find_and_open, &(struct opening){module, name, problem}) < 0)
+        return problem_set(problem,
+                           "the %s module is not loaded, as a seccomp filter or a limit on "
+                           "processes forbids what that takes",
+                           name);
+    return module->entry != NULL;
 }
 
 void module_close(struct module *module)

@@ -30,6 +30,7 @@ static const char *const names[SETTING_COUNT] = {
     [SETTING_RUN_ID] = "PERFRT_RUN_ID",
     [SETTING_LINEAGE] = "PERFRT_LINEAGE",
     [SETTING_RESOLVED] = "PERFRT_RESOLVED",
+    [SETTING_SANDBOX] = "PERFRT_SANDBOX",
 };
 
 static const char *values[SETTING_COUNT];

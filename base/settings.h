@@ -29,6 +29,7 @@ enum setting {
     SETTING_LINEAGE,         /* set by a run's first process for its descendants */
     SETTING_RESOLVED,        /* the CPU list, as an ancestor has worked it out */
     SETTING_RESOLVED_EVENTS, /* likewise the codes of vendor event names */
+    SETTING_SANDBOX,         /* the seccomp filters that an ancestor has installed */
     SETTING_COUNT,
     SETTING_FIRST_INTERNAL = SETTING_RUN_ID,
 };

@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "base/private_table.h"
 #include "base/settings.h"
 #include "base/sys.h"
 #include "groups/built_in.h"
@@ -55,7 +56,7 @@ bool catalog_is_path(struct span name)
 }
 
 /* A pipe has no size. It must not block the program, and only one process could read it. */
-static long size_of_file(const char *path)
+static int size_of_file(void *path)
 {
     const int fd = file_open(path, O_RDONLY | O_NONBLOCK);
     if (fd < 0)
@@ -64,7 +65,7 @@ static long size_of_file(const char *path)
     const long got = sys(pread64, fd, &byte, 1, 0);
     const long size = got <= 0 ? got : sys(lseek, fd, 0, SEEK_END);
     file_close(fd);
-    return size;
+    return size < INT_MAX ? (int)size : INT_MAX;
 }
 
 static bool load(const char *path, struct group_source *source, struct problem *problem)
@@ -73,7 +74,7 @@ static bool load(const char *path, struct group_source *source, struct problem *
         return problem_set(problem, "no memory for a group");
     struct span name = span_of(path_file_name(path));
     drop_suffix(&name);
-    long size = size_of_file(path);
+    long size = with_private_table(size_of_file, (void *)path);
     if (size == -ESPIPE)
         return problem_set(problem, "%.300s is a pipe or terminal; a group must be a file", path);
     if (size > FILE_MAX_SIZE)

@@ -10,8 +10,10 @@
 #include "base/lock.h"
 #include "base/log.h"
 #include "base/own_stack.h"
+#include "base/private_table.h"
 #include "base/settings.h"
 #include "base/sys.h"
+#include "base/unseen_filters.h"
 #include "markers/counting.h"
 #include "markers/host.h"
 #include "markers/names.h"
@@ -27,6 +29,7 @@ struct process process;
 
 static bool configured, enabled;
 static uint64_t cpu_ns_at_start;
+static THREAD_LOCAL bool has_no_clock;
 
 static struct stat first_root;
 
@@ -54,6 +57,8 @@ static bool configure(void)
     /* A setuid program must not write files where its caller likes. */
     if (getauxval(AT_SECURE))
         return false;
+    private_table_require();
+    perf_needs_other_owner = !host.is_preload;
     settings_load();
     struct problem log_problem, flag_problem;
     bool disabled = false;
@@ -62,6 +67,7 @@ static bool configure(void)
     if (disabled || (host.wants_process && !host.wants_process()))
         return false;
 
+    unseen_filters_note();
     ticks_start();
     sys(newfstatat, AT_FDCWD, "/", &first_root, 0);
     run_join(&process.run, host.is_preload);
@@ -112,7 +118,7 @@ static void start(void)
         leave_parent_behind();
     configured = true;
     process.pid = process_id();
-    if (!enabled || !process.header) {
+    if (!enabled || !process.header || process.pid < 0 || !ticks_are_readable()) {
         process.header = NULL;
         return;
     }
@@ -156,8 +162,11 @@ bool process_ready(void)
 
 bool process_is_running(void)
 {
-    return __atomic_load_n(&fork_local()->process_started, __ATOMIC_ACQUIRE) && process.header &&
-           !lock_is_mine() && process.pid == process_id();
+    if (!__atomic_load_n(&fork_local()->process_started, __ATOMIC_ACQUIRE) || !process.header ||
+        lock_is_mine())
+        return false;
+    const int32_t pid = process_id();
+    return pid == process.pid || pid < 0;
 }
 
 void process_calibrate(void)
@@ -168,7 +177,7 @@ void process_calibrate(void)
 
 void process_finish(enum record_state state)
 {
-    if (!configured || !process_is_running())
+    if (!configured || !process_is_running() || has_no_clock || !ticks_are_readable())
         return;
     KEEP_ERRNO;
     LOCKED;
@@ -196,6 +205,12 @@ void process_resume(void)
     threads_mark_unread();
     record_file_resume();
     node_process_resumes();
+}
+
+void process_leave_thread_alone(void)
+{
+    thread_end_now();
+    has_no_clock = true;
 }
 
 static __attribute__((constructor(101))) void note_stderr_at_load(void)

@@ -39,6 +39,9 @@ void process_finish(enum record_state state);
 /* After an exec that failed. */
 void process_resume(void);
 
+/* Before the calling thread loses the right to read any clock, the CPU's too. */
+void process_leave_thread_alone(void);
+
 static inline void process_count(uint64_t *header_field)
 {
     __atomic_fetch_add(header_field, 1, __ATOMIC_RELAXED);

@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "base/private_table.h"
 #include "base/spool.h"
 #include "base/sys.h"
 #include "markers/record_place.h"
@@ -93,8 +94,9 @@ static bool is_our_file(const struct stat *status)
 }
 
 /* No descriptor is kept, so that the application can neither close nor reuse it. */
-static int extend_file(const struct chunk *chunk)
+static int extend_file(void *added)
 {
+    const struct chunk *chunk = added;
     const int fd = file_open(record_place_path(file.place, file.home), O_RDWR | O_NOFOLLOW);
     if (fd < 0)
         return fd;
@@ -165,7 +167,7 @@ void *record_file_reserve(enum record_block_type type, size_t size, record_ref *
             take_block(RECORD_PADDING, end - file.used);
         if (!add_chunk(size))
             return NULL;
-        const int error = file.saved == end ? extend_file(file.last) : 0;
+        const int error = file.saved == end ? with_private_table(extend_file, file.last) : 0;
         if (error) {
             /* The warning is itself a block, so the room must be checked again. */
             if (file.home == HOME_SPOOL)
@@ -224,8 +226,9 @@ static int settle_in(enum record_home home, int fd)
     return error;
 }
 
-static int enter_spool(void)
+static int move_to_spool(void *unused)
 {
+    (void)unused;
     const int fd = record_place_write(file.place, HOME_SPOOL, write_chunks, &file);
     if (fd < 0)
         return fd;
@@ -237,6 +240,11 @@ static int enter_spool(void)
     return error;
 }
 
+static int enter_spool(void)
+{
+    return with_private_table(move_to_spool, NULL);
+}
+
 static bool directory_was_made(int error)
 {
     /* If it cannot be made, the run's first process has said so. */
@@ -246,16 +254,24 @@ static bool directory_was_made(int error)
     return !error;
 }
 
+static int move_to_results(void *mapping_error)
+{
+    const int fd = record_place_write(file.place, HOME_RESULTS, write_chunks, &file);
+    if (fd >= 0)
+        *(int *)mapping_error = settle_in(HOME_RESULTS, fd);
+    return fd < 0 ? fd : 0;
+}
+
 static bool publish_in_results(bool spool_is_left)
 {
     if (!directory_was_made(record_place_make_directory(file.place, true)))
         return false;
-    const int fd = record_place_write(file.place, HOME_RESULTS, write_chunks, &file);
-    if (fd < 0) {
-        complain("write results", fd);
+    int error = 0;
+    const int writing_error = with_private_table(move_to_results, &error);
+    if (writing_error) {
+        complain("write results", writing_error);
         return false;
     }
-    const int error = settle_in(HOME_RESULTS, fd);
     record_file_commit();
     if (file.home == HOME_MEMORY && spool_is_left && enter_spool() == 0)
         record_place_remove(file.place, HOME_RESULTS);
@@ -310,12 +326,6 @@ static bool is_whole_in(enum record_home home)
     return found == 0 ? is_our_file(&status) : found != -ENOENT;
 }
 
-static bool is_only_thread(void)
-{
-    struct stat status = {0};
-    return sys(newfstatat, AT_FDCWD, "/proc/self/task", &status, 0) == 0 && status.st_nlink == 3;
-}
-
 /* `fd` is the copy in the result directory. */
 static void leave_spool(int fd)
 {
@@ -329,7 +339,7 @@ static void leave_spool(int fd)
     file_close(fd);
     /* If exec fails, a new spool file would miss what other threads count while it is written.
      * So with threads this one stays, for `perfrt collect` to clear away. */
-    if (is_only_thread()) {
+    if (caller_is_only_thread()) {
         record_place_remove(file.place, HOME_SPOOL);
         file.home = HOME_MEMORY;
         file.saved = 0;
@@ -337,25 +347,33 @@ static void leave_spool(int fd)
     }
 }
 
+static int write_to_results(void *unused)
+{
+    (void)unused;
+    int fd = record_place_make_directory(file.place, false);
+    if (fd == 0)
+        fd = record_place_write(file.place, HOME_RESULTS, write_chunks, NULL);
+    if (fd >= 0 && file.home == HOME_SPOOL)
+        leave_spool(fd);
+    else if (fd >= 0)
+        file_close(fd);
+    return fd < 0 ? fd : 0;
+}
+
 void record_file_save(void)
 {
     if (!file.place || is_whole_in(HOME_RESULTS))
         return;
-    int fd = record_place_make_directory(file.place, false);
-    if (fd == 0)
-        fd = record_place_write(file.place, HOME_RESULTS, write_chunks, NULL);
-
-    if (fd >= 0 && file.home == HOME_SPOOL) {
-        leave_spool(fd);
-    } else if (fd >= 0) {
-        file_close(fd);
-    } else if (!is_whole_in(HOME_SPOOL)) {
-        complain("write results", fd);
+    const int error = with_private_table(write_to_results, NULL);
+    if (!error)
+        return;
+    if (!is_whole_in(HOME_SPOOL)) {
+        complain("write results", error);
     } else if (!file.complained) {
         file.complained = true;
         log_warn("cannot move the record to %s: %s; it stays at %s until `perfrt collect` on %s "
                  "can move it",
-                 file.run->out, error_text(fd), record_place_path(file.place, HOME_SPOOL),
+                 file.run->out, error_text(error), record_place_path(file.place, HOME_SPOOL),
                  file.host_name);
     }
 }

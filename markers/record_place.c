@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/private_table.h"
 #include "base/spool.h"
 #include "base/sys.h"
 
@@ -88,16 +89,22 @@ const char *record_place_path(const struct record_place *place, enum record_home
     return home == HOME_SPOOL ? place->spooled_path : place->path;
 }
 
-void record_place_remove(const struct record_place *place, enum record_home home)
+static int remove_from_spool(void *context)
 {
-    if (home == HOME_RESULTS) {
-        sys(unlinkat, AT_FDCWD, place->path, 0);
-        return;
-    }
+    const struct record_place *place = context;
     const int spool = spool_enter(place->spool);
     if (spool < 0)
-        return;
+        return spool;
     sys(unlinkat, spool, place->name, 0);
     sys(unlinkat, spool, place->link_name, 0);
     file_close(spool);
+    return 0;
+}
+
+void record_place_remove(const struct record_place *place, enum record_home home)
+{
+    if (home == HOME_RESULTS)
+        sys(unlinkat, AT_FDCWD, place->path, 0);
+    else
+        with_private_table(remove_from_spool, (void *)place);
 }

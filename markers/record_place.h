@@ -20,7 +20,7 @@ struct record_place *record_place_choose(const struct run *run, const char *host
  * directory, but nothing above that somebody has removed. */
 int record_place_make_directory(const struct record_place *place, bool whole_tree);
 
-/* Creates the file through file_create_whole(), and returns a descriptor. */
+/* Creates the file through file_create_whole(), and returns a descriptor. Needs a private table. */
 int record_place_write(struct record_place *place, enum record_home home,
                        int (*fill)(int fd, void *context), void *context);
 

@@ -3,9 +3,11 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "backends/usage.h"
 #include "base/lock.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "base/private_table.h"
 #include "base/sys.h"
 #include "markers/frames.h"
 #include "markers/host.h"
@@ -65,8 +67,11 @@ void threads_add_others(uint64_t *columns, struct record_columns *missing)
 {
     ended_threads_add(columns, missing);
     for (const struct thread *thread = threads.live; thread; thread = thread->next)
-        if (thread != current_thread)
-            counters_add_perf_totals(&thread->counters, thread->tid, columns, missing);
+        if (thread != current_thread) {
+            counters_add(&thread->counters, PART_PERF, thread->tid, columns, missing);
+            /* The kernel otherwise brings a running thread's CPU time up to date once a tick. */
+            usage_cpu_ns(thread->tid);
+        }
 }
 
 static void link_into(struct thread **list, struct thread *thread)
@@ -168,6 +173,11 @@ struct thread *thread_begin(const struct thread_identity *identity, void *host_s
 {
     KEEP_ERRNO;
     const int32_t tid = identity->tid ? identity->tid : thread_id();
+    if (tid < 0 || !ticks_are_readable()) {
+        process_count(&process.header->dropped_threads);
+        current_thread = &thread_unmeasured;
+        return NULL;
+    }
     LOCKED;
     /* A signal handler may have used a marker before the thread's first function ran. */
     if (thread_if_known())
@@ -183,7 +193,7 @@ struct thread *thread_begin(const struct thread_identity *identity, void *host_s
     if (thread && thread->block) {
         thread_block_refresh(thread->block, 0, identity->cpus);
         thread->start_ticks = ticks_now();
-        if (!counters_open(&thread->counters, &process.plan))
+        if (!counters_open(&thread->counters, &process.plan, tid))
             thread = give_up_block(thread);
     }
     if (thread && thread->block) {
@@ -210,6 +220,13 @@ struct thread *thread_begin(const struct thread_identity *identity, void *host_s
         pthread_setspecific(end_key, thread);
     }
     return thread;
+}
+
+void thread_end_now(void)
+{
+    if (thread_if_known())
+        end_thread(current_thread);
+    current_thread = &thread_unmeasured;
 }
 
 struct thread *thread_adopt(bool from_its_start)
@@ -243,13 +260,25 @@ void threads_forget(void)
     memset(&threads, 0, sizeof threads);
     ended_threads_forget();
     thread_blocks_forget();
+    helper_process_count_switches(NULL);
     current_thread = &thread_unknown;
+}
+
+static int complete_totals(void *unused)
+{
+    (void)unused;
+    for (struct thread *thread = threads.live; thread; thread = thread->next)
+        thread_complete_totals(thread);
+    return 0;
 }
 
 void threads_read_all(void)
 {
     for (struct thread *thread = threads.live; thread; thread = thread->next)
-        thread_read_totals(thread);
+        thread_begin_totals(thread);
+    /* Without a table, the files are found unreadable, and what they hold is marked as missing. */
+    if (with_private_table(complete_totals, NULL) < 0)
+        complete_totals(NULL);
     thread_blocks_add_unseen();
 }
 

@@ -85,11 +85,14 @@ extern __attribute__((visibility("hidden"))) struct thread thread_unknown, threa
 /* The calling thread's state, or null. */
 struct thread *thread_if_known(void);
 
-/* Starts measuring the calling thread. Null without memory. */
+/* Starts measuring the calling thread. Null without memory, an id or a clock. */
 struct thread *thread_begin(const struct thread_identity *identity, void *host_state);
 
 /* The same for a thread that the host did not start, unless it has state already. */
 struct thread *thread_adopt(bool from_its_start);
+
+/* Measures the calling thread no further. */
+void thread_end_now(void);
 
 /* These need the lock. */
 uint32_t thread_take_index(void);

@@ -44,25 +44,45 @@ void thread_note_baseline(const struct thread *thread)
     __atomic_fetch_or(&thread->block->flags, RECORD_THREAD_BASELINE, __ATOMIC_RELEASE);
 }
 
-void thread_read_totals(struct thread *thread)
+void thread_begin_totals(struct thread *thread)
 {
     struct record_thread *block = thread->block;
     const struct record_thread *earlier = thread->earlier;
-    const int32_t tid = thread == current_thread ? 0 : thread->tid;
-    block->flags &= ~(uint32_t)RECORD_THREAD_BASELINE;
+    const bool is_caller = thread == current_thread;
+    block->flags &= ~(uint32_t)(RECORD_THREAD_BASELINE | RECORD_THREAD_READ);
     compiler_barrier();
     for (uint32_t column = 0; column < process.plan.columns; column++)
         block->values[column] = earlier ? earlier->values[column] : 0;
-    counters_add_totals(&thread->counters, tid, block->values, &block->missing_in_totals);
+    counters_add(&thread->counters, PART_PERF | PART_CPU_TIME | (is_caller ? PART_USAGE_EVENTS : 0),
+                 is_caller ? 0 : thread->tid, block->values, &block->missing_in_totals);
     block->ticks = (earlier ? earlier->ticks : 0) + (ticks_now() - thread->start_ticks);
 
     for (uint32_t i = 0; i < process.plan.set_count; i++)
         if (columns_have(&block->missing_in_totals, (int32_t)process.plan.sets[i].column))
             note_loss(thread, LOSS_CLOSED);
-    thread_block_refresh(block, tid, NULL);
+    if (is_caller)
+        thread_block_refresh(block, 0, NULL);
+}
+
+void thread_complete_totals(struct thread *thread)
+{
+    struct record_thread *block = thread->block;
+    if (thread != current_thread) {
+        counters_add(&thread->counters, PART_USAGE_EVENTS, thread->tid, block->values,
+                     &block->missing_in_totals);
+        thread_block_refresh(block, thread->tid, NULL);
+    }
     thread_block_note_waiting(block, thread->tid);
     compiler_barrier();
     block->flags |= RECORD_THREAD_READ;
+}
+
+void thread_read_totals(struct thread *thread)
+{
+    if (!ticks_are_readable())
+        return;
+    thread_begin_totals(thread);
+    thread_complete_totals(thread);
 }
 
 void ended_threads_take(const struct thread *thread)

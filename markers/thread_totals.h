@@ -6,6 +6,10 @@
 void thread_note_baseline(const struct thread *thread);
 void thread_read_totals(struct thread *thread);
 
+/* Its two halves. The second reads /proc, so one helper process can do it for all threads. */
+void thread_begin_totals(struct thread *thread);
+void thread_complete_totals(struct thread *thread);
+
 /* The sum of the threads that have ended. It takes a thread whose totals were just read. */
 void ended_threads_take(const struct thread *thread);
 

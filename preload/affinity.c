@@ -8,11 +8,11 @@
 #include "base/lock.h"
 #include "base/sys.h"
 #include "markers/process.h"
+#include "markers/program_calls.h"
 #include "pinning/origins.h"
 #include "preload/next.h"
 #include "preload/ompt.h"
 #include "preload/openmp_binding.h"
-#include "preload/prctl.h"
 #include "preload/seat.h"
 
 #define CALLER __builtin_return_address(0)
@@ -190,8 +190,8 @@ long any_system_call(long number, long a, long b, long c, long d, long e, long f
 {
     if (unlikely(number == SYS_sched_setaffinity || number == SYS_sched_getaffinity))
         return affinity_system_call(number, a, b, c, CALLER);
-    if (unlikely(number == SYS_prctl))
-        return prctl_keeping_counters(a, b, c, d, e);
+    if (unlikely(program_call_matters(number, a)))
+        return program_call(next()->syscall, number, a, b, c, d, e);
     return next()->syscall(number, a, b, c, d, e, f);
 }
 

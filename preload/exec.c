@@ -1,8 +1,10 @@
 /* The exec family. The C library's members call each other directly, so each needs a hook. */
 #include <stdarg.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/compiler.h"
+#include "base/sandbox.h"
 #include "markers/process.h"
 #include "preload/children.h"
 #include "preload/next.h"
@@ -22,6 +24,40 @@
         failure;                                                                                   \
     })
 
+static size_t count_entries(char *const entries[])
+{
+    size_t count = 0;
+    while (entries && entries[count])
+        count++;
+    return count;
+}
+
+static bool is_preloaded_by(char *const entries[])
+{
+    for (; entries && *entries; entries++)
+        if (!strncmp(*entries, "LD_PRELOAD=", strlen("LD_PRELOAD=")))
+            return true;
+    return false;
+}
+
+static char *const *add_sandbox(char **longer, char *const entries[])
+{
+    const char *const variable = sandbox_variable();
+    char **end = longer;
+    for (; entries && *entries; entries++)
+        if (strncmp(*entries, variable, strcspn(variable, "=") + 1) != 0)
+            *end++ = *entries;
+    *end++ = (char *)variable;
+    *end = NULL;
+    return longer;
+}
+
+/* The next program keeps the seccomp filters, so the runtime in it must know them. */
+#define WITH_SANDBOX(entries)                                                                      \
+    (sandbox_variable() && is_preloaded_by(entries)                                                \
+         ? add_sandbox(__builtin_alloca((count_entries(entries) + 2) * sizeof(char *)), entries)   \
+         : (entries))
+
 EXPORT int execv(const char *path, char *const argv[])
 {
     return REPLACE_PROCESS(execv, path, argv);
@@ -34,22 +70,22 @@ EXPORT int execvp(const char *file, char *const argv[])
 
 EXPORT int execve(const char *path, char *const argv[], char *const envp[])
 {
-    return REPLACE_PROCESS(execve, path, argv, envp);
+    return REPLACE_PROCESS(execve, path, argv, WITH_SANDBOX(envp));
 }
 
 EXPORT int execvpe(const char *file, char *const argv[], char *const envp[])
 {
-    return REPLACE_PROCESS(execvpe, file, argv, envp);
+    return REPLACE_PROCESS(execvpe, file, argv, WITH_SANDBOX(envp));
 }
 
 EXPORT int execveat(int fd, const char *path, char *const argv[], char *const envp[], int flags)
 {
-    return REPLACE_PROCESS(execveat, fd, path, argv, envp, flags);
+    return REPLACE_PROCESS(execveat, fd, path, argv, WITH_SANDBOX(envp), flags);
 }
 
 EXPORT int fexecve(int fd, char *const argv[], char *const envp[])
 {
-    return REPLACE_PROCESS(fexecve, fd, argv, envp);
+    return REPLACE_PROCESS(fexecve, fd, argv, WITH_SANDBOX(envp));
 }
 
 enum list_form { WITH_PATH, WITH_SEARCH, WITH_ENVIRONMENT };

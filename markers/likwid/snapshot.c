@@ -6,9 +6,21 @@
 
 #include "base/file.h"
 #include "base/lock.h"
+#include "base/private_table.h"
 #include "base/sys.h"
 #include "markers/process.h"
 #include "markers/record_file.h"
+
+static int copy_to(void *path)
+{
+    /* Signals are blocked, so a FIFO without a reader must not make this wait. */
+    const int fd = file_open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NONBLOCK);
+    if (fd < 0)
+        return fd;
+    const int error = record_file_copy(fd);
+    file_close(fd);
+    return error;
+}
 
 int snapshot_write(struct span path)
 {
@@ -20,11 +32,5 @@ int snapshot_write(struct span path)
     memcpy(terminated, path.at, path.length);
     terminated[path.length] = '\0';
     process_calibrate();
-    /* Signals are blocked, so a FIFO without a reader must not make this wait. */
-    const int fd = file_open(terminated, O_WRONLY | O_CREAT | O_TRUNC | O_NONBLOCK);
-    if (fd < 0)
-        return fd;
-    const int error = record_file_copy(fd);
-    file_close(fd);
-    return error;
+    return with_private_table(copy_to, terminated);
 }

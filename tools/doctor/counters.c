@@ -256,7 +256,7 @@ enum verdict check_locked_memory(struct diagnosis *diagnosis)
     const size_t wanted = PAGES_PER_CPU * (size_t)sysconf(_SC_NPROCESSORS_ONLN);
     perf_page **pages = calloc(wanted, sizeof(perf_page *));
     size_t mapped = 0;
-    while (pages && mapped < wanted && (pages[mapped] = perf_map_switch_watch()))
+    while (pages && mapped < wanted && (pages[mapped] = perf_map_switch_watch(0)))
         mapped++;
     for (size_t i = 0; i < mapped; i++)
         perf_unmap(pages[i]);

@@ -1,0 +1,25 @@
+/* The program's table of descriptors is not ours: a number that open() returns may be the program's
+ * a moment later. So whatever needs a descriptor is done where no other thread can reach the table:
+ * in a helper process, or in place while the caller is the only thread. Mappings outlast that. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/helper_process.h"
+
+/* Says that this code runs inside a program. Until then, all work is done in place. */
+void private_table_require(void);
+
+/* Returns what `work` does, or a negative errno if it could not be run. It holds the lock, finds
+ * only descriptors 0 to 2 open, and must close what it opens. Calls nest. */
+int with_private_table(helper_work *work, void *context);
+
+/* Needs the lock. False if that cannot be told. */
+bool caller_is_only_thread(void);
+
+struct table_wishes {
+    int kept;            /* a further descriptor to find open, or -1 */
+    bool prefers_helper; /* to being run in place */
+};
+
+int with_private_table_as(struct table_wishes wishes, helper_work *work, void *context);

@@ -1,0 +1,122 @@
+#include "markers/program_calls.h"
+
+#include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/mman.h>
+
+#include "base/lock.h"
+#include "base/log.h"
+#include "base/sys.h"
+#include "markers/process.h"
+#include "markers/record_file.h"
+#include "markers/thread.h"
+
+/* seccomp()'s operations. */
+enum { SET_MODE_STRICT, SET_MODE_FILTER };
+
+struct filter {
+    const struct filter_step *steps;
+    uint32_t count;
+    bool is_strict;
+};
+
+static void restart_counters(void)
+{
+    if (!process_is_running())
+        return;
+    KEEP_ERRNO;
+    LOCKED;
+    struct thread *thread = thread_if_known();
+    if (!thread || !thread->block)
+        return;
+    counters_enable(&thread->counters);
+    meter_renew_watch(&thread->meter);
+}
+
+/* False for a call that installs nothing, as when a library tries what the kernel has. */
+static bool find_filter(long number, long a, long b, long c, struct filter *filter)
+{
+    const bool by_prctl = number == SYS_prctl;
+    *filter = (struct filter){.is_strict = by_prctl ? b == SECCOMP_MODE_STRICT
+                                                    : (int)a == SET_MODE_STRICT && !(int)b && !c};
+    const struct sock_fprog *program = (const void *)c;
+    if (filter->is_strict || (by_prctl ? b != SECCOMP_MODE_FILTER : (int)a != SET_MODE_FILTER) ||
+        !address_is_readable(program))
+        return filter->is_strict;
+    filter->steps = (const struct filter_step *)program->filter;
+    filter->count = program->len;
+    return filter->count && filter->count <= BPF_MAXINSNS && address_is_readable(filter->steps) &&
+           address_is_readable(filter->steps + filter->count - 1);
+}
+
+static void list_forbidden_calls(const struct filter *filter, char *names, size_t size)
+{
+    static const struct {
+        const char *name;
+        long number, arguments[6];
+    } needed[] = {
+        {"clock_gettime", SYS_clock_gettime, {CLOCK_THREAD_CPUTIME_ID}},
+        {"getrusage", SYS_getrusage, {0}},
+        {"gettid", SYS_gettid, {0}},
+        {"mmap", SYS_mmap, {0, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1}},
+        {"openat", SYS_openat, {AT_FDCWD, 0, O_RDWR | O_CLOEXEC}},
+    };
+    for (size_t i = 0; i < COUNT_OF(needed); i++)
+        if (!filter_program_allows(filter->steps, filter->count, needed[i].number,
+                                   needed[i].arguments))
+            text_append(names, size, "%s%s", names[0] ? ", " : "", needed[i].name);
+}
+
+/* What may be impossible afterwards. */
+static void prepare_for(const struct filter *filter)
+{
+    if (!process_ready() || !process_is_running())
+        return;
+    LOCKED;
+    thread_adopt(false);
+    record_file_publish();
+    process_calibrate();
+    char names[128] = "";
+    list_forbidden_calls(filter, names, sizeof names);
+    if (filter->is_strict)
+        log_warn("the program enters seccomp's strict mode, so nothing is measured from there on");
+    else if (names[0])
+        log_warn("the program installs a seccomp filter that forbids %s, so what needs those calls "
+                 "is unavailable",
+                 names);
+}
+
+static uint32_t expect_filter(const struct filter *filter)
+{
+    KEEP_ERRNO;
+    prepare_for(filter);
+    if (filter->is_strict)
+        process_leave_thread_alone();
+    lock_take();
+    const uint32_t added = sandbox_add(filter->steps, filter->count);
+    lock_release();
+    lock_await_unblocking();
+    return added;
+}
+
+static void forget_filter(uint32_t added)
+{
+    KEEP_ERRNO;
+    LOCKED;
+    sandbox_take_back(added);
+}
+
+long program_call(system_caller *caller, long number, long a, long b, long c, long d, long e)
+{
+    const bool disables = number == SYS_prctl && (int)a == PR_TASK_PERF_EVENTS_DISABLE;
+    struct filter filter;
+    const bool installs = !disables && find_filter(number, a, b, c, &filter);
+    const uint32_t added = installs ? expect_filter(&filter) : 0;
+    const long result = caller(number, a, b, c, d, e, 0);
+    if (installs && result < 0)
+        forget_filter(added);
+    if (disables && result == 0)
+        restart_counters();
+    return result;
+}
