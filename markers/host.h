@@ -17,6 +17,10 @@ struct host {
     void (*process_begins)(bool forked);
     /* As a process that has a record exits. */
     void (*process_exits)(void);
+    /* Before the threads' totals are read for the last time, at exit or exec. */
+    void (*process_finishes)(void);
+    /* At a thread's first marker, and where it starts LIKWID's. */
+    void (*markers_begin)(void);
     /* On a thread that the host did not start. */
     void (*thread_adopted)(struct thread *thread);
     void (*thread_ends)(struct thread *thread);

@@ -182,6 +182,8 @@ void process_finish(enum record_state state)
     KEEP_ERRNO;
     LOCKED;
     node_process_ends();
+    if (host.process_finishes)
+        host.process_finishes();
     if (!record_file_is_wanted() &&
         clock_ns(CLOCK_PROCESS_CPUTIME_ID) - cpu_ns_at_start < LEAST_CPU_NS_FOR_A_FILE)
         return;

@@ -33,6 +33,8 @@ static struct thread *prepare_thread(int *result)
     /* A signal handler has forked meanwhile, and this is the child. */
     if (thread != thread_if_known())
         return NULL;
+    if (host.markers_begin)
+        host.markers_begin();
     counters_pause(&thread->counters);
     const bool opened = frames_open(thread);
     if (opened)

@@ -101,6 +101,12 @@ void thread_block_set_cpus(struct record_thread *block, const struct cpuset *cpu
            process.header->cpu_words * sizeof(uint64_t));
 }
 
+bool thread_block_has_cpus(const struct record_thread *block, const struct cpuset *cpus)
+{
+    return !memcmp(block->values + process.plan.columns, cpus->words,
+                   process.header->cpu_words * sizeof(uint64_t));
+}
+
 void thread_block_note_waiting(struct record_thread *block, int32_t tid)
 {
     /* Reading it costs as much as a short thread does. */

@@ -14,6 +14,7 @@ size_t thread_block_size(void);
 struct record_thread *thread_block_add(const struct thread_identity *identity, int32_t tid,
                                        record_ref *ref);
 void thread_block_set_cpus(struct record_thread *block, const struct cpuset *cpus);
+bool thread_block_has_cpus(const struct record_thread *block, const struct cpuset *cpus);
 
 /* Takes the thread's name from the kernel, and its affinity unless `known`. `tid` 0 is the caller.
  */

@@ -31,10 +31,10 @@ static bool read_memory(enum memory_policy *policy, struct problem *problem)
 
 static bool read_choices(struct pin_request *request, struct problem *problem)
 {
-    static const char *const moments[] = {"late", "early", NULL};
+    static const char *const moments[] = {"late", "early", "marker", NULL};
     uint32_t moment = 0;
     const bool valid = setting_choice(SETTING_PIN_MAIN, moments, &moment, problem);
-    request->main_early = moment == 1;
+    request->main_moves = moment;
     return read_memory(&request->memory, problem) && valid;
 }
 
@@ -85,6 +85,7 @@ static bool read_cpus(struct pin_request *request, struct problem *problem)
         request->inherited = ancestor.inherited;
     if (!setting(SETTING_PIN) && !setting(SETTING_SKIP))
         return true;
+    request->is_auto = !setting(SETTING_PIN) || resolve_is_auto(span_of(setting(SETTING_PIN)));
 
     struct rank_place place;
     launcher_read_place(&place);

@@ -10,10 +10,14 @@
 #include "pinning/memory_policy.h"
 #include "pinning/skip_mask.h"
 
+/* When main moves to its slot: at its first worker, at the start, or also at its first marker. */
+enum main_moment { MAIN_LATE, MAIN_EARLY, MAIN_AT_MARKER };
+
 struct pin_request {
     struct cpu_list cpus; /* under a launcher, this rank's share; empty if nothing is pinned */
     struct skip_mask mask;
-    bool main_early;
+    bool is_auto; /* perfrt has chosen the list and its order */
+    enum main_moment main_moves;
     enum memory_policy memory;
     /* An ancestor confined this process to the same list, and the affinity has changed since, as
      * by taskset: the application has chosen. */

@@ -3,7 +3,7 @@
 #include "pinning/expression.h"
 #include "pinning/shares.h"
 
-static bool is_auto(struct span text)
+bool resolve_is_auto(struct span text)
 {
     return span_is(span_trim(text), "auto");
 }
@@ -11,7 +11,7 @@ static bool is_auto(struct span text)
 bool resolve_check_syntax(struct span text, struct problem *problem)
 {
     bool uses_domains = false;
-    if (is_auto(text))
+    if (resolve_is_auto(text))
         return true;
     for (struct span part; span_next(&text, '_', &part);)
         if (!expression_check(part, &uses_domains, problem))
@@ -81,7 +81,7 @@ bool resolve(struct span text, const struct resolve_context *context, struct cpu
     *list = (struct cpu_list){0};
     if (!resolve_check_syntax(text, problem))
         return false;
-    if (is_auto(text))
+    if (resolve_is_auto(text))
         return resolve_auto(context, list, problem);
 
     const struct rank_place *place = &context->place;

@@ -11,6 +11,8 @@ struct resolve_context {
     struct cpuset binding; /* differs from `job` if a launcher has bound this rank */
 };
 
+bool resolve_is_auto(struct span text);
+
 /* Refuses only what is wrong on every machine. */
 bool resolve_check_syntax(struct span text, struct problem *problem);
 

@@ -1,5 +1,5 @@
 /* The application's own affinity calls. What it sets wins, and what it asks is answered truly,
- * except that a library which sizes its pool from the answer sees the whole list. */
+ * except that whoever may size a pool from the answer sees the whole list. */
 #include <pthread.h>
 #include <sched.h>
 #include <string.h>
@@ -39,9 +39,12 @@ static struct seat *seat_of(struct target target)
 static const struct origin *origin_of(const void *caller, bool by_system_call)
 {
     KEEP_ERRNO;
-    /* A runtime that is linked into the program is told from it by its way of calling. */
-    return origin_find(by_system_call && ompt_runtime_holds(caller) ? "libomp."
-                                                                    : objects_name_of(caller));
+    const struct origin *origin = origin_find(objects_name_of(caller));
+    /* LLVM's runtime may be linked into the program, or be installed under libgomp's name. It is
+     * told by its way of calling. */
+    return by_system_call && (origin->kind == THREAD_OPENMP || ompt_runtime_holds(caller))
+               ? origin_find("libomp.")
+               : origin;
 }
 
 /* Such a library may ask from its constructor, which can run before ours. Others must not start
@@ -51,17 +54,43 @@ static bool prepare_answer(const struct origin *origin)
     return origin->sizes_pool && process_ready() && seating.pinning && process_is_running();
 }
 
+/* In a worker, the program and the library that started it ask where it runs. Another library asks
+ * how many threads to start. */
+static bool is_strange_library(const struct origin *origin, const void *caller)
+{
+    KEEP_ERRNO;
+    const char *path = objects_path_of(caller);
+    return origin->kind == THREAD_APP && path && path[0] &&
+           path != objects_path_of(current_seat->start_routine);
+}
+
+/* Pool() and its like count the CPUs of main. A skip mask, or a main that is pinned early, asks for
+ * LIKWID's behaviour. */
+static bool may_count_cpus(pid_t pid, const struct origin *origin, const void *caller)
+{
+    if (!seating.pinning || seating.request.mask.digits.length ||
+        seating.request.main_moves == MAIN_EARLY || !process_is_running())
+        return false;
+    if (pid || !current_seat)
+        return pid == process.pid;
+    return current_seat->kind == THREAD_MAIN ||
+           (current_seat->kind == THREAD_APP && is_strange_library(origin, caller));
+}
+
 static void widen_answer(const struct origin *origin, struct target target, void *answer,
                          size_t size)
 {
     KEEP_ERRNO;
     LOCKED;
-    const struct seat *seat = seat_of(target);
-    if (!seat || seat->overridden)
+    struct seat *seat = seat_of(target);
+    seat_notice_move(seat);
+    /* Inside a parallel region, and while MPI probes, the question is where the thread runs. */
+    if (!seat || seat->overridden || (!origin->sizes_pool && (seat->stride || seat->disturbed)))
         return;
+    seat->was_shown_list |= !origin->sizes_pool;
     struct cpuset cpus = seating.whole_list;
     /* A runtime drops the places that lie outside its mask. */
-    if (origin->kind == THREAD_OPENMP && openmp_binding() == OPENMP_BOUND_TO_CPUS)
+    if (origin->kind == THREAD_OPENMP && openmp_names_cpus(openmp_family_of(origin)))
         for (size_t i = 0; i < COUNT_OF(cpus.words); i++)
             cpus.words[i] |= seating.request.inherited.words[i];
     memcpy(answer, &cpus, size < sizeof cpus ? size : sizeof cpus);
@@ -87,6 +116,8 @@ static bool equals_given_mask(const struct seat *seat, const struct cpuset *cpus
 static void note_choice(const struct origin *origin, struct seat *seat)
 {
     KEEP_ERRNO;
+    if (origin->kind == THREAD_OPENMP)
+        openmp_note_call(openmp_family_of(origin));
     struct cpuset cpus;
     if (!seat || (seat->tid ? affinity_get(seat->tid, &cpus) < 0
                             : next()->pthread_getaffinity_np(seat->handle, sizeof cpus,
@@ -99,13 +130,14 @@ static void note_choice(const struct origin *origin, struct seat *seat)
         return;
     }
 
-    const bool by_places = origin->kind == THREAD_OPENMP && openmp_binding() != OPENMP_UNBOUND;
+    const bool by_places = origin->kind == THREAD_OPENMP && openmp_binds(openmp_family_of(origin));
     /* perfrt gave nothing to a thread that was the application's from its start. */
     const bool was_placed =
         !seat->overridden || (seat->override_reason == REASON_SET_ITSELF && seat->was_ours);
-    /* Such a library restores the mask that it was shown. */
-    const bool restores = equals_given_mask(seat, &cpus) ||
-                          (origin->sizes_pool && cpuset_equal(&cpus, &seating.whole_list));
+    /* Whoever was shown the whole list restores that. */
+    const bool restores =
+        equals_given_mask(seat, &cpus) ||
+        ((origin->sizes_pool || seat->was_shown_list) && cpuset_equal(&cpus, &seating.whole_list));
     if (restores && was_placed && !by_places) {
         seat_hand_back(seat);
     } else if (!seat->overridden || by_places || origin->kind != THREAD_OPENMP) {
@@ -146,7 +178,7 @@ EXPORT int pthread_setaffinity_np(pthread_t handle, size_t size, const cpu_set_t
 EXPORT int sched_getaffinity(pid_t pid, size_t size, cpu_set_t *cpus)
 {
     const struct origin *origin = origin_of(CALLER, false);
-    const bool widen = prepare_answer(origin);
+    const bool widen = prepare_answer(origin) || may_count_cpus(pid, origin, CALLER);
     const int result = next()->sched_getaffinity(pid, size, cpus);
     if (widen && result == 0)
         widen_answer(origin, (struct target){.tid = pid}, cpus, size);

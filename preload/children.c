@@ -5,34 +5,75 @@
 #include <stdlib.h>
 
 #include "base/fork_local.h"
+#include "base/lock.h"
+#include "base/sys.h"
+#include "markers/process.h"
 #include "preload/next.h"
 #include "preload/seat.h"
 
-int32_t children_widen(void)
+/* Null in a vfork child, which finds its parent's. */
+static struct seat *own_seat(void)
+{
+    return process.pid == process_id() ? current_seat : NULL;
+}
+
+static int32_t widen(void)
 {
     const struct seat *seat = current_seat;
     struct cpuset cpus;
-    if (!seating.pinning || affinity_get(0, &cpus) < 0 || cpuset_count(&cpus) != 1)
+    if (!seating.pinning || affinity_get(0, &cpus) < 0 || cpuset_count(&cpus) != 1 ||
+        cpuset_equal(&cpus, &seating.whole_list))
         return -1;
     uint32_t cpu = 0;
     while (!cpuset_has(&cpus, cpu))
         cpu++;
 
     /* A thread that was never seen has its creator's CPU. A vfork child may have set its own. */
-    const bool by_perfrt = seat ? !seat->overridden && seat->slot != WHOLE_LIST &&
-                                      seating.request.cpus.cpus[seat->slot] == cpu
-                                : !(seating.main && seating.main->overridden);
-    return by_perfrt && affinity_set(0, &seating.whole_list) == 0 ? (int32_t)cpu : -1;
+    if (seat ? seat->overridden || seat->given != (int32_t)cpu
+             : seating.main && seating.main->overridden)
+        return -1;
+    struct seat *own = own_seat();
+    if (own)
+        own->widenings++;
+    affinity_set(0, &seating.whole_list);
+    return (int32_t)cpu;
+}
+
+/* Takes no lock: other fork handlers hold theirs, for which the holder of ours may be waiting. */
+static void narrow(int32_t cpu)
+{
+    if (cpu < 0)
+        return;
+    struct seat *seat = own_seat();
+    struct cpuset cpus;
+    /* system() can take hours. Meanwhile the thread may have been moved, or its CPU taken. */
+    if (affinity_get(0, &cpus) > 0 && cpuset_equal(&cpus, &seating.whole_list) &&
+        (!seat || (!seat->overridden && claim_stands(&seat->claim)))) {
+        cpus = (struct cpuset){0};
+        cpuset_add(&cpus, (uint32_t)cpu);
+        affinity_set(0, &cpus);
+        if (seat && !claim_stands(&seat->claim))
+            affinity_set(0, &seating.whole_list);
+    }
+    if (seat)
+        seat->widenings++;
+}
+
+int32_t children_widen(enum offspring offspring)
+{
+    if (offspring == OFFSPRING_PROCESS)
+        claims_lend();
+    return widen();
 }
 
 void children_narrow(int32_t cpu)
 {
-    /* Another thread may have chosen for this one meanwhile; system() can take hours. */
-    if (cpu < 0 || (current_seat && current_seat->overridden))
+    narrow(cpu);
+    if (cpu < 0 || !current_seat || !seat_may_return(current_seat) || !process_is_running())
         return;
-    struct cpuset cpus = {0};
-    cpuset_add(&cpus, (uint32_t)cpu);
-    affinity_set(0, &cpus);
+    KEEP_ERRNO;
+    LOCKED;
+    seats_notice_moves();
 }
 
 static THREAD_LOCAL struct {
@@ -42,14 +83,14 @@ static THREAD_LOCAL struct {
 
 static void widen_for_fork(void)
 {
-    forking.pinned_cpu = children_widen();
+    forking.pinned_cpu = children_widen(OFFSPRING_PROCESS);
     forking.under_way = true;
 }
 
 static void narrow_after_fork(void)
 {
     forking.under_way = false;
-    children_narrow(forking.pinned_cpu);
+    narrow(forking.pinned_cpu);
 }
 
 void children_watch_forks(void)
@@ -60,41 +101,35 @@ void children_watch_forks(void)
 void children_begin_forked(void)
 {
     if (!forking.under_way)
-        children_widen();
+        widen();
     forking.under_way = false;
 }
-
-#define ON_WHOLE_LIST(call)                                                                        \
-    ({                                                                                             \
-        const int32_t pinned_cpu = children_widen();                                               \
-        const __auto_type outcome = call;                                                          \
-        children_narrow(pinned_cpu);                                                               \
-        outcome;                                                                                   \
-    })
 
 EXPORT int posix_spawn(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,
                        const posix_spawnattr_t *attributes, char *const argv[], char *const envp[])
 {
-    return ON_WHOLE_LIST(next()->posix_spawn(pid, path, actions, attributes, argv, envp));
+    return ON_WHOLE_LIST(OFFSPRING_PROCESS,
+                         next()->posix_spawn(pid, path, actions, attributes, argv, envp));
 }
 
 EXPORT int posix_spawnp(pid_t *pid, const char *file, const posix_spawn_file_actions_t *actions,
                         const posix_spawnattr_t *attributes, char *const argv[], char *const envp[])
 {
-    return ON_WHOLE_LIST(next()->posix_spawnp(pid, file, actions, attributes, argv, envp));
+    return ON_WHOLE_LIST(OFFSPRING_PROCESS,
+                         next()->posix_spawnp(pid, file, actions, attributes, argv, envp));
 }
 
 EXPORT int system(const char *command)
 {
-    return ON_WHOLE_LIST(next()->system(command));
+    return ON_WHOLE_LIST(OFFSPRING_PROCESS, next()->system(command));
 }
 
 EXPORT FILE *popen(const char *command, const char *mode)
 {
-    return ON_WHOLE_LIST(next()->popen(command, mode));
+    return ON_WHOLE_LIST(OFFSPRING_PROCESS, next()->popen(command, mode));
 }
 
 EXPORT int wordexp(const char *words, wordexp_t *result, int flags)
 {
-    return ON_WHOLE_LIST(next()->wordexp(words, result, flags));
+    return ON_WHOLE_LIST(OFFSPRING_PROCESS, next()->wordexp(words, result, flags));
 }

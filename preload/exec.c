@@ -14,7 +14,7 @@
     ({                                                                                             \
         int failure = -1;                                                                          \
         process_finish(RECORD_REPLACED);                                                           \
-        const int32_t pinned_cpu = children_widen();                                               \
+        const int32_t pinned_cpu = children_widen(OFFSPRING_PROCESS);                              \
         if (next()->function)                                                                      \
             failure = next()->function(__VA_ARGS__);                                               \
         else                                                                                       \

@@ -72,7 +72,7 @@ static void on_parallel_begin(tool_data *task, const void *frame, tool_data *par
     parallel->value = 0;
     if (!is_team || !process_ready() || (current_seat && current_seat->leads_helpers))
         return;
-    const struct team team = team_plan(requested);
+    const struct team team = team_plan(OPENMP_LLVM, requested);
     /* `code` is a return address, which may belong to the next line already. */
     const struct openmp_site *site = openmp_site_at(code - 1);
     parallel->region.base = (uint16_t)team.base;

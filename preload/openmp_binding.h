@@ -1,11 +1,17 @@
-/* Whether the user has told the OpenMP runtime to bind threads itself. */
+/* Whether the user has told an OpenMP runtime to bind threads itself. Runtimes read different
+ * variables, and rank them differently. */
 #pragma once
 
-enum openmp_binding {
-    OPENMP_UNBOUND = 1,
-    OPENMP_BOUND,         /* to places among the CPUs that it finds */
-    OPENMP_BOUND_TO_CPUS, /* that the user has named */
-};
+#include "pinning/origins.h"
 
-/* The first call decides. Make it when a runtime starts: scripts set the variables just before. */
-enum openmp_binding openmp_binding(void);
+enum openmp_family { OPENMP_GNU, OPENMP_LLVM /* and Intel's */ };
+
+enum openmp_family openmp_family_of(const struct origin *runtime);
+
+/* The first of these calls reads the environment. Make it when a runtime starts: scripts set the
+ * variables just before. */
+bool openmp_binds(enum openmp_family family);
+bool openmp_names_cpus(enum openmp_family family);
+
+/* A runtime of this family has set a thread's affinity. */
+void openmp_note_call(enum openmp_family family);

@@ -4,6 +4,7 @@
 #include "base/objects.h"
 #include "markers/process.h"
 #include "markers/record.h"
+#include "markers/thread_block.h"
 #include "pinning/origins.h"
 #include "preload/children.h"
 #include "preload/next.h"
@@ -24,6 +25,18 @@ static void note_go_object(const void *contents, size_t size, void *context)
 /* Such a process sets no mask, which could undo one that its parent is giving it just now. */
 static bool began_on_whole_list;
 
+/* The same in all processes of a run that share the list. */
+static uint64_t name_of_list(void)
+{
+    const struct cpu_list *list = &seating.request.cpus;
+    const uint64_t parts[] = {
+        span_hash(span_of(process.run.out)),
+        span_hash(span_of(process.run.id)),
+        span_hash((struct span){(const char *)list->cpus, list->count * sizeof *list->cpus}),
+    };
+    return span_hash((struct span){(const char *)parts, sizeof parts});
+}
+
 void placement_configure(void)
 {
     struct problem problem;
@@ -37,6 +50,7 @@ void placement_configure(void)
         cpu_list_to_set(&seating.request.cpus, &seating.whole_list);
         pin_request_pass_on(&seating.request, true);
         began_on_whole_list = cpuset_equal(&first_cpus, &seating.whole_list);
+        claims_configure(name_of_list(), &seating.whole_list);
         children_watch_forks();
     } else {
         affinity_get(0, &seating.whole_list);
@@ -46,26 +60,13 @@ void placement_configure(void)
     objects_each_note("Go", GO_BUILD_ID_NOTE, note_go_object, NULL);
 }
 
-/* Until main has its slot it is on the whole list, unless it was moved where no hook sees it: by
- * another process, or by a system call in assembly. */
-static void notice_main_moved(void)
+void placement_pin_main(void)
 {
     struct seat *seat = seating.main;
-    struct cpuset cpus;
-    if (!seat || seat->reason != REASON_NO_WORKER || seat->overridden || seat->disturbed ||
-        affinity_get(seat->tid, &cpus) < 0 || cpuset_equal(&cpus, &seating.whole_list))
+    if (!seat || (seat->reason != REASON_NO_WORKER && !seat_may_return(seat)))
         return;
-    seat->was_ours = true;
-    seat_override(seat, REASON_SET_ITSELF);
-    if (seat->thread)
-        thread_note_cpus(seat->thread, &cpus);
-    seat_publish(seat);
-}
-
-static void move_main_to_its_slot(void)
-{
-    struct seat *seat = seating.main;
-    if (!seat || seat->reason != REASON_NO_WORKER || seat->overridden)
+    seat_notice_move(seat);
+    if (seat->overridden)
         return;
     seat_pin(seat, NULL, 0, REASON_MAIN);
     seat_apply(seat);
@@ -90,17 +91,25 @@ void placement_begin_process(bool forked)
     seat->reason = seating.pinning ? REASON_NO_WORKER : REASON_NOT_ASKED;
     if (application_chose)
         seat_override(seat, REASON_INHERITED);
+    if (seating.pinning && (forked || began_on_whole_list))
+        seat->given = WHOLE_LIST;
     /* A forked child gets the whole list even so, since it is often one of many. */
-    if (seating.request.main_early && !forked)
-        move_main_to_its_slot();
+    if (seating.request.main_moves == MAIN_EARLY && !forked)
+        placement_pin_main();
     else if (!forked && !began_on_whole_list)
         seat_apply(seat);
 }
 
-void placement_pin_main(void)
+void placement_begin_markers(void)
 {
-    notice_main_moved();
-    move_main_to_its_slot();
+    if (seating.request.main_moves == MAIN_AT_MARKER && current_seat == seating.main)
+        placement_pin_main();
+}
+
+void placement_finish_process(void)
+{
+    seats_notice_moves();
+    claims_release_all();
 }
 
 /* Attributes without an affinity report every CPU. */
@@ -126,6 +135,46 @@ static enum record_thread_kind classify(const struct creation *creation, const s
                                                                          : THREAD_APP;
 }
 
+/* A list that the user wrote is followed, and wraps around. In one that perfrt chose, two threads
+ * on one slot could both be busy while the owner of the next one sleeps. */
+static bool keeps_slots_apart(void)
+{
+    return seating.request.is_auto && !seating.request.mask.digits.length &&
+           seating.request.cpus.count > 1;
+}
+
+static bool is_pinned_to(const struct seat *seat, int32_t slot)
+{
+    return seat->slot == slot && seat->placement == PLACEMENT_PINNED && !seat->overridden;
+}
+
+/* A pool's threads count for each other only: they usually fill the list, and rest meanwhile. */
+static int32_t free_slot(const struct seat *seat, const struct slots *pool)
+{
+    for (uint32_t slot = 0; slot < pool->count; slot++) {
+        if (pool->users[slot])
+            continue;
+        const struct seat *other = seat->kind == THREAD_APP ? seating.seats : NULL;
+        while (other && !(other->kind == THREAD_OPENMP && is_pinned_to(other, (int32_t)slot)))
+            other = other->next;
+        if (!other)
+            return (int32_t)slot;
+    }
+    return WHOLE_LIST;
+}
+
+void placement_clear_slot(const struct seat *member)
+{
+    for (struct seat *seat = keeps_slots_apart() ? seating.seats : NULL; seat; seat = seat->next) {
+        if (seat == member || seat->kind != THREAD_APP || seat->confirmed ||
+            !is_pinned_to(seat, member->slot))
+            continue;
+        seat_notice_move(seat);
+        seat_unpin(seat, REASON_NO_FREE_SLOT);
+        seat_apply(seat);
+    }
+}
+
 static void choose_place(struct seat *seat, const struct thread_identity *identity)
 {
     const struct skip_mask *mask = &seating.request.mask;
@@ -138,22 +187,30 @@ static void choose_place(struct seat *seat, const struct thread_identity *identi
     }
     /* An OpenMP thread gets its proper slot when it learns its number, usually the same one. */
     struct slots *pool = seats_pool(has_mask || seat->kind == THREAD_APP ? 0 : identity->origin);
-    if (pool)
-        seat_pin(seat, pool, slots_least_used(pool), REASON_LEAST_USED);
+    if (!pool)
+        return;
+    const int32_t slot = keeps_slots_apart() && seat->kind != THREAD_OPENMP
+                             ? free_slot(seat, pool)
+                             : (int32_t)slots_least_used(pool);
+    if (slot == WHOLE_LIST)
+        seat_unpin(seat, REASON_NO_FREE_SLOT);
+    else
+        seat_pin(seat, pool, (uint32_t)slot, REASON_LEAST_USED);
 }
 
 struct seat *placement_reserve(struct thread_identity *identity, const struct creation *creation)
 {
-    const struct seat *creator = current_seat;
-    notice_main_moved();
+    struct seat *creator = current_seat;
+    const struct origin *origin = origin_find(creation->origin);
+    seat_notice_move(creator);
     identity->kind = classify(creation, creator);
     struct seat *seat = seat_add(identity->kind);
     if (!seat)
         return NULL;
-    seat->leads_helpers =
-        identity->kind == THREAD_HELPER && origin_find(creation->origin)->kind == THREAD_OPENMP;
+    seat->start_routine = creation->function;
+    seat->leads_helpers = identity->kind == THREAD_HELPER && origin->kind == THREAD_OPENMP;
 
-    if (identity->kind == THREAD_OPENMP && openmp_binding() != OPENMP_UNBOUND)
+    if (identity->kind == THREAD_OPENMP && openmp_binds(openmp_family_of(origin)))
         seat_override(seat, REASON_OPENMP_PLACES);
     else if (!(creator && creator->mpi_depth) && sets_affinity(creation->attributes))
         seat_override(seat, REASON_SET_ITSELF);
@@ -176,8 +233,10 @@ void placement_apply(struct seat *seat, pthread_t handle)
         return;
     seat->handle = handle;
     seat_apply(seat);
-    if (seat->placement == PLACEMENT_PINNED)
-        move_main_to_its_slot();
+    /* A library starts its pool as it loads, whether or not the program will ever use it. */
+    const bool may_stay_idle = seat->kind == THREAD_POOL && !seating.request.mask.digits.length;
+    if (seat->placement == PLACEMENT_PINNED && !may_stay_idle)
+        placement_pin_main();
 }
 
 void placement_begin_thread(struct seat *seat, struct thread *thread)
@@ -190,6 +249,7 @@ void placement_begin_thread(struct seat *seat, struct thread *thread)
         seat->thread = thread;
         seat->tid = thread->tid;
         seat->handle = pthread_self();
+        seat_offer(seat);
         seat_publish(seat);
     }
 }
@@ -213,6 +273,11 @@ void placement_end_thread(struct thread *thread)
     struct seat *seat = thread->host_state;
     current_seat = NULL;
     if (seat) {
+        /* Its block has just been told where it is, which saves asking the kernel. */
+        struct cpuset given;
+        seat_cpus(seat, &given);
+        if (thread->block && !thread_block_has_cpus(thread->block, &given))
+            seat_notice_move(seat);
         team_release(seat);
         seat_remove(seat);
     }

@@ -16,6 +16,8 @@ struct creation {
 
 void placement_configure(void);
 void placement_begin_process(bool forked);
+void placement_begin_markers(void);
+void placement_finish_process(void);
 
 /* In the creator: decides the thread's kind and where it will run. */
 struct seat *placement_reserve(struct thread_identity *identity, const struct creation *creation);
@@ -29,3 +31,6 @@ void placement_end_thread(struct thread *thread);
 
 /* At the first worker or parallel region. */
 void placement_pin_main(void);
+
+/* Under `auto`, an application thread leaves the slot that this member of a team has taken. */
+void placement_clear_slot(const struct seat *member);

@@ -24,6 +24,7 @@ void seats_forget(void)
 {
     seating.seats = seating.main = unused_seats = NULL;
     pool_count = 0;
+    claims_forget();
 }
 
 struct seat *seat_add(enum record_thread_kind kind)
@@ -33,8 +34,11 @@ struct seat *seat_add(enum record_thread_kind kind)
         unused_seats = seat->next;
     else if (!(seat = memory_keep(sizeof *seat)))
         return NULL;
-    *seat = (struct seat){
-        .kind = kind, .slot = WHOLE_LIST, .next = seating.seats, .link = &seating.seats};
+    *seat = (struct seat){.kind = kind,
+                          .slot = WHOLE_LIST,
+                          .given = NOTHING_YET,
+                          .next = seating.seats,
+                          .link = &seating.seats};
     if (seat->next)
         seat->next->link = &seat->next;
     seating.seats = seat;
@@ -51,6 +55,7 @@ static void count_slot(const struct seat *seat, bool taken)
 void seat_remove(struct seat *seat)
 {
     count_slot(seat, false);
+    claim_drop(&seat->claim);
     if (seat == seating.main) {
         seating.main = NULL;
         for (uint32_t i = 0; i < pool_count; i++)
@@ -87,9 +92,20 @@ void seat_pin(struct seat *seat, struct slots *pool, uint32_t slot, enum record_
     count_slot(seat, true);
 }
 
+void seat_unpin(struct seat *seat, enum record_reason reason)
+{
+    count_slot(seat, false);
+    claim_drop(&seat->claim);
+    seat->pool = NULL;
+    seat->slot = WHOLE_LIST;
+    seat->placement = PLACEMENT_NONE;
+    seat->reason = reason;
+}
+
 void seat_override(struct seat *seat, enum record_reason reason)
 {
     count_slot(seat, false);
+    claim_drop(&seat->claim);
     seat->overridden = true;
     seat->override_reason = reason;
 }
@@ -104,12 +120,37 @@ void seat_hand_back(struct seat *seat)
 
 void seat_cpus(const struct seat *seat, struct cpuset *cpus)
 {
-    if (seat->slot == WHOLE_LIST) {
+    if (seat->given < 0) {
         *cpus = seating.whole_list;
         return;
     }
     memset(cpus, 0, sizeof *cpus);
-    cpuset_add(cpus, seating.request.cpus.cpus[seat->slot]);
+    cpuset_add(cpus, (uint32_t)seat->given);
+}
+
+static uint32_t cpu_of_slot(const struct seat *seat)
+{
+    return seating.request.cpus.cpus[seat->slot];
+}
+
+static bool is_giving_way(const struct seat *seat)
+{
+    return seat->placement == PLACEMENT_PINNED && seat->given == WHOLE_LIST;
+}
+
+bool seat_may_return(const struct seat *seat)
+{
+    return !claim_stands(&seat->claim) && seat->placement == PLACEMENT_PINNED &&
+           !seat->overridden && claims_cpu_is_open(cpu_of_slot(seat));
+}
+
+static enum record_reason published_reason(const struct seat *seat)
+{
+    if (seat->overridden)
+        return seat->override_reason;
+    if (seat->placement != PLACEMENT_PINNED || !seat->gave_way)
+        return seat->reason;
+    return is_giving_way(seat) ? REASON_CPU_TAKEN : REASON_CPU_REGAINED;
 }
 
 void seat_publish(const struct seat *seat)
@@ -117,15 +158,16 @@ void seat_publish(const struct seat *seat)
     struct record_thread *block = seat->thread ? seat->thread->block : NULL;
     if (!block)
         return;
-    const enum record_placement placement =
-        seat->overridden ? PLACEMENT_APPLICATION : seat->placement;
+    const enum record_placement placement = seat->overridden      ? PLACEMENT_APPLICATION
+                                            : is_giving_way(seat) ? PLACEMENT_NONE
+                                                                  : seat->placement;
     block->kind = (uint8_t)seat->kind;
     block->placement = (uint8_t)placement;
-    block->reason = (uint8_t)(seat->overridden ? seat->override_reason : seat->reason);
+    block->reason = (uint8_t)published_reason(seat);
     block->slot = placement == PLACEMENT_PINNED ? seat->slot : -1;
     if (placement == PLACEMENT_PINNED)
         log_debug("thread %u (%d) has slot %d, CPU %u", block->index, block->tid, seat->slot,
-                  seating.request.cpus.cpus[seat->slot]);
+                  cpu_of_slot(seat));
     else
         log_debug("thread %u (%d) is %s", block->index, block->tid,
                   placement == PLACEMENT_SKIPPED ? "skipped"
@@ -133,22 +175,86 @@ void seat_publish(const struct seat *seat)
                                                  : "not pinned");
 }
 
+static int give(struct seat *seat, int32_t given)
+{
+    const int32_t before = seat->given;
+    struct cpuset cpus;
+    seat->given = given;
+    seat_cpus(seat, &cpus);
+    const int error = seat->tid ? affinity_set(seat->tid, &cpus)
+                                : next()->pthread_setaffinity_np(seat->handle, sizeof cpus,
+                                                                 (const cpu_set_t *)&cpus);
+    if (error)
+        seat->given = before;
+    else if (seat->thread)
+        thread_note_cpus(seat->thread, &cpus);
+    return error;
+}
+
+static int give_place(struct seat *seat)
+{
+    if (seat->slot == WHOLE_LIST)
+        return give(seat, WHOLE_LIST);
+    if (claim_take(&seat->claim, cpu_of_slot(seat))) {
+        const int error = give(seat, (int32_t)cpu_of_slot(seat));
+        /* A CPU that was lent can be lost at any moment. */
+        if (error || claim_stands(&seat->claim))
+            return error;
+    }
+    seat->gave_way = true;
+    return give(seat, WHOLE_LIST);
+}
+
+void seat_offer(struct seat *seat)
+{
+    if (seat->tid && seat->kind != THREAD_APP)
+        claim_offer(&seat->claim, seat->tid);
+}
+
 void seat_apply(struct seat *seat)
 {
     if (seating.pinning && !seat->overridden && (seat->tid || seat->handle)) {
-        struct cpuset cpus;
-        seat_cpus(seat, &cpus);
-        const int error = seat->tid ? affinity_set(seat->tid, &cpus)
-                                    : next()->pthread_setaffinity_np(seat->handle, sizeof cpus,
-                                                                     (const cpu_set_t *)&cpus);
+        const int error = give_place(seat);
         if (error) {
             log_warn_once("the kernel refused to pin a thread (%s); has the job's cpuset changed?",
                           error_text(error));
+            claim_drop(&seat->claim);
             seat->placement = PLACEMENT_NONE;
             seat->reason = REASON_REFUSED;
-        } else if (seat->thread) {
-            thread_note_cpus(seat->thread, &cpus);
         }
+        seat_offer(seat);
     }
     seat_publish(seat);
+}
+
+void seat_notice_move(struct seat *seat)
+{
+    if (!seat || !seat->tid || seat->given == NOTHING_YET || seat->overridden || seat->disturbed)
+        return;
+    const uint32_t widenings = seat->widenings;
+    struct cpuset cpus, given;
+    seat_cpus(seat, &given);
+    if (affinity_get(seat->tid, &cpus) < 0 || cpuset_equal(&cpus, &given))
+        return;
+    const bool is_on_list = cpuset_equal(&cpus, &seating.whole_list);
+    if (is_on_list && (widenings % 2 || widenings != seat->widenings))
+        return;
+    if (is_on_list && !claim_stands(&seat->claim)) {
+        seat->given = WHOLE_LIST;
+        seat->gave_way = true;
+    } else {
+        seat_override(seat, REASON_FROM_OUTSIDE);
+    }
+    if (seat->thread)
+        thread_note_cpus(seat->thread, &cpus);
+    if (seat_may_return(seat))
+        seat_apply(seat);
+    else
+        seat_publish(seat);
+}
+
+void seats_notice_moves(void)
+{
+    for (struct seat *seat = seating.seats; seat; seat = seat->next)
+        seat_notice_move(seat);
 }

@@ -7,10 +7,11 @@
 #include <stdint.h>
 
 #include "markers/thread.h"
+#include "pinning/claims.h"
 #include "pinning/request.h"
 #include "pinning/slots.h"
 
-enum { WHOLE_LIST = -1 };
+enum { WHOLE_LIST = -1, NOTHING_YET = -2 };
 
 struct seat {
     enum record_thread_kind kind;
@@ -20,7 +21,13 @@ struct seat {
     struct slots *pool;      /* where the slot is counted; null for main, which counts everywhere */
     _Atomic bool overridden; /* read without the lock when a child is started */
     enum record_reason override_reason;
-    bool was_ours; /* before it was overridden */
+    bool was_ours;       /* before it was overridden */
+    bool was_shown_list; /* as its affinity, so that is what it may restore */
+
+    _Atomic int32_t given; /* what the kernel was last told: a CPU, WHOLE_LIST or NOTHING_YET */
+    struct claim claim;    /* on the CPU of its slot */
+    bool gave_way;         /* to another process, at some time */
+    _Atomic uint32_t widenings; /* odd while it is on the whole list to start a child */
 
     uint32_t mpi_depth; /* inside MPI's start-up or shut-down */
     bool disturbed;     /* by a call from there */
@@ -31,6 +38,7 @@ struct seat {
     uint32_t team_base;  /* of the outermost teams that it starts */
     uint32_t team_slots; /* how many it has reserved for them */
 
+    const void *start_routine;
     pthread_t handle; /* 0 until known */
     int32_t tid;      /* likewise */
     struct thread *thread;
@@ -61,11 +69,27 @@ struct slots *seats_pool(record_ref origin);
 
 /* These change the books only; seat_apply() tells the kernel and the record. */
 void seat_pin(struct seat *seat, struct slots *pool, uint32_t slot, enum record_reason reason);
+void seat_unpin(struct seat *seat, enum record_reason reason);
 void seat_override(struct seat *seat, enum record_reason reason);
 void seat_hand_back(struct seat *seat);
 
+/* A pinned seat gets its CPU, or the whole list while another process has that CPU. */
 void seat_apply(struct seat *seat);
 void seat_publish(const struct seat *seat);
+
+/* Lets its CPU be lent to a child. Main and a library's threads rest while the process waits for
+ * one; of the application's other threads that is not known. Needs the thread's id. */
+void seat_offer(struct seat *seat);
+
+/* Asks the kernel whether somebody else has moved the thread, and puts that in the books. Call it
+ * before moving a thread that has run, and before relying on where it is. One that a child had
+ * moved aside takes its CPU back if it can. */
+void seat_notice_move(struct seat *seat);
+void seats_notice_moves(void);
+
+/* Whether it gave way to another process, which has left. Needs no lock in the seat's own thread.
+ */
+bool seat_may_return(const struct seat *seat);
 
 /* The mask that perfrt gave it. */
 void seat_cpus(const struct seat *seat, struct cpuset *cpus);

@@ -1,7 +1,6 @@
 #include "preload/team.h"
 
 #include "base/lock.h"
-#include "preload/openmp_binding.h"
 #include "preload/placement.h"
 
 /* The slots of each master's outermost team, so that two masters get different ones. */
@@ -32,6 +31,7 @@ static COLD void reserve_team(struct seat *master, uint32_t size)
 {
     KEEP_ERRNO;
     LOCKED;
+    seat_notice_move(master);
     placement_pin_main();
     if (master == seating.main)
         make_way_for_main();
@@ -44,10 +44,10 @@ static COLD void reserve_team(struct seat *master, uint32_t size)
         slots_take(&reserved, (master->team_base + i) % count);
 }
 
-struct team team_plan(uint32_t size)
+struct team team_plan(enum openmp_family family, uint32_t size)
 {
     struct seat *master = current_seat;
-    if (!seating.pinning || !master || master->leads_helpers || openmp_binding() != OPENMP_UNBOUND)
+    if (!seating.pinning || !master || master->leads_helpers || openmp_binds(family))
         return (struct team){0};
     if (master->stride)
         return (struct team){master->slot == WHOLE_LIST ? 0 : (uint32_t)master->slot,
@@ -60,11 +60,14 @@ struct team team_plan(uint32_t size)
     return (struct team){master->team_base, 1};
 }
 
-/* The mask is set even if the books are right: a runtime may have changed it unseen. */
+/* The first time, the mask is set even if the books are right: a runtime that has just started may
+ * have reset it unseen. */
 static COLD void move(struct seat *seat, uint32_t slot, enum record_reason reason, bool is_worker)
 {
     KEEP_ERRNO;
     LOCKED;
+    if (seat->confirmed)
+        seat_notice_move(seat);
     seat->confirmed = true;
     if (is_worker)
         seat->kind = THREAD_OPENMP;
@@ -73,6 +76,7 @@ static COLD void move(struct seat *seat, uint32_t slot, enum record_reason reaso
     else if (!seating.request.mask.digits.length && seat->thread->block)
         seat_pin(seat, seats_pool(seat->thread->block->origin), slot, reason);
     seat_apply(seat);
+    placement_clear_slot(seat);
 }
 
 uint32_t team_join(struct team team, uint32_t number, uint32_t size)
@@ -94,7 +98,8 @@ uint32_t team_join(struct team team, uint32_t number, uint32_t size)
     const uint64_t position = team.base + (uint64_t)number * team.stride;
     const uint32_t slot = (uint32_t)(position < count ? position : position % count);
     const bool goes_by_number = !seating.request.mask.digits.length;
-    if (unlikely(!seat->confirmed || (goes_by_number && seat->slot != (int32_t)slot)))
+    if (unlikely(!seat->confirmed || (goes_by_number && seat->slot != (int32_t)slot) ||
+                 seat_may_return(seat)))
         move(seat, slot, team.stride > 1 ? REASON_OPENMP_NESTED : REASON_OPENMP_NUMBER, number > 0);
     return outer_stride;
 }

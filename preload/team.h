@@ -5,6 +5,7 @@
 
 #include <stdint.h>
 
+#include "preload/openmp_binding.h"
 #include "preload/seat.h"
 
 struct team {
@@ -13,7 +14,7 @@ struct team {
 };
 
 /* In the master, before the team starts. `size` is what it asks for; it may get fewer. */
-struct team team_plan(uint32_t size);
+struct team team_plan(enum openmp_family family, uint32_t size);
 
 /* In each member. Returns what team_leave() takes. */
 uint32_t team_join(struct team team, uint32_t number, uint32_t size);

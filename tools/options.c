@@ -23,8 +23,8 @@ struct setting_option {
 static const struct setting_option options[] = {
     {"pin", "CPUS", NULL, "pin threads to these CPUs, such as 0-3,8", SETTING_PIN, 'c', false},
     {"skip", "MASK", NULL, "hex mask of new threads to leave unpinned", SETTING_SKIP, 's', false},
-    {"pin-main", "WHEN", NULL, "pin the main thread late (default) or early", SETTING_PIN_MAIN, 0,
-     false},
+    {"pin-main", "WHEN", NULL, "pin the main thread late (default), early or at a marker",
+     SETTING_PIN_MAIN, 0, false},
     {"mem", "POLICY", NULL, "bind or interleave on the CPUs' NUMA nodes", SETTING_MEM, 0, false},
     {"group", "GROUPS", NULL, "count these groups; TIME only times", SETTING_GROUP, 'g', true},
     {"events", "EVENTS", NULL, "count these, named as in `perf stat -e`", SETTING_EVENTS, 'e',

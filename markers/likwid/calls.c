@@ -3,8 +3,10 @@
 #include <limits.h>
 #include <math.h>
 
+#include "base/lock.h"
 #include "base/log.h"
 #include "markers/frames.h"
+#include "markers/host.h"
 #include "markers/instance.h"
 #include "markers/likwid/group.h"
 #include "markers/likwid/running.h"
@@ -35,6 +37,10 @@ void perfrt_likwid_activate(bool active)
         log_warn_once("LIKWID's markers are ignored, as they cannot reach this program's static "
                       "copy of libperfrt-markers; start it with perfrt run");
     __atomic_store_n(&markers_are_active, active && !other && process_ready(), __ATOMIC_RELAXED);
+    if (is_active() && host.markers_begin) {
+        LOCKED;
+        host.markers_begin();
+    }
 }
 
 void perfrt_likwid_prepare_thread(void)

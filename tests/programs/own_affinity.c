@@ -1,7 +1,10 @@
 /* A program that minds its own affinity. A case's number is the CPU that it chooses. */
 #include "seen.h"
 
+#include <aio.h>
 #include <fcntl.h>
+#include <semaphore.h>
+#include <signal.h>
 #include <sys/stat.h>
 
 static pthread_barrier_t moved;
@@ -19,13 +22,13 @@ static void move_to(cpu_set_t cpus)
     CHECK_EQUAL(sched_setaffinity(0, sizeof cpus, &cpus), 0);
 }
 
-/* Every case thus checks that the application is told the truth. */
+/* Every case thus checks that the application is told the truth. Only main may be shown more. */
 static void *tell(void *label)
 {
     const cpu_set_t truth = true_cpus();
     cpu_set_t told;
     CHECK_EQUAL(sched_getaffinity(0, sizeof told, &told), 0);
-    CHECK(CPU_EQUAL(&told, &truth));
+    CHECK(CPU_EQUAL(&told, &truth) || !strcmp(label, "main"));
     CHECK_EQUAL(pthread_getaffinity_np(pthread_self(), sizeof told, &told), 0);
     CHECK(CPU_EQUAL(&told, &truth));
     print_seen("%s", (const char *)label);
@@ -147,12 +150,64 @@ static void worker_places_children(void)
     join_thread(start_thread(place_forked_children, NULL));
 }
 
-static void moved_from_outside(void)
+static void run_taskset(long tid)
 {
     char command[64];
-    sprintf(command, "taskset -cp %ld %d >/dev/null", scenario_number, getpid());
+    sprintf(command, "taskset -cp %ld %ld >/dev/null", scenario_number, tid);
     CHECK_EQUAL(system(command), 0);
+}
+
+static void moved_from_outside(void)
+{
+    run_taskset(getpid());
     plain();
+}
+
+static void pin_main(void)
+{
+    join_thread(start_thread(tell, "first"));
+}
+
+static void moved_by_its_command(void)
+{
+    pin_main();
+    moved_from_outside();
+}
+
+static void *have_moved(void *tid)
+{
+    run_taskset(tid ? (long)tid : syscall(SYS_gettid));
+    return NULL;
+}
+
+/* Nothing that perfrt sees happens afterwards. */
+static void moved_at_the_end(void)
+{
+    join_thread(start_thread(have_moved, NULL));
+    join_thread(start_thread(have_moved, (void *)(long)getpid()));
+}
+
+static void *count_cpus(void *pid)
+{
+    cpu_set_t cpus;
+    CHECK_EQUAL(sched_getaffinity((pid_t)(long)pid, sizeof cpus, &cpus), 0);
+    printf("%d", CPU_COUNT(&cpus));
+    return NULL;
+}
+
+/* A worker about itself and about the process, and then main. */
+static void counts(void)
+{
+    join_thread(start_thread(count_cpus, NULL));
+    join_thread(start_thread(count_cpus, (void *)(long)getpid()));
+    count_cpus(NULL);
+}
+
+static void counts_after_a_move(void)
+{
+    counts();
+    run_taskset(getpid());
+    count_cpus(NULL);
 }
 
 static void *wait_in_system(void *label)
@@ -192,6 +247,49 @@ static void all_probe(void)
     with_worker(probe_and_tell);
 }
 
+static void pinned_main_probes(void)
+{
+    pin_main();
+    all_probe();
+}
+
+static sem_t notified;
+
+static void tell_when_notified(union sigval label)
+{
+    tell(label.sival_ptr);
+    sem_post(&notified);
+}
+
+static struct sigevent notification(char *label)
+{
+    return (struct sigevent){.sigev_notify = SIGEV_THREAD,
+                             .sigev_notify_function = tell_when_notified,
+                             .sigev_value.sival_ptr = label};
+}
+
+static void threads_of_libc(void)
+{
+    pin_main();
+    sem_init(&notified, 0, 0);
+    timer_t timer;
+    struct sigevent event = notification("timer");
+    CHECK_EQUAL(timer_create(CLOCK_MONOTONIC, &event, &timer), 0);
+    CHECK_EQUAL(timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = 1}, NULL), 0);
+    sem_wait(&notified);
+
+    char byte = 1;
+    struct aiocb request = {.aio_fildes = open("/dev/zero", O_RDONLY),
+                            .aio_buf = &byte,
+                            .aio_nbytes = 1,
+                            .aio_sigevent = notification("aio")};
+    CHECK_EQUAL(aio_read(&request), 0);
+    sem_wait(&notified);
+    CHECK(aio_return(&request) == 1 && byte == 0);
+    CHECK(aio_fsync(-1, &request) == -1 && errno == EINVAL);
+    tell("main");
+}
+
 static void refused_move(void)
 {
     const cpu_set_t none = {0};
@@ -215,6 +313,12 @@ int main(int argc, char **argv)
         {"moved-from-outside", moved_from_outside},
         {"moved-during-system", moved_during_system},
         {"all-probe", all_probe},
+        {"pinned-main-probes", pinned_main_probes},
+        {"moved-by-its-command", moved_by_its_command},
+        {"moved-at-the-end", moved_at_the_end},
+        {"counts", counts},
+        {"counts-after-a-move", counts_after_a_move},
+        {"threads-of-libc", threads_of_libc},
         {"refused-move", refused_move},
     };
     return run_scenario(scenarios, COUNT_OF(scenarios), argc, argv);

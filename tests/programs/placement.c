@@ -13,7 +13,7 @@ static sem_t printed;
 static void print_cpus(void)
 {
     cpu_set_t cpus;
-    CHECK_EQUAL(sched_getaffinity(0, sizeof cpus, &cpus), 0);
+    CHECK_EQUAL(pthread_getaffinity_np(pthread_self(), sizeof cpus, &cpus), 0);
     const char *separator = "{";
     for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++) {
         if (CPU_ISSET(cpu, &cpus)) {

@@ -223,6 +223,47 @@ static void in_child(void)
     in_forked_child(team);
 }
 
+static int visible_cpus(void)
+{
+    cpu_set_t cpus;
+    CHECK_EQUAL(sched_getaffinity(0, sizeof cpus, &cpus), 0);
+    return CPU_COUNT(&cpus);
+}
+
+static void counts(void)
+{
+#pragma omp parallel
+    printf("%d", visible_cpus());
+    printf(" %d\n", visible_cpus());
+}
+
+static void moved_between_regions(void)
+{
+    for (int size = 2; size <= 3; size++) {
+#pragma omp parallel num_threads(size)
+        if (omp_get_thread_num() == 1 && size == 2) {
+            char command[64];
+            sprintf(command, "taskset -cp %ld %ld >/dev/null", scenario_number,
+                    syscall(SYS_gettid));
+            CHECK_EQUAL(system(command), 0);
+        } else if (size == 3) {
+            print_seen("t%d", omp_get_thread_num());
+        }
+    }
+}
+
+static void around_a_command(void)
+{
+    static char self[4096], command[4200];
+    CHECK(readlink("/proc/self/exe", self, sizeof self - 1) > 0);
+    sprintf(command, "'%s' parallel", self);
+    run_team(NULL);
+    FILE *child = popen(command, "w");
+    CHECK(child && pclose(child) == 0);
+#pragma omp parallel
+    print_seen("after.t%d", omp_get_thread_num());
+}
+
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
@@ -248,6 +289,9 @@ int main(int argc, char **argv)
         {"after-sleeper", after_sleeper},
         {"after-target", after_target},
         {"in-child", in_child},
+        {"counts", counts},
+        {"moved-between-regions", moved_between_regions},
+        {"around-a-command", around_a_command},
     };
     pthread_barrier_init(&whole_team, NULL, TEAM);
     return run_scenario(scenarios, COUNT_OF(scenarios), argc, argv);

@@ -1,4 +1,4 @@
-# Affinity that the application sets wins, and it is always told the truth.
+# Affinity that the application sets wins, and it is told the truth unless it may be counting CPUs.
 # shellcheck source=tests/places.sh
 source "$ROOT/tests/places.sh"
 
@@ -51,6 +51,32 @@ test_another_process_may_move_main_before_its_first_worker() {
     expect_places main=application:b worker=application:b
 }
 
+test_a_move_from_outside_stands_and_is_reported() {
+    chooses moved-by-its-command b
+    expect_places first=1:b main=application:b worker=application:b
+    expect_report 'threads | map(.reason)' '["set from outside","least used slot","from its creator"]'
+    chooses moved-at-the-end b
+    expect_report 'threads[0] | [.reason, .cpus[]]' "[\"set from outside\",${CPUS[1]}]"
+    chooses moved-at-the-end a
+    expect_report 'threads[1] | [.reason, .cpus[]]' "[\"set from outside\",${CPUS[0]}]"
+}
+
+test_a_pinned_main_counts_the_whole_list() {
+    chooses counts-after-a-move b
+    expect_equal "$stdout" 1221
+    pinned a,b PERFRT_SKIP=0 "$PROGRAMS/own_affinity" counts
+    expect_equal "$stdout" 111 "with a mask"
+    pinned a,b PERFRT_PIN_MAIN=early "$PROGRAMS/own_affinity" counts
+    expect_equal "$stdout" 111 "with an early main"
+}
+
+test_threads_that_libc_starts_get_the_whole_list() {
+    [[ $SANITIZE != *thread* ]] || skip "ThreadSanitizer does not know such threads"
+    chooses threads-of-libc a
+    expect_equal "$(awk '{ print $1 "=" $3 }' stdout | xargs)" \
+        "first=${CPUS[1]} timer=$(cpus a,b) aio=$(cpus a,b) main=${CPUS[0]}"
+}
+
 test_a_choice_made_during_system_stands() {
     chooses moved-during-system a
     expect_places worker=application:a
@@ -68,6 +94,8 @@ test_probing_hands_the_thread_back() {
     two_cpus
     pinned a,b,a "$PROGRAMS/own_affinity" all-probe "${CPUS[0]}"
     expect_places main=0:a offspring=2:a worker=1:b
+    pinned a,b,a "$PROGRAMS/own_affinity" pinned-main-probes "${CPUS[1]}"
+    expect_places first=1:b main=0:a offspring=2:a worker=1:b
 }
 
 test_a_refused_call_is_no_choice() {

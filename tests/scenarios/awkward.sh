@@ -1,8 +1,8 @@
 # shellcheck shell=bash disable=SC2016 # jq has variables too
 # Awkward programs give the same output and ending with the runtime as without.
 
-# The guarantees excuse these two.
-EXCUSED='lowest-fd-race|pool-size-late'
+# The guarantees excuse this one.
+EXCUSED='lowest-fd-race'
 CLOCK=software/config=0,name=clock/u
 # Each holds a descriptor: the first for root, the second for anyone, the third where there is a PMU.
 EVENTS=cpu-migrations,$CLOCK,instructions,task-clock,context-switches

@@ -225,6 +225,27 @@ C
     expect_contains "$stdout" $'\ncall count,3,-,,,\n'
 }
 
+test_perfctr_moves_main_where_the_markers_start() {
+    cat >app.c <<'END'
+#define _GNU_SOURCE
+#include <likwid-marker.h>
+#include <sched.h>
+#include <stdio.h>
+int main(void) {
+    cpu_set_t before, after;
+    sched_getaffinity(0, sizeof before, &before);
+    LIKWID_MARKER_INIT;
+    sched_getaffinity(0, sizeof after, &after);
+    printf("saw %d then %d\n", CPU_COUNT(&before), CPU_COUNT(&after));
+}
+END
+    local libraries=$STAGE/lib/perfrt/likwid
+    compile -DLIKWID_PERFMON -I"$STAGE/include/perfrt/likwid" app.c -L"$libraries" -Wl,-rpath,"$libraries" -llikwid -o app
+    whole_machine
+    expect_status 0 "$PERFCTR" -C "${CPUS[1]},${CPUS[0]}" -g OS -m ./app
+    expect_contains "$stdout" "saw 2 then 1"
+}
+
 # SOCKET_OF_SECOND_CPU: the sockets have energy counters, which `./use` takes to 30 and 5 joules.
 describe_energy() {
     whole_machine

@@ -86,6 +86,22 @@ a_team_in_a_forked_child() {
     expect_places other.t0=0:b other.t1=1:a t0=0:b t1=1:a
 }
 
+a_command_borrows_the_teams_cpus() {
+    pinned b,a "$TEAMS" around-a-command
+    expect_places after.t0=0:b after.t1=1:a other.t0=0:b other.t1=1:a t0=0:b t1=1:a
+    expect_report '[.processes | min_by(.start).threads[].reason] | unique[]' "gave way for a time"
+}
+
+main_counts_the_list_outside_a_region() {
+    pinned b,a "$TEAMS" counts
+    expect_equal "$stdout" "11 2"
+}
+
+a_move_from_outside_stands() {
+    pinned b,a,a "$TEAMS" moved-between-regions "${CPUS[1]}"
+    expect_places t0=0:b t1=application:b t2=2:a
+}
+
 a_mask_is_followed_exactly() {
     pinned b,a,b,a OMP_NUM_THREADS=4 PERFRT_SKIP=0x2 "$TEAMS" parallel
     expect_places t0=0:b t1=1:a t2=skipped:a,b t3=2:b
@@ -113,11 +129,50 @@ without_a_list_nothing_moves() {
 for check in a_team the_default_team_fills_the_list changing_team_sizes every_entry_point \
     a_team_in_a_league nested_teams teams_of_other_threads a_sleeping_thread_takes_no_workers_slot \
     a_team_in_a_forked_child a_mask_is_followed_exactly openmp_binding_wins \
-    a_team_of_one_stays_off_mains_cpu without_a_list_nothing_moves; do
+    a_team_of_one_stays_off_mains_cpu without_a_list_nothing_moves a_move_from_outside_stands \
+    a_command_borrows_the_teams_cpus main_counts_the_list_outside_a_region; do
     eval "test_${check}_in_libgomp() { use_openmp gnu; $check; }
           test_${check}_in_libomp() { use_openmp clang; $check; }
           test_${check}_in_libomp_from_gcc() { use_openmp gcc; $check; }"
 done
+
+# stands_back_for SETTINGS...: each is words of VAR=value. `pins_despite` is its opposite.
+stands_back_for() { placements_with application "$@"; }
+pins_despite() { placements_with pinned "$@"; }
+
+placements_with() {
+    local settings
+    for settings in "${@:2}"; do
+        # shellcheck disable=SC2086 # several words
+        pinned b,a $settings "$TEAMS" parallel
+        expect_report 'threads | map(.placement) | unique[]' "$1"
+    done
+}
+
+test_only_settings_that_bind_in_libgomp_count() {
+    use_openmp gnu
+    pins_despite KMP_AFFINITY=compact OMP_PROC_BIND=yes OMP_PLACES=nowhere \
+        "GOMP_CPU_AFFINITY=${CPUS[0]} OMP_PROC_BIND=false"
+    stands_back_for "KMP_AFFINITY=disabled OMP_PROC_BIND=true" "GOMP_CPU_AFFINITY=$(cpus a,b)"
+}
+
+test_only_settings_that_bind_in_libomp_count() {
+    local compiler
+    for compiler in clang gcc; do
+        use_openmp $compiler
+        pins_despite "KMP_AFFINITY=none OMP_PROC_BIND=true" "KMP_AFFINITY=none OMP_PLACES=threads" \
+            OMP_PROC_BIND=0 KMP_AFFINITY=norespect
+        stands_back_for KMP_AFFINITY=compact "KMP_AFFINITY=proclist=[$(cpus a,b)]" \
+            "GOMP_CPU_AFFINITY=$(cpus a,b) OMP_PROC_BIND=false"
+    done
+}
+
+test_auto_moves_another_thread_out_of_a_teams_way() {
+    use_openmp gnu
+    pinned auto "$TEAMS" after-sleeper
+    expect_places t0=0:a t1=1:b
+    expect_report 'threads[1] | [.reason, .cpus[]]' "[\"no slot was free\",$(cpus a,b)]"
+}
 
 load_late() {
     two_cpus

@@ -27,6 +27,15 @@ test_a_list_wraps_around() {
     expect_slots "pinned 0, pinned 1, pinned 0, pinned 1"
 }
 
+test_auto_leaves_threads_without_a_slot_on_the_whole_list() {
+    need_command taskset
+    need_cpus 2
+    taskset -cp "${CPUS[0]},${CPUS[1]}" $$
+    expect_status 0 preloaded PERFRT_PIN=auto "$PROGRAMS/placement" together
+    expect_seen "{0,1} {1} {0,1} {0,1} {0}"
+    expect_slots "pinned 0, pinned 1, none null, none null"
+}
+
 test_skip_mask() {
     place 1,0 0x2 together
     expect_seen "{0,1} {0} {0,1} {1} {1}"

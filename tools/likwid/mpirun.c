@@ -183,6 +183,6 @@ int likwid_mpirun(char **words)
     }
     event_sets_add(&job, &request.sets);
     if (request.layout.markers)
-        job_option(&job, "--pin-main", "early");
+        job_option(&job, "--pin-main", "marker");
     return results_of_job(&job, &request.layout, request.output);
 }

@@ -129,9 +129,9 @@ int likwid_perfctr(char **words)
     event_sets_add(&job, &request.sets);
     if (request.pinned)
         job_pin(&job, request.layout.cpus, request.mask);
-    /* A serial region belongs in the first CPU's column. */
+    /* A serial region belongs in the first CPU's column. LIKWID moves main at the same moment. */
     if (request.pinned && request.layout.markers)
-        job_option(&job, "--pin-main", "early");
+        job_option(&job, "--pin-main", "marker");
     if (request.timeline)
         add_timeline(&job, &request);
     return results_of_job(&job, &request.layout, request.output);

@@ -115,11 +115,18 @@ const char *thread_placement_name(const struct thread *thread)
     return NAME_IN(names, thread->placement);
 }
 
+bool thread_is_confined(const struct thread *thread)
+{
+    return thread->placement == PLACEMENT_NONE &&
+           (thread->reason == REASON_NO_WORKER || thread->reason == REASON_CPU_TAKEN ||
+            thread->reason == REASON_NO_FREE_SLOT);
+}
+
 const char *thread_placement_word(const struct thread *thread)
 {
     if (thread->placement != PLACEMENT_NONE)
         return thread_placement_name(thread);
-    return thread->reason == REASON_NO_WORKER ? "confined" : "unpinned";
+    return thread_is_confined(thread) ? "confined" : "unpinned";
 }
 
 const char *thread_reason_text(const struct thread *thread)
@@ -138,6 +145,10 @@ const char *thread_reason_text(const struct thread *thread)
         [REASON_SET_ITSELF] = "set by the program",
         [REASON_INHERITED] = "from its creator",
         [REASON_OPENMP_PLACES] = "OpenMP binding is set",
+        [REASON_FROM_OUTSIDE] = "set from outside",
+        [REASON_CPU_TAKEN] = "another process had its CPU",
+        [REASON_CPU_REGAINED] = "gave way for a time",
+        [REASON_NO_FREE_SLOT] = "no slot was free",
     };
     return NAME_IN(texts, thread->reason);
 }

@@ -137,6 +137,9 @@ const char *thread_kind_name(const struct thread *thread);
 const char *thread_placement_name(const struct thread *thread);
 const char *thread_reason_text(const struct thread *thread);
 
+/* To its process's CPU list, without a slot. */
+bool thread_is_confined(const struct thread *thread);
+
 /* For people: what the name calls "none" is "unpinned", or "confined" to the CPU list. */
 const char *thread_placement_word(const struct thread *thread);
 

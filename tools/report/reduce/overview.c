@@ -128,9 +128,11 @@ static void add_process(void *context, struct process *process)
             overview->placements[thread->placement] += thread->threads;
         if (thread->placement == PLACEMENT_PINNED)
             thread_add_cpus(thread, &overview->pinned_cpus);
-        if (thread->placement == PLACEMENT_NONE && thread->reason == REASON_NO_WORKER) {
-            overview->lone_mains++;
-            thread_add_cpus(thread, &overview->lone_main_cpus);
+        if (thread_is_confined(thread)) {
+            overview->confined += thread->threads;
+            overview->lone_mains +=
+                thread->reason == REASON_NO_WORKER && process->thread_count == 1;
+            thread_add_cpus(thread, &overview->confined_cpus);
         }
     }
     balance_add(&overview->balance, process);

@@ -44,8 +44,9 @@ struct overview {
     struct process_sums *programs; /* by id in program_names */
     uint32_t program_count;
     uint64_t placements[PLACEMENT_APPLICATION + 1];
-    uint64_t lone_mains; /* of those with no placement: confined to a list, and without a worker */
-    struct cpuset pinned_cpus, lone_main_cpus;
+    uint64_t confined;   /* to a list, of those with no placement */
+    uint64_t lone_mains; /* of those, the only threads of their processes */
+    struct cpuset pinned_cpus, confined_cpus;
     struct kept_process *kept; /* in the catalog's order */
     uint32_t kept_count;
     struct region_tree regions;

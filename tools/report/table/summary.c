@@ -27,7 +27,7 @@ static void print_placement(const struct report *report, const struct overview *
     };
     uint64_t threads[COUNT_OF(overview->placements)];
     memcpy(threads, overview->placements, sizeof threads);
-    threads[PLACEMENT_NONE] -= overview->lone_mains;
+    threads[PLACEMENT_NONE] -= overview->confined;
     if (threads[PLACEMENT_NONE] == overview->all.threads)
         return;
     struct builder list;
@@ -37,11 +37,11 @@ static void print_placement(const struct report *report, const struct overview *
         fprintf(out, ", %s pinned to CPU%s %s",
                 quantity_count((double)threads[PLACEMENT_PINNED]).text,
                 cpuset_count(&overview->pinned_cpus) == 1 ? "" : "s", cpus);
-    SCOPED_STRING lone_cpus = cpus_text(&overview->lone_main_cpus);
-    if (overview->lone_mains)
-        fprintf(out, ", %s confined to CPU%s %s (no workers)",
-                quantity_count((double)overview->lone_mains).text,
-                cpuset_count(&overview->lone_main_cpus) == 1 ? "" : "s", lone_cpus);
+    SCOPED_STRING confined_cpus = cpus_text(&overview->confined_cpus);
+    if (overview->confined)
+        fprintf(out, ", %s confined to CPU%s %s%s", quantity_count((double)overview->confined).text,
+                cpuset_count(&overview->confined_cpus) == 1 ? "" : "s", confined_cpus,
+                overview->lone_mains == overview->confined ? " (no workers)" : "");
     for (size_t i = 0; i < COUNT_OF(words); i++)
         if (words[i] && threads[i])
             fprintf(out, ", %s %s", quantity_count((double)threads[i]).text, words[i]);
