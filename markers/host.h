@@ -21,6 +21,8 @@ struct host {
     void (*process_finishes)(void);
     /* At a thread's first marker, and where it starts LIKWID's. */
     void (*markers_begin)(void);
+    /* Before the program installs a seccomp filter that forbids sched_setaffinity(). */
+    void (*affinity_freezes)(void);
     /* On a thread that the host did not start. */
     void (*thread_adopted)(struct thread *thread);
     void (*thread_ends)(struct thread *thread);

@@ -8,6 +8,7 @@
 #include "base/lock.h"
 #include "base/log.h"
 #include "base/sys.h"
+#include "markers/host.h"
 #include "markers/process.h"
 #include "markers/record_file.h"
 #include "markers/thread.h"
@@ -77,6 +78,9 @@ static void prepare_for(const struct filter *filter)
     thread_adopt(false);
     record_file_publish();
     process_calibrate();
+    if (host.affinity_freezes && !filter->is_strict &&
+        !filter_program_allows(filter->steps, filter->count, SYS_sched_setaffinity, NULL))
+        host.affinity_freezes();
     char names[128] = "";
     list_forbidden_calls(filter, names, sizeof names);
     if (filter->is_strict)

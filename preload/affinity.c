@@ -112,6 +112,14 @@ static bool equals_given_mask(const struct seat *seat, const struct cpuset *cpus
     return cpuset_equal(cpus, &given);
 }
 
+static bool read_affinity(const struct seat *seat, struct cpuset *cpus)
+{
+    if (seat->tid)
+        return affinity_get(seat->tid, cpus) > 0;
+    return sandbox_allows(SYS_sched_getaffinity, NULL) &&
+           next()->pthread_getaffinity_np(seat->handle, sizeof *cpus, (cpu_set_t *)cpus) == 0;
+}
+
 /* After a call that has set a thread's affinity. */
 static void note_choice(const struct origin *origin, struct seat *seat)
 {
@@ -119,9 +127,7 @@ static void note_choice(const struct origin *origin, struct seat *seat)
     if (origin->kind == THREAD_OPENMP)
         openmp_note_call(openmp_family_of(origin));
     struct cpuset cpus;
-    if (!seat || (seat->tid ? affinity_get(seat->tid, &cpus) < 0
-                            : next()->pthread_getaffinity_np(seat->handle, sizeof cpus,
-                                                             (cpu_set_t *)&cpus) != 0))
+    if (!seat || !read_affinity(seat, &cpus))
         return;
     if (seat->thread)
         thread_note_cpus(seat->thread, &cpus);

@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "base/memory.h"
+#include "base/sys.h"
 #include "preload/next.h"
 
 enum { MOST_POOLS = 32 };
@@ -175,15 +176,24 @@ void seat_publish(const struct seat *seat)
                                                  : "not pinned");
 }
 
+/* A thread that has not run yet is known only to the C library, whose calls sys() does not check.
+ */
+static int set_affinity(const struct seat *seat, const struct cpuset *cpus)
+{
+    if (seat->tid)
+        return affinity_set(seat->tid, cpus);
+    if (!sandbox_allows(SYS_sched_setaffinity, NULL))
+        return EPERM;
+    return next()->pthread_setaffinity_np(seat->handle, sizeof *cpus, (const cpu_set_t *)cpus);
+}
+
 static int give(struct seat *seat, int32_t given)
 {
     const int32_t before = seat->given;
     struct cpuset cpus;
     seat->given = given;
     seat_cpus(seat, &cpus);
-    const int error = seat->tid ? affinity_set(seat->tid, &cpus)
-                                : next()->pthread_setaffinity_np(seat->handle, sizeof cpus,
-                                                                 (const cpu_set_t *)&cpus);
+    const int error = set_affinity(seat, &cpus);
     if (error)
         seat->given = before;
     else if (seat->thread)
@@ -211,16 +221,33 @@ void seat_offer(struct seat *seat)
         claim_offer(&seat->claim, seat->tid);
 }
 
+static void note_refusal(struct seat *seat)
+{
+    claim_drop(&seat->claim);
+    seat->placement = PLACEMENT_NONE;
+    seat->reason = REASON_REFUSED;
+}
+
+void seats_give_up(void)
+{
+    seats_notice_moves();
+    for (struct seat *seat = seating.seats; seat; seat = seat->next) {
+        if (seat->given < 0 || seat->overridden || give(seat, WHOLE_LIST) != 0)
+            continue;
+        note_refusal(seat);
+        seat_publish(seat);
+    }
+}
+
 void seat_apply(struct seat *seat)
 {
     if (seating.pinning && !seat->overridden && (seat->tid || seat->handle)) {
         const int error = give_place(seat);
         if (error) {
-            log_warn_once("the kernel refused to pin a thread (%s); has the job's cpuset changed?",
+            log_warn_once("the kernel refused to pin a thread (%s); has the job's cpuset changed, "
+                          "or is it in a sandbox?",
                           error_text(error));
-            claim_drop(&seat->claim);
-            seat->placement = PLACEMENT_NONE;
-            seat->reason = REASON_REFUSED;
+            note_refusal(seat);
         }
         seat_offer(seat);
     }

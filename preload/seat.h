@@ -77,6 +77,10 @@ void seat_hand_back(struct seat *seat);
 void seat_apply(struct seat *seat);
 void seat_publish(const struct seat *seat);
 
+/* Moves every pinned thread to the whole list, while that can still be done. All later threads and
+ * children would otherwise be stuck on their creator's CPU. */
+void seats_give_up(void);
+
 /* Lets its CPU be lent to a child. Main and a library's threads rest while the process waits for
  * one; of the application's other threads that is not known. Needs the thread's id. */
 void seat_offer(struct seat *seat);

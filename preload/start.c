@@ -45,6 +45,7 @@ const struct host host = {
     .process_exits = libraries_report,
     .process_finishes = placement_finish_process,
     .markers_begin = placement_begin_markers,
+    .affinity_freezes = seats_give_up,
     .thread_adopted = placement_adopt,
     .thread_ends = placement_end_thread,
     .end_is_unmatched = stacks_note_unmatched_end,

@@ -3,8 +3,12 @@
 
 #include <aio.h>
 #include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <semaphore.h>
 #include <signal.h>
+#include <stddef.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 
 static pthread_barrier_t moved;
@@ -290,6 +294,22 @@ static void threads_of_libc(void)
     tell("main");
 }
 
+static void sandboxed(void)
+{
+    struct sock_filter steps[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_sched_setaffinity, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    pin_main();
+    CHECK_EQUAL(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), 0);
+    CHECK_EQUAL(
+        prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){COUNT_OF(steps), steps}),
+        0);
+    plain();
+}
+
 static void refused_move(void)
 {
     const cpu_set_t none = {0};
@@ -319,6 +339,7 @@ int main(int argc, char **argv)
         {"counts", counts},
         {"counts-after-a-move", counts_after_a_move},
         {"threads-of-libc", threads_of_libc},
+        {"sandboxed", sandboxed},
         {"refused-move", refused_move},
     };
     return run_scenario(scenarios, COUNT_OF(scenarios), argc, argv);

@@ -98,6 +98,12 @@ test_probing_hands_the_thread_back() {
     expect_places first=1:b main=0:a offspring=2:a worker=1:b
 }
 
+test_threads_leave_their_cpus_before_a_filter_would_hold_them_there() {
+    need_plain_build
+    chooses sandboxed a
+    expect_places first=1:b main=none:a,b worker=none:a,b
+}
+
 test_a_refused_call_is_no_choice() {
     chooses refused-move a
     expect_places main=0:a worker=1:b
