@@ -152,9 +152,9 @@ enum record_reason {
     REASON_INHERITED,     /* application: from a creator whose affinity the program set */
     REASON_OPENMP_PLACES, /* application: OMP_PLACES, OMP_PROC_BIND or the like is set */
     REASON_FROM_OUTSIDE,  /* application: another process, or a call that no hook sees, moved it */
-    REASON_CPU_TAKEN,     /* none: another process of the run has the CPU of its slot */
-    REASON_CPU_REGAINED,  /* pinned: likewise for a time, which it spent on the whole list */
-    REASON_NO_FREE_SLOT,  /* none: under `auto`, it would have had to share a slot */
+    REASON_CPU_TAKEN, /* none: another process of the run has had the CPU of its slot all along */
+    REASON_GAVE_WAY,  /* pinned: likewise for part of its life, spent on the whole list */
+    REASON_NO_FREE_SLOT, /* none: under `auto`, it would have had to share a slot */
 };
 
 enum record_thread_flags {

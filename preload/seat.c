@@ -134,9 +134,9 @@ static uint32_t cpu_of_slot(const struct seat *seat)
     return seating.request.cpus.cpus[seat->slot];
 }
 
-static bool is_giving_way(const struct seat *seat)
+static bool is_kept_out(const struct seat *seat)
 {
-    return seat->placement == PLACEMENT_PINNED && seat->given == WHOLE_LIST;
+    return seat->placement == PLACEMENT_PINNED && seat->gave_way && !seat->had_cpu;
 }
 
 bool seat_may_return(const struct seat *seat)
@@ -151,7 +151,7 @@ static enum record_reason published_reason(const struct seat *seat)
         return seat->override_reason;
     if (seat->placement != PLACEMENT_PINNED || !seat->gave_way)
         return seat->reason;
-    return is_giving_way(seat) ? REASON_CPU_TAKEN : REASON_CPU_REGAINED;
+    return is_kept_out(seat) ? REASON_CPU_TAKEN : REASON_GAVE_WAY;
 }
 
 void seat_publish(const struct seat *seat)
@@ -159,9 +159,9 @@ void seat_publish(const struct seat *seat)
     struct record_thread *block = seat->thread ? seat->thread->block : NULL;
     if (!block)
         return;
-    const enum record_placement placement = seat->overridden      ? PLACEMENT_APPLICATION
-                                            : is_giving_way(seat) ? PLACEMENT_NONE
-                                                                  : seat->placement;
+    const enum record_placement placement = seat->overridden    ? PLACEMENT_APPLICATION
+                                            : is_kept_out(seat) ? PLACEMENT_NONE
+                                                                : seat->placement;
     block->kind = (uint8_t)seat->kind;
     block->placement = (uint8_t)placement;
     block->reason = (uint8_t)published_reason(seat);
@@ -208,8 +208,11 @@ static int give_place(struct seat *seat)
     if (claim_take(&seat->claim, cpu_of_slot(seat))) {
         const int error = give(seat, (int32_t)cpu_of_slot(seat));
         /* A CPU that was lent can be lost at any moment. */
-        if (error || claim_stands(&seat->claim))
+        if (error)
             return error;
+        seat->had_cpu = true;
+        if (claim_stands(&seat->claim))
+            return 0;
     }
     seat->gave_way = true;
     return give(seat, WHOLE_LIST);

@@ -27,6 +27,7 @@ struct seat {
     _Atomic int32_t given; /* what the kernel was last told: a CPU, WHOLE_LIST or NOTHING_YET */
     struct claim claim;    /* on the CPU of its slot */
     bool gave_way;         /* to another process, at some time */
+    bool had_cpu;          /* likewise */
     _Atomic uint32_t widenings; /* odd while it is on the whole list to start a child */
 
     uint32_t mpi_depth; /* inside MPI's start-up or shut-down */

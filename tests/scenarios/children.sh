@@ -49,7 +49,8 @@ test_the_commands_of_a_script_share_its_list() {
 test_a_parents_main_makes_way_for_its_child() {
     two_cpus
     pinned a,b "$PROGRAMS/siblings" after-a-worker
-    expect_places p1=0:a parent=none:a,b
+    expect_places p1=0:a parent=0:a,b
+    expect_report '.processes | min_by(.start).threads[0].reason' "gave way to another process"
 }
 
 test_a_parents_worker_keeps_its_cpu() {

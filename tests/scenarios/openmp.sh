@@ -89,7 +89,7 @@ a_team_in_a_forked_child() {
 a_command_borrows_the_teams_cpus() {
     pinned b,a "$TEAMS" around-a-command
     expect_places after.t0=0:b after.t1=1:a other.t0=0:b other.t1=1:a t0=0:b t1=1:a
-    expect_report '[.processes | min_by(.start).threads[].reason] | unique[]' "gave way for a time"
+    expect_report '[.processes | min_by(.start).threads[].reason] | unique[]' "gave way to another process"
 }
 
 main_counts_the_list_outside_a_region() {

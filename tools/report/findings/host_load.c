@@ -65,7 +65,7 @@ void host_loads_add(struct host_loads *loads, const struct process *process)
         const struct thread *thread = &process->threads[t];
         const double cpu_time = thread_cpu_time(process, thread);
         const double most = isnan(cpu_time) ? thread->time : cpu_time;
-        if (thread->folded || !thread->cpu_count || thread->reason == REASON_CPU_REGAINED) {
+        if (thread->folded || !thread->cpu_count || thread->reason == REASON_GAVE_WAY) {
             anywhere += most;
             continue;
         }

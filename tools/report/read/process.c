@@ -147,7 +147,7 @@ const char *thread_reason_text(const struct thread *thread)
         [REASON_OPENMP_PLACES] = "OpenMP binding is set",
         [REASON_FROM_OUTSIDE] = "set from outside",
         [REASON_CPU_TAKEN] = "another process had its CPU",
-        [REASON_CPU_REGAINED] = "gave way for a time",
+        [REASON_GAVE_WAY] = "gave way to another process",
         [REASON_NO_FREE_SLOT] = "no slot was free",
     };
     return NAME_IN(texts, thread->reason);
