@@ -27,7 +27,7 @@ static void *work(void *label)
 
     while (cpu_time_ns() - start < 20000000)
         continue;
-    sched_getaffinity(0, sizeof cpus, &cpus);
+    pthread_getaffinity_np(pthread_self(), sizeof cpus, &cpus);
     printf("%s %ld", (const char *)label, syscall(SYS_gettid));
     for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++) {
         if (CPU_ISSET(cpu, &cpus)) {
