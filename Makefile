@@ -145,9 +145,10 @@ $(OBJ)/stubs/%: tools/packaging/make-stub tools/packaging/old-glibc-symbols.txt
 	$(call step,STUB)
 	$Q$< $@ $(MACHINE) $(CC) $(TARGET_FLAGS)
 
-$(BUILD)/lib/libperfrt.so: preload/exports.map $(RUNTIME_OBJECTS) $(STUBS)
+# Without those two: preload/libc_parts.c finds their functions as the program runs.
+$(BUILD)/lib/libperfrt.so: preload/exports.map $(RUNTIME_OBJECTS)
 	$(call step,LINK)
-	$Q$(LINK_SHARED) -Wl,--version-script,$< $(RUNTIME_OBJECTS) $(SYSTEM_LIBS) -o $@
+	$Q$(LINK_SHARED) -Wl,--version-script,$< $(RUNTIME_OBJECTS) -o $@
 
 $(BUILD)/lib/$(MARKERS_SONAME): markers/exports.map $(MARKER_OBJECTS) $(STUBS)
 	$(call step,LINK)

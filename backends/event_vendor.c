@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "backends/event_likwid.h"
+#include "backends/event_vendor_outside.h"
 #include "backends/events.h"
 #include "base/cpu_id.h"
 #include "base/environment.h"
@@ -21,7 +22,14 @@ static struct source {
 enum { RESOLVED_SIZE = 16384 };
 static char resolved[RESOLVED_SIZE];
 
-static const struct vendor_module *load(enum vendor_source which)
+static bool modules_stay_outside;
+
+void vendor_keep_modules_outside(void)
+{
+    modules_stay_outside = true;
+}
+
+const struct vendor_module *vendor_load(enum vendor_source which)
 {
     static const char *const names[] = {[VENDOR_FILES] = "event_files", [VENDOR_LIBPFM] = "pfm"};
     struct source *const source = &sources[which];
@@ -35,7 +43,9 @@ static const struct vendor_module *load(enum vendor_source which)
         return NULL;
     }
     char id[CPU_ID_SIZE];
-    if (module_open(&source->module, names[which], &source->trouble)) {
+    if (modules_stay_outside)
+        source->module.entry = (void *)vendor_outside(which);
+    if (modules_stay_outside || module_open(&source->module, names[which], &source->trouble)) {
         const struct vendor_module *const module = source->module.entry;
         if (!module->open(cpu_id_read(id) ? id : "unknown", path, &source->trouble)) {
             module->close();
@@ -66,7 +76,7 @@ const char *vendor_trouble(enum vendor_source source)
 
 void vendor_each(enum vendor_source source, vendor_visitor *visit, void *context)
 {
-    const struct vendor_module *const module = load(source);
+    const struct vendor_module *const module = vendor_load(source);
     if (module)
         module->each(visit, context);
 }
@@ -103,7 +113,7 @@ static bool inherit(const char *name, struct vendor_codes *codes)
 bool vendor_find_exactly(const char *name, struct vendor_codes *codes)
 {
     for (enum vendor_source source = 0; source < VENDOR_SOURCES; source++) {
-        const struct vendor_module *const module = load(source);
+        const struct vendor_module *const module = vendor_load(source);
         if (module && module->find(name, codes))
             return true;
     }

@@ -57,5 +57,12 @@ void vendor_each(enum vendor_source source, vendor_visitor *visit, void *context
 /* Why a source that was asked has no names, or null. Valid until vendor_unload(). */
 const char *vendor_trouble(enum vendor_source source);
 
+/* From now on, the modules run in another process. Loading a library takes the allocator's and the
+ * loader's locks, which a signal handler's caller may hold, and clears dlerror(). */
+void vendor_keep_modules_outside(void);
+
+/* The module, loaded here. Null if it has no names. */
+const struct vendor_module *vendor_load(enum vendor_source source);
+
 /* A library that stayed loaded would stand in for the application's own copy. */
 void vendor_unload(void);

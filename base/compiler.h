@@ -20,6 +20,15 @@
 /* Keeps the compiler from moving memory accesses across; costs no instruction. */
 #define compiler_barrier() __asm__ volatile("" ::: "memory")
 
+/* For a hook that names more arguments than its caller may have passed. A tail call would write to
+ * the last one's place on the stack, where that caller has a variable. */
+#define WITHOUT_TAIL_CALL(call)                                                                    \
+    ({                                                                                             \
+        const long call_result = (call);                                                           \
+        compiler_barrier();                                                                        \
+        call_result;                                                                               \
+    })
+
 static inline void restore_errno(const int *saved)
 {
     errno = *saved;

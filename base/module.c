@@ -12,18 +12,18 @@
 #include "base/sys.h"
 
 /* Follows links, since users link to libperfrt.so and bin/perfrt from elsewhere. */
-static bool find_module(char path[PATH_MAX], const char *name)
+bool module_find_directory(char path[PATH_MAX])
 {
-    const char *holder = objects_path_of((const void *)find_module);
+    const char *holder = objects_path_of((const void *)module_find_directory);
     const bool in_library = holder && holder[0];
     if (!realpath(in_library ? holder : "/proc/self/exe", path))
         return false;
     *strrchr(path, '/') = '\0';
-    return text_append(path, PATH_MAX, "%s/perfrt/%s.so", in_library ? "" : "/../lib", name);
+    return in_library || text_append(path, PATH_MAX, "/../lib");
 }
 
 /* The loader and the modules' libraries call the kernel past base/sys.h. */
-static bool sandbox_allows_libraries(void)
+bool module_may_load(void)
 {
     static const long calls[] = {SYS_openat,
                                  SYS_read,
@@ -80,7 +80,8 @@ static int find_and_open(void *context)
 {
     const struct opening *opening = context;
     char *path = memory_take(PATH_MAX);
-    if (path && find_module(path, opening->name))
+    if (path && module_find_directory(path) &&
+        text_append(path, PATH_MAX, "/perfrt/%s.so", opening->name))
         open_at(opening->module, path, opening->name, opening->problem);
     else
         problem_set(opening->problem,
@@ -93,7 +94,7 @@ bool module_open(struct module *module, const char *name, struct problem *proble
 {
     KEEP_ERRNO;
     *module = (struct module){0};
-    if (!sandbox_allows_libraries() ||
+    if (!module_may_load() ||
         with_private_table(find_and_open, &(struct opening){module, name, problem}) < 0)
         return problem_set(problem,
                            "the %s module is not loaded, as a seccomp filter or a limit on "

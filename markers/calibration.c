@@ -123,7 +123,7 @@ void calibrate_markers(struct thread *thread)
     /* The slow way, which a thread that reads sockets always takes, needs real names. */
     for (uint32_t round = 0; round < ROUNDS && thread->gate != GATE_SLOW; round++)
         run_round(work);
-    thread->gate = GATE_BUSY;
+    thread_set_busy(thread);
     take_out(thread, &work->inner);
     take_out(thread, &work->outer);
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "backends/event_vendor.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/settings.h"
@@ -55,6 +56,9 @@ void counting_configure(struct plan *plan, struct selection *selection)
         log_warn("%s", problem.text);
     if (selection->warning)
         log_warn("%s", selection->warning);
+    /* The preload starts before the program does; a first marker may come anywhere. */
+    if (!host.is_preload)
+        vendor_keep_modules_outside();
     const bool understood = events_parse(&plan->list, selection->events, &problem);
     if (!understood)
         log_warn("%s: %s", setting_name(setting(SETTING_EVENTS) ? SETTING_EVENTS : SETTING_GROUP),

@@ -13,7 +13,7 @@ ALWAYS_INLINE void set_gate(struct thread *thread, enum gate gate)
     compiler_barrier();
 }
 
-ALWAYS_INLINE bool is_open(enum gate gate)
+ALWAYS_INLINE bool is_open(uintptr_t gate)
 {
     return gate >= GATE_TIME && gate <= GATE_FULL;
 }
@@ -37,6 +37,7 @@ ALWAYS_INLINE int enter(struct thread *thread, enum gate gate, struct frame *top
         return gate == GATE_LIVE ? enter_with_live_counters(thread, path)
                                  : frames_enter(thread, path);
     }
+    frame_is_whole(path->region);
     set_gate(thread, gate);
     return 0;
 }

@@ -8,7 +8,7 @@
 #include "markers/node.h"
 #include "markers/process.h"
 
-enum { FIRST_DEPTH = 16 };
+enum { FIRST_DEPTH = 16, BEING_COMPLETED = 2 };
 
 static size_t depth_of(const struct thread *thread, const struct frame *frame)
 {
@@ -42,7 +42,7 @@ static bool resize_stack(struct thread *thread, size_t depth)
 
 bool frames_open(struct thread *thread)
 {
-    thread->frame_size = (uint32_t)(sizeof(struct frame) + process.plan.slots * sizeof(uint64_t));
+    thread->frame_size = sizeof(struct frame) + process.plan.slots * sizeof(uint64_t);
     if (!paths_open(&thread->paths) || !meter_open(&thread->meter, &thread->counters) ||
         !resize_stack(thread, FIRST_DEPTH)) {
         frames_close(thread);
@@ -90,7 +90,7 @@ int frames_make_room(struct thread *thread)
 
 void frames_forget(struct thread *thread, struct frame *frame)
 {
-    frame->path->region->open--;
+    frame_is_ending(frame->path->region);
     thread->refused -= frame->refused;
     frame_below(thread, frame)->inner_ticks += frame->inner_ticks;
     memmove(frame, frame_above(thread, frame), (uintptr_t)thread->top - (uintptr_t)frame);
@@ -120,9 +120,28 @@ ALWAYS_INLINE void complete_snapshots(struct thread *thread)
 {
     for (struct frame *frame = thread->top; !frame->is_complete;
          frame = frame_below(thread, frame)) {
+        frame->is_complete = BEING_COMPLETED;
         meter_complete(&thread->meter, frame->snapshot, frame->start);
         frame->is_complete = true;
     }
+}
+
+void frames_distrust_meter(struct thread *thread)
+{
+    if (!process.plan.slots)
+        return;
+    for (struct frame *frame = thread->top; frame != thread->frames;
+         frame = frame_below(thread, frame)) {
+        /* Only hardware counts come out wrong if they are completed twice. */
+        if (frame->is_complete == BEING_COMPLETED && process.plan.groups) {
+            process_count(&process.header->dropped_calls);
+            frames_forget(thread, frame);
+        } else if (frame->is_complete != true) {
+            meter_complete(&thread->meter, frame->snapshot, frame->start);
+            frame->is_complete = true;
+        }
+    }
+    thread->meter.quick = false;
 }
 
 ALWAYS_INLINE bool read_quickly(struct thread *thread, uint64_t *snapshot, uint64_t *ticks)
@@ -144,6 +163,7 @@ static NOINLINE int enter_through_kernel(struct thread *thread, struct path *pat
     const enum gate gate = quickest_gate(thread);
     frame->is_complete = true;
     frame->start = meter_read_at_begin(&thread->meter, frame->snapshot);
+    frame_is_whole(path->region);
     compiler_barrier();
     thread->gate = gate;
     return 0;
@@ -153,6 +173,7 @@ int frames_enter(struct thread *thread, struct path *path)
 {
     if (!process.plan.slots) {
         frame_push(thread, thread->top, path)->start = ticks_now();
+        frame_is_whole(path->region);
         frames_open_gate(thread);
         return 0;
     }
@@ -177,6 +198,7 @@ int frames_enter(struct thread *thread, struct path *path)
             frame->is_complete = true;
         }
     }
+    frame_is_whole(path->region);
     compiler_barrier();
     thread->gate = gate;
     return 0;
@@ -212,9 +234,21 @@ static void note_longest(struct paths *paths, struct path *path, uint64_t ticks)
     process_calibrate();
 }
 
-static int close_frame(struct thread *thread, struct frame *frame, uint64_t now)
+/* `snapshot` is null if nothing is counted. */
+static int close_frame(struct thread *thread, struct frame *frame, const uint64_t *snapshot,
+                       uint64_t now)
 {
+    /* The program's seccomp filter has taken the clock away. */
+    if (unlikely(!now)) {
+        process_count(&process.header->dropped_calls);
+        frames_forget(thread, frame);
+        frames_open_gate(thread);
+        return 0;
+    }
     struct record_region *region = frame->path->region;
+    frame_is_ending(region);
+    if (snapshot)
+        add_counts(thread, frame, snapshot);
     const uint64_t ticks = ticks_between(frame->start, now);
     if (unlikely(ticks >= frame->path->ceiling))
         note_longest(&thread->paths, frame->path, ticks);
@@ -246,8 +280,7 @@ static NOINLINE int finish_full_reading(struct thread *thread, struct frame *fra
     uint64_t *const snapshot = scratch_snapshot(thread);
     complete_snapshots(thread);
     const uint64_t now = meter_finish_at_end(&thread->meter, snapshot, ticks, watched);
-    add_counts(thread, frame, snapshot);
-    return close_frame(thread, frame, now);
+    return close_frame(thread, frame, snapshot, now);
 }
 
 ALWAYS_INLINE int leave_through_kernel_at(struct thread *thread, struct frame *frame,
@@ -275,14 +308,13 @@ int frames_leave_after_quick_reading(struct thread *thread, struct frame *frame,
 {
     complete_snapshots(thread);
     meter_complete(&thread->meter, snapshot, now);
-    add_counts(thread, frame, snapshot);
-    return close_frame(thread, frame, now);
+    return close_frame(thread, frame, snapshot, now);
 }
 
 int frames_leave(struct thread *thread, struct frame *frame)
 {
     if (!process.plan.slots)
-        return close_frame(thread, frame, ticks_now());
+        return close_frame(thread, frame, NULL, ticks_now());
     uint64_t *const snapshot = scratch_snapshot(thread), now;
     return read_quickly(thread, snapshot, &now)
                ? frames_leave_after_quick_reading(thread, frame, snapshot, now)

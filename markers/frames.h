@@ -19,15 +19,29 @@ ALWAYS_INLINE struct frame *frame_below(const struct thread *thread, const struc
     return (struct frame *)((uintptr_t)frame - thread->frame_size);
 }
 
-/* The new frame lacks its start time and snapshot. */
+/* The new frame lacks its start time and snapshot, after which frame_is_whole() must follow. */
 ALWAYS_INLINE struct frame *frame_push(struct thread *thread, struct frame *top, struct path *path)
 {
     struct frame *frame = frame_above(thread, top);
     frame->path = path;
     frame->inner_ticks = 0;
-    path->region->open++;
+    compiler_barrier();
     thread->top = frame;
     return frame;
+}
+
+/* The last step of a begin and the first of an end. A signal handler may jump out of either, and
+ * markers/interrupted.c then tells by `open` whether the frame can be trusted. */
+ALWAYS_INLINE void frame_is_whole(struct record_region *region)
+{
+    compiler_barrier();
+    region->open++;
+}
+
+ALWAYS_INLINE void frame_is_ending(struct record_region *region)
+{
+    region->open--;
+    compiler_barrier();
 }
 
 /* A call that took `ticks`, of which it was on the stack at this place for `covered`. The caller
@@ -43,7 +57,6 @@ ALWAYS_INLINE void frame_account(struct frame *below, const struct frame *frame,
     region->ticks += ticks;
     region->self_ticks += covered - frame->inner_ticks;
     below->inner_ticks += covered;
-    region->open--;
     /* Last, so that a record of a killed process never counts a call whose time is missing. */
     compiler_barrier();
     region->calls++;
@@ -80,6 +93,9 @@ int frames_leave(struct thread *thread, struct frame *frame);
 int frames_leave_through_kernel(struct thread *thread, struct frame *frame);
 int frames_leave_after_quick_reading(struct thread *thread, struct frame *frame, uint64_t *snapshot,
                                      uint64_t now);
+
+/* After a marker that never finished: the next reading asks the kernel. */
+void frames_distrust_meter(struct thread *thread);
 
 /* Sets the gate to the quickest way that is open now. */
 void frames_open_gate(struct thread *thread);

@@ -13,11 +13,11 @@ NOINLINE int enter_with_live_counters(struct thread *thread, struct path *path)
     frame->is_complete = false;
     frame->start = thread->meter.last_marker = cpu_ticks();
     if (unlikely(!meter_read_live(&thread->meter, frame->snapshot))) {
-        path->region->open--;
         thread->top = frame_below(thread, frame);
         thread->meter.last_marker = earlier_marker;
         return frames_enter(thread, path);
     }
+    frame_is_whole(path->region);
     set_gate(thread, GATE_LIVE);
     return 0;
 }
@@ -43,6 +43,7 @@ static NOINLINE int leave_with_live_counters(struct thread *thread, struct frame
     thread->meter.last_marker = now;
     if (unlikely(top->is_complete || ticks >= top->path->ceiling))
         return frames_leave_after_quick_reading(thread, top, snapshot, now);
+    frame_is_ending(region);
     meter_add_live(&thread->meter, region->values, top->snapshot, snapshot, ticks);
     return pop(thread, GATE_LIVE, top, region, ticks);
 }
@@ -65,6 +66,7 @@ ALWAYS_INLINE int leave(struct thread *thread, enum gate gate, struct frame *top
             return frames_leave(thread, top);
         thread->meter.last_marker = now;
     }
+    frame_is_ending(region);
     return pop(thread, gate, top, region, ticks);
 }
 
@@ -134,7 +136,7 @@ static NOINLINE int end_by_comparing(struct thread *thread, enum gate gate, cons
 
 ALWAYS_INLINE int begin_at(struct thread *thread, enum gate gate, const char *text, size_t length)
 {
-    set_gate(thread, GATE_BUSY);
+    thread_set_busy(thread);
     struct frame *top = thread->top;
     const spelling how = spelling_of(text, length);
     struct path **hint = paths_hint(&thread->paths, top->path, how);
@@ -146,7 +148,7 @@ ALWAYS_INLINE int begin_at(struct thread *thread, enum gate gate, const char *te
 
 ALWAYS_INLINE int end_at(struct thread *thread, enum gate gate, const char *text, size_t length)
 {
-    set_gate(thread, GATE_BUSY);
+    thread_set_busy(thread);
     struct frame *top = thread->top;
     if (unlikely(top->path->constant != spelling_of(text, length)))
         return end_by_comparing(thread, gate, text, length);
@@ -155,7 +157,7 @@ ALWAYS_INLINE int end_at(struct thread *thread, enum gate gate, const char *text
 
 ALWAYS_INLINE int enter_at(struct thread *thread, enum gate gate, int32_t id)
 {
-    set_gate(thread, GATE_BUSY);
+    thread_set_busy(thread);
     struct frame *top = thread->top;
     struct path *path = *paths_bucket(&thread->paths, top->path, id);
     if (unlikely(path->id != id || path->parent != top->path || top == thread->last))
@@ -165,7 +167,7 @@ ALWAYS_INLINE int enter_at(struct thread *thread, enum gate gate, int32_t id)
 
 ALWAYS_INLINE int leave_at(struct thread *thread, enum gate gate, int32_t id)
 {
-    set_gate(thread, GATE_BUSY);
+    thread_set_busy(thread);
     struct frame *top = thread->top;
     /* The root has an id too, but no region. */
     if (unlikely(top->path->id != id || !top->path->region))
@@ -176,10 +178,10 @@ ALWAYS_INLINE int leave_at(struct thread *thread, enum gate gate, int32_t id)
 /* Compiles `fast` once for the cheapest gate and once for the others. */
 #define DISPATCH(fast, slow, ...)                                                                  \
     struct thread *const thread = current_thread;                                                  \
-    const enum gate gate = thread->gate;                                                           \
+    const uintptr_t gate = thread->gate;                                                           \
     if (likely(gate == GATE_TIME))                                                                 \
         return fast(thread, GATE_TIME, __VA_ARGS__);                                               \
-    return is_open(gate) ? fast(thread, gate, __VA_ARGS__) : slow(__VA_ARGS__)
+    return is_open(gate) ? fast(thread, (enum gate)gate, __VA_ARGS__) : slow(__VA_ARGS__)
 
 /* SIZE_MAX is no length that a caller can mean. */
 ALWAYS_INLINE size_t given_length(size_t length)

@@ -9,6 +9,7 @@
 #include "base/memory.h"
 #include "base/sys.h"
 #include "markers/frames.h"
+#include "markers/interrupted.h"
 #include "markers/process.h"
 
 #ifndef MADV_KEEPONFORK
@@ -46,7 +47,7 @@ static size_t pack_thread(struct parcel *parcel, struct thread *thread)
     const size_t stack = (uintptr_t)thread->last - (uintptr_t)thread->frames;
     const size_t tables = paths_tables_size(thread->paths.mask + 1);
     size_t length = pack(parcel, sizeof *parcel, thread, sizeof *thread);
-    length = pack(parcel, length, thread->frames, stack + 2 * (size_t)thread->frame_size);
+    length = pack(parcel, length, thread->frames, stack + 2 * thread->frame_size);
     length = pack(parcel, length, thread->calls, FRAMES_MAX_DEPTH * sizeof *thread->calls);
     length = pack(parcel, length, thread->counters.start, counters_storage_size(&process.plan));
     length = pack(parcel, length, thread->meter.full, meter_storage_size(&process.plan));
@@ -61,11 +62,12 @@ static size_t pack_thread(struct parcel *parcel, struct thread *thread)
 static bool may_be_in_marker(const struct thread *thread)
 {
     uint64_t blocked = 0;
-    return thread->gate == GATE_BUSY ||
-           (sys(rt_sigprocmask, SIG_BLOCK, 0, &blocked, sizeof blocked) == 0 && blocked);
+    return thread_is_busy(thread) ||
+           (sys(rt_sigprocmask, SIG_BLOCK, 0, &blocked, sizeof blocked) == 0 && blocked) ||
+           some_handler_blocks_nothing();
 }
 
-static void before_fork(void)
+void orphans_before_fork(void)
 {
     struct thread *thread = current_thread;
     if (!thread->frames || !may_be_in_marker(thread))
@@ -148,5 +150,13 @@ static void in_child(void)
 
 void orphans_watch_forks(void)
 {
-    fork_add_handlers(before_fork, discard_parcel, in_child);
+    fork_add_handlers(orphans_before_fork, discard_parcel, in_child);
+}
+
+void orphans_after_fork(bool is_child)
+{
+    if (is_child)
+        in_child();
+    else
+        discard_parcel();
 }

@@ -8,5 +8,11 @@
  * half done, and must leave an orphan as it is. */
 #pragma once
 
+#include <stdbool.h>
+
 /* Before the handler that starts the child anew, whose mappings could take those places. */
 void orphans_watch_forks(void);
+
+/* Around a fork that runs no handlers. */
+void orphans_before_fork(void);
+void orphans_after_fork(bool is_child);

@@ -9,6 +9,7 @@
 #include "base/log.h"
 #include "base/sys.h"
 #include "markers/host.h"
+#include "markers/orphan.h"
 #include "markers/process.h"
 #include "markers/record_file.h"
 #include "markers/thread.h"
@@ -113,11 +114,16 @@ static void forget_filter(uint32_t added)
 
 long program_call(system_caller *caller, long number, long a, long b, long c, long d, long e)
 {
+    const bool forks = program_call_forks(number, a);
     const bool disables = number == SYS_prctl && (int)a == PR_TASK_PERF_EVENTS_DISABLE;
     struct filter filter;
-    const bool installs = !disables && find_filter(number, a, b, c, &filter);
+    const bool installs = !forks && !disables && find_filter(number, a, b, c, &filter);
     const uint32_t added = installs ? expect_filter(&filter) : 0;
+    if (forks)
+        orphans_before_fork();
     const long result = caller(number, a, b, c, d, e, 0);
+    if (forks)
+        orphans_after_fork(result == 0);
     if (installs && result < 0)
         forget_filter(added);
     if (disables && result == 0)

@@ -7,6 +7,7 @@
 #include "markers/calibration.h"
 #include "markers/frames.h"
 #include "markers/host.h"
+#include "markers/interrupted.h"
 #include "markers/node.h"
 #include "markers/process.h"
 
@@ -24,8 +25,7 @@ static struct thread *prepare_thread(int *result)
         *result = -ENOSPC;
         return NULL;
     }
-    thread->gate = GATE_BUSY;
-    compiler_barrier();
+    thread_set_busy(thread);
     if (thread->frames)
         return thread;
 
@@ -50,14 +50,13 @@ static struct thread *prepare_thread(int *result)
 struct thread *regions_lock_thread(int *result)
 {
     struct thread *thread = current_thread;
-    if (thread->gate == GATE_BUSY) {
+    if (unlikely(thread_is_busy(thread)) && !interrupted_take_over(thread)) {
         *result = -EBUSY;
         return NULL;
     }
     if (unlikely(!thread->frames))
         return prepare_thread(result);
-    thread->gate = GATE_BUSY;
-    compiler_barrier();
+    thread_set_busy(thread);
     return thread;
 }
 

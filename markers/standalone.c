@@ -50,8 +50,8 @@ EXPORT __attribute__((weak)) int any_prctl(int option, long a, long b, long c,
 long any_system_call(long number, long a, long b, long c, long d, long e, long f)
 {
     if (unlikely(program_call_matters(number, a)) && !other_instance())
-        return program_call(next_caller(), number, a, b, c, d, e);
-    return next_caller()(number, a, b, c, d, e, f);
+        return WITHOUT_TAIL_CALL(program_call(next_caller(), number, a, b, c, d, e));
+    return WITHOUT_TAIL_CALL(next_caller()(number, a, b, c, d, e, f));
 }
 
 int any_prctl(int option, long a, long b, long c, long d)

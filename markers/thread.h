@@ -19,7 +19,7 @@ enum gate {
     GATE_WATCH, /* CPU time and switches only: nothing to read unless the thread was switched out */
     GATE_LIVE,  /* hardware counters that were readable in user space at the last marker */
     GATE_FULL,  /* the kernel must be asked */
-    GATE_BUSY,  /* inside a marker, so the caller is a signal handler */
+    GATE_BUSY,  /* or higher: inside a marker, and the value is its stack pointer */
 };
 
 /* A call in progress. */
@@ -27,7 +27,7 @@ struct frame {
     struct path *path;
     uint64_t start;
     uint64_t inner_ticks;
-    uint32_t is_complete; /* its snapshot: see backends/meter.h */
+    uint32_t is_complete; /* its snapshot: see backends/meter.h; 2 while that is being done */
     uint32_t refused;     /* deeper calls of the same region that a limit has refused */
     uint64_t snapshot[];
 };
@@ -51,8 +51,8 @@ struct thread_identity {
 };
 
 struct thread {
-    enum gate gate;
-    uint32_t frame_size;
+    uintptr_t gate;
+    size_t frame_size;
     struct frame *top;  /* the first frame is the root, and always there */
     struct frame *last; /* that there is room for; the one after it is scratch space */
     struct meter meter;
@@ -81,6 +81,35 @@ struct thread {
 /* Never null: a thread without state points at one of the stand-ins, which are never written. */
 extern THREAD_LOCAL struct thread *current_thread;
 extern __attribute__((visibility("hidden"))) struct thread thread_unknown, thread_unmeasured;
+
+ALWAYS_INLINE uintptr_t stack_pointer(void)
+{
+    uintptr_t pointer;
+#if defined(__x86_64__)
+    __asm__ volatile("mov %%rsp, %0" : "=r"(pointer));
+#elif defined(__aarch64__)
+    __asm__ volatile("mov %0, sp" : "=r"(pointer));
+#else
+    pointer = (uintptr_t)__builtin_frame_address(0);
+#endif
+    return pointer;
+}
+
+ALWAYS_INLINE void thread_set_busy(struct thread *thread)
+{
+    compiler_barrier();
+#if defined(__x86_64__)
+    __asm__ volatile("mov %%rsp, %0" : "=m"(thread->gate));
+#else
+    thread->gate = stack_pointer();
+#endif
+    compiler_barrier();
+}
+
+ALWAYS_INLINE bool thread_is_busy(const struct thread *thread)
+{
+    return thread->gate >= GATE_BUSY;
+}
 
 /* The calling thread's state, or null. */
 struct thread *thread_if_known(void);

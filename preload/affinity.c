@@ -229,8 +229,8 @@ long any_system_call(long number, long a, long b, long c, long d, long e, long f
     if (unlikely(number == SYS_sched_setaffinity || number == SYS_sched_getaffinity))
         return affinity_system_call(number, a, b, c, CALLER);
     if (unlikely(program_call_matters(number, a)))
-        return program_call(next()->syscall, number, a, b, c, d, e);
-    return next()->syscall(number, a, b, c, d, e, f);
+        return WITHOUT_TAIL_CALL(program_call(next()->syscall, number, a, b, c, d, e));
+    return WITHOUT_TAIL_CALL(next()->syscall(number, a, b, c, d, e, f));
 }
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "base/compiler.h"
 #include "base/symbols.h"
+#include "preload/libc_parts.h"
 
 static struct next_functions functions;
 
@@ -12,6 +13,7 @@ const struct next_functions *next(void)
     static bool known;
     if (unlikely(!__atomic_load_n(&known, __ATOMIC_ACQUIRE))) {
         KEEP_ERRNO;
+        libc_parts_load();
 #define LOOK_UP(result, name, parameters)                                                          \
     __atomic_store_n(&functions.name, symbols_find(#name, &functions), __ATOMIC_RELAXED);
         NEXT_FUNCTIONS(LOOK_UP)

@@ -1,6 +1,5 @@
 #include "preload/stacks.h"
 
-#include <pthread.h>
 #include <string.h>
 
 #include "base/code_place.h"
@@ -22,7 +21,7 @@ enum {
 };
 
 static const struct unwind_module *unwinder;
-static uint32_t walkers; /* threads that are inside libunwind */
+static uint32_t walkers; /* threads that are inside the unwinder */
 
 static struct {
     uint64_t known[MOST_ENDS];
@@ -44,29 +43,22 @@ void stacks_configure(void)
         log_warn("%s", problem.text);
     } else if (wanted) {
         unwinder = module.entry;
-        unwinder->start();
     }
 }
 
 void stacks_begin_process(bool forked)
 {
     memset(&ends, 0, sizeof ends);
-    /* A thread that did not survive the fork may hold one of libunwind's locks. */
+    /* A thread that did not survive the fork may hold one of the unwinder's locks. */
     if (forked && walkers)
         unwinder = NULL;
 }
 
 static bool walk(struct stack *stack)
 {
-    int cancel_state = 0;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     __atomic_add_fetch(&walkers, 1, __ATOMIC_SEQ_CST);
     stack->count = unwinder->walk(stack->calls, MOST_FRAMES);
     __atomic_sub_fetch(&walkers, 1, __ATOMIC_SEQ_CST);
-    pthread_setcancelstate(cancel_state, NULL);
-    if (stack->count < 0)
-        log_warn_once("the program closed libunwind's descriptors, so PERFRT_STACKS records no "
-                      "further stacks; keep it from closing descriptors that it did not open");
     return stack->count > 0;
 }
 

@@ -25,6 +25,9 @@ int command_doctor(int argc, char **argv);
 int command_freq(int argc, char **argv);
 int command_bench(int argc, char **argv);
 
+/* Not for users: see backends/event_vendor_outside.h. */
+int command_vendor_names(int argc, char **argv);
+
 /* Becomes the report tool, whose `name` says what it is to do. Returns only after a message. */
 void start_report_tool(char *name, char **argv);
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "backends/event_vendor_outside.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "base/version.h"
@@ -102,6 +103,8 @@ static int dispatch(int argc, char **argv)
         print_version();
         return EXIT_SUCCESS;
     }
+    if (!strcmp(argv[1], VENDOR_COMMAND))
+        return command_vendor_names(argc - 1, argv + 1);
     return start_command(argc - 1, argv + 1);
 }
 

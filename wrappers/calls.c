@@ -53,7 +53,7 @@ bool call_begin(perfrt_region_t region, bool is_mpi, struct call_place place)
     /* libc frees memory after a thread's last destructor. */
     if (unlikely(thread == &thread_unmeasured))
         return false;
-    const bool in_mpi = unlikely(thread->call_count) && thread->gate != GATE_BUSY &&
+    const bool in_mpi = unlikely(thread->call_count) && !thread_is_busy(thread) &&
                         is_inside_mpi(thread, place.outer);
     if (is_mpi && in_mpi)
         return false;

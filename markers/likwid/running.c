@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "markers/entering.h"
+#include "markers/interrupted.h"
 #include "markers/perfrt.h"
 #include "markers/regions.h"
 
@@ -43,6 +44,12 @@ ALWAYS_INLINE int begin(const char *text, size_t length)
     return length == TERMINATED ? perfrt_begin(text) : perfrt_begin_n(text, length);
 }
 
+static COLD int restart_when_busy(struct thread *thread, const char *text, size_t length)
+{
+    return thread->frames && interrupted_take_over(thread) ? restart_slowly(thread, text, length)
+                                                           : begin(text, length);
+}
+
 static NOINLINE int restart_by_comparing(struct thread *thread, enum gate gate, struct path **hint,
                                          const char *text, size_t length)
 {
@@ -54,12 +61,14 @@ static NOINLINE int restart_by_comparing(struct thread *thread, enum gate gate, 
 int running_restart(const char *text, size_t length)
 {
     struct thread *const thread = current_thread;
-    const enum gate gate = thread->gate;
+    const uintptr_t gate = thread->gate;
+    if (unlikely(gate >= GATE_BUSY))
+        return restart_when_busy(thread, text, length);
     /* Both are null before a thread's first marker. */
-    if (unlikely(gate == GATE_BUSY || (!is_open(gate) && thread->top == thread->frames)))
+    if (unlikely(!is_open(gate) && thread->top == thread->frames))
         return begin(text, length);
 
-    set_gate(thread, GATE_BUSY);
+    thread_set_busy(thread);
     if (unlikely(!is_open(gate)))
         return restart_slowly(thread, text, length);
     struct frame *top = thread->top;
@@ -67,7 +76,7 @@ int running_restart(const char *text, size_t length)
     struct path **hint = paths_hint(&thread->paths, top->path, how);
     struct path *path = *hint;
     if (unlikely(path->constant != how || path->parent != top->path || top == thread->last))
-        return restart_by_comparing(thread, gate, hint, text, length);
-    return likely(!frames_find(thread, path->id)) ? enter(thread, gate, top, path)
+        return restart_by_comparing(thread, (enum gate)gate, hint, text, length);
+    return likely(!frames_find(thread, path->id)) ? enter(thread, (enum gate)gate, top, path)
                                                   : restart_slowly(thread, text, length);
 }

@@ -1,2 +1,1 @@
-CFLAGS_unwind = $(call package_cflags,libunwind)
-LIBS_unwind = $(call package_libs,libunwind)
+LIBS_unwind = -static-libgcc

@@ -51,7 +51,6 @@ make_rootfs() {
     host)
         make_app "$1/bin/app" "$CC"
         add_libraries "$1" "$1/bin/app"
-        add_libraries "$1" "$RUNTIME" # parts of libc that the program does not use
         ;;
     old) add_old_glibc "$1" ;;
     musl)

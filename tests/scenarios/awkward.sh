@@ -121,15 +121,35 @@ test_other_preloads_on_either_side() {
     [[ -n $found ]] || skip "none of jemalloc, tcmalloc and faketime is installed"
 }
 
-test_a_program_that_disables_perf_events_is_still_counted() {
+test_the_lowest_descriptor_stays_the_programs() {
+    local program
+    for program in awkward marked_awkward; do
+        expect_unchanged as_is $program lowest-fd-race PERFRT_EVENTS=task-clock,context-switches
+    done
+}
+
+# expect_counted_after_disabling CASE [VAR=value...]
+expect_counted_after_disabling() {
     need_perf_counts
-    expect_unchanged as_is marked_awkward events-disabled PERFRT_EVENTS="{$CLOCK,software/config=1,name=member/u},task-clock"
-    expect_unchanged as_is marked_awkward events-disabled PERFRT_EVENTS=task-clock,context-switches PERFRT_OUT=quick
+    expect_unchanged as_is marked_awkward "$@" PERFRT_EVENTS="{$CLOCK,software/config=1,name=member/u},task-clock"
+    expect_unchanged as_is marked_awkward "$@" PERFRT_EVENTS=task-clock,context-switches PERFRT_OUT=quick
     local region='.processes[0].threads[0].regions[] | select(.name =='
     expect_between "$(query "[$region \"busy\") | .counts[]] | min")" 15000000 1000000000
     report_json quick >quick.json
     expect_between "$(query "$region \"asleep\") | .counts[\"task-clock\"]" quick.json)" 0 15000000
     expect_between "$(query "$region \"asleep\") | .counts[\"context-switches\"]" quick.json)" 2 1000
+}
+
+test_a_program_that_disables_perf_events_is_still_counted() {
+    expect_counted_after_disabling events-disabled
+}
+
+test_disabling_perf_events_without_the_preload() {
+    expect_counted_after_disabling events-disabled LD_PRELOAD=
+}
+
+test_disabling_perf_events_past_every_hook_without_the_preload() {
+    expect_counted_after_disabling events-disabled-raw LD_PRELOAD=
 }
 
 test_a_deadly_filter_is_named_and_a_harmless_one_costs_no_counter() {

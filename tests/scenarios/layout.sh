@@ -46,14 +46,20 @@ test_only_the_listed_symbols_are_exported() {
     diff <(listed_symbols marker runtime) <(defined_symbols --dynamic "$RUNTIME")
 }
 
-test_the_libraries_and_the_command_need_only_libc() {
+test_the_marker_library_and_the_command_need_only_libc() {
     need_plain_build
     local file needed
-    for file in "$RUNTIME" "$STAGE/lib/libperfrt-markers.so" "$PERFRT"; do
+    for file in "$STAGE/lib/libperfrt-markers.so" "$PERFRT"; do
         needed=$(readelf --dynamic "$file" | sed -n 's/.*(NEEDED).*\[\(.*\)\]/\1/p')
         expect_contains "$needed" libc.
         expect_equal "$(grep -vE '^(libc|libdl|libpthread)\.|^ld(-linux|64)' <<<"$needed")" "" "$file needs"
     done
+}
+
+test_the_preload_names_no_library_but_libc() {
+    need_plain_build
+    expect_matches "$(readelf --dynamic "$RUNTIME" | sed -n 's/.*(NEEDED).*\[\(.*\)\]/\1/p' | grep -v '^ld')" \
+        '^libc\.[a-z0-9._-]*$'
 }
 
 test_the_libraries_import_nothing_newer_than_glibc_2_17() {

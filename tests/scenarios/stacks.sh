@@ -43,10 +43,10 @@ test_callers_without_optimisation() {
     expect_callers ./plain
 }
 
-test_libunwind_is_loaded_only_on_request() {
+test_the_unwinder_is_loaded_only_on_request() {
     need_plain_build
     expect_status 0 preloaded PERFRT_STACKS=' On ' cat /proc/self/maps
-    expect_contains "$stdout" libunwind.so
+    expect_contains "$stdout" /unwind.so
     expect_status 0 preloaded cat /proc/self/maps
     expect_lacks "$stdout" unwind.so
     expect_status 0 preloaded PERFRT_STACKS=deep cat /proc/self/maps
@@ -54,9 +54,10 @@ test_libunwind_is_loaded_only_on_request() {
     expect_contains "$stderr" PERFRT_STACKS
 }
 
-test_files_that_take_libunwinds_descriptors_are_left_alone() {
+test_stacks_need_no_descriptor() {
     need_cxx
     echo content >data
     expect_status 0 preloaded PERFRT_STACKS=1 "$STACKS" reuse
     expect_equal "$(<data)" content
+    expect_contains "$(report_json)" app::start_thread
 }

@@ -50,11 +50,11 @@ static void pid_namespace(void)
     CHECK(exit_code(pid) == 0);
 }
 
-static void events_disabled(void)
+static void count_after_disabling(int (*by_prctl)(int, ...), long (*by_syscall)(long, ...))
 {
     for (int i = 0; i < 2; i++) {
-        say("%ld", i ? syscall(SYS_prctl, PR_TASK_PERF_EVENTS_DISABLE, 0, 0, 0, 0)
-                     : prctl(PR_TASK_PERF_EVENTS_DISABLE, 0, 0, 0, 0));
+        say("%ld", i ? by_syscall(SYS_prctl, PR_TASK_PERF_EVENTS_DISABLE, 0, 0, 0, 0)
+                     : by_prctl(PR_TASK_PERF_EVENTS_DISABLE, 0, 0, 0, 0));
         tick(NULL);
         BEGIN("asleep");
         usleep(20000);
@@ -64,6 +64,18 @@ static void events_disabled(void)
             ;
         END("busy");
     }
+}
+
+static void events_disabled(void)
+{
+    count_after_disabling(prctl, syscall);
+}
+
+/* As in a program that has the marker library only in a plug-in. */
+static void events_disabled_raw(void)
+{
+    void *libc = dlopen("libc.so.6", RTLD_LAZY);
+    count_after_disabling(dlsym(libc, "prctl"), dlsym(libc, "syscall"));
 }
 
 static int filter_perf(uint32_t action)

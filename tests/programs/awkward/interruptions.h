@@ -33,14 +33,16 @@ static void every(int microseconds, void (*handler)(int))
 enum { FORKS_IN_HANDLER = 60 };
 static volatile sig_atomic_t forks_made, is_child;
 
+static pid_t (*make_child)(void) = fork;
+
 static void fork_and_return(int sig)
 {
     (void)sig;
     if (forks_made == FORKS_IN_HANDLER)
         return;
-    pid_t pid = fork();
+    pid_t pid = make_child();
     /* Some children fork again, and some use a marker before they return. */
-    if (pid == 0 && forks_made % 3 == 0 && (pid = fork()) > 0)
+    if (pid == 0 && forks_made % 3 == 0 && (pid = make_child()) > 0)
         _exit(exit_code(pid));
     if (pid == 0) {
         is_child = 1;
@@ -56,9 +58,9 @@ static void fork_and_return(int sig)
 }
 
 /* The child goes on with whatever the signal has interrupted. New names keep slow paths busy. */
-static void fork_in_handler(void)
+static void fork_in_handler_with(int flags)
 {
-    signal(SIGALRM, fork_and_return);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = fork_and_return, .sa_flags = flags}, NULL);
     setitimer(ITIMER_REAL, &(struct itimerval){.it_value = {0, 200}}, NULL);
     for (int turn = 0; forks_made < FORKS_IN_HANDLER && !is_child; turn++) {
         char name[16] = "known";
@@ -72,6 +74,31 @@ static void fork_in_handler(void)
     if (is_child)
         _exit(7);
     say("%d children", forks_made);
+}
+
+static void fork_in_handler(void)
+{
+    fork_in_handler_with(SA_RESTART);
+}
+
+static pid_t raw_fork(void)
+{
+    return (pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0);
+}
+
+/* Only the preload sees _Fork(). */
+static void bare_fork_in_handler(void)
+{
+    const char *preloads = getenv("LD_PRELOAD");
+    make_child = preloads && preloads[0] ? dlsym(RTLD_DEFAULT, "_Fork") : NULL;
+    make_child = make_child ? make_child : raw_fork;
+    fork_in_handler_with(SA_RESTART);
+}
+
+static void raw_fork_in_open_handler(void)
+{
+    make_child = raw_fork;
+    fork_in_handler_with(SA_RESTART | SA_NODEFER);
 }
 
 static void exit_now(int sig)

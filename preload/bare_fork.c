@@ -1,0 +1,21 @@
+/* _Fork() is fork() without its handlers, meant for signal handlers. */
+#include <unistd.h>
+
+#include "base/compiler.h"
+#include "markers/orphan.h"
+#include "preload/next.h"
+
+/* Younger than the oldest glibc that this builds on. */
+EXPORT pid_t bare_fork(void) __asm__("_Fork");
+
+pid_t bare_fork(void)
+{
+    if (!next()->_Fork) {
+        errno = ENOSYS;
+        return -1;
+    }
+    orphans_before_fork();
+    const pid_t child = next()->_Fork();
+    orphans_after_fork(child == 0);
+    return child;
+}
