@@ -82,6 +82,21 @@ test_the_engine_is_not_preloaded_and_the_programs_arguments_stay() {
     expect_equal "$(ls perfrt.out)" "" "an empty run"
 }
 
+test_options_without_a_value_leave_the_next_word_alone() {
+    local option
+    make_engine apptainer
+    make_engine podman
+    for option in --underlay --compat32 --sharens -ec; do
+        expect_status 0 "$PERFRT" run -q ./apptainer exec "$option" image app --env LD_PRELOAD=a
+        expect_equal "$(xargs <stdout)" "exec $option image app --env LD_PRELOAD=a"
+        expect_status 0 "$PERFRT" run -q ./apptainer run "$option" image
+    done
+    expect_status 0 "$PERFRT" run -q ./podman --trace run image
+    need_plain_build # ASan cannot start if libm is loaded before it
+    LD_PRELOAD=libm.so.6 "$PERFRT" run -q ./apptainer run --no-env A,LD_PRELOAD image
+    grep -qx APPTAINERENV_LD_PRELOAD=/.perfrt/lib/libperfrt.so seen
+}
+
 test_what_cannot_work_stops_the_run() {
     two_cpus
     make_engine docker

@@ -37,6 +37,14 @@ static bool drops_hosts_variables(const struct container_command *command)
            is_on(command, "compat", 0, "_COMPAT");
 }
 
+static bool drops_variable(const struct container_command *command, const char *name)
+{
+    for (struct container_option use = {0}; container_next_option(command, "no-env", 0, &use);)
+        if (strstr(text_format(",%s,", use.value), text_format(",%s,", name)))
+            return true;
+    return false;
+}
+
 /* An argument of --env is one assignment, or several with commas between them. */
 static void extend_options(struct container_command *command, const struct preload_variable *which,
                            const char *runtime)
@@ -63,7 +71,7 @@ static void carry_preload(struct container_command *command, const struct preloa
     const char *users = users_value(command->engine, text_format("ENV_%s", which->name));
     const char *in_file = container_file_value(command, which->name);
 
-    if (!users && !drops_hosts_variables(command))
+    if (!users && !drops_hosts_variables(command) && !drops_variable(command, which->name))
         users = getenv(which->name);
     words_add(assignments, text_format("%s%s=%s", apptainer_variable_prefix(command->engine),
                                        which->name, which->extend(users, runtime)));

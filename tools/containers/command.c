@@ -18,19 +18,17 @@ static const struct syntax {
 } apptainer =
     {
         {"build-config debug help nocolor quiet silent verbose version", "dhqsv"},
-        {"allow-setuid cleanenv compat contain containall disable-cache docker-login fakeroot help "
-         "ignore-fakeroot-command ignore-subuid ignore-userns intel-hpu ipc keep-layers keep-privs "
-         "net "
-         "no-compat no-eval no-home no-https no-init no-nv no-oci no-pid no-privs no-rocm "
-         "no-setgroups "
-         "no-tmp-sandbox no-umask nohttps nv nvccli oci oom-kill-disable passphrase pid rocm "
-         "sharens "
-         "sif-fuse tmp-sandbox unsquash userns uts writable writable-tmpfs",
+        {"allow-setuid boot cleanenv compat compat32 contain containall disable-cache docker-login "
+         "fakeroot help ignore-fakeroot-command ignore-subuid ignore-userns intel-hpu ipc "
+         "keep-layers keep-privs net no-compat no-eval no-home no-https no-init no-nv no-oci "
+         "no-pid no-privs no-rocm no-setgroups no-tmp-sandbox no-umask nohttps nv nvccli oci "
+         "oom-kill-disable passphrase pid rocm sharens sif-fuse tmp-sandbox underlay unsquash "
+         "userns uts writable writable-tmpfs",
          "cCefhinpuw"},
         "exec run shell test",
 },
   docker = {
-      {"debug help noout remote syslog tls tlsverify transient-store version", "Drv"},
+      {"debug help noout remote syslog tls tlsverify trace transient-store version", "Drv"},
       {"detach disable-content-trust env-host help http-proxy init interactive no-healthcheck "
        "no-hostname no-hosts oom-kill-disable passwd privileged publish-all quiet read-only "
        "read-only-tmpfs replace rm rmi rootfs sig-proxy tls-verify tty unsetenv-all use-api-socket",
