@@ -94,6 +94,7 @@ include markers/likwid/likwid.mk
 include tools/packaging/packaging.mk
 include tools/monitor/monitor.mk
 include tools/likwid/likwid.mk
+include tools/witness/witness.mk
 include docs/man/man.mk
 
 all: $(addprefix $(BUILD)/,$(EXECUTABLES) $(LINKS) $(DATA)) ## build into $(BUILD)

@@ -1,5 +1,6 @@
 #include "tools/child.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -9,12 +10,21 @@
 
 #include "base/log.h"
 #include "tools/commands.h"
+#include "tools/relay.h"
 
 static struct {
     bool saved;
     sigset_t mask;
     struct sigaction child_action;
 } inherited;
+
+void child_reserve_streams(void)
+{
+    /* Reading and writing fail on these as on a closed one. Each takes the lowest free number. */
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/", O_PATH | O_CLOEXEC);
+}
 
 int child_exec(char *const argv[])
 {
@@ -38,14 +48,16 @@ int child_exec(char *const argv[])
     return error == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE;
 }
 
-/* Signals are taken with sigwaitinfo(), so the only disposition to change is an ignored SIGCHLD,
+/* Signals are taken with sigtimedwait(), so the only disposition to change is an ignored SIGCHLD,
  * under which the kernel would discard the child's status. */
-static void hold_signals(sigset_t *all)
+static void hold_signals(void)
 {
-    sigfillset(all);
+    sigset_t all;
+
     if (inherited.saved)
         return;
-    sigprocmask(SIG_SETMASK, all, &inherited.mask);
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, &inherited.mask);
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &inherited.child_action);
     inherited.saved = true;
 }
@@ -65,61 +77,29 @@ static void suffer(int number)
     sigaction(number, &before, NULL);
 }
 
-static bool is_job_control_stop(int number)
+static int wait_passing_signals(pid_t child, char *const argv[])
 {
-    return number == SIGTSTP || number == SIGTTIN || number == SIGTTOU;
-}
-
-/* Whether a terminal sent this signal to perfrt's whole process group. */
-static bool is_from_terminal(const siginfo_t *info)
-{
-    const int number = info->si_signo;
-
-    if (info->si_code != SI_KERNEL)
-        return false;
-    if (number == SIGHUP || number == SIGCONT) /* a hang-up reaches the session's leader alone */
-        return getsid(0) != getpid();
-    return number == SIGINT || number == SIGQUIT || number == SIGWINCH ||
-           is_job_control_stop(number);
-}
-
-static void pass_on(pid_t child, const siginfo_t *info)
-{
-    if (is_from_terminal(info) && getpgid(child) == getpgrp())
-        return;
-    /* The child's own signal to its group, or perfrt's SIGPIPE from a message. */
-    if (info->si_code <= 0 && (info->si_pid == child || info->si_pid == getpid()))
-        return;
-    if (info->si_code == SI_QUEUE)
-        sigqueue(child, info->si_signo, info->si_value);
-    else
-        kill(child, info->si_signo);
-}
-
-static int wait_passing_signals(pid_t child, const sigset_t *signals)
-{
+    static struct relay relay;
     bool asked_to_stop = false;
+    int status;
 
+    relay_start(&relay, child, argv);
     for (;;) {
-        siginfo_t info;
-        int status;
+        const int number = relay_wait(&relay);
 
-        if (sigwaitinfo(signals, &info) < 0)
-            continue;
-        if (info.si_signo != SIGCHLD || info.si_code <= 0) {
-            asked_to_stop |= is_job_control_stop(info.si_signo);
-            pass_on(child, &info);
-        }
+        asked_to_stop = signal_is_job_control_stop(number) || (asked_to_stop && number != SIGCONT);
         if (waitpid(child, &status, WNOHANG | WUNTRACED) != child)
             continue;
         if (!WIFSTOPPED(status))
-            return status;
+            break;
         /* The shell must see its job stop. But whoever sent SIGSTOP to the child alone will also
          * continue it alone. */
-        if (asked_to_stop || is_job_control_stop(WSTOPSIG(status)))
+        if (asked_to_stop || signal_is_job_control_stop(WSTOPSIG(status)))
             suffer(WSTOPSIG(status));
         asked_to_stop = false;
     }
+    relay_stop(&relay);
+    return status;
 }
 
 static _Noreturn void become_command(char *const argv[], pid_t parent, volatile bool *exec_failed)
@@ -140,9 +120,8 @@ struct child_result child_run(char *const argv[])
 {
     struct child_result result = {.wait_status = W_EXITCODE(EXIT_RUN_FAILED, 0)};
     const pid_t parent = getpid();
-    sigset_t signals;
 
-    hold_signals(&signals);
+    hold_signals();
     bool *exec_failed =
         mmap(NULL, sizeof(bool), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     const pid_t child = exec_failed == MAP_FAILED ? -1 : fork();
@@ -153,9 +132,9 @@ struct child_result child_run(char *const argv[])
     } else {
         /* The other ends of a pipeline must notice when the command closes these. */
         close(STDIN_FILENO);
-        close(STDOUT_FILENO);
         dup2(STDERR_FILENO, STDOUT_FILENO);
-        result.wait_status = wait_passing_signals(child, &signals);
+        child_reserve_streams();
+        result.wait_status = wait_passing_signals(child, argv);
         result.started = !*exec_failed;
     }
     if (exec_failed != MAP_FAILED)

@@ -3,6 +3,10 @@
 
 #include <stdbool.h>
 
+/* Keeps perfrt's files off the numbers of standard streams that are closed, where its messages
+ * would go into them. A command still finds them closed. Call it before opening anything. */
+void child_reserve_streams(void);
+
 /* Replaces this process. If that fails, says why and returns 126 or 127, as a shell would. */
 int child_exec(char *const argv[]);
 

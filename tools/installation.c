@@ -19,8 +19,10 @@ bool installation_find(char path[PATH_MAX], const char *relative, struct problem
     if (!realpath("/proc/self/exe", path))
         return problem_set(problem, "cannot find where perfrt is installed: /proc/self/exe: %s",
                            error_text(errno));
-    remove_last_part(path); /* perfrt */
-    remove_last_part(path); /* bin */
+    if (!strcmp(path_file_name(path), path_file_name(INSTALLED_MONITOR)))
+        remove_last_part(path); /* it lies one folder deeper than the others */
+    remove_last_part(path);     /* perfrt */
+    remove_last_part(path);     /* bin */
     if (!text_append(path, PATH_MAX, "/%s", relative) || access(path, R_OK) != 0)
         return problem_set(problem,
                            "cannot read %s; keep bin/ and lib/ together as `make install` lays "

@@ -11,6 +11,7 @@
 #define INSTALLED_COMMAND "bin/perfrt"
 #define INSTALLED_REPORT_TOOL "bin/perfrt-report"
 #define INSTALLED_MONITOR "libexec/perfrt/perfrt-monitor"
+#define INSTALLED_WITNESS "libexec/perfrt/signal-witness"
 
 /* The absolute path of an existing file that is `relative` to the prefix. */
 bool installation_find(char path[PATH_MAX], const char *relative, struct problem *problem);

@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/version.h"
+#include "tools/child.h"
 #include "tools/commands.h"
 
 struct command {
@@ -110,6 +111,7 @@ static int dispatch(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+    child_reserve_streams();
     const int status = dispatch(argc, argv);
 
     if (fflush(stdout) != 0 || ferror(stdout)) {

@@ -216,6 +216,73 @@ PYTHON
     expect_equal "$stdout" $'SIGTSTP\ninterrupt\n0'
 }
 
+# count_signals SENDER...: how many the command got after each. A real-time signal is never merged,
+# and the last one overtakes none of them.
+count_signals() {
+    local sender
+    setsid "$PERFRT" run --no-summary --timeline 1s "$PROGRAMS/signal_count" "${leave[@]}" >counts &
+    perfrt=$!
+    wait_until test -s counts
+    wait_until pgrep -P "$perfrt" -x signal-witness >/dev/null
+    for sender; do
+        eval "$sender"
+        kill -RTMIN+2 "$perfrt"
+        wait_until awk -v lines=$((++lines)) 'END { exit NR <= lines }' counts
+    done
+    kill -TERM "$perfrt"
+    wait "$perfrt" || :
+    tail -n +2 counts | xargs
+}
+
+test_a_signal_to_the_group_or_job_arrives_once() {
+    need_command pgrep pidof
+    local leave=() lines=0
+    expect_equal "$(count_signals 'kill -RTMIN -- -$perfrt' 'kill -RTMIN $perfrt' \
+        'kill -USR1 -- -$perfrt' 'kill -USR1 $perfrt' \
+        'kill -RTMIN $perfrt $(pgrep -P $perfrt)' 'kill -RTMIN $(pgrep -P $perfrt) $perfrt' \
+        'kill -RTMIN -- -$perfrt $perfrt -$perfrt' 'pkill -RTMIN -s $perfrt perfrt' \
+        'pkill -RTMIN -s $perfrt -f signal_count' \
+        'kill -RTMIN $(pidof perfrt | xargs -n1 | grep -Fx "$(pgrep -s $perfrt)")')" \
+        "1 1 1 1 1 1 3 1 1 1"
+    leave=(leave)
+    expect_equal "$(count_signals 'kill -RTMIN -- -$perfrt')" 1
+}
+
+has_state() {
+    grep -q "^State:.$2" "/proc/$1/status"
+}
+
+test_stopping_and_continuing_it_reach_the_command() {
+    set -m # for a group of its own; an orphaned one would ignore the stop
+    "$PERFRT" run sh -c 'echo $$ >pid; exec sleep 100' &
+    set +m
+    local perfrt=$! target
+    wait_until test -s pid
+    for target in "$perfrt" "-$perfrt"; do
+        kill -TSTP -- "$target"
+        wait_until has_state "$perfrt" T
+        has_state "$(<pid)" T
+        kill -CONT -- "$target"
+        wait_until has_state "$(<pid)" S
+    done
+    kill -TERM "$perfrt"
+    wait_until has_ended "$(<pid)"
+}
+
+test_closed_streams_stay_closed_and_hold_nothing_of_perfrts() {
+    local script='until pgrep -P $PPID -x signal-witness >/dev/null; do sleep 0.01; done
+        for fd in 0 1 2; do [ -e /proc/$$/fd/$fd ] || seen=$seen$fd; done
+        echo "$seen" $(for p in $PPID $(pgrep -P $PPID perfrt); do readlink /proc/$p/fd/[02]; done | sort -u) >&3'
+    need_command pgrep
+    "$PERFRT" run --timeline 10ms sh -c "$script" 3>seen <&- >&- 2>&-
+    expect_equal "$(<seen)" "012 /"
+    expect_json '.processes[0].complete' true
+    "$PERFRT" run sh -c '[ ! -e /proc/$$/fd/1 ]' >&- 2>stderr
+    expect_contains "$(<stderr)" "1 thread"
+    "$PERFRT" run -q sh -c '[ ! -e /proc/$$/fd/2 ] && echo only' 2>&- >stdout
+    expect_equal "$(<stdout)" only
+}
+
 test_the_summary_goes_to_stderr_unless_quiet() {
     expect_status 0 "$PERFRT" run echo hello
     expect_equal "$stdout" hello

@@ -27,16 +27,6 @@ struct hold {
     int line; /* to the guardian */
 };
 
-/* child_run() closes standard input and output, whatever they are. */
-static int above_standard_streams(int fd)
-{
-    if (fd < 0 || fd > STDERR_FILENO)
-        return fd;
-    const int moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    close(fd);
-    return moved < 0 ? -EMFILE : moved;
-}
-
 static bool check_ownership(const struct cpuset *cpus, const struct freq_policies *policies,
                             struct problem *problem)
 {
@@ -65,7 +55,7 @@ static bool lock_policy(uint32_t cpu, struct problem *problem)
     char path[SYSROOT_PATH_SIZE];
 
     sysroot_path(path, POLICY_DIRECTORY, cpu);
-    const int fd = above_standard_streams(file_open(path, O_RDONLY | O_DIRECTORY));
+    const int fd = file_open(path, O_RDONLY | O_DIRECTORY);
     const int error = fd < 0 ? -fd : flock(fd, LOCK_EX | LOCK_NB) ? errno : 0;
     if (error == EWOULDBLOCK)
         return problem_set(problem,
@@ -129,14 +119,13 @@ static bool start_guardian(struct hold *hold, struct problem *problem)
     char word;
 
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0) {
-        hold->line = above_standard_streams(ends[0]);
-        const int other = above_standard_streams(ends[1]);
-        hold->guardian = hold->line < 0 || other < 0 ? -1 : fork();
+        hold->line = ends[0];
+        hold->guardian = fork();
         if (hold->guardian == 0) {
             close(hold->line);
-            guard(hold, other);
+            guard(hold, ends[1]);
         }
-        close(other);
+        close(ends[1]);
         if (hold->guardian > 0 && read(hold->line, &word, 1) == 1)
             return true;
     }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/settings.h"
+#include "tools/child.h"
 #include "tools/commands.h"
 #include "tools/likwid/commands.h"
 
@@ -35,6 +36,7 @@ int main(int argc, char **argv)
                     {"likwid-perfctr", likwid_perfctr},
                     {"likwid-mpirun", likwid_mpirun}};
 
+    child_reserve_streams();
     settings_load();
     for (size_t i = 0; argc && i < COUNT_OF(commands); i++)
         if (!strcmp(path_file_name(argv[0]), commands[i].name))

@@ -87,6 +87,7 @@ int main(int argc, char **argv)
 {
     static struct arguments arguments;
     struct problem problem;
+    child_reserve_streams();
     if (!arguments_read(&arguments, argc, argv, &problem)) {
         complain("%s", problem.text);
         return has_separator(argv) ? EXIT_RUN_FAILED : EXIT_USAGE;
