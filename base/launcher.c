@@ -7,6 +7,7 @@
 
 #include "base/environment.h"
 #include "base/file.h"
+#include "base/launcher_neighbours.h"
 #include "base/launcher_programs.h"
 #include "base/text.h"
 
@@ -39,6 +40,12 @@ static const struct variables {
         {"PALS_RANKID", NULL, "PALS_LOCAL_RANKID", "PALS_LOCAL_SIZE", {"PALS_APID"}, "pals"},
     [LAUNCHER_FLUX] =
         {"FLUX_TASK_RANK", "FLUX_JOB_SIZE", "FLUX_TASK_LOCAL_ID", NULL, {"FLUX_JOB_ID"}, "flux"},
+    [LAUNCHER_JSM] = {"JSM_NAMESPACE_RANK",
+                      "JSM_NAMESPACE_SIZE",
+                      "JSM_NAMESPACE_LOCAL_RANK",
+                      "JSM_NAMESPACE_LOCAL_SIZE",
+                      {"LSB_JOBID", "PMIX_NAMESPACE"},
+                      "jsm"},
     [LAUNCHER_SLURM] = {"SLURM_PROCID",
                         "SLURM_STEP_NUM_TASKS",
                         "SLURM_LOCALID",
@@ -114,6 +121,18 @@ static int32_t slurm_local_ranks(void)
     return -1;
 }
 
+/* Flux does not say, but on one node it is plain. */
+static int32_t local_ranks_from(enum launcher_kind kind)
+{
+    const int32_t ranks = number_in(launchers[kind].ranks);
+    if (kind == LAUNCHER_SLURM)
+        return slurm_local_ranks();
+    if (kind != LAUNCHER_FLUX)
+        return number_in(launchers[kind].local_ranks);
+    const int32_t nodes = number_in("FLUX_JOB_NNODES");
+    return nodes == 1 ? ranks : nodes > 1 && nodes == ranks ? 1 : -1;
+}
+
 /* With -pmi-port, Hydra gives the rank another name. */
 static int32_t rank_from(enum launcher_kind kind)
 {
@@ -150,12 +169,11 @@ static enum launcher_kind innermost(void)
 static void read_place(enum launcher_kind kind, struct rank_place *place)
 {
     const struct variables *names = &launchers[kind];
-    const bool slurm = kind == LAUNCHER_SLURM;
     *place = (struct rank_place){
         .rank = rank_from(kind),
-        .ranks = slurm ? slurm_ranks() : number_in(names->ranks),
+        .ranks = kind == LAUNCHER_SLURM ? slurm_ranks() : number_in(names->ranks),
         .local_rank = number_in(names->local_rank),
-        .local_ranks = slurm ? slurm_local_ranks() : number_in(names->local_ranks),
+        .local_ranks = local_ranks_from(kind),
     };
     /* Callers divide by the sizes and index with the ranks. */
     if (place->ranks < 1 || place->ranks <= place->rank)
@@ -167,6 +185,64 @@ static void read_place(enum launcher_kind kind, struct rank_place *place)
 void launcher_read_place(struct rank_place *place)
 {
     read_place(innermost(), place);
+}
+
+/* Given the number of nodes, Flux deals out blocks of tasks, the larger ones first. Returns -1 if
+ * this task's own numbers show that it has not. */
+static int32_t flux_block_size(const struct rank_place *place)
+{
+    const int32_t nodes = number_in("FLUX_JOB_NNODES"), first = place->rank - place->local_rank;
+    if (nodes < 1 || place->ranks < nodes || first < 0)
+        return -1;
+    const int32_t least = place->ranks / nodes;
+    const int32_t in_larger = place->ranks % nodes * least + place->ranks % nodes;
+    const int32_t size = least + (first < in_larger);
+    return (first < in_larger ? first : first - in_larger) % size ? -1 : size;
+}
+
+void launcher_count_local_ranks(struct rank_place *place)
+{
+    if (place->local_ranks > 0 || place->local_rank < 0 || innermost() != LAUNCHER_FLUX)
+        return;
+    struct launcher_process shell;
+    const int32_t count = launcher_find_ancestor(&shell) && shell.kind == LAUNCHER_FLUX
+                              ? launcher_count_neighbours()
+                              : flux_block_size(place);
+    if (count > place->local_rank)
+        place->local_ranks = count;
+}
+
+bool launcher_spawned_this(void)
+{
+    const bool by_open_mpi = text_in("OMPI_PARENT_PORT").length > 0;
+    if (!by_open_mpi && number_in("PMI_SPAWNED") < 1)
+        return false;
+    /* A launcher that a spawned rank starts passes these variables on. */
+    const enum launcher_kind kind = innermost();
+    return kind != LAUNCHER_NONE && by_open_mpi == (kind == LAUNCHER_OPEN_MPI);
+}
+
+int32_t launcher_earlier_ranks(const struct rank_place *place)
+{
+    const int32_t on_node = innermost() == LAUNCHER_OPEN_MPI
+                                ? number_in("OMPI_COMM_WORLD_NODE_RANK")
+                                : launcher_find_neighbours(NULL).earlier;
+    return on_node > place->local_rank ? on_node - place->local_rank : 0;
+}
+
+/* A spawn has a namespace of its own, and belongs to the launch that has the first. That is a
+ * number whose lower 16 bits are 1 in Open MPI 4, and ends with "@1" in later versions. */
+static struct span first_namespace(struct span own, char *buffer, size_t size)
+{
+    const char *last = memrchr(own.at, '@', own.length);
+    uint64_t number = 0;
+    if (span_to_number(own, 10, &number))
+        snprintf(buffer, size, "%" PRIu64, (number & ~UINT64_C(0xffff)) | 1);
+    else if (last)
+        snprintf(buffer, size, "%.*s@1", (int)(last - own.at), own.at);
+    else
+        return own;
+    return span_of(buffer);
 }
 
 /* Appends mpiexec's host and port, which each proxy has among its first arguments. */
@@ -216,7 +292,10 @@ bool launcher_job_id(char *buffer, size_t size)
         return false;
     snprintf(buffer, size, "%s", names->label);
     for (size_t i = 0; i < COUNT_OF(names->job); i++) {
-        const struct span part = text_in(names->job[i]);
+        struct span part = text_in(names->job[i]);
+        char first[256];
+        if (i == 0 && part.length && kind == LAUNCHER_OPEN_MPI && launcher_spawned_this())
+            part = first_namespace(part, first, sizeof first);
         if (part.length > 24)
             text_append(buffer, size, "-%016" PRIx64, span_hash(part));
         else if (part.length)
@@ -247,14 +326,15 @@ static bool read_slurm_masks(struct cpuset *cpus)
     return true;
 }
 
-/* An MPI's daemon keeps the affinity that it was started with, and binds only its children. A
- * resource manager's daemon is not part of the job, so its affinity says nothing. */
+/* An MPI's daemon keeps the affinity that it was started with, and binds only its children, and
+ * Flux's shell binds itself to the job's cores. Another resource manager's daemon is not part of
+ * the job, so its affinity says nothing. */
 static bool read_launchers_cpus(enum launcher_kind kind, struct cpuset *cpus)
 {
     struct launcher_process daemon;
     if (kind == LAUNCHER_SLURM)
         return read_slurm_masks(cpus);
-    return launcher_find_ancestor(&daemon) && daemon.kind <= LAUNCHER_MVAPICH &&
+    return launcher_find_ancestor(&daemon) && daemon.kind <= LAUNCHER_FLUX &&
            affinity_get(daemon.pid, cpus) > 0;
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "base/launcher.h"
+#include "base/launcher_helpers.h"
 #include "base/sys.h"
 #include "base/text.h"
 
@@ -29,16 +30,24 @@ static const struct {
     {"hydra_bstrap_proxy", LAUNCHER_HYDRA},
     {"mpirun.mpich", LAUNCHER_HYDRA},
     {"mpiexec.mpich", LAUNCHER_HYDRA},
+    {"mpiexec.gforker", LAUNCHER_OTHER},
     {"mpirun_rsh", LAUNCHER_MVAPICH},
     {"mpispawn", LAUNCHER_MVAPICH},
     {"palsd", LAUNCHER_PALS},
+    {"flux-job", LAUNCHER_FLUX},
+    {"flux-start", LAUNCHER_FLUX},
+    {"flux-broker", LAUNCHER_FLUX},
+    {"flux-imp", LAUNCHER_FLUX},
     {"flux-shell", LAUNCHER_FLUX},
+    {"jsrun", LAUNCHER_JSM},
+    {"jsmd", LAUNCHER_JSM},
     {"srun", LAUNCHER_SLURM},
     {"slurmstepd", LAUNCHER_SLURM},
     {"mpirun", LAUNCHER_OTHER},
     {"mpiexec", LAUNCHER_OTHER},
     {"oshrun", LAUNCHER_OTHER},
     {"aprun", LAUNCHER_OTHER},
+    {"ibrun", LAUNCHER_OTHER},
 };
 
 enum launcher_kind launcher_kind_of_program(const char *path)
@@ -50,6 +59,32 @@ enum launcher_kind launcher_kind_of_program(const char *path)
     return LAUNCHER_NONE;
 }
 
+static bool has_neighbour(const char *path, const char *name)
+{
+    char other[LINK_SIZE] = "";
+    return text_append(other, sizeof other, "%.*s%s", (int)(path_file_name(path) - path), path,
+                       name) &&
+           sys(faccessat, AT_FDCWD, other, X_OK) == 0;
+}
+
+/* Open MPI 5's mpirun is a program of its own, and Intel MPI's a script. */
+enum launcher_kind launcher_kind_of_file(const char *path)
+{
+    const enum launcher_kind kind = launcher_kind_of_program(path);
+    if (kind != LAUNCHER_OTHER || (strcmp(path_file_name(path), "mpirun") != 0 &&
+                                   strcmp(path_file_name(path), "mpiexec") != 0))
+        return kind;
+    return has_neighbour(path, "ompi_info")       ? LAUNCHER_OPEN_MPI
+           : has_neighbour(path, "mpiexec.hydra") ? LAUNCHER_HYDRA
+                                                  : kind;
+}
+
+const char *launcher_own_program_name(void)
+{
+    const char *started_as = (const char *)getauxval(AT_EXECFN);
+    return started_as ? path_file_name(started_as) : "";
+}
+
 /* Gives an empty path for a link that cannot be read. */
 static const char *read_link(const char *link, char path[LINK_SIZE])
 {
@@ -58,18 +93,18 @@ static const char *read_link(const char *link, char path[LINK_SIZE])
     return path;
 }
 
-/* Returns the process's parent, or 0. */
-static int32_t inspect(int32_t pid, struct launcher_process *process)
+bool launcher_inspect(int32_t pid, struct launcher_process *process)
 {
     char path[32], stat[512], program[LINK_SIZE];
     *process = (struct launcher_process){.pid = pid};
     snprintf(path, sizeof path, "/proc/%d/stat", pid);
     if (file_read_text(path, stat, sizeof stat) <= 0)
-        return 0;
+        return false;
     char *name = strchr(stat, '('), *name_end = strrchr(stat, ')');
     if (!name || !name_end || !name_end[1])
-        return 0;
+        return false;
     *name_end = '\0';
+    process->asleep = name_end[2] == 'S';
 
     uint64_t parent = 0;
     struct span rest = span_of(name_end + 2), field;
@@ -82,18 +117,36 @@ static int32_t inspect(int32_t pid, struct launcher_process *process)
     /* The link of root's slurmstepd is closed to us, and a script's leads to its shell. */
     if (process->kind == LAUNCHER_NONE)
         process->kind = launcher_kind_of_program(name + 1);
-    return (int32_t)parent;
+    process->parent = (int32_t)parent;
+    return true;
+}
+
+bool launcher_find_rank(struct launcher_process *daemon, struct launcher_process *rank)
+{
+    if (!launcher_inspect(process_id(), rank))
+        return false;
+    for (uint32_t depth = 0; depth < MOST_ANCESTORS && launcher_inspect(rank->parent, daemon);
+         depth++) {
+        if (daemon->kind != LAUNCHER_NONE && daemon->kind != LAUNCHER_OTHER)
+            return true;
+        *rank = *daemon;
+    }
+    return false;
 }
 
 bool launcher_find_ancestor(struct launcher_process *found)
 {
-    int32_t pid = (int32_t)sys(getppid, 0);
-    for (uint32_t depth = 0; pid > 0 && depth < MOST_ANCESTORS; depth++) {
-        pid = inspect(pid, found);
-        if (found->kind != LAUNCHER_NONE && found->kind != LAUNCHER_OTHER)
-            return true;
-    }
-    return false;
+    struct launcher_process rank;
+    return launcher_find_rank(found, &rank);
+}
+
+bool launcher_is_above(int32_t pid)
+{
+    struct launcher_process process = {.parent = process_id()};
+    for (uint32_t depth = 0; depth < MOST_ANCESTORS && process.parent != pid; depth++)
+        if (!launcher_inspect(process.parent, &process))
+            return false;
+    return process.parent == pid;
 }
 
 /* A launcher reaches other hosts through one of these. */
@@ -102,7 +155,7 @@ static bool is_launchers_remote_shell(const char *name)
     struct launcher_process parent;
     if (strcmp(name, "ssh") != 0 && strcmp(name, "rsh") != 0)
         return false;
-    inspect((int32_t)sys(getppid, 0), &parent);
+    launcher_inspect((int32_t)sys(getppid, 0), &parent);
     return parent.kind != LAUNCHER_NONE;
 }
 
@@ -138,21 +191,39 @@ static bool is_engines_helper(const char *name)
     return is_container_engine(read_link(link, parent));
 }
 
+/* The first argument that is no option; empty if there is none. */
+static const char *own_subcommand(char words[LINK_SIZE])
+{
+    const long length = file_read_text("/proc/self/cmdline", words, LINK_SIZE);
+    for (long at = 0; at < length; at += (long)strlen(words + at) + 1)
+        if (at && words[at] != '-')
+            return words + at;
+    return "";
+}
+
 /* Under an exported LD_PRELOAD, `perfrt report` would otherwise be the latest run. */
 static bool is_own_tool(const char *name)
 {
     char words[LINK_SIZE];
     if (strcmp(name, "perfrt") != 0)
         return !strcmp(name, "perfrt-report");
-    const long length = file_read_text("/proc/self/cmdline", words, sizeof words);
-    return length <= 0 || (long)strlen(words) == length ||
-           !span_is(span_of(words + strlen(words) + 1), "bench");
+    return !span_is(span_of(own_subcommand(words)), "bench");
 }
 
-static bool only_starts_others(const char *path)
+bool launcher_is_flux_subcommand(const char *word)
 {
-    return launcher_kind_of_program(path) != LAUNCHER_NONE || is_container_engine(path) ||
-           is_own_tool(path_file_name(path));
+    return is_among(word, "run submit bulksubmit batch alloc start mini");
+}
+
+static bool is_flux_launching(const char *name)
+{
+    char words[LINK_SIZE];
+    return !strcmp(name, "flux") && launcher_is_flux_subcommand(own_subcommand(words));
+}
+
+static bool is_engine_or_own_tool(const char *path)
+{
+    return is_container_engine(path) || is_own_tool(path_file_name(path));
 }
 
 bool launcher_is_this_process(void)
@@ -160,9 +231,15 @@ bool launcher_is_this_process(void)
     KEEP_ERRNO;
     char program[LINK_SIZE];
     const char *started_as = (const char *)getauxval(AT_EXECFN);
-    if (started_as &&
-        (only_starts_others(started_as) || is_launchers_remote_shell(path_file_name(started_as)) ||
-         is_engines_helper(path_file_name(started_as))))
+    const char *name = launcher_own_program_name();
+    read_link("/proc/self/exe", program);
+    const bool is_binary = launcher_kind_of_program(program) != LAUNCHER_NONE ||
+                           is_flux_launching(path_file_name(program));
+    if (is_binary || launcher_kind_of_program(name) != LAUNCHER_NONE || is_flux_launching(name)) {
+        launcher_mark_descendants(is_binary ? program : started_as, !is_binary);
         return true;
-    return only_starts_others(read_link("/proc/self/exe", program));
+    }
+    return (started_as && is_engine_or_own_tool(started_as)) || is_engine_or_own_tool(program) ||
+           is_launchers_remote_shell(name) || is_engines_helper(name) ||
+           launcher_started_this_for_itself();
 }

@@ -86,6 +86,9 @@ enum record_text_key {
     /* Decimal numbers with a space between: the ticks that a pair of markers takes, and then for
      * each column what an empty region counts. Each is 0 where it was not measured. */
     RECORD_TEXT_MARKER_COST,
+    /* In a rank that MPI_Comm_spawn started; the same in that rank's descendants, and in no other.
+     */
+    RECORD_TEXT_SPAWNED,
 };
 
 /* Bytes as the user gave them: they need not be UTF-8. */

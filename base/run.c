@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/environment.h"
 #include "base/launcher.h"
+#include "base/launcher_programs.h"
 #include "base/memory.h"
 #include "base/settings.h"
 #include "base/spool.h"
@@ -151,6 +152,16 @@ static void join_launch(struct run *run)
     run->same_settings_as_ancestor = false;
 }
 
+static const char *name_spawned_rank(void)
+{
+    static char name[48];
+    struct launcher_process daemon, rank;
+    if (!launcher_find_rank(&daemon, &rank))
+        return "?";
+    snprintf(name, sizeof name, "%d-%" PRIu64, rank.pid, rank.start_ticks);
+    return name;
+}
+
 void run_join(struct run *run, bool pass_on)
 {
     spool_anchor(pass_on);
@@ -170,6 +181,8 @@ void run_join(struct run *run, bool pass_on)
         begin_run(run, buffer);
     if (place.rank >= 0)
         join_launch(run);
+    if (place.rank >= 0 && launcher_spawned_this())
+        run->spawned = name_spawned_rank();
     if (pass_on && buffer && !run->same_settings_as_ancestor) {
         snprintf(buffer, LINEAGE_SIZE, "%" PRIx64 ":%" PRIx64 ":%x:%s:%s", identity, settings, rank,
                  run->id, run->out);

@@ -14,9 +14,10 @@ enum { RUN_ID_SIZE = 128, RUN_BLOCK_RANKS = 256 };
 
 struct run {
     const char *id;
-    const char *name; /* null if the user gave none */
-    const char *out;  /* the result directory, absolute; records go into out/id/ */
-    bool first;       /* no ancestor was in this run as the same rank */
+    const char *name;    /* null if the user gave none */
+    const char *out;     /* the result directory, absolute; records go into out/id/ */
+    const char *spawned; /* null, or what tells this spawned rank from others of its number */
+    bool first;          /* no ancestor was in this run as the same rank */
     bool same_settings_as_ancestor;
 };
 

@@ -31,6 +31,7 @@ static const char *const names[SETTING_COUNT] = {
     [SETTING_LINEAGE] = "PERFRT_LINEAGE",
     [SETTING_RESOLVED] = "PERFRT_RESOLVED",
     [SETTING_SANDBOX] = "PERFRT_SANDBOX",
+    [SETTING_LAUNCHER] = "PERFRT_LAUNCHER",
 };
 
 static const char *values[SETTING_COUNT];

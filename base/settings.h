@@ -30,6 +30,7 @@ enum setting {
     SETTING_RESOLVED,        /* the CPU list, as an ancestor has worked it out */
     SETTING_RESOLVED_EVENTS, /* likewise the codes of vendor event names */
     SETTING_SANDBOX,         /* the seccomp filters that an ancestor has installed */
+    SETTING_LAUNCHER,        /* set by a launcher for the programs that it runs for itself */
     SETTING_COUNT,
     SETTING_FIRST_INTERNAL = SETTING_RUN_ID,
 };

@@ -118,6 +118,8 @@ struct record_header *record_begin(const struct run *run)
 
     record_add_text(RECORD_TEXT_HOST, span_of(machine.nodename));
     record_add_text(RECORD_TEXT_RUN_ID, span_of(run->id));
+    if (run->spawned)
+        record_add_text(RECORD_TEXT_SPAWNED, span_of(run->spawned));
     if (run->name)
         record_add_text(RECORD_TEXT_RUN_NAME, span_of(run->name));
     record_add_text(RECORD_TEXT_COMMAND, command_line());

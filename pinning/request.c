@@ -1,5 +1,8 @@
 #include "pinning/request.h"
 
+#include <string.h>
+
+#include "base/launcher_neighbours.h"
 #include "base/settings.h"
 #include "pinning/handover.h"
 #include "pinning/resolve.h"
@@ -57,6 +60,16 @@ static bool is_still_confined(const struct handover *ancestor)
     return ancestor->confined && cpuset_equal(&list, &now);
 }
 
+/* Which part is next follows from a count, which is too low once an earlier rank has ended. */
+static bool check_part_is_free(const struct cpu_list *part, struct problem *problem)
+{
+    struct cpuset cpus;
+    cpu_list_to_set(part, &cpus);
+    return !launcher_find_neighbours(&cpus).cpus_taken ||
+           problem_set(problem, "another rank has the part that falls to this spawned one; give "
+                                "all one list, or auto");
+}
+
 static bool resolve_here(struct pin_request *request, const struct rank_place *place,
                          struct problem *problem)
 {
@@ -69,7 +82,14 @@ static bool resolve_here(struct pin_request *request, const struct rank_place *p
         for (size_t i = 0; i < COUNT_OF(context.job.words); i++)
             context.job.words[i] |= request->inherited.words[i];
     }
+    launcher_count_local_ranks(&context.place);
+    /* Spawned ranks count from 0 again, but take the parts after those of the others. */
+    const bool takes_later_part =
+        strchr(text, '_') && place->local_rank >= 0 && launcher_spawned_this();
+    if (takes_later_part)
+        context.place.local_rank += launcher_earlier_ranks(place);
     if (resolve(span_of(text), &context, &request->cpus, problem) &&
+        (!takes_later_part || check_part_is_free(&request->cpus, problem)) &&
         check_reachable(&request->cpus, problem))
         return true;
     resolve_explain(&context, problem);

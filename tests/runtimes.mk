@@ -17,6 +17,7 @@ MPIS := $(foreach mpi,openmpi mpich,$(if $(call installed,mpicc.$(mpi)),$(mpi)))
 # mpi/MPI-OPENMP-c, and mpi/MPI-OPENMP-BINDING from Fortran.
 FOREIGN_PROGRAMS := $(foreach mpi,$(MPIS),$(OPENMPS:%=mpi/$(mpi)-%-c) $(if $(HAVE_FC),\
 	$(OPENMPS:%=mpi/$(mpi)-%-module) mpi/$(mpi)-libgomp-mpif mpi/$(mpi)-libgomp-f08))
+FOREIGN_PROGRAMS += $(if $(filter openmpi,$(MPIS)),mpi/openmpi-spawn)
 FOREIGN_PROGRAMS += $(if $(LIBOMP),$(addprefix llvm/,\
 	regions-clang regions-gcc teams-clang teams-gcc teams-with-tool libteam.so libtool.so))
 FOREIGN_PROGRAMS += $(if $(call installed,$(CXX)),\
@@ -31,6 +32,10 @@ $(FOREIGN)/mpi/%-c: tests/programs/mpi/hybrid.c $(FOREIGN_INPUTS)
 	$(call step,MPICC)
 	$Q$(if $(filter %-libomp,$*),OMPI_CC=clang MPICH_CC=clang) mpicc.$(call stem_part,1) \
 		$(FOREIGN_FLAGS) -fopenmp $< -o $@
+
+$(FOREIGN)/mpi/openmpi-spawn: tests/programs/mpi/spawn.c $(FOREIGN_INPUTS)
+	$(call step,MPICC)
+	$Qmpicc.openmpi $(FOREIGN_FLAGS) $< -o $@
 
 $(FOREIGN)/mpi/%: tests/programs/mpi/hybrid.F90 $(FOREIGN)/libseen.so $(FOREIGN_INPUTS)
 	$(call step,MPIFC)

@@ -81,7 +81,7 @@ test-guests: ## run the scenarios that need another machine, under QEMU
 	@$(if $(filter pmu pmu:%,$(or $(TESTS),pmu)),$(MAKE) $(PARALLEL) pmu-guest-build)
 	@set -f; $(SCRIPT_ENV) BUILD_pmu='$(abspath $(BUILD))/arm64' tests/guests/run $(TESTS)
 
-test-containers: ## run the scenarios with apptainer, podman and several hosts
+test-containers: ## run the scenarios with apptainer, podman, several hosts and newer MPIs
 	@$(INSTALL_PACKAGES) build test containers
 	@$(MAKE) $(PARALLEL) all programs
 	@set -f; $(SCRIPT_ENV) tests/containers/run $(TESTS)

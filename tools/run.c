@@ -16,6 +16,7 @@
 #include "tools/installation.h"
 #include "tools/launchers/binding.h"
 #include "tools/launchers/forward.h"
+#include "tools/launchers/parts_file.h"
 #include "tools/launchers/words.h"
 #include "tools/node_watch.h"
 #include "tools/options.h"
@@ -27,10 +28,10 @@ static const char usage[] =
     "Usage: perfrt run [OPTION...] [--] COMMAND [ARGUMENT...]\n"
     "\n"
     "Runs COMMAND with the perfrt runtime preloaded, and prints a summary on stderr.\n"
-    "`perfrt report` then shows the whole result. COMMAND may be mpirun, mpiexec or\n"
-    "srun: then every rank is measured, and a node's ranks share the CPU list.\n"
-    "It may be apptainer, singularity, docker or podman, also behind a launcher:\n"
-    "then the program in the container is measured.\n"
+    "`perfrt report` then shows the whole result. COMMAND may be mpirun, mpiexec,\n"
+    "srun, flux or jsrun: then every rank is measured, and a node's ranks share the\n"
+    "CPU list. It may be apptainer, singularity, docker or podman, also behind a\n"
+    "launcher: then the program in the container is measured.\n"
     "\n"
     "It ends as COMMAND ended; with 125 if perfrt could not start, 126 if COMMAND\n"
     "cannot be run, and 127 if it was not found.\n";
@@ -127,8 +128,8 @@ static void print_summary(struct job *job, struct collected spooled)
 static bool prepare_launch(struct job *job, const struct tool_options *options,
                            struct problem *problem)
 {
+    job->words = launch_unfold_parts(job->launcher, job->words);
     const size_t program = launch_next_program(job->words, 0);
-
     if (program && !engine_of_command(job->words[program]))
         job->obstacle = program_refuses_preload(NULL, job->words[program]);
     if ((setting(SETTING_PIN) || setting(SETTING_SKIP)) &&
@@ -173,6 +174,15 @@ static void warn_of_timeline_limits(const struct job *job)
                  job->name, job->name);
 }
 
+/* Whether the command returns while its program is still to run. */
+static bool is_detached(const struct job *job)
+{
+    if (job->in_container)
+        return container_run_is_detached(&job->container);
+    return launch_option_is(job->words[launch_subcommand(job->words)], "submit bulksubmit batch") &&
+           job->launcher == LAUNCHER_FLUX;
+}
+
 static int run_job(struct job *job, const struct tool_options *options)
 {
     struct rank_place place;
@@ -181,7 +191,7 @@ static int run_job(struct job *job, const struct tool_options *options)
 
     if (setting(SETTING_TIMELINE))
         warn_of_timeline_limits(job);
-    if (job->in_container && container_run_is_detached(&job->container)) {
+    if (is_detached(job)) {
         if (!silent)
             complain("results go to %s; `perfrt report` shows them", job->records);
         return child_exec(job->words);
@@ -238,7 +248,7 @@ int command_run(int argc, char **argv)
 
     job.words = argv + first;
     job.name = job.words[0];
-    job.launcher = launch_kind_of_command(job.name);
+    job.launcher = launch_kind_of_words(job.words);
     job.in_container = engine_of_command(job.name) != ENGINE_NONE;
     if (!setup_check(job.launcher != LAUNCHER_NONE, &problem) || !sampler_check(&problem) ||
         !setting_flag(SETTING_DISABLE, &disabled, &problem) ||

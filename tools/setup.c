@@ -162,6 +162,7 @@ bool setup_start_run(char records[PATH_MAX], struct problem *problem)
     text_append(records, PATH_MAX, "%s/%s", setting(SETTING_OUT), id);
     selection_pass_on();
     unsetenv(setting_name(SETTING_LINEAGE));
+    unsetenv(setting_name(SETTING_LAUNCHER)); /* whoever started perfrt, the command is meant */
     return set_variable(setting_name(SETTING_RUN_ID), id, problem);
 }
 

@@ -53,6 +53,11 @@ char *text_format(const char *pattern, ...)
     return or_give_up(length < 0 ? NULL : text);
 }
 
+char *text_of_span(struct span text)
+{
+    return text_format("%.*s", (int)text.length, text.length ? text.at : "");
+}
+
 char *text_join(const char *list, const char *separator, const char *item)
 {
     return list && list[0] ? text_format("%s%s%s", list, separator, item) : text_format("%s", item);

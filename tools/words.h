@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "base/compiler.h"
+#include "base/text.h"
 
 /* Ends with a null, once it has an item. */
 struct words {
@@ -20,6 +20,8 @@ void words_add_all(struct words *words, char *const items[], size_t count);
 size_t words_count(char *const items[]);
 
 PRINTF(1, 2) char *text_format(const char *pattern, ...);
+
+char *text_of_span(struct span text);
 
 /* `list`, which may be null or empty, with one more item. */
 char *text_join(const char *list, const char *separator, const char *item);

@@ -22,6 +22,8 @@ $(FUZZ_NAMES:%=$(BUILD)/fuzzers/%): $(BUILD)/fuzzers/%: $(OBJ)/tests/fuzz/%.o $(
 	$(call step,LINK)
 	$Q$(FUZZ_LINK) -fsanitize=fuzzer
 
+$(BUILD)/tests/programs/fuzz/launchers $(BUILD)/fuzzers/launchers: $(OBJ)/tools/launchers/texts.o
+
 programs: $(FUZZ_NAMES:%=$(BUILD)/tests/programs/fuzz/%)
 
 fuzz: ## fuzz each parser for FUZZ_SECONDS

@@ -1,35 +1,15 @@
 # `perfrt run` in front of and behind MPI launchers. The ranks are ordinary programs.
 # shellcheck disable=SC2016 # single-quoted scripts are for the ranks
 
-export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
-export OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_odls_base_sigkill_timeout=0
+# shellcheck source=tests/mpi_checks.sh
+source "$ROOT/tests/mpi_checks.sh"
 
 MPIRUNS=(mpirun.openmpi mpirun.mpich)
-RANKS='[.processes[].rank] | sort'
-CPUS_BY_RANK='.processes | sort_by(.rank) | map(.threads[0].cpus)'
 
 need_launchers() {
     need_command "${MPIRUNS[@]}"
     need_plain_build
-    # MPICH's mpirun dies of SIGPIPE if it passes on the end of its input after the ranks have ended.
-    mkfifo endless
-    exec <>endless
-    rm endless
-}
-
-count_runs() {
-    find perfrt.out -mindepth 1 -maxdepth 1 -type d | wc -l
-}
-
-# Stands in for ssh: runs the command here, with as little environment as a login has.
-make_remote_shell() {
-    cat >remote <<'SCRIPT'
-#!/bin/sh
-while [ "${1#-}" != "$1" ]; do shift; done
-shift
-exec env -i PATH="$PATH" HOME="$HOME" sh -c "$*"
-SCRIPT
-    chmod +x remote
+    keep_input_open
 }
 
 # A launcher called $1 that shows what it was given.
@@ -242,4 +222,119 @@ SCRIPT
     preloaded PERFRT_PIN="${CPUS[0]},${CPUS[1]}" ./srun /bin/true
     expect_equal "$(ls perfrt.out)" slurm-7-3
     expect_json "$CPUS_BY_RANK" "[[${CPUS[0]}],[${CPUS[1]}]]"
+}
+
+test_open_mpi_gives_ranks_the_users_preload_and_the_runtime() {
+    need_launchers
+    MPIRUN=mpirun.openmpi check_open_mpi_variables --bind-to none
+}
+
+test_mpich_gives_ranks_the_users_preload_and_the_runtime() {
+    need_launchers
+    MPIRUN=mpirun.mpich check_hydra_variables
+}
+
+test_spawned_ranks_get_cpus_and_numbers_of_their_own() {
+    need_launchers
+    need_command mpicc.openmpi
+    MPIRUN=mpirun.openmpi check_spawning "$PROGRAMS/mpi/openmpi-spawn"
+}
+
+# first_line CMD...: the arguments that a showing launcher got, without perfrt's settings.
+first_line() {
+    "$PERFRT" run -q "$@" | sed -En "1{s|$RUNTIME|RUNTIME|g;s/(\[-x]\[|\[--env=)PERFRT_[A-Z_]*]//g;p}"
+}
+
+test_no_variable_is_given_to_open_mpi_5_twice() {
+    make_showing_launcher prterun
+    local asan='[-x][ASAN_OPTIONS]' both='[-x][LD_PRELOAD=a:RUNTIME]'
+    expect_equal "$(first_line ./prterun -x LD_PRELOAD=a app : app)" "$asan${both}[app][:]$both${asan}[app]"
+    expect_equal "$(first_line ./prterun --mca mca_base_env_list 'A=1;LD_PRELOAD=a' app)" \
+        "$both${asan}[--mca][mca_base_env_list][A=1;LD_PRELOAD=a:RUNTIME][app]"
+}
+
+test_other_launchers_options_keep_the_runtime() {
+    local name
+    for name in srun jsrun aprun flux mpirun_rsh; do make_showing_launcher "$name"; done
+    expect_equal "$(first_line ./jsrun -E LD_PRELOAD=a --env=ASAN_OPTIONS=b=1 -D LD_PRELOAD app)" \
+        '[-E][LD_PRELOAD=a:RUNTIME][--env=ASAN_OPTIONS=b=1:verify_asan_link_order=0][-E][LD_PRELOAD=RUNTIME][app]'
+    expect_equal "$(first_line ./aprun -e LD_PRELOAD=a env A=1 LD_PRELOAD=b app LD_PRELOAD=c)" \
+        '[-e][LD_PRELOAD=a:RUNTIME][env][A=1][LD_PRELOAD=b:RUNTIME][app][LD_PRELOAD=c]'
+    expect_equal "$(first_line ./mpirun_rsh -np 2 n1 n2 LD_PRELOAD=a true LD_PRELOAD=c)" \
+        '[-np][2][n1][n2][LD_PRELOAD=a:RUNTIME][true][LD_PRELOAD=c]'
+    expect_equal "$(first_line ./srun "--export='A=1,2','LD_PRELOAD=a',all" app)" \
+        "[--export='A=1,2','LD_PRELOAD=a:RUNTIME',all][app]"
+    expect_lacks "$("$PERFRT" run -q ./srun --export=ALL,LD_PRELOAD=a app)" '-x LD_PRELOAD'
+    printf '%s\n' '-*' LD_PRELOAD=b >rules
+    expect_equal "$(first_line ./flux -v run --env LD_PRELOAD=a --env-file=rules -n2 app --env=-A)" \
+        '[-v][run][--env][LD_PRELOAD=a:RUNTIME][--env-file=rules][--env=LD_PRELOAD=b:RUNTIME][--env=LD_PRELOAD][--env=ASAN_OPTIONS][-n2][app][--env=-A]'
+}
+
+test_flux_and_jsrun_are_launchers_but_an_application_called_flux_is_not() {
+    need_plain_build
+    cp /bin/true flux
+    cp /bin/true jsrun
+    expect_status 0 "$PERFRT" run -c 4000 ./flux run app
+    expect_contains "$stderr" "no rank of ./flux left a record"
+    expect_status 0 "$PERFRT" run -c 4000 ./jsrun app
+    expect_status 0 "$PERFRT" run ./flux submit app
+    expect_contains "$stderr" "results go to"
+    [[ ! -e perfrt.out ]]
+    expect_status 0 "$PERFRT" run ./flux input.dat
+    expect_json '.processes | length' 1
+}
+
+test_flux_tasks_on_one_node_share_the_cpus() {
+    need_cpus 2
+    need_plain_build
+    local pin task
+    for pin in auto "${CPUS[0]},${CPUS[1]}"; do
+        for task in 0 1; do
+            FLUX_JOB_ID=f$pin FLUX_JOB_SIZE=2 FLUX_JOB_NNODES=1 FLUX_TASK_RANK=$task FLUX_TASK_LOCAL_ID=$task \
+                expect_status 0 "$PERFRT" run -c "$pin" true
+        done
+        expect_json "$CPUS_BY_RANK | add | length == (unique | length)" true
+    done
+}
+
+# Like the real one, this shell is bound to the job's CPUs, and starts one task after the other.
+test_fluxs_shell_shows_the_tasks_and_cpus_of_an_uneven_job() {
+    need_cpus 2
+    need_plain_build
+    cp "$(command -v bash)" flux-shell
+    local shell='for task in $0; do FLUX_TASK_RANK=$task FLUX_TASK_LOCAL_ID=$task "$@" & done; wait'
+    local meet=(env LD_PRELOAD="$RUNTIME" sh -c 'if [ $FLUX_TASK_RANK = 0 ]; then : <line; else : >line; fi')
+    mkfifo line
+    export PERFRT_PIN=${CPUS[1]},${CPUS[0]} FLUX_JOB_NNODES=4
+    # An even split would give this node two tasks.
+    FLUX_JOB_ID=a FLUX_JOB_SIZE=5 ./flux-shell -c "$shell" 0 env LD_PRELOAD="$RUNTIME" true
+    expect_json '.processes | map(.cpu_list)' "[\"$PERFRT_PIN\"]"
+    PERFRT_PIN=N:0 FLUX_JOB_ID=b FLUX_JOB_SIZE=5 taskset -c "${CPUS[1]}" ./flux-shell -c "$shell" 0 \
+        env LD_PRELOAD="$RUNTIME" true
+    expect_json "$CPUS_BY_RANK" "[[${CPUS[1]}]]"
+    FLUX_JOB_ID=c FLUX_JOB_SIZE=2 ./flux-shell -c "$shell" '0 1' "${meet[@]}"
+    expect_json "$CPUS_BY_RANK" "[[${CPUS[1]}],[${CPUS[0]}]]"
+}
+
+test_what_a_launchers_script_runs_for_itself_is_not_measured() {
+    need_plain_build
+    cat >mpirun <<'SCRIPT'
+#!/bin/sh
+whoami | grep . >/dev/null
+sh -c 'uname; :' >/dev/null
+env $RANK "$@"
+SCRIPT
+    chmod +x mpirun
+    RANK='PMI_RANK=0 PMI_SIZE=1' "$PERFRT" run -q ./mpirun /bin/true
+    expect_json '.processes | map(.command[0])' '["/bin/true"]'
+    # A stand-in for a launcher gives no rank, and its program counts all the same.
+    "$PERFRT" run -q ./mpirun /bin/true
+    expect_json '.processes | map(.command[0])' '["/bin/true"]'
+}
+
+test_a_binding_in_open_mpis_parameter_file_stands() {
+    make_showing_launcher orterun
+    mkdir .openmpi
+    echo 'hwloc_base_binding_policy = core' >.openmpi/mca-params.conf
+    expect_lacks "$(HOME=$PWD "$PERFRT" run -q -c auto ./orterun app)" hwloc_base_binding_policy
 }

@@ -221,31 +221,31 @@ PYTHON
 count_signals() {
     local sender
     setsid "$PERFRT" run --no-summary --timeline 1s "$PROGRAMS/signal_count" "${leave[@]}" >counts &
-    perfrt=$!
+    tool=$!
     wait_until test -s counts
-    wait_until pgrep -P "$perfrt" -x signal-witness >/dev/null
+    wait_until pgrep -P "$tool" -x signal-witness >/dev/null
     for sender; do
         eval "$sender"
-        kill -RTMIN+2 "$perfrt"
+        kill -RTMIN+2 "$tool"
         wait_until awk -v lines=$((++lines)) 'END { exit NR <= lines }' counts
     done
-    kill -TERM "$perfrt"
-    wait "$perfrt" || :
+    kill -TERM "$tool"
+    wait "$tool" || :
     tail -n +2 counts | xargs
 }
 
 test_a_signal_to_the_group_or_job_arrives_once() {
     need_command pgrep pidof
     local leave=() lines=0
-    expect_equal "$(count_signals 'kill -RTMIN -- -$perfrt' 'kill -RTMIN $perfrt' \
-        'kill -USR1 -- -$perfrt' 'kill -USR1 $perfrt' \
-        'kill -RTMIN $perfrt $(pgrep -P $perfrt)' 'kill -RTMIN $(pgrep -P $perfrt) $perfrt' \
-        'kill -RTMIN -- -$perfrt $perfrt -$perfrt' 'pkill -RTMIN -s $perfrt perfrt' \
-        'pkill -RTMIN -s $perfrt -f signal_count' \
-        'kill -RTMIN $(pidof perfrt | xargs -n1 | grep -Fx "$(pgrep -s $perfrt)")')" \
+    expect_equal "$(count_signals 'kill -RTMIN -- -$tool' 'kill -RTMIN $tool' \
+        'kill -USR1 -- -$tool' 'kill -USR1 $tool' \
+        'kill -RTMIN $tool $(pgrep -P $tool)' 'kill -RTMIN $(pgrep -P $tool) $tool' \
+        'kill -RTMIN -- -$tool $tool -$tool' 'pkill -RTMIN -s $tool perfrt' \
+        'pkill -RTMIN -s $tool -f signal_count' \
+        'kill -RTMIN $(pidof perfrt | xargs -n1 | grep -Fx "$(pgrep -s $tool)")')" \
         "1 1 1 1 1 1 3 1 1 1"
     leave=(leave)
-    expect_equal "$(count_signals 'kill -RTMIN -- -$perfrt')" 1
+    expect_equal "$(count_signals 'kill -RTMIN -- -$tool')" 1
 }
 
 has_state() {
@@ -256,16 +256,16 @@ test_stopping_and_continuing_it_reach_the_command() {
     set -m # for a group of its own; an orphaned one would ignore the stop
     "$PERFRT" run sh -c 'echo $$ >pid; exec sleep 100' &
     set +m
-    local perfrt=$! target
+    local tool=$! target
     wait_until test -s pid
-    for target in "$perfrt" "-$perfrt"; do
+    for target in "$tool" "-$tool"; do
         kill -TSTP -- "$target"
-        wait_until has_state "$perfrt" T
+        wait_until has_state "$tool" T
         has_state "$(<pid)" T
         kill -CONT -- "$target"
         wait_until has_state "$(<pid)" S
     done
-    kill -TERM "$perfrt"
+    kill -TERM "$tool"
     wait_until has_ended "$(<pid)"
 }
 

@@ -13,6 +13,7 @@
 #define OPEN_MPI                                                                                   \
     "OMPI_COMM_WORLD_RANK=3 OMPI_COMM_WORLD_SIZE=4 OMPI_COMM_WORLD_LOCAL_RANK=1 "                  \
     "OMPI_COMM_WORLD_LOCAL_SIZE=2 PMIX_RANK=3 PMIX_NAMESPACE=42 "
+#define FLUX "FLUX_TASK_RANK=5 FLUX_JOB_SIZE=7 FLUX_TASK_LOCAL_ID=1 FLUX_JOB_ID=f "
 #define HYDRA "PMI_RANK=2 PMI_SIZE=6 MPI_LOCALRANKID=0 MPI_LOCALNRANKS=3 "
 
 static void use_environment(const char *variables)
@@ -46,6 +47,17 @@ Test(base_launcher, variables_give_place_and_job)
         {"PMIX_RANK=1 PMIX_NAMESPACE=n", "1/-1 -1/-1 pmix-n"},
         {"PALS_RANKID=4 PALS_LOCAL_RANKID=0 PALS_LOCAL_SIZE=4 PALS_APID=a", "4/-1 0/4 pals-a"},
         {"FLUX_TASK_RANK=1 FLUX_JOB_SIZE=2 FLUX_TASK_LOCAL_ID=1 FLUX_JOB_ID=f", "1/2 1/-1 flux-f"},
+        {FLUX "FLUX_JOB_NNODES=1", "5/7 1/7 flux-f"},
+        {FLUX "FLUX_JOB_NNODES=2", "5/7 1/3 flux-f"},
+        {FLUX "FLUX_JOB_NNODES=2 FLUX_TASK_RANK=1", "1/7 1/4 flux-f"},
+        {FLUX "FLUX_JOB_NNODES=2 FLUX_TASK_RANK=6", "6/7 1/-1 flux-f"},
+        {FLUX "FLUX_JOB_NNODES=7 FLUX_TASK_LOCAL_ID=0", "5/7 0/1 flux-f"},
+        {"JSM_NAMESPACE_RANK=3 JSM_NAMESPACE_SIZE=8 JSM_NAMESPACE_LOCAL_RANK=1 "
+         "JSM_NAMESPACE_LOCAL_SIZE=2 LSB_JOBID=9 PMIX_RANK=3 PMIX_NAMESPACE=2",
+         "3/8 1/2 jsm-9-2"},
+        {OPEN_MPI "OMPI_PARENT_PORT=p PMIX_NAMESPACE=131075", "3/4 1/2 openmpi-131073"},
+        {OPEN_MPI "OMPI_PARENT_PORT=p PMIX_NAMESPACE=prterun-n-5@3",
+         "3/4 1/2 openmpi-prterun-n-5@1"},
         {"MV2_COMM_WORLD_RANK=1 MV2_COMM_WORLD_SIZE=2 MPIRUN_ID=8", "1/2 -1/-1 mvapich-8"},
         {OPEN_MPI "OMPI_COMM_WORLD_LOCAL_SIZE=0 OMPI_COMM_WORLD_SIZE=x", "3/-1 1/-1 openmpi-42"},
     };
@@ -54,6 +66,7 @@ Test(base_launcher, variables_give_place_and_job)
         char seen[200] = "", job[100];
         use_environment(cases[i][0]);
         launcher_read_place(&place);
+        launcher_count_local_ranks(&place);
         text_append(seen, sizeof seen, "%d/%d %d/%d", place.rank, place.ranks, place.local_rank,
                     place.local_ranks);
         if (launcher_job_id(job, sizeof job))

@@ -118,6 +118,7 @@ static bool take_cpus(struct cargo *cargo, const char *cpus, struct problem *pro
     const bool narrowed = cpus && affinity_set(0, &allowed) == 0;
 
     launcher_read_place(&place);
+    launcher_count_local_ranks(&place);
     const bool done =
         place.rank >= 0 ? resolve_share(&place, &lists, problem) : resolve_parts(&lists, problem);
     if (narrowed)
@@ -161,7 +162,7 @@ static bool take_groups(struct cargo *cargo, struct problem *problem)
 static bool is_for_the_host_only(enum setting which)
 {
     return which == SETTING_GROUP_PATH || which == SETTING_EVENT_PATH || which == SETTING_LINEAGE ||
-           which == SETTING_RESOLVED || which == SETTING_SPOOL;
+           which == SETTING_RESOLVED || which == SETTING_SPOOL || which == SETTING_LAUNCHER;
 }
 
 bool cargo_take_settings(struct cargo *cargo, const char *cpus, struct problem *problem)
@@ -254,6 +255,11 @@ void cargo_take_rank(struct cargo *cargo)
         "FLUX_TASK_RANK",
         "FLUX_JOB_SIZE",
         "FLUX_TASK_LOCAL_ID",
+        "FLUX_JOB_NNODES",
+        "JSM_NAMESPACE_RANK",
+        "JSM_NAMESPACE_SIZE",
+        "JSM_NAMESPACE_LOCAL_RANK",
+        "JSM_NAMESPACE_LOCAL_SIZE",
         "SLURM_PROCID",
         "SLURM_LOCALID",
         "SLURM_NODEID",

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "tools/launchers/open_mpi.h"
 #include "tools/launchers/words.h"
 
 struct binding {
@@ -71,7 +72,8 @@ static bool user_asks(const struct binding *binding, char *const words[])
             setting_asks(binding, value, words[at + 1] ? words[at + 1] : ""))
             return true;
     }
-    return false;
+    /* A variable would override a parameter file. */
+    return binding == &open_mpi && open_mpi_parameter(words, "hwloc_base_binding_policy");
 }
 
 bool launch_unbind(enum launcher_kind kind, char *const words[])

@@ -3,146 +3,143 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/settings.h"
+#include "tools/launchers/open_mpi.h"
+#include "tools/launchers/texts.h"
+#include "tools/launchers/variables.h"
 #include "tools/launchers/words.h"
-#include "tools/words.h"
+#include "tools/preload_variables.h"
 
-static const char *runtime_entry(void)
+static void add_for_hydra(struct words *command, const char *option, const char *name,
+                          const char *given)
 {
-    const char *list = getenv("LD_PRELOAD"), *colon = list ? strrchr(list, ':') : NULL;
-    return colon ? colon + 1 : list ? list : "";
+    words_add(command, option);
+    words_add(command, name);
+    words_add(command, given && strchr(given, '=') ? strchr(given, '=') + 1 : getenv(name));
 }
 
-static void add_settings(struct words *names, enum setting first, enum setting end)
+/* In Intel MPI these hold back what -genv gives, too. */
+static bool part_filters_variables(char *const words[], size_t start, size_t end)
 {
-    for (enum setting which = first; which < end; which++)
-        if (getenv(setting_name(which)))
-            words_add(names, setting_name(which));
+    for (size_t i = 0; (i = launch_next_option(words, i)) && i < end;)
+        if (i > start && launch_option_is(words[i], "envnone envlist envexcl"))
+            return true;
+    return false;
 }
 
-static struct words names_to_forward(void)
+static char **forward_by_hydra(char **words, const struct words *names)
 {
-    struct words names = {0};
+    struct words command = {0};
 
-    words_add(&names, "LD_PRELOAD");
-    if (!strchr(runtime_entry(), '/'))
-        words_add(&names, "LD_LIBRARY_PATH");
-    add_settings(&names, 0, SETTING_FIRST_INTERNAL);
-    words_add(&names, "ASAN_OPTIONS");
-    add_settings(&names, SETTING_FIRST_INTERNAL, SETTING_COUNT);
-    return names;
-}
+    for (size_t start = 0, end; words[start]; start = end) {
+        end = launch_part_end(words, start);
+        words_add(&command, words[start]);
+        for (size_t n = 0; n < names->count; n++) {
+            const char *name = names->items[n];
+            const char *for_all = launch_given(words, 0, SIZE_MAX, "genv", name);
 
-/* The names go first, so that the user's own values for them win. */
-static char *join(const struct words *names, const char *separator, const char *users)
-{
-    char *text = text_format("%s", users);
-
-    for (size_t i = names->count; i-- > 0;) {
-        char *longer = text_format("%s%s%s", names->items[i], text[0] ? separator : "", text);
-        free(text);
-        text = longer;
+            if (start == 0 && !for_all)
+                add_for_hydra(&command, "-genv", name, NULL);
+            if (part_filters_variables(words, start, end) &&
+                !launch_given(words, start, end, "env", name))
+                add_for_hydra(&command, "-env", name, for_all);
+        }
+        words_add_all(&command, words + start + 1, end - start - 1);
     }
-    return text;
-}
-
-/* A preload that the user gives the ranks by option would replace the runtime. */
-static void keep_runtime_in_preloads(char **words)
-{
-    for (size_t i = 0; (i = launch_next_option(words, i));) {
-        const char *value;
-        size_t at = launch_option_value(words, i, &value);
-
-        if (launch_option_is(words[i], "genv env") && !strcmp(value, "LD_PRELOAD") && words[at + 1])
-            at++;
-        else if (!launch_option_is(words[i], "x genv env") ||
-                 strncmp(value, "LD_PRELOAD=", 11) != 0)
-            continue;
-        if (!strstr(words[at], path_file_name(runtime_entry())))
-            words[at] = text_format("%s:%s", words[at], runtime_entry());
-    }
-}
-
-/* The place of an MCA parameter's value on the command line, or null. */
-static char **find_parameter(char **words, const char *name)
-{
-    for (size_t i = 0; (i = launch_next_option(words, i));)
-        if (launch_option_is(words[i], "mca gmca omca") && words[i + 1] && words[i + 2] &&
-            !strcmp(words[i + 1], name))
-            return &words[i + 2];
-    return NULL;
-}
-
-/* Open MPI refuses -x once this list is in use. */
-static bool extend_open_mpi_list(char **words, const struct words *names)
-{
-    static const char variable[] = "OMPI_MCA_mca_base_env_list";
-    char **option = find_parameter(words, "mca_base_env_list");
-    char **given = find_parameter(words, "mca_base_env_list_delimiter");
-    const char *delimiter = given ? *given : getenv("OMPI_MCA_mca_base_env_list_delimiter");
-
-    if (!option && !getenv(variable))
-        return false;
-    char *list = join(names, delimiter ? delimiter : ";", option ? *option : getenv(variable));
-    if (option)
-        *option = list;
-    else
-        putenv(text_format("%s=%s", variable, list));
-    return true;
+    return command.items;
 }
 
 /* srun passes the whole environment on, unless it is given a list without ALL. */
 static const char *extend_slurm_list(const char *users, const struct words *names)
 {
-    struct span rest = span_of(users), first;
+    bool all = false;
 
-    if (!span_next(&rest, ',', &first) || span_is(first, "ALL"))
-        return users;
-    return join(names, ",", span_is(first, "NONE") || span_is(first, "NIL") ? "" : users);
+    for (struct span rest = span_of(users), item; launch_text_next_item(&rest, ',', &item);)
+        all |= span_is(item, "ALL");
+    if (!all) {
+        const bool empty = span_is(span_of(users), "NONE") || span_is(span_of(users), "NIL");
+        return launch_list_with(names, ',', empty ? "" : users);
+    }
+    /* With ALL the environment beats the list, so it must not have what only perfrt has set. */
+    for (size_t i = 0; i < COUNT_OF(preload_variables); i++) {
+        const char *name = preload_variables[i].name, *now = getenv(name);
+
+        if (now && launch_text_assigned(span_of(users), ',', name).at &&
+            !strcmp(strchr(launch_assignment(name, span_of("")), '=') + 1, now))
+            unsetenv(name);
+    }
+    return launch_extend_list(users, ',');
 }
 
-static void extend_slurm_lists(char **words, const struct words *names)
+static void forward_by_srun(char **words, const struct words *names)
 {
-    const char *value = getenv("SLURM_EXPORT_ENV");
+    static const char *const variables[] = {"SRUN_EXPORT_ENV", "SLURM_EXPORT_ENV"};
+    const char *value;
+    bool has_list = false;
 
-    if (value && value[0])
-        putenv(text_format("SLURM_EXPORT_ENV=%s", extend_slurm_list(value, names)));
     for (size_t i = 0; (i = launch_next_option(words, i));) {
         const size_t at = launch_option_value(words, i, &value);
 
-        if (at && launch_option_is(words[i], "export"))
-            words[at] =
-                text_format("%s%s", at == i ? "--export=" : "", extend_slurm_list(value, names));
+        if (!at || !launch_option_is(words[i], "export"))
+            continue;
+        has_list |= i < launch_part_end(words, 0);
+        words[at] =
+            text_format("%s%s", at == i ? "--export=" : "", extend_slurm_list(value, names));
     }
+    for (size_t i = 0; i < COUNT_OF(variables) && !has_list; i++)
+        if ((value = getenv(variables[i])) && value[0])
+            putenv(text_format("%s=%s", variables[i], extend_slurm_list(value, names)));
+}
+
+static const char *flux_rules_file(const char *option, const char *value)
+{
+    if (!launch_option_is(option, "env-file") && *value++ != '^')
+        return NULL;
+    return text_of_file(!strncmp(value, "~/", 2) && getenv("HOME")
+                            ? text_format("%s%s", getenv("HOME"), value + 1)
+                            : value);
+}
+
+/* Flux passes the whole environment on, changed by rules in their order. A bare name after the
+ * last one brings a variable back if it is gone. */
+static char **forward_by_flux(char **words, const struct words *names)
+{
+    struct words command = {0};
+    size_t copied = 0;
+    const char *value;
+
+    for (size_t i = 0; (i = launch_next_option(words, i));) {
+        const size_t at = launch_option_value(words, i, &value);
+
+        if (!at || !launch_option_is(words[i], "env env-remove env-file"))
+            continue;
+        const struct span file = span_of(flux_rules_file(words[i], value));
+        words_add_all(&command, words + copied, at + 1 - copied);
+        copied = at + 1;
+        for (size_t n = 0; n < names->count; n++) {
+            const char *name = names->items[n];
+            const char *rule = launch_assignment(name, launch_text_assigned(file, '\n', name));
+
+            if (rule)
+                words_add(&command, text_format("--env=%s", rule));
+        }
+    }
+    for (size_t n = 0; copied && n < names->count; n++)
+        words_add(&command, text_format("--env=%s", names->items[n]));
+    words_add_all(&command, words + copied, words_count(words + copied));
+    return command.items;
 }
 
 char *const *launch_forward(enum launcher_kind kind, char *const words[])
 {
-    static struct words command;
-    struct words users = {0}, names = names_to_forward();
+    const struct words names = launch_variable_names();
+    struct words users = {0};
 
-    for (size_t i = 0; i == 0 || words[i]; i++)
-        words_add(&users, words[i]);
+    words_add_all(&users, words, words_count(words));
+    launch_extend_words(users.items, kind == LAUNCHER_MVAPICH);
     if (kind == LAUNCHER_SLURM)
-        extend_slurm_lists(users.items, &names);
-    else
-        keep_runtime_in_preloads(users.items);
-
-    const bool with_x = kind == LAUNCHER_OPEN_MPI && !extend_open_mpi_list(users.items, &names);
-    for (size_t i = 0; i < users.count; i++) {
-        /* Hydra's -genv holds for all parts of an "a : b" line, and Open MPI's -x for one. */
-        const bool add_x = with_x && (i == 0 || !strcmp(users.items[i], ":"));
-        const bool add_genv = kind == LAUNCHER_HYDRA && i == 0;
-
-        words_add(&command, users.items[i]);
-        for (size_t n = 0; (add_x || add_genv) && n < names.count; n++) {
-            words_add(&command, add_x ? "-x" : "-genv");
-            words_add(&command, names.items[n]);
-            if (add_genv)
-                words_add(&command, getenv(names.items[n]));
-        }
-    }
-    free(users.items);
-    free(names.items);
-    return command.items;
+        forward_by_srun(users.items, &names);
+    return kind == LAUNCHER_OPEN_MPI ? open_mpi_forward(users.items, &names)
+           : kind == LAUNCHER_HYDRA  ? forward_by_hydra(users.items, &names)
+           : kind == LAUNCHER_FLUX   ? forward_by_flux(users.items, &names)
+                                     : users.items;
 }

@@ -13,6 +13,15 @@ bool launch_find_program(const char *command, char path[PATH_MAX]);
 /* Follows PATH and symbolic links. LAUNCHER_NONE for any other command. */
 enum launcher_kind launch_kind_of_command(const char *command);
 
+/* The same for a whole command line, which also shows whether it is Flux's. */
+enum launcher_kind launch_kind_of_words(char *const words[]);
+
+/* The index of `run` in `flux run`; 0 for a launcher without subcommands. */
+size_t launch_subcommand(char *const words[]);
+
+/* The index of the first ":" after `index`, or of the null at the end. */
+size_t launch_part_end(char *const words[], size_t index);
+
 /* The index of the first option after `index`, in any part of an "a : b" line; 0 if there is
  * none. Start with 0. */
 size_t launch_next_option(char *const words[], size_t index);
@@ -26,3 +35,6 @@ bool launch_option_is(const char *word, const char *names);
 
 /* The index of the word that holds the option's value, and the value; 0 and "" if it is missing. */
 size_t launch_option_value(char *const words[], size_t index, const char **value);
+
+/* As in "-genv NAME VALUE". */
+bool launch_option_has_two_values(char *const words[], size_t index);

@@ -62,7 +62,7 @@ void job_start(struct job *job, char *const command[], const char *verbosity)
         give_up("no command to run; name one after the options");
     *job = (struct job){.command = command};
     /* Ranks on other hosts share the current directory, but not /tmp. */
-    if (launch_kind_of_command(command[0]) != LAUNCHER_NONE)
+    if (launch_kind_of_words(command) != LAUNCHER_NONE)
         job->directory = make_directory(".");
     if (!job->directory && !(job->directory = make_directory(temporary)))
         give_up("cannot make a directory in %s: %s; set TMPDIR", temporary, error_text(errno));
@@ -102,7 +102,7 @@ static const char *for_this_rank(const struct cpu_list *cpus, const char *text)
 void job_pin(struct job *job, struct cpu_list cpus, const char *mask)
 {
     const struct span team = span_trim(span_of(getenv("OMP_NUM_THREADS")));
-    const bool launches = launch_kind_of_command(job->command[0]) != LAUNCHER_NONE;
+    const bool launches = launch_kind_of_words(job->command) != LAUNCHER_NONE;
     struct cpuset set;
     uint64_t threads;
 

@@ -243,6 +243,7 @@ static json_t *process_members(const struct process *process, const struct metri
     set(object, "pid", json_integer(header->pid));
     set(object, "parent_pid", json_integer(header->parent_pid));
     set(object, "rank", unless_negative(header->rank));
+    set(object, "spawned_as", unless_negative(process->spawned ? process->own_rank : -1));
     set(object, "command", texts(process->command.items, process->command.count));
     set(object, "complete", json_boolean(process_complete(process)));
     set(object, "state", json_text(process_state_name(process)));

@@ -53,6 +53,10 @@ void notes_add(struct notes *notes, const struct process *process)
 {
     const struct record_header *header = &process->header;
     notes->processes++;
+    if (process->spawned && !notes->has_spawned) {
+        notes->has_spawned = true;
+        notes->first_spawned = header->rank - process->own_rank;
+    }
     notes->unmatched_ends += header->unmatched_ends;
     notes->dropped_calls += header->dropped_calls;
     notes->dropped_threads += header->dropped_threads;
@@ -166,6 +170,10 @@ static void print_caveats(const struct notes *notes, FILE *out, struct notes_sty
         NOTE("User mode    ", "%s: what happens in the kernel is not counted", user_only);
     for (uint32_t i = 0; i < notes->naming_problems.count; i++)
         NOTE("No lines     ", "%s", notes->naming_problems.keys[i]->text);
+    if (notes->has_spawned)
+        NOTE("Spawned      ",
+             "ranks from %d on came from MPI_Comm_spawn, and count from 0 in the program",
+             notes->first_spawned);
     if (notes->adopted_threads)
         NOTE("Threads      ", "%s measured from the first marker on, not from the start",
              quantity_of(notes->adopted_threads, "thread", "threads").text);

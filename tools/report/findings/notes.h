@@ -20,7 +20,8 @@ struct notes {
     struct keyset warnings, thread_problems, user_only, killed, running, naming_problems, ends;
     uint64_t unread_threads, adopted_threads, found_threads, folded_threads;
     uint64_t unmatched_ends, dropped_calls, dropped_threads, unsaved_bytes;
-    bool estimates;
+    bool estimates, has_spawned;
+    int32_t first_spawned;
     double lowest_coverage;
 };
 

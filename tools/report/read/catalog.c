@@ -8,6 +8,7 @@
 #include "tools/report/memory.h"
 #include "tools/report/read/decode.h"
 #include "tools/report/read/snapshot.h"
+#include "tools/report/read/spawned.h"
 #include "tools/report/terminal.h"
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
@@ -19,7 +20,7 @@ static void skip(struct catalog *catalog, const char *path, const struct problem
 }
 
 struct run_texts {
-    const struct record_text *id, *name;
+    const struct record_text *id, *name, *spawned;
     uint32_t end;  /* where the search stopped */
     bool finished; /* no later block can add anything */
 };
@@ -35,6 +36,8 @@ static struct run_texts find_run_texts(const struct snapshot *snapshot)
             found.id = text;
         if (block->type == RECORD_TEXT && text->key == RECORD_TEXT_RUN_NAME)
             found.name = text;
+        if (block->type == RECORD_TEXT && text->key == RECORD_TEXT_SPAWNED)
+            found.spawned = text;
         found.finished = found.id && (found.name || block->type == RECORD_THREAD);
     }
     return found;
@@ -61,6 +64,9 @@ static void add_entry(struct catalog *catalog, const char *path, const struct re
         .run = key->id,
         .rank = header->rank,
         .pid = header->pid,
+        .own_rank = header->rank,
+        .own_ranks = header->ranks,
+        .spawned = texts->spawned ? copy_text(texts->spawned) : NULL,
         .node_flags = header->node_flags,
         .start_unix_ns = header->start_unix_ns,
     };
@@ -199,6 +205,13 @@ static struct process *read_entry(struct catalog *catalog, struct catalog_entry 
         skip(catalog, entry->path, &problem);
     if (process)
         process->path = entry->path;
+    if (process && entry->spawned && entry->own_rank >= 0) {
+        const int64_t last = (int64_t)entry->rank - entry->own_rank + entry->own_ranks;
+        process->spawned = true;
+        process->own_rank = entry->own_rank;
+        process->header.rank = entry->rank;
+        process->header.ranks = entry->own_ranks > entry->own_rank ? (int32_t)last : -1;
+    }
     entry->skipped = !process;
     return process;
 }
@@ -206,6 +219,7 @@ static struct process *read_entry(struct catalog *catalog, struct catalog_entry 
 static uint32_t read_run(struct catalog *catalog, const struct catalog_run *run, bool for_node,
                          void (*take)(void *context, struct process *process), void *context)
 {
+    spawned_renumber(catalog, (uint32_t)(run - catalog->runs));
     qsort(catalog->entries, catalog->entry_count, sizeof *catalog->entries, compare_entries);
     const struct catalog_entry *previous = NULL;
     uint32_t taken = 0;
@@ -246,8 +260,10 @@ void catalog_free(struct catalog *catalog)
 {
     for (uint32_t i = 0; i < catalog->run_count; i++)
         free(catalog->runs[i].name);
-    for (uint32_t i = 0; i < catalog->entry_count; i++)
+    for (uint32_t i = 0; i < catalog->entry_count; i++) {
         free(catalog->entries[i].path);
+        free(catalog->entries[i].spawned);
+    }
     free(catalog->runs);
     free(catalog->entries);
     keyset_free(&catalog->run_ids);

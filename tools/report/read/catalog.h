@@ -17,6 +17,8 @@ struct catalog_entry {
     char *path;
     uint32_t run;
     int32_t rank, pid;
+    int32_t own_rank, own_ranks; /* as in the record; `rank` differs in a spawned process */
+    char *spawned;               /* its RECORD_TEXT_SPAWNED, or null */
     uint64_t start_unix_ns;
     uint32_t node_flags;
     bool skipped;

@@ -102,6 +102,8 @@ struct process {
     const char *host, *cpu_list;
     const char *sockets, *numa_domains; /* in decimal, or null */
     bool nominal_ticks;
+    bool spawned; /* then the header has its rank in the run, and `own_rank` that in its spawn */
+    int32_t own_rank;
     bool picked; /* the user left other processes out */
     struct text_list command, settings, warnings;
     struct text_list groups;          /* each a name; its file's text follows the NUL */
