@@ -147,7 +147,7 @@ static bool is_present(enum launcher_kind kind)
 }
 
 /* A launcher that runs under another passes the outer one's variables on. */
-static enum launcher_kind innermost(void)
+enum launcher_kind launcher_of_rank(void)
 {
     enum launcher_kind first = LAUNCHER_NONE;
     struct launcher_process ancestor;
@@ -184,7 +184,7 @@ static void read_place(enum launcher_kind kind, struct rank_place *place)
 
 void launcher_read_place(struct rank_place *place)
 {
-    read_place(innermost(), place);
+    read_place(launcher_of_rank(), place);
 }
 
 /* Given the number of nodes, Flux deals out blocks of tasks, the larger ones first. Returns -1 if
@@ -202,7 +202,7 @@ static int32_t flux_block_size(const struct rank_place *place)
 
 void launcher_count_local_ranks(struct rank_place *place)
 {
-    if (place->local_ranks > 0 || place->local_rank < 0 || innermost() != LAUNCHER_FLUX)
+    if (place->local_ranks > 0 || place->local_rank < 0 || launcher_of_rank() != LAUNCHER_FLUX)
         return;
     struct launcher_process shell;
     const int32_t count = launcher_find_ancestor(&shell) && shell.kind == LAUNCHER_FLUX
@@ -218,13 +218,19 @@ bool launcher_spawned_this(void)
     if (!by_open_mpi && number_in("PMI_SPAWNED") < 1)
         return false;
     /* A launcher that a spawned rank starts passes these variables on. */
-    const enum launcher_kind kind = innermost();
+    const enum launcher_kind kind = launcher_of_rank();
     return kind != LAUNCHER_NONE && by_open_mpi == (kind == LAUNCHER_OPEN_MPI);
+}
+
+bool launcher_bound_this_unasked(void)
+{
+    return span_is(text_in("OMPI_MCA_hwloc_base_binding_policy"), "none") &&
+           launcher_spawned_this();
 }
 
 int32_t launcher_earlier_ranks(const struct rank_place *place)
 {
-    const int32_t on_node = innermost() == LAUNCHER_OPEN_MPI
+    const int32_t on_node = launcher_of_rank() == LAUNCHER_OPEN_MPI
                                 ? number_in("OMPI_COMM_WORLD_NODE_RANK")
                                 : launcher_find_neighbours(NULL).earlier;
     return on_node > place->local_rank ? on_node - place->local_rank : 0;
@@ -285,7 +291,7 @@ static bool append_hydra_job(char *buffer, size_t size)
 
 bool launcher_job_id(char *buffer, size_t size)
 {
-    const enum launcher_kind kind = innermost();
+    const enum launcher_kind kind = launcher_of_rank();
     const struct variables *names = &launchers[kind];
     bool found = false;
     if (kind == LAUNCHER_NONE)
@@ -340,7 +346,7 @@ static bool read_launchers_cpus(enum launcher_kind kind, struct cpuset *cpus)
 
 void launcher_job_cpus(struct cpuset *cpus)
 {
-    const enum launcher_kind kind = innermost();
+    const enum launcher_kind kind = launcher_of_rank();
     struct cpuset given;
     if (kind == LAUNCHER_NONE) {
         affinity_get(0, cpus);

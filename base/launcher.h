@@ -6,12 +6,16 @@
 #include <stdint.h>
 
 #include "base/cpuset.h"
+#include "base/launcher_programs.h"
 
 /* Each is -1 where the launcher does not say, and all are outside a launcher. */
 struct rank_place {
     int32_t rank, ranks;
     int32_t local_rank, local_ranks; /* on this host */
 };
+
+/* The one that started this process or an ancestor; the innermost of several. */
+enum launcher_kind launcher_of_rank(void);
 
 void launcher_read_place(struct rank_place *place);
 
@@ -21,6 +25,9 @@ void launcher_count_local_ranks(struct rank_place *place);
 
 /* Whether MPI_Comm_spawn started this rank. */
 bool launcher_spawned_this(void);
+
+/* Open MPI binds spawned ranks even with its binding off, to cores that it then takes for free. */
+bool launcher_bound_this_unasked(void);
 
 /* How many ranks the job had on this host before that spawn. */
 int32_t launcher_earlier_ranks(const struct rank_place *place);

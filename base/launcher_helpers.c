@@ -34,7 +34,8 @@ void launcher_mark_descendants(const char *path, bool is_script)
                       (!is_script && (!strcmp(path_file_name(path), "flux") ||
                                       !strcmp(path_file_name(path), "srun")));
     char mark[64] = "";
-    if (sure || is_script)
+    /* Intel MPI within Intel MPI gives a rank the very variables that its launcher has. */
+    if ((sure || is_script) && (kind == LAUNCHER_NONE || kind != launcher_of_rank()))
         snprintf(mark, sizeof mark, "%x:%" PRIx64 ":%d", process_id(), rank_identity(), sure);
     if (mark[0] || environment_get(setting_name(SETTING_LAUNCHER)))
         environment_set(setting_name(SETTING_LAUNCHER), mark);

@@ -82,6 +82,8 @@ static bool resolve_here(struct pin_request *request, const struct rank_place *p
         for (size_t i = 0; i < COUNT_OF(context.job.words); i++)
             context.job.words[i] |= request->inherited.words[i];
     }
+    if (launcher_bound_this_unasked())
+        context.binding = context.job;
     launcher_count_local_ranks(&context.place);
     /* Spawned ranks count from 0 again, but take the parts after those of the others. */
     const bool takes_later_part =

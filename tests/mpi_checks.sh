@@ -76,6 +76,8 @@ check_spawning() {
     expect_json "$numbers" '[[0,null],[1,0]]'
     expect_json "$CPUS_BY_RANK" "[[$b],[$a]]"
     expect_contains "$("$PERFRT" report)" "ranks from 1 on came from MPI_Comm_spawn"
+    expect_status 0 taskset -c "$a,$b" "$PERFRT" run -c auto -- "$MPIRUN" -np 1 "$1" 1
+    expect_json '.processes | .[0].cpu_list == .[1].cpu_list' true
     # Without `perfrt run`, the spawned ranks must find the launch's run by themselves.
     rm -r perfrt.out
     expect_status 0 preloaded "$MPIRUN" -np 1 "$1" 2 1

@@ -24,6 +24,7 @@ test_open_mpi_5_variables() {
     use_mpi openmpi
     check_open_mpi_variables --bind-to none
     expect_preloads "libm.so.6 libm.so.6" -x LD_PRELOAD=libm.so.6 -np 1 ./show : -np 1 ./show
+    expect_preloads libm.so.6 --prepend-env 'LD_PRELOAD[:]' libm.so.6 -np 1 ./show
     expect_preloads - --unset-env LD_PRELOAD -np 1 ./show
 }
 
@@ -60,6 +61,8 @@ test_intel_mpi_job() {
     # Its script runs whoami too, and mpiexec.hydra a shell.
     expect_status 0 "$PERFRT" run -q mpirun -n 1 whoami : -n 1 sh -c true
     expect_json "$RANKS" '[0,1]'
+    expect_status 0 "$PERFRT" run -q mpirun -n 1 mpirun -n 1 "$PROGRAMS/family"
+    expect_json '.processes | map(select(.command[0] | endswith("family"))) | length > 0' true
 }
 
 test_intel_mpi_variables() {

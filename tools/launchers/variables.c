@@ -112,17 +112,33 @@ static void extend_option(char **words, size_t index)
                                 launch_extend_assignment(value));
 }
 
+/* Options that remove or edit the variable would act on perfrt's value, or lose to it. This turns
+ * them into assignments. */
+static void assign_instead(char **option)
+{
+    if (launch_option_is(option[0], "unset-env D env_no_propagate") && option[1] &&
+        !strcmp(option[1], "LD_PRELOAD")) {
+        option[0] = launch_option_is(option[0], "unset-env") ? "-x" : "-E";
+        option[1] = "LD_PRELOAD=";
+    } else if (launch_option_is(option[0], "prepend-env append-env") && option[1] && option[2] &&
+               !strncmp(option[1], "LD_PRELOAD[", 11)) {
+        const char *hosts = preload_without_runtime(getenv("LD_PRELOAD"));
+        const char *both = hosts && launch_option_is(option[0], "prepend-env")
+                               ? text_join(option[2], ":", hosts)
+                               : text_join(hosts, ":", option[2]);
+
+        option[0] = "-x";
+        option[1] = text_format("LD_PRELOAD=%s", both);
+        memmove(option + 2, option + 3, words_count(option + 2) * sizeof *option);
+    }
+}
+
 void launch_extend_words(char **words, bool after_host_names)
 {
     char path[PATH_MAX];
 
     for (size_t i = 0; (i = launch_next_option(words, i));) {
-        /* Who removes the variable by option wants the ranks without this host's libraries. */
-        if (launch_option_is(words[i], "unset-env D env_no_propagate") && words[i + 1] &&
-            !strcmp(words[i + 1], "LD_PRELOAD")) {
-            words[i] = launch_option_is(words[i], "unset-env") ? "-x" : "-E";
-            words[i + 1] = "LD_PRELOAD=";
-        }
+        assign_instead(words + i);
         if (launch_option_is(words[i], "x set-env genv env e E F env_eval"))
             extend_option(words, i);
     }
