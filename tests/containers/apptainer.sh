@@ -44,8 +44,8 @@ test_musl() {
     expect_measured
 }
 
-# No image has libffi or libunwind.
-wraps_and_does_without_stacks() {
+# No image has libffi. The unwinder needs the glibc that it was built with.
+wraps_in() {
     two_cpus
     [[ $(ldd "$STAGE/lib/perfrt/ffi.so") != *libffi.so* ]] || skip "this machine has no libffi_pic.a"
     use_apptainer "$1"
@@ -53,11 +53,11 @@ wraps_and_does_without_stacks() {
         --wrap 'int pthread_join(unsigned long, void **)' "${APPTAINER[@]}" -C image app
     expect_measured
     expect_report '[threads[].regions[] | .name, .calls]' '["pthread_join",1]'
-    expect_contains "$stderr" "the unwind module does not load"
+    [[ $1 != old ]] || expect_contains "$stderr" "the unwind module does not load"
 }
 
-test_wrapping_on_glibc_2_17() { wraps_and_does_without_stacks old; }
-test_wrapping_on_musl() { wraps_and_does_without_stacks musl; }
+test_wrapping_on_glibc_2_17() { wraps_in old; }
+test_wrapping_on_musl() { wraps_in musl; }
 
 test_a_construct_in_the_image_is_named_by_its_offset() {
     use_apptainer
