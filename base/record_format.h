@@ -58,6 +58,7 @@ enum record_block_type {
     RECORD_THREAD,
     RECORD_REGION,
     RECORD_NODE,
+    RECORD_TALLY,
 };
 
 struct record_block {
@@ -89,6 +90,19 @@ enum record_text_key {
     /* In a rank that MPI_Comm_spawn started; the same in that rank's descendants, and in no other.
      */
     RECORD_TEXT_SPAWNED,
+    /* One byte, an enum record_region_kind, and then the name as that kind has it. */
+    RECORD_TEXT_REGION_NAME,
+};
+
+/* In version 1, a region's name is a RECORD_TEXT_STRING. One that starts with a NUL goes on with
+ * the kind as a word ("all", "mpi", "call", "omp" or "omp-tasks"), a NUL, and the name. */
+enum record_region_kind {
+    RECORD_KIND_MARKER,       /* any bytes that the user gave */
+    RECORD_KIND_PROCESS_WIDE, /* likewise; its counts are sums over all threads of the process */
+    RECORD_KIND_MPI,          /* the function's name */
+    RECORD_KIND_CALL,         /* the same, with the argument's value if it is split by one */
+    RECORD_KIND_OPENMP,       /* a place in the code: see base/code_place.h */
+    RECORD_KIND_OPENMP_TASKS, /* the same; tasks that ran in the barrier at the construct's end */
 };
 
 /* Bytes as the user gave them: they need not be UTF-8. */
@@ -241,6 +255,25 @@ struct record_node {
     struct record_node_count counts[]; /* socket by socket, the events with RECORD_EVENT_SOCKET */
 };
 
+enum record_tally_flags {
+    RECORD_TALLY_UNKNOWN = 1, /* it was not measured, for `reason` */
+    RECORD_TALLY_PARTIAL = 2, /* it is a lower bound, for `reason` */
+    RECORD_TALLY_PEAK = 4,    /* of several, the largest counts, not the sum */
+};
+
+/* A number that readers can merge and show without knowing what has measured it. */
+struct record_tally {
+    struct record_block block;
+    record_ref name;  /* such as "memory.peak_bytes" */
+    record_ref key;   /* what it is split by, such as a file's name; 0 for nothing */
+    record_ref owner; /* a thread or a region; 0 for the process */
+    record_ref reason;
+    uint32_t flags;
+    uint32_t reserved;
+    uint64_t value;
+};
+
+_Static_assert(sizeof(struct record_tally) == 40, "the format is fixed");
 _Static_assert(sizeof(struct record_node) == 56, "the format is fixed");
 _Static_assert(sizeof(struct record_node_count) == 40, "the format is fixed");
 _Static_assert(sizeof(struct record_header) == 256, "the format is fixed");
