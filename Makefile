@@ -71,6 +71,8 @@ RUNTIME_OBJECTS := $(filter-out $(OBJ)/markers/standalone.o,$(MARKER_OBJECTS)) \
 	$(call objects,pinning/*.c wrappers/*.c preload/*.c)
 COMMAND_FOLDERS := bench containers doctor freq launchers sampling topology
 COMMAND_OBJECTS := $(call objects,tools/*.c $(COMMAND_FOLDERS:%=tools/%/*.c))
+TOOL_LIB_OBJECTS := $(call objects,tools/lib/*.c)
+TOOL_ARCHIVES := $(OBJ)/tools.a $(OBJ)/core.a
 REPORT_OBJECTS := $(call objects,tools/report/*.c tools/report/*/*.c)
 include tools/report/html/page/page.mk
 REPORT_LIBS = $(call package_libs,jansson) $(call package_libs,libdw) -l:libstdc++.so.6 -lm
@@ -165,8 +167,9 @@ $(OBJ)/perfrt-markers.o: $(MARKER_OBJECTS) $(STATIC_ONLY)
 	$Q$(OBJCOPY) --localize-hidden $@
 
 $(BUILD)/lib/libperfrt-markers.a: $(OBJ)/perfrt-markers.o
-# The tools and modules take from this archive only what they use.
+# The tools and modules take from these archives only what they use.
 $(OBJ)/core.a: $(CORE_OBJECTS)
+$(OBJ)/tools.a: $(TOOL_LIB_OBJECTS)
 
 $(BUILD)/%.a:
 	$(call step,AR)
@@ -179,11 +182,11 @@ $(BUILD)/lib/perfrt/%.so:
 	$(call step,LINK)
 	$Q$(LINK_SHARED) $(filter-out $(STUBS),$^) $(LIBS_$*) $(SYSTEM_LIBS) -o $@
 
-$(BUILD)/bin/perfrt: $(COMMAND_OBJECTS) $(OBJ)/core.a
+$(BUILD)/bin/perfrt: $(COMMAND_OBJECTS) $(TOOL_ARCHIVES)
 	$(call step,LINK)
 	$Q$(LINK) $^ -Wl,--as-needed -pthread -ldl -o $@
 
-$(BUILD)/bin/perfrt-report: $(REPORT_OBJECTS) $(OBJ)/core.a
+$(BUILD)/bin/perfrt-report: $(REPORT_OBJECTS) $(TOOL_ARCHIVES)
 	$(call step,LINK)
 	$Q$(LINK) $^ -Wl,--as-needed $(REPORT_LIBS) -pthread -ldl -o $@
 

@@ -52,7 +52,7 @@ $(UNIT_OBJECTS): WARNINGS := -Wall -Wextra
 $(UNIT_OBJECTS): TUNING := -O0
 $(UNIT_OBJECTS): PACKAGE_CFLAGS = $(call package_cflags,criterion jansson)
 
-$(BUILD)/tests/unit-tests: $(UNIT_OBJECTS) $(filter-out %/main.o,$(REPORT_OBJECTS)) $(OBJ)/core.a
+$(BUILD)/tests/unit-tests: $(UNIT_OBJECTS) $(filter-out %/main.o,$(REPORT_OBJECTS)) $(TOOL_ARCHIVES)
 	$(call step,LINK)
 	$Q$(CC) $(TARGET_FLAGS) $(CFLAGS) $(LDFLAGS) $(LINK_FLAGS) $^ $(call package_libs,criterion) \
 		$(REPORT_LIBS) -lpfm -pthread -ldl -o $@

@@ -7,7 +7,7 @@ FUZZ_BUILD := $(BUILD)/tests/fuzzing
 
 FUZZ_REPLAY := $(OBJ)/tests/fuzz/support/replay.o
 FUZZ_OBJECTS := $(filter-out $(FUZZ_REPLAY),$(call objects,tests/fuzz/support/*.c)) \
-	$(filter-out %/main.o,$(REPORT_OBJECTS)) $(OBJ)/core.a
+	$(filter-out %/main.o,$(REPORT_OBJECTS)) $(TOOL_ARCHIVES)
 FUZZ_LINK = $(LINK) $(addprefix -Wl$(comma)--wrap=memory_,take give keep keep_text) $^ \
 	$(REPORT_LIBS) -pthread -ldl -o $@
 

@@ -1,8 +1,8 @@
 /* A record file, through every report format. */
 #include "tests/fuzz/support/reports.h"
 #include "tests/fuzz/support/target.h"
+#include "tools/lib/memory.h"
 #include "tools/report/likwid/likwid.h"
-#include "tools/report/memory.h"
 
 static uint32_t report_likwid_regions(const struct report *report)
 {

@@ -5,7 +5,7 @@
 #include "base/timeline_format.h"
 #include "tests/fuzz/support/reports.h"
 #include "tests/fuzz/support/target.h"
-#include "tools/report/memory.h"
+#include "tools/lib/memory.h"
 
 #define SAMPLED "tests/records/sampled/version-1"
 

@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "tests/unit/record_builder.h"
+#include "tools/lib/memory.h"
 #include "tools/report/diff/diff.h"
 #include "tools/report/diff/match.h"
-#include "tools/report/memory.h"
 
 TestSuite(report_diff, .init = records_setup, .fini = records_teardown);
 

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "tests/unit/record_builder.h"
-#include "tools/report/memory.h"
+#include "tools/lib/memory.h"
 
 static void setup(void)
 {

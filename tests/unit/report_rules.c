@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "tests/unit/record_builder.h"
-#include "tools/report/memory.h"
+#include "tools/lib/memory.h"
 
 TestSuite(report_rules, .init = records_setup, .fini = records_teardown);
 

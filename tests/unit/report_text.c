@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "tests/unit/record_builder.h"
-#include "tools/report/display.h"
-#include "tools/report/memory.h"
-#include "tools/report/quantity.h"
+#include "tools/lib/display.h"
+#include "tools/lib/memory.h"
+#include "tools/lib/quantity.h"
 
 TestSuite(report_text, .init = records_setup, .fini = records_teardown);
 

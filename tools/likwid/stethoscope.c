@@ -9,11 +9,11 @@
 #include "base/settings.h"
 #include "groups/selection.h"
 #include "tools/commands.h"
+#include "tools/lib/keyset.h"
 #include "tools/likwid/commands.h"
 #include "tools/likwid/event_sets.h"
 #include "tools/likwid/results.h"
 #include "tools/monitor/command/watch.h"
-#include "tools/report/keyset.h"
 
 struct listener {
     perfrt_monitor_t *monitor;

@@ -23,12 +23,12 @@ $(BUILD)/include/perfrt-monitor.h: tools/monitor/perfrt-monitor.h
 
 # The report's way to show text and numbers.
 MONITOR_DISPLAY_OBJECTS := $(patsubst %,$(OBJ)/tools/report/%.o,\
-	csv_cell display table/grid json_values memory quantity terminal reduce/total)
+	json_values reduce/total)
 MONITOR_LIBS = -L$(BUILD)/lib -Wl,-rpath,'$$ORIGIN/../../lib' -lperfrt-monitor
 
 $(MONITOR_COMMAND_OBJECTS): PACKAGE_CFLAGS = $(call package_cflags,jansson)
 $(BUILD)/libexec/perfrt/perfrt-monitor: $(MONITOR_COMMAND_OBJECTS) $(MONITOR_DISPLAY_OBJECTS) \
-		$(OBJ)/core.a | $(BUILD)/lib/libperfrt-monitor.so
+		$(TOOL_ARCHIVES) | $(BUILD)/lib/libperfrt-monitor.so
 	$(call step,LINK)
 	$Q$(LINK) $^ -Wl,--as-needed $(MONITOR_LIBS) $(call package_libs,jansson) -lm -pthread -ldl -o $@
 

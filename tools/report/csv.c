@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/report/display.h"
-#include "tools/report/memory.h"
+#include "tools/lib/display.h"
+#include "tools/lib/memory.h"
 #include "tools/report/node/formats.h"
 #include "tools/report/read/metrics.h"
 #include "tools/report/report.h"

@@ -1,8 +1,8 @@
 /* Cells that several CSV tables have. */
 #pragma once
 
-#include "tools/report/csv_cell.h"
-#include "tools/report/memory.h"
+#include "tools/lib/csv_cell.h"
+#include "tools/lib/memory.h"
 #include "tools/report/read/metrics.h"
 #include "tools/report/read/process.h"
 

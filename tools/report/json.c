@@ -3,10 +3,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "tools/report/display.h"
+#include "tools/lib/display.h"
+#include "tools/lib/memory.h"
 #include "tools/report/findings/findings.h"
 #include "tools/report/json_values.h"
-#include "tools/report/memory.h"
 #include "tools/report/node/formats.h"
 #include "tools/report/read/metrics.h"
 #include "tools/report/reduce/balance.h"

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "tools/report/display.h"
-#include "tools/report/memory.h"
+#include "tools/lib/display.h"
+#include "tools/lib/memory.h"
 
 json_t *json_text(const char *bytes)
 {

@@ -4,15 +4,15 @@
 #include <string.h>
 
 #include "base/version.h"
+#include "tools/lib/display.h"
+#include "tools/lib/memory.h"
+#include "tools/lib/terminal.h"
 #include "tools/report/diff/diff.h"
-#include "tools/report/display.h"
-#include "tools/report/memory.h"
 #include "tools/report/read/ceilings.h"
 #include "tools/report/read/choice.h"
 #include "tools/report/read/run_choice.h"
 #include "tools/report/read/spooled.h"
 #include "tools/report/report.h"
-#include "tools/report/terminal.h"
 #include "tools/report/timeline/formats.h"
 #include "tools/report/top/top.h"
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "backends/event_spelling.h"
-#include "tools/report/memory.h"
+#include "tools/lib/memory.h"
 
 static const struct count UNKNOWN = {NAN, 1};
 

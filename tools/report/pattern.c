@@ -3,7 +3,7 @@
 #include <fnmatch.h>
 
 #include "base/text.h"
-#include "tools/report/memory.h"
+#include "tools/lib/memory.h"
 
 bool pattern_matches(const char *patterns, const char *name)
 {

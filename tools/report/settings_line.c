@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/settings.h"
-#include "tools/report/memory.h"
+#include "tools/lib/memory.h"
 
 /* These only say where the results are, which the reader knows. */
 static bool is_bookkeeping(const char *assignment)

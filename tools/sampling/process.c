@@ -275,8 +275,8 @@ void sampled_process_add(struct sampled_process **list, const struct live_record
         if (!strcmp(known->file.path, path))
             return;
     struct record_header header;
-    if (pread(record->fd, &header, sizeof header, 0) != sizeof header ||
-        header.version != RECORD_VERSION || header.state != RECORD_RUNNING ||
+    if (pread(record->fd, &header, sizeof header, 0) != sizeof header || !header.version ||
+        header.version > 2 || header.state != RECORD_RUNNING ||
         header.columns > RECORD_MAX_COLUMNS || (rank >= 0 && header.rank != rank))
         return;
 

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "tests/fuzz/support/target.h"
-#include "tools/report/memory.h"
+#include "tools/lib/memory.h"
 #include "tools/report/timeline/formats.h"
 
 static const char *path = FUZZ_RECORD;

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/interval.h"
-#include "tools/report/memory.h"
+#include "tools/lib/memory.h"
 
 const char monitor_usage[] =
     "Usage: perfrt monitor [OPTION...] [[--] COMMAND...]\n"

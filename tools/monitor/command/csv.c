@@ -1,9 +1,9 @@
 /* Rows as one RFC 4180 table. */
 #include <math.h>
 
+#include "tools/lib/csv_cell.h"
+#include "tools/lib/memory.h"
 #include "tools/monitor/command/rows.h"
-#include "tools/report/csv_cell.h"
-#include "tools/report/memory.h"
 
 static void put_heading(const struct rows *rows)
 {

@@ -1,10 +1,10 @@
 /* Rows as JSON, one object a line. */
 #include <math.h>
 
+#include "tools/lib/display.h"
+#include "tools/lib/memory.h"
 #include "tools/monitor/command/rows.h"
-#include "tools/report/display.h"
 #include "tools/report/json_values.h"
-#include "tools/report/memory.h"
 
 static json_t *number(double value)
 {

@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "tools/report/display.h"
-#include "tools/report/memory.h"
-#include "tools/report/terminal.h"
+#include "tools/lib/display.h"
+#include "tools/lib/memory.h"
+#include "tools/lib/terminal.h"
 
 const char *level_name(perfrt_monitor_level_t level)
 {

@@ -2,11 +2,11 @@
 #include <math.h>
 #include <string.h>
 
+#include "tools/lib/display.h"
+#include "tools/lib/grid.h"
+#include "tools/lib/memory.h"
+#include "tools/lib/quantity.h"
 #include "tools/monitor/command/rows.h"
-#include "tools/report/display.h"
-#include "tools/report/memory.h"
-#include "tools/report/quantity.h"
-#include "tools/report/table/grid.h"
 
 enum { LEAST_WIDTH = 10, TIME_WIDTH = 9, PLACE_WIDTH = 10 };
 

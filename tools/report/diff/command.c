@@ -5,13 +5,13 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "tools/lib/display.h"
+#include "tools/lib/memory.h"
+#include "tools/lib/terminal.h"
 #include "tools/report/diff/diff.h"
-#include "tools/report/display.h"
-#include "tools/report/memory.h"
 #include "tools/report/read/choice.h"
 #include "tools/report/read/region_name.h"
 #include "tools/report/read/run_choice.h"
-#include "tools/report/terminal.h"
 
 static const char HELP[] =
     "Usage: perfrt diff OLD NEW [options]\n"

@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tools/lib/display.h"
+#include "tools/lib/memory.h"
 #include "tools/report/diff/match.h"
 #include "tools/report/diff/sockets.h"
-#include "tools/report/display.h"
-#include "tools/report/memory.h"
 #include "tools/report/pattern.h"
 
 static const char *const SIDE_NAMES[SIDES] = {"old", "new"};

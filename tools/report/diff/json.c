@@ -1,9 +1,9 @@
 /* A comparison for programs. */
 #include <math.h>
 
+#include "tools/lib/memory.h"
 #include "tools/report/diff/diff.h"
 #include "tools/report/json_values.h"
-#include "tools/report/memory.h"
 
 static json_t *row_members(const struct diff_row *row)
 {

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "backends/event_spelling.h"
-#include "tools/report/memory.h"
+#include "tools/lib/memory.h"
 #include "tools/report/node/sheet.h"
 
 bool socket_measure_at(struct measure *measure, const struct node_results *node, uint32_t column)

@@ -2,11 +2,11 @@
 #include <math.h>
 #include <string.h>
 
+#include "tools/lib/display.h"
+#include "tools/lib/grid.h"
+#include "tools/lib/memory.h"
+#include "tools/lib/terminal.h"
 #include "tools/report/diff/diff.h"
-#include "tools/report/display.h"
-#include "tools/report/memory.h"
-#include "tools/report/table/grid.h"
-#include "tools/report/terminal.h"
 
 enum { MOST_REGIONS = 30 };
 

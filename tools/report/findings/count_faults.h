@@ -1,7 +1,7 @@
 /* Counts that are missing or estimated. Start with {0}. */
 #pragma once
 
-#include "tools/report/keyset.h"
+#include "tools/lib/keyset.h"
 #include "tools/report/read/process.h"
 
 struct count_faults {

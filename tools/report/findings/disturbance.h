@@ -2,7 +2,7 @@
  * Start with {0}. */
 #pragma once
 
-#include "tools/report/keyset.h"
+#include "tools/lib/keyset.h"
 #include "tools/report/read/process.h"
 
 /* Of a host's threads that had the same CPUs, the one that waited longest for a CPU. */

@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/report/display.h"
+#include "tools/lib/display.h"
+#include "tools/lib/memory.h"
+#include "tools/lib/terminal.h"
 #include "tools/report/findings/rules.h"
-#include "tools/report/memory.h"
-#include "tools/report/terminal.h"
 
 enum { MOST_IN_TABLE = 3, MOST_IN_SUMMARY = 2 }; /* of each rule */
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "tools/report/memory.h"
+#include "tools/lib/memory.h"
 
 /* The share is low because each of many threads on one CPU gets little of it. */
 static const double BUSY_SECONDS = 0.02, BUSY_SHARE = 0.02;

@@ -1,7 +1,7 @@
 /* How a run loaded each host's CPUs, over all of its processes. Start with {0}. */
 #pragma once
 
-#include "tools/report/keyset.h"
+#include "tools/lib/keyset.h"
 #include "tools/report/read/process.h"
 
 struct busy_thread {

@@ -3,9 +3,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "tools/report/display.h"
-#include "tools/report/memory.h"
-#include "tools/report/quantity.h"
+#include "tools/lib/display.h"
+#include "tools/lib/memory.h"
+#include "tools/lib/quantity.h"
 
 enum { LONGEST_LIST = 8 };
 

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "tools/report/keyset.h"
+#include "tools/lib/keyset.h"
 #include "tools/report/read/process.h"
 
 /* The events that are unavailable for one reason. */

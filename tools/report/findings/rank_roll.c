@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "tools/report/memory.h"
+#include "tools/lib/memory.h"
 
 static void extend(struct rank_ranges *ranges, int32_t rank)
 {

@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "tools/report/keyset.h"
+#include "tools/lib/keyset.h"
 #include "tools/report/read/process.h"
 
 /* Ascending, and neither overlapping nor adjacent. */

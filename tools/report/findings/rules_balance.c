@@ -1,9 +1,9 @@
 /* Findings about who waits for whom. */
 #include <stdlib.h>
 
+#include "tools/lib/memory.h"
+#include "tools/lib/quantity.h"
 #include "tools/report/findings/rules.h"
-#include "tools/report/memory.h"
-#include "tools/report/quantity.h"
 
 static char *evidence(const struct spread *spread, const char *unit)
 {

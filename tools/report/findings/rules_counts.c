@@ -1,7 +1,7 @@
 /* Findings about counts that are not what the user asked for. */
+#include "tools/lib/memory.h"
+#include "tools/lib/quantity.h"
 #include "tools/report/findings/rules.h"
-#include "tools/report/memory.h"
-#include "tools/report/quantity.h"
 
 enum { NAMED_EVENTS = 6 };
 

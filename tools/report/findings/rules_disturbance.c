@@ -1,9 +1,9 @@
 /* Findings about time that was not the program's own. */
 #include <string.h>
 
+#include "tools/lib/memory.h"
+#include "tools/lib/quantity.h"
 #include "tools/report/findings/rules.h"
-#include "tools/report/memory.h"
-#include "tools/report/quantity.h"
 
 static struct cpuset shared_cpus(const struct findings *findings, const char *host)
 {

@@ -1,8 +1,8 @@
 /* Findings about where threads ran. */
 #include <stdlib.h>
 
+#include "tools/lib/memory.h"
 #include "tools/report/findings/rules.h"
-#include "tools/report/memory.h"
 
 enum { NAMED_THREADS = 4 };
 

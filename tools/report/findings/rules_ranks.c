@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tools/lib/memory.h"
 #include "tools/report/findings/rules.h"
-#include "tools/report/memory.h"
 
 enum { NAMED_RANGES = 16, NAMED_HOSTS = 4 };
 

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "tools/report/memory.h"
+#include "tools/lib/memory.h"
 #include "tools/report/reduce/mpi_split.h"
 
 static const double LEAST_LOSS_SECONDS = 0.05, LEAST_LOSS_SHARE = 0.1;

@@ -1,7 +1,7 @@
 /* Where threads or ranks got unequal work. Start with {0}, and add processes in order of rank. */
 #pragma once
 
-#include "tools/report/keyset.h"
+#include "tools/lib/keyset.h"
 #include "tools/report/reduce/total.h"
 
 /* Times of threads or of ranks. */

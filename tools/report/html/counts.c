@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "tools/lib/memory.h"
 #include "tools/report/html/data.h"
 #include "tools/report/html/sections.h"
-#include "tools/report/memory.h"
 #include "tools/report/table/view_metrics.h"
 
 static bool has_inputs(const struct overview *overview, uint32_t metric)

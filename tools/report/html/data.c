@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "tools/report/display.h"
-#include "tools/report/memory.h"
+#include "tools/lib/display.h"
+#include "tools/lib/memory.h"
 
 enum { LONGEST_TEXT = 1000, MARK_ESTIMATE = 1, MARK_PARTIAL = 2, MARK_WRAP = 4 };
 

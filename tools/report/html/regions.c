@@ -2,10 +2,10 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "tools/lib/memory.h"
 #include "tools/report/html/counts.h"
 #include "tools/report/html/data.h"
 #include "tools/report/html/sections.h"
-#include "tools/report/memory.h"
 
 enum { MOST_REGIONS = 1000 };
 

@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "base/version.h"
+#include "tools/lib/memory.h"
 #include "tools/report/html/data.h"
 #include "tools/report/html/sections.h"
-#include "tools/report/memory.h"
 #include "tools/report/settings_line.h"
 #include "tools/report/table/view_metrics.h"
 

@@ -1,9 +1,9 @@
 /* Socket-wide values, for the whole run and for regions. */
 #include <stdlib.h>
 
+#include "tools/lib/memory.h"
 #include "tools/report/html/data.h"
 #include "tools/report/html/sections.h"
-#include "tools/report/memory.h"
 #include "tools/report/node/sheet.h"
 
 enum { MOST_HOSTS = 256, MOST_REGIONS = 200 };

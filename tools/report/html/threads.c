@@ -3,11 +3,11 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "tools/lib/memory.h"
 #include "tools/report/html/counts.h"
 #include "tools/report/html/data.h"
 #include "tools/report/html/sections.h"
 #include "tools/report/html/timeline.h"
-#include "tools/report/memory.h"
 
 /* A cell takes 5 to 13 bytes. What a row and a process say of themselves counts as cells. */
 enum { MOST_CELLS = 840000, CELLS_A_ROW = 4, CELLS_A_PROCESS = 4, MOST_REGION_COLUMNS = 60 };

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "tools/lib/memory.h"
 #include "tools/report/html/data.h"
-#include "tools/report/memory.h"
 #include "tools/report/timeline/timeline.h"
 
 enum { BINS = 256, MOST_THREAD_LANES = 128, MOST_PROCESS_LANES = 32, MOST_SERIES = 9 };

@@ -3,10 +3,10 @@
 #include <math.h>
 
 #include "backends/events.h"
-#include "tools/report/display.h"
+#include "tools/lib/display.h"
+#include "tools/lib/memory.h"
 #include "tools/report/likwid/run.h"
 #include "tools/report/likwid/sheet.h"
-#include "tools/report/memory.h"
 
 #define RUNTIME "Runtime (RDTSC)"
 

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "backends/event_spelling.h"
-#include "tools/report/memory.h"
+#include "tools/lib/memory.h"
 #include "tools/report/node/scope.h"
 
 void likwid_sockets_read(struct likwid_sockets *sockets, const struct report *report)

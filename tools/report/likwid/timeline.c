@@ -2,10 +2,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "tools/report/display.h"
+#include "tools/lib/display.h"
+#include "tools/lib/memory.h"
 #include "tools/report/likwid/run.h"
 #include "tools/report/likwid/sheet.h"
-#include "tools/report/memory.h"
 #include "tools/report/timeline/timeline.h"
 
 struct period {

@@ -1,8 +1,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "tools/lib/memory.h"
 #include "tools/report/csv.h"
-#include "tools/report/memory.h"
 #include "tools/report/node/formats.h"
 
 static void put_blanks(FILE *out, uint32_t count)

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/report/memory.h"
+#include "tools/lib/memory.h"
 #include "tools/report/node/scope.h"
 
 static const char *machine_of(const struct process *process)

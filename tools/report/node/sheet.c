@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "tools/report/memory.h"
+#include "tools/lib/memory.h"
 
 uint32_t node_column_count(const struct node_results *node)
 {

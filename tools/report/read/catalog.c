@@ -4,12 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/report/display.h"
-#include "tools/report/memory.h"
+#include "tools/lib/display.h"
+#include "tools/lib/memory.h"
+#include "tools/lib/terminal.h"
 #include "tools/report/read/decode.h"
 #include "tools/report/read/snapshot.h"
 #include "tools/report/read/spawned.h"
-#include "tools/report/terminal.h"
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 

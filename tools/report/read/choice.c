@@ -4,8 +4,8 @@
 
 #include "groups/catalog.h"
 #include "groups/file.h"
-#include "tools/report/display.h"
-#include "tools/report/memory.h"
+#include "tools/lib/display.h"
+#include "tools/lib/memory.h"
 #include "tools/report/pattern.h"
 
 static bool parse_range(struct span text, struct rank_range *range)

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "tools/report/memory.h"
+#include "tools/lib/memory.h"
 
 /* Reading a counter and its times is not atomic, so full coverage can look slightly less. */
 static const double EXACT_COVERAGE = 0.9995;

@@ -6,8 +6,8 @@
 
 #include "backends/node.h"
 #include "base/text.h"
-#include "tools/report/keyset.h"
-#include "tools/report/memory.h"
+#include "tools/lib/keyset.h"
+#include "tools/lib/memory.h"
 #include "tools/report/read/caller.h"
 #include "tools/report/read/counts.h"
 #include "tools/report/read/marker_cost.h"
@@ -274,7 +274,7 @@ static bool decode_region(struct decoder *decoder, const void *data, uint32_t *i
     if (!owner || !follow_text(decoder, block->name, &region.name) || !region.name)
         return false;
     const struct record_text *name = (const void *)(bytes + block->name);
-    if (!region_name_decode(process, &region,
+    if (!region_name_decode(process, &region, name->key,
                             (struct fields){region.name, region.name + name->length}))
         return false;
     struct thread *thread = &process->threads[owner->index];
@@ -330,7 +330,7 @@ static bool decode_node(struct decoder *decoder, const void *data, uint32_t *ind
         return false;
     const struct record_text *name = (const void *)(decoder->snapshot->bytes + block->region);
     if (region.name &&
-        !region_name_decode(process, &region,
+        !region_name_decode(process, &region, name->key,
                             (struct fields){region.name, region.name + name->length}))
         return false;
     *index = process->socket_span_count;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "tools/report/memory.h"
+#include "tools/lib/memory.h"
 
 /* From libstdc++, whose header is for C++ only. */
 char *cxa_demangle(const char *mangled, char *buffer, size_t *size,

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "tools/report/keyset.h"
-#include "tools/report/memory.h"
+#include "tools/lib/keyset.h"
+#include "tools/lib/memory.h"
 #include "tools/report/read/demangle.h"
 #include "tools/report/read/source_frames.h"
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "tools/report/memory.h"
+#include "tools/lib/memory.h"
 #include "tools/report/read/counts.h"
 
 /* Returns whether any event has a cost. */

@@ -9,8 +9,8 @@
 #include "groups/evaluate.h"
 #include "groups/formula.h"
 #include "groups/options.h"
-#include "tools/report/display.h"
-#include "tools/report/memory.h"
+#include "tools/lib/display.h"
+#include "tools/lib/memory.h"
 
 /* Each process measures the rate anew, so those of one machine differ a little. */
 static const double SAME_CLOCK = 1.01;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "groups/file.h"
-#include "tools/report/keyset.h"
+#include "tools/lib/keyset.h"
 #include "tools/report/reduce/total.h"
 
 struct recorded_group {

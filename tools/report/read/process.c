@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "tools/report/memory.h"
+#include "tools/lib/memory.h"
 
 /* A newer runtime may know more values than this tool. */
 #define NAME_IN(names, value) ((value) < COUNT_OF(names) ? (names)[value] : "unknown")

@@ -24,13 +24,13 @@ struct process_event {
 };
 
 enum region_kind {
-    REGION_MARKER,
-    REGION_OPENMP,
-    REGION_OPENMP_TASKS,
-    REGION_MPI,
-    REGION_CALL,
-    REGION_PROCESS_WIDE, /* its counts are sums over all threads of the process */
-    REGION_UNKNOWN,      /* from a newer runtime */
+    REGION_MARKER = RECORD_KIND_MARKER,
+    REGION_PROCESS_WIDE = RECORD_KIND_PROCESS_WIDE,
+    REGION_MPI = RECORD_KIND_MPI,
+    REGION_CALL = RECORD_KIND_CALL,
+    REGION_OPENMP = RECORD_KIND_OPENMP,
+    REGION_OPENMP_TASKS = RECORD_KIND_OPENMP_TASKS,
+    REGION_UNKNOWN, /* from a newer runtime */
 };
 
 struct region {

@@ -3,9 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/automatic_name.h"
-#include "tools/report/keyset.h"
-#include "tools/report/memory.h"
+#include "tools/lib/keyset.h"
+#include "tools/lib/memory.h"
 
 struct construct {
     char *name, *tasks_name;
@@ -43,37 +42,61 @@ void region_names_forget(void)
     keyset_free(&taken_names);
 }
 
-static enum region_kind kind_of(const char *word)
+/* Version 1 has a NUL, the kind as a word and a NUL in front of all names but a marker's. */
+static enum region_kind take_kind_word(struct fields *recorded)
 {
     static const char *const words[] = {
-        [REGION_OPENMP] = AUTOMATIC_OPENMP,
-        [REGION_OPENMP_TASKS] = AUTOMATIC_OPENMP_TASKS,
-        [REGION_MPI] = AUTOMATIC_MPI,
-        [REGION_CALL] = AUTOMATIC_CALL,
-        [REGION_PROCESS_WIDE] = AUTOMATIC_PROCESS_WIDE,
+        [REGION_PROCESS_WIDE] = "all",
+        [REGION_MPI] = "mpi",
+        [REGION_CALL] = "call",
+        [REGION_OPENMP] = "omp",
+        [REGION_OPENMP_TASKS] = "omp-tasks",
     };
-    for (size_t kind = 0; kind < COUNT_OF(words); kind++)
-        if (words[kind] && strcmp(words[kind], word) == 0)
+    struct fields rest = *recorded;
+    const char *word = *fields_take(&rest) ? NULL : fields_take(&rest);
+    for (size_t kind = 0; word && rest.next <= rest.end && kind < COUNT_OF(words); kind++)
+        if (words[kind] && strcmp(words[kind], word) == 0) {
+            *recorded = rest;
             return (enum region_kind)kind;
-    return REGION_UNKNOWN;
+        }
+    return REGION_MARKER;
 }
 
-bool region_name_decode(struct process *process, struct region *region, struct fields recorded)
+/* Names are strings from here on, so a NUL within one is spelled out. */
+static const char *whole_name(struct process *process, struct fields name)
 {
-    region->kind = REGION_MARKER;
-    region->name = fields_take(&recorded);
-    const char *word = *region->name ? NULL : fields_take(&recorded);
-    if (!word)
-        return true;
-    region->kind = kind_of(word);
+    if (name.next + strlen(name.next) == name.end)
+        return name.next;
+    struct builder text;
+    FILE *out = builder_start(&text);
+    for (const char *part; (part = fields_take(&name));)
+        fprintf(out, "%s%s", part, name.next <= name.end ? "\\x00" : "");
+    return *APPEND(process->texts, process->text_count) = builder_finish(&text);
+}
+
+bool region_name_decode(struct process *process, struct region *region, uint32_t key,
+                        struct fields recorded)
+{
+    const struct fields whole = recorded;
+    if (key != RECORD_TEXT_REGION_NAME) {
+        region->kind = take_kind_word(&recorded);
+    } else if (recorded.next < recorded.end) {
+        const unsigned char kind = (unsigned char)*recorded.next++;
+        region->kind = kind < REGION_UNKNOWN ? (enum region_kind)kind : REGION_UNKNOWN;
+    } else {
+        return false;
+    }
     if (region->kind != REGION_OPENMP && region->kind != REGION_OPENMP_TASKS) {
-        const char *name = fields_take(&recorded);
-        region->name = name ? name : word;
+        region->name = whole_name(process, recorded);
         return true;
     }
     const struct location *location = location_take(&recorded);
-    if (!location)
-        return false;
+    if (!location) {
+        /* In version 1, a marker's name may look like the start of a construct's. */
+        region->kind = REGION_MARKER;
+        region->name = whole_name(process, whole);
+        return key != RECORD_TEXT_REGION_NAME;
+    }
     const struct construct *construct = construct_at(location);
     region->name = region->kind == REGION_OPENMP ? construct->name : construct->tasks_name;
     process_note_naming_problem(process, location->problem);

@@ -7,11 +7,11 @@
 
 #include "base/run.h"
 #include "base/settings.h"
-#include "tools/report/display.h"
-#include "tools/report/memory.h"
-#include "tools/report/quantity.h"
-#include "tools/report/table/grid.h"
-#include "tools/report/terminal.h"
+#include "tools/lib/display.h"
+#include "tools/lib/grid.h"
+#include "tools/lib/memory.h"
+#include "tools/lib/quantity.h"
+#include "tools/lib/terminal.h"
 
 const char *run_default_directory(void)
 {

@@ -8,7 +8,9 @@
 #include <unistd.h>
 
 #include "base/cpuset.h"
-#include "tools/report/memory.h"
+#include "tools/lib/memory.h"
+
+enum { NEWEST_VERSION = 2 };
 
 static bool writer_holds(int file)
 {
@@ -24,17 +26,17 @@ static bool check_header(const struct record_header *header, size_t size, struct
         return problem_set(problem, "it is not a perfrt record, or its start is damaged");
     if (size < sizeof *header)
         return problem_set(problem, "it is truncated to %zu bytes; copy it again", size);
-    if (header->version > RECORD_VERSION)
+    if (header->version > NEWEST_VERSION)
         return problem_set(problem,
                            "it has format version %u, and this perfrt reads version %d; "
                            "use a newer perfrt-report",
-                           header->version, RECORD_VERSION);
+                           header->version, NEWEST_VERSION);
     const bool sound =
-        header->version == RECORD_VERSION && header->used >= sizeof *header &&
-        header->used % RECORD_ALIGN == 0 && header->state <= RECORD_REPLACED &&
-        header->columns <= RECORD_MAX_COLUMNS && header->cpu_words <= CPUSET_MAX_CPUS / 64 &&
-        header->away_column >= RECORD_NO_COLUMN && header->away_column < (int32_t)header->columns &&
-        header->ticks_per_second >= 1 && header->ticks_per_second <= 1e15;
+        header->version > 0 && header->used >= sizeof *header && header->used % RECORD_ALIGN == 0 &&
+        header->state <= RECORD_REPLACED && header->columns <= RECORD_MAX_COLUMNS &&
+        header->cpu_words <= CPUSET_MAX_CPUS / 64 && header->away_column >= RECORD_NO_COLUMN &&
+        header->away_column < (int32_t)header->columns && header->ticks_per_second >= 1 &&
+        header->ticks_per_second <= 1e15;
     return sound || problem_set(problem, "its header is damaged");
 }
 

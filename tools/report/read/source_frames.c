@@ -3,7 +3,7 @@
 #include <dwarf.h>
 #include <string.h>
 
-#include "tools/report/memory.h"
+#include "tools/lib/memory.h"
 #include "tools/report/read/demangle.h"
 
 enum { DEEPEST = 128 };

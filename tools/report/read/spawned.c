@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "tools/report/memory.h"
+#include "tools/lib/memory.h"
 
 static int earliest_first(const void *left, const void *right)
 {

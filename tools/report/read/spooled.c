@@ -7,9 +7,9 @@
 #include "base/run.h"
 #include "base/settings.h"
 #include "base/spool_listing.h"
-#include "tools/report/display.h"
-#include "tools/report/keyset.h"
-#include "tools/report/memory.h"
+#include "tools/lib/display.h"
+#include "tools/lib/keyset.h"
+#include "tools/lib/memory.h"
 
 enum { NAMED_RUNS = 3 };
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/report/memory.h"
+#include "tools/lib/memory.h"
 
 /* One process's part in a construct. */
 struct team {

@@ -1,7 +1,7 @@
 /* How evenly threads share each OpenMP construct, whatever its call paths. Start with {0}. */
 #pragma once
 
-#include "tools/report/keyset.h"
+#include "tools/lib/keyset.h"
 #include "tools/report/reduce/total.h"
 
 struct construct_balance {

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/report/memory.h"
+#include "tools/lib/memory.h"
 
 /* Up to LISTED units are all kept; of more, EXTREMES at each end. */
 enum { LISTED = 16, EXTREMES = 3 };

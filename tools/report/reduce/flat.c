@@ -3,8 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "tools/report/keyset.h"
-#include "tools/report/memory.h"
+#include "tools/lib/keyset.h"
+#include "tools/lib/memory.h"
 #include "tools/report/read/counts.h"
 
 /* An outer call that never finished is in no number, so it hides nothing. */

@@ -2,9 +2,9 @@
  * that of processes, of which it keeps the busiest few. */
 #pragma once
 
+#include "tools/lib/quantity.h"
 #include "tools/report/findings/findings.h"
 #include "tools/report/findings/notes.h"
-#include "tools/report/quantity.h"
 #include "tools/report/read/metrics.h"
 #include "tools/report/reduce/balance.h"
 #include "tools/report/reduce/breakdown.h"

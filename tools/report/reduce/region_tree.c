@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "tools/report/memory.h"
+#include "tools/lib/memory.h"
 
 static uint32_t find_node(struct region_tree *tree, uint32_t parent, const struct region *region)
 {

@@ -1,7 +1,7 @@
 /* The regions of all threads, merged by call path. Start with {0}. */
 #pragma once
 
-#include "tools/report/keyset.h"
+#include "tools/lib/keyset.h"
 #include "tools/report/reduce/total.h"
 
 struct region_node {

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "tools/report/memory.h"
+#include "tools/lib/memory.h"
 
 void total_add(struct total *total, double value)
 {

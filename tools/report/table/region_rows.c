@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/report/display.h"
+#include "tools/lib/display.h"
+#include "tools/lib/memory.h"
 #include "tools/report/measure.h"
-#include "tools/report/memory.h"
 #include "tools/report/pattern.h"
 
 enum { DEEPEST_INDENT = 6 };

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/report/display.h"
-#include "tools/report/memory.h"
+#include "tools/lib/display.h"
+#include "tools/lib/memory.h"
 #include "tools/report/node/formats.h"
 #include "tools/report/reduce/overview.h"
 #include "tools/report/table/view_metrics.h"

@@ -2,14 +2,14 @@
 #include <string.h>
 #include <time.h>
 
-#include "tools/report/display.h"
-#include "tools/report/memory.h"
+#include "tools/lib/display.h"
+#include "tools/lib/memory.h"
+#include "tools/lib/terminal.h"
 #include "tools/report/node/formats.h"
 #include "tools/report/settings_line.h"
 #include "tools/report/table/region_rows.h"
 #include "tools/report/table/view_metrics.h"
 #include "tools/report/table/views.h"
-#include "tools/report/terminal.h"
 
 static void print_long(const struct report *report, const char *label, const char *text)
 {

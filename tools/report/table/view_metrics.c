@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "tools/report/display.h"
-#include "tools/report/memory.h"
+#include "tools/lib/display.h"
+#include "tools/lib/memory.h"
 
 struct span view_metric_lacking_input(const struct overview *overview, const struct metric *metric)
 {

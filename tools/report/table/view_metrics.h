@@ -2,8 +2,8 @@
  * a column. */
 #pragma once
 
+#include "tools/lib/grid.h"
 #include "tools/report/reduce/overview.h"
-#include "tools/report/table/grid.h"
 
 /* The first input that no process has; empty if there is none. */
 struct span view_metric_lacking_input(const struct overview *overview, const struct metric *metric);

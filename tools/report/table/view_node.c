@@ -3,12 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/report/display.h"
-#include "tools/report/memory.h"
+#include "tools/lib/display.h"
+#include "tools/lib/grid.h"
+#include "tools/lib/memory.h"
+#include "tools/lib/quantity.h"
 #include "tools/report/node/formats.h"
 #include "tools/report/node/sheet.h"
-#include "tools/report/quantity.h"
-#include "tools/report/table/grid.h"
 
 enum { MOST_HOSTS = 8, MOST_REGIONS = 12 };
 

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "tools/report/memory.h"
+#include "tools/lib/memory.h"
 #include "tools/report/table/views.h"
 
 enum { MOST_CONSTRUCTS = 20, MOST_RANKS = 16 };

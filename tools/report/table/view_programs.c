@@ -1,7 +1,7 @@
 /* A run of several processes, summed by program. */
 #include <stdlib.h>
 
-#include "tools/report/memory.h"
+#include "tools/lib/memory.h"
 #include "tools/report/table/view_metrics.h"
 #include "tools/report/table/views.h"
 

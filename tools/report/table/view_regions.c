@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "tools/report/memory.h"
+#include "tools/lib/memory.h"
 #include "tools/report/table/region_rows.h"
 #include "tools/report/table/view_metrics.h"
 #include "tools/report/table/views.h"

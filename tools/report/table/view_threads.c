@@ -1,7 +1,7 @@
 /* Where each thread ran and why, and what it counted. */
 #include <stdlib.h>
 
-#include "tools/report/memory.h"
+#include "tools/lib/memory.h"
 #include "tools/report/table/view_metrics.h"
 #include "tools/report/table/views.h"
 

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "tools/report/memory.h"
+#include "tools/lib/memory.h"
 
 void view_event_columns(struct grid *grid, const struct overview *overview, const char *note)
 {

@@ -1,8 +1,8 @@
 /* The sections of the table. */
 #pragma once
 
+#include "tools/lib/grid.h"
 #include "tools/report/reduce/overview.h"
-#include "tools/report/table/grid.h"
 
 void view_programs(const struct report *report, const struct overview *overview);
 void view_threads(const struct report *report, const struct overview *overview);

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tools/lib/memory.h"
 #include "tools/report/csv.h"
-#include "tools/report/memory.h"
 #include "tools/report/timeline/formats.h"
 #include "tools/report/timeline/timeline.h"
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/report/memory.h"
+#include "tools/lib/memory.h"
 
 static bool read_header(struct timeline_file *file, const struct process *process, const char *path,
                         struct problem *problem)

@@ -1,8 +1,8 @@
 #include <math.h>
 
-#include "tools/report/display.h"
+#include "tools/lib/display.h"
+#include "tools/lib/memory.h"
 #include "tools/report/json_values.h"
-#include "tools/report/memory.h"
 #include "tools/report/timeline/formats.h"
 #include "tools/report/timeline/timeline.h"
 

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/report/display.h"
-#include "tools/report/keyset.h"
-#include "tools/report/memory.h"
+#include "tools/lib/display.h"
+#include "tools/lib/keyset.h"
+#include "tools/lib/memory.h"
 #include "tools/report/read/counts.h"
 #include "tools/report/timeline/file.h"
 

@@ -5,11 +5,11 @@
 #include <string.h>
 #include <time.h>
 
-#include "tools/report/display.h"
-#include "tools/report/keyset.h"
-#include "tools/report/memory.h"
-#include "tools/report/quantity.h"
-#include "tools/report/table/grid.h"
+#include "tools/lib/display.h"
+#include "tools/lib/grid.h"
+#include "tools/lib/keyset.h"
+#include "tools/lib/memory.h"
+#include "tools/lib/quantity.h"
 
 struct thread_row {
     double weight; /* rows begin with this; the heaviest are kept */

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "tools/report/memory.h"
+#include "tools/lib/memory.h"
 #include "tools/report/read/decode.h"
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))

@@ -12,7 +12,7 @@
 
 #include "base/clock.h"
 #include "base/compiler.h"
-#include "tools/report/terminal.h"
+#include "tools/lib/terminal.h"
 
 /* The other screen, without a cursor and without wrapping; and back. */
 #define TAKE_TERMINAL "\033[?1049h\033[?25l\033[?7l"

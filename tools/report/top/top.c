@@ -10,8 +10,8 @@
 #include "base/run.h"
 #include "base/settings.h"
 #include "base/version.h"
-#include "tools/report/display.h"
-#include "tools/report/memory.h"
+#include "tools/lib/display.h"
+#include "tools/lib/memory.h"
 #include "tools/report/top/frame.h"
 #include "tools/report/top/screen.h"
 

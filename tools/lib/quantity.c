@@ -1,4 +1,4 @@
-#include "tools/report/quantity.h"
+#include "tools/lib/quantity.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,10 +1,10 @@
-#include "tools/report/csv_cell.h"
+#include "tools/lib/csv_cell.h"
 
 #include <stdbool.h>
 #include <string.h>
 
-#include "tools/report/display.h"
-#include "tools/report/memory.h"
+#include "tools/lib/display.h"
+#include "tools/lib/memory.h"
 
 void csv_put_cell(FILE *out, const char *text, const char *end)
 {

@@ -1,4 +1,4 @@
-#include "tools/report/display.h"
+#include "tools/lib/display.h"
 
 #include <locale.h>
 #include <stdarg.h>
@@ -7,8 +7,7 @@
 #include <string.h>
 #include <wchar.h>
 
-#include "tools/report/memory.h"
-#include "tools/report/terminal.h"
+#include "tools/lib/memory.h"
 
 struct character {
     uint32_t bytes;
@@ -163,14 +162,4 @@ void display_paragraph(FILE *out, uint32_t width, const char *label, const char 
         fprintf(out, "%-*s%.*s\n", (int)indent, rest == text ? label : "", (int)(end - rest), rest);
         rest = end + strspn(end, " ");
     } while (*rest);
-}
-
-void complain(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    SCOPED_STRING text = format_escaped(format, arguments);
-    va_end(arguments);
-    terminal_clear_progress();
-    fprintf(stderr, "perfrt: %s\n", text);
 }

@@ -1,4 +1,4 @@
-#include "tools/report/terminal.h"
+#include "tools/lib/terminal.h"
 
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "tools/report/quantity.h"
+#include "tools/lib/quantity.h"
 
 static const double FIRST_PROGRESS_SECONDS = 1, PROGRESS_INTERVAL_SECONDS = 0.1;
 

@@ -1,10 +1,10 @@
-#include "tools/report/keyset.h"
+#include "tools/lib/keyset.h"
 
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/report/memory.h"
+#include "tools/lib/memory.h"
 
 static int compare_keys(const void *left, const void *right)
 {

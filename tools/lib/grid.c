@@ -1,11 +1,11 @@
-#include "tools/report/table/grid.h"
+#include "tools/lib/grid.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
 
-#include "tools/report/display.h"
-#include "tools/report/memory.h"
-#include "tools/report/terminal.h"
+#include "tools/lib/display.h"
+#include "tools/lib/memory.h"
+#include "tools/lib/terminal.h"
 
 enum { GAP = 2, WIDEST_HEADING = 40 };
 

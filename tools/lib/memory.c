@@ -1,4 +1,4 @@
-#include "tools/report/memory.h"
+#include "tools/lib/memory.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
