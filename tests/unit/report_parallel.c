@@ -49,10 +49,38 @@ Test(report_parallel, a_process_wide_region_is_labelled_and_apart_from_its_names
     expect_words(table, "sums over all threads");
 }
 
+/* A name as version 2 has it; the first byte of `name` makes room for the kind. */
+static void build_of_kind(const struct record_header *header, const struct record_thread *thread,
+                          enum record_region_kind kind, const char *name)
+{
+    struct record_text *text =
+        (void *)((char *)header + build_automatic(thread, NULL, name, 1)->name);
+    text->key = RECORD_TEXT_REGION_NAME;
+    text->bytes[0] = (char)kind;
+}
+
+Test(report_parallel, a_marker_may_have_any_bytes)
+{
+    const struct record_header *header = build_record("run", 1);
+    const struct record_thread *thread = build_thread(0);
+    build_automatic(thread, NULL, "|omp|x", 1);
+    build_of_kind(header, thread, RECORD_KIND_MARKER, "?|mpi|y");
+    build_of_kind(header, thread, RECORD_KIND_MPI, "?MPI_Send");
+    save_record("a");
+    static const char *const expected[][2] = {
+        {"\\x00omp\\x00x", "marker"}, {"\\x00mpi\\x00y", "marker"}, {"MPI_Send", "mpi"}};
+    json_t *regions = json_at(render_json(), "processes.0.threads.0.regions");
+    for (size_t i = 0; i < COUNT_OF(expected); i++) {
+        json_t *region = json_array_get(regions, i);
+        cr_expect_str_eq(json_string_value(json_at(region, "name")), expected[i][0]);
+        cr_expect_str_eq(json_string_value(json_at(region, "kind")), expected[i][1]);
+    }
+}
+
 Test(report_parallel, a_construct_without_its_place_is_damage)
 {
-    build_record("run", 1);
-    build_automatic(build_thread(0), NULL, "|omp|/nowhere/app", 1);
+    const struct record_header *header = build_record("run", 1);
+    build_of_kind(header, build_thread(0), RECORD_KIND_OPENMP, "?/nowhere/app");
     save_record("p");
     render(report_table);
     cr_expect(render_failed());
