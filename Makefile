@@ -69,8 +69,7 @@ MARKER_OBJECTS := $(filter-out $(STATIC_ONLY),$(call objects,base/*.c backends/*
 include groups/groups.mk
 RUNTIME_OBJECTS := $(filter-out $(OBJ)/markers/standalone.o,$(MARKER_OBJECTS)) \
 	$(call objects,pinning/*.c wrappers/*.c preload/*.c)
-COMMAND_FOLDERS := bench containers doctor freq launchers sampling topology
-COMMAND_OBJECTS := $(call objects,tools/*.c $(COMMAND_FOLDERS:%=tools/%/*.c))
+COMMAND_OBJECTS := $(call objects,tools/perfrt/*.c tools/perfrt/*/*.c tools/observer/*.c)
 TOOL_LIB_OBJECTS := $(call objects,tools/lib/*.c)
 TOOL_ARCHIVES := $(OBJ)/tools.a $(OBJ)/core.a
 REPORT_OBJECTS := $(call objects,tools/report/*.c tools/report/*/*.c)
@@ -96,7 +95,7 @@ include markers/likwid/likwid.mk
 include tools/packaging/packaging.mk
 include tools/monitor/monitor.mk
 include tools/likwid/likwid.mk
-include tools/witness/witness.mk
+include tools/lib/signal_witness/signal_witness.mk
 include docs/man/man.mk
 
 all: $(addprefix $(BUILD)/,$(EXECUTABLES) $(LINKS) $(DATA)) ## build into $(BUILD)

@@ -22,7 +22,7 @@ $(FUZZ_NAMES:%=$(BUILD)/fuzzers/%): $(BUILD)/fuzzers/%: $(OBJ)/tests/fuzz/%.o $(
 	$(call step,LINK)
 	$Q$(FUZZ_LINK) -fsanitize=fuzzer
 
-$(BUILD)/tests/programs/fuzz/launchers $(BUILD)/fuzzers/launchers: $(OBJ)/tools/launchers/texts.o
+$(BUILD)/tests/programs/fuzz/launchers $(BUILD)/fuzzers/launchers: $(OBJ)/tools/perfrt/launchers/parameter_text.o
 
 programs: $(FUZZ_NAMES:%=$(BUILD)/tests/programs/fuzz/%)
 

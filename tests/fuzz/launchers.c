@@ -5,7 +5,7 @@
 #include "base/launcher_helpers.h"
 #include "base/memory.h"
 #include "tests/fuzz/support/target.h"
-#include "tools/launchers/texts.h"
+#include "tools/perfrt/launchers/parameter_text.h"
 
 static void require_within(struct span part, struct span whole)
 {

@@ -5,9 +5,9 @@
 
 #include "pinning/expression.h"
 #include "pinning/term.h"
-#include "tools/commands.h"
+#include "tools/lib/program.h"
+#include "tools/lib/strings.h"
 #include "tools/likwid/commands.h"
-#include "tools/words.h"
 
 const struct machine *cpus_machine(void)
 {

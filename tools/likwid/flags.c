@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "base/version.h"
-#include "tools/launchers/words.h"
+#include "tools/lib/launcher_line.h"
 #include "tools/likwid/commands.h"
 
 static bool is_called(const char *word, const char *names)

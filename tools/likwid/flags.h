@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "tools/words.h"
+#include "tools/lib/strings.h"
 
 struct flag {
     const char *names;    /* as in "-s --skip"; any number of dashes is accepted */

@@ -9,9 +9,9 @@
 #include "base/launcher.h"
 #include "base/log.h"
 #include "base/settings.h"
-#include "tools/child.h"
-#include "tools/installation.h"
-#include "tools/launchers/words.h"
+#include "tools/lib/child.h"
+#include "tools/lib/installation.h"
+#include "tools/lib/launcher_line.h"
 #include "tools/likwid/commands.h"
 
 static const char *to_remove;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "pinning/cpu_list.h"
-#include "tools/words.h"
+#include "tools/lib/strings.h"
 
 struct job {
     char *const *command;

@@ -6,10 +6,8 @@ LINKS += $(LIKWID_COMMANDS)
 
 $(OBJ)/report.a: $(filter-out %/main.o,$(REPORT_OBJECTS))
 
-$(BUILD)/libexec/perfrt-likwid: $(call objects,tools/likwid/*.c tools/child.c tools/installation.c \
-	tools/relay.c tools/words.c tools/launchers/words.c tools/containers/command.c) \
-	$(OBJ)/tools/monitor/command/watch.o \
-	$(OBJ)/report.a $(TOOL_ARCHIVES) | $(BUILD)/lib/libperfrt-monitor.so
+$(BUILD)/libexec/perfrt-likwid: $(call objects,tools/likwid/*.c) \
+		$(OBJ)/report.a $(TOOL_ARCHIVES) | $(BUILD)/lib/libperfrt-monitor.so
 	$(call step,LINK)
 	$Q$(LINK) $^ -Wl,--as-needed $(REPORT_LIBS) \
 		-L$(BUILD)/lib -Wl,-rpath,'$$ORIGIN/../lib' -lperfrt-monitor -pthread -ldl -o $@

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/settings.h"
-#include "tools/child.h"
-#include "tools/commands.h"
+#include "tools/lib/child.h"
+#include "tools/lib/program.h"
 #include "tools/likwid/commands.h"
 
 void give_up(const char *format, ...)

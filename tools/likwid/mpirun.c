@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/launchers/words.h"
+#include "tools/lib/launcher_line.h"
 #include "tools/likwid/commands.h"
 #include "tools/likwid/event_sets.h"
 #include "tools/likwid/flags.h"

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "base/interval.h"
-#include "tools/commands.h"
+#include "tools/lib/program.h"
 #include "tools/likwid/commands.h"
 #include "tools/likwid/cpus.h"
 #include "tools/likwid/event_sets.h"

@@ -12,7 +12,7 @@
 #include "base/launcher.h"
 #include "base/log.h"
 #include "groups/models.h"
-#include "tools/commands.h"
+#include "tools/lib/program.h"
 #include "tools/likwid/commands.h"
 
 /* What %LETTER stands for in a file name; X where there is no rank or job. */

@@ -8,12 +8,12 @@
 #include "base/log.h"
 #include "base/settings.h"
 #include "groups/selection.h"
-#include "tools/commands.h"
+#include "tools/lib/interval_loop.h"
 #include "tools/lib/keyset.h"
+#include "tools/lib/program.h"
 #include "tools/likwid/commands.h"
 #include "tools/likwid/event_sets.h"
 #include "tools/likwid/results.h"
-#include "tools/monitor/command/watch.h"
 
 struct listener {
     perfrt_monitor_t *monitor;

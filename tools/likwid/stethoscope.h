@@ -1,8 +1,8 @@
 /* -S and --perfpid: counting from outside, through the monitor library. */
 #pragma once
 
+#include "tools/lib/strings.h"
 #include "tools/report/likwid/likwid.h"
-#include "tools/words.h"
 
 struct stethoscope {
     const struct words *sets;

@@ -2,8 +2,7 @@
 
 MONITOR_SONAME := libperfrt-monitor.so.0
 MONITOR_OBJECTS := $(call objects,tools/monitor/*.c)
-MONITOR_COMMAND_OBJECTS := $(call objects,tools/monitor/command/*.c tools/child.c tools/installation.c \
-	tools/relay.c)
+MONITOR_COMMAND_OBJECTS := $(call objects,tools/monitor/command/*.c)
 
 EXECUTABLES += lib/$(MONITOR_SONAME) libexec/perfrt/perfrt-monitor
 LINKS += lib/libperfrt-monitor.so

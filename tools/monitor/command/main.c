@@ -5,10 +5,10 @@
 #include <unistd.h>
 
 #include "base/log.h"
-#include "tools/child.h"
-#include "tools/commands.h"
+#include "tools/lib/child.h"
+#include "tools/lib/interval_loop.h"
+#include "tools/lib/program.h"
 #include "tools/monitor/command/rows.h"
-#include "tools/monitor/command/watch.h"
 
 struct output {
     struct rows rows;

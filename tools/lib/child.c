@@ -1,0 +1,152 @@
+#include "tools/lib/child.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "tools/lib/program.h"
+#include "tools/lib/signal_forwarding.h"
+
+static struct {
+    bool saved;
+    sigset_t mask;
+    struct sigaction child_action;
+} inherited;
+
+void child_reserve_streams(void)
+{
+    /* Reading and writing fail on these as on a closed one. Each takes the lowest free number. */
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/", O_PATH | O_CLOEXEC);
+}
+
+int child_exec(char *const argv[])
+{
+    execvp(argv[0], argv);
+
+    const int error = errno;
+    const bool is_here = access(argv[0], F_OK) == 0;
+    if (error != ENOENT)
+        complain("cannot run %s: %s", argv[0], error_text(error));
+    else if (!is_here && argv[0][strcspn(argv[0], "=/")] == '=')
+        complain("%s: command not found; to set a variable, write it before `perfrt`", argv[0]);
+    else if (!is_here)
+        complain("%s: command not found", argv[0]);
+    else if (strchr(argv[0], '/'))
+        complain("cannot run %s: its interpreter is missing; check its #! line, also for a CRLF "
+                 "ending, or what it was built for",
+                 argv[0]);
+    else
+        complain("%s: command not found; for the file in this directory, write ./%s", argv[0],
+                 argv[0]);
+    return error == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE;
+}
+
+/* Signals are taken with sigtimedwait(), so the only disposition to change is an ignored SIGCHLD,
+ * under which the kernel would discard the child's status. */
+static void hold_signals(void)
+{
+    sigset_t all;
+
+    if (inherited.saved)
+        return;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, &inherited.mask);
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &inherited.child_action);
+    inherited.saved = true;
+}
+
+/* Has the signal's default action now, and leaves the signal as it was. */
+static void suffer(int number)
+{
+    struct sigaction before = {.sa_handler = SIG_DFL};
+    sigset_t only;
+
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, &before);
+    kill(getpid(), number);
+    sigprocmask(SIG_UNBLOCK, &only, NULL);
+    sigprocmask(SIG_BLOCK, &only, NULL);
+    sigaction(number, &before, NULL);
+}
+
+static int wait_passing_signals(pid_t child, char *const argv[])
+{
+    static struct relay relay;
+    bool asked_to_stop = false;
+    int status;
+
+    relay_start(&relay, child, argv);
+    for (;;) {
+        const int number = relay_wait(&relay);
+
+        asked_to_stop = signal_is_job_control_stop(number) || (asked_to_stop && number != SIGCONT);
+        if (waitpid(child, &status, WNOHANG | WUNTRACED) != child)
+            continue;
+        if (!WIFSTOPPED(status))
+            break;
+        /* The shell must see its job stop. But whoever sent SIGSTOP to the child alone will also
+         * continue it alone. */
+        if (asked_to_stop || signal_is_job_control_stop(WSTOPSIG(status)))
+            suffer(WSTOPSIG(status));
+        asked_to_stop = false;
+    }
+    relay_stop(&relay);
+    return status;
+}
+
+static _Noreturn void become_command(char *const argv[], pid_t parent, volatile bool *exec_failed)
+{
+    /* SIGKILL is the one deadly signal that cannot be passed on. */
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent)
+        _exit(EXIT_RUN_FAILED);
+    sigaction(SIGCHLD, &inherited.child_action, NULL);
+    sigprocmask(SIG_SETMASK, &inherited.mask, NULL);
+
+    const int status = child_exec(argv);
+    *exec_failed = true;
+    _exit(status);
+}
+
+struct child_result child_run(char *const argv[])
+{
+    struct child_result result = {.wait_status = W_EXITCODE(EXIT_RUN_FAILED, 0)};
+    const pid_t parent = getpid();
+
+    hold_signals();
+    bool *exec_failed =
+        mmap(NULL, sizeof(bool), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    const pid_t child = exec_failed == MAP_FAILED ? -1 : fork();
+    if (child == 0)
+        become_command(argv, parent, exec_failed);
+    if (child < 0) {
+        complain("cannot start a process for %s: %s", argv[0], error_text(errno));
+    } else {
+        /* The other ends of a pipeline must notice when the command closes these. */
+        close(STDIN_FILENO);
+        dup2(STDERR_FILENO, STDOUT_FILENO);
+        child_reserve_streams();
+        result.wait_status = wait_passing_signals(child, argv);
+        result.started = !*exec_failed;
+    }
+    if (exec_failed != MAP_FAILED)
+        munmap(exec_failed, sizeof(bool));
+    return result;
+}
+
+int child_end_alike(int wait_status)
+{
+    if (!WIFSIGNALED(wait_status))
+        return WEXITSTATUS(wait_status);
+    prctl(PR_SET_DUMPABLE, 0); /* a core of perfrt's could overwrite the command's */
+    suffer(WTERMSIG(wait_status));
+    return 128 + WTERMSIG(wait_status); /* a container's first process cannot signal itself */
+}

@@ -1,0 +1,42 @@
+/* Passes perfrt's signals on to a child, except those that the child got too.
+ *
+ * A signal does not say whether it was sent to one process, to its group or to each process of a
+ * job. So it is held for a moment, and dropped if a witness (tools/lib/signal_witness/) gets the
+ * same. */
+#pragma once
+
+#include <signal.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { RELAY_MOST_HELD = 64 };
+
+struct relay {
+    pid_t child;
+    pid_t witness; /* without one this is 0, and nothing is held */
+    struct held_signal {
+        siginfo_t info;
+        uint64_t due_ns;
+    } held[RELAY_MOST_HELD]; /* oldest first */
+    uint32_t held_count;
+    struct sighting {
+        int report;
+        uint64_t until_ns;
+    } sightings[RELAY_MOST_HELD]; /* reports that came before perfrt's own copy */
+    uint32_t next_sighting;
+    uint64_t asked_ns;     /* when the witness was told to catch up; 0 once it has */
+    uint64_t caught_up_ns; /* it has reported all that it had got by then */
+};
+
+/* All signals must be blocked. `argv` is the child's. */
+void relay_start(struct relay *relay, pid_t child, char *const argv[]);
+
+/* Passes signals on until perfrt has taken one, and returns its number; 0 for a witness's. */
+int relay_wait(struct relay *relay);
+
+void relay_stop(struct relay *relay);
+
+static inline bool signal_is_job_control_stop(int number)
+{
+    return number == SIGTSTP || number == SIGTTIN || number == SIGTTOU;
+}

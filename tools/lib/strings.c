@@ -1,0 +1,133 @@
+#include "tools/lib/strings.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "tools/lib/program.h"
+
+static void *or_give_up(void *memory)
+{
+    if (memory)
+        return memory;
+    complain("no memory for a command line");
+    exit(EXIT_RUN_FAILED);
+}
+
+void words_add(struct words *words, const char *item)
+{
+    words->items = or_give_up(realloc(words->items, (words->count + 2) * sizeof *words->items));
+    words->items[words->count++] = (char *)item;
+    words->items[words->count] = NULL;
+}
+
+void words_add_all(struct words *words, char *const items[], size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        words_add(words, items[i]);
+}
+
+size_t words_count(char *const items[])
+{
+    size_t count = 0;
+
+    while (items[count])
+        count++;
+    return count;
+}
+
+char *text_format(const char *pattern, ...)
+{
+    char *text;
+    va_list arguments;
+
+    va_start(arguments, pattern);
+    const int length = vasprintf(&text, pattern, arguments);
+    va_end(arguments);
+    return or_give_up(length < 0 ? NULL : text);
+}
+
+char *text_of_span(struct span text)
+{
+    return text_format("%.*s", (int)text.length, text.length ? text.at : "");
+}
+
+char *text_join(const char *list, const char *separator, const char *item)
+{
+    return list && list[0] ? text_format("%s%s%s", list, separator, item) : text_format("%s", item);
+}
+
+char *text_replace(const char *text, const char *old, const char *replacement)
+{
+    char *result = NULL;
+    size_t size;
+    FILE *out = or_give_up(open_memstream(&result, &size));
+
+    for (const char *found; (found = strstr(text, old)); text = found + strlen(old))
+        fprintf(out, "%.*s%s", (int)(found - text), text, replacement);
+    fputs(text, out);
+    fclose(out);
+    return or_give_up(result);
+}
+
+const char *text_for_shell(const char *text)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@%";
+
+    if (text[0] && !text[strspn(text, plain)])
+        return text;
+    return text_format("'%s'", text_replace(text, "'", "'\\''"));
+}
+
+/* Closes the stream. */
+static char *read_all(FILE *in)
+{
+    char *text = NULL;
+    size_t size = 0;
+
+    if (!in)
+        return NULL;
+    const bool got = getdelim(&text, &size, '\0', in) > 0;
+    fclose(in);
+    if (got)
+        return text;
+    free(text);
+    return NULL;
+}
+
+char *text_of_file(const char *path)
+{
+    struct stat status;
+
+    /* What is read from a pipe is lost to the engine. */
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) ? read_all(fopen(path, "re")) : NULL;
+}
+
+char *text_of_command(char *const argv[])
+{
+    posix_spawn_file_actions_t actions;
+    int ends[2], status = 0;
+    pid_t child;
+
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return NULL;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+    const bool started = posix_spawnp(&child, argv[0], &actions, NULL, argv, environ) == 0;
+    posix_spawn_file_actions_destroy(&actions);
+    close(ends[1]);
+
+    char *text = read_all(fdopen(ends[0], "r"));
+    if (started)
+        waitpid(child, &status, 0);
+    return started && status == 0 ? text : NULL;
+}

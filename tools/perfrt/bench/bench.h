@@ -1,0 +1,46 @@
+/* What the parts of `perfrt bench` share. */
+#pragma once
+
+#include "pinning/cpu_list.h"
+#include "tools/perfrt/bench/kernels.h"
+
+enum kernel {
+    KERNEL_LOAD,
+    KERNEL_COPY,
+    KERNEL_TRIAD,
+    KERNEL_LATENCY,
+    KERNEL_PEAK_DP,
+    KERNEL_PEAK_SP,
+    KERNEL_COUNT
+};
+
+/* LEVEL_GIVEN is the user's own size. */
+enum level { LEVEL_L1, LEVEL_L2, LEVEL_L3, LEVEL_L4, LEVEL_MEMORY, LEVEL_GIVEN, LEVEL_COUNT };
+
+extern const char *const kernel_names[KERNEL_COUNT];
+extern const char *const level_names[LEVEL_COUNT];
+
+static inline bool kernel_is_peak(enum kernel kernel)
+{
+    return kernel == KERNEL_PEAK_DP || kernel == KERNEL_PEAK_SP;
+}
+
+struct figure {
+    enum kernel kernel;
+    enum level level;   /* not for a peak */
+    uint32_t threads;   /* on the first CPUs of the list */
+    uint64_t bytes;     /* each thread's, over all its arrays */
+    const char *reason; /* why there is no value; else null */
+    double value;       /* B/s, FLOP/s, or seconds a load */
+    bool disturbed;     /* other work took over a tenth of the time */
+};
+
+struct bench {
+    const struct kernel_set *set;
+    struct cpu_list cpus;
+    double seconds; /* for each figure */
+    bool random_order;
+    uint64_t stride;
+    struct figure figures[KERNEL_COUNT * LEVEL_COUNT];
+    uint32_t figure_count;
+};

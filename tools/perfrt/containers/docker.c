@@ -1,0 +1,143 @@
+#include "tools/perfrt/containers/docker.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+
+#include "base/log.h"
+#include "tools/perfrt/preloading/variables.h"
+
+struct docker_image docker_inspect(const struct container_command *command)
+{
+    static char *const question[] = {
+        "image", "inspect", "--format",
+        "{{.Config.User}}{{range .Config.Env}}{{println}}{{.}}{{end}}"};
+    struct words words = {0};
+
+    if (!command->words || container_option(command, "rootfs", 0))
+        return (struct docker_image){0};
+    words_add_all(&words, command->words, command->action);
+    words_add_all(&words, question, COUNT_OF(question));
+    words_add(&words, command->words[command->image]);
+
+    char *rest = text_of_command(words.items);
+    const char *user = strsep(&rest, "\n");
+    return (struct docker_image){user, rest};
+}
+
+bool docker_runs_as_other_user(const struct container_command *command,
+                               const struct docker_image *image)
+{
+    const char *given = container_option(command, "user", 'u');
+    const char *mapping = container_option(command, "userns", 0);
+    struct span rest = span_of(given ? given : image->user), user;
+
+    if (container_option(command, "uidmap", 0) || container_option(command, "subuidname", 0) ||
+        (mapping && strcmp(mapping, "host") != 0 && strcmp(mapping, "keep-id") != 0))
+        return true;
+    return span_next(&rest, ':', &user) && user.length && !span_is(user, "0") &&
+           !span_is(user, "root");
+}
+
+/* Null unless `entry` is NAME=VALUE or, which takes the host's value, NAME. */
+static const char *value_for(const char *entry, const char *name)
+{
+    const size_t length = strlen(name);
+
+    if (strncmp(entry, name, length) != 0)
+        return NULL;
+    if (!entry[length])
+        return getenv(name);
+    return entry[length] == '=' ? entry + length + 1 : NULL;
+}
+
+static const char *value_without_option(const struct container_command *command,
+                                        const struct docker_image *image, const char *name)
+{
+    const char *value = container_file_value(command, name);
+
+    if (!value && container_option(command, "env-host", 0))
+        value = getenv(name);
+    for (struct span rest = span_of(image->variables), line;
+         !value && span_next(&rest, '\n', &line);)
+        value = value_for(text_format("%.*s", (int)line.length, line.at), name);
+    return value;
+}
+
+void docker_take_preload(struct container_command *command, const struct docker_image *image,
+                         struct cargo *cargo)
+{
+    for (size_t i = 0; i < COUNT_OF(preload_variables); i++) {
+        const struct preload_variable *which = &preload_variables[i];
+
+        cargo_set(cargo, which->name,
+                  which->extend(value_without_option(command, image, which->name), cargo->runtime));
+        /* The user's options come after ours, and win. */
+        for (struct container_option use = {0}; container_next_option(command, "env", 'e', &use);) {
+            const char *users = value_for(use.value, which->name);
+
+            if (users || !strcmp(use.value, which->name))
+                *use.word = text_format("%.*s%s=%s", (int)(use.value - *use.word), *use.word,
+                                        which->name, which->extend(users, cargo->runtime));
+        }
+    }
+}
+
+/* The engines refuse a name for a container that shares another's. */
+static bool has_host_name(const struct container_command *command)
+{
+    const char *network = container_option(command, "network net", 0);
+
+    return container_option(command, "hostname", 'h') || container_option(command, "uts pod", 0) ||
+           container_option(command, "pod-id-file", 0) ||
+           (network && strstr(network, "container:"));
+}
+
+void docker_carry_files(const struct container_command *command, const struct cargo *cargo,
+                        struct words *options)
+{
+    struct utsname machine;
+
+    for (size_t i = 0; i < cargo->bind_count; i++) {
+        const struct bind *bind = &cargo->binds[i];
+        const bool as_mount = strchr(bind->outside, ':') || strchr(bind->inside, ':');
+
+        words_add(options, as_mount ? "--mount" : "-v");
+        words_add(options, as_mount ? bind_as_mount(bind) : bind_as_pair(bind));
+    }
+    /* Otherwise each container would pass for a host of its own, with a random name. */
+    if (!has_host_name(command) && uname(&machine) == 0) {
+        words_add(options, "--hostname");
+        words_add(options, text_format("%s", machine.nodename));
+    }
+}
+
+static bool write_variables(const struct cargo *cargo, const char *file, struct problem *problem)
+{
+    for (size_t i = 0; i < cargo->names.count; i++)
+        if (strpbrk(cargo->values.items[i], "\n\r"))
+            return problem_set(problem, "%s has a line break, which an env-file cannot hold",
+                               cargo->names.items[i]);
+
+    FILE *out = fopen(file, "we");
+    for (size_t i = 0; out && i < cargo->names.count; i++)
+        fprintf(out, "%s=%s\n", cargo->names.items[i], cargo->values.items[i]);
+    return (out && fclose(out) == 0) ||
+           problem_set(problem, "cannot write %.500s: %s", file, error_text(errno));
+}
+
+bool docker_carry_variables(const struct cargo *cargo, const char *file, struct words *options,
+                            struct problem *problem)
+{
+    if (file) {
+        words_add(options, "--env-file");
+        words_add(options, file);
+        return write_variables(cargo, file, problem);
+    }
+    for (size_t i = 0; i < cargo->names.count; i++) {
+        words_add(options, "-e");
+        words_add(options, text_format("%s=%s", cargo->names.items[i], cargo->values.items[i]));
+    }
+    return true;
+}

@@ -1,0 +1,295 @@
+#include "tools/perfrt/containers/inputs.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "backends/events.h"
+#include "base/file.h"
+#include "base/launcher.h"
+#include "base/log.h"
+#include "base/settings.h"
+#include "base/spool.h"
+#include "groups/catalog.h"
+#include "pinning/request.h"
+#include "tools/lib/installation.h"
+
+void cargo_set(struct cargo *cargo, const char *name, const char *value)
+{
+    for (size_t i = 0; i < cargo->names.count; i++) {
+        if (!strcmp(cargo->names.items[i], name)) {
+            cargo->values.items[i] = (char *)value;
+            return;
+        }
+    }
+    words_add(&cargo->names, name);
+    words_add(&cargo->values, value);
+}
+
+static bool add_bind(struct cargo *cargo, struct bind bind, struct problem *problem)
+{
+    for (size_t i = 0; i < cargo->bind_count; i++)
+        if (!strcmp(cargo->binds[i].inside, bind.inside))
+            return true;
+    if (strpbrk(bind.outside, "\n\r"))
+        return problem_set(problem, "no engine can bind a path with a line break; rename %.500s",
+                           bind.outside);
+    if (cargo->bind_count == CARGO_MOST_BINDS)
+        return problem_set(problem, "too many files to bind; name fewer group files");
+    cargo->binds[cargo->bind_count++] = bind;
+    return true;
+}
+
+/* Appends the CPUs that the settings select for this process. */
+static bool resolve_list(const char **lists, struct problem *problem)
+{
+    struct pin_request request;
+
+    if (!pin_request_read(&request, problem))
+        return false;
+    const char *text = cpu_list_text(&request.cpus);
+    if (!text)
+        return problem_set(problem, "no memory for the CPU list");
+    *lists = text_join(*lists, "_", text);
+    return true;
+}
+
+/* Ranks may yet be started with these settings, so each part of a_b keeps its place. */
+static bool resolve_parts(const char **lists, struct problem *problem)
+{
+    const char *name = setting_name(SETTING_PIN), *whole = setting(SETTING_PIN);
+    bool done = true;
+
+    if (!whole)
+        return resolve_list(lists, problem);
+    for (struct span rest = span_of(whole), part; done && span_next(&rest, '_', &part);) {
+        putenv(text_format("%s=%.*s", name, (int)part.length, part.at));
+        settings_load();
+        done = resolve_list(lists, problem);
+    }
+    putenv(text_format("%s=%s", name, whole));
+    settings_load();
+    return done;
+}
+
+/* A single list would be split among the local ranks once more; with a part each, none is. */
+static bool resolve_share(const struct rank_place *place, const char **lists,
+                          struct problem *problem)
+{
+    if (!resolve_list(lists, problem))
+        return false;
+    const char *share = *lists;
+    for (int32_t i = 1; i < place->local_ranks || i <= place->local_rank || i == 1; i++)
+        *lists = text_join(*lists, "_", share);
+    return true;
+}
+
+static bool check_within(const char *lists, const struct cpuset *allowed, const char *cpus,
+                         struct problem *problem)
+{
+    struct cpu_list list = {0};
+
+    if (!cpu_list_parse(&list, span_of(text_replace(lists, "_", ",")), problem))
+        return false;
+    for (uint32_t i = 0; i < list.count; i++)
+        if (!cpuset_has(allowed, list.cpus[i]))
+            return problem_set(problem,
+                               "CPU %u is to be pinned to, but --cpuset-cpus gives the container "
+                               "only %.200s; change one of the two",
+                               list.cpus[i], cpus);
+    return true;
+}
+
+/* Plain numbers mean the same inside, whatever the container's host name, libraries and /sys. */
+static bool take_cpus(struct cargo *cargo, const char *cpus, struct problem *problem)
+{
+    struct cpuset before, allowed;
+    struct cpu_list given = {0};
+    struct rank_place place;
+    const char *lists = NULL;
+
+    if (!setting(SETTING_PIN) && !setting(SETTING_SKIP))
+        return true;
+    if (cpus && !cpu_list_parse(&given, span_of(cpus), problem))
+        return problem_set(problem, "--cpuset-cpus is '%.200s'; give a list such as 0-3,8", cpus);
+    cpu_list_to_set(&given, &allowed);
+    affinity_get(0, &before);
+    const bool narrowed = cpus && affinity_set(0, &allowed) == 0;
+
+    launcher_read_place(&place);
+    launcher_count_local_ranks(&place);
+    const bool done =
+        place.rank >= 0 ? resolve_share(&place, &lists, problem) : resolve_parts(&lists, problem);
+    if (narrowed)
+        affinity_set(0, &before);
+    if (!done || (cpus && !check_within(lists, &allowed, cpus, problem)))
+        return false;
+    cargo_set(cargo, setting_name(SETTING_PIN), lists);
+    return true;
+}
+
+static bool take_groups(struct cargo *cargo, struct problem *problem)
+{
+    struct catalog catalog = {0};
+    const char *names = NULL;
+
+    for (struct span rest = span_of(setting(SETTING_GROUP)), name; span_next(&rest, ',', &name);) {
+        struct group_source source;
+
+        if (!name.length)
+            continue;
+        if (!catalog_find(&catalog, name, &source, problem))
+            return false;
+        const char *inside = source.name;
+        if (source.path) {
+            const char *outside = realpath(source.path, NULL);
+
+            inside = text_format(CARGO_ROOT "/groups/%s.txt", source.name);
+            if (!outside)
+                return problem_set(problem, "cannot find %.500s: %s", source.path,
+                                   error_text(errno));
+            if (!add_bind(cargo, (struct bind){outside, inside, false}, problem))
+                return false;
+        }
+        names = text_join(names, ",", inside);
+    }
+    if (names)
+        cargo_set(cargo, setting_name(SETTING_GROUP), names);
+    return true;
+}
+
+static bool is_for_the_host_only(enum setting which)
+{
+    return which == SETTING_GROUP_PATH || which == SETTING_EVENT_PATH || which == SETTING_LINEAGE ||
+           which == SETTING_RESOLVED || which == SETTING_SPOOL || which == SETTING_LAUNCHER;
+}
+
+bool cargo_take_settings(struct cargo *cargo, const char *cpus, struct problem *problem)
+{
+    events_pass_on();
+    settings_load();
+    /* A blank value hides one that the engine would take over from the host. */
+    for (enum setting which = 0; which < SETTING_COUNT; which++)
+        if (setting(which))
+            cargo_set(cargo, setting_name(which),
+                      is_for_the_host_only(which) ? "" : setting(which));
+    return take_cpus(cargo, cpus, problem) && take_groups(cargo, problem);
+}
+
+static bool take_directory(struct cargo *cargo, const char *path, bool any_user,
+                           struct problem *problem)
+{
+    int error = -directory_make(path, UINT32_MAX);
+
+    if (!error && any_user && chmod(path, S_ISVTX | ACCESSPERMS) != 0)
+        error = errno;
+    if (error)
+        return problem_set(problem, "cannot prepare %.500s for the container: %s", path,
+                           error_text(error));
+    return add_bind(cargo, (struct bind){path, path, true}, problem);
+}
+
+static bool take_installed(struct cargo *cargo, const char *relative, struct problem *problem)
+{
+    char path[PATH_MAX];
+
+    return installation_find(path, relative, problem) &&
+           add_bind(cargo,
+                    (struct bind){text_format("%s", path), text_format(CARGO_ROOT "/%s", relative),
+                                  false},
+                    problem);
+}
+
+bool cargo_take_files(struct cargo *cargo, const char *results, bool any_user,
+                      struct problem *problem)
+{
+    struct problem ignored;
+
+    cargo->runtime = CARGO_ROOT "/" INSTALLED_RUNTIME;
+    cargo->results = results;
+    if (!take_installed(cargo, INSTALLED_RUNTIME, problem))
+        return false;
+    take_installed(cargo, INSTALLED_MODULES, &ignored); /* the runtime names one that it misses */
+    return take_directory(cargo, results, any_user, problem);
+}
+
+bool cargo_take_spool(struct cargo *cargo, struct problem *problem)
+{
+    char path[PATH_MAX];
+
+    if (!spool_is_wanted(cargo->results))
+        return true;
+    spool_anchor(false);
+    const int fd = spool_open(path, problem);
+    if (fd < 0)
+        return false;
+    close(fd);
+
+    const char *kept = text_format("%s", path);
+    cargo_set(cargo, setting_name(SETTING_SPOOL), kept);
+    return add_bind(cargo, (struct bind){kept, kept, true}, problem);
+}
+
+/* Not those that lead to the launcher's daemon: with them, an MPI library would act otherwise than
+ * it does without perfrt. */
+void cargo_take_rank(struct cargo *cargo)
+{
+    static const char *const names[] = {
+        "OMPI_COMM_WORLD_RANK",
+        "OMPI_COMM_WORLD_SIZE",
+        "OMPI_COMM_WORLD_LOCAL_RANK",
+        "OMPI_COMM_WORLD_LOCAL_SIZE",
+        "PMI_RANK",
+        "PMI_ID",
+        "PMI_SIZE",
+        "MPI_LOCALRANKID",
+        "MPI_LOCALNRANKS",
+        "MV2_COMM_WORLD_RANK",
+        "MV2_COMM_WORLD_SIZE",
+        "MV2_COMM_WORLD_LOCAL_RANK",
+        "MV2_COMM_WORLD_LOCAL_SIZE",
+        "PALS_RANKID",
+        "PALS_LOCAL_RANKID",
+        "PALS_LOCAL_SIZE",
+        "FLUX_TASK_RANK",
+        "FLUX_JOB_SIZE",
+        "FLUX_TASK_LOCAL_ID",
+        "FLUX_JOB_NNODES",
+        "JSM_NAMESPACE_RANK",
+        "JSM_NAMESPACE_SIZE",
+        "JSM_NAMESPACE_LOCAL_RANK",
+        "JSM_NAMESPACE_LOCAL_SIZE",
+        "SLURM_PROCID",
+        "SLURM_LOCALID",
+        "SLURM_NODEID",
+        "SLURM_STEP_ID",
+        "SLURM_STEP_NUM_TASKS",
+        "SLURM_STEP_TASKS_PER_NODE",
+        "PMIX_RANK",
+    };
+    struct rank_place place;
+
+    launcher_read_place(&place);
+    for (size_t i = 0; place.rank >= 0 && i < COUNT_OF(names); i++)
+        if (getenv(names[i]))
+            cargo_set(cargo, names[i], getenv(names[i]));
+}
+
+static const char *csv_field(const char *key, const char *path)
+{
+    if (!strpbrk(path, ",\""))
+        return text_format("%s=%s", key, path);
+    return text_format("\"%s=%s\"", key, text_replace(path, "\"", "\"\""));
+}
+
+const char *bind_as_mount(const struct bind *bind)
+{
+    return text_format("type=bind,%s,%s%s", csv_field("source", bind->outside),
+                       csv_field("destination", bind->inside), bind->writable ? "" : ",ro");
+}
+
+const char *bind_as_pair(const struct bind *bind)
+{
+    return text_format("%s:%s%s", bind->outside, bind->inside, bind->writable ? "" : ":ro");
+}

@@ -1,0 +1,150 @@
+#include "tools/perfrt/containers/run.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "tools/lib/installation.h"
+#include "tools/lib/launcher_line.h"
+#include "tools/perfrt/containers/apptainer.h"
+#include "tools/perfrt/containers/docker.h"
+#include "tools/perfrt/containers/seccomp.h"
+#include "tools/perfrt/preloading/program_file.h"
+#include "tools/perfrt/preloading/variables.h"
+
+static bool prepare_apptainer(struct container_run *run, struct cargo *cargo, const char *records,
+                              struct words *added, struct problem *problem)
+{
+    struct words assignments = {0};
+
+    if (!strncmp(run->command.words[run->command.image], "instance://", 11))
+        return problem_set(problem, "nothing can be bound into a running instance; start it after "
+                                    "`eval \"$(perfrt env --for apptainer)\"`, and use it plainly");
+    if (!cargo_take_files(cargo, records, run->opened, problem) ||
+        (!run->opened && !cargo_take_spool(cargo, problem)) ||
+        !apptainer_carry(&run->command, cargo, &assignments, added, problem))
+        return false;
+    for (size_t i = 0; i < assignments.count; i++)
+        putenv(assignments.items[i]);
+    return true;
+}
+
+static bool prepare_docker(struct container_run *run, struct cargo *cargo, const char *records,
+                           const struct tool_options *options, struct words *added,
+                           struct problem *problem)
+{
+    const struct docker_image image = docker_inspect(&run->command);
+
+    run->opened |= docker_runs_as_other_user(&run->command, &image);
+    if (!cargo_take_files(cargo, records, run->opened, problem) ||
+        (!run->opened && !cargo_take_spool(cargo, problem)))
+        return false;
+    docker_take_preload(&run->command, &image, cargo);
+    docker_carry_files(&run->command, cargo, added);
+    return docker_carry_variables(cargo, NULL, added, problem) &&
+           (!options->allow_counters ||
+            seccomp_allow_counters(&run->command, options->profile, records, added, problem));
+}
+
+static void keep_runtime_out_of_engine(void)
+{
+    const char *others = preload_without_runtime(getenv("LD_PRELOAD"));
+
+    if (others)
+        putenv(text_format("LD_PRELOAD=%s", others));
+    else
+        unsetenv("LD_PRELOAD");
+}
+
+bool container_run_prepare(struct container_run *run, char *const words[], const char *records,
+                           const struct tool_options *options, struct problem *problem)
+{
+    static struct cargo cargo;
+    struct container_command *command = &run->command;
+    struct words added = {0}, all = {0};
+
+    run->opened = options->any_user;
+    keep_runtime_out_of_engine();
+    if (!container_command_read(command, words, problem) ||
+        !cargo_take_settings(&cargo, container_option(command, "cpuset-cpus", 0), problem))
+        return false;
+    cargo_take_rank(&cargo);
+    if (engine_is_like_apptainer(command->engine)
+            ? !prepare_apptainer(run, &cargo, records, &added, problem)
+            : !prepare_docker(run, &cargo, records, options, &added, problem))
+        return false;
+
+    words_add_all(&all, command->words, command->options);
+    words_add_all(&all, added.items, added.count);
+    words_add_all(&all, command->words + command->options,
+                  words_count(command->words + command->options));
+    run->words = all.items;
+    return true;
+}
+
+const char *container_run_obstacle(const struct container_run *run)
+{
+    const struct container_command *command = &run->command;
+    const char *image = command->words[command->image];
+    const char *program = command->words[command->image + 1];
+
+    if (engine_is_like_apptainer(command->engine)) {
+        if (!program || strcmp(command->words[command->action], "exec") != 0)
+            return NULL;
+        /* The container starts in the host's current directory. */
+        const bool on_host = program[0] != '/' && strchr(program, '/');
+        return program_refuses_preload(on_host ? NULL : image, program);
+    }
+    if (container_option(command, "entrypoint", 0))
+        program = container_option(command, "entrypoint", 0);
+    return program && container_option(command, "rootfs", 0)
+               ? program_refuses_preload(image, program)
+               : NULL;
+}
+
+bool container_run_is_detached(const struct container_run *run)
+{
+    const struct container_command *command = &run->command;
+
+    return !engine_is_like_apptainer(command->engine) &&
+           (container_option(command, "detach", 'd') ||
+            !strcmp(command->words[command->options - 1], "create"));
+}
+
+void container_run_finish(const struct container_run *run, const char *records)
+{
+    const mode_t mask = umask(0);
+
+    umask(mask);
+    if (rmdir(records) != 0 && run->opened)
+        chmod(records, ACCESSPERMS & ~mask);
+}
+
+char *const *container_run_behind_launcher(char *const words[], const struct tool_options *options,
+                                           bool every_program, struct problem *problem)
+{
+    struct words all = {0};
+    char self[PATH_MAX];
+    size_t copied = 0;
+
+    for (size_t at = 0; (at = launch_next_program(words, at));) {
+        if (!engine_of_command(words[at]) &&
+            !(every_program && launch_find_program(words[at], self)))
+            continue;
+        if (!installation_find(self, INSTALLED_COMMAND, problem))
+            return NULL;
+        words_add_all(&all, words + copied, at - copied);
+        copied = at;
+        words_add(&all, text_format("%s", self));
+        words_add(&all, "run");
+        words_add(&all, "--no-summary");
+        if (options->any_user)
+            words_add(&all, "--any-user");
+        if (options->allow_counters)
+            words_add(&all, options->profile ? text_join("--allow-counters", "=", options->profile)
+                                             : "--allow-counters");
+    }
+    words_add_all(&all, words + copied, words_count(words + copied));
+    return all.items;
+}

@@ -1,0 +1,98 @@
+/* `perfrt doctor`: says what can be measured here, why not the rest, and what to do about it. */
+#include "tools/perfrt/doctor/doctor.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/settings.h"
+#include "tools/perfrt/commands.h"
+
+static const char usage[] =
+    "Usage: perfrt doctor\n"
+    "\n"
+    "Tries what perfrt needs, and says what can be measured here, why not the rest, and what to\n"
+    "do about it. It changes nothing. Run it as the user, and in the job or container, that will\n"
+    "run the program.\n";
+
+static const struct check {
+    const char *name;
+    enum verdict (*run)(struct diagnosis *diagnosis);
+} checks[] = {
+    {"Thread usage", check_usage},
+    {"Perf events", check_perf_events},
+    {"Hardware counters", check_hardware_counters},
+    {"User-space reads", check_user_reads},
+    {"NMI watchdog", check_watchdog},
+    {"Kernel-mode counts", check_kernel_mode},
+    {"CPU-wide counts", check_cpu_wide},
+    {"Uncore", check_uncore},
+    {"Energy", check_energy},
+    {"Descriptors", check_descriptors},
+    {"Locked memory", check_locked_memory},
+    {"Clock", check_clock},
+    {"CPU groups", check_groups},
+    {"Installation", check_installation},
+};
+
+static const char *const verdict_words[] = {
+    [VERDICT_OK] = "ok", [VERDICT_LIMITED] = "limited", [VERDICT_NO] = "no", [VERDICT_MOOT] = "-"};
+
+enum { NAME_WIDTH = 20, VERDICT_WIDTH = 9 };
+
+static PRINTF(3, 0) void append(char *text, size_t size, const char *format, va_list arguments)
+{
+    const size_t used = strlen(text);
+    vsnprintf(text + used, size - used, format, arguments);
+}
+
+enum verdict diagnose(struct diagnosis *diagnosis, enum verdict verdict, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    append(diagnosis->finding, sizeof diagnosis->finding, format, arguments);
+    va_end(arguments);
+    return verdict;
+}
+
+void prescribe(struct diagnosis *diagnosis, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    append(diagnosis->remedy, sizeof diagnosis->remedy, format, arguments);
+    va_end(arguments);
+}
+
+static void run_check(const struct check *check)
+{
+    struct diagnosis diagnosis = {0};
+    const enum verdict verdict = check->run(&diagnosis);
+    printf("%-*s%-*s%s\n", NAME_WIDTH, check->name, VERDICT_WIDTH, verdict_words[verdict],
+           diagnosis.finding);
+    if (diagnosis.remedy[0])
+        printf("%*s%-*s%s\n", NAME_WIDTH, "", VERDICT_WIDTH, "remedy:", diagnosis.remedy);
+    /* A seccomp filter may kill the process in the next check. */
+    fflush(stdout);
+}
+
+int command_doctor(int argc, char **argv)
+{
+    if (argc > 1 && (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h"))) {
+        fputs(usage, stdout);
+        return EXIT_SUCCESS;
+    }
+    if (argc > 1) {
+        complain("unexpected '%s'; `perfrt doctor` takes no arguments", argv[1]);
+        return EXIT_USAGE;
+    }
+
+    settings_load();
+    settings_warn_of_unknown();
+    if (setting(SETTING_SYSROOT))
+        printf("The machine's description comes from %s; events are still tried on this one.\n\n",
+               setting(SETTING_SYSROOT));
+    for (size_t i = 0; i < COUNT_OF(checks); i++)
+        run_check(&checks[i]);
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,263 @@
+/* `perfrt events`: lists and searches event names, and tries to open each. */
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "backends/event_catalog.h"
+#include "backends/event_resolve.h"
+#include "backends/event_vendor.h"
+#include "backends/node.h"
+#include "backends/perf.h"
+#include "base/file.h"
+#include "base/settings.h"
+#include "tools/perfrt/commands.h"
+
+static const char usage[] =
+    "Usage: perfrt events [--available] [--codes] [PATTERN]\n"
+    "\n"
+    "Lists the events that `perfrt run -e` takes, and tries whether each can be counted here.\n"
+    "PATTERN is part of a name or description, a name with * and ?, or an event such as\n"
+    "cpu/event=0xc7,umask=0x1/ or r01c2:k.\n"
+    "\n"
+    "  -a, --available  only those that can be counted\n"
+    "  -c, --codes      also the type and config of perf_event_attr\n"
+    "  -h, --help       show this text\n"
+    "\n"
+    "PERFRT_EVENT_PATH adds the names in Intel's perfmon or the kernel's pmu-events files.\n";
+
+struct row {
+    enum event_origin origin;
+    size_t order;
+    char *spelling, *description;
+};
+
+struct listing {
+    const char *pattern; /* empty for all */
+    bool only_available, codes;
+    struct row *rows;
+    size_t count;
+    struct reason {
+        const char *reason, *remedy;
+    } reasons[32];
+    size_t reason_count, available;
+};
+
+static void *allocated(void *block)
+{
+    if (!block) {
+        complain("out of memory");
+        exit(EXIT_FAILURE);
+    }
+    return block;
+}
+
+/* Files may hold line breaks and escape sequences. */
+static char *printable_copy(const char *text)
+{
+    char *const copy = allocated(strdup(text));
+    for (char *c = copy; *c; c++)
+        if ((uint8_t)*c < ' ' || *c == 0x7f)
+            *c = ' ';
+    return copy;
+}
+
+static void add_row(struct listing *listing, enum event_origin origin, const char *spelling,
+                    const char *description)
+{
+    listing->rows = allocated(realloc(listing->rows, (listing->count + 1) * sizeof(struct row)));
+    listing->rows[listing->count] =
+        (struct row){origin, listing->count, printable_copy(spelling), printable_copy(description)};
+    listing->count++;
+}
+
+static void collect(enum event_origin origin, const char *spelling, const char *description,
+                    void *context)
+{
+    struct listing *listing = context;
+    if (!strcasestr(spelling, listing->pattern) && !strcasestr(description, listing->pattern) &&
+        fnmatch(listing->pattern, spelling, FNM_CASEFOLD) != 0)
+        return;
+    for (size_t i = 0; i < listing->count; i++)
+        if (!strcasecmp(listing->rows[i].spelling, spelling))
+            return;
+    add_row(listing, origin, spelling, description);
+}
+
+static int compare_rows(const void *first, const void *second)
+{
+    const struct row *a = first, *b = second;
+    if (a->origin != b->origin)
+        return (int)a->origin - (int)b->origin;
+    if (a->origin == ORIGIN_GENERIC)
+        return (a->order > b->order) - (a->order < b->order);
+    return strverscmp(a->spelling, b->spelling);
+}
+
+static bool resolve(const char *text, struct event *event, struct problem *problem)
+{
+    struct spelling spelling;
+    return spelling_parse(span_of(text), &spelling, problem) &&
+           event_resolve(&spelling, event, problem);
+}
+
+/* A top-down fraction opens only behind slots. */
+static int try_code(const struct event *event, uint32_t pmu)
+{
+    int leader = -1;
+    if (event->role == ROLE_TOPDOWN) {
+        struct event slots = *event;
+        slots.role = ROLE_SLOTS;
+        slots.codes[pmu].config = EVENT_SLOTS_CONFIG;
+        leader = perf_open(&slots, pmu, -1);
+        if (leader < 0)
+            return leader;
+    }
+    const int fd = perf_open(event, pmu, leader);
+    if (fd >= 0)
+        file_close(fd);
+    if (leader >= 0)
+        file_close(leader);
+    return fd < 0 ? fd : 0;
+}
+
+/* One socket that has it is enough. */
+static void try_node_event(struct event *event)
+{
+    const struct event_list list = {.events = {*event}, .count = 1};
+    struct node_reader *reader = allocated(node_open(&list, NODE_ALL_SOCKETS, NODE_OWN_PROCESS));
+    bool found = false;
+    for (uint32_t socket = 0; socket < NODE_MAX_SOCKETS; socket++)
+        found |= !node_value(reader, 0, socket).reason;
+    const struct node_value first = node_value(reader, 0, 0);
+    if (!found)
+        *event = (struct event){.reason = first.reason, .remedy = first.remedy};
+    node_close(reader);
+}
+
+static void try_event(struct event *event)
+{
+    if (event->source == SOURCE_NODE)
+        try_node_event(event);
+    for (uint32_t pmu = 0; pmu < event->code_count && event->source == SOURCE_PERF; pmu++) {
+        const int error = try_code(event, pmu);
+        if (error)
+            perf_explain(event, error);
+    }
+}
+
+/* Its number among the notes below the list. */
+static size_t note_reason(struct listing *listing, const struct event *event)
+{
+    size_t i = 0;
+    while (i < listing->reason_count && strcmp(listing->reasons[i].reason, event->reason) != 0)
+        i++;
+    if (i == listing->reason_count && i < COUNT_OF(listing->reasons))
+        listing->reasons[listing->reason_count++] = (struct reason){event->reason, event->remedy};
+    return i + 1;
+}
+
+static void print_codes(const struct event *event)
+{
+    for (uint32_t i = 0; i < event->code_count; i++) {
+        const struct event_code *code = &event->codes[i];
+        printf("%10stype=%" PRIu32 " config=0x%" PRIx64, "", code->type, code->config);
+        if (code->config1)
+            printf(" config1=0x%" PRIx64, code->config1);
+        if (code->config2)
+            printf(" config2=0x%" PRIx64, code->config2);
+        printf(" modes=%s%s\n", event->count_user ? "u" : "", event->count_kernel ? "k" : "");
+    }
+}
+
+static void print_rows(struct listing *listing, bool with_headings)
+{
+    static const char *const headings[] = {
+        [ORIGIN_GENERIC] = "Generic events",    [ORIGIN_NODE] = "Socket-wide",
+        [ORIGIN_SYSFS] = "Named by the kernel", [ORIGIN_FILES] = "From PERFRT_EVENT_PATH",
+        [ORIGIN_LIBPFM] = "From libpfm4",
+    };
+    const struct row *last = NULL;
+    for (size_t i = 0; i < listing->count; i++) {
+        const struct row *const row = &listing->rows[i];
+        struct event event;
+        struct problem problem;
+        if (!resolve(row->spelling, &event, &problem))
+            event = (struct event){.reason = "the name alone gives no code",
+                                   .remedy = "perfrt run -e NAME says what it lacks"};
+        try_event(&event);
+        char status[16] = "yes";
+        if (event.source != SOURCE_NONE)
+            listing->available++;
+        else if (listing->only_available)
+            continue;
+        else
+            snprintf(status, sizeof status, "no [%zu]", note_reason(listing, &event));
+
+        if (with_headings && (!last || last->origin != row->origin))
+            printf("%s%s\n", last ? "\n" : "", headings[row->origin]);
+        last = row;
+        printf("  %-7s %-*s%s%s\n", status, row->description[0] ? 36 : 0, row->spelling,
+               row->description[0] ? "  " : "", row->description);
+        if (listing->codes)
+            print_codes(&event);
+    }
+    printf("\n%zu of %zu can be counted here.\n", listing->available, listing->count);
+    for (size_t i = 0; i < listing->reason_count; i++)
+        printf("[%zu] %s; %s\n", i + 1, listing->reasons[i].reason, listing->reasons[i].remedy);
+}
+
+static int list(struct listing *listing)
+{
+    event_catalog_each(collect, listing);
+    const bool matched = listing->count > 0;
+    if (matched) {
+        qsort(listing->rows, listing->count, sizeof(struct row), compare_rows);
+    } else {
+        struct event event;
+        struct problem problem;
+        if (!resolve(listing->pattern, &event, &problem)) {
+            complain("%s", problem.text);
+            return EXIT_FAILURE;
+        }
+        add_row(listing, ORIGIN_GENERIC, listing->pattern, "");
+    }
+    print_rows(listing, matched);
+    const char *const trouble = vendor_trouble(VENDOR_FILES);
+    if (trouble) {
+        complain("%s", trouble);
+        return EXIT_FAILURE;
+    }
+    if (!listing->pattern[0] && !setting(SETTING_EVENT_PATH) && vendor_trouble(VENDOR_LIBPFM))
+        printf("No vendor names: %s\n", vendor_trouble(VENDOR_LIBPFM));
+    return EXIT_SUCCESS;
+}
+
+int command_events(int argc, char **argv)
+{
+    static struct listing listing;
+    static char pattern[SPELLING_SIZE];
+    for (int i = 1; i < argc; i++) {
+        const struct span word = span_of(argv[i]);
+        if (span_is(word, "--help") || span_is(word, "-h")) {
+            fputs(usage, stdout);
+            return EXIT_SUCCESS;
+        }
+        if (span_is(word, "--available") || span_is(word, "-a")) {
+            listing.only_available = true;
+        } else if (span_is(word, "--codes") || span_is(word, "-c")) {
+            listing.codes = true;
+        } else if (argv[i][0] == '-' && (argv[i][1] == '-' || word.length == 2)) {
+            complain("unknown option %s; see `perfrt events --help`", argv[i]);
+            return EXIT_USAGE;
+        } else if (pattern[0] || !spelling_tidy(word, pattern)) {
+            complain("give one pattern of at most %d bytes, in quotes if it has * or blanks",
+                     SPELLING_SIZE - 3);
+            return EXIT_USAGE;
+        }
+    }
+    listing.pattern = pattern;
+    settings_load();
+    return list(&listing);
+}

@@ -1,0 +1,27 @@
+/* The variables that must reach each rank, and how a user's value for one keeps the runtime. */
+#pragma once
+
+#include "base/text.h"
+#include "tools/lib/strings.h"
+
+/* Those in this process's environment, whose LD_PRELOAD must end with the runtime. */
+struct words launch_variable_names(void);
+
+/* "NAME=VALUE", with what the runtime needs added to `users`. Null if `users.at` is. */
+const char *launch_assignment(const char *name, struct span users);
+
+/* The same for a word that may be "NAME=VALUE", which may be within quotes. */
+char *launch_extend_assignment(const char *word);
+
+/* And for each item of a list. */
+char *launch_extend_list(const char *list, char separator);
+
+/* `list` with `names` in front, where the user's own values for them win. */
+char *launch_list_with(const struct words *names, char separator, const char *list);
+
+/* Extends what the launcher's options assign, and a program such as `env NAME=VALUE`. */
+void launch_extend_words(char **words, bool after_host_names);
+
+/* The last "NAME=VALUE" or "NAME" that one of `options` gives between two indices, or null. */
+const char *launch_given(char *const words[], size_t first, size_t end, const char *options,
+                         const char *name);

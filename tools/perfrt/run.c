@@ -1,0 +1,260 @@
+/* `perfrt run`: sets the variables, runs a command, and sums up. */
+#include <dirent.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/launcher.h"
+#include "base/log.h"
+#include "base/record_format.h"
+#include "base/run.h"
+#include "base/settings.h"
+#include "base/spool.h"
+#include "tools/lib/child.h"
+#include "tools/lib/installation.h"
+#include "tools/lib/launcher_line.h"
+#include "tools/observer/node_watch.h"
+#include "tools/observer/sampler.h"
+#include "tools/perfrt/collect.h"
+#include "tools/perfrt/commands.h"
+#include "tools/perfrt/containers/run.h"
+#include "tools/perfrt/launchers/binding.h"
+#include "tools/perfrt/launchers/forward.h"
+#include "tools/perfrt/launchers/parts_file.h"
+#include "tools/perfrt/preloading/program_file.h"
+#include "tools/perfrt/run_environment.h"
+#include "tools/perfrt/run_options.h"
+
+static const char usage[] =
+    "Usage: perfrt run [OPTION...] [--] COMMAND [ARGUMENT...]\n"
+    "\n"
+    "Runs COMMAND with the perfrt runtime preloaded, and prints a summary on stderr.\n"
+    "`perfrt report` then shows the whole result. COMMAND may be mpirun, mpiexec,\n"
+    "srun, flux or jsrun: then every rank is measured, and a node's ranks share the\n"
+    "CPU list. It may be apptainer, singularity, docker or podman, also behind a\n"
+    "launcher: then the program in the container is measured.\n"
+    "\n"
+    "It ends as COMMAND ended; with 125 if perfrt could not start, 126 if COMMAND\n"
+    "cannot be run, and 127 if it was not found.\n";
+
+struct job {
+    const char *name; /* the command's first word */
+    char *const *words;
+    enum launcher_kind launcher;
+    bool in_container;
+    struct container_run container;
+    const char *obstacle; /* what will keep the runtime out, if that is known */
+    char records[PATH_MAX];
+};
+
+static bool has_records(const char *directory)
+{
+    DIR *listing = opendir(directory);
+    bool found = false;
+
+    if (!listing)
+        return false;
+    for (const struct dirent *entry; !found && (entry = readdir(listing));) {
+        const char *suffix = strrchr(entry->d_name, '.');
+        found = (suffix && !strcmp(suffix, RECORD_SUFFIX)) ||
+                !strncmp(entry->d_name, RUN_BLOCK_PREFIX, strlen(RUN_BLOCK_PREFIX));
+    }
+    closedir(listing);
+    return found;
+}
+
+static bool has_peers(struct rank_place *place)
+{
+    launcher_read_place(place);
+    return place->rank >= 0 && place->ranks != 1;
+}
+
+/* No rank can know that the others have ended, so none sums up. */
+static bool leave_summary_to_report(const struct job *job, const struct tool_options *options)
+{
+    struct rank_place place;
+
+    if (!has_peers(&place) && !options->no_summary)
+        return false;
+    if (place.rank <= 0 && job->obstacle)
+        complain("the runtime will not be loaded: %s", job->obstacle);
+    else if (place.rank == 0 && !options->no_summary)
+        complain("results go to %s; `perfrt report` shows them", job->records);
+    return true;
+}
+
+static void print_summary(struct job *job, struct collected spooled)
+{
+    const char *command = job->name;
+    const bool is_launcher = job->launcher != LAUNCHER_NONE;
+    char *records = job->records;
+    char tool[PATH_MAX];
+    struct problem problem;
+
+    if (!has_records(records) && job->obstacle) {
+        complain("nothing was measured: %s", job->obstacle);
+    } else if (!has_records(records) && (spooled.live || spooled.failed)) {
+        complain("no summary: the run's records are still in this host's spool; `perfrt collect` "
+                 "brings them in once their processes have ended");
+    } else if (is_launcher && !has_records(records) && spool_is_wanted(records)) {
+        complain("no record has reached %s. If ranks were killed, start `perfrt collect` on their "
+                 "hosts; else check that those see this directory and perfrt's installation.",
+                 records);
+    } else if (is_launcher && !has_records(records)) {
+        complain("nothing was measured: no rank of %s left a record in %s. If ranks ran, their "
+                 "hosts must see that directory and perfrt's installation, and the program must "
+                 "not be statically linked or setuid.",
+                 command, records);
+    } else if (job->in_container && !has_records(records)) {
+        complain("nothing was measured: no program in the container left a record. Unless a "
+                 "message above names the cause, it is statically linked, setuid or built for "
+                 "another architecture, or %s runs it on another machine, without perfrt's files.",
+                 command);
+    } else if (!has_records(records)) {
+        complain("nothing was measured: %s left no record. A program that is statically linked, "
+                 "setuid or built for another architecture does not load the runtime; link it "
+                 "dynamically, or with the marker library.",
+                 command);
+    } else if (!installation_find(tool, INSTALLED_REPORT_TOOL, &problem)) {
+        complain("results are in %s, but there is no summary: %s", records, problem.text);
+    } else {
+        if (job->obstacle && (setting(SETTING_PIN) || setting(SETTING_SKIP)))
+            complain("the program's own threads were not pinned, as it does not load the runtime; "
+                     "link it dynamically, or use taskset");
+        unsetenv("LD_PRELOAD"); /* or the report tool would join the run */
+        child_run((char *[]){tool, "--summary", records, NULL});
+    }
+}
+
+static bool prepare_launch(struct job *job, const struct tool_options *options,
+                           struct problem *problem)
+{
+    job->words = launch_unfold_parts(job->launcher, job->words);
+    const size_t program = launch_next_program(job->words, 0);
+    if (program && !engine_of_command(job->words[program]))
+        job->obstacle = program_refuses_preload(NULL, job->words[program]);
+    if ((setting(SETTING_PIN) || setting(SETTING_SKIP)) &&
+        !launch_unbind(job->launcher, job->words))
+        return problem_set(problem, "no memory to turn off the launcher's binding");
+    /* Energy is polled on every host, by a `perfrt run` in front of each rank. */
+    const bool polled = node_watch_may_poll(setup_events());
+    if (!(job->words = container_run_behind_launcher(job->words, options, polled, problem)))
+        return false;
+    job->words = launch_forward(job->launcher, job->words);
+    return true;
+}
+
+static bool prepare(struct job *job, const struct tool_options *options, struct problem *problem)
+{
+    if (!setup_start_run(job->records, problem))
+        return false;
+    spool_anchor(true);
+    if (job->in_container) {
+        if (!container_run_prepare(&job->container, job->words, job->records, options, problem))
+            return false;
+        job->words = job->container.words;
+        job->obstacle = container_run_obstacle(&job->container);
+        return true;
+    }
+    if (!setup_add_preload(problem))
+        return false;
+    if (job->launcher != LAUNCHER_NONE)
+        return prepare_launch(job, options, problem);
+    setup_pass_on();
+    job->obstacle = program_refuses_preload(NULL, job->name);
+    return true;
+}
+
+static void warn_of_timeline_limits(const struct job *job)
+{
+    if (job->in_container && container_run_is_detached(&job->container))
+        log_warn("a detached container is not sampled; for a timeline, keep it in the foreground");
+    else if (job->launcher != LAUNCHER_NONE)
+        log_warn("in front of %s, the timeline is sure to cover this host's ranks only; for all, "
+                 "write `%s ... perfrt run --timeline ...`",
+                 job->name, job->name);
+}
+
+/* Whether the command returns while its program is still to run. */
+static bool is_detached(const struct job *job)
+{
+    if (job->in_container)
+        return container_run_is_detached(&job->container);
+    return launch_option_is(job->words[launch_subcommand(job->words)], "submit bulksubmit batch") &&
+           job->launcher == LAUNCHER_FLUX;
+}
+
+static int run_job(struct job *job, const struct tool_options *options)
+{
+    struct rank_place place;
+    const bool silent =
+        span_is(span_of(setting(SETTING_LOG)), "quiet") || leave_summary_to_report(job, options);
+
+    if (setting(SETTING_TIMELINE))
+        warn_of_timeline_limits(job);
+    if (is_detached(job)) {
+        if (!silent)
+            complain("results go to %s; `perfrt report` shows them", job->records);
+        return child_exec(job->words);
+    }
+
+    const bool watches_node =
+        job->launcher == LAUNCHER_NONE && node_watch_start(setup_events(), job->records);
+
+    /* With nothing to say, collect or tidy afterwards, perfrt need not stand between the command
+     * and its caller. */
+    const bool must_tidy = job->in_container && !has_peers(&place);
+    if (silent && !watches_node && !setting(SETTING_TIMELINE) && !spool_is_wanted(job->records) &&
+        !(must_tidy && job->container.opened))
+        return child_exec(job->words);
+
+    const struct sampler sampler = sampler_start(job->records);
+    const struct child_result result = child_run(job->words);
+    node_watch_stop();
+    sampler_stop(sampler);
+    const struct collected spooled =
+        collect_after_run(job->records, job->launcher != LAUNCHER_NONE && result.wait_status != 0);
+    if (watches_node)
+        node_watch_finish(has_records(job->records) || spooled.live || spooled.failed);
+    if (must_tidy)
+        container_run_finish(&job->container, job->records);
+    if (result.started && !silent)
+        print_summary(job, spooled);
+    if (result.started && !silent && watches_node && !has_records(job->records) && !spooled.live)
+        complain("for socket-wide values alone, `perfrt monitor` works around any command");
+    return child_end_alike(result.wait_status);
+}
+
+int command_run(int argc, char **argv)
+{
+    static struct job job;
+    struct tool_options options = {0};
+    struct problem problem;
+    bool disabled = false;
+    int first = 0;
+
+    switch (options_apply(argc, argv, usage, &options, &first, &problem)) {
+    case OPTIONS_ANSWERED:
+        return EXIT_SUCCESS;
+    case OPTIONS_BAD:
+        complain("%s; see `perfrt run --help`", problem.text);
+        return EXIT_RUN_FAILED;
+    case OPTIONS_READ:
+        break;
+    }
+    if (first == argc) {
+        complain("no command to run; name one, as in `perfrt run ./app`");
+        return EXIT_RUN_FAILED;
+    }
+
+    job.words = argv + first;
+    job.name = job.words[0];
+    job.launcher = launch_kind_of_words(job.words);
+    job.in_container = engine_of_command(job.name) != ENGINE_NONE;
+    if (!setup_check(job.launcher != LAUNCHER_NONE, &problem) || !sampler_check(&problem) ||
+        !setting_flag(SETTING_DISABLE, &disabled, &problem) ||
+        (!disabled && !prepare(&job, &options, &problem))) {
+        complain("%s", options_reworded(&problem));
+        return EXIT_RUN_FAILED;
+    }
+    return disabled ? child_exec(job.words) : run_job(&job, &options);
+}

@@ -1,0 +1,152 @@
+/* The topology for a terminal: a row for each run of cores that share all their domains. */
+#include <stdio.h>
+#include <string.h>
+
+#include "tools/perfrt/topology/topology.h"
+
+enum { WIDTH = 80, LABEL_WIDTH = 9, CELL_WIDTH = 7 };
+
+struct size_text {
+    char text[24];
+};
+
+static struct size_text size_text(uint64_t bytes)
+{
+    static const char *const units[] = {"KiB", "MiB", "GiB", "TiB"};
+    struct size_text size = {"unknown size"};
+    double value = (double)bytes / 1024;
+    size_t unit = 0;
+    for (; value >= 1024 && unit + 1 < COUNT_OF(units); unit++)
+        value /= 1024;
+    if (bytes)
+        snprintf(size.text, sizeof size.text, "%.*g %s", value < 999 ? 3 : 4, value, units[unit]);
+    return size;
+}
+
+static const char *plural(uint32_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+/* Ends the line with `text`, broken after commas; the cursor is at `column`. */
+static void print_wrapped(const char *text, int column)
+{
+    for (int at = column; *text;) {
+        const int length = (int)strcspn(text, ",") + (strchr(text, ',') != NULL);
+        if (at > column && at + length > WIDTH) {
+            at = printf("\n%*s", column, "") - 1;
+            if (*text == ' ') {
+                text++;
+                continue;
+            }
+        }
+        at += printf("%.*s", length, text);
+        text += length;
+    }
+    putchar('\n');
+}
+
+static char line[CPUSET_MAX_CPUS * sizeof "8191"];
+
+static void print_labelled(const char *label)
+{
+    print_wrapped(line, printf("%-*s", LABEL_WIDTH, label));
+    line[0] = '\0';
+}
+
+static void print_summary(const struct machine *machine)
+{
+    const struct topology *topology = machine->topology;
+    const uint32_t sockets = topology->domain_count[DOMAIN_SOCKET];
+    printf("%-*s%u socket%s, %u NUMA node%s, %u core%s, %u CPU%s%s\n", LABEL_WIDTH, "Machine",
+           sockets, plural(sockets), topology->memory_count, plural(topology->memory_count),
+           topology->core_count, plural(topology->core_count), topology->cpu_count,
+           plural(topology->cpu_count), topology->described ? " (described, not this one)" : "");
+
+    for (uint32_t i = 0; i < topology->cache_count; i++)
+        text_append(line, sizeof line, "%sL%u %u x %s", i ? ", " : "", topology->caches[i].level,
+                    topology->caches[i].count, size_text(topology->caches[i].bytes).text);
+    if (topology->cache_count)
+        print_labelled("Caches");
+
+    for (uint32_t i = 0; i < topology->memory_count; i++) {
+        const struct topology_memory *memory = &topology->memories[i];
+        text_append(line, sizeof line, "%snode %u (%s) %s", i ? ", " : "", memory->number,
+                    memory->domain == NO_DOMAIN
+                        ? "memory only"
+                        : domain_name((struct domain){DOMAIN_NUMA, memory->domain}).text,
+                    size_text(memory->bytes).text);
+    }
+    print_labelled("Memory");
+
+    struct cpuset allowed;
+    const uint32_t count = domain_cpus(machine, WHOLE_NODE, &allowed);
+    cpuset_format(&allowed, line, sizeof line);
+    text_append(line, sizeof line, count == topology->cpu_count ? " (all)" : " (%u of %u)", count,
+                topology->cpu_count);
+    print_labelled("Allowed");
+}
+
+static const char *kind_name(const struct topology *topology, uint32_t kind)
+{
+    return kind == 0 ? "fast" : kind + 1 == topology->core_kinds ? "slow" : "middle";
+}
+
+static bool in_one_row(const struct topology_cpu *a, const struct topology_cpu *b)
+{
+    return !memcmp(a->domain, b->domain, sizeof a->domain) && a->core_kind == b->core_kind;
+}
+
+static const struct {
+    enum domain_kind kind;
+    const char *title;
+} columns[] = {
+    {DOMAIN_SOCKET, "Socket"}, {DOMAIN_DIE, "Die"}, {DOMAIN_NUMA, "NUMA"}, {DOMAIN_CACHE, "Cache"}};
+
+/* A domain is named in its first row only. */
+static void print_row(const struct machine *machine, const struct topology_cpu *first,
+                      const struct topology_cpu *end)
+{
+    const struct topology *topology = machine->topology;
+    int column = 0;
+    for (size_t i = 0; i < COUNT_OF(columns); i++) {
+        const struct domain domain = {columns[i].kind, first->domain[columns[i].kind]};
+        const bool goes_on =
+            first > topology->cpus && first[-1].domain[domain.kind] == domain.index;
+        column += printf("%-*s", CELL_WIDTH,
+                         domain.index == NO_DOMAIN ? "-"
+                         : goes_on                 ? "|"
+                                                   : domain_name(domain).text);
+    }
+    if (topology->core_kinds > 1)
+        column += printf("%-*s", CELL_WIDTH, kind_name(topology, first->core_kind));
+    column += printf("%5d  ", end[-1].core - first->core + 1);
+
+    struct cpuset cpus = {0};
+    uint32_t allowed = 0;
+    for (const struct topology_cpu *cpu = first; cpu < end; cpu++) {
+        cpuset_add(&cpus, cpu->number);
+        allowed += cpuset_has(&machine->allowed, cpu->number);
+    }
+    cpuset_format(&cpus, line, sizeof line);
+    if (allowed < end - first)
+        text_append(line, sizeof line, " (%u allowed)", allowed);
+    print_wrapped(line, column);
+}
+
+void topology_print_picture(const struct machine *machine)
+{
+    const struct topology *topology = machine->topology;
+    print_summary(machine);
+    putchar('\n');
+    for (size_t i = 0; i < COUNT_OF(columns); i++)
+        printf("%-*s", CELL_WIDTH, columns[i].title);
+    printf("%sCores  CPUs\n", topology->core_kinds > 1 ? "Kind   " : "");
+
+    const struct topology_cpu *const last = topology->cpus + topology->cpu_count;
+    for (const struct topology_cpu *first = topology->cpus, *end; first < last; first = end) {
+        for (end = first; end < last && in_one_row(first, end);)
+            end++;
+        print_row(machine, first, end);
+    }
+}
