@@ -46,7 +46,8 @@ PKG_CONFIG := PKG_CONFIG_SYSROOT_DIR=$(SYSROOT) PKG_CONFIG_PATH= \
 	$(PKG_CONFIG)
 endif
 ifdef SANITIZE
-TARGET_FLAGS += -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer
+TARGET_FLAGS += -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer \
+	-DPERFRT_CHECKS_INVARIANTS
 endif
 
 # Called in recipes only, so that a package is needed only by what uses it.

@@ -63,19 +63,12 @@ static bool read_task_file(int32_t tid, const char *name, char *text)
     return file_read_text(path, text, PROC_FILE_SIZE) > 0;
 }
 
-static bool number_after(const char *text, const char *label, uint64_t *number)
-{
-    const char *found = strstr(text, label);
-    struct span rest = span_of(found ? found + strlen(label) : NULL), line;
-    return span_next(&rest, '\n', &line) && span_to_number(line, 10, number);
-}
-
 static bool read_switches(int32_t tid, char *text, uint64_t slots[USAGE_SLOTS])
 {
     uint64_t voluntary = 0, forced = 0;
     const bool found = read_task_file(tid, "status", text) &&
-                       number_after(text, "\nvoluntary_ctxt_switches:", &voluntary) &&
-                       number_after(text, "\nnonvoluntary_ctxt_switches:", &forced);
+                       text_number_after(text, "\nvoluntary_ctxt_switches:", &voluntary) &&
+                       text_number_after(text, "\nnonvoluntary_ctxt_switches:", &forced);
     slots[SLOT_SWITCHES] = voluntary + forced;
     return found;
 }

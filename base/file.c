@@ -8,12 +8,14 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
+#include "base/invariant.h"
 #include "base/memory.h"
 #include "base/private_table.h"
 #include "base/sys.h"
 
 int file_open(const char *path, int flags)
 {
+    INVARIANT(table_is_private());
     static const char self[] = "/proc/self/";
     char in_parent[128];
     if (helper_process_parent() && !strncmp(path, self, strlen(self))) {

@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 
 #include "base/environment.h"
+#include "base/invariant.h"
 #include "base/lock.h"
 #include "base/memory.h"
 #include "base/sys.h"
@@ -114,6 +115,7 @@ static uint64_t own_switches(void)
 
 int helper_process_run(helper_work *work, void *context, bool shares_descriptors)
 {
+    INVARIANT(lock_is_mine());
     const long flags = CLONE_VM | CLONE_VFORK | (shares_descriptors ? CLONE_FILES : 0);
     if (is_under_valgrind())
         return -ENOSYS;

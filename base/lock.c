@@ -5,6 +5,7 @@
 #include <signal.h>
 
 #include "base/fork_local.h"
+#include "base/invariant.h"
 #include "base/sys.h"
 
 enum { FREE, HELD, CONTENDED };
@@ -66,6 +67,7 @@ void lock_take(void)
 
 void lock_release(void)
 {
+    INVARIANT(lock_is_mine());
     struct fork_local *const local = fork_local();
     if (--local->lock.depth > 0)
         return;

@@ -145,6 +145,13 @@ void log_warn(const char *format, ...)
     va_end(arguments);
 }
 
+void log_warn_of_memory(void)
+{
+    log_warn_once(
+        "out of memory; some events, threads or regions may be missing. Raise `ulimit -v`, or "
+        "use fewer region names");
+}
+
 void log_debug(const char *format, ...)
 {
     if (level < LOG_DEBUG)

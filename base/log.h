@@ -34,5 +34,8 @@ PRINTF(1, 2) void log_debug(const char *format, ...);
             log_warn(__VA_ARGS__);                                                                 \
     } while (0)
 
+/* Once in a process, whichever allocation failed. */
+void log_warn_of_memory(void);
+
 /* strerror() without its locale look-up, which takes locks and allocates. */
 const char *error_text(int error);

@@ -36,6 +36,11 @@ bool caller_is_only_thread(void)
     return *known;
 }
 
+bool table_is_private(void)
+{
+    return !is_required || is_private;
+}
+
 static int begin(void *argument)
 {
     struct request *request = argument;
@@ -67,18 +72,18 @@ static int run_in_helper(struct request *request)
 
 int with_private_table_as(struct table_wishes wishes, helper_work *work, void *context)
 {
-    if (!is_required || is_private)
+    if (table_is_private())
         return work(context);
     if (!sys_is_allowed(close, STDERR_FILENO + 1))
         return -EPERM;
     LOCKED;
-    if (!wishes.prefers_helper && caller_is_only_thread())
-        return work(context);
     struct request request = {work, context, wishes.kept, false};
-    const int result = run_in_helper(&request);
+    int result = !wishes.prefers_helper && caller_is_only_thread() ? begin(&request)
+                                                                   : run_in_helper(&request);
+    if (!request.began && (result == -ENOSYS || caller_is_only_thread()))
+        result = begin(&request);
     is_private = false;
-    return !request.began && (result == -ENOSYS || caller_is_only_thread()) ? work(context)
-                                                                            : result;
+    return result;
 }
 
 int with_private_table(helper_work *work, void *context)

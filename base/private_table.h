@@ -14,6 +14,9 @@ void private_table_require(void);
  * only descriptors 0 to 2 open, and must close what it opens. Calls nest. */
 int with_private_table(helper_work *work, void *context);
 
+/* Whether the caller may hold a descriptor now. */
+bool table_is_private(void);
+
 /* Needs the lock. False if that cannot be told. */
 bool caller_is_only_thread(void);
 

@@ -10,7 +10,7 @@
 #define RECORD_MAGIC "PERFRT\r\n"
 #define RECORD_SUFFIX ".perfrt"
 
-enum { RECORD_VERSION = 1, RECORD_ALIGN = 64, RECORD_MAX_COLUMNS = 128, RECORD_NO_COLUMN = -1 };
+enum { RECORD_VERSION = 2, RECORD_ALIGN = 64, RECORD_MAX_COLUMNS = 128, RECORD_NO_COLUMN = -1 };
 
 typedef uint32_t record_ref;
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/environment.h"
+#include "base/invariant.h"
 #include "base/settings.h"
 
 /* Each filter follows a step that has one of these codes, and its length as the operand. */
@@ -100,6 +101,7 @@ uint32_t sandbox_filter_count(void)
 
 uint32_t sandbox_add(const struct filter_step *added, uint32_t count)
 {
+    INVARIANT(count <= SANDBOX_MOST_STEPS);
     const uint32_t at = steps_in_use();
     /* Now, while memory can be had. The environment then holds the very text. */
     write_variable();

@@ -84,6 +84,16 @@ bool span_to_number(struct span text, uint32_t base, uint64_t *number)
 }
 
 /* Markers hash a name whenever its buffer has changed, so this takes eight bytes at a step. */
+bool text_number_after(const char *text, const char *label, uint64_t *number)
+{
+    const char *digits = strstr(text, label);
+    if (!digits)
+        return false;
+    digits += strlen(label);
+    digits += strspn(digits, " \t");
+    return span_to_number((struct span){digits, strspn(digits, "0123456789")}, 10, number);
+}
+
 uint64_t span_hash(struct span text)
 {
     const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);

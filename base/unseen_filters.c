@@ -1,7 +1,6 @@
 #include "base/unseen_filters.h"
 
 #include <signal.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
@@ -23,15 +22,10 @@ static struct {
 /* Kernels before 5.9 do not tell how many there are, and give 1. */
 static uint64_t count_unseen(void)
 {
-    static const char label[] = "\nSeccomp_filters:";
     uint64_t count = 0;
     char *status = memory_take(STATUS_SIZE);
-    if (status && file_read_text("/proc/thread-self/status", status, STATUS_SIZE) > 0) {
-        const char *found = strstr(status, label);
-        struct span rest = span_of(found ? found + strlen(label) : NULL), line;
-        if (span_next(&rest, '\n', &line))
-            span_to_number(line, 10, &count);
-    }
+    if (status && file_read_text("/proc/thread-self/status", status, STATUS_SIZE) > 0)
+        text_number_after(status, "\nSeccomp_filters:", &count);
     memory_give(status, STATUS_SIZE);
     const uint32_t seen = sandbox_filter_count();
     return count > seen ? count - seen : !seen;

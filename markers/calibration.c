@@ -5,10 +5,10 @@
 
 #include "base/lock.h"
 #include "base/memory.h"
+#include "base/record_writer.h"
 #include "markers/frames.h"
 #include "markers/perfrt.h"
 #include "markers/process.h"
-#include "markers/record.h"
 
 enum { ROUNDS = 6, PAIRS = 8, DIGITS = sizeof " 18446744073709551615" };
 

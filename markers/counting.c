@@ -6,8 +6,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/settings.h"
-#include "markers/host.h"
-#include "markers/thread.h"
+#include "markers/feature.h"
 
 static void list_names(const struct plan *plan, uint64_t events, char *names, size_t size)
 {
@@ -51,19 +50,19 @@ void counting_configure(struct plan *plan, struct selection *selection)
     struct problem problem;
     const bool selected = selection_read(selection, &problem);
     if (!selected && memory_has_failed())
-        thread_warn_of_memory();
+        log_warn_of_memory();
     else if (!selected)
         log_warn("%s", problem.text);
     if (selection->warning)
         log_warn("%s", selection->warning);
     /* The preload starts before the program does; a first marker may come anywhere. */
-    if (!host.is_preload)
+    if (!runtime_is_preload)
         vendor_keep_modules_outside();
     const bool understood = events_parse(&plan->list, selection->events, &problem);
     if (!understood)
         log_warn("%s: %s", setting_name(setting(SETTING_EVENTS) ? SETTING_EVENTS : SETTING_GROUP),
                  problem.text);
-    if (host.is_preload) {
+    if (runtime_is_preload) {
         selection_pass_on();
         events_pass_on();
     }

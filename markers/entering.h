@@ -48,8 +48,9 @@ ALWAYS_INLINE bool has_name(const struct path *path, const char *text, size_t le
     const struct name *name = path->name;
     if (!text || !name)
         return false;
-    return length == TERMINATED ? !strcmp(name->text, text) && !name->has_nul
-                                : name->length == length && !memcmp(name->text, text, length);
+    return length == TERMINATED ? !strcmp(name->text, text) && name->is_c_string
+                                : name->length == length && name->kind == RECORD_KIND_MARKER &&
+                                      !memcmp(name->text, text, length);
 }
 
 /* The path that a name in a buffer stands for, if the buffer goes through its names in the same

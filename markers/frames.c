@@ -5,7 +5,6 @@
 #include "base/float_state.h"
 #include "base/lock.h"
 #include "base/memory.h"
-#include "markers/node.h"
 #include "markers/process.h"
 
 enum { FIRST_DEPTH = 16, BEING_COMPLETED = 2 };
@@ -49,15 +48,12 @@ bool frames_open(struct thread *thread)
         return false;
     }
     *thread->top = (struct frame){.path = &thread->paths.root, .is_complete = true};
-    node_thread_begins(thread);
     return true;
 }
 
 void frames_close(struct thread *thread)
 {
-    if (thread->reads_node)
-        node_thread_ends(thread);
-    thread->reads_node = false;
+    thread->watches_regions = false;
     if (thread->frames)
         memory_give(thread->frames, stack_size(thread, depth_of(thread, thread->last)));
     if (thread->calls)

@@ -6,7 +6,7 @@
 #include "base/compiler.h"
 #include "base/objects.h"
 #include "base/text.h"
-#include "markers/host.h"
+#include "markers/feature.h"
 
 #pragma weak dlopen
 
@@ -14,7 +14,7 @@ enum { INSTANCE_NOTE_TYPE = 1 };
 
 __attribute__((used)) const struct instance this_instance = {
     .size = sizeof this_instance,
-    .is_preload = &host.is_preload,
+    .is_preload = &runtime_is_preload,
     .begin = perfrt_begin,
     .end = perfrt_end,
     .begin_n = perfrt_begin_n,

@@ -2,8 +2,8 @@
  * needs no stack frame. Whatever is unusual goes to markers/regions.c. */
 #include "markers/entering.h"
 #include "markers/instance.h"
+#include "markers/life_cycle.h"
 #include "markers/perfrt.h"
-#include "markers/process.h"
 #include "markers/regions.h"
 
 NOINLINE int enter_with_live_counters(struct thread *thread, struct path *path)

@@ -2,10 +2,11 @@
 
 #include <string.h>
 
+#include "base/invariant.h"
 #include "base/lock.h"
 #include "base/memory.h"
+#include "base/record_writer.h"
 #include "markers/process.h"
-#include "markers/record.h"
 
 enum { MOST_NAMES = 1 << 20, MOST_BYTES = 256 << 20 };
 
@@ -20,7 +21,7 @@ static struct table {
 static int32_t count, count_at_fork;
 static size_t bytes;
 
-struct name *names_find(struct span text)
+static struct name *find(enum record_region_kind kind, struct span text)
 {
     const struct table *table = __atomic_load_n(&current, __ATOMIC_ACQUIRE);
     if (!table)
@@ -29,10 +30,15 @@ struct name *names_find(struct span text)
     for (uint64_t i = hash;; i++) {
         struct name *name =
             __atomic_load_n(&table->by_hash[i & (2 * table->capacity - 1)], __ATOMIC_ACQUIRE);
-        if (!name || (name->hash == hash && name->length == text.length &&
+        if (!name || (name->hash == hash && name->kind == kind && name->length == text.length &&
                       !memcmp(name->text, text.at, text.length)))
             return name;
     }
+}
+
+struct name *names_find(struct span text)
+{
+    return find(RECORD_KIND_MARKER, text);
 }
 
 struct name *names_get(int32_t id)
@@ -68,14 +74,14 @@ static bool grow(void)
     return true;
 }
 
-int names_add(struct span text, struct name **found)
+static int add(enum record_region_kind kind, struct span text, struct name **found)
 {
-    if ((*found = names_find(text)))
+    if ((*found = find(kind, text)))
         return 0;
     if (__atomic_load_n(&count, __ATOMIC_RELAXED) == MOST_NAMES)
         return -ENOSPC;
     LOCKED;
-    if ((*found = names_find(text)))
+    if ((*found = find(kind, text)))
         return 0;
     if (count == MOST_NAMES || bytes + text.length > MOST_BYTES)
         return -ENOSPC;
@@ -88,17 +94,32 @@ int names_add(struct span text, struct name **found)
     name->id = __atomic_add_fetch(&count, 1, __ATOMIC_RELAXED);
     name->length = (uint32_t)text.length;
     memcpy(name->text, text.at, text.length);
-    name->has_nul = strlen(name->text) < text.length;
+    name->kind = (uint8_t)kind;
+    name->is_c_string = kind == RECORD_KIND_MARKER && strlen(name->text) == text.length;
     bytes += text.length;
     insert(current, name);
     *found = name;
     return 0;
 }
 
+int names_add(struct span text, struct name **found)
+{
+    return add(RECORD_KIND_MARKER, text, found);
+}
+
+int32_t names_handle(enum record_region_kind kind, struct span text)
+{
+    struct name *name = NULL;
+    const int error = add(kind, text, &name);
+    return error ? error : name->id;
+}
+
 record_ref name_ref(struct name *name)
 {
+    INVARIANT(lock_is_mine());
     if (!name->ref || name->ref_forks != process.forks) {
-        name->ref = record_add_text(RECORD_TEXT_STRING, (struct span){name->text, name->length});
+        const struct span parts[] = {{(const char *)&name->kind, 1}, {name->text, name->length}};
+        name->ref = record_add_joined(RECORD_TEXT_REGION_NAME, parts, COUNT_OF(parts));
         name->ref_forks = process.forks;
     }
     return name->ref;

@@ -1,5 +1,6 @@
-#include "markers/node.h"
-
+/* Socket-wide events in the application. On each machine one process of a run reads them for the
+ * whole run, unless `perfrt run` does, and one for regions. There a region counts from when the
+ * first thread enters it until the last one leaves. */
 #include <string.h>
 
 #include "backends/node_claim.h"
@@ -8,10 +9,11 @@
 #include "base/lock.h"
 #include "base/log.h"
 #include "base/memory.h"
+#include "base/record_writer.h"
 #include "base/settings.h"
+#include "markers/feature.h"
 #include "markers/frames.h"
 #include "markers/process.h"
-#include "markers/record.h"
 #include "markers/record_file.h"
 
 enum { BUCKETS = 256, MOST_REGIONS = 4096 };
@@ -67,7 +69,7 @@ static bool open_reader(void)
     record_file_publish();
     if (!node_ledger_open(&node->ledger, &process.plan.list, NODE_IN_APPLICATION,
                           record_shared_string)) {
-        thread_warn_of_memory();
+        log_warn_of_memory();
         return false;
     }
     if (node_needs_polling(node->ledger.reader) &&
@@ -81,14 +83,14 @@ static struct node_tally *add_tally(record_ref region)
     record_ref unused;
     struct node_tally *tally = memory_take(node_tally_size(&node->ledger));
     struct record_node *block =
-        tally ? record_file_reserve(RECORD_NODE, node_block_size(&node->ledger), &unused) : NULL;
+        tally ? record_reserve(RECORD_NODE, node_block_size(&node->ledger), &unused) : NULL;
     if (!block) {
-        thread_warn_of_memory();
+        log_warn_of_memory();
         return NULL;
     }
     node_tally_start(&node->ledger, tally, block);
     block->region = region;
-    record_file_commit();
+    record_commit();
     return tally;
 }
 
@@ -108,7 +110,7 @@ static void mention_unavailable_event(void)
     }
 }
 
-void node_process_begins(bool forked)
+static void process_begins(bool forked)
 {
     node = node_is_wanted(&process.plan.list) ? memory_take(sizeof *node) : NULL;
     if (!node)
@@ -125,7 +127,7 @@ void node_process_begins(bool forked)
     node_tally_begin(&node->ledger, node->whole_run);
 }
 
-void node_process_ends(void)
+static void process_ends(void)
 {
     if (!node)
         return;
@@ -135,7 +137,7 @@ void node_process_ends(void)
     give_up(&node->regions);
 }
 
-void node_process_resumes(void)
+static void process_resumes(void)
 {
     if (node && node->whole_run && win(&node->run, NODE_CLAIM_RUN))
         node_tally_begin(&node->ledger, node->whole_run);
@@ -143,18 +145,17 @@ void node_process_resumes(void)
         win(&node->regions, NODE_CLAIM_REGIONS);
 }
 
-void node_thread_begins(struct thread *thread)
+static void thread_begins(struct thread *thread)
 {
-    if (!node)
+    if (!node || !thread)
         return;
     KEEP_ERRNO;
-    LOCKED;
     if (!node->asked_for_regions)
         node->reads_regions = process.header->state == RECORD_RUNNING &&
                               win(&node->regions, NODE_CLAIM_REGIONS) && open_reader();
     node->asked_for_regions = true;
-    thread->reads_node = node->reads_regions;
-    thread->refused += node->reads_regions;
+    if (node->reads_regions)
+        thread_watch_regions(thread);
 }
 
 static struct watched *find_watched(int32_t id)
@@ -204,24 +205,36 @@ static void follow_occupancy(struct watched *watched)
         node_tally_end(&node->ledger, watched->tally);
 }
 
-void node_region_begins(const struct path *path)
+static void region_begins(const struct path *path)
 {
+    if (!node || !node->reads_regions)
+        return;
     struct watched *watched = find_watched(path->id);
     if ((watched || (watched = add_watched(path))) &&
         __atomic_fetch_add(&watched->inside, 1, __ATOMIC_RELAXED) == 0)
         follow_occupancy(watched);
 }
 
-void node_region_ends(const struct path *path)
+static void region_ends(const struct path *path)
 {
-    struct watched *watched = find_watched(path->id);
+    struct watched *watched = node ? find_watched(path->id) : NULL;
     if (watched && __atomic_sub_fetch(&watched->inside, 1, __ATOMIC_RELAXED) == 0)
         follow_occupancy(watched);
 }
 
-void node_thread_ends(const struct thread *thread)
+static void thread_ends(struct thread *thread)
 {
+    if (!thread->watches_regions)
+        return;
     for (const struct frame *frame = thread->top; frame != thread->frames;
          frame = frame_below(thread, frame))
-        node_region_ends(frame->path);
+        region_ends(frame->path);
 }
+
+const struct feature sockets_feature = {.process_begins = process_begins,
+                                        .process_ends = process_ends,
+                                        .process_resumes = process_resumes,
+                                        .markers_begin = thread_begins,
+                                        .thread_ends = thread_ends,
+                                        .region_begins = region_begins,
+                                        .region_ends = region_ends};

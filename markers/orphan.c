@@ -120,8 +120,11 @@ static void fill_gaps(const struct thread *thread, const struct record_header *h
     uintptr_t last = 0;
     each_page(header, sizeof *header, fill_gap, &last);
     each_page(thread->block, sizeof *thread->block, fill_gap, &last);
-    for (const struct path *path = thread->paths.newest; path; path = path->older)
+    for (const struct path *path = thread->paths.newest; path; path = path->older) {
         each_page(path->region, paths_region_size(), fill_gap, &last);
+        for (const struct path_tally *tally = path->tallies; tally; tally = tally->next)
+            each_page(tally->block, sizeof *tally->block, fill_gap, &last);
+    }
     each_page(thread->meter.watch_page, 1, fill_gap, &last);
     for (const struct counter_group *group = thread->meter.groups;
          group != thread->meter.groups_end; group++)
@@ -143,7 +146,7 @@ static void in_child(void)
         each_page(piece->at, piece->size, keep_page, &last);
     }
     thread->is_orphan = true;
-    thread->reads_node = false;
+    thread->watches_regions = false;
     fill_gaps(thread, under_way->header);
     discard_parcel();
 }

@@ -4,6 +4,7 @@
 
 #include "base/lock.h"
 #include "base/memory.h"
+#include "base/record_writer.h"
 #include "markers/process.h"
 #include "markers/record_file.h"
 
@@ -96,7 +97,7 @@ int paths_add(struct paths *paths, record_ref thread, const struct path *parent,
     const record_ref text = name_ref(name);
     struct path *path = text ? memory_take(sizeof *path) : NULL;
     struct record_region *region =
-        path ? record_file_reserve(RECORD_REGION, paths_region_size(), &ref) : NULL;
+        path ? record_reserve(RECORD_REGION, paths_region_size(), &ref) : NULL;
     if (!region) {
         memory_give(path, sizeof *path);
         return -ENOMEM;
@@ -106,7 +107,7 @@ int paths_add(struct paths *paths, record_ref thread, const struct path *parent,
     region->name = text;
     region->min_ticks = UINT64_MAX;
     memset(region->values, 0, process.plan.columns * sizeof(uint64_t));
-    record_file_commit();
+    record_commit();
 
     *path = (struct path){.parent = parent,
                           .region = region,
@@ -121,6 +122,23 @@ int paths_add(struct paths *paths, record_ref thread, const struct path *parent,
     *added = paths->newest = path;
     paths->count++;
     return 0;
+}
+
+struct record_tally *path_tally(struct path *path, const struct measure *measure)
+{
+    for (const struct path_tally *known = path->tallies; known; known = known->next)
+        if (known->measure == measure)
+            return known->block;
+    LOCKED;
+    /* An orphan's region is blank. */
+    struct record_tally *block =
+        path->region->name ? tally_find(measure, path_ref(path), span_of(NULL)) : NULL;
+    struct path_tally *added = block ? memory_keep(sizeof *added) : NULL;
+    if (added) {
+        *added = (struct path_tally){measure, block, path->tallies};
+        path->tallies = added;
+    }
+    return block;
 }
 
 bool paths_hand_over(struct paths *paths)

@@ -8,12 +8,20 @@
 #include "base/compiler.h"
 #include "base/record_format.h"
 #include "markers/names.h"
+#include "markers/tally.h"
 
 enum { PATHS_MAX = 100000 };
 
 /* How a caller passed a name: its address, with the length + 1 above it if one was given. */
 typedef uintptr_t spelling;
 #define NO_SPELLING UINTPTR_MAX
+
+/* Kept across a fork, so that markers/orphan.c can find its block. */
+struct path_tally {
+    const struct measure *measure;
+    struct record_tally *block;
+    struct path_tally *next;
+};
 
 struct path {
     const struct path *parent;
@@ -30,6 +38,7 @@ struct path {
     struct path *older;
     struct path *next_used;
     struct record_region *inherited; /* totals of the earlier threads in a folded row, or null */
+    struct path_tally *tallies;
 };
 
 struct paths {
@@ -58,6 +67,9 @@ struct path *paths_find(const struct paths *paths, const struct path *parent, in
 /* Adds it to the tree and to the record. Returns 0, -ENOSPC or -ENOMEM. */
 int paths_add(struct paths *paths, record_ref thread, const struct path *parent, struct name *name,
               struct path **added);
+
+/* The tally of the path's region, which is added if need be. Null without memory. */
+struct record_tally *path_tally(struct path *path, const struct measure *measure);
 
 /* Sets aside the totals so far, for another thread that takes the tree over. False without
  * memory. */

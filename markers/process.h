@@ -1,10 +1,11 @@
-/* The runtime's start and end in a process. */
+/* The runtime's state for the whole process. markers/life_cycle.c fills it in. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
 #include "backends/plan.h"
+#include "base/clock.h"
 #include "base/objects.h"
 #include "base/record_format.h"
 #include "base/run.h"
@@ -22,25 +23,12 @@ struct process {
 
 extern __attribute__((visibility("hidden"))) struct process process;
 
-/* Starts the runtime if need be, in a forked child anew. Hooks may run before any constructor, so
- * each begins with this. False if the caller should just pass through. */
-bool process_ready(void);
-
-/* True if the runtime has started in this very process. It starts nothing, and is false in a vfork
- * child, which shares its parent's memory. */
-bool process_is_running(void);
-
 /* Brings the record's tick rate up to date. */
-void process_calibrate(void);
-
-/* Reads every thread's totals and completes the record. Markers go on working. */
-void process_finish(enum record_state state);
-
-/* After an exec that failed. */
-void process_resume(void);
-
-/* Before the calling thread loses the right to read any clock, the CPU's too. */
-void process_leave_thread_alone(void);
+static inline void process_calibrate(void)
+{
+    double rate = ticks_per_second();
+    __atomic_store(&process.header->ticks_per_second, &rate, __ATOMIC_RELAXED);
+}
 
 static inline void process_count(uint64_t *header_field)
 {

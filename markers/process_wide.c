@@ -7,12 +7,13 @@
 #include "base/lock.h"
 #include "base/log.h"
 #include "base/memory.h"
-#include "markers/automatic.h"
+#include "markers/feature.h"
 #include "markers/frames.h"
-#include "markers/host.h"
 #include "markers/instance.h"
-#include "markers/process.h"
+#include "markers/life_cycle.h"
+#include "markers/names.h"
 #include "markers/regions.h"
+#include "markers/thread_life.h"
 
 /* The other threads' totals at one moment. */
 struct others {
@@ -53,7 +54,7 @@ static void add_usage(uint64_t *values, const struct others *from, const struct 
 static void add_set(uint64_t *values, const struct counter_set *set, const struct others *from,
                     const struct others *to)
 {
-    if (host.is_preload && !process.header->dropped_threads &&
+    if (runtime_is_preload && !process.header->dropped_threads &&
         !columns_have(&to->missing, (int32_t)set->column)) {
         for (uint32_t column = set->column; column < set->column + set->size + 2; column++)
             values[column] += to->columns[column] - from->columns[column];
@@ -64,7 +65,7 @@ static void add_set(uint64_t *values, const struct counter_set *set, const struc
     values[set->column + set->size + 1] = 1;
     log_warn_once(
         "process-wide regions have no hardware counts, since not every thread has counters%s",
-        host.is_preload ? "" : "; start the program with perfrt run");
+        runtime_is_preload ? "" : "; start the program with perfrt run");
 }
 
 static void add_others(struct thread *thread, uint64_t *values, const struct others *from,
@@ -100,7 +101,7 @@ static perfrt_region_t region_of(const char *name)
         return process.header ? -EBUSY : 0;
     struct span text;
     const int error = regions_check_name(name, TERMINATED, &text);
-    return error ? error : automatic_region(AUTOMATIC_PROCESS_WIDE, text);
+    return error ? error : names_handle(RECORD_KIND_PROCESS_WIDE, text);
 }
 
 int perfrt_begin_all(const char *name)

@@ -8,11 +8,11 @@
 #include "base/lock.h"
 #include "base/log.h"
 #include "base/sys.h"
-#include "markers/host.h"
+#include "markers/feature.h"
+#include "markers/life_cycle.h"
 #include "markers/orphan.h"
-#include "markers/process.h"
 #include "markers/record_file.h"
-#include "markers/thread.h"
+#include "markers/thread_life.h"
 
 /* seccomp()'s operations. */
 enum { SET_MODE_STRICT, SET_MODE_FILTER };
@@ -79,9 +79,9 @@ static void prepare_for(const struct filter *filter)
     thread_adopt(false);
     record_file_publish();
     process_calibrate();
-    if (host.affinity_freezes && !filter->is_strict &&
+    if (!filter->is_strict &&
         !filter_program_allows(filter->steps, filter->count, SYS_sched_setaffinity, NULL))
-        host.affinity_freezes();
+        TELL_FEATURES(affinity_freezes);
     char names[128] = "";
     list_forbidden_calls(filter, names, sizeof names);
     if (filter->is_strict)

@@ -1,41 +1,22 @@
 #include "markers/record_file.h"
 
 #include <fcntl.h>
-#include <string.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/invariant.h"
+#include "base/lock.h"
 #include "base/log.h"
-#include "base/memory.h"
 #include "base/private_table.h"
+#include "base/record_writer.h"
 #include "base/spool.h"
 #include "base/sys.h"
 #include "markers/record_place.h"
-#include "markers/thread.h"
-
-enum {
-    FIRST_CHUNK = 8192,
-    LARGEST_CHUNK = 1 << 20,
-    /* Processors fetch cache lines in pairs, and threads must not share one. */
-    REGION_ALIGN = 128,
-};
-
-/* Chunks never move, since threads point into them. */
-struct chunk {
-    char *at;
-    uint32_t offset, size;
-    struct chunk *next;
-};
 
 static struct {
-    struct record_header *header;
-    struct chunk *first, *last;
-    uint32_t used;
-    uint32_t saved; /* how much is mapped from the file */
     const struct run *run;
-    const char *host_name;
     struct record_place *place;
     enum record_home home; /* of the file that is mapped */
     bool wanted, published, complained, left_spool_for_exec;
@@ -48,7 +29,7 @@ static void complain(const char *what, int error)
     if (file.complained)
         return;
     if (error == -ENOMEM) {
-        thread_warn_of_memory();
+        log_warn_of_memory();
         return;
     }
     file.complained = true;
@@ -60,7 +41,7 @@ static void warn_of_spool(int error, const char *consequence)
 {
     const char *problem = record_place_spool_problem(file.place);
     /* One process speaks for its host. */
-    const bool muted = log_mute(!file.run->first || file.header->local_rank > 0);
+    const bool muted = log_mute(!file.run->first || record_writer.header->local_rank > 0);
     if (problem)
         log_warn("%s. Until then, %s", problem, consequence);
     else
@@ -71,8 +52,9 @@ static void warn_of_spool(int error, const char *consequence)
 }
 
 /* Writing the chunk first allocates its disk space; a full disk would otherwise be SIGBUS. */
-static int map_from_file(int fd, const struct chunk *chunk)
+static int map_from_file(int fd, const struct record_chunk *chunk)
 {
+    INVARIANT(chunk->offset == record_writer.mapped);
     const long mapped =
         sys(mmap, 0, chunk->size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, chunk->offset);
     if (!sys_address(mapped))
@@ -84,7 +66,7 @@ static int map_from_file(int fd, const struct chunk *chunk)
         sys(munmap, mapped, chunk->size);
         return (int)moved;
     }
-    file.saved = chunk->offset + chunk->size;
+    record_writer.mapped = chunk->offset + chunk->size;
     return 0;
 }
 
@@ -96,7 +78,7 @@ static bool is_our_file(const struct stat *status)
 /* No descriptor is kept, so that the application can neither close nor reuse it. */
 static int extend_file(void *added)
 {
-    const struct chunk *chunk = added;
+    const struct record_chunk *chunk = added;
     const int fd = file_open(record_place_path(file.place, file.home), O_RDWR | O_NOFOLLOW);
     if (fd < 0)
         return fd;
@@ -110,104 +92,27 @@ static int extend_file(void *added)
     return error;
 }
 
-static bool add_chunk(size_t needed)
+static void save_chunk(struct record_chunk *chunk)
 {
-    const uint32_t offset = file.last ? file.last->offset + file.last->size : 0;
-    size_t size = offset < FIRST_CHUNK ? FIRST_CHUNK : offset;
-    size = size > LARGEST_CHUNK ? LARGEST_CHUNK : size;
-    size = ROUND_UP(size > needed ? size : needed, memory_page_size());
-    struct chunk *chunk = size < UINT32_MAX - offset ? memory_take(sizeof *chunk) : NULL;
-    if (!chunk)
-        return false;
-    char *at =
-        sys_address(sys(mmap, 0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-    if (!at) {
-        memory_give(chunk, sizeof *chunk);
-        return false;
-    }
-    sys(madvise, at, size, MADV_DONTFORK);
-    *chunk = (struct chunk){at, offset, (uint32_t)size, NULL};
-    *(file.last ? &file.last->next : &file.first) = chunk;
-    file.last = chunk;
-    return true;
+    const bool is_next = record_writer.mapped == chunk->offset;
+    const int error = is_next ? with_private_table(extend_file, chunk) : 0;
+    if (error && file.home == HOME_SPOOL)
+        warn_of_spool(error, "later threads and regions are written only at a normal exit");
+    else if (error)
+        complain("add to the results", error);
 }
 
-struct record_header *record_file_begin(const struct run *run, const char *host_name)
+void record_file_begin(const struct run *run)
 {
-    memset(&file, 0, sizeof file);
-    file.run = run;
-    file.host_name = host_name;
-    if (!add_chunk(0))
-        return NULL;
-    file.header = (struct record_header *)file.first->at;
-    file.header->used = file.used = sizeof *file.header;
-    return file.header;
+    file = (typeof(file)){.run = run};
+    record_writer.chunk_added = save_chunk;
 }
 
-static void *take_block(enum record_block_type type, size_t size)
+/* A mapping keeps the lock after the descriptor is closed. */
+static int lock_and_write(int fd, void *unused)
 {
-    struct record_block *block = (void *)(file.last->at + (file.used - file.last->offset));
-    *block = (struct record_block){type, (uint32_t)size};
-    file.used += (uint32_t)size;
-    return block;
-}
-
-void *record_file_reserve(enum record_block_type type, size_t size, record_ref *ref)
-{
-    if (!file.header)
-        return NULL;
-    const size_t align = type == RECORD_REGION ? REGION_ALIGN : RECORD_ALIGN;
-    size = ROUND_UP(size, align);
-    if (file.used % align)
-        take_block(RECORD_PADDING, RECORD_ALIGN);
-
-    const uint32_t end = file.last->offset + file.last->size;
-    if (size > end - file.used) {
-        if (file.used < end)
-            take_block(RECORD_PADDING, end - file.used);
-        if (!add_chunk(size))
-            return NULL;
-        const int error = file.saved == end ? with_private_table(extend_file, file.last) : 0;
-        if (error) {
-            /* The warning is itself a block, so the room must be checked again. */
-            if (file.home == HOME_SPOOL)
-                warn_of_spool(error, "later threads and regions are written only at a normal exit");
-            else
-                complain("add to the results", error);
-            return record_file_reserve(type, size, ref);
-        }
-    }
-    *ref = file.used;
-    return take_block(type, size);
-}
-
-void record_file_commit(void)
-{
-    const uint32_t visible = file.saved && file.saved < file.used ? file.saved : file.used;
-    file.header->unsaved_bytes = file.used - visible;
-    /* Pairs with a live reader's first look at the header. */
-    __atomic_store_n(&file.header->used, visible, __ATOMIC_RELEASE);
-}
-
-static int write_chunks(int fd, void *to_be_mapped)
-{
-    /* A mapping keeps the lock after the descriptor is closed. */
-    if (to_be_mapped)
-        sys(flock, fd, LOCK_EX | LOCK_NB);
-    int error = 0;
-    for (const struct chunk *chunk = file.first; chunk && !error; chunk = chunk->next)
-        error = file_write_at(fd, chunk->at, chunk->size, chunk->offset);
-    struct record_header whole = *file.header;
-    whole.used = file.used;
-    whole.unsaved_bytes = 0;
-    if (!error && file.header->used != file.used)
-        error = file_write_at(fd, &whole, sizeof whole, 0);
-    return error;
-}
-
-int record_file_copy(int fd)
-{
-    return file.header ? write_chunks(fd, NULL) : -ENODATA;
+    sys(flock, fd, LOCK_EX | LOCK_NB);
+    return record_write(fd, unused);
 }
 
 /* Closes `fd`. If not even the first chunk can be mapped, the record has no home. */
@@ -217,23 +122,24 @@ static int settle_in(enum record_home home, int fd)
     sys(fstat, fd, &status);
     file.device = status.st_dev;
     file.inode = status.st_ino;
-    file.saved = 0;
+    record_writer.mapped = 0;
     int error = 0;
-    for (const struct chunk *chunk = file.first; chunk && !error; chunk = chunk->next)
+    for (const struct record_chunk *chunk = record_writer.first; chunk && !error;
+         chunk = chunk->next)
         error = map_from_file(fd, chunk);
     file_close(fd);
-    file.home = file.saved ? home : HOME_MEMORY;
+    file.home = record_writer.mapped ? home : HOME_MEMORY;
     return error;
 }
 
 static int move_to_spool(void *unused)
 {
     (void)unused;
-    const int fd = record_place_write(file.place, HOME_SPOOL, write_chunks, &file);
+    const int fd = record_place_write(file.place, HOME_SPOOL, lock_and_write, NULL);
     if (fd < 0)
         return fd;
     const int error = settle_in(HOME_SPOOL, fd);
-    record_file_commit();
+    record_commit();
     if (file.home == HOME_SPOOL)
         return 0;
     record_place_remove(file.place, HOME_SPOOL);
@@ -256,7 +162,7 @@ static bool directory_was_made(int error)
 
 static int move_to_results(void *mapping_error)
 {
-    const int fd = record_place_write(file.place, HOME_RESULTS, write_chunks, &file);
+    const int fd = record_place_write(file.place, HOME_RESULTS, lock_and_write, NULL);
     if (fd >= 0)
         *(int *)mapping_error = settle_in(HOME_RESULTS, fd);
     return fd < 0 ? fd : 0;
@@ -272,7 +178,7 @@ static bool publish_in_results(bool spool_is_left)
         complain("write results", writing_error);
         return false;
     }
-    record_file_commit();
+    record_commit();
     if (file.home == HOME_MEMORY && spool_is_left && enter_spool() == 0)
         record_place_remove(file.place, HOME_RESULTS);
     else if (error)
@@ -283,7 +189,7 @@ static bool publish_in_results(bool spool_is_left)
 
 static bool publish(void)
 {
-    file.place = record_place_choose(file.run, file.host_name, file.header);
+    file.place = record_place_choose(file.run, record_host_name(), record_writer.header);
     if (!file.place)
         return directory_was_made(-ENOMEM);
     if (!spool_is_wanted(file.run->out))
@@ -303,7 +209,8 @@ static bool publish(void)
 
 bool record_file_publish(void)
 {
-    if (!file.wanted && file.header) {
+    INVARIANT(lock_is_mine());
+    if (!file.wanted && record_writer.header) {
         file.wanted = true;
         file.published = publish();
     }
@@ -317,7 +224,7 @@ bool record_file_is_wanted(void)
 
 static bool is_whole_in(enum record_home home)
 {
-    if (file.home != home || file.saved < file.used)
+    if (file.home != home || record_writer.mapped < record_writer.used)
         return false;
     struct stat status = {0};
     const long found = sys(newfstatat, AT_FDCWD, record_place_path(file.place, home), &status,
@@ -329,7 +236,7 @@ static bool is_whole_in(enum record_home home)
 /* `fd` is the copy in the result directory. */
 static void leave_spool(int fd)
 {
-    if (file.header->state == RECORD_EXITED) {
+    if (record_writer.header->state == RECORD_EXITED) {
         /* Libraries' destructors run after ours, and their markers must reach the copy. Without
          * any, its pages are never touched. The name goes before the lock, for collectors. */
         record_place_remove(file.place, HOME_SPOOL);
@@ -342,7 +249,7 @@ static void leave_spool(int fd)
     if (caller_is_only_thread()) {
         record_place_remove(file.place, HOME_SPOOL);
         file.home = HOME_MEMORY;
-        file.saved = 0;
+        record_writer.mapped = 0;
         file.left_spool_for_exec = true;
     }
 }
@@ -352,7 +259,7 @@ static int write_to_results(void *unused)
     (void)unused;
     int fd = record_place_make_directory(file.place, false);
     if (fd == 0)
-        fd = record_place_write(file.place, HOME_RESULTS, write_chunks, NULL);
+        fd = record_place_write(file.place, HOME_RESULTS, record_write, NULL);
     if (fd >= 0 && file.home == HOME_SPOOL)
         leave_spool(fd);
     else if (fd >= 0)
@@ -374,7 +281,7 @@ void record_file_save(void)
         log_warn("cannot move the record to %s: %s; it stays at %s until `perfrt collect` on %s "
                  "can move it",
                  file.run->out, error_text(error), record_place_path(file.place, HOME_SPOOL),
-                 file.host_name);
+                 record_host_name());
     }
 }
 

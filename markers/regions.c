@@ -2,14 +2,15 @@
 
 #include <string.h>
 
+#include "base/invariant.h"
 #include "base/lock.h"
 #include "base/log.h"
 #include "markers/calibration.h"
+#include "markers/feature.h"
 #include "markers/frames.h"
-#include "markers/host.h"
 #include "markers/interrupted.h"
-#include "markers/node.h"
-#include "markers/process.h"
+#include "markers/life_cycle.h"
+#include "markers/thread_life.h"
 
 static struct thread *prepare_thread(int *result)
 {
@@ -33,16 +34,15 @@ static struct thread *prepare_thread(int *result)
     /* A signal handler has forked meanwhile, and this is the child. */
     if (thread != thread_if_known())
         return NULL;
-    if (host.markers_begin)
-        host.markers_begin();
     counters_pause(&thread->counters);
+    TELL_FEATURES(markers_begin, thread);
     const bool opened = frames_open(thread);
     if (opened)
         calibrate_markers(thread);
     counters_resume(&thread->counters);
     if (opened)
         return thread;
-    thread_warn_of_memory();
+    log_warn_of_memory();
     *result = -ENOMEM;
     return NULL;
 }
@@ -58,6 +58,19 @@ struct thread *regions_lock_thread(int *result)
         return prepare_thread(result);
     thread_set_busy(thread);
     return thread;
+}
+
+bool regions_add(const struct measure *measure, uint64_t amount)
+{
+    int unused;
+    struct thread *thread = current_thread->frames ? regions_lock_thread(&unused) : NULL;
+    if (!thread)
+        return false;
+    struct path *path = thread->top->path;
+    struct record_tally *tally = path->region ? path_tally(path, measure) : NULL;
+    tally_add(tally, amount);
+    frames_open_gate(thread);
+    return tally != NULL;
 }
 
 int regions_check_name(const char *text, size_t length, struct span *name)
@@ -100,7 +113,7 @@ static COLD int refuse(struct thread *thread, const struct name *name, int error
     thread->has_refused = true;
     process_count(&process.header->dropped_calls);
     if (error == -ENOMEM)
-        thread_warn_of_memory();
+        log_warn_of_memory();
     else if (frames_are_full(thread))
         log_warn_once("regions nest more than %d deep, and deeper ones are not measured; look for "
                       "a begin without its end",
@@ -161,22 +174,23 @@ static void remember_spelling(struct path *path, const char *text, size_t length
         path->constant = spelling_of(text, length);
 }
 
-/* The sockets are read outside the thread's own measurement. */
 static int enter_path(struct thread *thread, struct path *path)
 {
-    if (unlikely(thread->reads_node))
-        node_region_begins(path);
+    INVARIANT(thread_is_busy(thread) && thread->top < thread->last);
+    if (unlikely(thread->watches_regions))
+        TELL_FEATURES(region_begins, path);
     return frames_enter(thread, path);
 }
 
 static int leave_frame(struct thread *thread, struct frame *frame)
 {
-    if (likely(!thread->reads_node))
+    INVARIANT(thread_is_busy(thread) && frame > thread->frames && frame <= thread->top);
+    if (likely(!thread->watches_regions))
         return frames_leave(thread, frame);
     const struct path *path = frame->path;
     const int result = frames_leave(thread, frame);
     if (!thread->is_orphan)
-        node_region_ends(path);
+        TELL_FEATURES(region_ends, path);
     return result;
 }
 
@@ -238,8 +252,7 @@ static COLD int end_without_begin(struct thread *thread, const struct name *name
     if (name && name_is_from_parent(name) && thread->tid == process.pid)
         return fail(thread, 0);
     process_count(&process.header->unmatched_ends);
-    if (host.end_is_unmatched)
-        host.end_is_unmatched(text);
+    TELL_FEATURES(end_is_unmatched, text);
     log_warn_once("the end of region '%.*s' has no begin on its thread and is ignored; check the "
                   "name, and that one thread does both",
                   SPAN_ARGS(text));

@@ -28,5 +28,9 @@ int regions_leave(struct thread *thread, int32_t id);
  * should return in `result`: 0 if the runtime is off. */
 struct thread *regions_lock_thread(int *result);
 
+/* Adds to a tally of the calling thread's innermost open region. False if it has none, or is inside
+ * another marker. */
+bool regions_add(const struct measure *measure, uint64_t amount);
+
 /* Checks a caller's name and measures it. Returns 0 or a negative errno, with a warning. */
 int regions_check_name(const char *text, size_t length, struct span *name);

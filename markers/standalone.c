@@ -3,11 +3,12 @@
  */
 #include "base/symbols.h"
 #include "base/sys.h"
-#include "markers/host.h"
+#include "markers/feature.h"
 #include "markers/instance.h"
 #include "markers/program_calls.h"
 
-const struct host host = {.is_preload = false};
+const bool runtime_is_preload = false;
+const struct feature *const features[] = {COMMON_FEATURES, NULL};
 
 /* Elsewhere base/sys.h uses syscall(), so it cannot be replaced. */
 #if defined(__x86_64__) || defined(__aarch64__)

@@ -1,4 +1,4 @@
-/* The runtime's state for each thread, and the thread's block in the record. */
+/* The runtime's state for each thread. */
 #pragma once
 
 #include <stdbool.h>
@@ -9,8 +9,6 @@
 #include "base/cpuset.h"
 #include "base/record_format.h"
 #include "markers/paths.h"
-
-enum { THREADS_MAX_LIVE = 4096, THREADS_BEFORE_FOLDING = 4096 };
 
 /* Which way a marker takes. Zero is what a forked child finds. */
 enum gate {
@@ -39,17 +37,6 @@ struct library_call {
     bool in_mpi;
 };
 
-/* What is known of a thread before it runs. */
-struct thread_identity {
-    uint32_t index;
-    enum record_thread_kind kind;
-    record_ref origin;
-    uint32_t flags;
-    /* These two save a system call each where they are known. */
-    int32_t tid;
-    const struct cpuset *cpus;
-};
-
 struct thread {
     uintptr_t gate;
     size_t frame_size;
@@ -59,9 +46,9 @@ struct thread {
     struct paths paths;
 
     struct frame *frames; /* null until the first marker */
-    uint32_t refused;     /* over all frames; one more with `reads_node`, to close the gate */
+    uint32_t refused;     /* over all frames; one more with `watches_regions`, to close the gate */
     bool has_refused;
-    bool reads_node;
+    bool watches_regions;
     uint32_t call_count;
     struct library_call *calls;  /* null, or room for FRAMES_MAX_DEPTH */
     struct others *process_wide; /* one for each open process-wide region */
@@ -74,7 +61,7 @@ struct thread {
     record_ref loss_texts[LOSS_KINDS];
     uint32_t destructor_rounds;
     bool is_orphan; /* see markers/orphan.h */
-    void *host_state;
+    void *placement;
     struct thread *next, **link;
 };
 
@@ -112,32 +99,20 @@ ALWAYS_INLINE bool thread_is_busy(const struct thread *thread)
 }
 
 /* The calling thread's state, or null. */
-struct thread *thread_if_known(void);
+ALWAYS_INLINE struct thread *thread_if_known(void)
+{
+    /* The stand-ins have no id, nor has the state that a forked child finds. */
+    return current_thread->tid ? current_thread : NULL;
+}
 
-/* Starts measuring the calling thread. Null without memory, an id or a clock. */
-struct thread *thread_begin(const struct thread_identity *identity, void *host_state);
-
-/* The same for a thread that the host did not start, unless it has state already. */
-struct thread *thread_adopt(bool from_its_start);
-
-/* Measures the calling thread no further. */
-void thread_end_now(void);
-
-/* These need the lock. */
-uint32_t thread_take_index(void);
-void thread_return_index(uint32_t index);
-void thread_note_cpus(struct thread *thread, const struct cpuset *cpus);
-bool threads_configure(void);
-void threads_forget(void);
-void threads_read_all(void);
-
-/* Adds the counts of all threads but the caller, those that have ended too. */
-void threads_add_others(uint64_t *columns, struct record_columns *missing);
-
-void threads_mark_unread(void);
-
-/* Once in a process, whichever allocation failed. */
-void thread_warn_of_memory(void);
+/* For a feature's markers_begin(): keeps the thread's markers on the slow path, where features are
+ * told of each. */
+static inline void thread_watch_regions(struct thread *thread)
+{
+    thread->refused += !thread->watches_regions;
+    thread->watches_regions = true;
+}
 
 /* Copies what the counters could not measure into the record. */
 void thread_note_losses(struct thread *thread);
+void thread_note_loss(struct thread *thread, enum counter_loss loss);

@@ -6,11 +6,12 @@
 
 #include "backends/usage.h"
 #include "base/file.h"
+#include "base/invariant.h"
+#include "base/lock.h"
 #include "base/memory.h"
+#include "base/record_writer.h"
 #include "base/sys.h"
 #include "markers/process.h"
-#include "markers/record.h"
-#include "markers/record_file.h"
 
 /* By the low bits of their ids. A thread that has ended stays in /proc for a moment, and must not
  * be listed twice; a clash here only hides a thread that was never intercepted. */
@@ -22,6 +23,20 @@ static struct found {
     record_ref ref;
     struct found *next;
 } * found_blocks;
+
+static uint32_t last_index;
+
+uint32_t thread_take_index(void)
+{
+    INVARIANT(lock_is_mine());
+    return ++last_index;
+}
+
+void thread_return_index(uint32_t index)
+{
+    if (last_index == index)
+        last_index--;
+}
 
 static uint64_t *seen_word(int32_t tid)
 {
@@ -37,6 +52,7 @@ void thread_blocks_forget(void)
 {
     memset(seen, 0, sizeof seen);
     found_blocks = NULL;
+    last_index = 0;
 }
 
 static struct found **link_to_found(int32_t tid)
@@ -80,7 +96,7 @@ struct record_thread *thread_block_add(const struct thread_identity *identity, i
         block->flags = 0;
         compiler_barrier();
         memset(&block->reason, 0, thread_block_size() - offsetof(struct record_thread, reason));
-    } else if (!(block = record_file_reserve(RECORD_THREAD, thread_block_size(), ref))) {
+    } else if (!(block = record_reserve(RECORD_THREAD, thread_block_size(), ref))) {
         return NULL;
     }
     block->index = identity->index;
@@ -91,7 +107,7 @@ struct record_thread *thread_block_add(const struct thread_identity *identity, i
     block->slot = -1;
     block->origin = identity->origin;
     block->start_ticks = ticks_now();
-    record_file_commit();
+    record_commit();
     return block;
 }
 

@@ -7,6 +7,20 @@
 #include "base/record_format.h"
 #include "markers/thread.h"
 
+/* What is known of a thread before it runs. */
+struct thread_identity {
+    uint32_t index;
+    enum record_thread_kind kind;
+    record_ref origin;
+    uint32_t flags;
+    /* These two save a system call each where they are known. */
+    int32_t tid;
+    const struct cpuset *cpus;
+};
+
+uint32_t thread_take_index(void);
+void thread_return_index(uint32_t index);
+
 size_t thread_block_size(void);
 
 /* Null without memory. A thread that was found unseen takes over the block that it got then,

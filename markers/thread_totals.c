@@ -11,21 +11,6 @@ static struct {
     struct record_columns missing;
 } ended;
 
-static void note_loss(struct thread *thread, enum counter_loss loss)
-{
-    if (loss == LOSS_NONE || thread->is_orphan || thread->block->problem)
-        return;
-    thread->block->problem = thread->loss_texts[loss];
-    log_warn_once("some hardware counts are missing: %s", counter_loss_text(loss));
-}
-
-void thread_note_losses(struct thread *thread)
-{
-    for (size_t i = 0; i < COUNT_OF(thread->counters.missing.bits); i++)
-        thread->block->missing_in_regions.bits[i] |= thread->counters.missing.bits[i];
-    note_loss(thread, thread->counters.loss);
-}
-
 /* A sampler reads the kernel's sums since the thread's creation, which may be long ago. */
 void thread_note_baseline(const struct thread *thread)
 {
@@ -59,7 +44,7 @@ void thread_begin_totals(struct thread *thread)
 
     for (uint32_t i = 0; i < process.plan.set_count; i++)
         if (columns_have(&block->missing_in_totals, (int32_t)process.plan.sets[i].column))
-            note_loss(thread, LOSS_CLOSED);
+            thread_note_loss(thread, LOSS_CLOSED);
     if (is_caller)
         thread_block_refresh(block, 0, NULL);
 }

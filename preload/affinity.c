@@ -7,8 +7,9 @@
 
 #include "base/lock.h"
 #include "base/sys.h"
-#include "markers/process.h"
+#include "markers/life_cycle.h"
 #include "markers/program_calls.h"
+#include "markers/thread_life.h"
 #include "pinning/origins.h"
 #include "preload/next.h"
 #include "preload/ompt.h"

@@ -7,7 +7,7 @@
 #include "base/fork_local.h"
 #include "base/lock.h"
 #include "base/sys.h"
-#include "markers/process.h"
+#include "markers/life_cycle.h"
 #include "preload/next.h"
 #include "preload/seat.h"
 

@@ -5,7 +5,7 @@
 
 #include "base/compiler.h"
 #include "base/sandbox.h"
-#include "markers/process.h"
+#include "markers/life_cycle.h"
 #include "preload/children.h"
 #include "preload/next.h"
 

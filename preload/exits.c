@@ -4,7 +4,7 @@
 
 #include "base/compiler.h"
 #include "base/sys.h"
-#include "markers/process.h"
+#include "markers/life_cycle.h"
 #include "preload/next.h"
 
 EXPORT void _exit(int status)

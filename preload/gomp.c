@@ -2,7 +2,7 @@
  * member of the team runs its body through run_member(). */
 #include <string.h>
 
-#include "markers/process.h"
+#include "markers/life_cycle.h"
 #include "preload/gomp_runtime.h"
 #include "preload/ompt.h"
 #include "preload/openmp_site.h"

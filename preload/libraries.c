@@ -1,14 +1,16 @@
-#include "preload/libraries.h"
-
+/* Keeps the wrappers in step with the libraries that are loaded. */
 #include <sys/resource.h>
 
 #include "base/environment.h"
 #include "base/lock.h"
 #include "base/log.h"
+#include "base/region_choice.h"
 #include "base/settings.h"
 #include "base/sys.h"
-#include "markers/process.h"
+#include "markers/feature.h"
+#include "markers/life_cycle.h"
 #include "preload/next.h"
+#include "preload/openmp_site.h"
 #include "wrappers/functions.h"
 #include "wrappers/mpi_calls.h"
 
@@ -22,12 +24,17 @@ static void add(const struct redirection *family)
     wrapping = true;
 }
 
-void libraries_configure(bool wrap_mpi)
+static void configure(void)
 {
+    struct region_choice choice;
+    struct problem problem;
+    if (!region_choice_read(&choice, &problem))
+        log_warn("%s", problem.text);
+    openmp_regions_wanted = choice.openmp;
     const bool was_muted = log_mute(true);
     log_mute(was_muted || process.header->rank > 0);
     add(functions_start());
-    add(wrap_mpi ? mpi_calls_start() : NULL);
+    add(choice.mpi ? mpi_calls_start() : NULL);
     if (wrapping)
         imports_redirect();
     log_mute(was_muted);
@@ -94,12 +101,14 @@ static void warn_of_unmeasured(void)
     log_mute(was_muted);
 }
 
-void libraries_report(void)
+static void report(enum record_state state)
 {
     /* A forked child may have inherited the loader's lock held, and its parent will speak. */
-    if (!wrapping || process.forks)
+    if (state != RECORD_EXITED || !wrapping || process.forks)
         return;
     lock_release(); /* the caller holds it, once */
     with_both_locks(warn_of_unmeasured);
     lock_take();
 }
+
+const struct feature libraries_feature = {.configure = configure, .record_ends = report};

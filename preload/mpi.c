@@ -2,12 +2,12 @@
  * Fortran bindings call only the PMPI_ forms. */
 #include <stdint.h>
 
-#include "base/automatic_name.h"
 #include "base/lock.h"
 #include "base/log.h"
 #include "base/symbols.h"
-#include "markers/process.h"
+#include "markers/life_cycle.h"
 #include "markers/record_file.h"
+#include "markers/thread_life.h"
 #include "preload/seat.h"
 #include "wrappers/calls.h"
 #include "wrappers/mpi_calls.h"
@@ -77,7 +77,7 @@ static bool begin_region(const char *symbol, struct call_place place)
 {
     perfrt_region_t region = 0;
     return mpi_regions_wanted &&
-           call_begin(call_region(&region, AUTOMATIC_MPI, symbol + (symbol[0] == 'P')), true,
+           call_begin(call_region(&region, RECORD_KIND_MPI, symbol + (symbol[0] == 'P')), true,
                       place);
 }
 

@@ -5,7 +5,7 @@
 #include "base/environment.h"
 #include "base/log.h"
 #include "base/symbols.h"
-#include "markers/process.h"
+#include "markers/life_cycle.h"
 #include "preload/openmp_site.h"
 #include "preload/team.h"
 

@@ -2,11 +2,12 @@
 
 #include <string.h>
 
+#include "base/code_place.h"
 #include "base/lock.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/symbols.h"
-#include "markers/automatic.h"
+#include "markers/names.h"
 #include "markers/process.h"
 
 enum { BUCKETS = 256, MOST_SITES = (1 << OPENMP_SITE_BITS) - 1 };
@@ -54,6 +55,16 @@ static int look_for_tasks(object *loaded, size_t size, void *context)
     return 1;
 }
 
+static perfrt_region_t region_at(enum record_region_kind kind, const void *code)
+{
+    char *place = memory_take(CODE_PLACE_SIZE);
+    const perfrt_region_t region =
+        place ? names_handle(kind, (struct span){place, code_place_describe(code, place)})
+              : -ENOMEM;
+    memory_give(place, CODE_PLACE_SIZE);
+    return region;
+}
+
 static COLD struct openmp_site *add(const void *code, const char *path)
 {
     KEEP_ERRNO;
@@ -64,8 +75,8 @@ static COLD struct openmp_site *add(const void *code, const char *path)
     }
     /* Before our lock, since these take the loader's. */
     struct openmp_site fresh = {.code = code,
-                                .region = automatic_region_at(AUTOMATIC_OPENMP, code),
-                                .tasks_region = automatic_region_at(AUTOMATIC_OPENMP_TASKS, code)};
+                                .region = region_at(RECORD_KIND_OPENMP, code),
+                                .tasks_region = region_at(RECORD_KIND_OPENMP_TASKS, code)};
     dl_iterate_phdr(look_for_tasks, &fresh);
 
     LOCKED;

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/symbols.h"
 #include "markers/fortran_text.h"
+#include "markers/life_cycle.h"
 #include "markers/likwid/running.h"
 #include "markers/perfrt.h"
 #include "markers/regions.h"

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include "base/symbols.h"
+#include "markers/life_cycle.h"
 
 void *pass_through_target(const char *name, void **cache)
 {

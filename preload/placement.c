@@ -1,9 +1,11 @@
 #include "preload/placement.h"
 
+#include "base/launcher.h"
 #include "base/log.h"
 #include "base/objects.h"
+#include "base/record_writer.h"
+#include "markers/feature.h"
 #include "markers/process.h"
-#include "markers/record.h"
 #include "markers/thread_block.h"
 #include "pinning/origins.h"
 #include "preload/children.h"
@@ -37,7 +39,7 @@ static uint64_t name_of_list(void)
     return span_hash((struct span){(const char *)parts, sizeof parts});
 }
 
-void placement_configure(void)
+static void configure(void)
 {
     struct problem problem;
     struct cpuset first_cpus = {0};
@@ -72,7 +74,7 @@ void placement_pin_main(void)
     seat_apply(seat);
 }
 
-void placement_begin_process(bool forked)
+static void begin_process(bool forked)
 {
     if (forked)
         children_begin_forked();
@@ -100,13 +102,14 @@ void placement_begin_process(bool forked)
         seat_apply(seat);
 }
 
-void placement_begin_markers(void)
+static void begin_markers(struct thread *thread)
 {
+    (void)thread;
     if (seating.request.main_moves == MAIN_AT_MARKER && current_seat == seating.main)
         placement_pin_main();
 }
 
-void placement_finish_process(void)
+static void finish_process(void)
 {
     seats_notice_moves();
     claims_release_all();
@@ -245,7 +248,7 @@ void placement_begin_thread(struct seat *seat, struct thread *thread)
         /* Without state nothing tells of its end, so its seat cannot stay. */
         seat_remove(seat);
     } else if (seat) {
-        current_seat = thread->host_state = seat;
+        current_seat = thread->placement = seat;
         seat->thread = thread;
         seat->tid = thread->tid;
         seat->handle = pthread_self();
@@ -254,7 +257,7 @@ void placement_begin_thread(struct seat *seat, struct thread *thread)
     }
 }
 
-void placement_adopt(struct thread *thread)
+static void adopt(struct thread *thread)
 {
     const bool is_main = thread->tid == process.pid;
     struct seat *seat = is_main ? seating.main : seat_add(THREAD_APP);
@@ -268,9 +271,9 @@ void placement_adopt(struct thread *thread)
     seat_apply(seat);
 }
 
-void placement_end_thread(struct thread *thread)
+static void end_thread(struct thread *thread)
 {
-    struct seat *seat = thread->host_state;
+    struct seat *seat = thread->placement;
     current_seat = NULL;
     if (seat) {
         /* Its block has just been told where it is, which saves asking the kernel. */
@@ -282,3 +285,21 @@ void placement_end_thread(struct thread *thread)
         seat_remove(seat);
     }
 }
+
+/* A launcher hands its CPUs on to the ranks, and is nobody's object of study. */
+static bool accepts_process(void)
+{
+    if (!launcher_is_this_process())
+        return true;
+    pin_request_undo_confinement();
+    return false;
+}
+
+const struct feature placement_feature = {.accepts_process = accepts_process,
+                                          .configure = configure,
+                                          .process_begins = begin_process,
+                                          .process_ends = finish_process,
+                                          .affinity_freezes = seats_give_up,
+                                          .thread_adopted = adopt,
+                                          .markers_begin = begin_markers,
+                                          .thread_ends = end_thread};

@@ -4,7 +4,7 @@
 #include <pthread.h>
 #include <stdbool.h>
 
-#include "markers/thread.h"
+#include "markers/thread_block.h"
 #include "preload/seat.h"
 
 /* What the creator of a thread asked for. */
@@ -14,11 +14,6 @@ struct creation {
     const pthread_attr_t *attributes;
 };
 
-void placement_configure(void);
-void placement_begin_process(bool forked);
-void placement_begin_markers(void);
-void placement_finish_process(void);
-
 /* In the creator: decides the thread's kind and where it will run. */
 struct seat *placement_reserve(struct thread_identity *identity, const struct creation *creation);
 void placement_cancel(struct seat *seat);
@@ -26,8 +21,6 @@ void placement_apply(struct seat *seat, pthread_t handle);
 
 /* In the thread itself; `thread` may be null. */
 void placement_begin_thread(struct seat *seat, struct thread *thread);
-void placement_adopt(struct thread *thread);
-void placement_end_thread(struct thread *thread);
 
 /* At the first worker or parallel region. */
 void placement_pin_main(void);

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/sys.h"
+#include "markers/thread_life.h"
 #include "preload/next.h"
 
 enum { MOST_POOLS = 32 };

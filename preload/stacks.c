@@ -8,8 +8,9 @@
 #include "base/memory.h"
 #include "base/module.h"
 #include "base/objects.h"
+#include "base/record_writer.h"
 #include "base/settings.h"
-#include "markers/record.h"
+#include "markers/feature.h"
 #include "preload/modules/unwind.h"
 
 enum {
@@ -33,7 +34,7 @@ struct stack {
     int32_t count;
 };
 
-void stacks_configure(void)
+static void configure(void)
 {
     bool wanted = false;
     struct module module;
@@ -46,7 +47,7 @@ void stacks_configure(void)
     }
 }
 
-void stacks_begin_process(bool forked)
+static void begin_process(bool forked)
 {
     memset(&ends, 0, sizeof ends);
     /* A thread that did not survive the fork may hold one of the unwinder's locks. */
@@ -110,7 +111,7 @@ static bool is_new_end(const struct stack *stack)
     return true;
 }
 
-void stacks_note_unmatched_end(struct span name)
+static void note_unmatched_end(struct span name)
 {
     if (!unwinder || __atomic_load_n(&ends.walks, __ATOMIC_RELAXED) >= MOST_END_WALKS)
         return;
@@ -124,3 +125,7 @@ void stacks_note_unmatched_end(struct span name)
     if (walk(&stack) && is_new_end(&stack))
         store(RECORD_TEXT_UNMATCHED_END_STACK, name, &stack);
 }
+
+const struct feature stacks_feature = {.configure = configure,
+                                       .process_begins = begin_process,
+                                       .end_is_unmatched = note_unmatched_end};

@@ -3,10 +3,10 @@
 
 #include "base/lock.h"
 #include "base/memory.h"
-#include "markers/process.h"
-#include "markers/record.h"
+#include "base/record_writer.h"
+#include "markers/life_cycle.h"
 #include "markers/record_file.h"
-#include "markers/thread.h"
+#include "markers/thread_life.h"
 #include "preload/next.h"
 #include "preload/placement.h"
 #include "preload/stacks.h"

@@ -58,6 +58,12 @@ $(BUILD)/tests/unit-tests: $(UNIT_OBJECTS) $(filter-out %/main.o,$(REPORT_OBJECT
 		$(REPORT_LIBS) -lpfm -pthread -ldl -o $@
 
 programs: $(TEST_PROGRAMS) ## build the programs that the scenarios run
+programs: $(BUILD)/tests/programs/own_feature
+$(BUILD)/tests/programs/own_feature: $(OBJ)/tests/programs/features/own_feature.o \
+		$(filter-out %/standalone.o,$(MARKER_OBJECTS))
+	$(call step,LINK)
+	$Q$(LINK) $^ -pthread -ldl -o $@
+
 include tests/runtimes.mk
 include tests/wrappers.mk
 include tests/fuzz/fuzz.mk tests/sanitizers.mk

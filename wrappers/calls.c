@@ -2,16 +2,17 @@
 
 #include "base/lock.h"
 #include "base/memory.h"
-#include "markers/automatic.h"
 #include "markers/frames.h"
-#include "markers/process.h"
+#include "markers/life_cycle.h"
+#include "markers/names.h"
 
-perfrt_region_t call_region_slowly(perfrt_region_t *known, const char *kind, const char *name)
+perfrt_region_t call_region_slowly(perfrt_region_t *known, enum record_region_kind kind,
+                                   const char *name)
 {
     if (!process_ready())
         return 0;
     KEEP_ERRNO;
-    const perfrt_region_t region = automatic_region(kind, span_of(name));
+    const perfrt_region_t region = names_handle(kind, span_of(name));
     if (region > 0)
         __atomic_store_n(known, region, __ATOMIC_RELEASE);
     else

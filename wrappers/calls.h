@@ -6,6 +6,7 @@
 #include <unwind.h>
 
 #include "base/compiler.h"
+#include "base/record_format.h"
 #include "markers/perfrt.h"
 
 /* Places on the stack, by which calls are recognised that a longjmp has left. */
@@ -20,9 +21,10 @@ bool call_begin(perfrt_region_t region, bool is_mpi, struct call_place place);
 void call_end(struct call_place place);
 
 /* The handle in `*known`, which is made if that is still 0. Not positive if there is none. */
-perfrt_region_t call_region_slowly(perfrt_region_t *known, const char *kind, const char *name);
+perfrt_region_t call_region_slowly(perfrt_region_t *known, enum record_region_kind kind,
+                                   const char *name);
 
-ALWAYS_INLINE perfrt_region_t call_region(perfrt_region_t *known, const char *kind,
+ALWAYS_INLINE perfrt_region_t call_region(perfrt_region_t *known, enum record_region_kind kind,
                                           const char *name)
 {
     /* Pairs with the store in call_region_slowly(). */

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "base/automatic_name.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/module.h"
@@ -46,7 +45,7 @@ static void receive(const struct closure *closure, const struct closure_call *ca
         prototype->split.name.length
             ? split_region(&function->split, prototype,
                            *(const uint64_t *)call->arguments[prototype->split.index])
-            : call_region(&function->region, AUTOMATIC_CALL, function->name);
+            : call_region(&function->region, RECORD_KIND_CALL, function->name);
     const struct call_place place = {call->result, __builtin_frame_address(0)};
     if (call_begin(region, false, place)) {
         forward_measured(closure, call);

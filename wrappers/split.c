@@ -5,8 +5,8 @@
 
 #include "base/lock.h"
 #include "base/memory.h"
-#include "markers/automatic.h"
-#include "markers/process.h"
+#include "markers/life_cycle.h"
+#include "markers/names.h"
 
 /* Both architectures are little-endian. */
 static uint64_t value_of(const struct c_type *type, uint64_t argument)
@@ -43,7 +43,7 @@ static perfrt_region_t make_region(const struct prototype *prototype, const uint
         text_append(name, size, "%" PRId64, (int64_t)*value);
     else
         text_append(name, size, "%" PRIu64, *value);
-    const perfrt_region_t region = automatic_region(AUTOMATIC_CALL, span_of(name));
+    const perfrt_region_t region = names_handle(RECORD_KIND_CALL, span_of(name));
     memory_give(name, size);
     return region;
 }

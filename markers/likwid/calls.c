@@ -5,13 +5,13 @@
 
 #include "base/lock.h"
 #include "base/log.h"
+#include "markers/feature.h"
 #include "markers/frames.h"
-#include "markers/host.h"
 #include "markers/instance.h"
+#include "markers/life_cycle.h"
 #include "markers/likwid/group.h"
 #include "markers/likwid/running.h"
 #include "markers/likwid/snapshot.h"
-#include "markers/process.h"
 #include "markers/regions.h"
 
 /* Between init and close, if the runtime is on and this copy of it is the one that works. */
@@ -37,9 +37,9 @@ void perfrt_likwid_activate(bool active)
         log_warn_once("LIKWID's markers are ignored, as they cannot reach this program's static "
                       "copy of libperfrt-markers; start it with perfrt run");
     __atomic_store_n(&markers_are_active, active && !other && process_ready(), __ATOMIC_RELAXED);
-    if (is_active() && host.markers_begin) {
+    if (is_active()) {
         LOCKED;
-        host.markers_begin();
+        TELL_FEATURES(markers_begin, NULL);
     }
 }
 

@@ -7,9 +7,9 @@
 #include "base/file.h"
 #include "base/lock.h"
 #include "base/private_table.h"
+#include "base/record_writer.h"
 #include "base/sys.h"
 #include "markers/process.h"
-#include "markers/record_file.h"
 
 static int copy_to(void *path)
 {
@@ -17,7 +17,7 @@ static int copy_to(void *path)
     const int fd = file_open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NONBLOCK);
     if (fd < 0)
         return fd;
-    const int error = record_file_copy(fd);
+    const int error = record_write(fd, NULL);
     file_close(fd);
     return error;
 }

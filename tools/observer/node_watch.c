@@ -1,5 +1,6 @@
 #include "tools/observer/node_watch.h"
 
+#include <fcntl.h>
 #include <linux/futex.h>
 #include <pthread.h>
 #include <signal.h>
@@ -8,13 +9,17 @@
 
 #include "backends/node_claim.h"
 #include "backends/node_tally.h"
+#include "backends/recorded_event.h"
 #include "base/file.h"
 #include "base/launcher.h"
+#include "base/lock.h"
 #include "base/log.h"
+#include "base/record_writer.h"
+#include "base/run.h"
 #include "base/settings.h"
 #include "base/sys.h"
 #include "tools/lib/file_limit.h"
-#include "tools/observer/node_record.h"
+#include "tools/lib/strings.h"
 
 enum { POLL_NS = 250000000 };
 
@@ -72,17 +77,51 @@ static bool claim_machine(const char *records)
            directory_make(records, UINT32_MAX) == 0 && node_claim(watch.claim) != -EEXIST;
 }
 
+/* A record that stands for no process. Returns its one block of values, or null. */
+static struct record_node *begin_record(const struct event_list *list)
+{
+    struct record_header *const header = record_start();
+    if (!header)
+        return NULL;
+    header->state = RECORD_EXITED;
+    header->node_flags = RECORD_HAS_NODE_EVENTS | RECORD_NODE_ONLY;
+    char machine[NODE_MACHINE_SIZE];
+    node_machine(machine);
+    record_add_text(RECORD_TEXT_MACHINE, span_of(machine));
+    record_add_text(RECORD_TEXT_RUN_ID, span_of(path_file_name(watch.records)));
+    if (setting(SETTING_RUN))
+        record_add_text(RECORD_TEXT_RUN_NAME, span_of(setting(SETTING_RUN)));
+    for (const struct event *event = list->events; event < list->events + list->count; event++)
+        if (event->source == SOURCE_NODE)
+            record_add_event(event, RECORD_NO_COLUMN, RECORD_NO_COLUMN);
+    record_ref unused;
+    return record_reserve(RECORD_NODE, node_block_size(&watch.ledger), &unused);
+}
+
+static int write_record(void)
+{
+    const char *name =
+        text_format("%s/node-%d-%08x" RECORD_SUFFIX, watch.records, getpid(), run_random());
+    const int fd = file_create_whole(AT_FDCWD, name, text_format("%s" FILE_PARTIAL_SUFFIX, name),
+                                     record_write, NULL);
+    if (fd >= 0)
+        file_close(fd);
+    return fd < 0 ? fd : 0;
+}
+
 bool node_watch_start(const struct event_list *list, const char *records)
 {
     if (!node_is_wanted(list) || !claim_machine(records))
         return false;
+    LOCKED;
     watch.records = records;
     struct record_node *block = NULL;
     struct file_limit limit;
     file_limit_raise(&limit);
-    const bool opened = node_ledger_open(&watch.ledger, list, NODE_OWN_PROCESS, node_record_text);
+    const bool opened =
+        node_ledger_open(&watch.ledger, list, NODE_OWN_PROCESS, record_shared_string);
     file_limit_lower(&limit);
-    if (!opened || !(block = node_record_begin(list, node_block_size(&watch.ledger))) ||
+    if (!opened || !(block = begin_record(list)) ||
         !(watch.tally = calloc(1, node_tally_size(&watch.ledger)))) {
         node_unclaim(watch.claim);
         return false;
@@ -101,6 +140,7 @@ void node_watch_stop(void)
         sys(futex, &watch.stopped, FUTEX_WAKE_PRIVATE, 1);
         pthread_join(watch.poller, NULL);
     }
+    LOCKED;
     if (watch.tally)
         node_tally_end(&watch.ledger, watch.tally);
 }
@@ -109,7 +149,7 @@ void node_watch_finish(bool keep)
 {
     if (!watch.tally)
         return;
-    const int error = keep ? node_record_write(watch.records) : 0;
+    const int error = keep ? write_record() : 0;
     if (error)
         log_warn("cannot write the socket-wide values to %s: %s; make room there", watch.records,
                  error_text(error));

@@ -1,0 +1,56 @@
+/* Whatever the runtime does beside timing and counting regions is a feature: a set of callbacks in
+ * the list that markers/standalone.c or preload/start.c defines. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/record_format.h"
+#include "base/text.h"
+
+struct path;
+struct thread;
+
+/* Each function may be null, and is called with the lock held unless it says otherwise. */
+struct feature {
+    /* Once, after the settings were read. False keeps the runtime out of this process. */
+    bool (*accepts_process)(void);
+    void (*configure)(void);
+    /* Once the record exists, before main is added; again in a forked child. */
+    void (*process_begins)(bool forked);
+    /* At exit or exec, before the threads' totals are read. The second follows only if the process
+     * leaves a record. */
+    void (*process_ends)(void);
+    void (*record_ends)(enum record_state state);
+    /* After an exec that failed. */
+    void (*process_resumes)(void);
+    /* Before the program installs a seccomp filter that forbids sched_setaffinity(). */
+    void (*affinity_freezes)(void);
+
+    /* On a thread whose start no hook has seen. */
+    void (*thread_adopted)(struct thread *thread);
+    /* At a thread's first marker; with null, where the program starts LIKWID's. */
+    void (*markers_begin)(struct thread *thread);
+    void (*thread_ends)(struct thread *thread);
+
+    /* Without the lock. The first two only after thread_watch_regions(), and outside the region's
+     * own measurement. */
+    void (*region_begins)(const struct path *path);
+    void (*region_ends)(const struct path *path);
+    void (*end_is_unmatched)(struct span name);
+};
+
+/* Ends with a null. */
+extern const struct feature *const features[];
+
+/* Whether this copy of the runtime is libperfrt.so, which starts with the process and sees every
+ * thread's start. */
+extern const bool runtime_is_preload;
+
+#define TELL_FEATURES(callback, ...)                                                               \
+    for (const struct feature *const *told = features; *told; told++)                              \
+        if ((*told)->callback)                                                                     \
+    (*told)->callback(__VA_ARGS__)
+
+/* Those that work without the preload too. */
+extern const struct feature sockets_feature, peak_memory_feature;
+#define COMMON_FEATURES &sockets_feature, &peak_memory_feature
