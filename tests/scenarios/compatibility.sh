@@ -44,6 +44,13 @@ test_a_record_of_version_1() {
     done
 }
 
+test_a_record_of_version_2() {
+    mkdir perfrt.out
+    cp "$RECORDS/version-2.perfrt" perfrt.out
+    expect_json '.processes[0] | [.host, .complete, [.threads[0, 2].regions[] | [.path, .calls]]]' \
+        '["node01",true,[[["solve"],1],[["solve","größe"],1],[["unfinished"],0],[["step"],5],[["step","halo, \"east\""],5]]]'
+}
+
 expect_the_old_programs_regions() {
     expect_json '.processes | map(.threads[0].regions | map(select(.calls > 0) | [.path, .calls]))' \
         '[[[["outer"],2],[["outer","inner"],1]]]'
