@@ -2,6 +2,8 @@
 
 #include <stddef.h>
 
+#include "base/multiplexing.h"
+
 static const struct node_trouble stepped_back = {
     "the counter stepped back, as after a reset or a suspend", "repeat the measurement"};
 static const struct node_trouble never_ran = {
@@ -43,10 +45,11 @@ static void add_sample(struct node_counter *counter, const struct node_sample *s
     const uint64_t counted = ahead(&counter->probe, counter->last.raw, sample->raw);
     const uint64_t enabled = sample->enabled_ns - counter->last.enabled_ns;
     const uint64_t running = sample->running_ns - counter->last.running_ns;
-    if (running >= enabled)
+    const double coverage = multiplexed_coverage((double)running, (double)enabled);
+    if (coverage == 1)
         counter->total += counted;
     else if (running)
-        counter->total += (uint64_t)((double)counted * (double)enabled / (double)running);
+        counter->total += (uint64_t)((double)counted / coverage);
     else if (sample->running_ns) /* it had no turn: go on at its mean rate */
         counter->total +=
             (uint64_t)((double)sample->raw * (double)enabled / (double)sample->running_ns);

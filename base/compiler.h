@@ -17,6 +17,15 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define ROUND_UP(value, unit) (((value) + (unit)-1) / (unit) * (unit))
 
+/* For qsort: -1, 0 or 1. */
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* If `begin` is true, runs the statement that follows, and then `end`. Do not jump out of it. */
+#define BETWEEN(begin, end) BETWEEN_AT(__LINE__, begin, end)
+#define BETWEEN_AT(line, begin, end) BETWEEN_AS(line, begin, end)
+#define BETWEEN_AS(line, begin, end)                                                               \
+    for (int open##line = (begin); open##line; open##line = ((end), 0))
+
 /* Keeps the compiler from moving memory accesses across; costs no instruction. */
 #define compiler_barrier() __asm__ volatile("" ::: "memory")
 

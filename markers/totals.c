@@ -1,6 +1,7 @@
 /* Reading and resetting a region's totals in the running program. */
 #include <string.h>
 
+#include "base/multiplexing.h"
 #include "markers/frames.h"
 #include "markers/instance.h"
 #include "markers/perfrt.h"
@@ -79,12 +80,11 @@ static int answer_count(struct thread *thread, int32_t id, const struct query *q
     double count = (double)value * list->events[index].scale;
     if (list->events[index].source == SOURCE_CPU_CLOCK)
         count = ticks > value ? (double)(ticks - value) * 1e9 / ticks_per_second() : 0;
-    if ((int64_t)missed > 0) {
-        if ((int64_t)running <= 0)
-            return -ENODATA;
-        count *= (double)(running + missed) / (double)running;
-    }
-    *query->count = count;
+    const double coverage =
+        multiplexed_coverage((double)(int64_t)running, (double)(int64_t)(running + missed));
+    if (coverage == 0)
+        return -ENODATA;
+    *query->count = count / coverage;
     return 0;
 }
 

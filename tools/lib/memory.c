@@ -3,12 +3,14 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 void *allocated(void *memory)
 {
     if (!memory) {
-        fputs("perfrt: out of memory; report fewer records at a time\n", stderr);
-        exit(EXIT_FAILURE);
+        fputs("perfrt: out of memory; raise `ulimit -v`, or report fewer records at a time\n",
+              stderr);
+        _exit(EXIT_FAILURE); /* a forked sampler shares its parent's buffers */
     }
     return memory;
 }

@@ -1,4 +1,4 @@
-/* Allocation for the report tool, which ends with a message when memory runs out. */
+/* Allocation for the programs, which end with a message when memory runs out. */
 #pragma once
 
 #include <stddef.h>

@@ -1,7 +1,5 @@
 #include "tools/lib/quantity.h"
 
-#include <math.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -49,15 +47,33 @@ struct quantity quantity_count(double count)
     return result;
 }
 
-struct quantity quantity_sum(struct total total, enum quantity_kind kind)
+static struct quantity plain_text(double size, enum quantity_kind kind)
 {
-    const double sum = total_sum(&total);
-    const struct quantity number = kind == QUANTITY_COUNT     ? quantity_count(sum)
-                                   : kind == QUANTITY_SECONDS ? quantity_time(sum)
-                                                              : quantity_time(sum / 1e9);
+    static const char *const bytes[] = {"B", "kB", "MB", "GB", "TB", "PB", NULL};
     struct quantity result = {""};
-    text_append(result.text, sizeof result.text, "%s%s%s", total.known && total.unknown ? ">" : "",
-                total.estimated ? "~" : "", number.text);
+    if (kind == QUANTITY_SECONDS || kind == QUANTITY_NANOSECONDS)
+        return quantity_time(kind == QUANTITY_SECONDS ? size : size / 1e9);
+    if (kind == QUANTITY_COUNT || kind == QUANTITY_REAL)
+        return quantity_count(size);
+    if (!isfinite(size))
+        return (struct quantity){"n/a"};
+    if (kind == QUANTITY_SHARE)
+        text_append(result.text, sizeof result.text, "%.1f%%", 100 * size);
+    else if (kind == QUANTITY_ID || size < 1000)
+        text_append(result.text, sizeof result.text, kind == QUANTITY_ID ? "%.0f" : "%.0f B", size);
+    else
+        result = scaled(size, bytes);
+    return result;
+}
+
+struct quantity quantity_text(struct value value, enum quantity_kind kind)
+{
+    struct quantity result = {""};
+    if (!value.meaningless)
+        text_append(result.text, sizeof result.text, "%s%s%s%s%s",
+                    value.may_have_wrapped ? "!" : "", value.partial ? ">" : "",
+                    value.estimated ? "~" : "", value.number < 0 ? "-" : "",
+                    plain_text(fabs(value.number), kind).text);
     return result;
 }
 

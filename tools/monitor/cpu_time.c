@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-static const struct note not_listed = {"/proc/stat does not list the CPU",
-                                       "choose a CPU that is online, and mount /proc"};
+static const struct excuse not_listed = {"/proc/stat does not list the CPU",
+                                         "choose a CPU that is online, and mount /proc"};
 
 /* "cpuN user nice system idle iowait irq softirq ..."; a guest's time is within the first two. */
 static bool parse_line(const char *line, uint64_t *cpu, uint64_t *busy_ticks)

@@ -16,7 +16,7 @@
 
 static _Thread_local struct problem last_failure;
 
-static const struct note wrap_missed = {
+static const struct excuse wrap_missed = {
     "a reading came so late that the counter could have wrapped",
     "read or poll at least once a second"};
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tools/monitor/columns.h"
+#include "tools/monitor/perfrt-monitor.h"
 #include "tools/monitor/pool.h"
 #include "tools/monitor/sources.h"
 

@@ -9,7 +9,7 @@ LINKS += lib/libperfrt-monitor.so
 DATA += include/perfrt-monitor.h lib/pkgconfig/perfrt-monitor.pc
 
 # pool.c stands in for base/memory.c, which is therefore never taken from the archive.
-$(BUILD)/lib/$(MONITOR_SONAME): tools/monitor/exports.map $(MONITOR_OBJECTS) $(OBJ)/core.a
+$(BUILD)/lib/$(MONITOR_SONAME): tools/monitor/exports.map $(MONITOR_OBJECTS) $(TOOL_ARCHIVES)
 	$(call step,LINK)
 	$Q$(LINK_SHARED) -Wl,--version-script,$^ -lm -pthread -ldl -o $@
 
@@ -20,16 +20,12 @@ $(BUILD)/include/perfrt-monitor.h: tools/monitor/perfrt-monitor.h
 	$(call step,COPY)
 	$Qcp $< $@
 
-# The report's way to show text and numbers.
-MONITOR_DISPLAY_OBJECTS := $(patsubst %,$(OBJ)/tools/report/%.o,\
-	json_values reduce/total)
 MONITOR_LIBS = -L$(BUILD)/lib -Wl,-rpath,'$$ORIGIN/../../lib' -lperfrt-monitor
 
-$(MONITOR_COMMAND_OBJECTS): PACKAGE_CFLAGS = $(call package_cflags,jansson)
-$(BUILD)/libexec/perfrt/perfrt-monitor: $(MONITOR_COMMAND_OBJECTS) $(MONITOR_DISPLAY_OBJECTS) \
+$(BUILD)/libexec/perfrt/perfrt-monitor: $(MONITOR_COMMAND_OBJECTS) \
 		$(TOOL_ARCHIVES) | $(BUILD)/lib/libperfrt-monitor.so
 	$(call step,LINK)
-	$Q$(LINK) $^ -Wl,--as-needed $(MONITOR_LIBS) $(call package_libs,jansson) -lm -pthread -ldl -o $@
+	$Q$(LINK) $^ -Wl,--as-needed $(MONITOR_LIBS) -lm -pthread -ldl -o $@
 
 MONITOR_PROGRAMS := $(BUILD)/tests/programs/monitor_agent
 $(MONITOR_PROGRAMS): | $(BUILD)/lib/libperfrt-monitor.so $(BUILD)/include/perfrt-monitor.h

@@ -6,9 +6,9 @@
 #include "base/file.h"
 #include "base/sys.h"
 
-static const struct note unreadable = {"the kernel did not give its count", "read it again"};
-static const struct note went_offline = {"the CPU was taken offline, which ends its counters",
-                                         "start the monitor again"};
+static const struct excuse unreadable = {"the kernel did not give its count", "read it again"};
+static const struct excuse went_offline = {"the CPU was taken offline, which ends its counters",
+                                           "start the monitor again"};
 
 static int add_group(struct open_set *open, const struct event_list *list, uint32_t pmu,
                      struct perf_target target)

@@ -11,7 +11,7 @@ struct open_set {
     uint32_t groups;
     uint32_t groups_a_thread; /* 0 on a CPU */
     uint64_t last_enabled_ns;
-    struct note absence;
+    struct excuse absence;
 };
 
 /* These return 0 or a negative errno, and then leave nothing open. */

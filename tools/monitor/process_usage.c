@@ -10,10 +10,10 @@
 #include "base/file.h"
 #include "base/task.h"
 
-static const struct note process_ended = {
+static const struct excuse process_ended = {
     "it comes from /proc, which no longer showed the process at the last reading",
     "for the kernel's own count, as root: sysctl kernel.perf_event_paranoid=1"};
-static const struct note threads_ended = {
+static const struct excuse threads_ended = {
     "it comes from /proc, which forgets what a thread did after its last reading",
     "for the kernel's own count, as root: sysctl kernel.perf_event_paranoid=1"};
 

@@ -6,16 +6,16 @@
 #include "groups/evaluate.h"
 #include "tools/monitor/monitor.h"
 
-static const struct note of_socket = {"it belongs to a socket, not to a CPU",
-                                      "take it by socket or in total"};
-static const struct note of_process = {"it is counted for the process, wherever that runs",
-                                       "take it in total"};
-static const struct note has_no_sum = {"it is a level, and those of several sockets have no sum",
-                                       "take it by socket"};
-static const struct note not_read = {"the monitor has not been read yet",
-                                     "call perfrt_monitor_read()"};
-static const struct note no_result = {"its formula has no finite result, as when it divides by 0",
-                                      "see the counts, and the formula in `perfrt groups NAME`"};
+static const struct excuse of_socket = {"it belongs to a socket, not to a CPU",
+                                        "take it by socket or in total"};
+static const struct excuse of_process = {"it is counted for the process, wherever that runs",
+                                         "take it in total"};
+static const struct excuse has_no_sum = {"it is a level, and those of several sockets have no sum",
+                                         "take it by socket"};
+static const struct excuse not_read = {"the monitor has not been read yet",
+                                       "call perfrt_monitor_read()"};
+static const struct excuse no_result = {"its formula has no finite result, as when it divides by 0",
+                                        "see the counts, and the formula in `perfrt groups NAME`"};
 
 struct query {
     const struct perfrt_monitor *monitor;
@@ -46,25 +46,18 @@ static const struct reading *start_of(const struct perfrt_monitor *monitor,
     return span == PERFRT_MONITOR_INTERVAL ? &monitor->previous : &monitor->first;
 }
 
-static void add_part(struct value *sum, const struct tally *from, const struct tally *to)
-{
-    const struct value part = value_between(from, to);
-    sum->number += part.number;
-    value_limit(sum, &part);
-}
-
 static struct value sum_of_sockets(const struct query *query, uint32_t event)
 {
     const struct perfrt_monitor *const monitor = query->monitor;
     if (query->level == PERFRT_MONITOR_CPU)
         return value_unavailable(of_socket);
-    struct value sum = value_measured(0);
+    struct value sum = value_of(0);
     for (size_t place = 0; place < monitor->places.socket_count; place++) {
         if (query->level == PERFRT_MONITOR_SOCKET && place != query->place)
             continue;
         const size_t at = place * event_count(monitor) + event;
         const struct tally *const last = &monitor->last.of_sockets[at];
-        add_part(&sum, &start_of(monitor, query->span)->of_sockets[at], last);
+        value_add(&sum, value_between(&start_of(monitor, query->span)->of_sockets[at], last));
         if (query->level == PERFRT_MONITOR_TOTAL && place && last->kind == TALLY_LEVEL &&
             !isnan(sum.number))
             return value_unavailable(has_no_sum);
@@ -80,13 +73,13 @@ static struct value sum_of_units(const struct query *query, uint32_t event)
         return value_unavailable(of_process);
     const bool one = query->level == PERFRT_MONITOR_CPU;
     const size_t end = one ? query->place + 1 : monitor->sources.unit_count;
-    struct value sum = value_measured(0);
+    struct value sum = value_of(0);
     for (size_t unit = one ? query->place : 0; unit < end; unit++) {
         const size_t at = unit * event_count(monitor) + event;
         if (query->level != PERFRT_MONITOR_SOCKET ||
             places->cpus[unit].socket == places->sockets[query->place])
-            add_part(&sum, &start_of(monitor, query->span)->of_units[at],
-                     &monitor->last.of_units[at]);
+            value_add(&sum, value_between(&start_of(monitor, query->span)->of_units[at],
+                                          &monitor->last.of_units[at]));
     }
     return sum;
 }
@@ -103,23 +96,24 @@ static struct value metric_value(const struct query *query, const struct metric_
                                     .inverse_clock = columns->inverse_clock,
                                     .sockets = columns->sockets,
                                     .numa_domains = columns->numa_domains};
-    struct value value = value_measured(0);
+    struct value value = value_of(0);
     for (uint64_t rest = metric->definition->inputs; rest; rest &= rest - 1) {
         const int counter = __builtin_ctzll(rest);
         const int32_t event = metric->group->events[counter];
         const struct value input =
             event >= 0 ? event_value(query, (uint32_t)event)
-                       : value_unavailable((struct note){
+                       : value_unavailable((struct excuse){
                              columns->left_out ? columns->left_out : "an input is not counted",
                              "change the group"});
         inputs.counts[counter] = input.number;
-        value_limit(&value, &input);
+        value_limit(&value, input);
     }
-    if (value.quality == PERFRT_MONITOR_UNAVAILABLE)
+    if (isnan(value.number))
         return value;
     /* An input that is too low can move the result either way. */
-    if (value.quality == PERFRT_MONITOR_AT_LEAST)
-        value.quality = PERFRT_MONITOR_ESTIMATED;
+    if (value.partial)
+        value_limit(&value, (struct value){.estimated = true, .coverage = 1});
+    value.partial = false;
     value.number = formula_evaluate(&metric->group->parsed, metric->definition->formula, &inputs);
     return isnan(value.number) ? value_unavailable(no_result) : value;
 }
@@ -227,7 +221,7 @@ double perfrt_monitor_seconds(const perfrt_monitor_t *monitor, perfrt_monitor_sp
 static int answer(const struct query *query, int column, struct value *value)
 {
     const struct perfrt_monitor *const monitor = query->monitor;
-    *value = value_unavailable((struct note){0});
+    *value = value_unavailable((struct excuse){0});
     if (check_column(monitor, column) < 0 ||
         perfrt_monitor_place_number(monitor, query->level, (int)query->place) < 0 ||
         isnan(perfrt_monitor_seconds(monitor, query->span)))
@@ -236,9 +230,13 @@ static int answer(const struct query *query, int column, struct value *value)
     *value = metric ? metric_value(query, metric) : event_value(query, (uint32_t)column);
     /* A lasting reason is worth telling before the first read too. */
     if (monitor->last.at_ns == monitor->first.at_ns &&
-        (!isnan(value->number) || value->note.reason == no_result.reason))
+        (!isnan(value->number) || value->excuse.reason == no_result.reason))
         *value = value_unavailable(not_read);
-    return (int)value->quality;
+    if (isnan(value->number))
+        return PERFRT_MONITOR_UNAVAILABLE;
+    return value->partial     ? PERFRT_MONITOR_AT_LEAST
+           : value->estimated ? PERFRT_MONITOR_ESTIMATED
+                              : PERFRT_MONITOR_MEASURED;
 }
 
 int perfrt_monitor_get(const perfrt_monitor_t *monitor, int column, perfrt_monitor_level_t level,
@@ -250,7 +248,7 @@ int perfrt_monitor_get(const perfrt_monitor_t *monitor, int column, perfrt_monit
     if (value)
         *value = found.number;
     if (coverage)
-        *coverage = found.coverage;
+        *coverage = found.estimated ? found.coverage : !isnan(found.number);
     return result;
 }
 
@@ -262,8 +260,8 @@ int perfrt_monitor_explain(const perfrt_monitor_t *monitor, int column,
     const int result =
         answer(&(struct query){monitor, level, (uint32_t)place, span}, column, &found);
     if (reason)
-        *reason = found.note.reason;
+        *reason = found.excuse.reason;
     if (remedy)
-        *remedy = found.note.remedy;
+        *remedy = found.excuse.remedy;
     return result;
 }

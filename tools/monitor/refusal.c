@@ -7,14 +7,15 @@
 static const struct event dummy = {
     .codes = {{.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY}}, .count_user = true};
 
-static const struct note cpus_need_privilege = {
+static const struct excuse cpus_need_privilege = {
     "counting on a CPU needs kernel.perf_event_paranoid at 0 or below, or CAP_PERFMON",
     "as root: sysctl kernel.perf_event_paranoid=0"};
-static const struct note not_ours = {
+static const struct excuse not_ours = {
     "the process is another user's, or does not let itself be traced",
     "monitor it as its owner, as root or with CAP_PERFMON"};
-static const struct note no_such_cpu = {"the kernel has no such CPU online", "choose another CPU"};
-static const struct note has_ended = {"the process has ended", "monitor one that runs"};
+static const struct excuse no_such_cpu = {"the kernel has no such CPU online",
+                                          "choose another CPU"};
+static const struct excuse has_ended = {"the process has ended", "monitor one that runs"};
 
 static int try_open(const struct event *event, struct perf_target target)
 {
@@ -29,24 +30,24 @@ static bool is_denial(int error)
     return error == -EACCES || error == -EPERM;
 }
 
-static struct note as_for_own_thread(const struct event *event, int error)
+static struct excuse as_for_own_thread(const struct event *event, int error)
 {
     struct event explained = *event;
     perf_explain(&explained, error);
-    return (struct note){explained.reason, explained.remedy};
+    return (struct excuse){explained.reason, explained.remedy};
 }
 
 /* The paranoid level gives EACCES; a seccomp filter gives something else. */
-struct note refusal_of_cpus(uint32_t cpu)
+struct excuse refusal_of_cpus(uint32_t cpu)
 {
     const int error = try_open(&dummy, (struct perf_target){.tid = -1, .cpu = (int32_t)cpu});
     if (error == -EACCES)
         return cpus_need_privilege;
     return error == -EPERM || error == -ENOSYS ? as_for_own_thread(&dummy, error)
-                                               : (struct note){0};
+                                               : (struct excuse){0};
 }
 
-struct note refusal_on_cpu(const struct event *event, int error, uint32_t cpu)
+struct excuse refusal_on_cpu(const struct event *event, int error, uint32_t cpu)
 {
     const int plain = try_open(&dummy, (struct perf_target){.tid = -1, .cpu = (int32_t)cpu});
     if (plain == -EINVAL || plain == -ENODEV)
@@ -54,7 +55,7 @@ struct note refusal_on_cpu(const struct event *event, int error, uint32_t cpu)
     return plain == -EACCES ? cpus_need_privilege : as_for_own_thread(event, error);
 }
 
-struct note refusal_on_process(const struct event *event, int error)
+struct excuse refusal_on_process(const struct event *event, int error)
 {
     if (error == -ESRCH)
         return has_ended;

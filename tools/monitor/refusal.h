@@ -5,8 +5,8 @@
 #include "tools/monitor/tally.h"
 
 /* No note if this process may count on CPUs. */
-struct note refusal_of_cpus(uint32_t cpu);
+struct excuse refusal_of_cpus(uint32_t cpu);
 
 /* `error` is from opening the event. */
-struct note refusal_on_cpu(const struct event *event, int error, uint32_t cpu);
-struct note refusal_on_process(const struct event *event, int error);
+struct excuse refusal_on_cpu(const struct event *event, int error, uint32_t cpu);
+struct excuse refusal_on_process(const struct event *event, int error);

@@ -8,7 +8,7 @@
 
 enum { ATTACH_ATTEMPTS = 16 };
 
-static const struct note threads_raced = {
+static const struct excuse threads_raced = {
     "the process kept starting threads while the counters were opened, so some may have none",
     "start the monitor again"};
 
@@ -39,8 +39,8 @@ static void make_sets(struct sources *sources)
     struct plan *const plan = sources->plan;
     const bool on_cpus = !sources->places->pid;
     /* Else the plan would advise a paranoid level that is enough for a process only. */
-    const struct note refusal =
-        on_cpus ? refusal_of_cpus(sources->places->cpus[0].number) : (struct note){0};
+    const struct excuse refusal =
+        on_cpus ? refusal_of_cpus(sources->places->cpus[0].number) : (struct excuse){0};
     for (struct event *event = plan->list.events; event < plan->list.events + plan->list.count;
          event++)
         if (refusal.reason && event->source == SOURCE_PERF && event->count_kernel) {
@@ -81,7 +81,7 @@ static void open_on_threads(struct sources *sources, const struct thread_list *t
         const struct event *const event = &plan->list.events[first];
         const int error = set_open_on_threads(open, &plan->list, threads->tids, threads->count);
         sources->from_proc[first] = error && event->source < SOURCE_PERF;
-        open->absence = error ? refusal_on_process(event, error) : (struct note){0};
+        open->absence = error ? refusal_on_process(event, error) : (struct excuse){0};
     }
 }
 
@@ -146,7 +146,7 @@ bool sources_read(struct sources *sources, struct tally tallies[])
         if (event->source == SOURCE_NONE) {
             for (size_t unit = 0; unit < sources->unit_count; unit++)
                 tallies[unit * list->count + i].absence =
-                    (struct note){event->reason, event->remedy};
+                    (struct excuse){event->reason, event->remedy};
         } else if (sources->from_proc[i] && sources->places->pid) {
             tallies[i] = process_usage_tally(&sources->process, event->source);
         } else if (sources->from_proc[i]) {

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/multiplexing.h"
+
 struct sampled_set {
     int fds[EVENT_MAX_PMUS * EVENTS_MAX]; /* group by group, each leader first */
     uint32_t fd_count;                    /* 0 if it could not be opened */
@@ -95,9 +97,8 @@ static double advance(struct sampled_set *set, const struct counter_set *planned
         for (uint32_t member = 0; member < planned->size; member++)
             raw[member] += reading[GROUP_VALUES + member];
     }
-    const double wanted = (double)(enabled - set->enabled), ran = (double)(running - set->running);
-    /* The groups of two kinds of core are not read at the same moment. */
-    const double coverage = ran >= 0.9995 * wanted ? 1 : ran / wanted;
+    const double coverage =
+        multiplexed_coverage((double)(running - set->running), (double)(enabled - set->enabled));
     for (uint32_t member = 0; member < planned->size; member++) {
         if (coverage > 0)
             set->sums[member] += (double)(raw[member] - set->raw[member]) / coverage;

@@ -12,9 +12,9 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/task.h"
+#include "tools/lib/memory.h"
+#include "tools/lib/record_reader.h"
 #include "tools/observer/counters.h"
-#include "tools/observer/memory.h"
-#include "tools/observer/record_copy.h"
 #include "tools/observer/sample_file.h"
 
 struct sampled_region {
@@ -36,11 +36,11 @@ struct sampled_thread {
 struct sampled_process {
     struct sampled_process *next;
     struct sample_file file;
-    struct record_copy record;
+    int record_file;
+    struct snapshot record;
     uint32_t known;     /* how much of the record has been looked through */
     int32_t task;       /* its id here, or 0 */
     uint64_t origin_ns; /* its start, on CLOCK_MONOTONIC */
-    uint32_t columns;
     struct sampled_events events;
     struct sampled_thread *threads; /* in the record's order */
     uint32_t thread_count;
@@ -50,11 +50,11 @@ struct sampled_process {
 static void add_event(struct sampled_process *process, const struct record_event *block)
 {
     const struct event_list *list = &process->events.plan->list;
-    const struct span name = record_copy_text(&process->record, block->name);
+    const struct span name = snapshot_text(&process->record, block->name);
     struct sampled_event *event = &process->events.items[process->events.count++];
     *event = (struct sampled_event){SOURCE_NONE, -1, block->column,
                                     block->flags & RECORD_EVENT_USER_ONLY};
-    if (block->column < 0 || block->column >= (int32_t)process->columns)
+    if (block->column < 0 || block->column >= (int32_t)process->record.header.columns)
         return;
     for (uint32_t i = 0; i < list->count; i++)
         if (span_is(name, list->events[i].name)) {
@@ -77,9 +77,7 @@ static void add_region(struct sampled_process *process, const struct record_regi
         struct sampled_thread *thread = &process->threads[t];
         if (thread->block != block->thread)
             continue;
-        thread->regions =
-            sampler_resize(thread->regions, thread->region_count + 1, sizeof *thread->regions);
-        thread->regions[thread->region_count++] = (struct sampled_region){.block = process->known};
+        APPEND(thread->regions, thread->region_count)->block = process->known;
         return;
     }
 }
@@ -87,26 +85,28 @@ static void add_region(struct sampled_process *process, const struct record_regi
 /* Blocks are only ever appended. */
 static void note_new_blocks(struct sampled_process *process)
 {
-    const size_t thread_size = sizeof(struct record_thread) + process->columns * sizeof(uint64_t);
-    while (process->record.size - process->known >= RECORD_ALIGN) {
-        const struct record_block *block = (const void *)(process->record.bytes + process->known);
-        if (!block->size || block->size % RECORD_ALIGN ||
-            block->size > process->record.size - process->known)
-            return;
+    for (const struct record_block *block;
+         (block = snapshot_block(&process->record, process->known));
+         process->known += block->size) {
         if (block->type == RECORD_EVENT && process->events.count < TIMELINE_MAX_EVENTS &&
-            !process->thread_count) {
+            !process->thread_count)
             add_event(process, (const void *)block);
-        } else if (block->type == RECORD_REGION) {
+        else if (block->type == RECORD_REGION)
             add_region(process, (const void *)block);
-        } else if (record_copy_block(&process->record, process->known, RECORD_THREAD,
-                                     thread_size)) {
-            process->threads = sampler_resize(process->threads, process->thread_count + 1,
-                                              sizeof *process->threads);
-            process->threads[process->thread_count++] =
-                (struct sampled_thread){.block = process->known};
-        }
-        process->known += block->size;
+        else if (block->type == RECORD_THREAD)
+            APPEND(process->threads, process->thread_count)->block = process->known;
     }
+}
+
+/* False once the process has ended, or if what is known of its record no longer holds. */
+static bool read_again(struct sampled_process *process)
+{
+    const uint32_t columns = process->record.header.columns;
+    struct problem problem;
+    return snapshot_take(&process->record, process->record_file, UINT32_MAX, &problem) ==
+               SNAPSHOT_OK &&
+           process->record.live && process->record.size >= process->known &&
+           process->record.header.columns == columns;
 }
 
 static double usage_of(const struct task_reading *reading, enum event_source source)
@@ -242,7 +242,8 @@ static void drop_first(struct sampled_process **list)
     struct sampled_process *process = *list;
     *list = process->next;
     close_output(process);
-    record_copy_close(&process->record);
+    close(process->record_file);
+    free(process->record.bytes);
     for (uint32_t t = 0; t < process->thread_count; t++)
         free(process->threads[t].regions);
     free(process->threads);
@@ -274,25 +275,27 @@ void sampled_process_add(struct sampled_process **list, const struct live_record
     for (const struct sampled_process *known = *list; known; known = known->next)
         if (!strcmp(known->file.path, path))
             return;
-    struct record_header header;
-    if (pread(record->fd, &header, sizeof header, 0) != sizeof header || !header.version ||
-        header.version > 2 || header.state != RECORD_RUNNING ||
-        header.columns > RECORD_MAX_COLUMNS || (rank >= 0 && header.rank != rank))
+    struct snapshot start = {0};
+    struct problem problem;
+    const bool sound = snapshot_take(&start, record->fd, 0, &problem) == SNAPSHOT_OK;
+    const struct record_header header = start.header;
+    free(start.bytes);
+    if (!sound || header.state != RECORD_RUNNING || (rank >= 0 && header.rank != rank))
         return;
 
-    struct sampled_process *process = sampler_resize(NULL, 1, sizeof *process);
+    struct sampled_process *process = new_array(1, sizeof *process);
     *process = (struct sampled_process){
         .next = *list,
-        .record.fd = fcntl(record->fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1),
+        .record_file = fcntl(record->fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1),
         .task = task_find_process(record, header.pid),
         .origin_ns = clock_ns(CLOCK_MONOTONIC) - (clock_ns(CLOCK_REALTIME) - header.start_unix_ns),
         .known = sizeof header,
-        .columns = header.columns,
+        .record.header = header,
         .events.plan = plan,
     };
     memcpy(process->file.path, path, sizeof path);
     *list = process;
-    if (!record_copy_refresh(&process->record) || !live_record_is_held(process->record.fd)) {
+    if (!read_again(process)) {
         drop_first(list);
         return;
     }
@@ -307,8 +310,7 @@ void sampled_processes_sample(struct sampled_process **list, bool flush)
 {
     while (*list) {
         struct sampled_process *process = *list;
-        if (!live_record_is_held(process->record.fd) ||
-            (process->file.out && !record_copy_refresh(&process->record))) {
+        if (process->file.out ? !read_again(process) : !live_record_is_held(process->record_file)) {
             drop_first(list);
             continue;
         }

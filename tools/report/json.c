@@ -344,7 +344,8 @@ static json_t *construct_members(const struct construct_balance *construct)
     set(object, "threads", whole(time->unknown ? NAN : (double)construct->threads));
     set(object, "calls", whole((double)construct->calls));
     set(object, "min", json_measured(time->unknown ? NAN : time->min));
-    set(object, "mean", json_measured(time->unknown ? NAN : time->sum / (double)time->known));
+    set(object, "mean",
+        json_measured(time->unknown ? NAN : time->sum.number / (double)time->known));
     set(object, "max", json_measured(time->unknown ? NAN : time->max));
     set(object, "imbalance", json_measured(balance_imbalance(construct)));
     return object;

@@ -68,7 +68,7 @@ static struct count of_counts(const struct measure *measure, const struct overvi
     if (measure->kind == MEASURE_METRIC)
         return metric_of_totals(set, &set->items[measure->index], counts, times);
     const struct total total = totals_get(counts, measure->index);
-    return total.unknown ? UNKNOWN : (struct count){total_sum(&total), total.estimated ? 0 : 1};
+    return total.unknown ? UNKNOWN : (struct count){total_sum(&total), total.sum.estimated ? 0 : 1};
 }
 
 struct count measure_of_run(const struct measure *measure, const struct overview *overview)
@@ -107,7 +107,7 @@ bool measure_is_rate(const struct measure *measure)
 
 struct quantity measure_text(const struct measure *measure, struct count value)
 {
-    struct total total = {.estimated = value.coverage < 1};
+    struct total total = {.sum.estimated = value.coverage < 1};
     total_add(&total, fabs(value.value));
     struct quantity result = {""};
     text_append(result.text, sizeof result.text, "%s%s", value.value < 0 ? "-" : "",

@@ -23,11 +23,11 @@ static void put_inexact(const struct rows *rows, const struct row *row)
     struct builder builder;
     FILE *const list = builder_start(&builder);
     for (int column = 0; column < rows->column_count; column++) {
-        const struct cell *const cell = &row->cells[column];
-        if (cell->quality == PERFRT_MONITOR_ESTIMATED || cell->quality == PERFRT_MONITOR_AT_LEAST)
+        const struct value *const cell = &row->cells[column];
+        if (cell->estimated || cell->partial)
             fprintf(list, "%s%s%c%.3g", ftell(list) ? "; " : "",
-                    perfrt_monitor_name(rows->monitor, column),
-                    cell->quality == PERFRT_MONITOR_ESTIMATED ? '~' : '>', cell->coverage);
+                    perfrt_monitor_name(rows->monitor, column), cell->estimated ? '~' : '>',
+                    cell->coverage);
     }
     SCOPED_STRING text = builder_finish(&builder);
     csv_put_cell(rows->out, text, "\r\n");
@@ -44,8 +44,8 @@ void print_csv(const struct rows *rows)
             fprintf(rows->out, "%d", row->number);
         for (int column = 0; column < rows->column_count; column++) {
             fputc(',', rows->out);
-            if (!isnan(row->cells[column].value))
-                fprintf(rows->out, "%.15g", row->cells[column].value);
+            if (!isnan(row->cells[column].number))
+                fprintf(rows->out, "%.15g", row->cells[column].number);
         }
         fputc(',', rows->out);
         put_inexact(rows, row);

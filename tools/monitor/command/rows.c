@@ -40,49 +40,55 @@ void rows_start(struct rows *rows, const perfrt_monitor_t *monitor,
         for (int place = 0; place < count; place++)
             *APPEND(rows->items, rows->count) =
                 (struct row){level, place, perfrt_monitor_place_number(monitor, level, place),
-                             new_array((size_t)rows->column_count + 1, sizeof(struct cell))};
+                             new_array((size_t)rows->column_count + 1, sizeof(struct value))};
     }
 }
 
-static void fill(const struct rows *rows, const struct row *row)
+static struct value cell_at(const struct rows *rows, const struct row *row, int column)
 {
-    for (int column = 0; column < rows->column_count; column++) {
-        struct cell *const cell = &row->cells[column];
-        cell->applies = (int)row->level >= perfrt_monitor_finest_level(rows->monitor, column);
-        cell->quality = perfrt_monitor_get(rows->monitor, column, row->level, row->place,
-                                           PERFRT_MONITOR_INTERVAL, &cell->value, &cell->coverage);
-        perfrt_monitor_explain(rows->monitor, column, row->level, row->place,
-                               PERFRT_MONITOR_INTERVAL, &cell->reason, &cell->remedy);
-    }
+    struct value cell = VALUE_MEANINGLESS;
+    if ((int)row->level < perfrt_monitor_finest_level(rows->monitor, column))
+        return cell;
+    const int quality = perfrt_monitor_get(rows->monitor, column, row->level, row->place,
+                                           PERFRT_MONITOR_INTERVAL, &cell.number, &cell.coverage);
+    perfrt_monitor_explain(rows->monitor, column, row->level, row->place, PERFRT_MONITOR_INTERVAL,
+                           &cell.excuse.reason, &cell.excuse.remedy);
+    cell.meaningless = false;
+    cell.estimated = quality == PERFRT_MONITOR_ESTIMATED;
+    cell.partial = quality == PERFRT_MONITOR_AT_LEAST;
+    return cell;
 }
 
 static bool has_reason(const struct rows *rows, int column, const char *reason)
 {
     for (const struct row *row = rows->items; row < rows->items + rows->count; row++) {
-        const struct cell *const cell = &row->cells[column];
-        if (cell->applies && cell->reason && !strcmp(cell->reason, reason))
+        const struct value *const cell = &row->cells[column];
+        if (cell->excuse.reason && !strcmp(cell->excuse.reason, reason))
             return true;
     }
     return false;
 }
 
 /* Names the events that have this reason or, if there are none, the metrics. */
-static void tell(struct rows *rows, const struct cell *cell)
+static void tell(struct rows *rows, const struct value *cell)
 {
-    static const char *const qualities[] = {"", "estimated", "a lower bound", "not available"};
     for (uint32_t i = 0; i < rows->told_count; i++)
-        if (!strcmp(rows->told[i], cell->reason))
+        if (!strcmp(rows->told[i], cell->excuse.reason))
             return;
-    *APPEND(rows->told, rows->told_count) = new_string("%s", cell->reason);
+    *APPEND(rows->told, rows->told_count) = new_string("%s", cell->excuse.reason);
     char names[1024] = "";
     for (int column = 0; column < rows->column_count; column++) {
         if (column == rows->event_count && names[0])
             break;
-        if (has_reason(rows, column, cell->reason))
+        if (has_reason(rows, column, cell->excuse.reason))
             text_append(names, sizeof names, "%s%s", names[0] ? ", " : "",
                         perfrt_monitor_name(rows->monitor, column));
     }
-    complain("%s: %s: %s; %s", names, qualities[cell->quality], cell->reason, cell->remedy);
+    complain("%s: %s: %s; %s", names,
+             isnan(cell->number) ? "not available"
+             : cell->partial     ? "a lower bound"
+                                 : "estimated",
+             cell->excuse.reason, cell->excuse.remedy);
 }
 
 int rows_print(struct rows *rows)
@@ -93,10 +99,11 @@ int rows_print(struct rows *rows)
     rows->elapsed = perfrt_monitor_seconds(rows->monitor, PERFRT_MONITOR_SINCE_START);
     rows->seconds = perfrt_monitor_seconds(rows->monitor, PERFRT_MONITOR_INTERVAL);
     for (uint32_t i = 0; i < rows->count; i++)
-        fill(rows, &rows->items[i]);
+        for (int column = 0; column < rows->column_count; column++)
+            rows->items[i].cells[column] = cell_at(rows, &rows->items[i], column);
     for (int column = 0; column < rows->column_count; column++)
         for (const struct row *row = rows->items; row < rows->items + rows->count; row++)
-            if (row->cells[column].applies && row->cells[column].reason)
+            if (row->cells[column].excuse.reason)
                 tell(rows, &row->cells[column]);
 
     /* In one write, so that a command's own output does not land within a row. */

@@ -3,19 +3,13 @@
 
 #include <stdio.h>
 
+#include "tools/lib/value.h"
 #include "tools/monitor/command/arguments.h"
-
-struct cell {
-    bool applies; /* false for a socket's event in a CPU's row, and the like */
-    perfrt_monitor_quality_t quality;
-    double value, coverage;
-    const char *reason, *remedy;
-};
 
 struct row {
     perfrt_monitor_level_t level;
     int place, number;
-    struct cell *cells;
+    struct value *cells; /* meaningless for a socket's event in a CPU's row, and the like */
 };
 
 struct rows {

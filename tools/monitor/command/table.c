@@ -23,15 +23,8 @@ static char *unit_heading(const struct rows *rows, int column)
 
 static struct quantity cell_text(const struct rows *rows, const struct row *row, int column)
 {
-    static const char *const marks[] = {"", "~", ">", ""};
-    const struct cell *const cell = &row->cells[column];
-    const double size = fabs(cell->value);
-    struct quantity text = {""};
-    if (cell->applies)
-        text_append(
-            text.text, sizeof text.text, "%s%s%s", marks[cell->quality], cell->value < 0 ? "-" : "",
-            (is_time(rows, column) ? quantity_time(size / 1e9) : quantity_count(size)).text);
-    return text;
+    return quantity_text(row->cells[column],
+                         is_time(rows, column) ? QUANTITY_NANOSECONDS : QUANTITY_COUNT);
 }
 
 static struct quantity place_text(const struct rows *rows, const struct row *row)

@@ -1,9 +1,8 @@
 #include "tools/perfrt/bench/print.h"
 
-#include <inttypes.h>
 #include <sys/utsname.h>
 
-#include "tools/lib/json_text.h"
+#include "tools/lib/json.h"
 
 enum { CACHE_LINE = 64 };
 
@@ -70,41 +69,46 @@ void bench_print_table(const struct bench *bench, FILE *out)
         fputs("* Other work shared these CPUs; on an idle machine they may do better.\n", out);
 }
 
-static void print_json_figure(const struct bench *bench, const struct figure *figure, FILE *out)
+static void put_figure(struct json *json, const struct bench *bench, const struct figure *figure)
 {
     const bool peak = kernel_is_peak(figure->kernel), latency = figure->kernel == KERNEL_LATENCY;
 
-    fprintf(out, "  {\"kernel\": \"%s\", \"threads\": %u, ", kernel_names[figure->kernel],
-            figure->threads);
+    json_put_text(json, "kernel", kernel_names[figure->kernel]);
+    json_put_integer(json, "threads", figure->threads);
     if (!peak)
-        fprintf(out, "\"level\": \"%s\", ", level_names[figure->level]);
+        json_put_text(json, "level", level_names[figure->level]);
     if (figure->bytes)
-        fprintf(out, "\"bytes\": %" PRIu64 ", ", figure->bytes * figure->threads);
-    if (latency)
-        fprintf(out, "\"order\": \"%s\", \"stride\": %" PRIu64 ", ",
-                bench->random_order ? "random" : "stride", bench->stride);
-    fprintf(out, "\"unit\": \"%s\", ", peak ? "FLOP/s" : latency ? "s" : "B/s");
-    if (figure->reason)
-        fprintf(out, "\"value\": null, \"reason\": \"%s\"}", figure->reason);
-    else
-        fprintf(out, "\"value\": %.6g, \"disturbed\": %s}", figure->value,
-                figure->disturbed ? "true" : "false");
+        json_put_integer(json, "bytes", figure->bytes * figure->threads);
+    if (latency) {
+        json_put_text(json, "order", bench->random_order ? "random" : "stride");
+        json_put_integer(json, "stride", bench->stride);
+    }
+    json_put_text(json, "unit", peak ? "FLOP/s" : latency ? "s" : "B/s");
+    if (figure->reason) {
+        json_put_null(json, "value");
+        json_put_text(json, "reason", figure->reason);
+    } else {
+        json_put_real(json, "value", figure->value);
+        json_put_flag(json, "disturbed", figure->disturbed);
+    }
 }
 
 void bench_print_json(const struct bench *bench, FILE *out)
 {
+    struct json *json = &(struct json){.out = out, .digits = 6};
     struct utsname system = {0};
 
     uname(&system);
-    fputs("{\"schema\": 1, \"host\": ", out);
-    json_print_text(span_of(system.nodename), out);
-    fprintf(out, ", \"isa\": \"%s\", \"cpus\": [", bench->set->name);
-    for (uint32_t i = 0; i < bench->cpus.count; i++)
-        fprintf(out, "%s%u", i ? ", " : "", bench->cpus.cpus[i]);
-    fputs("],\n \"ceilings\": [", out);
-    for (uint32_t i = 0; i < bench->figure_count; i++) {
-        fputs(i ? ",\n" : "\n", out);
-        print_json_figure(bench, &bench->figures[i], out);
+    IN_OBJECT(json, NULL) {
+        json_put_integer(json, "schema", 1);
+        json_put_text(json, "host", system.nodename);
+        json_put_text(json, "isa", bench->set->name);
+        IN_ARRAY(json, "cpus")
+            for (uint32_t i = 0; i < bench->cpus.count; i++)
+                json_put_integer(json, NULL, bench->cpus.cpus[i]);
+        IN_LINES(json, "ceilings")
+            for (uint32_t i = 0; i < bench->figure_count; i++)
+                IN_OBJECT(json, NULL)
+                    put_figure(json, bench, &bench->figures[i]);
     }
-    fputs("]}\n", out);
 }

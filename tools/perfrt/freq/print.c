@@ -1,11 +1,12 @@
 #include "tools/perfrt/freq/print.h"
 
-#include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "base/sysroot.h"
-#include "tools/lib/json_text.h"
+#include "tools/lib/json.h"
+#include "tools/lib/memory.h"
 
 enum boost { BOOST_UNKNOWN, BOOST_OFF, BOOST_ON };
 
@@ -79,57 +80,53 @@ void freq_print_table(const struct freq_policies *policies)
         printf("\nBoost is %s.\n", boost == BOOST_ON ? "on" : "off");
 }
 
-static void print_hertz(const char *key, uint64_t khz)
+static void put_hertz(struct json *json, const char *key, uint64_t khz)
 {
-    if (khz)
-        printf(", \"%s\": %" PRIu64, key, khz * 1000);
-    else
-        printf(", \"%s\": null", key);
+    json_put_number(json, key, khz ? 1000 * (double)khz : NAN);
 }
 
-static void print_json_policy(const struct freq_policy *policy)
+static void put_policy(struct json *json, const struct freq_policy *policy)
 {
-    uint32_t count = 0;
     uint64_t step;
 
-    fputs("  {\"cpus\": [", stdout);
-    for (uint32_t cpu = 0; cpu < CPUSET_MAX_CPUS; cpu++)
-        if (cpuset_has(&policy->cpus, cpu))
-            printf("%s%u", count++ ? ", " : "", cpu);
-    fputs("], \"driver\": ", stdout);
-    json_print_text(span_of(policy->driver), stdout);
-    fputs(", \"governor\": ", stdout);
-    json_print_text(span_of(policy->settings.governor), stdout);
-    print_hertz("min", policy->settings.min);
-    print_hertz("max", policy->settings.max);
-    print_hertz("current", policy->current);
-    print_hertz("lowest", policy->lowest);
-    print_hertz("highest", policy->highest);
-    print_hertz("base", policy->base);
-
-    fputs(", \"steps\": [", stdout);
-    count = 0;
-    for (struct span rest = span_of(policy->steps), word; span_next(&rest, ' ', &word);)
-        if (span_to_number(word, 10, &step))
-            printf("%s%" PRIu64, count++ ? ", " : "", step * 1000);
-    fputs("], \"governors\": [", stdout);
-    count = 0;
-    for (struct span rest = span_of(policy->governors), word; span_next(&rest, ' ', &word);)
-        if (word.length) {
-            fputs(count++ ? ", " : "", stdout);
-            json_print_text(word, stdout);
+    IN_ARRAY(json, "cpus")
+        for (uint32_t cpu = 0; cpu < CPUSET_MAX_CPUS; cpu++)
+            if (cpuset_has(&policy->cpus, cpu))
+                json_put_integer(json, NULL, cpu);
+    json_put_text(json, "driver", policy->driver);
+    json_put_text(json, "governor", policy->settings.governor);
+    put_hertz(json, "min", policy->settings.min);
+    put_hertz(json, "max", policy->settings.max);
+    put_hertz(json, "current", policy->current);
+    put_hertz(json, "lowest", policy->lowest);
+    put_hertz(json, "highest", policy->highest);
+    put_hertz(json, "base", policy->base);
+    IN_ARRAY(json, "steps")
+        for (struct span rest = span_of(policy->steps), word; span_next(&rest, ' ', &word);)
+            if (span_to_number(word, 10, &step))
+                json_put_integer(json, NULL, step * 1000);
+    IN_ARRAY(json, "governors")
+        for (struct span rest = span_of(policy->governors), word; span_next(&rest, ' ', &word);) {
+            SCOPED_STRING governor = new_string("%.*s", (int)word.length, word.at);
+            if (*governor)
+                json_put_text(json, NULL, governor);
         }
-    fputs("]}", stdout);
 }
 
 void freq_print_json(const struct freq_policies *policies)
 {
-    static const char *const boosts[] = {"null", "false", "true"};
+    struct json *json = &(struct json){.out = stdout};
+    const enum boost boost = read_boost();
 
-    printf("{\"schema\": 1, \"boost\": %s, \"policies\": [", boosts[read_boost()]);
-    for (uint32_t i = 0; i < policies->count; i++) {
-        fputs(i ? ",\n" : "\n", stdout);
-        print_json_policy(&policies->each[i]);
+    IN_OBJECT(json, NULL) {
+        json_put_integer(json, "schema", 1);
+        if (boost == BOOST_UNKNOWN)
+            json_put_null(json, "boost");
+        else
+            json_put_flag(json, "boost", boost == BOOST_ON);
+        IN_LINES(json, "policies")
+            for (uint32_t i = 0; i < policies->count; i++)
+                IN_OBJECT(json, NULL)
+                    put_policy(json, &policies->each[i]);
     }
-    puts("]}");
 }

@@ -1,84 +1,73 @@
-/* The topology as JSON. It holds no text but domain names. */
-#include <inttypes.h>
-#include <stdio.h>
+/* The topology as JSON. */
+#include <math.h>
 
+#include "tools/lib/json.h"
 #include "tools/perfrt/topology/topology.h"
 
-static const char *separator(uint32_t index)
+static void put_domain_index(struct json *json, const char *key, uint32_t index)
 {
-    return index ? ",\n  " : "\n  ";
-}
-
-static void print_domain_index(const char *key, uint32_t index)
-{
-    if (index == NO_DOMAIN)
-        printf(", \"%s\": null", key);
-    else
-        printf(", \"%s\": %u", key, index);
-}
-
-static void print_cpus(const struct machine *machine)
-{
-    fputs(" \"cpus\": [", stdout);
-    for (uint32_t i = 0; i < machine->topology->cpu_count; i++) {
-        const struct topology_cpu *cpu = &machine->topology->cpus[i];
-        printf("%s{\"cpu\": %u, \"core\": %u", separator(i), cpu->number, cpu->core);
-        print_domain_index("socket", cpu->domain[DOMAIN_SOCKET]);
-        print_domain_index("die", cpu->domain[DOMAIN_DIE]);
-        print_domain_index("cache", cpu->domain[DOMAIN_CACHE]);
-        print_domain_index("numa", cpu->domain[DOMAIN_NUMA]);
-        printf(", \"kind\": %u, \"allowed\": %s}", cpu->core_kind,
-               cpuset_has(&machine->allowed, cpu->number) ? "true" : "false");
-    }
-    puts("],");
-}
-
-static void print_domains(const struct machine *machine)
-{
-    const struct topology *topology = machine->topology;
-    uint32_t printed = 0;
-    fputs(" \"domains\": {", stdout);
-    for (struct domain domain = {0}; domain.kind < DOMAIN_KINDS; domain.kind++)
-        for (domain.index = 0; domain.index < topology->domain_count[domain.kind]; domain.index++) {
-            printf("%s\"%s\": [", separator(printed++), domain_name(domain).text);
-            for (uint32_t i = 0, listed = 0; i < topology->cpu_count; i++)
-                if (domain_has(machine, domain, &topology->cpus[i]))
-                    printf("%s%u", listed++ ? ", " : "", topology->cpus[i].number);
-            putchar(']');
-        }
-    puts("},");
+    json_put_number(json, key, index == NO_DOMAIN ? NAN : (double)index);
 }
 
 /* hwloc gives 0 for a size that it does not know. */
-static void end_with_size(uint64_t bytes)
+static void put_size(struct json *json, uint64_t bytes)
 {
-    if (bytes)
-        printf(", \"bytes\": %" PRIu64 "}", bytes);
-    else
-        fputs(", \"bytes\": null}", stdout);
+    json_put_number(json, "bytes", bytes ? (double)bytes : NAN);
+}
+
+static void put_cpu(struct json *json, const struct machine *machine,
+                    const struct topology_cpu *cpu)
+{
+    json_put_integer(json, "cpu", cpu->number);
+    json_put_integer(json, "core", cpu->core);
+    put_domain_index(json, "socket", cpu->domain[DOMAIN_SOCKET]);
+    put_domain_index(json, "die", cpu->domain[DOMAIN_DIE]);
+    put_domain_index(json, "cache", cpu->domain[DOMAIN_CACHE]);
+    put_domain_index(json, "numa", cpu->domain[DOMAIN_NUMA]);
+    json_put_integer(json, "kind", cpu->core_kind);
+    json_put_flag(json, "allowed", cpuset_has(&machine->allowed, cpu->number));
+}
+
+static void put_domains(struct json *json, const struct machine *machine)
+{
+    const struct topology *topology = machine->topology;
+    for (struct domain domain = {0}; domain.kind < DOMAIN_KINDS; domain.kind++)
+        for (domain.index = 0; domain.index < topology->domain_count[domain.kind]; domain.index++)
+            IN_ARRAY(json, domain_name(domain).text)
+                for (uint32_t i = 0; i < topology->cpu_count; i++)
+                    if (domain_has(machine, domain, &topology->cpus[i]))
+                        json_put_integer(json, NULL, topology->cpus[i].number);
 }
 
 void topology_print_json(const struct machine *machine)
 {
     const struct topology *topology = machine->topology;
-    printf("{\"schema\": 1, \"this_machine\": %s, \"sockets\": %u, \"cores\": %u, "
-           "\"core_kinds\": %u,\n",
-           topology->described ? "false" : "true", topology->domain_count[DOMAIN_SOCKET],
-           topology->core_count, topology->core_kinds);
-    print_cpus(machine);
-    print_domains(machine);
-
-    fputs(" \"numa_nodes\": [", stdout);
-    for (uint32_t i = 0; i < topology->memory_count; i++) {
-        printf("%s{\"node\": %u", separator(i), topology->memories[i].number);
-        print_domain_index("numa", topology->memories[i].domain);
-        end_with_size(topology->memories[i].bytes);
+    struct json *json = &(struct json){.out = stdout};
+    IN_OBJECT(json, NULL) {
+        json_put_integer(json, "schema", 1);
+        json_put_flag(json, "this_machine", !topology->described);
+        json_put_integer(json, "sockets", topology->domain_count[DOMAIN_SOCKET]);
+        json_put_integer(json, "cores", topology->core_count);
+        json_put_integer(json, "core_kinds", topology->core_kinds);
+        IN_LINES(json, "cpus")
+            for (uint32_t i = 0; i < topology->cpu_count; i++)
+                IN_OBJECT(json, NULL)
+                    put_cpu(json, machine, &topology->cpus[i]);
+        IN_OBJECT(json, "domains")
+            put_domains(json, machine);
+        IN_LINES(json, "numa_nodes")
+            for (uint32_t i = 0; i < topology->memory_count; i++)
+                IN_OBJECT(json, NULL) {
+                    json_put_integer(json, "node", topology->memories[i].number);
+                    put_domain_index(json, "numa", topology->memories[i].domain);
+                    put_size(json, topology->memories[i].bytes);
+                }
+        IN_LINES(json, "caches")
+            for (uint32_t i = 0; i < topology->cache_count; i++)
+                IN_OBJECT(json, NULL) {
+                    json_put_integer(json, "level", topology->caches[i].level);
+                    json_put_integer(json, "count", topology->caches[i].count);
+                    put_size(json, topology->caches[i].bytes);
+                }
     }
-    fputs("],\n \"caches\": [", stdout);
-    for (uint32_t i = 0; i < topology->cache_count; i++) {
-        printf("%s{\"level\": %u, \"count\": %u", separator(i), topology->caches[i].level,
-               topology->caches[i].count);
-        end_with_size(topology->caches[i].bytes);
-    }
-    puts("]}");
 }

@@ -45,7 +45,7 @@ struct count socket_measure_of(const struct measure *measure, const struct node_
         const struct node_figure figure =
             node_figure_at((struct node_row){node, scope, NODE_EVERY, NODE_EVERY}, measure->index);
         if (!figure.may_have_wrapped)
-            return (struct count){figure.value, figure.total.estimated ? 0 : 1};
+            return (struct count){figure.value, figure.total.sum.estimated ? 0 : 1};
     }
     return (struct count){NAN, 1};
 }

@@ -37,7 +37,7 @@ double spread_loss(const struct spread *spread)
     const struct total *time = &spread->time;
     if (time->known < 2 || time->unknown)
         return 0;
-    const double loss = time->max - time->sum / (double)time->known;
+    const double loss = time->max - time->sum.number / (double)time->known;
     return loss >= LEAST_LOSS_SECONDS && loss >= LEAST_LOSS_SHARE * spread->wall ? loss : 0;
 }
 

@@ -42,12 +42,12 @@ json_t *html_socket_sum(struct total total, bool may_have_wrapped)
 {
     if (!total.known && !total.unknown)
         return json_false();
-    return marked_cell(total_sum(&total), total.estimated, total.unknown > 0, may_have_wrapped);
+    return marked_cell(total_sum(&total), total.sum.estimated, total.unknown > 0, may_have_wrapped);
 }
 
 json_t *html_sum(struct total total, double factor)
 {
-    return html_cell(total_sum(&total) * factor, total.estimated, total.unknown > 0);
+    return html_cell(total_sum(&total) * factor, total.sum.estimated, total.unknown > 0);
 }
 
 void html_append(json_t *array, json_t *value)

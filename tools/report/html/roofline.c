@@ -57,7 +57,7 @@ static json_t *point_data(struct node_row row, uint32_t intensity_metric, uint32
                              bandwidth = node_metric(row, bandwidth_metric);
     const double rate = intensity.value * bandwidth.value * 1e6;
     const uint32_t lacking = isnan(bandwidth.value) ? bandwidth_metric : intensity_metric;
-    const bool rough = intensity.total.estimated || intensity.may_have_wrapped;
+    const bool rough = intensity.total.sum.estimated || intensity.may_have_wrapped;
 
     return json_pack(
         "{so so ss so so so so}", "region", html_text(row.node->scopes[row.scope].region), "metric",

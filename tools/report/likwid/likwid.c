@@ -171,7 +171,8 @@ static void add_line(const struct section *section, struct pair *pair, const cha
     const struct total total = add_values(section, &pair->values, kind, which);
     if (!pair->stats.columns)
         return;
-    const double stats[] = {total.sum, total.min, total.max, total.sum / (double)total.known};
+    const double stats[] = {total.sum.number, total.min, total.max,
+                            total.sum.number / (double)total.known};
     likwid_sheet_text(&pair->stats, "%s STAT", name);
     if (counter)
         likwid_sheet_text(&pair->stats, "%s", counter);

@@ -116,7 +116,7 @@ double likwid_socket_figure(const struct likwid_sockets *sockets, bool is_metric
     }
     if (figure.may_have_wrapped)
         note(notes, name, "may be too low, as a counter may have wrapped between two readings");
-    if (figure.total.estimated && !isnan(figure.value))
+    if (figure.total.sum.estimated && !isnan(figure.value))
         note(notes, name, "is an estimate; `perfrt run` says why");
     return figure.value;
 }

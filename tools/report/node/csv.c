@@ -32,7 +32,7 @@ static void put_figure(FILE *out, struct builder *doubts, const char *name,
     if (isfinite(figure.value))
         fprintf(out, "%.15g", figure.value);
     fputc(',', out);
-    if (isnan(figure.value) || !(figure.may_have_wrapped || figure.total.estimated))
+    if (isnan(figure.value) || !(figure.may_have_wrapped || figure.total.sum.estimated))
         return;
     const char *separator = doubts->stream ? "; " : "";
     fprintf(doubts->stream ? doubts->stream : builder_start(doubts), "%s%s %s", separator, name,

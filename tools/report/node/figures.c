@@ -80,7 +80,7 @@ struct node_figure node_count(struct node_row row, uint32_t event)
                 continue;
             const struct node_cell cell = cell_of(row, h, event * sockets + s);
             total_add(&figure.total, cell.value);
-            figure.total.estimated |= cell.estimated && !isnan(cell.value);
+            figure.total.sum.estimated |= cell.estimated && !isnan(cell.value);
             figure.may_have_wrapped |= cell.gap && !isnan(cell.value);
             level |= cell.level;
             if (isnan(cell.value) && !figure.reason) {
@@ -106,8 +106,8 @@ static struct node_figure thread_count(struct node_row row, uint32_t id)
         const struct total part = totals_get(&scope->threads, id);
         const bool whole_host = row.socket == NODE_EVERY || host->sockets == 1;
         total_add(&figure.total, whole_host && !part.unknown ? total_sum(&part) : NAN);
-        figure.total.estimated |=
-            part.estimated || scope->other_ranks ||
+        figure.total.sum.estimated |=
+            part.sum.estimated || scope->other_ranks ||
             (row.scope == NODE_WHOLE_RUN && scope->time < WHOLE_COVER * host->longest_process);
     }
     figure.value = figure.total.unknown ? NAN : total_sum(&figure.total);
@@ -134,7 +134,7 @@ struct node_figure node_metric(struct node_row row, uint32_t metric)
         if (id < 0)
             continue;
         const struct node_figure input = input_of(row, (uint32_t)id);
-        inputs.by_event[id] = (struct total){.estimated = input.total.estimated};
+        inputs.by_event[id] = (struct total){.sum.estimated = input.total.sum.estimated};
         total_add(&inputs.by_event[id], input.value);
         figure.may_have_wrapped |= input.may_have_wrapped;
     }
@@ -143,7 +143,7 @@ struct node_figure node_metric(struct node_row row, uint32_t metric)
     free(inputs.by_event);
     figure.value = result.value;
     total_add(&figure.total, result.value);
-    figure.total.estimated = result.coverage < 1;
+    figure.total.sum.estimated = result.coverage < 1;
     figure.may_have_wrapped &= !isnan(result.value);
     return figure;
 }

@@ -29,7 +29,7 @@ static void add_figure(json_t *object, const char *member, const char *name,
     json_object_set_new(json_object_get(object, member), key,
                         is_whole ? json_integer((json_int_t)figure.value)
                                  : json_measured(figure.value));
-    if (figure.total.estimated && !isnan(figure.value))
+    if (figure.total.sum.estimated && !isnan(figure.value))
         json_array_append_new(json_object_get(object, "estimated"), json_string(key));
     if (figure.may_have_wrapped)
         json_array_append_new(json_object_get(object, "may_have_wrapped"), json_string(key));

@@ -6,12 +6,9 @@
 
 #include "tools/lib/display.h"
 #include "tools/lib/memory.h"
+#include "tools/lib/record_reader.h"
 #include "tools/lib/terminal.h"
-#include "tools/report/read/decode.h"
-#include "tools/report/read/snapshot.h"
 #include "tools/report/read/spawned.h"
-
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
 static void skip(struct catalog *catalog, const char *path, const struct problem *problem)
 {
@@ -75,13 +72,15 @@ static void add_entry(struct catalog *catalog, const char *path, const struct re
 /* Returns false if the first `limit` bytes do not tell the run. */
 static bool add_record(struct catalog *catalog, const char *path, uint32_t limit)
 {
-    struct snapshot snapshot;
+    struct snapshot snapshot = {0};
     struct problem problem;
     const enum snapshot_result result = snapshot_read(&snapshot, path, limit, &problem);
     if (result == SNAPSHOT_BAD)
         skip(catalog, path, &problem);
-    if (result != SNAPSHOT_OK)
+    if (result != SNAPSHOT_OK) {
+        free(snapshot.bytes);
         return true;
+    }
 
     const struct run_texts texts = find_run_texts(&snapshot);
     const bool settled = texts.finished || snapshot.size < limit;
@@ -193,15 +192,9 @@ static int compare_entries(const void *left, const void *right)
 
 static struct process *read_entry(struct catalog *catalog, struct catalog_entry *entry)
 {
-    struct snapshot snapshot;
     struct problem problem;
-    struct process *process = NULL;
-    const enum snapshot_result result = snapshot_read(&snapshot, entry->path, UINT32_MAX, &problem);
-    if (result == SNAPSHOT_OK) {
-        process = decode_process(&snapshot, &problem);
-        free(snapshot.bytes);
-    }
-    if (!process && result != SNAPSHOT_ABSENT)
+    struct process *process = process_read(entry->path, &problem);
+    if (*problem.text)
         skip(catalog, entry->path, &problem);
     if (process)
         process->path = entry->path;

@@ -2,10 +2,8 @@
 
 #include <math.h>
 
+#include "base/multiplexing.h"
 #include "tools/lib/memory.h"
-
-/* Reading a counter and its times is not atomic, so full coverage can look slightly less. */
-static const double EXACT_COVERAGE = 0.9995;
 
 static const struct count UNKNOWN = {NAN, 1};
 
@@ -33,12 +31,8 @@ static struct count read_count(const struct process_event *event, const uint64_t
 
     const double running = (double)values[times];
     const double missed = (double)(int64_t)values[times + 1];
-    if (missed <= 0)
-        return exact;
-    if (running == 0)
-        return UNKNOWN;
-    const double coverage = running / (running + missed);
-    return coverage >= EXACT_COVERAGE ? exact : (struct count){exact.value / coverage, coverage};
+    const double coverage = multiplexed_coverage(running, running + missed);
+    return coverage > 0 ? (struct count){exact.value / coverage, coverage} : UNKNOWN;
 }
 
 static struct count region_cpu_time(const struct process *process,

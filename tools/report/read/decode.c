@@ -1,13 +1,16 @@
-#include "tools/report/read/decode.h"
+/* From a record's blocks to a process. Nothing in a record is trusted. */
+#include "tools/report/read/process.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "backends/node.h"
+#include "base/multiplexing.h"
 #include "base/text.h"
 #include "tools/lib/keyset.h"
 #include "tools/lib/memory.h"
+#include "tools/lib/record_reader.h"
 #include "tools/report/read/caller.h"
 #include "tools/report/read/counts.h"
 #include "tools/report/read/marker_cost.h"
@@ -312,7 +315,7 @@ static bool decode_socket_count(const struct decoder *decoder, const struct reco
     count->value = known ? from->value : NAN;
     count->level = from->flags & RECORD_NODE_LEVEL;
     count->gap = from->flags & RECORD_NODE_GAP;
-    count->estimated = from->running_ns < from->enabled_ns;
+    count->estimated = multiplexed_coverage((double)from->running_ns, (double)from->enabled_ns) < 1;
     return follow_text(decoder, from->reason, &count->reason) &&
            follow_text(decoder, from->remedy, &count->remedy);
 }
@@ -391,7 +394,7 @@ static enum process_state state_of(const struct snapshot *snapshot)
     return snapshot->header.state == RECORD_EXITED ? PROCESS_EXITED : PROCESS_REPLACED;
 }
 
-struct process *decode_process(const struct snapshot *snapshot, struct problem *problem)
+static struct process *decode_process(const struct snapshot *snapshot, struct problem *problem)
 {
     const struct record_header *header = &snapshot->header;
     struct process *process = new_array(1, sizeof *process);
@@ -420,5 +423,16 @@ struct process *decode_process(const struct snapshot *snapshot, struct problem *
     marker_cost_take_off(process, decoder.marker_cost);
     if (process->thread_count)
         qsort(process->threads, process->thread_count, sizeof *process->threads, compare_threads);
+    return process;
+}
+
+struct process *process_read(const char *path, struct problem *problem)
+{
+    struct snapshot snapshot = {0};
+    const enum snapshot_result result = snapshot_read(&snapshot, path, UINT32_MAX, problem);
+    struct process *process = result == SNAPSHOT_OK ? decode_process(&snapshot, problem) : NULL;
+    if (process || result == SNAPSHOT_ABSENT)
+        *problem->text = '\0';
+    free(snapshot.bytes);
     return process;
 }

@@ -34,7 +34,7 @@ static double common_number(const struct total *numbers)
 static double common_inverse_clock(const struct total *clocks)
 {
     return clocks->known && !clocks->unknown && clocks->max < clocks->min * SAME_CLOCK
-               ? clocks->sum / (double)clocks->known
+               ? clocks->sum.number / (double)clocks->known
                : NAN;
 }
 
@@ -276,7 +276,7 @@ struct count metric_of_totals(const struct metric_set *set, const struct metric 
         const struct total total =
             event < 0 ? (struct total){0} : totals_get(counts, (uint32_t)event);
         inputs.counts[counter] = total.unknown ? NAN : total_sum(&total);
-        estimated |= total.estimated;
+        estimated |= total.sum.estimated;
     }
     return evaluated(metric, &inputs, estimated ? 0 : 1);
 }

@@ -7,6 +7,8 @@
 
 #include "base/cpuset.h"
 #include "base/record_format.h"
+#include "base/text.h"
+#include "tools/lib/value.h"
 
 #define NO_PARENT UINT32_MAX
 
@@ -122,6 +124,9 @@ struct process {
     uint32_t text_count;
 };
 
+/* Null for a bad record, which `problem` describes, and for one that its writer is only creating or
+ * has withdrawn; then `problem` is empty. */
+struct process *process_read(const char *path, struct problem *problem);
 void process_free(struct process *process);
 void process_free_regions(struct process *process);
 

@@ -64,7 +64,8 @@ void balance_add(struct balance *balance, const struct process *process)
         if (team->time.known < 2)
             continue;
         construct->slowest += team->time.max;
-        construct->spare += fmax(0, team->time.max - team->time.sum / (double)team->time.known);
+        construct->spare +=
+            fmax(0, team->time.max - team->time.sum.number / (double)team->time.known);
         construct->is_ragged |= team->calls.min != team->calls.max;
     }
     free(teams);

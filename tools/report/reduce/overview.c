@@ -56,7 +56,7 @@ static double load_of(const struct process *process)
         const double seconds = thread_cpu_time(process, &process->threads[t]);
         total_add(&load, isnan(seconds) ? process->threads[t].time : seconds);
     }
-    return process_complete(process) ? load.sum : INFINITY;
+    return process_complete(process) ? load.sum.number : INFINITY;
 }
 
 static void release(struct kept_process *kept)

@@ -80,7 +80,7 @@ static struct ranking *rank_nodes(const struct region_tree *tree, const bool wan
 {
     struct ranking *ranks = new_array(tree->count, sizeof *ranks);
     for (uint32_t n = 0; n < tree->count; n++)
-        ranks[n] = (struct ranking){0, weights ? weights[n] : tree->nodes[n].time.sum, n};
+        ranks[n] = (struct ranking){0, weights ? weights[n] : tree->nodes[n].time.sum.number, n};
     for (uint32_t n = tree->count; n-- > 0;) {
         const uint32_t parent = tree->nodes[n].parent;
         if (parent != NO_PARENT && (!wanted || wanted[n]))

@@ -4,23 +4,14 @@
 
 #include "tools/lib/memory.h"
 
-void total_add(struct total *total, double value)
+struct quantity quantity_sum(struct total total, enum quantity_kind kind)
 {
-    if (isnan(value)) {
-        total->unknown++;
-        return;
-    }
-    if (!total->known || value < total->min)
-        total->min = value;
-    if (!total->known || value > total->max)
-        total->max = value;
-    total->sum += value;
-    total->known++;
+    return quantity_text(total.known ? total_value(&total) : VALUE_UNKNOWN, kind);
 }
 
 double total_sum(const struct total *total)
 {
-    return total->known ? total->sum : NAN;
+    return total->known ? total->sum.number : NAN;
 }
 
 void totals_add(struct totals *totals, const uint32_t events[], const struct count counts[],
@@ -32,7 +23,7 @@ void totals_add(struct totals *totals, const uint32_t events[], const struct cou
             (void)APPEND(totals->by_event, totals->count);
         struct total *total = &totals->by_event[events[i]];
         total_add(total, counts[i].value);
-        total->estimated |= counts[i].coverage < 1 && !isnan(counts[i].value);
+        total->sum.estimated |= counts[i].coverage < 1 && !isnan(counts[i].value);
     }
 }
 

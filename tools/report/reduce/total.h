@@ -4,16 +4,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "tools/lib/quantity.h"
 #include "tools/report/read/process.h"
 
-struct total {
-    double sum, min, max; /* of the known parts */
-    uint64_t known, unknown;
-    bool estimated;
-};
-
-/* `value` may be NAN. */
-void total_add(struct total *total, double value);
+struct quantity quantity_sum(struct total total, enum quantity_kind kind);
 
 /* The sum of the known parts; NAN without any. */
 double total_sum(const struct total *total);

@@ -67,7 +67,7 @@ static void print_counts(const struct report *report, const struct overview *ove
 
 static double weight_of(const struct region_node *node)
 {
-    return node->folded ? node->time.sum : node->time.max;
+    return node->folded ? node->time.sum.number : node->time.max;
 }
 
 /* The node with the most time of those that are not `taken`, or null. */

@@ -23,13 +23,13 @@ struct view {
 static struct quantity figure_text(struct view *view, struct node_figure figure)
 {
     struct quantity result = {""};
-    const bool negative = figure.total.sum < 0;
-    figure.total.sum = fabs(figure.total.sum);
+    const bool negative = figure.total.sum.number < 0;
+    figure.total.sum.number = fabs(figure.total.sum.number);
     if (figure.total.known || figure.total.unknown)
         text_append(result.text, sizeof result.text, "%s%s%s", figure.may_have_wrapped ? "!" : "",
                     negative ? "-" : "", quantity_sum(figure.total, QUANTITY_COUNT).text);
     view->wrapped |= figure.may_have_wrapped;
-    view->estimated |= figure.total.estimated;
+    view->estimated |= figure.total.sum.estimated;
     return result;
 }
 
@@ -151,7 +151,8 @@ void view_node_summary(const struct report *report)
         for (uint32_t c = 0; c < view->columns; c++) {
             const struct node_figure figure = node_figure_at(view->sheet.rows[0], c);
             const char *unit = node_column_unit(&view->node, c);
-            const bool has_prefix = figure.total.sum >= 1e7 && strlen(unit) == 1; /* as in GB */
+            const bool has_prefix =
+                figure.total.sum.number >= 1e7 && strlen(unit) == 1; /* as in GB */
             if (figure.total.known)
                 fprintf(out, "%s%s %s%s%s", ftell(out) ? ", " : "",
                         node_column_name(&view->node, c), figure_text(view, figure).text,

@@ -18,7 +18,7 @@ static int longest_first(const void *left, const void *right)
     const struct process_sums *b = ((const struct program *)right)->sums;
     if (!a->time.unknown != !b->time.unknown)
         return a->time.unknown ? -1 : 1;
-    return (a->time.sum < b->time.sum) - (a->time.sum > b->time.sum);
+    return (a->time.sum.number < b->time.sum.number) - (a->time.sum.number > b->time.sum.number);
 }
 
 void view_programs(const struct report *report, const struct overview *overview)

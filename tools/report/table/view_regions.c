@@ -36,7 +36,7 @@ static void call_cells(struct grid *grid, const struct region_node *node)
 {
     grid_put(grid, quantity_time(node->min).text);
     const uint64_t calls = node->calls - node->inner_calls;
-    grid_put(grid, quantity_time(calls ? node->time.sum / (double)calls : NAN).text);
+    grid_put(grid, quantity_time(calls ? node->time.sum.number / (double)calls : NAN).text);
     grid_put(grid, quantity_time(node->max).text);
 }
 

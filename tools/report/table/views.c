@@ -28,6 +28,6 @@ void view_spread_cells(struct grid *grid, const struct total *times)
 {
     const bool known = times->known && !times->unknown;
     grid_put(grid, quantity_time(known ? times->min : NAN).text);
-    grid_put(grid, quantity_time(known ? times->sum / (double)times->known : NAN).text);
+    grid_put(grid, quantity_time(known ? times->sum.number / (double)times->known : NAN).text);
     grid_put(grid, quantity_time(known ? times->max : NAN).text);
 }

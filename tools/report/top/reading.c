@@ -6,9 +6,6 @@
 
 #include "base/clock.h"
 #include "tools/lib/memory.h"
-#include "tools/report/read/decode.h"
-
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
 struct look {
     struct top_reading now;
@@ -57,17 +54,10 @@ static void read_threads(struct top_process *shown)
 static void read_record(const struct live_record *record, void *context)
 {
     struct look *look = context;
-    struct snapshot snapshot;
     struct problem problem;
-    struct process *process = NULL;
-    const enum snapshot_result result =
-        snapshot_read(&snapshot, record->path, UINT32_MAX, &problem);
     const uint64_t at_ns = clock_ns(CLOCK_MONOTONIC);
-    if (result == SNAPSHOT_OK) {
-        process = decode_process(&snapshot, &problem);
-        free(snapshot.bytes);
-    }
-    look->now.unreadable += !process && result != SNAPSHOT_ABSENT;
+    struct process *process = process_read(record->path, &problem);
+    look->now.unreadable += *problem.text != 0;
     if (!process || process->state != PROCESS_RUNNING) {
         process_free(process);
         return;

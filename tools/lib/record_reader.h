@@ -20,13 +20,19 @@ enum snapshot_result {
     SNAPSHOT_BAD,
 };
 
-/* Copies at most `limit` bytes. After SNAPSHOT_OK, the caller frees `bytes`. */
+/* Copies at most `limit` bytes of an open file, in place of the earlier copy. Start with {0}, and
+ * free `bytes` in the end. */
+enum snapshot_result snapshot_take(struct snapshot *snapshot, int file, uint32_t limit,
+                                   struct problem *problem);
 enum snapshot_result snapshot_read(struct snapshot *snapshot, const char *path, uint32_t limit,
                                    struct problem *problem);
 
 /* Null unless a block begins at `offset` that lies within the copy and is big enough for its type
  * and, for a text, its length. */
 const struct record_block *snapshot_block(const struct snapshot *snapshot, uint32_t offset);
+
+/* Empty unless a whole text lies there. */
+struct span snapshot_text(const struct snapshot *snapshot, record_ref ref);
 
 /* Says why the block at `offset` could not be used. Returns false. */
 bool snapshot_explain(const struct snapshot *snapshot, uint32_t offset, struct problem *problem);

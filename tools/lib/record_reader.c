@@ -1,24 +1,16 @@
-#include "tools/report/read/snapshot.h"
+#include "tools/lib/record_reader.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/cpuset.h"
+#include "base/live_records.h"
 #include "tools/lib/memory.h"
 
 enum { NEWEST_VERSION = 2 };
-
-static bool writer_holds(int file)
-{
-    if (flock(file, LOCK_SH | LOCK_NB) != 0)
-        return errno == EWOULDBLOCK;
-    flock(file, LOCK_UN);
-    return false;
-}
 
 static bool check_header(const struct record_header *header, size_t size, struct problem *problem)
 {
@@ -46,12 +38,12 @@ static enum snapshot_result failed(struct problem *problem)
     return SNAPSHOT_BAD;
 }
 
-static enum snapshot_result copy(struct snapshot *snapshot, int file, uint32_t limit,
-                                 struct problem *problem)
+enum snapshot_result snapshot_take(struct snapshot *snapshot, int file, uint32_t limit,
+                                   struct problem *problem)
 {
     /* The lock is tried first: a writer that ends in between would otherwise look killed. */
     struct record_header *header = &snapshot->header;
-    snapshot->live = writer_holds(file);
+    snapshot->live = live_record_is_held(file);
     const ssize_t header_size = pread(file, header, sizeof *header, 0);
     struct stat status;
     if (header_size < 0 || fstat(file, &status) != 0)
@@ -62,17 +54,16 @@ static enum snapshot_result copy(struct snapshot *snapshot, int file, uint32_t l
     uint32_t wanted = header->used < limit ? header->used : limit;
     if (status.st_size < wanted)
         wanted = (uint32_t)status.st_size;
+    free(snapshot->bytes);
     snapshot->bytes = new_array(wanted, 1);
+    snapshot->size = 0;
     while (snapshot->size < wanted) {
         const ssize_t got =
             pread(file, snapshot->bytes + snapshot->size, wanted - snapshot->size, snapshot->size);
         if (got == 0)
             break;
-        if (got < 0) {
-            failed(problem);
-            free(snapshot->bytes);
-            return SNAPSHOT_BAD;
-        }
+        if (got < 0)
+            return failed(problem);
         snapshot->size += (uint32_t)got;
     }
     return SNAPSHOT_OK;
@@ -81,11 +72,10 @@ static enum snapshot_result copy(struct snapshot *snapshot, int file, uint32_t l
 enum snapshot_result snapshot_read(struct snapshot *snapshot, const char *path, uint32_t limit,
                                    struct problem *problem)
 {
-    *snapshot = (struct snapshot){0};
     const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file < 0)
         return errno == ENOENT ? SNAPSHOT_ABSENT : failed(problem);
-    const enum snapshot_result result = copy(snapshot, file, limit, problem);
+    const enum snapshot_result result = snapshot_take(snapshot, file, limit, problem);
     close(file);
     return result;
 }
@@ -107,13 +97,20 @@ static uint64_t size_needed(const struct record_header *header, const struct rec
 
 const struct record_block *snapshot_block(const struct snapshot *snapshot, uint32_t offset)
 {
-    if (offset > snapshot->size || snapshot->size - offset < RECORD_ALIGN)
+    if (offset % RECORD_ALIGN || offset > snapshot->size || snapshot->size - offset < RECORD_ALIGN)
         return NULL;
     const struct record_block *block = (const void *)(snapshot->bytes + offset);
     const bool sound = block->type != 0 && block->size % RECORD_ALIGN == 0 &&
                        block->size <= snapshot->size - offset &&
                        block->size >= size_needed(&snapshot->header, block);
     return sound ? block : NULL;
+}
+
+struct span snapshot_text(const struct snapshot *snapshot, record_ref ref)
+{
+    const struct record_text *text = (const void *)snapshot_block(snapshot, ref);
+    return text && text->block.type == RECORD_TEXT ? (struct span){text->bytes, text->length}
+                                                   : span_of("");
 }
 
 bool snapshot_explain(const struct snapshot *snapshot, uint32_t offset, struct problem *problem)

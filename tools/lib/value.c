@@ -1,0 +1,84 @@
+#include "tools/lib/value.h"
+
+struct value value_covering(double number, double coverage)
+{
+    const bool estimated = coverage < 1 && !isnan(number);
+    return (struct value){.number = number, .coverage = coverage, .estimated = estimated};
+}
+
+double value_whole(struct value value)
+{
+    return value.partial ? NAN : value.number;
+}
+
+static int gravity(const struct value *value)
+{
+    return isnan(value->number) ? 3 : value->partial ? 2 : value->estimated;
+}
+
+void value_limit(struct value *value, struct value input)
+{
+    if (gravity(&input) > gravity(value))
+        value->excuse = input.excuse;
+    if (isnan(value->number) || isnan(input.number)) {
+        *value = value_unavailable(value->excuse);
+        return;
+    }
+    if (input.estimated && (!value->estimated || input.coverage < value->coverage))
+        value->coverage = input.coverage;
+    value->estimated |= input.estimated;
+    value->partial |= input.partial;
+    value->may_have_wrapped |= input.may_have_wrapped;
+}
+
+void value_add(struct value *sum, struct value part)
+{
+    value_limit(sum, part);
+    sum->number += part.number;
+}
+
+void total_add_value(struct total *total, struct value part)
+{
+    if (isnan(part.number)) {
+        if (!total->unknown++ || !total->sum.excuse.reason)
+            total->sum.excuse = part.excuse;
+        return;
+    }
+    if (!total->known || part.number < total->min)
+        total->min = part.number;
+    if (!total->known || part.number > total->max)
+        total->max = part.number;
+    if (total->unknown)
+        part.excuse = total->sum.excuse;
+    value_add(&total->sum, part);
+    total->known++;
+}
+
+void total_add(struct total *total, double part)
+{
+    total_add_value(total, value_of(part));
+}
+
+struct value total_value(const struct total *total)
+{
+    if (!total->known)
+        return total->unknown ? value_unavailable(total->sum.excuse) : VALUE_MEANINGLESS;
+    struct value sum = total->sum;
+    sum.partial |= total->unknown > 0;
+    return sum;
+}
+
+double total_min(const struct total *total)
+{
+    return total->known && !total->unknown ? total->min : NAN;
+}
+
+double total_mean(const struct total *total)
+{
+    return value_whole(total_value(total)) / (double)total->known;
+}
+
+double total_max(const struct total *total)
+{
+    return total->known && !total->unknown ? total->max : NAN;
+}

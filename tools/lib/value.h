@@ -1,0 +1,65 @@
+/* A number together with how far it can be trusted, and sums of such. */
+#pragma once
+
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Why something was not measured, or not exactly. The remedy may be null. */
+struct excuse {
+    const char *reason, *remedy;
+};
+
+/* {0} is an exact zero. */
+struct value {
+    double number;   /* NAN if it was not measured, so that nothing derived passes for a number */
+    double coverage; /* of an estimate: the share of the time that was counted; 0 if unknown */
+    bool estimated;
+    bool partial; /* it lacks a part, and so is a lower bound */
+    bool may_have_wrapped;
+    bool meaningless; /* there is nothing to measure, as with a sum of temperatures */
+    struct excuse excuse;
+};
+
+#define VALUE_UNKNOWN ((struct value){.number = NAN})
+#define VALUE_MEANINGLESS ((struct value){.number = NAN, .meaningless = true})
+
+static inline struct value value_of(double number)
+{
+    return (struct value){.number = number};
+}
+
+static inline struct value value_unavailable(struct excuse excuse)
+{
+    return (struct value){.number = NAN, .excuse = excuse};
+}
+
+/* An estimate, unless `coverage` is 1 or there is no number. */
+struct value value_covering(double number, double coverage);
+
+/* NAN also if it lacks a part. */
+double value_whole(struct value value);
+
+/* Makes `value` no better than `input`, with the excuse of the worse. */
+void value_limit(struct value *value, struct value input);
+
+/* The sum is unknown if either is. */
+void value_add(struct value *sum, struct value part);
+
+/* A sum that goes on without its unknown parts. Start with {0}. */
+struct total {
+    struct value sum; /* this and the next two are of the known parts */
+    double min, max;
+    uint64_t known, unknown;
+};
+
+void total_add_value(struct total *total, struct value part);
+void total_add(struct total *total, double part);
+
+/* Partial or unknown if parts are, and meaningless without any. */
+struct value total_value(const struct total *total);
+
+/* These are NAN unless there are parts, and all of them are known. */
+double total_min(const struct total *total);
+double total_mean(const struct total *total);
+double total_max(const struct total *total);
