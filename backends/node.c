@@ -139,12 +139,12 @@ static void close_counters_from(struct node_reader *reader, uint32_t first)
     }
 }
 
-static bool suits_model(const struct node_way *way)
+bool node_cpu_is_among(const char *models)
 {
     char id[CPU_ID_SIZE];
-    if (!way->models || !cpu_id_read(id))
-        return !way->models;
-    for (struct span rest = span_of(way->models), prefix; span_next(&rest, ' ', &prefix);)
+    if (!cpu_id_read(id))
+        return false;
+    for (struct span rest = span_of(models), prefix; span_next(&rest, ' ', &prefix);)
         if (!strncmp(id, prefix.at, prefix.length))
             return true;
     return false;
@@ -165,7 +165,7 @@ static struct sum find_sum(struct node_reader *reader, const struct node_event *
                                      .cpu_sockets = reader->cpu_sockets,
                                      .scratch = reader->scratch,
                                      .scale = way->scale};
-        if (suits_model(way))
+        if (!way->models || node_cpu_is_among(way->models))
             way->find(&search, way);
         if (!search.trouble && reader->term_count > terms)
             return (struct sum){terms, reader->term_count - terms, search.scale, NULL};

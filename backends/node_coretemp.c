@@ -17,20 +17,28 @@ static const struct node_trouble *read_headroom(const struct node_probe *probe,
 
 struct walk {
     struct node_search *search;
-    bool found; /* where each die has a sensor, one is enough: they must not be summed */
+    uint32_t dies; /* of a socket */
+    bool found;    /* where each die has a sensor, one is enough: they must not be summed */
 };
+
+/* Despite its words, "Package id" counts the machine's dies from 0. */
+static bool is_label_of_socket(const struct walk *walk, struct span label)
+{
+    const struct node_search *search = walk->search;
+    uint64_t number;
+    if (span_skip(&label, "Package id "))
+        return span_to_number(label, 10, &number) && number / walk->dies == search->socket;
+    return span_skip(&label, "Physical id ") && span_to_number(label, 10, &number) &&
+           node_socket_of_package(search->sockets, number) == (int32_t)search->socket;
+}
 
 static void add_monitor(const char *entry, void *context)
 {
     struct walk *walk = context;
     char text[40], path[SYSROOT_PATH_SIZE];
     struct node_probe probe = {.read = read_headroom, .path = path, .level = true};
-    uint64_t package;
     sysroot_read(text, sizeof text, MONITORS "/%s/temp1_label", entry);
-    struct span label = span_of(text);
-    if (walk->found || !(span_skip(&label, "Package id ") || span_skip(&label, "Physical id ")) ||
-        !span_to_number(label, 10, &package) ||
-        node_socket_of_package(walk->search->sockets, package) != (int32_t)walk->search->socket ||
+    if (walk->found || !is_label_of_socket(walk, span_of(text)) ||
         !sysroot_path(path, MONITORS "/%s/temp1_crit", entry) ||
         node_read_number(path, &probe.address) != 0 ||
         !sysroot_path(path, MONITORS "/%s/temp1_input", entry))
@@ -43,6 +51,10 @@ void node_find_coretemp(struct node_search *search, const struct node_way *way)
 {
     char path[SYSROOT_PATH_SIZE];
     search->scale = way->scale;
+    struct walk walk = {.search = search};
+    for (uint32_t cpu = 0; cpu < NODE_CPUS; cpu++)
+        walk.dies += node_cpu_is_here(search, cpu) && node_cpu_leads_die(cpu);
+    walk.dies += !walk.dies;
     if (sysroot_path(path, MONITORS))
-        directory_each(path, add_monitor, &(struct walk){.search = search});
+        directory_each(path, add_monitor, &walk);
 }

@@ -33,9 +33,9 @@
 /* Nine flits carry 64 bytes. */
 #define UPI(terms) WAYS({node_find_perf, "uncore_upi", .scale = 64.0 / 9, .parts = {{terms, 1}}})
 
-#define ENERGY(alias, zone) \
-    WAYS({node_find_perf, "power", .parts = {{alias, 1}}}, \
-         {node_find_powercap, .where = (zone)}, {node_find_msr, .where = (zone)})
+#define POWER(pmu, alias) {node_find_perf, pmu, .parts = {{alias, 1}}}
+#define ENERGY(zone, ...) \
+    WAYS(__VA_ARGS__, {node_find_powercap, .where = (zone)}, {node_find_msr, .where = (zone)})
 #define RESCTRL(file) WAYS({node_find_resctrl, .where = (file)})
 
 static const struct node_trouble
@@ -63,9 +63,10 @@ const struct node_event node_events[] = {
     {"mem-write-bytes", "B", "Bytes written to DRAM", WAYS(MEMORY(WRITES)), &no_memory_pmu},
     {"upi-tx-bytes", "B", "Data sent to other sockets", UPI("event=0x02,umask=0x0f"), &no_links},
     {"upi-rx-bytes", "B", "Data received from other sockets", UPI("event=0x03,umask=0x0f"), &no_links},
-    {"energy-pkg", "J", "Energy of the package", ENERGY("energy-pkg", "package"), &no_energy},
-    {"energy-ram", "J", "Energy of its DRAM", ENERGY("energy-ram", "dram"), &no_energy},
-    {"energy-cores", "J", "Energy of its cores", ENERGY("energy-cores", "core"), &no_energy},
+    {"energy-pkg", "J", "Energy of the package", ENERGY("package", POWER("power", "energy-pkg")), &no_energy},
+    {"energy-ram", "J", "Energy of its DRAM", ENERGY("dram", POWER("power", "energy-ram")), &no_energy},
+    {"energy-cores", "J", "Energy of its cores",
+     ENERGY("core", POWER("power", "energy-cores"), POWER("power_core", "energy-core")), &no_energy},
     {"core-c1-ticks", NULL, "Ticks in C1, summed over cores",
      WAYS(PMU("cstate_core", {"c1-residency", 1})), &no_state},
     {"core-c6-ticks", NULL, "Ticks in C6, summed over cores",

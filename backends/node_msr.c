@@ -3,23 +3,26 @@
 #include <string.h>
 
 #include "backends/node_source.h"
-#include "base/cpu_id.h"
 #include "base/file.h"
 #include "base/private_table.h"
 #include "base/sysroot.h"
 
+#define INTEL(model) "GenuineIntel-6-" #model
+
+/* The first row that fits counts. */
 static const struct rapl_register {
-    const char *model, *zone;
-    uint32_t unit, energy; /* addresses; without a unit register, a count is 2^-16 J */
+    const char *models, *zone; /* a null zone stands for all */
+    uint32_t unit, energy;     /* addresses; without a unit register, a count is 2^-16 J */
 } registers[] = {
+    /* The unit register of these Atoms means something else, so they are not read. */
+    {INTEL(37) " " INTEL(4A) " " INTEL(4C) " " INTEL(5A), NULL, 0, 0},
     {"GenuineIntel-", "package", 0x606, 0x611},
     {"GenuineIntel-", "core", 0x606, 0x639},
-    /* The DRAM unit differs between models, and nothing tells it, so only these are known. */
-    {"GenuineIntel-6-55", "dram", 0, 0x619},
-    {"GenuineIntel-6-6A", "dram", 0, 0x619},
-    {"GenuineIntel-6-6C", "dram", 0, 0x619},
-    {"GenuineIntel-6-8F", "dram", 0x606, 0x619},
-    {"AuthenticAMD-", "package", 0xc0010299, 0xc001029b},
+    /* Nothing tells the DRAM unit. These are the servers on which Linux's two drivers agree. */
+    {INTEL(3F) " " INTEL(4F) " " INTEL(55) " " INTEL(57) " " INTEL(85), "dram", 0, 0x619},
+    {INTEL(6A) " " INTEL(6C), "dram", 0, 0x619},
+    {INTEL(8F) " " INTEL(CF), "dram", 0x606, 0x619},
+    {NODE_AMD_MODELS, "package", 0xc0010299, 0xc001029b},
 };
 
 static const struct node_trouble forbidden = {
@@ -90,30 +93,40 @@ static const struct node_trouble *add_device(struct node_search *search, const c
 
 static const struct rapl_register *register_of(const char *zone)
 {
-    char id[CPU_ID_SIZE];
-    if (!cpu_id_read(id))
-        return NULL;
     for (const struct rapl_register *rapl = registers; rapl < registers + COUNT_OF(registers);
          rapl++)
-        if (!strcmp(rapl->zone, zone) && !strncmp(id, rapl->model, strlen(rapl->model)))
-            return rapl;
+        if ((!rapl->zone || !strcmp(rapl->zone, zone)) && node_cpu_is_among(rapl->models))
+            return rapl->energy ? rapl : NULL;
     return NULL;
 }
 
-void node_find_msr(struct node_search *search, const struct node_way *way)
+/* False if the CPU has no device that can be read. */
+static bool add_cpu(struct node_search *search, uint32_t cpu, const struct rapl_register *rapl)
 {
     static const char *const devices[] = {"msr", "msr_safe"};
-    const struct rapl_register *rapl = register_of(way->where);
-    uint32_t cpu = 0;
-    while (cpu < NODE_CPUS && !node_cpu_is_here(search, cpu))
-        cpu++;
-    for (size_t i = 0; rapl && i < COUNT_OF(devices); i++) {
+    for (size_t i = 0; i < COUNT_OF(devices); i++) {
         char path[SYSROOT_PATH_SIZE];
         if (!sysroot_path(path, "/dev/cpu/%u/%s", cpu, devices[i]) ||
             sys(faccessat, AT_FDCWD, path, F_OK) < 0)
             continue;
         search->trouble = NULL;
         if (!(search->trouble = add_device(search, path, rapl)))
-            return;
+            return true;
     }
+    return false;
+}
+
+void node_find_msr(struct node_search *search, const struct node_way *way)
+{
+    const struct rapl_register *rapl = register_of(way->where);
+    uint32_t cpu = 0;
+    while (cpu < NODE_CPUS && !node_cpu_is_here(search, cpu))
+        cpu++;
+    /* Each die of Cascade Lake-AP has its own counters. */
+    if (!rapl || !add_cpu(search, cpu, rapl) || !node_cpu_is_among(INTEL(55)))
+        return;
+    while (++cpu < NODE_CPUS && !search->trouble)
+        if (node_cpu_is_here(search, cpu) && node_cpu_leads_die(cpu) &&
+            !add_cpu(search, cpu, rapl) && !search->trouble)
+            search->trouble = &not_counting;
 }

@@ -1,5 +1,6 @@
 /* Source: CPU-wide perf events, summed over a PMU's instances and its CPUs on the socket. */
 #include <fcntl.h>
+#include <string.h>
 
 #include "backends/event_encode.h"
 #include "backends/node_source.h"
@@ -97,9 +98,42 @@ static void add_on_chosen_cpus(struct node_search *search, enum node_cpus which,
     }
 }
 
-static bool add_on_cpumask(struct node_search *search, const struct pmu *pmu,
-                           struct node_probe *probe, uint32_t weight)
+struct walk {
+    struct node_search *search;
+    const struct node_way *way;
+    uint32_t found, lacking;
+    bool one_cpu;       /* all of the socket's counters are reached from any of its CPUs */
+    uint32_t first_cpu; /* plus 1 */
+};
+
+/* From Zen 4 on, Linux 6.10 takes each chiplet for a die, and until their drivers were mended these
+ * PMUs show the socket's counters once for each. */
+static bool may_repeat_for_chiplets(const char *pmu)
 {
+    static const char one_fabric[] = "AuthenticAMD-25-1 AuthenticAMD-25-6 AuthenticAMD-25-A "
+                                     "AuthenticAMD-26-0- AuthenticAMD-26-1 AuthenticAMD-26-2 "
+                                     "AuthenticAMD-26-4";
+    if (!strcmp(pmu, "power"))
+        return node_cpu_is_among(NODE_AMD_MODELS);
+    return (!strcmp(pmu, "amd_df") || !strcmp(pmu, "amd_umc")) && node_cpu_is_among(one_fabric);
+}
+
+/* From Granite Rapids and Sierra Forest on, a channel has two schedulers. Kernels that still name
+ * cas_count_read and cas_count_write there mean only the first, which has event 5. */
+static bool omits_second_scheduler(const struct pmu *pmu, const struct encoding *encoding)
+{
+    const char *const alias = encoding->alias.name;
+    return !strncmp(pmu->name, "uncore_imc", strlen("uncore_imc")) &&
+           (!strcmp(alias, "cas_count_read") || !strcmp(alias, "cas_count_write")) &&
+           (encoding->code.config & 0xff) == 5 &&
+           node_cpu_is_among("GenuineIntel-6-AD- GenuineIntel-6-AE- GenuineIntel-6-AF- "
+                             "GenuineIntel-6-B6- GenuineIntel-6-DD-");
+}
+
+static bool add_on_cpumask(struct walk *walk, const struct pmu *pmu, struct node_probe *probe,
+                           uint32_t weight)
+{
+    struct node_search *search = walk->search;
     if (!pmu_read_cpumask(pmu, search->scratch, NODE_SCRATCH_SIZE))
         return false;
     for (struct span rest = span_of(search->scratch), range, from; span_next(&rest, ',', &range);) {
@@ -109,20 +143,18 @@ static bool add_on_cpumask(struct node_search *search, const struct pmu *pmu,
             continue;
         for (; cpu <= last && cpu < NODE_CPUS; cpu++) {
             probe->cpu = (uint32_t)cpu;
-            if (node_cpu_is_here(search, cpu))
+            if (!node_cpu_is_here(search, cpu))
+                continue;
+            if (!walk->first_cpu)
+                walk->first_cpu = probe->cpu + 1;
+            if (!walk->one_cpu || walk->first_cpu == probe->cpu + 1)
                 node_add_probe(search, probe, weight);
         }
     }
     return true;
 }
 
-struct walk {
-    struct node_search *search;
-    const struct node_way *way;
-    uint32_t found, lacking;
-};
-
-static bool add_part(const struct walk *walk, const struct pmu *pmu, const struct node_part *part,
+static bool add_part(struct walk *walk, const struct pmu *pmu, const struct node_part *part,
                      uint32_t channel)
 {
     const struct node_way *way = walk->way;
@@ -142,10 +174,16 @@ static bool add_part(const struct walk *walk, const struct pmu *pmu, const struc
                                .close = close_event,
                                .code = encoding.code,
                                .level = encoding.alias.gauge};
-    if (way->cpus == CPUS_OF_PMU)
-        return add_on_cpumask(walk->search, pmu, &probe, part->weight);
-    add_on_chosen_cpus(walk->search, way->cpus, &probe, part->weight);
-    return true;
+    if (way->cpus != CPUS_OF_PMU) {
+        add_on_chosen_cpus(walk->search, way->cpus, &probe, part->weight);
+        return true;
+    }
+    if (!add_on_cpumask(walk, pmu, &probe, part->weight))
+        return false;
+    if (!omits_second_scheduler(pmu, &encoding))
+        return true;
+    probe.code.config++;
+    return add_on_cpumask(walk, pmu, &probe, part->weight);
 }
 
 static void add_instance(const char *name, void *context)
@@ -169,7 +207,8 @@ static void add_instance(const char *name, void *context)
 
 void node_find_perf(struct node_search *search, const struct node_way *way)
 {
-    struct walk walk = {.search = search, .way = way};
+    struct walk walk = {
+        .search = search, .way = way, .one_cpu = may_repeat_for_chiplets(way->where)};
     pmu_each(add_instance, &walk);
     if (walk.found && walk.lacking && !search->trouble)
         search->trouble = &uneven;

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "backends/node_source.h"
-#include "base/cpu_id.h"
 #include "base/file.h"
 #include "base/sysroot.h"
 
@@ -15,7 +14,7 @@ static const struct node_trouble root_only = {
 
 static const struct node_trouble one_core = {
     "on AMD, powercap's core zone holds the energy of only one of the socket's cores",
-    "use energy-pkg, which includes all cores"};
+    "use energy-pkg, which includes all cores, or the power_core PMU of Linux 6.14"};
 
 static const struct node_trouble *read_zone(const struct node_probe *probe,
                                             struct node_sample *sample)
@@ -39,24 +38,16 @@ static int32_t socket_of_zone(const struct node_search *search, struct span zone
                : -1;
 }
 
-static bool is_amd(void)
-{
-    char id[CPU_ID_SIZE];
-    if (!cpu_id_read(id))
-        return false;
-    struct span rest = span_of(id);
-    return span_skip(&rest, "AuthenticAMD-") || span_skip(&rest, "HygonGenuine-");
-}
-
 struct walk {
     struct node_search *search;
     const char *wanted;
+    bool is_amd, found;
 };
 
 /* The intel-rapl-mmio zones repeat the same energy. */
 static void add_zone(const char *entry, void *context)
 {
-    const struct walk *walk = context;
+    struct walk *walk = context;
     struct span subzone = span_of(entry), zone;
     char name[40], path[SYSROOT_PATH_SIZE];
     if (!span_skip(&subzone, "intel-rapl:") || !span_next(&subzone, ':', &zone) ||
@@ -64,10 +55,14 @@ static void add_zone(const char *entry, void *context)
         !sysroot_read(name, sizeof name, ZONES "/%s/name", entry) ||
         strcmp(subzone.at ? name : "package", walk->wanted) != 0)
         return;
-    if (!strcmp(walk->wanted, "core") && is_amd()) {
+    if (!strcmp(walk->wanted, "core") && walk->is_amd) {
         walk->search->trouble = &one_core;
         return;
     }
+    /* AMD's counter covers the package, also where Linux 6.10 gives each chiplet a zone. */
+    if (walk->is_amd && walk->found)
+        return;
+    walk->found = true;
     struct node_probe probe = {
         .read = read_zone, .path = path, .most_per_second = NODE_MOST_WATTS * 1e6};
     /* Without a range, a wrap is a step back. */
@@ -82,5 +77,8 @@ void node_find_powercap(struct node_search *search, const struct node_way *way)
     char path[SYSROOT_PATH_SIZE];
     search->scale = 1e-6;
     if (sysroot_path(path, ZONES))
-        directory_each(path, add_zone, &(struct walk){search, way->where});
+        directory_each(path, add_zone,
+                       &(struct walk){.search = search,
+                                      .wanted = way->where,
+                                      .is_amd = node_cpu_is_among(NODE_AMD_MODELS)});
 }

@@ -56,13 +56,23 @@ int32_t node_socket_of_cpu(const struct node_sockets *sockets, uint32_t cpu)
     return read_package(cpu, &package) ? node_socket_of_package(sockets, package) : -1;
 }
 
+static uint64_t first_of_list(uint32_t cpu, const char *list, uint64_t otherwise)
+{
+    char text[16];
+    uint64_t first = otherwise;
+    if (sysroot_read(text, sizeof text, CPUS "/cpu%u/topology/%s", cpu, list))
+        span_to_number((struct span){text, strcspn(text, ",-")}, 10, &first);
+    return first;
+}
+
 bool node_cpu_leads_core(uint32_t cpu)
 {
-    char siblings[16];
-    uint64_t first = cpu;
-    if (sysroot_read(siblings, sizeof siblings, CPUS "/cpu%u/topology/thread_siblings_list", cpu))
-        span_to_number((struct span){siblings, strcspn(siblings, ",-")}, 10, &first);
-    return first == cpu;
+    return first_of_list(cpu, "thread_siblings_list", cpu) == cpu;
+}
+
+bool node_cpu_leads_die(uint32_t cpu)
+{
+    return first_of_list(cpu, "die_cpus_list", UINT64_MAX) == cpu;
 }
 
 uint32_t node_socket_count(void)

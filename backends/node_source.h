@@ -50,7 +50,7 @@ struct node_way {
     } parts[4];
     double scale; /* 0 for that of the kernel's alias */
     enum node_cpus cpus;
-    const char *models; /* prefixes of the CPU id, separated by spaces; null for any */
+    const char *models; /* for node_cpu_is_among(); null for any */
     /* With channels, each part is counted for each, with this event code for the first. */
     uint32_t channels, first_channel;
 };
@@ -72,8 +72,15 @@ void node_sockets_read(struct node_sockets *sockets);
 int32_t node_socket_of_package(const struct node_sockets *sockets, uint64_t package);
 int32_t node_socket_of_cpu(const struct node_sockets *sockets, uint32_t cpu);
 
-/* Whether no online CPU of its core has a lower number. */
+/* Whether no online CPU of its core, or of its die, has a lower number. A kernel that knows no dies
+ * gives false for the latter. */
 bool node_cpu_leads_core(uint32_t cpu);
+bool node_cpu_leads_die(uint32_t cpu);
+
+/* `models` holds prefixes of the CPU id, separated by spaces. */
+bool node_cpu_is_among(const char *models);
+
+#define NODE_AMD_MODELS "AuthenticAMD- HygonGenuine-"
 
 enum { NODE_CPUS = 8192, NODE_SCRATCH_SIZE = 32768 };
 

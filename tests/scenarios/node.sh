@@ -114,6 +114,45 @@ test_granite_rapids_and_clients() {
     expect_opened 4000 "cf05 cf06 f005 f006" "0 1"
 }
 
+test_both_schedulers_count_where_an_older_kernel_names_one() {
+    two_sockets
+    describe_pmu uncore_imc_0 4000 0,1 events/cas_count_read=event=0x05,umask=0xcf \
+        events/cas_count_write=event=0x05,umask=0xf0
+    local model
+    for model in 173 175; do
+        describe_x86 GenuineIntel 6 $model
+        trace_opens -g MEM
+        expect_opened 4000 "cf05 cf06 f005 f006" "0 1"
+    done
+    trace_opens -e uncore_imc/cas_count_read/,uncore_imc/event=5,umask=0xf0/
+    expect_opened 4000 "cf05 cf06 f005" "0 1"
+    describe_x86 GenuineIntel 6 207
+    trace_opens -g MEM
+    expect_opened 4000 "cf05 f005" "0 1"
+}
+
+test_an_amd_socket_counts_once_where_the_kernel_lists_each_chiplet() {
+    two_sockets 0 2
+    put sys/devices/system/cpu/cpu1/topology/physical_package_id 0
+    describe_x86 AuthenticAMD 25 17
+    describe_pmu power 4000 0-2 events/energy-pkg=event=0x02
+    describe_pmu power_core 4001 0-2 events/energy-core=event=0x01
+    local i
+    for i in {0..5}; do
+        describe_pmu "amd_umc_$i" $((4010 + i)) $((i / 2)) format/rdwrmask=config:8-9
+    done
+    trace_opens -e energy-pkg
+    expect_opened 4000 2 "0 2"
+    trace_opens -e energy-cores
+    expect_opened 4001 1 "0 1 2"
+    trace_opens -e mem-read-bytes
+    expect_matches "$opened" '^(0xfaa 0x10a 0,0xfab 0x10a 0|0xfac 0x10a 1,0xfad 0x10a 1),0xfae 0x10a 2,0xfaf 0x10a 2$'
+    # On Intel, each die has a counter of its own.
+    describe_x86 GenuineIntel 6 85
+    trace_opens -e energy-pkg
+    expect_opened 4000 2 "0 1 2"
+}
+
 test_amd_fabric_and_controllers() {
     two_sockets
     describe_x86 AuthenticAMD 25 1

@@ -129,6 +129,70 @@ Test(node, dies_are_summed_and_a_step_back_is_no_wrap)
     expect_reason(0, 1, "stepped back");
 }
 
+Test(node, the_chiplets_of_amd_share_one_counter)
+{
+    machine_write("proc/cpuinfo", "vendor_id : AuthenticAMD\ncpu family : 25\nmodel : 17");
+    machine_write(ZONE "name", "package-0-die-0");
+    machine_write(ZONE "energy_uj", "0");
+    machine_write("sys/class/powercap/intel-rapl:1/name", "package-0-die-1");
+    machine_write("sys/class/powercap/intel-rapl:1/energy_uj", "0");
+    open_events("energy-pkg");
+    machine_write("sys/class/powercap/intel-rapl:1/energy_uj", "2000000");
+    set_and_read(ZONE "energy_uj", "2000000");
+    expect_value(0, 0, 2);
+}
+
+static void expect_joules_of_dram(const char *model, double joules)
+{
+    char text[80] = "";
+    text_append(text, sizeof text, "vendor_id : GenuineIntel\ncpu family : 6\nmodel : %s", model);
+    machine_write("proc/cpuinfo", text);
+    set_register("dev/cpu/0/msr", 0x606, 0xa0e03);
+    set_register("dev/cpu/0/msr", 0x619, 1);
+    open_events("energy-ram");
+    set_register("dev/cpu/0/msr", 0x619, 1 + (1 << 16));
+    node_read(reader);
+    expect_value(0, 0, joules);
+}
+
+Test(node, the_dram_unit_is_fixed_on_broadwell_ep)
+{
+    expect_joules_of_dram("79", 1);
+}
+
+Test(node, the_dram_unit_is_the_registers_on_emerald_rapids)
+{
+    expect_joules_of_dram("207", 4);
+}
+
+Test(node, silvermont_has_another_kind_of_unit)
+{
+    machine_write("proc/cpuinfo", "vendor_id : GenuineIntel\ncpu family : 6\nmodel : 55");
+    set_register("dev/cpu/0/msr", 0x606, 0x505);
+    set_register("dev/cpu/0/msr", 0x611, 1);
+    open_events("energy-pkg");
+    expect_reason(0, 0, "neither");
+}
+
+Test(node, the_dies_of_cascade_lake_have_their_own_registers_and_sensors)
+{
+    machine_write("proc/cpuinfo", "vendor_id : GenuineIntel\ncpu family : 6\nmodel : 85");
+    machine_write("sys/devices/system/cpu/cpu6/topology/physical_package_id", "3");
+    machine_write("sys/devices/system/cpu/cpu5/topology/die_cpus_list", "5");
+    machine_write("sys/devices/system/cpu/cpu6/topology/die_cpus_list", "6");
+    machine_write("sys/class/hwmon/hwmon0/temp1_label", "Package id 2");
+    machine_write("sys/class/hwmon/hwmon0/temp1_crit", "100000");
+    machine_write("sys/class/hwmon/hwmon0/temp1_input", "60000");
+    set_register("dev/cpu/5/msr", 0x619, 1);
+    set_register("dev/cpu/6/msr", 0x619, 1);
+    open_events("energy-ram,thermal-headroom");
+    set_register("dev/cpu/5/msr", 0x619, 1 + (1 << 16));
+    set_register("dev/cpu/6/msr", 0x619, 1 + (2 << 16));
+    node_read(reader);
+    expect_value(0, 1, 3);
+    expect_value(1, 1, 40);
+}
+
 Test(node, resctrl_sums_control_groups_and_may_say_unavailable)
 {
     machine_write("sys/devices/system/cpu/cpu0/cache/index3/id", "7");
