@@ -135,7 +135,9 @@ static bool encode_generic(const struct pmu *pmu, struct span name, struct event
     if (!generic_find(name, &generic) || generic.type == PERF_TYPE_SOFTWARE)
         return false;
     code->type = generic.type;
-    code->config = generic.config | (pmu_cores()->hybrid ? (uint64_t)pmu->type << 32 : 0);
+    code->config = generic.config;
+    if (pmu_cores()->hybrid)
+        *code = generic_code_on(pmu, &generic);
     return true;
 }
 

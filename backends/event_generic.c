@@ -126,6 +126,65 @@ bool generic_find(struct span name, struct generic_event *found)
     return find_cache_event(name, found);
 }
 
+#define CORE(config) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##config
+#define LOADS(cache, result)                                                                       \
+    PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_##cache | PERF_COUNT_HW_CACHE_RESULT_##result << 16
+
+/* The aliases that Arm's and Apple's drivers take for a generic event, in order of preference. */
+static const struct {
+    uint32_t type, config;
+    const char *aliases;
+} arm_events[] = {
+    {CORE(CPU_CYCLES), "cpu_cycles cycles"},
+    {CORE(INSTRUCTIONS), "inst_retired instructions"},
+    {CORE(CACHE_REFERENCES), "l1d_cache"},
+    {CORE(CACHE_MISSES), "l1d_cache_refill"},
+    {CORE(BRANCH_INSTRUCTIONS), "br_retired pc_write_retired"},
+    {CORE(BRANCH_MISSES), "br_mis_pred"},
+    {CORE(BUS_CYCLES), "bus_cycles"},
+    {CORE(STALLED_CYCLES_FRONTEND), "stall_frontend"},
+    {CORE(STALLED_CYCLES_BACKEND), "stall_backend"},
+    {LOADS(L1D, ACCESS), "l1d_cache"},
+    {LOADS(L1D, MISS), "l1d_cache_refill"},
+    {LOADS(L1I, ACCESS), "l1i_cache"},
+    {LOADS(L1I, MISS), "l1i_cache_refill"},
+    {LOADS(LL, ACCESS), "ll_cache_rd"},
+    {LOADS(LL, MISS), "ll_cache_miss_rd"},
+    {LOADS(DTLB, ACCESS), "l1d_tlb"},
+    {LOADS(DTLB, MISS), "l1d_tlb_refill"},
+    {LOADS(ITLB, ACCESS), "l1i_tlb"},
+    {LOADS(ITLB, MISS), "l1i_tlb_refill"},
+    {LOADS(BPU, ACCESS), "br_pred"},
+    {LOADS(BPU, MISS), "br_mis_pred"},
+};
+
+static bool find_arm_code(const struct pmu *pmu, const char *aliases, uint64_t *config)
+{
+    struct pmu_alias alias;
+    for (struct span rest = span_of(aliases), name; span_next(&rest, ' ', &name);) {
+        if (!pmu_find_alias(pmu, name, &alias))
+            continue;
+        struct span terms = span_of(alias.terms);
+        return span_skip(&terms, "event=0x") && span_to_number(terms, 16, config);
+    }
+    return false;
+}
+
+/* A generic code names its PMU in the upper half, but Arm's drivers accept that only from Linux
+ * 6.6. Their own codes work on every kernel. */
+struct event_code generic_code_on(const struct pmu *pmu, const struct generic_event *generic)
+{
+    const bool is_arm = strncmp(pmu->name, "cpu", 3) != 0;
+    uint64_t config;
+    for (size_t i = 0; is_arm && i < COUNT_OF(arm_events); i++)
+        if (arm_events[i].type == generic->type && arm_events[i].config == generic->config &&
+            find_arm_code(pmu, arm_events[i].aliases, &config))
+            return (struct event_code){.type = pmu->type, .pmu = pmu->type, .config = config};
+    return (struct event_code){.type = generic->type,
+                               .pmu = pmu->type,
+                               .config = generic->config | (uint64_t)pmu->type << 32};
+}
+
 void generic_each(void (*visit)(const struct generic_event *event, void *context), void *context)
 {
     for (size_t i = 0; i < COUNT_OF(events); i++)

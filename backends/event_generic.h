@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "backends/events.h"
+#include "backends/pmu.h"
 
 struct generic_event {
     const char *name; /* in its usual letter case; null for a cache event, which has many */
@@ -14,6 +14,9 @@ struct generic_event {
 };
 
 bool generic_find(struct span name, struct generic_event *found);
+
+/* The code of a hardware or cache event on one of several kinds of core. */
+struct event_code generic_code_on(const struct pmu *pmu, const struct generic_event *generic);
 
 /* The texts last only for the call. */
 void generic_each(void (*visit)(const struct generic_event *event, void *context), void *context);

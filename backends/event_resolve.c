@@ -51,10 +51,7 @@ static bool resolve_generic(const struct generic_event *generic, enum event_mode
     set_modes(event, modes ? modes : MODE_USER);
     const struct pmu_cores *const cores = pmu_cores();
     for (uint32_t i = 0; cores->hybrid && i < cores->count; i++)
-        event->codes[event->code_count++] =
-            (struct event_code){.type = generic->type,
-                                .pmu = cores->pmus[i].type,
-                                .config = generic->config | (uint64_t)cores->pmus[i].type << 32};
+        event->codes[event->code_count++] = generic_code_on(&cores->pmus[i], generic);
     if (!event->code_count)
         event->codes[event->code_count++] = (struct event_code){
             .type = generic->type, .pmu = PERF_TYPE_RAW, .config = generic->config};

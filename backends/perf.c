@@ -69,6 +69,11 @@ int perf_open_for(const struct event *event, uint32_t pmu, int leader, struct pe
             return fd;
     }
 #endif
+    const int fd = open_attributes(&attributes, leader, target);
+    if (fd != -EOPNOTSUPP || !event->on_core)
+        return fd;
+    /* Apple's PMU cannot count in a guest, and its driver insists that nobody asks for that. */
+    attributes.exclude_guest = true;
     return open_attributes(&attributes, leader, target);
 }
 

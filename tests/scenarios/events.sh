@@ -209,3 +209,15 @@ test_without_a_pmu_no_permission_is_blamed() {
     [[ $(query '.processes[0].events[0].reason') == *"no PMU"* ]] || skip "this machine has a PMU, or hides it"
     expect_json '.processes[0].events[1].reason' "this machine has no PMU"
 }
+
+# Apple's driver answers so unless exclude_guest is set.
+test_a_core_event_that_is_not_supported_is_tried_without_guests() {
+    need_command strace
+    need_plain_build
+    capture strace -o trace true
+    ((status == 0)) || skip "strace does not work here"
+    capture strace -f -v -o trace -e trace=perf_event_open -e inject=perf_event_open:error=EOPNOTSUPP \
+        "$PERFRT" run -q -e instructions true
+    expect_equal "$(grep HW_INSTRUCTIONS trace | grep -o 'exclude_guest=.' | uniq | sed -n 1,2p | paste -sd,)" \
+        exclude_guest=0,exclude_guest=1
+}

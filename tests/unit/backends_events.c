@@ -223,6 +223,27 @@ Test(events, cpu_names_the_core_pmu_of_arm)
     expect_codes("cycles", "0:0@4 u");
 }
 
+Test(events, big_little_needs_no_pmu_in_a_generic_code)
+{
+    machine_add_pmu("armv8_cortex_a55", "type=8 cpus=0-3 events/cpu_cycles=event=0x0011 "
+                                        "events/pc_write_retired=event=0x000c "
+                                        "events/l1d_tlb_refill=event=0x0005");
+    machine_add_pmu("armv8_cortex_a76", "type=9 cpus=4-7 events/cpu_cycles=event=0x0011 "
+                                        "events/pc_write_retired=event=0x000c "
+                                        "events/br_retired=event=0x0021");
+    expect_codes("cycles", "8:11@8 9:11@9 u");
+    expect_codes("armv8_cortex_a76/cycles/", "9:11@9 u");
+    expect_codes("branches", "8:c@8 9:21@9 u");
+    expect_codes("dTLB-load-misses", "8:5@8 3:900010003@9 u");
+}
+
+Test(events, nor_does_apple)
+{
+    machine_add_pmu("apple_firestorm_pmu", "type=8 cpus=4-7 events/instructions=event=0x8c");
+    machine_add_pmu("apple_icestorm_pmu", "type=9 cpus=0-3 events/instructions=event=0x8c");
+    expect_codes("instructions", "8:8c@8 9:8c@9 u");
+}
+
 Test(events, topdown_brings_slots)
 {
     be_intel();
