@@ -24,6 +24,7 @@ struct topology_cpu {
     uint16_t core;
     uint16_t core_kind;            /* 0 is the fastest */
     uint16_t domain[DOMAIN_KINDS]; /* only the NUMA node can be NO_DOMAIN */
+    uint16_t most_mhz;             /* of its kind; 0 if unknown */
 };
 
 struct topology_memory {

@@ -88,19 +88,24 @@ static hwloc_obj_t nearest_memory(hwloc_obj_t object)
     return object;
 }
 
-static uint16_t core_kind(hwloc_topology_t tree, hwloc_obj_t cpu)
+static void read_core_kind(hwloc_topology_t tree, hwloc_obj_t pu, struct topology_cpu *cpu)
 {
+    cpu->core_kind = cpu->most_mhz = 0;
 #if HWLOC_API_VERSION >= 0x20400
     int efficiency = -1;
-    const int kind = hwloc_cpukinds_get_by_cpuset(tree, cpu->cpuset, 0);
+    unsigned count = 0;
+    struct hwloc_info_s *facts = NULL;
+    const int kind = hwloc_cpukinds_get_by_cpuset(tree, pu->cpuset, 0);
     if (kind >= 0)
-        hwloc_cpukinds_get_info(tree, (unsigned)kind, NULL, &efficiency, NULL, NULL, 0);
+        hwloc_cpukinds_get_info(tree, (unsigned)kind, NULL, &efficiency, &count, &facts, 0);
     if (efficiency >= 0)
-        return (uint16_t)(hwloc_cpukinds_get_nr(tree, 0) - 1 - kind);
+        cpu->core_kind = (uint16_t)(hwloc_cpukinds_get_nr(tree, 0) - 1 - kind);
+    for (unsigned i = 0; i < count; i++)
+        if (!strcmp(facts[i].name, "FrequencyMaxMHz"))
+            cpu->most_mhz = (uint16_t)strtoul(facts[i].value, NULL, 10);
 #else
-    (void)tree, (void)cpu;
+    (void)tree, (void)pu;
 #endif
-    return 0;
 }
 
 /* Numbers objects as they are first met. One object can stand for several kinds of domain. */
@@ -142,7 +147,7 @@ static void list_cpus(hwloc_topology_t tree, struct topology *topology, struct n
         struct topology_cpu *cpu = &topology->cpus[topology->cpu_count++];
         cpu->number = (uint16_t)pu->os_index;
         cpu->core = (uint16_t)(topology->core_count - 1);
-        cpu->core_kind = core_kind(tree, pu);
+        read_core_kind(tree, pu, cpu);
         if (cpu->core_kind >= topology->core_kinds)
             topology->core_kinds = cpu->core_kind + 1u;
         for (enum domain_kind kind = 0; kind < DOMAIN_KINDS; kind++)

@@ -22,8 +22,8 @@ static void start(void)
         const uint16_t slow = core >= FAST_CORES, node = core == CORES - 1 ? NO_DOMAIN : core / 4;
         for (uint16_t sibling = 0; sibling < 2 - slow; sibling++) {
             const uint16_t number = core + sibling * CORES;
-            cpus[topology.cpu_count++] =
-                (struct topology_cpu){number, core, slow, {0, core / 6, core / 6, core / 3, node}};
+            cpus[topology.cpu_count++] = (struct topology_cpu){
+                number, core, slow, {0, core / 6, core / 6, core / 3, node}, 0};
             cpuset_add(&whole, number);
             if (number % 3 && core > 3)
                 cpuset_add(&some, number);

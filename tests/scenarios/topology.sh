@@ -121,3 +121,20 @@ test_a_cgroup_leaves_domain_numbers_alone() {
     expect_status 1 "$PERFRT" topology --resolve S1:0
     expect_contains "$stderr" "S1 has no CPU that this process may use"
 }
+
+test_more_than_three_kinds_of_core_are_told_apart() {
+    local kind cpu=0 folder
+    for kind in 718:2808000 997:3900000 731:2808000 1017:3900000 1024:4004000; do
+        folder=root/sys/devices/system/cpu/cpu$cpu
+        mkdir -p "$folder"/{topology,cpufreq} root/proc
+        echo "${kind%:*}" >"$folder/cpu_capacity"
+        echo "${kind#*:}" >"$folder/cpufreq/cpuinfo_max_freq"
+        printf '%x\n' $((1 << cpu)) >"$folder/topology/core_cpus"
+        echo 1f >"$folder/topology/package_cpus"
+        cpu=$((cpu + 1))
+    done
+    expect_status 0 env HWLOC_FSROOT="$PWD/root" "$PERFRT" topology
+    [[ $stdout == *Kind* || $stdout == *Rank* ]] || skip "this hwloc knows no kinds of core"
+    expect_equal "$(sed '1,/Rank  *GHz/d' stdout | awk '{ print $5, $6, $8 }' | paste -sd,)" \
+        "5 2.81 0,3 3.90 1,4 2.81 2,2 3.90 3,1 4.00 4"
+}

@@ -29,7 +29,7 @@ static void make_machine(uint32_t sockets, uint32_t caches, uint32_t cores)
     for (uint32_t i = 0; i < 2 * cores; i++) {
         const uint32_t core = i / 2, socket = core * sockets / cores;
         table[i] = (struct topology_cpu){
-            core + i % 2 * cores, core, 0, {0, socket, socket, core * caches / cores, socket}};
+            core + i % 2 * cores, core, 0, {0, socket, socket, core * caches / cores, socket}, 0};
         cpuset_add(&context.job, i);
     }
     context.binding = context.job;
