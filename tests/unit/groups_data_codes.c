@@ -19,7 +19,7 @@ static const struct unconfirmed {
     {"SKL SKX CLX", "l1d.m_evict", 0x0451},
     {"ICL ICX", "l2_trans.l1d_wb", 0x10f0},
     {"SPR EMR GNR ADL MTL", "l2_trans.l1d_wb", 0x1023},
-    /* From Linux's table; libpfm4 lacks the lowest bit of the umask. */
+    /* From Linux's table and LIKWID's list; libpfm4 lacks the lowest bit of the umask. */
     {"Zen3", "l2_request_g1.all_no_prefetch", 0xf960},
     /* From LIKWID's event list; Linux's table has the type bits, but selects no operation. */
     {"Zen5", "fp_ret_sse_avx_ops.scalar_single_flops", 0x4f03},
