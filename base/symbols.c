@@ -129,6 +129,18 @@ void *symbols_find_within(const char *name, const void *within)
     return search.found;
 }
 
+const Elf64_Sym *symbols_entry_in(const object *loaded, const char *name)
+{
+    return find_in_object(loaded, &(struct symbol_search){.name = name});
+}
+
+const char *symbols_soname_of(const object *loaded)
+{
+    const Elf64_Dyn *entry = dynamic_entry(loaded, DT_SONAME);
+    const char *strings = entry ? dynamic_table(loaded, DT_STRTAB) : NULL;
+    return strings ? strings + entry->d_un.d_val : NULL;
+}
+
 /* Versions are lists whose links are distances in bytes. */
 static const void *linked(const void *from, uint32_t distance)
 {

@@ -11,6 +11,12 @@ void *symbols_find(const char *name, const void *after);
 /* Its definition in the object that holds `within`, or null. */
 void *symbols_find_within(const char *name, const void *within);
 
+/* The entry with which an object defines the name, or null. */
+const Elf64_Sym *symbols_entry_in(const object *loaded, const char *name);
+
+/* The name that a library gives itself, whatever file it was opened as; null if it has none. */
+const char *symbols_soname_of(const object *loaded);
+
 /* Visits each entry of an object's global offset table that the loader fills by name. */
 typedef void import_visitor(const char *name, void **entry, void *context);
 void symbols_each_import(const object *loaded, import_visitor *visit, void *context);

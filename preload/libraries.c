@@ -9,6 +9,7 @@
 #include "base/sys.h"
 #include "markers/feature.h"
 #include "markers/life_cycle.h"
+#include "preload/handles.h"
 #include "preload/next.h"
 #include "preload/openmp_site.h"
 #include "wrappers/functions.h"
@@ -37,6 +38,7 @@ static void configure(void)
     add(choice.mpi ? mpi_calls_start() : NULL);
     if (wrapping)
         imports_redirect();
+    handles_redirect();
     log_mute(was_muted);
     configured = true;
 }
@@ -72,9 +74,15 @@ __attribute__((no_sanitize("address", "thread"))) void __gmon_start__(void)
         next();
         process_ready();
     }
-    if (!configured || !wrapping || !(lock_is_mine() || process_ready()))
+    if (!configured)
         return;
-    with_both_locks(imports_redirect);
+    const bool has_markers = handles_concern(__builtin_return_address(0));
+    if (!(wrapping || has_markers) || !(lock_is_mine() || process_ready()))
+        return;
+    if (has_markers)
+        with_both_locks(handles_redirect);
+    if (wrapping)
+        with_both_locks(imports_redirect);
 }
 
 static int64_t cpu_microseconds(int who)

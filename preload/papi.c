@@ -1,4 +1,4 @@
-/* In a program that is linked to PAPI, the high-level regions become perfrt's. */
+/* In a program that uses PAPI, the high-level regions become perfrt's. */
 #include <pthread.h>
 
 #include "base/environment.h"
@@ -9,6 +9,7 @@
 #include "markers/likwid/running.h"
 #include "markers/perfrt.h"
 #include "markers/regions.h"
+#include "preload/handles.h"
 #include "preload/pass_through.h"
 
 enum { PAPI_OK = 0, PAPI_EINVAL = -1, PAPI_ENOTRUN = -9 };
@@ -19,10 +20,14 @@ static int status_of(int result)
     return result == -EINVAL ? PAPI_EINVAL : result == -ENOENT ? PAPI_ENOTRUN : PAPI_OK;
 }
 
-/* PAPI_library_init() accepts only the version that its library's name has: libpapi.so.7.0. */
-static int version_of(const void *function)
+/* PAPI_library_init() accepts only the version that its library's name has: libpapi.so.7.0. A
+ * result other than 0 ends dl_iterate_phdr(), which returns it. */
+static int version_if_holder(object *loaded, size_t size, void *function)
 {
-    struct span rest = span_of(objects_name_of(function)), part;
+    (void)size;
+    if (!object_holds(loaded, function))
+        return 0;
+    struct span rest = span_of(symbols_soname_of(loaded)), part;
     uint64_t major, minor;
     return span_skip(&rest, "libpapi.so.") && span_next(&rest, '.', &part) &&
                    span_to_number(part, 10, &major) && span_next(&rest, '.', &part) &&
@@ -37,8 +42,9 @@ static void initialise_papi(void)
     int (*const is_initialised)(void) = symbols_find("PAPI_is_initialized", &process);
     int (*const library_init)(int) = symbols_find("PAPI_library_init", &process);
     int (*const thread_init)(pthread_t(*)(void)) = symbols_find("PAPI_thread_init", &process);
-    const int version =
-        is_initialised && library_init && thread_init ? version_of(library_init) : 0;
+    const int version = is_initialised && library_init && thread_init
+                            ? dl_iterate_phdr(version_if_holder, (void *)library_init)
+                            : 0;
     if (version && !is_initialised() && library_init(version) == version)
         thread_init(pthread_self);
 }
@@ -91,24 +97,26 @@ static int read_inside(const char *text, size_t length)
     return running_has(text, length) || process.header->dropped_calls ? PAPI_OK : PAPI_ENOTRUN;
 }
 
-DEFINE_STAND_IN(int, PAPI_hl_region_begin, (const char *text), (text), begin(text, TERMINATED))
-DEFINE_STAND_IN(int, PAPI_hl_region_end, (const char *text), (text), end(text, TERMINATED))
-DEFINE_STAND_IN(int, PAPI_hl_read, (const char *text), (text), read_inside(text, TERMINATED))
-/* There is no event set to free for the low-level calls. */
-DEFINE_STAND_IN(int, PAPI_hl_stop, (void), (), PAPI_OK)
-
 /* Under each name that a Fortran compiler may give it. */
-#define DEFINE_FORTRAN(lower, upper, parameters, arguments, value)                                 \
-    DEFINE_STAND_IN(void, lower, parameters, arguments, (void)(*status = (value)))                 \
-    DEFINE_STAND_IN(void, lower##_, parameters, arguments, (void)(*status = (value)))              \
-    DEFINE_STAND_IN(void, lower##__, parameters, arguments, (void)(*status = (value)))             \
-    DEFINE_STAND_IN(void, upper, parameters, arguments, (void)(*status = (value)))
+#define FORTRAN(X, lower, upper, parameters, arguments, value)                                     \
+    X(void, lower, parameters, arguments, (void)(*status = (value)))                               \
+    X(void, lower##_, parameters, arguments, (void)(*status = (value)))                            \
+    X(void, lower##__, parameters, arguments, (void)(*status = (value)))                           \
+    X(void, upper, parameters, arguments, (void)(*status = (value)))
 
-#define DEFINE_FORTRAN_WITH_TEXT(lower, upper, call)                                               \
-    DEFINE_FORTRAN(lower, upper, (const char *text, int *status, int size), (text, status, size),  \
-                   call(text, fortran_length(text, size)))
+#define WITH_TEXT(X, name, lower, upper, call)                                                     \
+    X(int, name, (const char *text), (text), call(text, TERMINATED))                               \
+    FORTRAN(X, lower, upper, (const char *text, int *status, int size), (text, status, size),      \
+            call(text, fortran_length(text, size)))
 
-DEFINE_FORTRAN_WITH_TEXT(papif_hl_region_begin, PAPIF_HL_REGION_BEGIN, begin)
-DEFINE_FORTRAN_WITH_TEXT(papif_hl_region_end, PAPIF_HL_REGION_END, end)
-DEFINE_FORTRAN_WITH_TEXT(papif_hl_read, PAPIF_HL_READ, read_inside)
-DEFINE_FORTRAN(papif_hl_stop, PAPIF_HL_STOP, (int *status), (status), PAPI_OK)
+/* PAPI_hl_stop has no event set to free for the low-level calls. */
+#define PAPI_ENTRIES(X)                                                                            \
+    WITH_TEXT(X, PAPI_hl_region_begin, papif_hl_region_begin, PAPIF_HL_REGION_BEGIN, begin)        \
+    WITH_TEXT(X, PAPI_hl_region_end, papif_hl_region_end, PAPIF_HL_REGION_END, end)                \
+    WITH_TEXT(X, PAPI_hl_read, papif_hl_read, PAPIF_HL_READ, read_inside)                          \
+    X(int, PAPI_hl_stop, (void), (), PAPI_OK)                                                      \
+    FORTRAN(X, papif_hl_stop, PAPIF_HL_STOP, (int *status), (status), PAPI_OK)
+
+PAPI_ENTRIES(DEFINE_STAND_IN)
+
+const char *const papi_stand_ins[] = {PAPI_ENTRIES(STAND_IN_NAME) NULL};

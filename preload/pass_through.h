@@ -7,6 +7,9 @@
 /* The function of that name in a later library, if the runtime is off and there is one. */
 void *pass_through_target(const char *name, void **cache);
 
+/* For a list of stand-ins, gives their names. */
+#define STAND_IN_NAME(result, name, parameters, arguments, value) #name,
+
 /* Defines a hook that evaluates to `value`. Its usual way needs no stack frame. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): declarators and argument lists */
 #define DEFINE_STAND_IN(result, name, parameters, arguments, value)                                \

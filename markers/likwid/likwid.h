@@ -5,6 +5,12 @@
 #ifndef PERFRT_LIKWID_H
 #define PERFRT_LIKWID_H
 
+/* Programs get these through LIKWID's header. */
+#include <errno.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -73,5 +79,54 @@ PERFRT_LIKWID_API int likwid_pinProcess(int cpu);
 #define LIKWID_MARKER_WRITE_FILE(path) PERFRT_LIKWID_CALL(likwid_markerWriteFile(path))
 #define LIKWID_MARKER_GET(name, event_count, events, seconds, calls)                               \
     PERFRT_LIKWID_CALL(likwid_markerGetRegion(name, event_count, events, seconds, calls))
+
+/* perfrt counts nothing on GPUs, so their macros are always empty. LIKWID_NVMARKER_ is the name
+ * that NVMON_MARKER_ had up to LIKWID 5.2. */
+#define NVMON_MARKER_INIT
+#define NVMON_MARKER_CLOSE
+#define NVMON_MARKER_THREADINIT
+#define NVMON_MARKER_SWITCH
+#define NVMON_MARKER_REGISTER(name)
+#define NVMON_MARKER_START(name)
+#define NVMON_MARKER_STOP(name)
+#define NVMON_MARKER_RESET(name)
+#define NVMON_MARKER_WRITE_FILE(path)
+
+#define ROCMON_MARKER_INIT
+#define ROCMON_MARKER_CLOSE
+#define ROCMON_MARKER_THREADINIT
+#define ROCMON_MARKER_SWITCH
+#define ROCMON_MARKER_REGISTER(name)
+#define ROCMON_MARKER_START(name)
+#define ROCMON_MARKER_STOP(name)
+#define ROCMON_MARKER_RESET(name)
+#define ROCMON_MARKER_WRITE_FILE(path)
+
+#define LIKWID_NVMARKER_INIT
+#define LIKWID_NVMARKER_CLOSE
+#define LIKWID_NVMARKER_THREADINIT
+#define LIKWID_NVMARKER_SWITCH
+#define LIKWID_NVMARKER_REGISTER(name)
+#define LIKWID_NVMARKER_START(name)
+#define LIKWID_NVMARKER_STOP(name)
+#define LIKWID_NVMARKER_RESET(name)
+
+/* As in LIKWID, GET has one more argument where its kind of GPU is switched on. */
+#ifdef LIKWID_NVMON
+#define NVMON_MARKER_GET(name, gpu_count, event_count, events, seconds, calls)
+#define LIKWID_NVMARKER_GET(name, gpu_count, event_count, events, seconds, calls)
+#else
+#define NVMON_MARKER_GET(name, event_count, events, seconds, calls)
+#define LIKWID_NVMARKER_GET(name, event_count, events, seconds, calls)
+#endif
+#ifdef LIKWID_ROCMON
+#define ROCMON_MARKER_GET(name, gpu_count, event_count, events, seconds, calls)
+#else
+#define ROCMON_MARKER_GET(name, event_count, events, seconds, calls)
+#endif
+
+#if defined(LIKWID_NVMON) || defined(LIKWID_ROCMON)
+#pragma message("perfrt counts nothing on GPUs: LIKWID's GPU markers are empty")
+#endif
 
 #endif

@@ -174,3 +174,47 @@ test_fortran_linked_to_the_real_library() {
     need_real_likwid
     expect_fortran_regions preloaded -I"$STAGE/include/perfrt/likwid" -llikwid
 }
+
+test_markers_found_through_a_handle_of_the_real_library() {
+    need_real_likwid
+    local linked call=(./app "$($CC -print-file-name=liblikwid.so)" likwid_marker{Init,StartRegion,StopRegion})
+    for linked in -lc -llikwid; do
+        rm -rf perfrt.out
+        compile "$SOURCES/by_handle.c" -ldl -Wl,--no-as-needed "$linked" -o app
+        expect_status 0 preloaded "${call[@]}"
+        expect_equal "$(paste -sd, stdout)" "0 0,0 0"
+        expect_json "$REGIONS" '[[["work",2]]]'
+    done
+    expect_status 0 "${call[@]}"
+    local plain=$stdout$stderr
+    expect_status 0 preloaded PERFRT_DISABLE=1 "${call[@]}"
+    expect_equal "$stdout$stderr" "$plain"
+}
+
+test_the_gpu_macros_are_empty() {
+    local kind sixth flags=(-std=c89 -pedantic -Werror -I"$STAGE/include/perfrt/likwid" -DLIKWID_PERFMON)
+    for sixth in "" ,f; do
+        {
+            echo '#include <likwid-marker.h>'
+            echo 'int main(void) {'
+            for kind in NVMON_MARKER ROCMON_MARKER LIKWID_NVMARKER; do
+                printf '%s;\n' "$kind"_{INIT,THREADINIT,SWITCH,CLOSE} "$kind"_{REGISTER,START,STOP,RESET}'(a)' \
+                    "${kind}_GET(a,b,c,d,e$sixth)"
+            done
+            echo 'NVMON_MARKER_WRITE_FILE(a); ROCMON_MARKER_WRITE_FILE(a); return EFAULT; }'
+        } >gpu.c
+        expect_status 0 compile "${flags[@]}" ${sixth:+-DLIKWID_NVMON -DLIKWID_ROCMON} gpu.c -o app
+        expect_status 14 ./app
+    done
+}
+
+# As on arm64, where symbols and code share a page.
+test_a_redirected_library_can_still_run_its_other_functions() {
+    echo 'int likwid_markerStartRegion(void) { return 7; } int likwid_markerStopRegion(void) { return 7; }
+        void likwid_markerInit(void) {} int other(void) { return 1; }' >small.c
+    compile -shared -fPIC -Wl,-z,noseparate-code small.c -o liblikwid-0123.so
+    compile "$SOURCES/by_handle.c" -ldl -o app
+    expect_status 0 preloaded ./app ./liblikwid-0123.so likwid_marker{Init,StartRegion,StopRegion} other
+    expect_equal "$(paste -sd, stdout)" "0 0,check 1,0 0"
+    expect_json "$REGIONS" '[[["work",2]]]'
+}

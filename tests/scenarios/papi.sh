@@ -51,3 +51,13 @@ test_fortran_with_each_way_of_naming() {
         expect_json "$REGIONS" '[["solve",1]]'
     done
 }
+
+test_regions_found_through_a_handle() {
+    need_papi
+    compile "$SOURCES/by_handle.c" -ldl -o app
+    expect_status 0 preloaded ./app "$($CC -print-file-name=libpapi.so)" none PAPI_hl_region_{begin,end} \
+        PAPI_is_initialized
+    expect_equal "$(paste -sd, stdout)" "0 0,check 1,0 0"
+    expect_json "$REGIONS" '[["work",2]]'
+    [[ ! -e papi_hl_output ]]
+}
