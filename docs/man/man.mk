@@ -24,3 +24,8 @@ endef
 
 $(foreach source,$(MAN_SOURCES),$(eval $(call man_page,$(source))))
 $(foreach alias,$(MAN_ALIASES),$(eval $(call man_link,$(subst :, ,$(alias)))))
+
+man-options: all ## rewrite the man pages' option lists from the commands' tables
+	$Qdocs/man/update-options $(BUILD)/bin/perfrt $(filter %.1,$(MAN_SOURCES))
+
+.PHONY: man-options

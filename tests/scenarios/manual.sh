@@ -38,6 +38,18 @@ test_every_subcommand_and_option_has_a_man_page() {
     expect_contains "$(<options)" --fail-above
 }
 
+test_the_option_lists_are_those_of_the_commands() {
+    local page
+    cp "$ROOT"/docs/man/*.1 .
+    expect_equal "$(sed -n 's/^\.\\" Options of perfrt //p' ./*.1 | sort)" \
+        "$(subcommands | grep -vxE 'collect|doctor' | sort)" "commands with a list"
+    sed -i '/^\.\\" Options of/,/^\.\\" End of/{/^\.\\"/!d}' ./*.1
+    "$ROOT/docs/man/update-options" "$PERFRT" ./*.1
+    for page in *.1; do
+        diff "$ROOT/docs/man/$page" "$page" || fail "$page is out of date; run make man-options"
+    done
+}
+
 test_every_setting_is_in_the_man_page_and_the_table() {
     need_command groff
     grep -oP '= "\KPERFRT_\w+' "$ROOT/base/settings.c" >settings

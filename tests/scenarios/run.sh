@@ -31,6 +31,24 @@ test_bad_usage_is_explained() {
     expect_contains "$stderr" "-c needs a value"
 }
 
+test_options_are_spelled_alike_in_every_command() {
+    local command
+    for command in run env report diff top monitor collect topology events groups doctor freq bench; do
+        expect_status 0 "$PERFRT" "$command" --hel
+        expect_contains "$stdout" "Usage: perfrt $command "
+        expect_status 0 "$PERFRT" "$command" -V
+        expect_matches "$stdout" '^perfrt.* [0-9.]+$'
+    done
+    expect_status 0 "$PERFRT" run -vqgTIME --na=a --regions omp --regions=mpi -- \
+        printenv PERFRT_{LOG,GROUP,RUN,REGIONS}
+    expect_equal "$stdout" $'quiet\nTIME\na\nomp,mpi'
+    expect_status 125 "$PERFRT" run --pi 0 true
+    expect_contains "$stderr" "--pi may mean --pin or --pin-main"
+    mv perfrt.out ./-l
+    expect_status 0 "$PERFRT" report -f ' JSON ' -- -l
+    expect_json .schema 1 stdout
+}
+
 test_options_only_set_variables() {
     need_cpus 1
     local names=(PERFRT_{PIN,SKIP,PIN_MAIN,MEM,GROUP,EVENTS,OUT,RUN,LOG}) expected

@@ -90,3 +90,54 @@ test_no_control_sequence_reaches_the_terminal() {
         expect_harmless "report $options"
     done
 }
+
+test_no_command_prints_a_control_sequence_from_its_words() {
+    local text=$'<\e[2J\r\a\xc2\x9b>' likwid=$STAGE/libexec/perfrt/likwid words
+    while read -ra words; do
+        [[ ${words[0]} != likwid-* ]] && words=("$PERFRT" "${words[@]}") || words[0]=$likwid/${words[0]}
+        capture "${words[@]//@/$text}" </dev/null
+        expect_contains "$stdout$stderr" "[2J" "${words[*]}"
+        expect_harmless "${words[*]}"
+    done < <(printf '%s\n' @ {run,env,report,diff,top,monitor,collect,topology,events,groups,doctor,freq,bench}' --@' \
+        'run ./@' 'run -c @ true' 'env --name @' 'env --for docker -o @' 'env --for apptainer --name @' \
+        'diff @ @' 'top @' 'monitor -g @' 'topology --resolve @' 'events @' 'groups @' 'groups --cpu @' \
+        'freq -c @' 'bench --isa @' 'likwid-pin -c 0,0 -d @ -p' 'likwid-pin -@' 'likwid-perfctr -g @ true' \
+        'likwid-mpirun -np 1 -mpi @ true')
+}
+
+test_no_command_prints_a_control_sequence_from_a_file() {
+    local text=$'<\e[2J\a\xc2\x9b>' words policy
+    export PERFRT_GROUP_PATH=$PWD/groups$text
+    mkdir "$PERFRT_GROUP_PATH"
+    printf '%s\n' "SHORT $text" EVENTSET "A task-clock" METRICS "m$text [$text] A" LONG "$text" \
+        >"$PERFRT_GROUP_PATH/G$text.txt"
+    for words in groups "groups G$text" "monitor -p $$ -g G$text "{-d1ms,'-i1ms -d1ms','--format=csv -d1ms'}; do
+        read -ra words <<<"$words"
+        expect_status 0 "$PERFRT" "${words[@]}"
+        expect_contains "$stdout" "[2J" "${words[*]}"
+        expect_harmless "${words[*]}"
+    done
+    for words in -m "-m -O" "-t 10ms"; do
+        # shellcheck disable=SC2086 # several words
+        expect_status 0 "$STAGE/libexec/perfrt/likwid/likwid-perfctr" -g "G$text" $words "$FAULTS" text 0 "$text"
+        expect_harmless "likwid-perfctr $words"
+    done
+
+    export PERFRT_SYSROOT=$PWD/root$text
+    policy=$PERFRT_SYSROOT/sys/devices/system/cpu/cpu0/cpufreq
+    mkdir -p "$policy"
+    echo 0 >"$policy/affected_cpus"
+    echo "$text" | tee "$policy"/scaling_{driver,governor,available_governors} >/dev/null
+    for words in doctor freq; do
+        expect_status 0 "$PERFRT" "$words"
+        expect_contains "$stdout" "[2J" "$words"
+        expect_harmless "$words"
+    done
+}
+
+test_a_shell_reads_back_what_env_has_escaped() {
+    local name=$'a\'\e[31m\n\xff\xc2\x9bb é'
+    expect_status 0 "$PERFRT" env --name "$name"
+    # shellcheck disable=SC2016 # for that shell
+    expect_equal "$(sh -c 'eval "$0"; printf %s "$PERFRT_RUN"' "$stdout")" "$name"
+}

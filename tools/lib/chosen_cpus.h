@@ -3,6 +3,6 @@
 
 #include "pinning/cpu_list.h"
 
-/* Domain forms index the CPUs that this process inherited. With `usable`, others are refused. */
-bool chosen_cpus(const char *expression, const struct cpuset *usable, struct cpu_list *list,
-                 struct problem *problem);
+/* Domain forms index the CPUs that this process inherited. With `usable`, others are refused. A
+ * fault ends the program. */
+struct cpu_list chosen_cpus(const char *expression, const struct cpuset *usable);

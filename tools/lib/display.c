@@ -15,12 +15,6 @@ struct character {
     bool valid, printable;
 };
 
-/* Output is UTF-8 whatever the user's locale. Numbers stay in the C locale. */
-__attribute__((constructor)) static void use_utf8(void)
-{
-    setlocale(LC_CTYPE, "C.UTF-8");
-}
-
 static bool reorders_text(wchar_t code)
 {
     return (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
@@ -30,12 +24,18 @@ static struct character character_at(const char *text)
 {
     if (*text >= ' ' && *text <= '~')
         return (struct character){.bytes = 1, .width = 1, .valid = true, .printable = true};
+    /* Output is UTF-8 whatever the user's locale. Without this one, only ASCII is printable. */
+    static locale_t utf8;
+    if (!utf8)
+        utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+    const locale_t before = uselocale(utf8);
     wchar_t code = 0;
     mbstate_t state = {0};
     const size_t bytes = mbrtowc(&code, text, strnlen(text, 4), &state);
+    const int width = wcwidth(code);
+    uselocale(before);
     if (bytes == 0 || bytes > 4 || code > 0x10ffff)
         return (struct character){.bytes = 1};
-    const int width = wcwidth(code);
     return (struct character){.bytes = (uint32_t)bytes,
                               .width = width > 0 ? (uint32_t)width : 0,
                               .valid = true,
@@ -53,19 +53,26 @@ char *display_valid(const char *text)
     return result;
 }
 
-char *display_escaped(const char *text, const char *keep)
+static char *escape(const char *text, const char *keep, bool for_shell)
 {
-    char *const result = new_array(strlen(text) + 1, 4);
+    const size_t most = for_shell ? sizeof "'\"$(printf '\\NNN')\"'" : sizeof "\\xNN";
+    char *const result = new_array(strlen(text) + 1, most);
     for (char *end = result; *text;) {
         const struct character next = character_at(text);
         if (next.printable || strchr(keep, *text)) {
             end = mempcpy(end, text, next.bytes);
             text += next.bytes;
         } else {
-            end += snprintf(end, sizeof "\\xNN", "\\x%02x", (unsigned char)*text++);
+            end += snprintf(end, most, for_shell ? "'\"$(printf '\\%03o')\"'" : "\\x%02x",
+                            (unsigned char)*text++);
         }
     }
     return result;
+}
+
+char *display_escaped(const char *text, const char *keep)
+{
+    return escape(text, keep, false);
 }
 
 uint32_t display_width(const char *escaped)
@@ -137,19 +144,25 @@ char *display_shell_words(const char *const words[], uint32_t count)
     return builder_finish(&line);
 }
 
-PRINTF(1, 0) static char *format_escaped(const char *format, va_list arguments)
+char *display_for_shell(const char *word)
+{
+    SCOPED_STRING quoted = display_shell_words(&word, 1);
+    return escape(quoted, "\n\t", true);
+}
+
+char *display_formatted(const char *keep, const char *format, va_list arguments)
 {
     struct builder raw;
     vfprintf(builder_start(&raw), format, arguments);
     SCOPED_STRING text = builder_finish(&raw);
-    return display_escaped(text, "");
+    return display_escaped(text, keep);
 }
 
 void display_paragraph(FILE *out, uint32_t width, const char *label, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    SCOPED_STRING text = format_escaped(format, arguments);
+    SCOPED_STRING text = display_formatted("", format, arguments);
     va_end(arguments);
 
     const uint32_t indent = display_width(label);

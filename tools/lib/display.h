@@ -1,16 +1,19 @@
-/* Showing text that came from a record. Results are new strings, which the caller frees. */
+/* Showing text that came from a user, a file or a record. Results are new strings, which the caller
+ * frees. */
 #pragma once
 
+#include "tools/lib/program.h"
+#include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
-
-#include "base/compiler.h"
 
 /* Valid UTF-8: each byte that is not becomes U+FFFD. */
 char *display_valid(const char *text);
 
 /* Valid UTF-8 that cannot steer a terminal: other bytes become \xNN, except those in `keep`. */
 char *display_escaped(const char *text, const char *keep);
+
+PRINTF(2, 0) char *display_formatted(const char *keep, const char *format, va_list arguments);
 
 /* The terminal columns that escaped text takes. */
 uint32_t display_width(const char *escaped);
@@ -21,9 +24,9 @@ char *display_shortened(const char *escaped, uint32_t width);
 /* The words as one types them into a shell. */
 char *display_shell_words(const char *const words[], uint32_t count);
 
+/* One word that a POSIX shell reads back exactly, and that cannot steer a terminal either. */
+char *display_for_shell(const char *word);
+
 /* Prints `label`, then the escaped text, wrapped at `width` and aligned after the label. */
 PRINTF(4, 5)
 void display_paragraph(FILE *out, uint32_t width, const char *label, const char *format, ...);
-
-/* One escaped line on stderr. */
-PRINTF(1, 2) void complain(const char *format, ...);

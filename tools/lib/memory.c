@@ -1,5 +1,6 @@
 #include "tools/lib/memory.h"
 
+#include "tools/lib/program.h"
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +11,7 @@ void *allocated(void *memory)
     if (!memory) {
         fputs("perfrt: out of memory; raise `ulimit -v`, or report fewer records at a time\n",
               stderr);
-        _exit(EXIT_FAILURE); /* a forked sampler shares its parent's buffers */
+        _exit(failure_status); /* a forked sampler shares its parent's buffers */
     }
     return memory;
 }

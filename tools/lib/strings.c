@@ -10,30 +10,20 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "tools/lib/program.h"
-
-static void *or_give_up(void *memory)
+void strings_add(struct strings *list, const char *item)
 {
-    if (memory)
-        return memory;
-    complain("no memory for a command line");
-    exit(EXIT_RUN_FAILED);
+    list->items = allocated(realloc(list->items, (list->count + 2) * sizeof *list->items));
+    list->items[list->count++] = (char *)item;
+    list->items[list->count] = NULL;
 }
 
-void words_add(struct words *words, const char *item)
-{
-    words->items = or_give_up(realloc(words->items, (words->count + 2) * sizeof *words->items));
-    words->items[words->count++] = (char *)item;
-    words->items[words->count] = NULL;
-}
-
-void words_add_all(struct words *words, char *const items[], size_t count)
+void strings_add_all(struct strings *list, char *const items[], size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        words_add(words, items[i]);
+        strings_add(list, items[i]);
 }
 
-size_t words_count(char *const items[])
+size_t strings_count(char *const items[])
 {
     size_t count = 0;
 
@@ -50,7 +40,7 @@ char *text_format(const char *pattern, ...)
     va_start(arguments, pattern);
     const int length = vasprintf(&text, pattern, arguments);
     va_end(arguments);
-    return or_give_up(length < 0 ? NULL : text);
+    return allocated(length < 0 ? NULL : text);
 }
 
 char *text_of_span(struct span text)
@@ -67,23 +57,13 @@ char *text_replace(const char *text, const char *old, const char *replacement)
 {
     char *result = NULL;
     size_t size;
-    FILE *out = or_give_up(open_memstream(&result, &size));
+    FILE *out = allocated(open_memstream(&result, &size));
 
     for (const char *found; (found = strstr(text, old)); text = found + strlen(old))
         fprintf(out, "%.*s%s", (int)(found - text), text, replacement);
     fputs(text, out);
     fclose(out);
-    return or_give_up(result);
-}
-
-const char *text_for_shell(const char *text)
-{
-    static const char plain[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@%";
-
-    if (text[0] && !text[strspn(text, plain)])
-        return text;
-    return text_format("'%s'", text_replace(text, "'", "'\\''"));
+    return allocated(result);
 }
 
 /* Closes the stream. */

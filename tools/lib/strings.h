@@ -2,22 +2,20 @@
  * it ends at once. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-
 #include "base/text.h"
+#include "tools/lib/memory.h"
 
 /* Ends with a null, once it has an item. */
-struct words {
+struct strings {
     char **items;
     size_t count;
 };
 
-void words_add(struct words *words, const char *item);
-void words_add_all(struct words *words, char *const items[], size_t count);
+void strings_add(struct strings *list, const char *item);
+void strings_add_all(struct strings *list, char *const items[], size_t count);
 
 /* Of a list that ends with a null. */
-size_t words_count(char *const items[]);
+size_t strings_count(char *const items[]);
 
 PRINTF(1, 2) char *text_format(const char *pattern, ...);
 
@@ -28,9 +26,6 @@ char *text_join(const char *list, const char *separator, const char *item);
 
 /* With every `old` replaced. */
 char *text_replace(const char *text, const char *old, const char *replacement);
-
-/* One word for a POSIX shell; quoted only if it has to be. */
-const char *text_for_shell(const char *text);
 
 /* The whole of a regular text file, or null. */
 char *text_of_file(const char *path);

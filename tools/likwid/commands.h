@@ -1,13 +1,15 @@
-/* LIKWID's commands. Each gets the words after its own name, and returns the exit status. */
+/* LIKWID's commands. */
 #pragma once
 
-#include "base/compiler.h"
+#include "tools/lib/options.h"
 
-int likwid_pin(char **words);
-int likwid_perfctr(char **words);
-int likwid_mpirun(char **words);
+extern const struct command likwid_pin, likwid_perfctr, likwid_mpirun;
 
-/* Complains, and ends with the status of perfrt's own failures. */
-PRINTF(1, 2) _Noreturn void give_up(const char *format, ...);
-
-void set_variable(const char *name, const char *value);
+#define LIKWID_COMMAND(called, purpose, table, function)                                           \
+    {                                                                                              \
+        .name = (called), .product = called " -- perfrt",                                          \
+        .usage = "[OPTION...] COMMAND [ARGUMENT...]\n\n" purpose                                   \
+                 "\nThis is perfrt's stand-in for LIKWID's command.\n",                            \
+        .options = (table), .run = (function), .takes_command = true, .whole_words = true,         \
+        .bad_usage = EXIT_RUN_FAILED,                                                              \
+    }

@@ -104,7 +104,7 @@ struct cpu_list cpus_resolve(const char *expression, bool quiet)
 void cpus_print(const struct cpu_list *list, const char *delimiter)
 {
     for (uint32_t i = 0; i < list->count; i++)
-        printf("%s%u", i ? delimiter : "", list->cpus[i]);
+        print("%s%u", i ? delimiter : "", list->cpus[i]);
     putchar('\n');
 }
 

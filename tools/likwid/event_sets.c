@@ -59,7 +59,7 @@ static void write_group(const char *path, const char *set)
         give_up("cannot write %s: %s", path, error_text(errno));
 }
 
-void event_sets_add(struct job *job, const struct words *sets)
+void event_sets_add(struct job *job, const struct strings *sets)
 {
     uint32_t strings = 0;
 

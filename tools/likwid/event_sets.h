@@ -4,4 +4,4 @@
 #include "tools/likwid/job.h"
 
 /* Has the job count them. An event string becomes a group file in the job's directory. */
-void event_sets_add(struct job *job, const struct words *sets);
+void event_sets_add(struct job *job, const struct strings *sets);

@@ -48,9 +48,9 @@ static char *perfrt_command(void)
 
 void job_option(struct job *job, const char *name, const char *value)
 {
-    words_add(&job->options, name);
+    strings_add(&job->options, name);
     if (value)
-        words_add(&job->options, value);
+        strings_add(&job->options, value);
 }
 
 void job_start(struct job *job, char *const command[], const char *verbosity)
@@ -131,13 +131,13 @@ void job_pin(struct job *job, struct cpu_list cpus, const char *mask)
 
 int job_run(const struct job *job)
 {
-    struct words words = {0};
+    struct strings words = {0};
 
-    words_add(&words, perfrt_command());
-    words_add(&words, "run");
-    words_add_all(&words, job->options.items, job->options.count);
-    words_add(&words, "--");
-    words_add_all(&words, job->command, words_count(job->command));
+    strings_add(&words, perfrt_command());
+    strings_add(&words, "run");
+    strings_add_all(&words, job->options.items, job->options.count);
+    strings_add(&words, "--");
+    strings_add_all(&words, job->command, strings_count(job->command));
     return child_run(words.items).wait_status;
 }
 

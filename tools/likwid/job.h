@@ -6,7 +6,7 @@
 
 struct job {
     char *const *command;
-    struct words options; /* of perfrt run */
+    struct strings options; /* of perfrt run */
     char *directory;
 };
 

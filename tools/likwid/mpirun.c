@@ -1,53 +1,49 @@
 /* likwid-mpirun */
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "tools/lib/display.h"
 #include "tools/lib/launcher_line.h"
 #include "tools/likwid/commands.h"
 #include "tools/likwid/event_sets.h"
-#include "tools/likwid/flags.h"
 #include "tools/likwid/rank_layout.h"
 #include "tools/likwid/results.h"
 
-struct request {
+static struct {
     struct rank_flags ranks;
     const char *mask, *mpi, *hostfile, *output;
-    struct words sets, variables, options;
+    struct strings sets, variables, options;
     bool debug;
     struct likwid_layout layout;
-};
+} request = {.layout.by_rank = true};
 
-static char **read_request(struct request *r, char **words)
-{
-    const struct flag flags[] = {
-        {"-n -np", "COUNT", "the number of ranks", .value = &r->ranks.ranks},
-        {"-nperdomain", "TYPE:N[:T]", "N ranks of T threads in each domain, as in S:1:8",
-         .value = &r->ranks.per_domain},
-        {"-pin", "CPUS_CPUS", "the CPUs of each rank of a node", .value = &r->ranks.pin},
-        {"-t -tpp", "COUNT", "threads a rank", .value = &r->ranks.threads},
-        {"--dist", "N[:close]", "CPUs from one rank's first to the next one's",
-         .value = &r->ranks.distance},
-        {"-s --skip", "MASK", "hex mask of threads to skip; helpers by default", .value = &r->mask},
-        {"-mpi", "NAME", "openmpi, intelmpi, mvapich2, mpich or slurm", .value = &r->mpi},
-        {"-hostfile", "FILE", "the hosts, in the launcher's format", .value = &r->hostfile},
-        {"--mpiopts", "WORDS", "more options for the launcher", .values = &r->options},
-        {"-e --env", "NAME=VALUE", "set a variable in the ranks", .values = &r->variables},
-        {"-g -group", "SET", "a group, or EVENT:COUNTER[:OPTION],...", .values = &r->sets},
-        {"-m -marker", NULL, "show marked regions", .given = &r->layout.markers},
-        {"-O", NULL, "print CSV", .given = &r->layout.csv},
-        {"-o --output", "FILE", "write to FILE; %h host, %p pid, %j job", .value = &r->output},
-        {"--stats", NULL, "print statistics even for one CPU", .given = &r->layout.stats},
-        {"-d --debug", NULL, "print the CPUs and the launcher's command", .given = &r->debug},
-        {"-omp", "NAME", "no effect: the OpenMP runtime is recognised", .refused = false},
-        {"-f", NULL, "no effect: the kernel shares the counters", .refused = false},
-        {"--ld", NULL, "there are no scripts on the nodes to debug; use -d, or PERFRT_LOG=debug",
-         .refused = true},
-        {0},
-    };
-    return flags_read("likwid-mpirun", "Starts COMMAND as MPI ranks, pinned and, with -g, counted.",
-                      flags, words);
-}
+static const struct option options[] = {
+    {"-n, -np", "COUNT", "the number of ranks", .text = &request.ranks.ranks},
+    {"-nperdomain", "TYPE:N[:T]", "N ranks of T threads in each domain, as in S:1:8",
+     .text = &request.ranks.per_domain},
+    {"-pin", "CPUS_CPUS", "the CPUs of each rank of a node", .text = &request.ranks.pin},
+    {"-t, -tpp", "COUNT", "threads a rank", .text = &request.ranks.threads},
+    {"--dist", "N[:close]", "CPUs from one rank's first to the next one's",
+     .text = &request.ranks.distance},
+    {"-s, --skip", "MASK", "hex mask of threads to skip; helpers by default",
+     .text = &request.mask},
+    {"-mpi", "NAME", "openmpi, intelmpi, mvapich2, mpich or slurm", .text = &request.mpi},
+    {"-hostfile", "FILE", "the hosts, in the launcher's format", .text = &request.hostfile},
+    {"--mpiopts", "WORDS", "more options for the launcher", .texts = &request.options},
+    {"-e, --env", "NAME=VALUE", "set a variable in the ranks", .texts = &request.variables},
+    {"-g, -group", "SET", "a group, or EVENT:COUNTER[:OPTION],...", .texts = &request.sets},
+    {"-m, -marker", NULL, "show marked regions", .flag = &request.layout.markers},
+    {"-O", NULL, "print CSV", .flag = &request.layout.csv},
+    {"-o, --output", "FILE", "write to FILE; %h host, %p pid, %j job", .text = &request.output},
+    {"--stats", NULL, "print statistics even for one CPU", .flag = &request.layout.stats},
+    {"-d, --debug", NULL, "print the CPUs and the launcher's command", .flag = &request.debug},
+    {"-omp", "NAME", "no effect: the OpenMP runtime is recognised", .take = NULL},
+    {"-f", NULL, "no effect: the kernel shares the counters", .take = NULL},
+    {.help = "Refused"},
+    {"--ld", NULL, "there are no scripts on the nodes to debug; use -d, or PERFRT_LOG=debug",
+     .take = option_refuse},
+    {0},
+};
 
 static const char *find_launcher(const char *mpi)
 {
@@ -77,13 +73,13 @@ static const char *find_launcher(const char *mpi)
             launchers[i][1]);
 }
 
-static void add_pair(struct words *line, const char *option, const char *value)
+static void add_pair(struct strings *line, const char *option, const char *value)
 {
-    words_add(line, option);
-    words_add(line, value);
+    strings_add(line, option);
+    strings_add(line, value);
 }
 
-static void add_counts(struct words *line, enum launcher_kind kind,
+static void add_counts(struct strings *line, enum launcher_kind kind,
                        const struct rank_layout *layout, const char *hostfile)
 {
     const bool one_host = !hostfile && !getenv("SLURM_JOB_ID") && !getenv("PBS_NODEFILE");
@@ -98,7 +94,7 @@ static void add_counts(struct words *line, enum launcher_kind kind,
                                              : "-f",
                  hostfile);
     if (kind == LAUNCHER_SLURM) /* else the step owns only one CPU a rank */
-        words_add(line, "--whole");
+        strings_add(line, "--whole");
     if (!layout->per_node)
         return;
     if (one_host && ranks > layout->per_node)
@@ -112,66 +108,59 @@ static void add_counts(struct words *line, enum launcher_kind kind,
 }
 
 /* Only Open MPI keeps the environment from ranks on other hosts. */
-static void add_variables(struct words *line, enum launcher_kind kind,
-                          const struct request *request, uint32_t threads)
+static void add_variables(struct strings *line, enum launcher_kind kind, uint32_t threads)
 {
-    struct words names = {0};
+    struct strings names = {0};
 
     job_overrule_openmp();
-    words_add(&names, "KMP_AFFINITY");
-    for (size_t i = 0; i < request->variables.count; i++) {
-        struct span value = span_of(request->variables.items[i]), name;
+    strings_add(&names, "KMP_AFFINITY");
+    for (size_t i = 0; i < request.variables.count; i++) {
+        struct span value = span_of(request.variables.items[i]), name;
 
         if (!span_next(&value, '=', &name) || !name.length || !value.at)
-            give_up("-e has '%s'; write NAME=VALUE", request->variables.items[i]);
-        words_add(&names, text_format("%.*s", SPAN_ARGS(name)));
+            give_up("-e has '%s'; write NAME=VALUE", request.variables.items[i]);
+        strings_add(&names, text_format("%.*s", SPAN_ARGS(name)));
         set_variable(names.items[names.count - 1], value.at);
     }
     if (threads && !getenv("OMP_NUM_THREADS"))
         set_variable("OMP_NUM_THREADS", text_format("%u", threads));
     if (getenv("OMP_NUM_THREADS"))
-        words_add(&names, "OMP_NUM_THREADS");
+        strings_add(&names, "OMP_NUM_THREADS");
     for (size_t i = 0; kind == LAUNCHER_OPEN_MPI && i < names.count; i++)
         add_pair(line, "-x", names.items[i]);
 }
 
-static char **launcher_line(const struct request *request, const struct rank_layout *layout,
-                            char **program)
+static char **launcher_line(const struct rank_layout *layout, char **program)
 {
-    const char *launcher = find_launcher(request->mpi);
+    const char *launcher = find_launcher(request.mpi);
     const enum launcher_kind kind = launch_kind_of_command(launcher);
-    struct words line = {0};
+    struct strings line = {0};
 
-    words_add(&line, launcher);
-    add_counts(&line, kind, layout, request->hostfile);
-    add_variables(&line, kind, request, layout->threads);
-    for (size_t i = 0; i < request->options.count; i++)
-        for (struct span rest = span_of(request->options.items[i]), word;
+    strings_add(&line, launcher);
+    add_counts(&line, kind, layout, request.hostfile);
+    add_variables(&line, kind, layout->threads);
+    for (size_t i = 0; i < request.options.count; i++)
+        for (struct span rest = span_of(request.options.items[i]), word;
              span_next(&rest, ' ', &word);)
             if (word.length)
-                words_add(&line, text_format("%.*s", (int)word.length, word.at));
-    words_add_all(&line, program, words_count(program));
+                strings_add(&line, text_format("%.*s", (int)word.length, word.at));
+    strings_add_all(&line, program, strings_count(program));
     return line.items;
 }
 
-int likwid_mpirun(char **words)
+static int run(char **program)
 {
-    static struct request request = {.layout.by_rank = true};
     static struct job job;
-    char **program = read_request(&request, words);
 
     if (!*program)
         give_up("no command to run; name one after the options");
     if (request.layout.markers && !request.sets.count)
         give_up("-m has nothing to count; name a group or events with -g");
     const struct rank_layout layout = rank_layout_of(&request.ranks);
-    char **line = launcher_line(&request, &layout, program);
-    if (request.debug) {
-        fprintf(stderr, "perfrt: perfrt run -c %s --", text_for_shell(layout.expression));
-        for (char **word = line; *word; word++)
-            fprintf(stderr, " %s", text_for_shell(*word));
-        fputc('\n', stderr);
-    }
+    char **line = launcher_line(&layout, program);
+    if (request.debug)
+        complain("perfrt run -c %s -- %s", display_shell_words(&layout.expression, 1),
+                 display_shell_words((const char **)line, (uint32_t)strings_count(line)));
 
     job_start(&job, line, NULL);
     job_option(&job, "--pin", layout.expression);
@@ -186,3 +175,6 @@ int likwid_mpirun(char **words)
         job_option(&job, "--pin-main", "marker");
     return results_of_job(&job, &request.layout, request.output);
 }
+
+const struct command likwid_mpirun = LIKWID_COMMAND(
+    "likwid-mpirun", "Starts COMMAND as MPI ranks, pinned and, with -g, counted.", options, run);

@@ -2,92 +2,84 @@
 #include <stdlib.h>
 
 #include "base/interval.h"
-#include "tools/lib/program.h"
 #include "tools/likwid/commands.h"
 #include "tools/likwid/cpus.h"
 #include "tools/likwid/event_sets.h"
-#include "tools/likwid/flags.h"
 #include "tools/likwid/results.h"
 #include "tools/likwid/stethoscope.h"
 
-struct request {
+static struct {
     const char *measured, *pinned, *mask, *timeline, *duration, *output, *pattern, *verbosity;
-    const char *pid;
-    struct words sets;
+    uint32_t pid;
+    struct strings sets;
     bool list_groups, list_events, explain, info;
     struct likwid_layout layout;
+} request;
+
+static const struct option options[] = {
+    {"-C", "CPUS", "pin threads to these CPUs, and show them", .text = &request.pinned},
+    {"-c", "CPUS", "show the threads that may run on these", .text = &request.measured},
+    {"-g, --group", "SET", "a group, or EVENT:COUNTER[:OPTION],...", .texts = &request.sets},
+    {"-m, --marker", NULL, "show marked regions", .flag = &request.layout.markers},
+    {"-s, --skip", "MASK", "hex mask of new threads to leave unpinned", .text = &request.mask},
+    {"-t", "TIME", "a timeline with this interval, as in 100ms", .text = &request.timeline},
+    {"-S", "TIME", "count all that runs on the CPUs for this long, without COMMAND",
+     .text = &request.duration},
+    {"-O", NULL, "print CSV", .flag = &request.layout.csv},
+    {"-o, --output", "FILE", "write to FILE; %h host, %p pid, %r rank, %j job",
+     .text = &request.output},
+    {"--stats", NULL, "print statistics even for one CPU", .flag = &request.layout.stats},
+    {"-a", NULL, "list the groups", .flag = &request.list_groups},
+    {"-H", NULL, "explain the group of -g", .flag = &request.explain},
+    {"-e", NULL, "list the events", .flag = &request.list_events},
+    {"-E", "PATTERN", "list the events that match", .text = &request.pattern},
+    {"-i, --info", NULL, "describe the CPU, and what it can count", .flag = &request.info},
+    {"-V, --verbose", "LEVEL", "above 0, say what the runtime does", .text = &request.verbosity},
+    {"-f, --force", NULL, "no effect: the kernel shares the counters", .take = NULL},
+    {"-M", "0|1", "no effect: counting goes through perf_event", .take = NULL},
+    {"--execpid", NULL, "no effect: only COMMAND is counted anyway", .take = NULL},
+    {"--perfpid", "PID", "count in this running process instead", .count = &request.pid},
+    {.help = "Refused"},
+    {"-T", "TIME", "all groups count at once, and the kernel rotates them; leave it out",
+     .take = option_refuse},
+    {"-Z", NULL, "what was not measured is never 0; leave it out, and read - as missing",
+     .take = option_refuse},
+    {"--perfflags", "FLAGS", "perfrt opens the events itself; leave it out", .take = option_refuse},
+    {"--outprefix", "TEXT", "lines get no prefix; use -o, or pipe them through sed",
+     .take = option_refuse},
+    {"-G, -W, -I, -R", NULL, "GPUs are not counted; use their vendor's profiler",
+     .take = option_refuse},
+    {0},
 };
 
-static char **read_request(struct request *r, char **words)
-{
-    const struct flag flags[] = {
-        {"-C", "CPUS", "pin threads to these CPUs, and show them", .value = &r->pinned},
-        {"-c", "CPUS", "show the threads that may run on these", .value = &r->measured},
-        {"-g --group", "SET", "a group, or EVENT:COUNTER[:OPTION],...", .values = &r->sets},
-        {"-m --marker", NULL, "show marked regions", .given = &r->layout.markers},
-        {"-s --skip", "MASK", "hex mask of new threads to leave unpinned", .value = &r->mask},
-        {"-t", "TIME", "a timeline with this interval, as in 100ms", .value = &r->timeline},
-        {"-S", "TIME", "count all that runs on the CPUs for this long, without COMMAND",
-         .value = &r->duration},
-        {"-O", NULL, "print CSV", .given = &r->layout.csv},
-        {"-o --output", "FILE", "write to FILE; %h host, %p pid, %r rank, %j job",
-         .value = &r->output},
-        {"--stats", NULL, "print statistics even for one CPU", .given = &r->layout.stats},
-        {"-a", NULL, "list the groups", .given = &r->list_groups},
-        {"-H", NULL, "explain the group of -g", .given = &r->explain},
-        {"-e", NULL, "list the events", .given = &r->list_events},
-        {"-E", "PATTERN", "list the events that match", .value = &r->pattern},
-        {"-i --info", NULL, "describe the CPU, and what it can count", .given = &r->info},
-        {"-V --verbose", "LEVEL", "above 0, say what the runtime does", .value = &r->verbosity},
-        {"-f --force", NULL, "no effect: the kernel shares the counters", .refused = false},
-        {"-M", "0|1", "no effect: counting goes through perf_event", .refused = false},
-        {"--execpid", NULL, "no effect: only COMMAND is counted anyway", .refused = false},
-        {"--perfpid", "PID", "count in this running process instead", .value = &r->pid},
-        {"-T", "TIME", "all groups count at once, and the kernel rotates them; leave it out",
-         .refused = true},
-        {"-Z", NULL, "what was not measured is never 0; leave it out, and read - as missing",
-         .refused = true},
-        {"--perfflags", "FLAGS", "perfrt opens the events itself; leave it out", .refused = true},
-        {"--outprefix", "TEXT", "lines get no prefix; use -o, or pipe them through sed",
-         .refused = true},
-        {"-G -W -I -R", NULL, "GPUs are not counted; use their vendor's profiler", .refused = true},
-        {0},
-    };
-    return flags_read("likwid-perfctr", "Counts events in the threads of COMMAND.", flags, words);
-}
-
-static void add_timeline(struct job *job, struct request *request)
+static void add_timeline(struct job *job)
 {
     struct problem problem;
     uint64_t nanoseconds;
 
-    if (request->layout.markers)
+    if (request.layout.markers)
         give_up("-t and -m exclude each other; leave one out, or use `perfrt run --timeline`");
-    if (!interval_read("-t", request->timeline, false, &nanoseconds, &problem))
+    if (!interval_read("-t", request.timeline, false, &nanoseconds, &problem))
         give_up("%s", problem.text);
-    request->layout.interval = (double)nanoseconds / 1e9;
-    job_option(job, "--timeline", request->timeline);
+    request.layout.interval = (double)nanoseconds / 1e9;
+    job_option(job, "--timeline", request.timeline);
 }
 
-static int count_from_outside(struct request *request, char **command)
+static int count_from_outside(char **command)
 {
-    struct stethoscope job = {
-        .sets = &request->sets, .command = command, .output = request->output};
-    const char *cpus = request->pinned ? request->pinned : request->measured;
+    struct stethoscope job = {.sets = &request.sets, .command = command, .output = request.output};
+    const char *cpus = request.pinned ? request.pinned : request.measured;
     struct problem problem;
-    uint64_t pid = 0;
+    const uint32_t pid = request.pid;
 
-    if (request->timeline || request->layout.markers)
+    if (request.timeline || request.layout.markers)
         give_up("-S and --perfpid go without -t and -m; for intervals, use `perfrt monitor -i`");
-    if (request->duration && command[0])
+    if (request.duration && command[0])
         give_up("-S goes with no command; leave out one or the other");
-    if (request->duration &&
-        !interval_read("-S", request->duration, false, &job.duration_ns, &problem))
+    if (request.duration &&
+        !interval_read("-S", request.duration, false, &job.duration_ns, &problem))
         give_up("%s", problem.text);
-    if (request->pid &&
-        (!span_to_number(span_trim(span_of(request->pid)), 10, &pid) || !pid || pid > INT32_MAX))
-        give_up("--perfpid is '%s'; give the number of one process", request->pid);
-    if (pid && request->pinned)
+    if (pid && request.pinned)
         give_up("--perfpid pins nothing; write -c in place of -C, or leave it out");
     if (pid && cpus)
         complain("--perfpid counts the process on every CPU, not only on %s", cpus);
@@ -97,17 +89,15 @@ static int count_from_outside(struct request *request, char **command)
         struct cpuset seen = {0};
         for (uint32_t i = 0; i < asked.count; cpuset_add(&seen, asked.cpus[i++]))
             if (!cpuset_has(&seen, asked.cpus[i]) &&
-                !cpu_list_add(&request->layout.cpus, asked.cpus[i], &problem))
+                !cpu_list_add(&request.layout.cpus, asked.cpus[i], &problem))
                 give_up("%s", problem.text);
     }
-    return stethoscope_listen(&job, &request->layout);
+    return stethoscope_listen(&job, &request.layout);
 }
 
-int likwid_perfctr(char **words)
+static int run(char **command)
 {
-    static struct request request;
     static struct job job;
-    char **command = read_request(&request, words);
 
     if (request.list_groups)
         return job_hand_over("groups", NULL);
@@ -121,7 +111,7 @@ int likwid_perfctr(char **words)
         return job_hand_over("groups", request.sets.items[0]);
 
     if (request.duration || request.pid)
-        return count_from_outside(&request, command);
+        return count_from_outside(command);
     if (request.pinned || request.measured)
         request.layout.cpus =
             cpus_resolve(request.pinned ? request.pinned : request.measured, false);
@@ -133,6 +123,9 @@ int likwid_perfctr(char **words)
     if (request.pinned && request.layout.markers)
         job_option(&job, "--pin-main", "marker");
     if (request.timeline)
-        add_timeline(&job, &request);
+        add_timeline(&job);
     return results_of_job(&job, &request.layout, request.output);
 }
+
+const struct command likwid_perfctr =
+    LIKWID_COMMAND("likwid-perfctr", "Counts events in the threads of COMMAND.", options, run);

@@ -1,41 +1,40 @@
 /* likwid-pin */
-#include <stdio.h>
-#include <stdlib.h>
 
 #include "tools/likwid/commands.h"
 #include "tools/likwid/cpus.h"
-#include "tools/likwid/flags.h"
 #include "tools/likwid/job.h"
 
-int likwid_pin(char **words)
+static const char *expression, *mask, *delimiter = ",", *verbosity;
+static bool interleave, bind, only_print, quiet;
+
+static const struct option options[] = {
+    {"-c, -C", "CPUS", "pin threads to these; all by default", .text = &expression},
+    {"-s, --skip", "MASK", "hex mask of new threads to leave unpinned", .text = &mask},
+    {"-i", NULL, "interleave memory over the CPUs' NUMA nodes", .flag = &interleave},
+    {"-m", NULL, "bind memory to the CPUs' NUMA nodes", .flag = &bind},
+    {"-p", NULL, "print the domains, or the CPUs of -c", .flag = &only_print},
+    {"-d", "TEXT", "the delimiter for -p", .text = &delimiter},
+    {"-q, --quiet", NULL, "print no warnings", .flag = &quiet},
+    {"-V, --verbose", "LEVEL", "above 0, say what the runtime does", .text = &verbosity},
+    {.help = "Refused"},
+    {"-S, --sweep", NULL,
+     "memory is not swept; have the page cache dropped before the job, or use -m",
+     .take = option_refuse},
+    {0},
+};
+
+static int run(char **command)
 {
-    const char *expression = NULL, *mask = NULL, *delimiter = ",", *verbosity = NULL;
-    bool interleave = false, bind = false, print = false, quiet = false;
-    const struct flag flags[] = {
-        {"-c -C", "CPUS", "pin threads to these; all by default", .value = &expression},
-        {"-s --skip", "MASK", "hex mask of new threads to leave unpinned", .value = &mask},
-        {"-i", NULL, "interleave memory over the CPUs' NUMA nodes", .given = &interleave},
-        {"-m", NULL, "bind memory to the CPUs' NUMA nodes", .given = &bind},
-        {"-p", NULL, "print the domains, or the CPUs of -c", .given = &print},
-        {"-d", "TEXT", "the delimiter for -p", .value = &delimiter},
-        {"-q --quiet", NULL, "print no warnings", .given = &quiet},
-        {"-V --verbose", "LEVEL", "above 0, say what the runtime does", .value = &verbosity},
-        {"-S --sweep", NULL,
-         "memory is not swept; have the page cache dropped before the job, or use -m",
-         .refused = true},
-        {0},
-    };
-    char **command = flags_read("likwid-pin", "Pins the threads of COMMAND.", flags, words);
     struct job job;
 
-    if (print && !expression) {
+    if (only_print && !expression) {
         cpus_print_domains(delimiter);
-        return fflush(stdout) ? EXIT_FAILURE : EXIT_SUCCESS;
+        return flush_output(EXIT_SUCCESS);
     }
     const struct cpu_list cpus = cpus_resolve(expression ? expression : "N", quiet);
-    if (print) {
+    if (only_print) {
         cpus_print(&cpus, delimiter);
-        return fflush(stdout) ? EXIT_FAILURE : EXIT_SUCCESS;
+        return flush_output(EXIT_SUCCESS);
     }
     if (interleave && bind)
         give_up("-i and -m ask for different memory policies; leave one out");
@@ -49,3 +48,6 @@ int likwid_pin(char **words)
         job_option(&job, "--quiet", NULL);
     return job_end(job_run(&job));
 }
+
+const struct command likwid_pin =
+    LIKWID_COMMAND("likwid-pin", "Pins the threads of COMMAND.", options, run);

@@ -6,11 +6,10 @@
 
 #include "tools/likwid/commands.h"
 #include "tools/likwid/cpus.h"
-#include "tools/likwid/flags.h"
 
 static uint32_t count_in(const char *flag, struct span text)
 {
-    return flag_count(flag, text_format("%.*s", SPAN_ARGS(text)));
+    return option_count(flag, text_format("%.*s", SPAN_ARGS(text)));
 }
 
 /* From the first CPU of one rank to that of the next. */
@@ -105,8 +104,9 @@ static void lay_out_in_order(struct rank_layout *layout, const struct rank_flags
 
 struct rank_layout rank_layout_of(const struct rank_flags *flags)
 {
-    struct rank_layout layout = {.ranks = flags->ranks ? flag_count("-np", flags->ranks) : 0,
-                                 .threads = flags->threads ? flag_count("-t", flags->threads) : 1};
+    struct rank_layout layout = {.ranks = flags->ranks ? option_count("-np", flags->ranks) : 0,
+                                 .threads =
+                                     flags->threads ? option_count("-t", flags->threads) : 1};
 
     if (flags->pin && (flags->per_domain || flags->threads || flags->distance))
         give_up("-pin says all about a node's ranks; leave out -nperdomain, -t and --dist");

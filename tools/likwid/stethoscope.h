@@ -5,7 +5,7 @@
 #include "tools/report/likwid/likwid.h"
 
 struct stethoscope {
-    const struct words *sets;
+    const struct strings *sets;
     int32_t pid;          /* 0 for the layout's CPUs */
     uint64_t duration_ns; /* 0 for the length of the command, or else of the process */
     char **command;       /* may be empty */

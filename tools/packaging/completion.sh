@@ -24,25 +24,26 @@ _perfrt_names() {
     "$program" "$1" 2>/dev/null | sed -En "$pattern"
 }
 
-# Prints "OPTION<tab>LONG-FORM<tab>VALUE<tab>DESCRIPTION" for each spelling of each option.
+# Prints "OPTION<tab>LONG-FORM<tab>VALUE" for each spelling of each option.
 _perfrt_options() {
-    local line name
-    local pattern='^ +((-[[:alnum:]]), )?(--?[[:alnum:]][[:alnum:]-]*)([ =]([A-Z][^ ]*|[^ ]+\|[^ ]+))?( +(.*))?$'
+    local line name names long pattern='^ {2,6}(-[[:alnum:]-]+(, -[[:alnum:]-]+)*)( ([^ ]+))?'
     while IFS= read -r line; do
         [[ $line =~ $pattern ]] || continue
-        for name in "${BASH_REMATCH[2]}" "${BASH_REMATCH[3]}"; do
-            [[ -z $name ]] || printf '%s\t%s\t%s\t%s\n' "$name" "${BASH_REMATCH[3]}" \
-                "${BASH_REMATCH[5]:--}" "${BASH_REMATCH[7]}"
+        read -ra names <<<"${BASH_REMATCH[1]//,/}"
+        for name in "${names[@]}"; do
+            long=$name
+            [[ $name == --* ]] || long=${names[1]-$name}
+            printf '%s\t%s\t%s\n' "$name" "$long" "${BASH_REMATCH[4]:--}"
         done
     done <<<"$help"
 }
 
-# _perfrt_value LONG-FORM VALUE DESCRIPTION
+# _perfrt_value LONG-FORM VALUE
 _perfrt_value() {
-    local choices='' alternatives="$1[ =]([a-z0-9-]+(\|[a-z0-9-]+)+)" in_prose='(([a-z]+, )*[a-z]+ or [a-z]+)'
+    local choices="$1[ =]([[:alnum:]-]+(\|[[:alnum:]-]+)+)"
+    [[ $word != *,* ]] || settled=${word%,*},
     case $2 in
     GROUP | GROUPS | EVENT | EVENTS)
-        [[ $word != *,* ]] || settled=${word%,*},
         if [[ $2 == GROUP* ]]; then
             _perfrt_offer < <(_perfrt_names groups)
             compopt -o default
@@ -52,16 +53,7 @@ _perfrt_value() {
         ;;
     DIR) compopt -o dirnames ;;
     FILE | PATH) compopt -o default ;;
-    NAME | ID) ;;
-    *)
-        # "--for sh|docker", or "table (default), json or csv"
-        local description=${3/ (default)/}
-        description=${description/ (the default)/}
-        if [[ $help =~ $alternatives || $description =~ $in_prose ]]; then
-            choices=${BASH_REMATCH[1]// or /,}
-        fi
-        _perfrt_offer <<<"${choices//[,|]/$'\n'}"
-        ;;
+    *) [[ ! $help =~ $choices ]] || _perfrt_offer <<<"${BASH_REMATCH[1]//|/$'\n'}" ;;
     esac
 }
 
@@ -84,7 +76,7 @@ _perfrt_command() {
 
 _perfrt() {
     local replaced=$2 program=$1 settled='' subcommand='' first=1 words=() index word last help
-    local name long value description options
+    local name long value options
     COMPREPLY=()
     [[ $program != \~/* ]] || program=$HOME${program#\~}
 
@@ -125,7 +117,7 @@ _perfrt() {
             _perfrt_command $((index + 1))
             return
         fi
-        while IFS=$'\t' read -r name long value description; do
+        while IFS=$'\t' read -r name long value; do
             [[ $value != - ]] || continue
             if ((index == last)) && [[ $current == "$name="* ]]; then
                 settled=$name=
@@ -134,7 +126,7 @@ _perfrt() {
             elif ((++index < last)); then
                 break
             fi
-            _perfrt_value "$long" "$value" "$description"
+            _perfrt_value "$long" "$value"
             return
         done <<<"$options"
     done

@@ -18,15 +18,7 @@
 #include "base/settings.h"
 #include "base/spool.h"
 #include "base/spool_listing.h"
-#include "tools/perfrt/commands.h"
-
-static const char usage[] =
-    "Usage: perfrt collect [DIR]\n"
-    "\n"
-    "Moves the records that killed processes left in this host's spool to their result\n"
-    "directories: all of yours, or those that belong under DIR. Records of running\n"
-    "processes stay. For a job's other hosts, start it under the launcher, as in\n"
-    "`srun --ntasks-per-node=1 perfrt collect`. Set PERFRT_SPOOL as it was in the run.\n";
+#include "tools/lib/options.h"
 
 static int copy_from(int to, void *context)
 {
@@ -139,20 +131,18 @@ struct collected collect_after_run(const char *records, bool ranks_are_dying)
 }
 
 /* A spool that does not exist is empty; one that is refused must not pass for empty. */
-static bool check_given_spool(void)
+static void check_given_spool(void)
 {
     char path[PATH_MAX];
     struct problem problem;
     struct stat status;
 
     if (!setting(SETTING_SPOOL) || !spool_place(path, 0) || lstat(path, &status) != 0)
-        return true;
+        return;
     const int fd = spool_open(path, &problem);
     if (fd < 0)
-        complain("%s", problem.text);
-    else
-        close(fd);
-    return fd >= 0;
+        give_up("%s", problem.text);
+    close(fd);
 }
 
 static void tell(const struct collected *collected)
@@ -165,36 +155,30 @@ static void tell(const struct collected *collected)
     if (!collected->moved && (place.local_rank > 0 || (place.rank > 0 && !collected->live)))
         return;
     uname(&machine);
-    printf("%s: collected %u record%s", machine.nodename, collected->moved,
-           collected->moved == 1 ? "" : "s");
+    print("%s: collected %u record%s", machine.nodename, collected->moved,
+          collected->moved == 1 ? "" : "s");
     if (collected->live)
         printf("; %u still being written", collected->live);
     putchar('\n');
 }
 
-int command_collect(int argc, char **argv)
+static int run(char **directory)
 {
-    const char *directory = NULL;
-    bool options = true;
-
-    for (int i = 1; i < argc; i++) {
-        if (options && (span_is(span_of(argv[i]), "--help") || !strcmp(argv[i], "-h"))) {
-            fputs(usage, stdout);
-            return EXIT_SUCCESS;
-        }
-        if (options && !strcmp(argv[i], "--")) {
-            options = false;
-        } else if (directory || (options && argv[i][0] == '-')) {
-            complain("unexpected %s; `perfrt collect` takes at most a result directory", argv[i]);
-            return EXIT_USAGE;
-        } else {
-            directory = argv[i];
-        }
-    }
     settings_load();
-    if (!check_given_spool())
-        return EXIT_FAILURE;
-    const struct collected collected = collect_records(directory);
+    check_given_spool();
+    const struct collected collected = collect_records(*directory);
     tell(&collected);
     return collected.failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
+
+const struct command collect_command = {
+    .name = "perfrt collect",
+    .usage = "[DIR]\n\n"
+             "Moves the records that killed processes left in this host's spool to their result\n"
+             "directories: all of yours, or those that belong under DIR. Records of running\n"
+             "processes stay. For a job's other hosts, start it under the launcher, as in\n"
+             "`srun --ntasks-per-node=1 perfrt collect`. Set PERFRT_SPOOL as it was in the run.\n",
+    .run = run,
+    .most_operands = 1,
+    .if_too_many = "`perfrt collect` takes at most a result directory",
+};

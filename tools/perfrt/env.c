@@ -5,9 +5,9 @@
 
 #include "base/settings.h"
 #include "groups/selection.h"
+#include "tools/lib/display.h"
 #include "tools/lib/installation.h"
 #include "tools/observer/sampler.h"
-#include "tools/perfrt/commands.h"
 #include "tools/perfrt/containers/apptainer.h"
 #include "tools/perfrt/containers/docker.h"
 #include "tools/perfrt/containers/seccomp.h"
@@ -17,25 +17,13 @@
 #define COPIED_RUNTIME "/tmp/libperfrt.so"
 #define COPIED_RESULTS "/tmp/perfrt.out"
 
-static const char usage[] =
-    "Usage: perfrt env [OPTION...] [--for sh|apptainer|singularity|docker|podman]\n"
-    "\n"
-    "Prints, quoted for a shell, what carries the runtime and its settings into later\n"
-    "commands or containers. Each of those is a run of its own.\n"
-    "\n"
-    "  eval \"$(perfrt env -c 0-3)\"; ./app\n"
-    "  eval \"$(perfrt env --for apptainer -c 0-3)\"; apptainer exec image.sif app\n"
-    "  eval \"podman run $(perfrt env --for podman -c 0-3) image app\"\n"
-    "\n"
-    "For a Docker or Podman container that is already running:\n"
-    "\n"
-    "  podman cp PREFIX/" INSTALLED_RUNTIME " NAME:/tmp\n"
-    "  eval \"podman exec $(perfrt env --for podman --exec -c 0-3) NAME app\"\n"
-    "  podman cp NAME:" COPIED_RESULTS " .\n";
+static enum engine engine;
+static const char *env_file;
+static bool for_exec;
 
 static void print_export(const char *name, const char *value)
 {
-    printf("export %s=%s\n", name, text_for_shell(value));
+    printf("export %s=%s\n", name, display_for_shell(value));
 }
 
 static bool print_for_shell(struct problem *problem)
@@ -59,7 +47,7 @@ static bool print_for_shell(struct problem *problem)
 static bool print_for_apptainer(struct container_command *command, const struct cargo *cargo,
                                 struct problem *problem)
 {
-    struct words assignments = {0}, no_options = {0};
+    struct strings assignments = {0}, no_options = {0};
 
     if (!apptainer_carry(command, cargo, &assignments, &no_options, problem))
         return false;
@@ -79,19 +67,20 @@ static bool print_for_apptainer(struct container_command *command, const struct 
 }
 
 static bool print_for_docker(struct container_command *command, struct cargo *cargo,
-                             const struct tool_options *options, struct problem *problem)
+                             struct problem *problem)
 {
-    struct words words = {0};
+    struct strings words = {0};
 
     docker_take_preload(command, &(struct docker_image){0}, cargo);
-    if (!options->exec)
+    if (!for_exec)
         docker_carry_files(command, cargo, &words);
-    if (!docker_carry_variables(cargo, options->env_file, &words, problem) ||
-        (options->allow_counters &&
-         !seccomp_allow_counters(command, options->profile, cargo->results, &words, problem)))
+    if (!docker_carry_variables(cargo, env_file, &words, problem) ||
+        (container_options.allow_counters &&
+         !seccomp_allow_counters(command, container_options.profile, cargo->results, &words,
+                                 problem)))
         return false;
     for (size_t i = 0; i < words.count; i++)
-        printf("%s%c", text_for_shell(words.items[i]), i + 1 < words.count ? ' ' : '\n');
+        printf("%s%c", display_for_shell(words.items[i]), i + 1 < words.count ? ' ' : '\n');
     return true;
 }
 
@@ -109,18 +98,16 @@ static bool expect_copies(struct cargo *cargo, struct problem *problem)
 
 /* Apptainer shares the host's default spool by itself. Its variables may also reach other hosts,
  * where a bind of this host's spool would stop it. */
-static bool take_files(enum engine engine, struct cargo *cargo, const struct tool_options *options,
-                       struct problem *problem)
+static bool take_files(struct cargo *cargo, struct problem *problem)
 {
-    if (!cargo_take_files(cargo, setting(SETTING_OUT), options->any_user, problem))
+    if (!cargo_take_files(cargo, setting(SETTING_OUT), container_options.any_user, problem))
         return false;
-    if (options->any_user || (engine_is_like_apptainer(engine) && !setting(SETTING_SPOOL)))
+    if (container_options.any_user || (engine_is_like_apptainer(engine) && !setting(SETTING_SPOOL)))
         return true;
     return cargo_take_spool(cargo, problem);
 }
 
-static bool print_settings(enum engine engine, const struct tool_options *options,
-                           struct problem *problem)
+static bool print_settings(struct problem *problem)
 {
     static struct cargo cargo;
     struct container_command command = {.engine = engine};
@@ -128,7 +115,7 @@ static bool print_settings(enum engine engine, const struct tool_options *option
     /* Later commands must not join a run that this one is part of. */
     unsetenv(setting_name(SETTING_RUN_ID));
     if (!setup_check(false, problem) || !sampler_check(problem) ||
-        (!options->exec && !setup_choose_output(problem)))
+        (!for_exec && !setup_choose_output(problem)))
         return false;
     if (setting(SETTING_RUN))
         complain("all that runs with these settings forms the one run '%s'; to keep runs apart, "
@@ -139,52 +126,53 @@ static bool print_settings(enum engine engine, const struct tool_options *option
     if (engine == ENGINE_NONE)
         return print_for_shell(problem);
     if (!cargo_take_settings(&cargo, NULL, problem) ||
-        !(options->exec ? expect_copies(&cargo, problem)
-                        : take_files(engine, &cargo, options, problem)))
+        !(for_exec ? expect_copies(&cargo, problem) : take_files(&cargo, problem)))
         return false;
     return engine_is_like_apptainer(engine) ? print_for_apptainer(&command, &cargo, problem)
-                                            : print_for_docker(&command, &cargo, options, problem);
+                                            : print_for_docker(&command, &cargo, problem);
 }
 
-static bool choose_engine(const struct tool_options *options, enum engine *engine,
-                          struct problem *problem)
+static int run(char **operands)
 {
-    const struct span target = span_trim(span_of(options->target ? options->target : "sh"));
-
-    *engine = engine_called(target);
-    if (!*engine && !span_is(target, "sh"))
-        return problem_set(problem,
-                           "--for is '%.*s'; use sh, apptainer, singularity, docker or podman",
-                           SPAN_ARGS(target));
-    if ((options->exec || options->env_file) && (!*engine || engine_is_like_apptainer(*engine)))
-        return problem_set(problem, "--exec and --env-file need --for docker or --for podman");
-    if (options->exec && options->allow_counters)
-        return problem_set(problem, "a running container keeps its seccomp profile; use "
-                                    "--allow-counters when it is started");
-    return true;
-}
-
-int command_env(int argc, char **argv)
-{
-    struct tool_options options = {.for_env = true};
     struct problem problem;
-    enum engine engine = ENGINE_NONE;
-    int first = 0;
 
-    enum options_result result = options_apply(argc, argv, usage, &options, &first, &problem);
-    if (result == OPTIONS_ANSWERED)
-        return EXIT_SUCCESS;
-    if (result == OPTIONS_READ && first < argc) {
-        problem_set(&problem, "`perfrt env` runs nothing, and \"%.200s\" is no option",
-                    argv[first]);
-        result = OPTIONS_BAD;
-    }
-    if (result == OPTIONS_BAD || !choose_engine(&options, &engine, &problem)) {
-        complain("%s; see `perfrt env --help`", problem.text);
-        return EXIT_USAGE;
-    }
-    if (print_settings(engine, &options, &problem))
-        return EXIT_SUCCESS;
-    complain("%s", options_reworded(&problem));
-    return EXIT_FAILURE;
+    (void)operands;
+    if ((for_exec || env_file) && (!engine || engine_is_like_apptainer(engine)))
+        bad_usage("--exec and --env-file need --for docker or --for podman");
+    if (for_exec && container_options.allow_counters)
+        bad_usage("a running container keeps its seccomp profile; use --allow-counters when it is "
+                  "started");
+    if (!print_settings(&problem))
+        give_up("%s", run_options_reworded(&problem));
+    return EXIT_SUCCESS;
 }
+
+static const struct option options[] = {
+    {.help = "Only for perfrt env"},
+    {"--for", "sh|apptainer|singularity|docker|podman",
+     "the first three give export lines, the others options for their run command; sh by default",
+     .choice = &engine},
+    {"--env-file", "FILE", "for Docker and Podman, put the variables into FILE", .text = &env_file},
+    {"--exec", NULL, "for Docker and Podman, give options for exec in a running container",
+     .flag = &for_exec},
+    {0},
+};
+
+const struct command env_command = {
+    .name = "perfrt env",
+    .usage = "[OPTION...]\n\n"
+             "Prints, quoted for a shell, what carries the runtime and its settings into later\n"
+             "commands or containers. Each of those is a run of its own.\n",
+    .notes = "Examples:\n"
+             "  eval \"$(perfrt env -c 0-3)\"; ./app\n"
+             "  eval \"$(perfrt env --for apptainer -c 0-3)\"; apptainer exec image.sif app\n"
+             "  eval \"podman run $(perfrt env --for podman -c 0-3) image app\"\n\n"
+             "For a Docker or Podman container that is already running:\n"
+             "  podman cp PREFIX/" INSTALLED_RUNTIME " NAME:/tmp\n"
+             "  eval \"podman exec $(perfrt env --for podman --exec -c 0-3) NAME app\"\n"
+             "  podman cp NAME:" COPIED_RESULTS " .\n",
+    .options = run_options,
+    .more_options = options,
+    .run = run,
+    .if_too_many = "`perfrt env` runs nothing",
+};

@@ -12,20 +12,8 @@
 #include "backends/perf.h"
 #include "base/file.h"
 #include "base/settings.h"
-#include "tools/perfrt/commands.h"
-
-static const char usage[] =
-    "Usage: perfrt events [--available] [--codes] [PATTERN]\n"
-    "\n"
-    "Lists the events that `perfrt run -e` takes, and tries whether each can be counted here.\n"
-    "PATTERN is part of a name or description, a name with * and ?, or an event such as\n"
-    "cpu/event=0xc7,umask=0x1/ or r01c2:k.\n"
-    "\n"
-    "  -a, --available  only those that can be counted\n"
-    "  -c, --codes      also the type and config of perf_event_attr\n"
-    "  -h, --help       show this text\n"
-    "\n"
-    "PERFRT_EVENT_PATH adds the names in Intel's perfmon or the kernel's pmu-events files.\n";
+#include "tools/lib/display.h"
+#include "tools/lib/options.h"
 
 struct row {
     enum event_origin origin;
@@ -35,7 +23,6 @@ struct row {
 
 struct listing {
     const char *pattern; /* empty for all */
-    bool only_available, codes;
     struct row *rows;
     size_t count;
     struct reason {
@@ -44,32 +31,24 @@ struct listing {
     size_t reason_count, available;
 };
 
-static void *allocated(void *block)
-{
-    if (!block) {
-        complain("out of memory");
-        exit(EXIT_FAILURE);
-    }
-    return block;
-}
+static bool only_available, with_codes;
 
-/* Files may hold line breaks and escape sequences. */
-static char *printable_copy(const char *text)
+/* Vendors' descriptions hold line breaks. */
+static char *one_line(const char *text)
 {
-    char *const copy = allocated(strdup(text));
-    for (char *c = copy; *c; c++)
-        if ((uint8_t)*c < ' ' || *c == 0x7f)
+    SCOPED_STRING line = new_string("%s", text);
+    for (char *c = line; *c; c++)
+        if ((uint8_t)*c < ' ')
             *c = ' ';
-    return copy;
+    return display_escaped(line, "");
 }
 
 static void add_row(struct listing *listing, enum event_origin origin, const char *spelling,
                     const char *description)
 {
-    listing->rows = allocated(realloc(listing->rows, (listing->count + 1) * sizeof(struct row)));
-    listing->rows[listing->count] =
-        (struct row){origin, listing->count, printable_copy(spelling), printable_copy(description)};
-    listing->count++;
+    const struct row row = {origin, listing->count, display_escaped(spelling, ""),
+                            one_line(description)};
+    *APPEND(listing->rows, listing->count) = row;
 }
 
 static void collect(enum event_origin origin, const char *spelling, const char *description,
@@ -190,7 +169,7 @@ static void print_rows(struct listing *listing, bool with_headings)
         char status[16] = "yes";
         if (event.source != SOURCE_NONE)
             listing->available++;
-        else if (listing->only_available)
+        else if (only_available)
             continue;
         else
             snprintf(status, sizeof status, "no [%zu]", note_reason(listing, &event));
@@ -200,12 +179,12 @@ static void print_rows(struct listing *listing, bool with_headings)
         last = row;
         printf("  %-7s %-*s%s%s\n", status, row->description[0] ? 36 : 0, row->spelling,
                row->description[0] ? "  " : "", row->description);
-        if (listing->codes)
+        if (with_codes)
             print_codes(&event);
     }
     printf("\n%zu of %zu can be counted here.\n", listing->available, listing->count);
     for (size_t i = 0; i < listing->reason_count; i++)
-        printf("[%zu] %s; %s\n", i + 1, listing->reasons[i].reason, listing->reasons[i].remedy);
+        print("[%zu] %s; %s\n", i + 1, listing->reasons[i].reason, listing->reasons[i].remedy);
 }
 
 static int list(struct listing *listing)
@@ -217,47 +196,45 @@ static int list(struct listing *listing)
     } else {
         struct event event;
         struct problem problem;
-        if (!resolve(listing->pattern, &event, &problem)) {
-            complain("%s", problem.text);
-            return EXIT_FAILURE;
-        }
+        if (!resolve(listing->pattern, &event, &problem))
+            give_up("%s", problem.text);
         add_row(listing, ORIGIN_GENERIC, listing->pattern, "");
     }
     print_rows(listing, matched);
-    const char *const trouble = vendor_trouble(VENDOR_FILES);
-    if (trouble) {
-        complain("%s", trouble);
-        return EXIT_FAILURE;
-    }
+    if (vendor_trouble(VENDOR_FILES))
+        give_up("%s", vendor_trouble(VENDOR_FILES));
     if (!listing->pattern[0] && !setting(SETTING_EVENT_PATH) && vendor_trouble(VENDOR_LIBPFM))
-        printf("No vendor names: %s\n", vendor_trouble(VENDOR_LIBPFM));
+        print("No vendor names: %s\n", vendor_trouble(VENDOR_LIBPFM));
     return EXIT_SUCCESS;
 }
 
-int command_events(int argc, char **argv)
+static int run(char **operands)
 {
-    static struct listing listing;
     static char pattern[SPELLING_SIZE];
-    for (int i = 1; i < argc; i++) {
-        const struct span word = span_of(argv[i]);
-        if (span_is(word, "--help") || span_is(word, "-h")) {
-            fputs(usage, stdout);
-            return EXIT_SUCCESS;
-        }
-        if (span_is(word, "--available") || span_is(word, "-a")) {
-            listing.only_available = true;
-        } else if (span_is(word, "--codes") || span_is(word, "-c")) {
-            listing.codes = true;
-        } else if (argv[i][0] == '-' && (argv[i][1] == '-' || word.length == 2)) {
-            complain("unknown option %s; see `perfrt events --help`", argv[i]);
-            return EXIT_USAGE;
-        } else if (pattern[0] || !spelling_tidy(word, pattern)) {
-            complain("give one pattern of at most %d bytes, in quotes if it has * or blanks",
-                     SPELLING_SIZE - 3);
-            return EXIT_USAGE;
-        }
-    }
-    listing.pattern = pattern;
+    static struct listing listing = {.pattern = pattern};
+
+    if (*operands && !spelling_tidy(span_of(*operands), pattern))
+        bad_usage("give a pattern of at most %d bytes", SPELLING_SIZE - 3);
     settings_load();
     return list(&listing);
 }
+
+static const struct option options[] = {
+    {"-a, --available", NULL, "only those that can be counted", .flag = &only_available},
+    {"-c, --codes", NULL, "also the type and config of perf_event_attr", .flag = &with_codes},
+    {0},
+};
+
+const struct command events_command = {
+    .name = "perfrt events",
+    .usage = "[OPTION...] [PATTERN]\n\n"
+             "Lists the events that `perfrt run -e` takes, and tries whether each can be counted\n"
+             "here. PATTERN is part of a name or description, a name with * and ?, or an event\n"
+             "such as cpu/event=0xc7,umask=0x1/ or r01c2:k.\n",
+    .notes =
+        "PERFRT_EVENT_PATH adds the names in Intel's perfmon or the kernel's pmu-events files.\n",
+    .options = options,
+    .run = run,
+    .most_operands = 1,
+    .if_too_many = "give one pattern, in quotes if it has * or blanks",
+};

@@ -1,5 +1,4 @@
 /* `perfrt groups`: lists the performance groups, and explains one. */
-#include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -7,41 +6,24 @@
 #include "groups/catalog.h"
 #include "groups/file.h"
 #include "groups/models.h"
-#include "tools/perfrt/commands.h"
+#include "tools/lib/display.h"
+#include "tools/lib/options.h"
 
-static const char help[] =
-    "Usage: perfrt groups [NAME|FILE] [--cpu ID]\n"
-    "\n"
-    "Lists the groups that `perfrt run -g` takes, or shows one group's events and formulas.\n"
-    "\n"
-    "  --cpu ID     for another processor, such as GenuineIntel-6-8F or AuthenticAMD-25-11\n"
-    "  --cpus       list the processors that have groups of their own\n"
-    "  -h, --help   show this text\n"
-    "\n"
-    "Files under PERFRT_GROUP_PATH come before the built-in groups.\n";
+static const char *other_cpu;
+static bool lists_cpus;
 
 static int larger(int a, int b)
 {
     return a > b ? a : b;
 }
 
-/* A file's control characters must not reach the terminal. */
-static void print_padded(struct span text, int width)
-{
-    for (size_t i = 0; i < text.length; i++) {
-        const unsigned char c = (unsigned char)text.at[i];
-        putchar(c == '\t' ? ' ' : c < ' ' || c == 0x7f ? '?' : c);
-        width -= (c & 0xc0) != 0x80;
-    }
-    printf("%*s", larger(width, 0), "");
-}
-
 static void print_row(struct span first, int width, struct span second)
 {
-    fputs("  ", stdout);
-    print_padded(first, second.length ? width + 2 : 0);
-    print_padded(second, 0);
-    putchar('\n');
+    SCOPED_STRING raw = text_of_span(first);
+    SCOPED_STRING left = display_escaped(raw, "");
+    const int padding = second.length ? larger(width - (int)display_width(left), 0) + 2 : 0;
+
+    print("  %s%*s%.*s\n", left, padding, "", (int)second.length, second.at);
 }
 
 static bool read_group(struct catalog *catalog, const char *name, struct group_source *source,
@@ -88,10 +70,10 @@ static int list_groups(struct catalog *catalog)
 {
     struct listing listing = {catalog, 0, false};
     if (catalog->model.length)
-        printf("Groups for %.*s (%s):\n", SPAN_ARGS(catalog->model), catalog->cpu);
+        print("Groups for %.*s (%s):\n", SPAN_ARGS(catalog->model), catalog->cpu);
     else
-        printf("Groups for every CPU; %s has no built-in ones of its own:\n",
-               catalog->cpu[0] ? catalog->cpu : "this one");
+        print("Groups for every CPU; %s has no built-in ones of its own:\n",
+              catalog->cpu[0] ? catalog->cpu : "this one");
     catalog_each(catalog, measure_name, &listing);
     catalog_each(catalog, list_group, &listing);
     puts("\n`perfrt groups NAME` explains one, and `perfrt run -g NAME` counts it.");
@@ -142,55 +124,49 @@ static int explain_group(struct catalog *catalog, const char *name)
     struct group group;
     if (!read_group(catalog, name, &source, &group))
         return EXIT_FAILURE;
-    print_padded(span_of(source.name), 0);
-    fputs(group.summary.length ? ": " : "", stdout);
-    print_padded(group.summary, 0);
-    if (source.path) {
-        fputs("\nFrom ", stdout);
-        print_padded(span_of(source.path), 0);
-    }
+    print("%s%s%.*s", source.name, group.summary.length ? ": " : "", (int)group.summary.length,
+          group.summary.at);
+    if (source.path)
+        print("\nFrom %s", source.path);
     puts(group.needs_no_smt ? "\nOnly for machines with SMT off" : "");
     print_events(&group);
     print_metrics(&group);
     for (struct span rest = group.description, line; group_next_line(&rest, &line);) {
         const struct span text = span_trim(line);
-        fputs(line.at == group.description.at ? "\n" : "", stdout);
-        print_padded((struct span){line.at, text.length ? text.at + text.length - line.at : 0}, 0);
-        putchar('\n');
+        print("%s%.*s\n", line.at == group.description.at ? "\n" : "",
+              text.length ? (int)(text.at + text.length - line.at) : 0, line.at);
     }
     return EXIT_SUCCESS;
 }
 
-int command_groups(int argc, char **argv)
+static int run(char **name)
 {
-    static const struct option options[] = {
-        {"cpu", required_argument, NULL, 'c'},
-        {"cpus", no_argument, NULL, 'l'},
-        {"help", no_argument, NULL, 'h'},
-        {0},
-    };
-    const char *cpu = NULL;
-    for (int option; (option = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
-        if (option == 'h')
-            return fputs(help, stdout), EXIT_SUCCESS;
-        if (option == 'l')
-            return list_models();
-        if (option != 'c') {
-            complain(option == ':' ? "%s needs a value; see `perfrt groups --help`"
-                                   : "unknown option %s; see `perfrt groups --help`",
-                     argv[optind - 1]);
-            return EXIT_USAGE;
-        }
-        cpu = optarg;
-    }
-    if (argc - optind > 1) {
-        complain("`perfrt groups` explains one group at a time");
-        return EXIT_USAGE;
-    }
     struct catalog catalog;
+
+    if (lists_cpus)
+        return list_models();
     settings_load();
-    catalog_identify(&catalog, cpu);
-    if (cpu && !catalog.model.length)
-        complain("no model matches the ID \"%s\"; `perfrt groups --cpus` lists them", cpu);
-    return optind < argc ? explain_group(&catalog, argv[optind]) : list_groups(&catalog);
+    catalog_identify(&catalog, other_cpu);
+    if (other_cpu && !catalog.model.length)
+        complain("no model matches the ID \"%s\"; `perfrt groups --cpus` lists them", other_cpu);
+    return *name ? explain_group(&catalog, *name) : list_groups(&catalog);
 }
+
+static const struct option options[] = {
+    {"--cpu", "ID", "for another processor, such as GenuineIntel-6-8F or AuthenticAMD-25-11",
+     .text = &other_cpu},
+    {"--cpus", NULL, "list the processors that have groups of their own", .flag = &lists_cpus},
+    {0},
+};
+
+const struct command groups_command = {
+    .name = "perfrt groups",
+    .usage =
+        "[OPTION...] [NAME|FILE]\n\n"
+        "Lists the groups that `perfrt run -g` takes, or shows one group's events and formulas.\n",
+    .notes = "Files under PERFRT_GROUP_PATH come before the built-in groups.\n",
+    .options = options,
+    .run = run,
+    .most_operands = 1,
+    .if_too_many = "`perfrt groups` explains one group at a time",
+};

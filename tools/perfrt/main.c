@@ -1,88 +1,39 @@
 /* The `perfrt` command: picks the subcommand. */
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "backends/event_vendor_outside.h"
 #include "base/log.h"
-#include "base/text.h"
 #include "base/version.h"
 #include "tools/lib/child.h"
 #include "tools/lib/installation.h"
-#include "tools/perfrt/commands.h"
+#include "tools/lib/options.h"
 
-struct command {
-    const char *name;
-    int (*main)(int argc, char **argv);
-    const char *summary;
+/* Each is defined in the file or folder of its name. */
+extern const struct command run_command, env_command, collect_command, topology_command,
+    events_command, groups_command, doctor_command, freq_command, bench_command,
+    vendor_names_command;
+
+static const struct subcommand {
+    const char *name, *summary;
+    const struct command *command;
+    const char *program; /* in place of a command, which keeps this one free of libraries */
+} subcommands[] = {
+    {"run", "run a program with its threads pinned and counted", &run_command, NULL},
+    {"env", "print what carries the runtime into a shell or container", &env_command, NULL},
+    {"report", "show the results of a run", NULL, INSTALLED_REPORT_TOOL},
+    {"diff", "compare two runs, and fail on a regression", NULL, INSTALLED_REPORT_TOOL},
+    {"top", "watch the threads and regions of a running job", NULL, INSTALLED_REPORT_TOOL},
+    {"monitor", "count on CPUs, on sockets or in a running process", NULL, INSTALLED_MONITOR},
+    {"collect", "fetch the records that killed processes left on this host", &collect_command,
+     NULL},
+    {"topology", "show the machine, and what a CPU expression selects", &topology_command, NULL},
+    {"events", "list the events, and which can be counted here", &events_command, NULL},
+    {"groups", "list the performance groups, or explain one", &groups_command, NULL},
+    {"doctor", "say what can be measured here, and why not the rest", &doctor_command, NULL},
+    {"freq", "show CPU frequencies, or set them while a command runs", &freq_command, NULL},
+    {"bench", "measure bandwidth, latency and peak FLOP/s, for a roofline", &bench_command, NULL},
 };
-
-/* Becomes another program, which keeps this one free of libraries. `name` says what it is to do. */
-static int start_program(const char *file, char *name, char **argv, int failure)
-{
-    char path[PATH_MAX];
-    struct problem problem;
-
-    argv[0] = name;
-    if (installation_find(path, file, &problem) && execv(path, argv) != 0)
-        problem_set(&problem, "cannot start %s: %s", path, error_text(errno));
-    complain("%s", problem.text);
-    return failure;
-}
-
-static int command_report(int argc __attribute__((unused)), char **argv)
-{
-    return start_program(INSTALLED_REPORT_TOOL, "perfrt-report", argv, EXIT_FAILURE);
-}
-
-static int command_diff(int argc __attribute__((unused)), char **argv)
-{
-    return start_program(INSTALLED_REPORT_TOOL, "perfrt-diff", argv, EXIT_USAGE);
-}
-
-static int command_top(int argc __attribute__((unused)), char **argv)
-{
-    return start_program(INSTALLED_REPORT_TOOL, "perfrt-top", argv, EXIT_FAILURE);
-}
-
-static int command_monitor(int argc __attribute__((unused)), char **argv)
-{
-    return start_program(INSTALLED_MONITOR, "perfrt-monitor", argv, EXIT_FAILURE);
-}
-
-static const struct command commands[] = {
-    {"run", command_run, "run a program with its threads pinned and counted"},
-    {"env", command_env, "print what carries the runtime into a shell or container"},
-    {"report", command_report, "show the results of a run"},
-    {"diff", command_diff, "compare two runs, and fail on a regression"},
-    {"top", command_top, "watch the threads and regions of a running job"},
-    {"monitor", command_monitor, "count on CPUs, on sockets or in a running process"},
-    {"collect", command_collect, "fetch the records that killed processes left on this host"},
-    {"topology", command_topology, "show the machine, and what a CPU expression selects"},
-    {"events", command_events, "list the events, and which can be counted here"},
-    {"groups", command_groups, "list the performance groups, or explain one"},
-    {"doctor", command_doctor, "say what can be measured here, and why not the rest"},
-    {"freq", command_freq, "show CPU frequencies, or set them while a command runs"},
-    {"bench", command_bench, "measure bandwidth, latency and peak FLOP/s, for a roofline"},
-};
-
-void complain(const char *format, ...)
-{
-    char message[8192];
-    va_list arguments;
-
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
-    fprintf(stderr, "perfrt: %s\n", message);
-}
-
-void print_version(void)
-{
-    puts("perfrt " PERFRT_VERSION);
-}
 
 static void print_help(FILE *out)
 {
@@ -93,65 +44,72 @@ static void print_help(FILE *out)
           "\n"
           "Commands:\n",
           out);
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
-        fprintf(out, "  %-10s%s\n", commands[i].name, commands[i].summary);
+    for (size_t i = 0; i < COUNT_OF(subcommands); i++)
+        fprintf(out, "  %-10s%s\n", subcommands[i].name, subcommands[i].summary);
     fputs("\n"
           "Example: perfrt run -c 0-3 ./app && perfrt report\n"
           "`perfrt COMMAND --help` describes a command.\n",
           out);
 }
 
-static int start_command(int argc, char **argv)
+/* The program's first word says what it is to do. */
+static int become_program(const struct subcommand *which, char **words)
 {
-    struct nearest nearest = {.typed = span_of(argv[0])};
+    char path[PATH_MAX];
+    SCOPED_STRING name = words[0] = new_string("perfrt-%s", which->name);
+    struct problem problem;
 
-    for (size_t i = 0; i < COUNT_OF(commands); i++) {
-        if (span_is(nearest.typed, commands[i].name))
-            return commands[i].main(argc, argv);
-        nearest_offer(&nearest, commands[i].name);
+    if (installation_find(path, which->program, &problem) && execv(path, words) != 0)
+        problem_set(&problem, "cannot start %s: %s", path, error_text(errno));
+    complain("%s", problem.text);
+    return strcmp(which->name, "diff") != 0 ? EXIT_FAILURE : EXIT_USAGE; /* 1 is a regression */
+}
+
+static int start_subcommand(char **words)
+{
+    const char *name = words[0];
+    struct nearest nearest = {.typed = span_of(name)};
+
+    for (const struct subcommand *which = subcommands; which < subcommands + COUNT_OF(subcommands);
+         which++) {
+        if (span_is(nearest.typed, which->name))
+            return which->command ? command_main(which->command, words + 1)
+                                  : become_program(which, words);
+        nearest_offer(&nearest, which->name);
     }
-    if (argv[0][0] == '-')
-        complain("%s comes before any command; options follow it, as in `perfrt run %s ...`",
-                 argv[0], argv[0]);
-    else if (strchr(argv[0], '/'))
-        complain("\"%s\" is no command; to measure it, use `perfrt run %s`", argv[0], argv[0]);
+    if (name[0] == '-')
+        complain("%s comes before any command; options follow it, as in `perfrt run %s ...`", name,
+                 name);
+    else if (strchr(name, '/'))
+        complain("\"%s\" is no command; to measure it, use `perfrt run %s`", name, name);
     else
         complain("unknown command \"%s\"; the nearest is \"%s\", and `perfrt --help` lists all",
-                 argv[0], nearest.best);
+                 name, nearest.best);
     return EXIT_USAGE;
 }
 
-static int dispatch(int argc, char **argv)
+static int dispatch(char **words)
 {
-    if (argc < 2) {
-        print_help(stderr);
-        return EXIT_USAGE;
-    }
+    const struct span first = span_of(words[0]);
 
-    const struct span first = span_of(argv[1]);
-    if (span_is(first, "help") && argc > 2)
-        return start_command(2, (char *[]){argv[2], "--help", NULL});
-    if (span_is(first, "help") || span_is(first, "--help") || !strcmp(argv[1], "-h")) {
+    if (span_is(first, "help") && words[1])
+        return start_subcommand((char *[]){words[1], "--help", NULL});
+    if (!strcmp(words[0], VENDOR_COMMAND))
+        return command_main(&vendor_names_command, words + 1);
+    if (span_is(first, "help") || span_is(first, "--help") || !strcmp(words[0], "-h"))
         print_help(stdout);
-        return EXIT_SUCCESS;
-    }
-    if (span_is(first, "--version") || !strcmp(argv[1], "-V")) {
-        print_version();
-        return EXIT_SUCCESS;
-    }
-    if (!strcmp(argv[1], VENDOR_COMMAND))
-        return command_vendor_names(argc - 1, argv + 1);
-    return start_command(argc - 1, argv + 1);
+    else if (span_is(first, "--version") || !strcmp(words[0], "-V"))
+        puts("perfrt " PERFRT_VERSION);
+    else
+        return start_subcommand(words);
+    return EXIT_SUCCESS;
 }
 
 int main(int argc, char **argv)
 {
     child_reserve_streams();
-    const int status = dispatch(argc, argv);
-
-    if (fflush(stdout) != 0 || ferror(stdout)) {
-        complain("cannot write to standard output: %s", error_text(errno));
-        return status ? status : EXIT_FAILURE;
-    }
-    return status;
+    if (argc >= 2)
+        return flush_output(dispatch(argv + 1));
+    print_help(stderr);
+    return EXIT_USAGE;
 }

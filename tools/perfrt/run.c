@@ -15,7 +15,6 @@
 #include "tools/observer/node_watch.h"
 #include "tools/observer/sampler.h"
 #include "tools/perfrt/collect.h"
-#include "tools/perfrt/commands.h"
 #include "tools/perfrt/containers/run.h"
 #include "tools/perfrt/launchers/binding.h"
 #include "tools/perfrt/launchers/forward.h"
@@ -24,17 +23,7 @@
 #include "tools/perfrt/run_environment.h"
 #include "tools/perfrt/run_options.h"
 
-static const char usage[] =
-    "Usage: perfrt run [OPTION...] [--] COMMAND [ARGUMENT...]\n"
-    "\n"
-    "Runs COMMAND with the perfrt runtime preloaded, and prints a summary on stderr.\n"
-    "`perfrt report` then shows the whole result. COMMAND may be mpirun, mpiexec,\n"
-    "srun, flux or jsrun: then every rank is measured, and a node's ranks share the\n"
-    "CPU list. It may be apptainer, singularity, docker or podman, also behind a\n"
-    "launcher: then the program in the container is measured.\n"
-    "\n"
-    "It ends as COMMAND ended; with 125 if perfrt could not start, 126 if COMMAND\n"
-    "cannot be run, and 127 if it was not found.\n";
+static bool no_summary;
 
 struct job {
     const char *name; /* the command's first word */
@@ -69,15 +58,15 @@ static bool has_peers(struct rank_place *place)
 }
 
 /* No rank can know that the others have ended, so none sums up. */
-static bool leave_summary_to_report(const struct job *job, const struct tool_options *options)
+static bool leave_summary_to_report(const struct job *job)
 {
     struct rank_place place;
 
-    if (!has_peers(&place) && !options->no_summary)
+    if (!has_peers(&place) && !no_summary)
         return false;
     if (place.rank <= 0 && job->obstacle)
         complain("the runtime will not be loaded: %s", job->obstacle);
-    else if (place.rank == 0 && !options->no_summary)
+    else if (place.rank == 0 && !no_summary)
         complain("results go to %s; `perfrt report` shows them", job->records);
     return true;
 }
@@ -125,31 +114,31 @@ static void print_summary(struct job *job, struct collected spooled)
     }
 }
 
-static bool prepare_launch(struct job *job, const struct tool_options *options,
-                           struct problem *problem)
+static bool prepare_launch(struct job *job, struct problem *problem)
 {
     job->words = launch_unfold_parts(job->launcher, job->words);
     const size_t program = launch_next_program(job->words, 0);
     if (program && !engine_of_command(job->words[program]))
         job->obstacle = program_refuses_preload(NULL, job->words[program]);
-    if ((setting(SETTING_PIN) || setting(SETTING_SKIP)) &&
-        !launch_unbind(job->launcher, job->words))
-        return problem_set(problem, "no memory to turn off the launcher's binding");
+    if (setting(SETTING_PIN) || setting(SETTING_SKIP))
+        launch_unbind(job->launcher, job->words);
     /* Energy is polled on every host, by a `perfrt run` in front of each rank. */
     const bool polled = node_watch_may_poll(setup_events());
-    if (!(job->words = container_run_behind_launcher(job->words, options, polled, problem)))
+    if (!(job->words =
+              container_run_behind_launcher(job->words, &container_options, polled, problem)))
         return false;
     job->words = launch_forward(job->launcher, job->words);
     return true;
 }
 
-static bool prepare(struct job *job, const struct tool_options *options, struct problem *problem)
+static bool prepare(struct job *job, struct problem *problem)
 {
     if (!setup_start_run(job->records, problem))
         return false;
     spool_anchor(true);
     if (job->in_container) {
-        if (!container_run_prepare(&job->container, job->words, job->records, options, problem))
+        if (!container_run_prepare(&job->container, job->words, job->records, &container_options,
+                                   problem))
             return false;
         job->words = job->container.words;
         job->obstacle = container_run_obstacle(&job->container);
@@ -158,7 +147,7 @@ static bool prepare(struct job *job, const struct tool_options *options, struct 
     if (!setup_add_preload(problem))
         return false;
     if (job->launcher != LAUNCHER_NONE)
-        return prepare_launch(job, options, problem);
+        return prepare_launch(job, problem);
     setup_pass_on();
     job->obstacle = program_refuses_preload(NULL, job->name);
     return true;
@@ -183,11 +172,11 @@ static bool is_detached(const struct job *job)
            job->launcher == LAUNCHER_FLUX;
 }
 
-static int run_job(struct job *job, const struct tool_options *options)
+static int run_job(struct job *job)
 {
     struct rank_place place;
     const bool silent =
-        span_is(span_of(setting(SETTING_LOG)), "quiet") || leave_summary_to_report(job, options);
+        span_is(span_of(setting(SETTING_LOG)), "quiet") || leave_summary_to_report(job);
 
     if (setting(SETTING_TIMELINE))
         warn_of_timeline_limits(job);
@@ -224,37 +213,45 @@ static int run_job(struct job *job, const struct tool_options *options)
     return child_end_alike(result.wait_status);
 }
 
-int command_run(int argc, char **argv)
+static int run(char **words)
 {
     static struct job job;
-    struct tool_options options = {0};
     struct problem problem;
     bool disabled = false;
-    int first = 0;
 
-    switch (options_apply(argc, argv, usage, &options, &first, &problem)) {
-    case OPTIONS_ANSWERED:
-        return EXIT_SUCCESS;
-    case OPTIONS_BAD:
-        complain("%s; see `perfrt run --help`", problem.text);
-        return EXIT_RUN_FAILED;
-    case OPTIONS_READ:
-        break;
-    }
-    if (first == argc) {
-        complain("no command to run; name one, as in `perfrt run ./app`");
-        return EXIT_RUN_FAILED;
-    }
-
-    job.words = argv + first;
-    job.name = job.words[0];
-    job.launcher = launch_kind_of_words(job.words);
+    if (!words[0])
+        give_up("no command to run; name one, as in `perfrt run ./app`");
+    job.words = words;
+    job.name = words[0];
+    job.launcher = launch_kind_of_words(words);
     job.in_container = engine_of_command(job.name) != ENGINE_NONE;
     if (!setup_check(job.launcher != LAUNCHER_NONE, &problem) || !sampler_check(&problem) ||
         !setting_flag(SETTING_DISABLE, &disabled, &problem) ||
-        (!disabled && !prepare(&job, &options, &problem))) {
-        complain("%s", options_reworded(&problem));
-        return EXIT_RUN_FAILED;
-    }
-    return disabled ? child_exec(job.words) : run_job(&job, &options);
+        (!disabled && !prepare(&job, &problem)))
+        give_up("%s", run_options_reworded(&problem));
+    return disabled ? child_exec(words) : run_job(&job);
 }
+
+static const struct option options[] = {
+    {.help = "Only for perfrt run"},
+    {"--no-summary", NULL, "print warnings, but no summary", .flag = &no_summary},
+    {0},
+};
+
+const struct command run_command = {
+    .name = "perfrt run",
+    .usage = "[OPTION...] [--] COMMAND [ARGUMENT...]\n\n"
+             "Runs COMMAND with the perfrt runtime preloaded, and prints a summary on stderr.\n"
+             "`perfrt report` then shows the whole result. COMMAND may be mpirun, mpiexec,\n"
+             "srun, flux or jsrun: then every rank is measured, and a node's ranks share the\n"
+             "CPU list. It may be apptainer, singularity, docker or podman, also behind a\n"
+             "launcher: then the program in the container is measured.\n",
+    .notes = "It ends as COMMAND ended; with 125 if perfrt could not start, 126 if COMMAND\n"
+             "cannot be run, and 127 if it was not found.\n",
+    .options = run_options,
+    .more_options = options,
+    .run = run,
+    .takes_command = true,
+    .bad_usage = EXIT_RUN_FAILED,
+    .own_failure = EXIT_RUN_FAILED,
+};

@@ -47,7 +47,7 @@ static bool check_for_other_hosts(struct event_list *events, struct problem *pro
         return false;
     if (!selected || !events_parse(events, selection.events, problem))
         log_warn("going on, since the ranks' hosts may know what this one does not: %s",
-                 options_reworded(problem));
+                 run_options_reworded(problem));
     return true;
 }
 
@@ -77,11 +77,6 @@ void setup_pass_on(void)
 {
     pin_request_pass_on(&pinning, false);
     events_pass_on();
-}
-
-static bool set_variable(const char *name, const char *value, struct problem *problem)
-{
-    return setenv(name, value, 1) == 0 || problem_set(problem, "no memory to set %s", name);
 }
 
 /* Returns 0 if `path` is a writable directory or could be made one, else an errno. Only making a
@@ -145,8 +140,7 @@ bool setup_choose_output(struct problem *problem)
         return problem_set(problem,
                            "cannot write results to %.500s: %s; choose a directory with -o", out,
                            error_text(error));
-    if (!set_variable(setting_name(SETTING_OUT), out, problem))
-        return false;
+    set_variable(setting_name(SETTING_OUT), out);
     settings_load();
     return true;
 }
@@ -163,16 +157,16 @@ bool setup_start_run(char records[PATH_MAX], struct problem *problem)
     selection_pass_on();
     unsetenv(setting_name(SETTING_LINEAGE));
     unsetenv(setting_name(SETTING_LAUNCHER)); /* whoever started perfrt, the command is meant */
-    return set_variable(setting_name(SETTING_RUN_ID), id, problem);
+    set_variable(setting_name(SETTING_RUN_ID), id);
+    return true;
 }
 
-static bool add_library_path(const char *directory, struct problem *problem)
+static void add_library_path(const char *directory)
 {
     const char *list = getenv("LD_LIBRARY_PATH");
 
-    if (list && strstr(text_format(":%s:", list), text_format(":%s:", directory)))
-        return true;
-    return set_variable("LD_LIBRARY_PATH", text_join(list, ":", directory), problem);
+    if (!list || !strstr(text_format(":%s:", list), text_format(":%s:", directory)))
+        set_variable("LD_LIBRARY_PATH", text_join(list, ":", directory));
 }
 
 bool setup_add_preload(struct problem *problem)
@@ -192,14 +186,12 @@ bool setup_add_preload(struct problem *problem)
     if (strchr(path, ' ')) {
         runtime = path_file_name(INSTALLED_RUNTIME);
         *strrchr(path, '/') = '\0';
-        if (!add_library_path(path, problem))
-            return false;
+        add_library_path(path);
     }
     for (size_t i = 0; i < COUNT_OF(preload_variables); i++) {
         const struct preload_variable *which = &preload_variables[i];
 
-        if (!set_variable(which->name, which->extend(getenv(which->name), runtime), problem))
-            return false;
+        set_variable(which->name, which->extend(getenv(which->name), runtime));
     }
     return true;
 }

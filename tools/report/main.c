@@ -1,53 +1,28 @@
 /* perfrt-report: the command line. */
-#include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/version.h"
 #include "tools/lib/display.h"
 #include "tools/lib/memory.h"
+#include "tools/lib/options.h"
 #include "tools/lib/terminal.h"
-#include "tools/report/diff/diff.h"
 #include "tools/report/read/ceilings.h"
 #include "tools/report/read/choice.h"
 #include "tools/report/read/run_choice.h"
 #include "tools/report/read/spooled.h"
 #include "tools/report/report.h"
 #include "tools/report/timeline/formats.h"
-#include "tools/report/top/top.h"
+#include <locale.h>
 
-enum { EXIT_USAGE = 2, GO_ON = -1 };
+/* Defined in diff/ and top/. */
+extern const struct command diff_command, top_command;
 
-static const char HELP[] =
-    "Usage: perfrt report [DIR|FILE...] [options]\n"
-    "\n"
-    "Shows the results of a run: where each thread ran, its counts, and its regions.\n"
-    "Directories are searched recursively. The default is $PERFRT_OUT, or perfrt.out.\n"
-    "\n"
-    "  -f, --format FORMAT  table (default), json, csv or html; for a timeline also\n"
-    "                       samples (CSV) or trace (for Perfetto)\n"
-    "  -o, --output FILE    write to FILE instead of standard output\n"
-    "  -r, --run NAME       the run with this name or id instead of the latest\n"
-    "  -l, --list           list the runs\n"
-    "      --rank LIST      only these ranks, such as 0,4-7\n"
-    "      --host PATTERN   only these hosts\n"
-    "  -g, --group GROUP    compute the metrics of this group or file from the saved counts\n"
-    "      --ceilings FILE  draw a roofline in html from this output of perfrt bench\n"
-    "  -a, --all            list every process, thread and region in a long table\n"
-    "      --summary        only the few lines that perfrt run shows\n"
-    "  -h, --help           show this help\n"
-    "      --version        show the version\n"
-    "\n"
-    "Views of the regions, in the table:\n"
-    "      --flat           by name instead of by call path, most self time first\n"
-    "      --by UNIT        a row for each thread, rank or host\n"
-    "  -s, --sort KEY       by time, self, calls, name, an event or a metric\n"
-    "      --region PATTERN only these regions, such as 'MPI_*,solve'\n"
-    "      --top N          only the first N\n"
-    "\n"
-    "Exit status: 0, 1 if there are no results or a record is damaged, 2 on bad usage.\n";
+#define FORMATS "table|json|csv|html|samples|trace"
+static uint32_t (*const writers[])(const struct report *report) = {
+    report_table, report_json, report_csv, report_html, report_samples, report_trace};
 
-struct options {
+static struct options {
+    uint32_t format;
     uint32_t (*write)(const struct report *report);
     const char *output, *run;
     struct text_list paths;
@@ -55,166 +30,42 @@ struct options {
     struct ceilings *ceilings;
     struct view_options view;
     bool list, all, summary;
-};
+} given;
 
-static bool choose_format(struct options *options, const char *name)
+static void take_ranks(const struct option_use *use)
 {
-    static const struct {
-        const char *name;
-        uint32_t (*write)(const struct report *report);
-    } formats[] = {{"table", report_table}, {"json", report_json},       {"csv", report_csv},
-                   {"html", report_html},   {"samples", report_samples}, {"trace", report_trace}};
-    for (size_t i = 0; i < COUNT_OF(formats); i++) {
-        if (span_is(span_trim(span_of(name)), formats[i].name)) {
-            options->write = formats[i].write;
-            return true;
-        }
-    }
-    complain("unknown format '%s'; use table, json, csv, html, samples or trace", name);
-    return false;
+    if (!choice_add_ranks(&given.choice, use->value))
+        exit(EXIT_USAGE);
 }
 
-static bool choose_unit(struct view_options *view, const char *name)
+static void take_groups(const struct option_use *use)
 {
-    static const char *const units[] = {
-        [BY_THREAD] = "thread", [BY_RANK] = "rank", [BY_HOST] = "host"};
-    for (view->by = BY_THREAD; view->by <= BY_HOST; view->by++)
-        if (span_is(span_trim(span_of(name)), units[view->by]))
-            return true;
-    complain("cannot split --by '%s'; use thread, rank or host", name);
-    return false;
+    if (!choice_add_groups(&given.choice, use->value))
+        exit(EXIT_USAGE);
 }
 
-/* The options that choose what is shown. */
-static bool take_view_option(struct options *options, int option)
+static void take_ceilings(const struct option_use *use)
 {
-    uint64_t top = 0;
-    switch (option) {
-    case 'l':
-        return options->list = true;
-    case 'K':
-        return choice_add_ranks(&options->choice, optarg);
-    case 'H':
-        return (options->choice.hosts = optarg);
-    case 'g':
-        return choice_add_groups(&options->choice, optarg);
-    case 'F':
-        return options->view.flat = true;
-    case 'B':
-        return choose_unit(&options->view, optarg);
-    case 's':
-        return (options->view.sort = optarg);
-    case 'R':
-        return (options->view.region = optarg);
-    default:
-        if (!span_to_number(span_trim(span_of(optarg)), 10, &top) || !top || top > UINT32_MAX) {
-            complain("--top '%s' is no number of regions; write one such as 10", optarg);
-            return false;
-        }
-        options->view.top = (uint32_t)top;
-        return true;
-    }
+    ceilings_free(given.ceilings);
+    if (!(given.ceilings = ceilings_read(use->value)))
+        exit(EXIT_FAILURE);
 }
 
-static int check_options(struct options *options)
+static void check_options(void)
 {
-    const char *suffix = options->output ? strrchr(options->output, '.') : NULL;
-    if (suffix && strcmp(suffix, RECORD_SUFFIX) == 0) {
-        complain("--output %s is named like a record; choose another name", options->output);
-        return EXIT_USAGE;
-    }
-    if (options->summary && options->write != report_table) {
-        complain("--summary is a short table; leave out --format or --summary");
-        return EXIT_USAGE;
-    }
-    if (options->ceilings && options->write != report_html) {
-        complain("--ceilings is for the roofline; add --format html");
-        return EXIT_USAGE;
-    }
-    const struct view_options *view = &options->view;
-    if ((options->list || view->flat || view->by || view->sort || view->region || view->top) &&
-        (options->summary || options->write != report_table)) {
-        complain("--list, --flat, --by, --sort, --region and --top shape the table; leave them "
-                 "out, or --format and --summary");
-        return EXIT_USAGE;
-    }
-    if (options->summary)
-        options->write = report_summary;
-    if (!options->paths.count)
-        *APPEND(options->paths.items, options->paths.count) = run_default_directory();
-    return GO_ON;
-}
+    const char *suffix = given.output ? strrchr(given.output, '.') : NULL;
+    const struct view_options *view = &given.view;
 
-/* Returns GO_ON or the exit status. */
-static int parse_options(struct options *options, int argc, char *argv[])
-{
-    static const struct option known[] = {
-        {"format", required_argument, NULL, 'f'}, {"output", required_argument, NULL, 'o'},
-        {"run", required_argument, NULL, 'r'},    {"all", no_argument, NULL, 'a'},
-        {"summary", no_argument, NULL, 'S'},      {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'V'},      {"list", no_argument, NULL, 'l'},
-        {"rank", required_argument, NULL, 'K'},   {"host", required_argument, NULL, 'H'},
-        {"group", required_argument, NULL, 'g'},  {"flat", no_argument, NULL, 'F'},
-        {"by", required_argument, NULL, 'B'},     {"sort", required_argument, NULL, 's'},
-        {"region", required_argument, NULL, 'R'}, {"ceilings", required_argument, NULL, 'C'},
-        {"top", required_argument, NULL, 'N'},    {0},
-    };
-    for (int at = optind, option;
-         (option = getopt_long(argc, argv, "-:f:o:r:lg:s:ah", known, 0)) != -1; at = optind) {
-        switch (option) {
-        case 1:
-            *APPEND(options->paths.items, options->paths.count) = optarg;
-            break;
-        case 'f':
-            if (!choose_format(options, optarg))
-                return EXIT_USAGE;
-            break;
-        case 'o':
-            options->output = strcmp(optarg, "-") == 0 ? NULL : optarg;
-            break;
-        case 'r':
-            options->run = optarg;
-            break;
-        case 'C':
-            ceilings_free(options->ceilings);
-            if (!(options->ceilings = ceilings_read(optarg)))
-                return EXIT_FAILURE;
-            break;
-        case 'a':
-            options->all = true;
-            break;
-        case 'S':
-            options->summary = true;
-            break;
-        case 'h':
-            fputs(HELP, stdout);
-            return EXIT_SUCCESS;
-        case 'V':
-            puts("perfrt-report " PERFRT_VERSION);
-            return EXIT_SUCCESS;
-        case 'l':
-        case 'K':
-        case 'H':
-        case 'g':
-        case 'F':
-        case 'B':
-        case 's':
-        case 'R':
-        case 'N':
-            if (!take_view_option(options, option))
-                return EXIT_USAGE;
-            break;
-        case ':':
-            complain("%s needs a value; see perfrt report --help", argv[at]);
-            return EXIT_USAGE;
-        default:
-            complain("unknown option %s; see perfrt report --help", argv[at]);
-            return EXIT_USAGE;
-        }
-    }
-    while (optind < argc)
-        *APPEND(options->paths.items, options->paths.count) = argv[optind++];
-    return check_options(options);
+    if (suffix && strcmp(suffix, RECORD_SUFFIX) == 0)
+        bad_usage("--output %s is named like a record; choose another name", given.output);
+    if (given.summary && given.format)
+        bad_usage("--summary is a short table; leave out --format or --summary");
+    if (given.ceilings && given.write != report_html)
+        bad_usage("--ceilings is for the roofline; add --format html");
+    if ((given.list || view->flat || view->by || view->sort || view->region || view->top) &&
+        given.write != report_table)
+        bad_usage("--list, --flat, --by, --sort, --region and --top shape the table; leave them "
+                  "out, or --format and --summary");
 }
 
 static bool write_report(struct catalog *catalog, const struct options *options)
@@ -254,25 +105,75 @@ static bool write_report(struct catalog *catalog, const struct options *options)
     return processes > 0;
 }
 
+static int run(char **paths)
+{
+    struct catalog catalog = {.admit = choice_admit, .admit_context = &given.choice};
+
+    given.write = given.summary ? report_summary : writers[given.format];
+    if (given.output && strcmp(given.output, "-") == 0)
+        given.output = NULL;
+    check_options();
+    do
+        *APPEND(given.paths.items, given.paths.count) = *paths ? *paths++ : run_default_directory();
+    while (*paths);
+    terminal_start(stderr, false);
+    for (uint32_t i = 0; i < given.paths.count; i++)
+        catalog_add(&catalog, given.paths.items[i]);
+    const bool whole = write_report(&catalog, &given) && !catalog.failed;
+    spooled_mention(given.paths);
+    catalog_free(&catalog);
+    return whole ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static const struct option options[] = {
+    {"-f, --format", FORMATS,
+     "the output's format; table by default. A timeline gives samples (CSV) or a trace (for "
+     "Perfetto)",
+     .choice = &given.format},
+    {"-o, --output", "FILE", "write to FILE instead of standard output", .text = &given.output},
+    {"-r, --run", "NAME", "the run with this name or id, instead of the latest",
+     .text = &given.run},
+    {"-l, --list", NULL, "list the runs", .flag = &given.list},
+    {"--rank", "LIST", "only these ranks, such as 0,4-7", .take = take_ranks},
+    {"--host", "PATTERN", "only these hosts", .text = &given.choice.hosts},
+    {"-g, --group", "GROUP", "compute the metrics of this group or file from the saved counts",
+     .take = take_groups},
+    {"--ceilings", "FILE", "draw a roofline in the HTML report from this output of `perfrt bench`",
+     .take = take_ceilings},
+    {"-a, --all", NULL, "leave no process, thread or region out of the table", .flag = &given.all},
+    {"--summary", NULL, "only the lines that `perfrt run` shows", .flag = &given.summary},
+    {.help = "Views of the regions, in the table"},
+    {"--flat", NULL, "by name instead of by call path, most self time first",
+     .flag = &given.view.flat},
+    {"--by", "thread|rank|host", "a row for each of these", .choice = &given.view.by,
+     .number = BY_THREAD},
+    {"-s, --sort", "KEY", "by time, self, calls, name, an event or a metric",
+     .text = &given.view.sort},
+    {"--region", "PATTERN", "only these regions: names or shell patterns, such as 'MPI_*,solve'",
+     .text = &given.view.region},
+    {"--top", "N", "only the first N", .count = &given.view.top},
+    {0},
+};
+
+static const struct command report_command = {
+    .name = "perfrt report",
+    .product = "perfrt-report",
+    .usage = "[DIR|FILE...] [OPTION...]\n\n"
+             "Shows the results of a run: where each thread ran, its counts, and its regions.\n"
+             "Directories are searched recursively. The default is $PERFRT_OUT, or perfrt.out.\n",
+    .notes = "Exit status: 0, 1 if there are no results or a record is damaged, 2 on bad usage.\n",
+    .options = options,
+    .run = run,
+    .most_operands = ANY_NUMBER,
+};
+
 int main(int argc, char *argv[])
 {
-    if (argc > 0 && strcmp(argv[0], "perfrt-diff") == 0)
-        return diff_command(argc, argv);
-    if (argc > 0 && strcmp(argv[0], "perfrt-top") == 0)
-        return top_main(argc, argv);
-    struct options options = {.write = report_table};
-    int status = parse_options(&options, argc, argv);
-    if (status == GO_ON) {
-        struct catalog catalog = {.admit = choice_admit, .admit_context = &options.choice};
-        terminal_start(stderr, false);
-        for (uint32_t i = 0; i < options.paths.count; i++)
-            catalog_add(&catalog, options.paths.items[i]);
-        status = write_report(&catalog, &options) && !catalog.failed ? EXIT_SUCCESS : EXIT_FAILURE;
-        spooled_mention(options.paths);
-        catalog_free(&catalog);
-    }
-    choice_free(&options.choice);
-    ceilings_free(options.ceilings);
-    free(options.paths.items);
-    return status;
+    const char *name = argc > 0 ? *argv++ : "";
+
+    setlocale(LC_CTYPE, "C.UTF-8"); /* for patterns */
+    return command_main(strcmp(name, "perfrt-diff") == 0  ? &diff_command
+                        : strcmp(name, "perfrt-top") == 0 ? &top_command
+                                                          : &report_command,
+                        argv);
 }

@@ -1,13 +1,11 @@
 /* The program behind `perfrt monitor`. It uses only the public calls of libperfrt-monitor. */
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "base/log.h"
 #include "tools/lib/child.h"
 #include "tools/lib/interval_loop.h"
-#include "tools/lib/program.h"
+#include "tools/lib/options.h"
 #include "tools/monitor/command/rows.h"
 
 struct output {
@@ -27,27 +25,20 @@ static bool show(void *context)
     return !error;
 }
 
-static int open_monitor(perfrt_monitor_t **monitor, const struct arguments *given)
+static int open_monitor(perfrt_monitor_t **monitor, const struct arguments *arguments)
 {
-    if (given->pid)
-        return perfrt_monitor_open_pid(monitor, given->groups, given->events, given->pid);
-    if (given->sockets)
-        return perfrt_monitor_open_sockets(monitor, given->groups, given->events, given->sockets);
-    return perfrt_monitor_open_cpus(monitor, given->groups, given->events, given->cpus);
-}
-
-/* Else a counter would get a closed stream's number, and be written to or closed as that. */
-static void occupy_closed_streams(void)
-{
-    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDONLY | O_CLOEXEC) < 0)
-            return;
+    if (arguments->pid)
+        return perfrt_monitor_open_pid(monitor, arguments->groups, arguments->events,
+                                       (int32_t)arguments->pid);
+    if (arguments->sockets)
+        return perfrt_monitor_open_sockets(monitor, arguments->groups, arguments->events,
+                                           arguments->sockets);
+    return perfrt_monitor_open_cpus(monitor, arguments->groups, arguments->events, arguments->cpus);
 }
 
 static int monitor_as_told(const struct arguments *arguments)
 {
     perfrt_monitor_t *monitor;
-    occupy_closed_streams();
     watch_raise_file_limit();
     const int error = open_monitor(&monitor, arguments);
     if (error) {
@@ -66,7 +57,7 @@ static int monitor_as_told(const struct arguments *arguments)
     struct output output = {0};
     rows_start(&output.rows, monitor, arguments, out);
     const int status =
-        watch_run(&(struct watch){monitor, arguments->pid, arguments->duration_ns,
+        watch_run(&(struct watch){monitor, (int32_t)arguments->pid, arguments->duration_ns,
                                   arguments->interval_ns, arguments->command, show, &output});
     if (arguments->output)
         fclose(out);
@@ -75,24 +66,85 @@ static int monitor_as_told(const struct arguments *arguments)
     return output.failed && !arguments->command ? EXIT_FAILURE : child_end_alike(status);
 }
 
-/* After a bad option, only `--` shows that a command follows. */
-static bool has_separator(char **argv)
+enum { LEVEL_NOT_GIVEN = PERFRT_MONITOR_TOTAL + 1 };
+
+static struct arguments given = {.finest = (perfrt_monitor_level_t)LEVEL_NOT_GIVEN};
+
+static void take_target(const struct option_use *use)
 {
-    while (*argv && !span_is(span_of(*argv), "--"))
-        argv++;
-    return *argv;
+    static bool taken;
+
+    option_refuse_blank(use);
+    if (taken)
+        bad_usage("give only one of --cpus, --sockets and --pid, and once");
+    taken = true;
 }
+
+static void take_names(const struct option_use *use)
+{
+    const char **list = use->option->number == 'g' ? &given.groups : &given.events;
+    SCOPED_STRING before = (char *)*list;
+
+    option_refuse_blank(use);
+    *list = text_join(before, ",", use->value);
+}
+
+static int run(char **command)
+{
+    given.command = *command ? command : NULL;
+    if ((int)given.finest == LEVEL_NOT_GIVEN)
+        given.finest = given.cpus ? PERFRT_MONITOR_CPU : PERFRT_MONITOR_SOCKET;
+    if (given.pid && given.finest == PERFRT_MONITOR_CPU)
+        bad_usage("a process is counted as a whole; leave out --per cpu");
+    if (*command && given.duration_ns)
+        bad_usage(
+            "'%s' would be a command to run, and --duration says when to stop too; leave out one",
+            *command);
+    return monitor_as_told(&given);
+}
+
+static const struct option options[] = {
+    {"-c, --cpus", "EXPR", "these CPUs, such as 0-3,8 or S1, of the whole machine",
+     .text = &given.cpus, .take = take_target},
+    {"-S, --sockets", "LIST", "these sockets, such as 0-1 or all", .text = &given.sockets,
+     .take = take_target},
+    {"-p, --pid", "PID", "all threads of this process, also later ones", .count = &given.pid,
+     .take = take_target},
+    {"-g, --group", "GROUPS", "groups or group files; `perfrt groups` lists them",
+     .take = take_names, .number = 'g'},
+    {"-e, --events", "EVENTS", "events; `perfrt events` lists them", .take = take_names},
+    {"-d, --duration", "TIME", "stop after this time, such as 10s or 5min",
+     .ns = &given.duration_ns},
+    {"-i, --interval", "TIME", "print the counts of each such interval", .ns = &given.interval_ns},
+    {"--per", "cpu|socket|total", "the finest rows; by default cpu with -c, and else socket",
+     .choice = &given.finest},
+    {"--format", "table|csv|json",
+     "the output's format; table by default, and json is one object a line",
+     .choice = &given.format},
+    {"-o, --output", "FILE", "in place of standard output, or around COMMAND standard error",
+     .text = &given.output, .take = option_refuse_blank},
+    {0},
+};
 
 int main(int argc, char **argv)
 {
-    static struct arguments arguments;
-    struct problem problem;
+    static struct command command = {
+        .name = "perfrt monitor",
+        .usage =
+            "[OPTION...] [[--] COMMAND...]\n\n"
+            "Counts on CPUs, on sockets or in a running process: for a duration, while COMMAND\n"
+            "runs, or until interrupted. Pins and preloads nothing. Without -c, -S or -p, counts\n"
+            "on all CPUs.\n",
+        .notes = "Example: perfrt monitor -g MEM,ENERGY -i 1s\n",
+        .options = options,
+        .run = run,
+        .takes_command = true,
+    };
+
     child_reserve_streams();
-    if (!arguments_read(&arguments, argc, argv, &problem)) {
-        complain("%s", problem.text);
-        return has_separator(argv) ? EXIT_RUN_FAILED : EXIT_USAGE;
-    }
-    if (arguments.help)
-        return fputs(monitor_usage, stdout) < 0 || fflush(stdout) != 0;
-    return monitor_as_told(&arguments);
+    /* After a bad option, only `--` shows that a command follows. */
+    for (int i = 1; i < argc; i++)
+        if (span_is(span_of(argv[i]), "--"))
+            command.bad_usage = EXIT_RUN_FAILED;
+    return command_main(&command, argv + (argc > 0));
 }

@@ -1,10 +1,24 @@
 /* What is printed after each reading: a row for each place, with a cell for each column. */
 #pragma once
 
+#include "tools/monitor/perfrt-monitor.h"
 #include <stdio.h>
 
+#include "base/text.h"
 #include "tools/lib/value.h"
-#include "tools/monitor/command/arguments.h"
+
+enum format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON };
+
+/* The command line. */
+struct arguments {
+    const char *groups, *events; /* those of repeated options joined */
+    const char *cpus, *sockets, *output;
+    uint32_t pid;
+    uint64_t duration_ns, interval_ns; /* 0 if not given */
+    perfrt_monitor_level_t finest;
+    enum format format;
+    char **command; /* null if there is none */
+};
 
 struct row {
     perfrt_monitor_level_t level;

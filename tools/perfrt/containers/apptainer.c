@@ -66,19 +66,19 @@ static void extend_options(struct container_command *command, const struct prelo
 }
 
 static void carry_preload(struct container_command *command, const struct preload_variable *which,
-                          const char *runtime, struct words *assignments, struct words *options)
+                          const char *runtime, struct strings *assignments, struct strings *options)
 {
     const char *users = users_value(command->engine, text_format("ENV_%s", which->name));
     const char *in_file = container_file_value(command, which->name);
 
     if (!users && !drops_hosts_variables(command) && !drops_variable(command, which->name))
         users = getenv(which->name);
-    words_add(assignments, text_format("%s%s=%s", apptainer_variable_prefix(command->engine),
-                                       which->name, which->extend(users, runtime)));
+    strings_add(assignments, text_format("%s%s=%s", apptainer_variable_prefix(command->engine),
+                                         which->name, which->extend(users, runtime)));
     extend_options(command, which, runtime);
     if (in_file) {
-        words_add(options, "--env");
-        words_add(options, text_format("%s=%s", which->name, which->extend(in_file, runtime)));
+        strings_add(options, "--env");
+        strings_add(options, text_format("%s=%s", which->name, which->extend(in_file, runtime)));
     }
 }
 
@@ -102,7 +102,8 @@ static const char *users_binds(enum engine engine, const struct cargo *cargo)
 
 /* Every version knows the list of pairs. Only a path that it cannot hold needs --mount. */
 static bool carry_binds(const struct container_command *command, const struct cargo *cargo,
-                        struct words *assignments, struct words *options, struct problem *problem)
+                        struct strings *assignments, struct strings *options,
+                        struct problem *problem)
 {
     const char *pairs = users_binds(command->engine, cargo);
 
@@ -112,8 +113,8 @@ static bool carry_binds(const struct container_command *command, const struct ca
         if (!strpbrk(bind->outside, ",:\\") && !strpbrk(bind->inside, ",:\\")) {
             pairs = text_join(pairs, ",", bind_as_pair(bind));
         } else if (command->words) {
-            words_add(options, "--mount");
-            words_add(options, bind_as_mount(bind));
+            strings_add(options, "--mount");
+            strings_add(options, bind_as_mount(bind));
         } else {
             return problem_set(problem,
                                "%s_BIND cannot hold the comma, colon or backslash in %.500s; use "
@@ -121,12 +122,13 @@ static bool carry_binds(const struct container_command *command, const struct ca
                                family(command->engine), bind->outside);
         }
     }
-    words_add(assignments, text_format("%s_BIND=%s", family(command->engine), pairs ? pairs : ""));
+    strings_add(assignments,
+                text_format("%s_BIND=%s", family(command->engine), pairs ? pairs : ""));
     return true;
 }
 
 bool apptainer_carry(struct container_command *command, const struct cargo *cargo,
-                     struct words *assignments, struct words *options, struct problem *problem)
+                     struct strings *assignments, struct strings *options, struct problem *problem)
 {
     for (size_t i = 0; i < cargo->names.count; i++) {
         const char *name = cargo->names.items[i], *value = cargo->values.items[i];
@@ -137,8 +139,8 @@ bool apptainer_carry(struct container_command *command, const struct cargo *carg
                                "%s is '%.400s', but the engine evaluates $, ` and \\ as a shell "
                                "would; choose a value without them",
                                name, value);
-        words_add(assignments,
-                  text_format("%s%s=%s", apptainer_variable_prefix(command->engine), name, value));
+        strings_add(assignments, text_format("%s%s=%s", apptainer_variable_prefix(command->engine),
+                                             name, value));
     }
     for (size_t i = 0; i < COUNT_OF(preload_variables); i++)
         carry_preload(command, &preload_variables[i], cargo->runtime, assignments, options);

@@ -89,9 +89,9 @@ static size_t skip_options(char **words, size_t first, const struct flags *flags
 bool container_command_read(struct container_command *command, char *const words[],
                             struct problem *problem)
 {
-    struct words copy = {0};
+    struct strings copy = {0};
 
-    words_add_all(&copy, words, words_count(words));
+    strings_add_all(&copy, words, strings_count(words));
     *command = (struct container_command){engine_of_command(words[0]), copy.items, 0, 0, 0};
 
     const struct syntax *syntax = syntax_of(command);

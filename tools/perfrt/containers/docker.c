@@ -13,13 +13,13 @@ struct docker_image docker_inspect(const struct container_command *command)
     static char *const question[] = {
         "image", "inspect", "--format",
         "{{.Config.User}}{{range .Config.Env}}{{println}}{{.}}{{end}}"};
-    struct words words = {0};
+    struct strings words = {0};
 
     if (!command->words || container_option(command, "rootfs", 0))
         return (struct docker_image){0};
-    words_add_all(&words, command->words, command->action);
-    words_add_all(&words, question, COUNT_OF(question));
-    words_add(&words, command->words[command->image]);
+    strings_add_all(&words, command->words, command->action);
+    strings_add_all(&words, question, COUNT_OF(question));
+    strings_add(&words, command->words[command->image]);
 
     char *rest = text_of_command(words.items);
     const char *user = strsep(&rest, "\n");
@@ -95,7 +95,7 @@ static bool has_host_name(const struct container_command *command)
 }
 
 void docker_carry_files(const struct container_command *command, const struct cargo *cargo,
-                        struct words *options)
+                        struct strings *options)
 {
     struct utsname machine;
 
@@ -103,13 +103,13 @@ void docker_carry_files(const struct container_command *command, const struct ca
         const struct bind *bind = &cargo->binds[i];
         const bool as_mount = strchr(bind->outside, ':') || strchr(bind->inside, ':');
 
-        words_add(options, as_mount ? "--mount" : "-v");
-        words_add(options, as_mount ? bind_as_mount(bind) : bind_as_pair(bind));
+        strings_add(options, as_mount ? "--mount" : "-v");
+        strings_add(options, as_mount ? bind_as_mount(bind) : bind_as_pair(bind));
     }
     /* Otherwise each container would pass for a host of its own, with a random name. */
     if (!has_host_name(command) && uname(&machine) == 0) {
-        words_add(options, "--hostname");
-        words_add(options, text_format("%s", machine.nodename));
+        strings_add(options, "--hostname");
+        strings_add(options, text_format("%s", machine.nodename));
     }
 }
 
@@ -127,17 +127,17 @@ static bool write_variables(const struct cargo *cargo, const char *file, struct 
            problem_set(problem, "cannot write %.500s: %s", file, error_text(errno));
 }
 
-bool docker_carry_variables(const struct cargo *cargo, const char *file, struct words *options,
+bool docker_carry_variables(const struct cargo *cargo, const char *file, struct strings *options,
                             struct problem *problem)
 {
     if (file) {
-        words_add(options, "--env-file");
-        words_add(options, file);
+        strings_add(options, "--env-file");
+        strings_add(options, file);
         return write_variables(cargo, file, problem);
     }
     for (size_t i = 0; i < cargo->names.count; i++) {
-        words_add(options, "-e");
-        words_add(options, text_format("%s=%s", cargo->names.items[i], cargo->values.items[i]));
+        strings_add(options, "-e");
+        strings_add(options, text_format("%s=%s", cargo->names.items[i], cargo->values.items[i]));
     }
     return true;
 }

@@ -22,8 +22,8 @@ void docker_take_preload(struct container_command *command, const struct docker_
 
 /* Adds the options for the binds and the host's name. */
 void docker_carry_files(const struct container_command *command, const struct cargo *cargo,
-                        struct words *options);
+                        struct strings *options);
 
 /* Adds an option for each variable or, with a `file`, writes them there and adds one for that. */
-bool docker_carry_variables(const struct cargo *cargo, const char *file, struct words *options,
+bool docker_carry_variables(const struct cargo *cargo, const char *file, struct strings *options,
                             struct problem *problem);

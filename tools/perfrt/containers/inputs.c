@@ -23,8 +23,8 @@ void cargo_set(struct cargo *cargo, const char *name, const char *value)
             return;
         }
     }
-    words_add(&cargo->names, name);
-    words_add(&cargo->values, value);
+    strings_add(&cargo->names, name);
+    strings_add(&cargo->values, value);
 }
 
 static bool add_bind(struct cargo *cargo, struct bind bind, struct problem *problem)

@@ -14,7 +14,7 @@ enum { CARGO_MOST_BINDS = 24 };
 struct cargo {
     const char *runtime; /* its path inside */
     const char *results; /* the directory that records are written in or under */
-    struct words names, values;
+    struct strings names, values;
     struct bind {
         const char *outside, *inside;
         bool writable;

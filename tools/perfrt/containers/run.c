@@ -14,9 +14,9 @@
 #include "tools/perfrt/preloading/variables.h"
 
 static bool prepare_apptainer(struct container_run *run, struct cargo *cargo, const char *records,
-                              struct words *added, struct problem *problem)
+                              struct strings *added, struct problem *problem)
 {
-    struct words assignments = {0};
+    struct strings assignments = {0};
 
     if (!strncmp(run->command.words[run->command.image], "instance://", 11))
         return problem_set(problem, "nothing can be bound into a running instance; start it after "
@@ -31,7 +31,7 @@ static bool prepare_apptainer(struct container_run *run, struct cargo *cargo, co
 }
 
 static bool prepare_docker(struct container_run *run, struct cargo *cargo, const char *records,
-                           const struct tool_options *options, struct words *added,
+                           const struct container_options *options, struct strings *added,
                            struct problem *problem)
 {
     const struct docker_image image = docker_inspect(&run->command);
@@ -58,11 +58,11 @@ static void keep_runtime_out_of_engine(void)
 }
 
 bool container_run_prepare(struct container_run *run, char *const words[], const char *records,
-                           const struct tool_options *options, struct problem *problem)
+                           const struct container_options *options, struct problem *problem)
 {
     static struct cargo cargo;
     struct container_command *command = &run->command;
-    struct words added = {0}, all = {0};
+    struct strings added = {0}, all = {0};
 
     run->opened = options->any_user;
     keep_runtime_out_of_engine();
@@ -75,10 +75,10 @@ bool container_run_prepare(struct container_run *run, char *const words[], const
             : !prepare_docker(run, &cargo, records, options, &added, problem))
         return false;
 
-    words_add_all(&all, command->words, command->options);
-    words_add_all(&all, added.items, added.count);
-    words_add_all(&all, command->words + command->options,
-                  words_count(command->words + command->options));
+    strings_add_all(&all, command->words, command->options);
+    strings_add_all(&all, added.items, added.count);
+    strings_add_all(&all, command->words + command->options,
+                    strings_count(command->words + command->options));
     run->words = all.items;
     return true;
 }
@@ -121,10 +121,11 @@ void container_run_finish(const struct container_run *run, const char *records)
         chmod(records, ACCESSPERMS & ~mask);
 }
 
-char *const *container_run_behind_launcher(char *const words[], const struct tool_options *options,
+char *const *container_run_behind_launcher(char *const words[],
+                                           const struct container_options *options,
                                            bool every_program, struct problem *problem)
 {
-    struct words all = {0};
+    struct strings all = {0};
     char self[PATH_MAX];
     size_t copied = 0;
 
@@ -134,17 +135,18 @@ char *const *container_run_behind_launcher(char *const words[], const struct too
             continue;
         if (!installation_find(self, INSTALLED_COMMAND, problem))
             return NULL;
-        words_add_all(&all, words + copied, at - copied);
+        strings_add_all(&all, words + copied, at - copied);
         copied = at;
-        words_add(&all, text_format("%s", self));
-        words_add(&all, "run");
-        words_add(&all, "--no-summary");
+        strings_add(&all, text_format("%s", self));
+        strings_add(&all, "run");
+        strings_add(&all, "--no-summary");
         if (options->any_user)
-            words_add(&all, "--any-user");
+            strings_add(&all, "--any-user");
         if (options->allow_counters)
-            words_add(&all, options->profile ? text_join("--allow-counters", "=", options->profile)
-                                             : "--allow-counters");
+            strings_add(&all, options->profile
+                                  ? text_join("--allow-counters", "=", options->profile)
+                                  : "--allow-counters");
     }
-    words_add_all(&all, words + copied, words_count(words + copied));
+    strings_add_all(&all, words + copied, strings_count(words + copied));
     return all.items;
 }

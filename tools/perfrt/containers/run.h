@@ -2,7 +2,11 @@
 #pragma once
 
 #include "tools/perfrt/containers/command.h"
-#include "tools/perfrt/run_options.h"
+
+struct container_options {
+    bool allow_counters, any_user;
+    const char *profile; /* the seccomp profile to extend, or null */
+};
 
 struct container_run {
     struct container_command command;
@@ -12,7 +16,7 @@ struct container_run {
 
 /* Sets up this process's environment, and gives the command that carries the runtime in. */
 bool container_run_prepare(struct container_run *run, char *const words[], const char *records,
-                           const struct tool_options *options, struct problem *problem);
+                           const struct container_options *options, struct problem *problem);
 
 /* Why a container would leave no record: known from the program's file, or else null. */
 const char *container_run_obstacle(const struct container_run *run);
@@ -26,5 +30,6 @@ void container_run_finish(const struct container_run *run, const char *records);
 /* A launcher's command with `perfrt run` in front of each engine, so that every rank resolves its
  * CPUs on its own host, and outside the container. With `every_program`, also in front of any other
  * program that this host has. */
-char *const *container_run_behind_launcher(char *const words[], const struct tool_options *options,
+char *const *container_run_behind_launcher(char *const words[],
+                                           const struct container_options *options,
                                            bool every_program, struct problem *problem);

@@ -65,20 +65,20 @@ static bool write_copy(const char *profile, const char *directory, const char **
 static const char *podmans_profile(const struct container_command *command)
 {
     static char *const question[] = {"info", "--format", "{{.Host.Security.SECCOMPProfilePath}}"};
-    struct words words = {0};
+    struct strings words = {0};
 
     if (command->words)
-        words_add_all(&words, command->words, command->action);
+        strings_add_all(&words, command->words, command->action);
     else
-        words_add(&words, "podman");
-    words_add_all(&words, question, COUNT_OF(question));
+        strings_add(&words, "podman");
+    strings_add_all(&words, question, COUNT_OF(question));
 
     const struct span path = span_trim(span_of(text_of_command(words.items)));
     return path.length ? text_format("%.*s", (int)path.length, path.at) : NULL;
 }
 
 bool seccomp_allow_counters(struct container_command *command, const char *profile,
-                            const char *directory, struct words *options, struct problem *problem)
+                            const char *directory, struct strings *options, struct problem *problem)
 {
     struct container_option users = {0};
     const char *copy = NULL;
@@ -107,6 +107,6 @@ bool seccomp_allow_counters(struct container_command *command, const char *profi
         *users.word =
             text_format("%.*sseccomp=%s", (int)(users.value - *users.word), *users.word, copy);
     else
-        words_add(options, text_format("--security-opt=seccomp=%s", copy));
+        strings_add(options, text_format("--security-opt=seccomp=%s", copy));
     return true;
 }

@@ -7,4 +7,5 @@
 /* Extends `profile` or, without one, the command's or the engine's own; the copy goes into
  * `directory`. Adds the options that are needed, or changes the command's. */
 bool seccomp_allow_counters(struct container_command *command, const char *profile,
-                            const char *directory, struct words *options, struct problem *problem);
+                            const char *directory, struct strings *options,
+                            struct problem *problem);

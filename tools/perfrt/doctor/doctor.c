@@ -7,14 +7,7 @@
 #include <string.h>
 
 #include "base/settings.h"
-#include "tools/perfrt/commands.h"
-
-static const char usage[] =
-    "Usage: perfrt doctor\n"
-    "\n"
-    "Tries what perfrt needs, and says what can be measured here, why not the rest, and what to\n"
-    "do about it. It changes nothing. Run it as the user, and in the job or container, that will\n"
-    "run the program.\n";
+#include "tools/lib/options.h"
 
 static const struct check {
     const char *name;
@@ -68,31 +61,33 @@ static void run_check(const struct check *check)
 {
     struct diagnosis diagnosis = {0};
     const enum verdict verdict = check->run(&diagnosis);
-    printf("%-*s%-*s%s\n", NAME_WIDTH, check->name, VERDICT_WIDTH, verdict_words[verdict],
-           diagnosis.finding);
+    print("%-*s%-*s%s\n", NAME_WIDTH, check->name, VERDICT_WIDTH, verdict_words[verdict],
+          diagnosis.finding);
     if (diagnosis.remedy[0])
-        printf("%*s%-*s%s\n", NAME_WIDTH, "", VERDICT_WIDTH, "remedy:", diagnosis.remedy);
+        print("%*s%-*s%s\n", NAME_WIDTH, "", VERDICT_WIDTH, "remedy:", diagnosis.remedy);
     /* A seccomp filter may kill the process in the next check. */
     fflush(stdout);
 }
 
-int command_doctor(int argc, char **argv)
+static int run(char **operands)
 {
-    if (argc > 1 && (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h"))) {
-        fputs(usage, stdout);
-        return EXIT_SUCCESS;
-    }
-    if (argc > 1) {
-        complain("unexpected '%s'; `perfrt doctor` takes no arguments", argv[1]);
-        return EXIT_USAGE;
-    }
-
+    (void)operands;
     settings_load();
     settings_warn_of_unknown();
     if (setting(SETTING_SYSROOT))
-        printf("The machine's description comes from %s; events are still tried on this one.\n\n",
-               setting(SETTING_SYSROOT));
+        print("The machine's description comes from %s; events are still tried on this one.\n\n",
+              setting(SETTING_SYSROOT));
     for (size_t i = 0; i < COUNT_OF(checks); i++)
         run_check(&checks[i]);
     return EXIT_SUCCESS;
 }
+
+const struct command doctor_command = {
+    .name = "perfrt doctor",
+    .usage = "[OPTION...]\n\n"
+             "Tries what perfrt needs, and says what can be measured here, why not the rest, and\n"
+             "what to do about it. It changes nothing. Run it as the user, and in the job or\n"
+             "container, that will run the program.\n",
+    .run = run,
+    .if_too_many = "`perfrt doctor` takes no arguments",
+};

@@ -1,189 +1,110 @@
 /* `perfrt freq`: shows cpufreq's policies, or changes them while a command runs. */
-#include <getopt.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/settings.h"
 #include "pinning/topology.h"
 #include "tools/lib/chosen_cpus.h"
-#include "tools/perfrt/commands.h"
+#include "tools/lib/options.h"
 #include "tools/perfrt/freq/hold.h"
 #include "tools/perfrt/freq/print.h"
 
-static const char usage[] =
-    "Usage: perfrt freq [-c EXPR] [--format table|json]\n"
-    "       perfrt freq [-c EXPR] SETTING... [--] COMMAND...\n"
-    "\n"
-    "Shows the CPUs' governors and frequencies, or sets them until COMMAND ends.\n"
-    "\n"
-    "  -c, --cpus EXPR      by default, show all CPUs, and set those that perfrt inherited\n"
-    "  --format FORMAT      table (the default) or json\n"
-    "  --json               the same as --format json\n"
-    "  -h, --help           show this text\n"
-    "\n"
-    "Settings:\n"
-    "  -g, --governor NAME  such as performance\n"
-    "  -f, --freq FREQ      both limits: 2.4GHz, 2400MHz, or min, max or base\n"
-    "  --min FREQ           the lower limit\n"
-    "  --max FREQ           the upper limit\n"
-    "\n"
-    "Example: perfrt freq -c 0-3 -f 2GHz perfrt run -c 0-3 ./app\n";
+static const char *expression;
+static struct freq_wish wish;
+static enum output_format format;
 
-struct arguments {
-    const char *expression;
-    struct freq_wish wish;
-    char **command; /* null if there is none */
-    bool json, help;
-};
+enum { LOWER_LIMIT = 1, UPPER_LIMIT = 2 };
 
-static bool read_option(int key, const char *word, struct arguments *arguments,
-                        struct problem *problem)
+static void take_limits(const struct option_use *use)
 {
-    struct freq_wish *wish = &arguments->wish;
-    const struct span value = span_trim(span_of(optarg));
+    struct frequency frequency;
+    struct problem problem;
 
-    switch (key) {
-    case 'c':
-        arguments->expression = optarg;
-        return true;
-    case 'g':
-        wish->governor = optarg;
-        return true;
-    case 'f':
-        return frequency_parse("--freq", optarg, &wish->min, problem) &&
-               frequency_parse("--freq", optarg, &wish->max, problem);
-    case 'm':
-        return frequency_parse("--min", optarg, &wish->min, problem);
-    case 'M':
-        return frequency_parse("--max", optarg, &wish->max, problem);
-    case 'F':
-        arguments->json = span_is(value, "json");
-        return arguments->json || span_is(value, "table") ||
-               problem_set(problem, "--format is '%s'; use table or json", optarg);
-    case 'j':
-        arguments->json = true;
-        return true;
-    case 'h':
-        arguments->help = true;
-        return true;
-    case ':':
-        return problem_set(problem, "%s needs a value", word);
-    default:
-        return problem_set(problem, "unknown option %s; see `perfrt freq --help`", word);
-    }
+    if (!frequency_parse(use->name, use->value, &frequency, &problem))
+        bad_usage("%s", problem.text);
+    if (use->option->number & LOWER_LIMIT)
+        wish.min = frequency;
+    if (use->option->number & UPPER_LIMIT)
+        wish.max = frequency;
 }
 
-static bool check_command(const struct arguments *arguments, struct problem *problem)
+static void check_command(const char *name)
 {
-    const struct freq_wish *wish = &arguments->wish;
-    const bool sets = wish->governor || wish->min.kind || wish->max.kind;
+    const bool sets = wish.governor || wish.min.kind || wish.max.kind;
 
-    if (!arguments->command)
-        return !sets ||
-               problem_set(problem, "a setting lasts while a command runs, so name one, as "
-                                    "in `perfrt freq -f 2GHz ./app`");
-    const char *name = arguments->command[0];
+    if (sets && !name)
+        bad_usage(
+            "a setting lasts while a command runs, so name one, as in `perfrt freq -f 2GHz ./app`");
     if (span_is(span_of(name), "GHz") || span_is(span_of(name), "MHz") ||
         span_is(span_of(name), "kHz"))
-        return problem_set(problem, "'%s' would be the command; join it to its number", name);
-    return sets ||
-           problem_set(problem, "nothing to set for '%s'; use -g, -f, --min or --max", name);
-}
-
-static bool read_arguments(int argc, char **argv, struct arguments *arguments,
-                           struct problem *problem)
-{
-    static const struct option options[] = {
-        {"cpus", required_argument, NULL, 'c'},
-        {"governor", required_argument, NULL, 'g'},
-        {"freq", required_argument, NULL, 'f'},
-        {"min", required_argument, NULL, 'm'},
-        {"max", required_argument, NULL, 'M'},
-        {"format", required_argument, NULL, 'F'},
-        {"json", no_argument, NULL, 'j'},
-        {"help", no_argument, NULL, 'h'},
-        {0},
-    };
-    for (;;) {
-        const char *word = argv[optind];
-        const int key = getopt_long(argc, argv, "+:c:g:f:h", options, NULL);
-        if (key == -1)
-            break;
-        if (!read_option(key, word, arguments, problem))
-            return false;
-    }
-    arguments->command = optind < argc ? argv + optind : NULL;
-    return arguments->help || check_command(arguments, problem);
+        bad_usage("'%s' would be the command; join it to its number", name);
+    if (name && !sets)
+        bad_usage("nothing to set for '%s'; use -g, -f, --min or --max", name);
 }
 
 /* Only in another machine's dump may that machine's description say which CPUs the job has. */
-static bool find_job(struct cpuset *inherited, struct cpuset *reachable, struct problem *problem)
+static void find_job(struct cpuset *inherited, struct cpuset *reachable)
 {
+    struct problem problem;
+
     affinity_get(0, inherited);
     affinity_reachable(reachable);
     if (!setting(SETTING_SYSROOT) || !topology_description_variable())
-        return true;
-    const struct topology *topology = topology_get(problem);
-    if (topology)
-        *inherited = *reachable = topology->allowed;
-    return topology != NULL;
+        return;
+    const struct topology *topology = topology_get(&problem);
+    if (!topology)
+        give_up("%s", problem.text);
+    *inherited = *reachable = topology->allowed;
 }
 
-static bool choose(const struct arguments *arguments, struct cpuset *cpus, struct problem *problem)
+static int run(char **command)
 {
-    struct cpuset reachable;
-    struct cpu_list list = {0};
+    static struct freq_policies policies;
+    struct cpuset cpus, reachable;
 
-    memset(cpus, 0xff, sizeof *cpus);
-    if (arguments->command && !find_job(cpus, &reachable, problem))
-        return false;
-    if (!arguments->expression)
-        return true;
-    if (!chosen_cpus(arguments->expression, arguments->command ? &reachable : NULL, &list, problem))
-        return false;
-    cpu_list_to_set(&list, cpus);
-    return true;
-}
-
-static bool find_policies(const struct arguments *arguments, const struct cpuset *cpus,
-                          struct freq_policies *policies, struct problem *problem)
-{
-    if (!freq_read_policies(cpus, policies))
-        return problem_set(problem, "out of memory");
-    return policies->count ||
-           problem_set(problem,
-                       "there is no cpufreq for %s: a hypervisor or the firmware sets the "
-                       "frequency, or no driver is loaded; the CLOCK group measures it",
-                       arguments->expression ? "these CPUs" : "this machine");
-}
-
-int command_freq(int argc, char **argv)
-{
-    struct arguments arguments = {0};
-    struct freq_policies policies = {0};
-    struct problem problem;
-    struct cpuset cpus;
-    int status = EXIT_SUCCESS;
-
-    if (!read_arguments(argc, argv, &arguments, &problem)) {
-        complain("%s", problem.text);
-        return EXIT_USAGE;
-    }
-    if (arguments.help) {
-        fputs(usage, stdout);
-        return EXIT_SUCCESS;
-    }
+    check_command(*command);
     settings_load();
-    if (!choose(&arguments, &cpus, &problem) ||
-        !find_policies(&arguments, &cpus, &policies, &problem)) {
-        complain("%s", problem.text);
-        status = arguments.command ? EXIT_RUN_FAILED : EXIT_FAILURE;
-    } else if (arguments.command) {
-        status = freq_hold(&arguments.wish, &cpus, &policies, arguments.command);
-    } else {
-        (arguments.json ? freq_print_json : freq_print_table)(&policies);
+    memset(&cpus, 0xff, sizeof cpus);
+    if (*command) {
+        failure_status = EXIT_RUN_FAILED;
+        find_job(&cpus, &reachable);
     }
-    free(policies.each);
-    return status;
+    if (expression) {
+        const struct cpu_list list = chosen_cpus(expression, *command ? &reachable : NULL);
+        cpu_list_to_set(&list, &cpus);
+    }
+    freq_read_policies(&cpus, &policies);
+    if (!policies.count)
+        give_up(
+            "there is no cpufreq for %s: a hypervisor or the firmware sets the frequency, or no "
+            "driver is loaded; the CLOCK group measures it",
+            expression ? "these CPUs" : "this machine");
+    if (*command)
+        return freq_hold(&wish, &cpus, &policies, command);
+    (format == JSON_FORMAT ? freq_print_json : freq_print_table)(&policies);
+    return EXIT_SUCCESS;
 }
+
+static const struct option options[] = {
+    {"-c, --cpus", "EXPR", "these CPUs; by default it shows all, and sets those that it inherited",
+     .text = &expression},
+    FORMAT_OPTIONS(&format),
+    {.help = "Settings"},
+    {"-g, --governor", "NAME", "such as performance", .text = &wish.governor},
+    {"-f, --freq", "FREQ",
+     "both limits, such as 2.4GHz or 2400MHz; min, max and base are the CPU's own",
+     .take = take_limits, .number = LOWER_LIMIT | UPPER_LIMIT},
+    {"--min", "FREQ", "the lower limit", .take = take_limits, .number = LOWER_LIMIT},
+    {"--max", "FREQ", "the upper limit", .take = take_limits, .number = UPPER_LIMIT},
+    {0},
+};
+
+const struct command freq_command = {
+    .name = "perfrt freq",
+    .usage = "[OPTION...] [SETTING... [--] COMMAND...]\n\n"
+             "Shows the CPUs' governors and frequencies, or sets them until COMMAND ends.\n",
+    .notes = "Example: perfrt freq -c 0-3 -f 2GHz perfrt run -c 0-3 ./app\n",
+    .options = options,
+    .run = run,
+    .takes_command = true,
+};

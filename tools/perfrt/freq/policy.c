@@ -10,6 +10,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/sysroot.h"
+#include "tools/lib/memory.h"
 
 #define READ_TEXT(buffer, cpu, name)                                                               \
     sysroot_read(buffer, sizeof(buffer), POLICY_DIRECTORY "/%s", cpu, name)
@@ -57,10 +58,11 @@ static bool read_policy(uint32_t cpu, struct freq_policy *policy)
     return cpuset_has(&policy->cpus, cpu);
 }
 
-bool freq_read_policies(const struct cpuset *cpus, struct freq_policies *policies)
+void freq_read_policies(const struct cpuset *cpus, struct freq_policies *policies)
 {
-    *policies = (struct freq_policies){.each = calloc(cpuset_count(cpus), sizeof *policies->each)};
-    for (uint32_t cpu = 0; policies->each && cpu < CPUSET_MAX_CPUS; cpu++) {
+    *policies =
+        (struct freq_policies){.each = new_array(cpuset_count(cpus), sizeof *policies->each)};
+    for (uint32_t cpu = 0; cpu < CPUSET_MAX_CPUS; cpu++) {
         struct freq_policy *policy = &policies->each[policies->count];
         if (!cpuset_has(cpus, cpu) || cpuset_has(&policies->covered, cpu) ||
             !read_policy(cpu, policy))
@@ -69,7 +71,6 @@ bool freq_read_policies(const struct cpuset *cpus, struct freq_policies *policie
             policies->covered.words[i] |= policy->cpus.words[i];
         policies->count++;
     }
-    return policies->each != NULL;
 }
 
 struct writer {

@@ -29,8 +29,8 @@ struct freq_policies {
     struct cpuset covered;
 };
 
-/* Those that govern any of `cpus`. Fails only without memory. */
-bool freq_read_policies(const struct cpuset *cpus, struct freq_policies *policies);
+/* Those that govern any of `cpus`. */
+void freq_read_policies(const struct cpuset *cpus, struct freq_policies *policies);
 
 void freq_read_settings(uint32_t cpu, struct freq_settings *settings);
 

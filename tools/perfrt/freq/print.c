@@ -7,6 +7,7 @@
 #include "base/sysroot.h"
 #include "tools/lib/json.h"
 #include "tools/lib/memory.h"
+#include "tools/lib/program.h"
 
 enum boost { BOOST_UNKNOWN, BOOST_OFF, BOOST_ON };
 
@@ -45,7 +46,7 @@ static void print_offer(const struct freq_policies *policies, uint32_t first)
             cpus.words[word] |= policies->each[i].cpus.words[word];
     }
     cpuset_format(&cpus, list, sizeof list);
-    printf("\nCPUs %s, driver %s\n", list, policy->driver);
+    print("\nCPUs %s, driver %s\n", list, policy->driver);
     if (policy->lowest && policy->highest)
         printf("  Range      %s to %s\n", freq_text(policy->lowest).text,
                freq_text(policy->highest).text);
@@ -58,7 +59,7 @@ static void print_offer(const struct freq_policies *policies, uint32_t first)
                 printf(" %.7g", (double)step / 1e6);
         puts(" GHz");
     }
-    printf("  Governors  %s\n", policy->governors);
+    print("  Governors  %s\n", policy->governors);
 }
 
 void freq_print_table(const struct freq_policies *policies)
@@ -71,8 +72,8 @@ void freq_print_table(const struct freq_policies *policies)
     for (uint32_t i = 0; i < policies->count; i++) {
         const struct freq_policy *policy = &policies->each[i];
         cpuset_format(&policy->cpus, list, sizeof list);
-        printf(row, list, policy->settings.governor, freq_text(policy->settings.min).text,
-               freq_text(policy->settings.max).text, freq_text(policy->current).text);
+        print(row, list, policy->settings.governor, freq_text(policy->settings.min).text,
+              freq_text(policy->settings.max).text, freq_text(policy->current).text);
     }
     for (uint32_t i = 0; i < policies->count; i++)
         print_offer(policies, i);

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "tools/lib/launcher_line.h"
+#include "tools/lib/program.h"
 #include "tools/perfrt/launchers/open_mpi.h"
 
 struct binding {
@@ -76,16 +77,14 @@ static bool user_asks(const struct binding *binding, char *const words[])
     return binding == &open_mpi && open_mpi_parameter(words, "hwloc_base_binding_policy");
 }
 
-bool launch_unbind(enum launcher_kind kind, char *const words[])
+void launch_unbind(enum launcher_kind kind, char *const words[])
 {
     const struct binding *binding = kind == LAUNCHER_OPEN_MPI ? &open_mpi
                                     : kind == LAUNCHER_SLURM  ? &slurm
                                                               : &hydra;
 
     if (user_asks(binding, words))
-        return true;
+        return;
     for (size_t i = 0; i < COUNT_OF(binding->off) && binding->off[i].name; i++)
-        if (setenv(binding->off[i].name, binding->off[i].value, 1) != 0)
-            return false;
-    return true;
+        set_variable(binding->off[i].name, binding->off[i].value);
 }

@@ -6,5 +6,5 @@
 #include "base/launcher_programs.h"
 
 /* Turns off the default binding, through the environment, unless the user has asked for a binding
- * there or in `words`. False without memory. */
-bool launch_unbind(enum launcher_kind kind, char *const words[]);
+ * there or in `words`. */
+void launch_unbind(enum launcher_kind kind, char *const words[]);

@@ -9,12 +9,12 @@
 #include "tools/perfrt/launchers/variables.h"
 #include "tools/perfrt/preloading/variables.h"
 
-static void add_for_hydra(struct words *command, const char *option, const char *name,
+static void add_for_hydra(struct strings *command, const char *option, const char *name,
                           const char *given)
 {
-    words_add(command, option);
-    words_add(command, name);
-    words_add(command, given && strchr(given, '=') ? strchr(given, '=') + 1 : getenv(name));
+    strings_add(command, option);
+    strings_add(command, name);
+    strings_add(command, given && strchr(given, '=') ? strchr(given, '=') + 1 : getenv(name));
 }
 
 /* In Intel MPI these hold back what -genv gives, too. */
@@ -26,13 +26,13 @@ static bool part_filters_variables(char *const words[], size_t start, size_t end
     return false;
 }
 
-static char **forward_by_hydra(char **words, const struct words *names)
+static char **forward_by_hydra(char **words, const struct strings *names)
 {
-    struct words command = {0};
+    struct strings command = {0};
 
     for (size_t start = 0, end; words[start]; start = end) {
         end = launch_part_end(words, start);
-        words_add(&command, words[start]);
+        strings_add(&command, words[start]);
         for (size_t n = 0; n < names->count; n++) {
             const char *name = names->items[n];
             const char *for_all = launch_given(words, 0, SIZE_MAX, "genv", name);
@@ -43,13 +43,13 @@ static char **forward_by_hydra(char **words, const struct words *names)
                 !launch_given(words, start, end, "env", name))
                 add_for_hydra(&command, "-env", name, for_all);
         }
-        words_add_all(&command, words + start + 1, end - start - 1);
+        strings_add_all(&command, words + start + 1, end - start - 1);
     }
     return command.items;
 }
 
 /* srun passes the whole environment on, unless it is given a list without ALL. */
-static const char *extend_slurm_list(const char *users, const struct words *names)
+static const char *extend_slurm_list(const char *users, const struct strings *names)
 {
     bool all = false;
 
@@ -70,7 +70,7 @@ static const char *extend_slurm_list(const char *users, const struct words *name
     return launch_extend_list(users, ',');
 }
 
-static void forward_by_srun(char **words, const struct words *names)
+static void forward_by_srun(char **words, const struct strings *names)
 {
     static const char *const variables[] = {"SRUN_EXPORT_ENV", "SLURM_EXPORT_ENV"};
     const char *value;
@@ -101,9 +101,9 @@ static const char *flux_rules_file(const char *option, const char *value)
 
 /* Flux passes the whole environment on, changed by rules in their order. A bare name after the
  * last one brings a variable back if it is gone. */
-static char **forward_by_flux(char **words, const struct words *names)
+static char **forward_by_flux(char **words, const struct strings *names)
 {
-    struct words command = {0};
+    struct strings command = {0};
     size_t copied = 0;
     const char *value;
 
@@ -113,28 +113,28 @@ static char **forward_by_flux(char **words, const struct words *names)
         if (!at || !launch_option_is(words[i], "env env-remove env-file"))
             continue;
         const struct span file = span_of(flux_rules_file(words[i], value));
-        words_add_all(&command, words + copied, at + 1 - copied);
+        strings_add_all(&command, words + copied, at + 1 - copied);
         copied = at + 1;
         for (size_t n = 0; n < names->count; n++) {
             const char *name = names->items[n];
             const char *rule = launch_assignment(name, launch_text_assigned(file, '\n', name));
 
             if (rule)
-                words_add(&command, text_format("--env=%s", rule));
+                strings_add(&command, text_format("--env=%s", rule));
         }
     }
     for (size_t n = 0; copied && n < names->count; n++)
-        words_add(&command, text_format("--env=%s", names->items[n]));
-    words_add_all(&command, words + copied, words_count(words + copied));
+        strings_add(&command, text_format("--env=%s", names->items[n]));
+    strings_add_all(&command, words + copied, strings_count(words + copied));
     return command.items;
 }
 
 char *const *launch_forward(enum launcher_kind kind, char *const words[])
 {
-    const struct words names = launch_variable_names();
-    struct words users = {0};
+    const struct strings names = launch_variable_names();
+    struct strings users = {0};
 
-    words_add_all(&users, words, words_count(words));
+    strings_add_all(&users, words, strings_count(words));
     launch_extend_words(users.items, kind == LAUNCHER_MVAPICH);
     if (kind == LAUNCHER_SLURM)
         forward_by_srun(users.items, &names);

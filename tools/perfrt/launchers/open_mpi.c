@@ -50,11 +50,11 @@ static const char *parameter_outside_files(char *const words[], const char *name
     return option ? words[option] : getenv(text_format("OMPI_MCA_%s", name));
 }
 
-static void read_files(struct words *texts, const char *paths)
+static void read_files(struct strings *texts, const char *paths)
 {
     for (char *rest = paths ? text_format("%s", paths) : NULL, *path; (path = strsep(&rest, ",:"));)
         if (text_of_file(path))
-            words_add(texts, text_of_file(path));
+            strings_add(texts, text_of_file(path));
 }
 
 /* Asking ompi_info would take a quarter of a second. Debian's has /usr as its prefix. */
@@ -69,9 +69,9 @@ static const char *system_folder(const char *command)
 }
 
 /* The texts of the tune and parameter files, of which the first to set something wins. */
-static const struct words *files_of(char *const words[])
+static const struct strings *files_of(char *const words[])
 {
-    static struct words texts;
+    static struct strings texts;
     static bool known;
     const char *value;
 
@@ -96,7 +96,7 @@ static const struct words *files_of(char *const words[])
 static struct span from_files(char *const words[], const char *name,
                               struct span (*find)(struct span file, const char *name))
 {
-    const struct words *texts = files_of(words);
+    const struct strings *texts = files_of(words);
     struct span value = {0};
 
     for (size_t i = 0; i < texts->count && !value.at; i++)
@@ -135,11 +135,11 @@ static const char *argument_for(char *const words[], const char *name, const cha
     return given ? given : name;
 }
 
-char **open_mpi_forward(char **words, const struct words *names)
+char **open_mpi_forward(char **words, const struct strings *names)
 {
     const bool orte = open_mpi_is_orte(words[0]);
     const char *list = open_mpi_parameter(words, LIST);
-    struct words command = {0};
+    struct strings command = {0};
 
     /* ORTE refuses -x once the list is in use. PRRTE takes both, and garbles a listed name whose
      * value has an equals sign. */
@@ -156,14 +156,14 @@ char **open_mpi_forward(char **words, const struct words *names)
     /* Of two values for a variable ORTE keeps the last and PRRTE the first, so each gets one. */
     for (size_t start = 0, end; words[start]; start = end) {
         end = launch_part_end(words, start);
-        words_add(&command, words[start]);
+        strings_add(&command, words[start]);
         for (size_t n = 0; n < names->count; n++) {
             if (launch_given(words, start, end, "x set-env", names->items[n]))
                 continue;
-            words_add(&command, "-x");
-            words_add(&command, argument_for(words, names->items[n], list, orte));
+            strings_add(&command, "-x");
+            strings_add(&command, argument_for(words, names->items[n], list, orte));
         }
-        words_add_all(&command, words + start + 1, end - start - 1);
+        strings_add_all(&command, words + start + 1, end - start - 1);
     }
     return command.items;
 }

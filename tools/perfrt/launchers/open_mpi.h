@@ -10,4 +10,4 @@ bool open_mpi_is_orte(const char *command);
 const char *open_mpi_parameter(char *const words[], const char *name);
 
 /* Gives the command that carries `names` too. It may change `words` and the environment. */
-char **open_mpi_forward(char **words, const struct words *names);
+char **open_mpi_forward(char **words, const struct strings *names);

@@ -10,7 +10,7 @@
 enum { MOST_PARTS = 1024, MOST_BYTES = 256 * 1024 };
 
 /* Launchers differ in what they make of quotes, and of comments after a word. */
-static bool add_parts(struct words *command, const char *text)
+static bool add_parts(struct strings *command, const char *text)
 {
     uint32_t parts = 0;
 
@@ -20,9 +20,9 @@ static bool add_parts(struct words *command, const char *text)
         if (strpbrk(text_of_span(line), "\"'\\#") || memmem(line.at, line.length, "//", 2))
             return false;
         if (parts++)
-            words_add(command, ":");
+            strings_add(command, ":");
         while (launch_text_next_word(&line, &word))
-            words_add(command, text_of_span(word));
+            strings_add(command, text_of_span(word));
     }
     return parts && parts <= MOST_PARTS;
 }
@@ -40,7 +40,7 @@ static bool orte_reads_it_alike(char *const words[], size_t first_from_file)
 char *const *launch_unfold_parts(enum launcher_kind kind, char *const words[])
 {
     const char *option = kind == LAUNCHER_OPEN_MPI ? "app" : "configfile", *path;
-    struct words command = {0};
+    struct strings command = {0};
     size_t index = 0;
 
     if ((kind != LAUNCHER_OPEN_MPI && kind != LAUNCHER_HYDRA) || launch_next_program(words, 0))
@@ -52,8 +52,8 @@ char *const *launch_unfold_parts(enum launcher_kind kind, char *const words[])
     if (!text || strlen(text) > MOST_BYTES)
         return words;
 
-    words_add_all(&command, words, index);
-    words_add_all(&command, words + at + 1, words_count(words + at + 1));
+    strings_add_all(&command, words, index);
+    strings_add_all(&command, words + at + 1, strings_count(words + at + 1));
     const size_t first_from_file = command.count;
     return add_parts(&command, text) && (kind == LAUNCHER_HYDRA || !open_mpi_is_orte(words[0]) ||
                                          orte_reads_it_alike(command.items, first_from_file))

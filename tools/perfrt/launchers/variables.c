@@ -26,22 +26,22 @@ static bool runtime_is_searched_for(void)
     return !strchr(runtime_entry(), '/');
 }
 
-static void add_settings(struct words *names, enum setting first, enum setting end)
+static void add_settings(struct strings *names, enum setting first, enum setting end)
 {
     for (enum setting which = first; which < end; which++)
         if (getenv(setting_name(which)))
-            words_add(names, setting_name(which));
+            strings_add(names, setting_name(which));
 }
 
-struct words launch_variable_names(void)
+struct strings launch_variable_names(void)
 {
-    struct words names = {0};
+    struct strings names = {0};
 
-    words_add(&names, "LD_PRELOAD");
+    strings_add(&names, "LD_PRELOAD");
     if (runtime_is_searched_for())
-        words_add(&names, "LD_LIBRARY_PATH");
+        strings_add(&names, "LD_LIBRARY_PATH");
     add_settings(&names, 0, SETTING_FIRST_INTERNAL);
-    words_add(&names, "ASAN_OPTIONS");
+    strings_add(&names, "ASAN_OPTIONS");
     add_settings(&names, SETTING_FIRST_INTERNAL, SETTING_COUNT);
     return names;
 }
@@ -89,7 +89,7 @@ char *launch_extend_list(const char *list, char separator)
     return result ? result : text_format("%s", "");
 }
 
-char *launch_list_with(const struct words *names, char separator, const char *list)
+char *launch_list_with(const struct strings *names, char separator, const char *list)
 {
     char *text = launch_extend_list(list, separator);
 
@@ -129,7 +129,7 @@ static void assign_instead(char **option)
 
         option[0] = "-x";
         option[1] = text_format("LD_PRELOAD=%s", both);
-        memmove(option + 2, option + 3, words_count(option + 2) * sizeof *option);
+        memmove(option + 2, option + 3, strings_count(option + 2) * sizeof *option);
     }
 }
 

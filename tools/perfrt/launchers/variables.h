@@ -5,7 +5,7 @@
 #include "tools/lib/strings.h"
 
 /* Those in this process's environment, whose LD_PRELOAD must end with the runtime. */
-struct words launch_variable_names(void);
+struct strings launch_variable_names(void);
 
 /* "NAME=VALUE", with what the runtime needs added to `users`. Null if `users.at` is. */
 const char *launch_assignment(const char *name, struct span users);
@@ -17,7 +17,7 @@ char *launch_extend_assignment(const char *word);
 char *launch_extend_list(const char *list, char separator);
 
 /* `list` with `names` in front, where the user's own values for them win. */
-char *launch_list_with(const struct words *names, char separator, const char *list);
+char *launch_list_with(const struct strings *names, char separator, const char *list);
 
 /* Extends what the launcher's options assign, and a program such as `env NAME=VALUE`. */
 void launch_extend_words(char **words, bool after_host_names);

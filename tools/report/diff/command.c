@@ -1,5 +1,4 @@
 /* perfrt diff: the command line. */
-#include <getopt.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,129 +6,35 @@
 
 #include "tools/lib/display.h"
 #include "tools/lib/memory.h"
+#include "tools/lib/options.h"
 #include "tools/lib/terminal.h"
 #include "tools/report/diff/diff.h"
 #include "tools/report/read/choice.h"
 #include "tools/report/read/region_name.h"
 #include "tools/report/read/run_choice.h"
 
-static const char HELP[] =
-    "Usage: perfrt diff OLD NEW [options]\n"
-    "\n"
-    "Compares two runs, as a whole and by region. Each is a result directory (its latest run),\n"
-    "a record, or the name of a run in $PERFRT_OUT or perfrt.out.\n"
-    "\n"
-    "      --fail-above PERCENT  exit with 1 if NEW is worse by more than this\n"
-    "  -m, --metric NAME         compare this instead of time: self, calls, an event or a metric\n"
-    "      --worse higher|lower  which is worse; by default lower for rates, and else higher\n"
-    "      --region PATTERN      show and judge these regions instead of the whole run\n"
-    "      --flat                match regions by name instead of by call path\n"
-    "  -g, --group GROUP         compute the metrics of this group or file from the saved counts\n"
-    "      --old-run NAME        the run in OLD with this name or id; likewise --new-run\n"
-    "  -f, --format FORMAT       table (default) or json\n"
-    "  -a, --all                 list every region\n"
-    "  -h, --help                show this help\n"
-    "\n"
-    "Exit status: 0, 1 for a regression, 2 for trouble.\n";
-
-struct options {
-    struct text_list places;
+static struct options {
+    char **places;
     const char *runs[SIDES];
     struct diff_question question;
     struct choice choice;
-    bool flat, json, all, help;
-};
+    enum output_format format;
+    bool flat, all;
+} given = {.question = {.measure = "time", .limit = NAN}};
 
-static bool parse_limit(const char *text, double *limit)
+static void take_limit(const struct option_use *use)
 {
     char *end = NULL;
-    *limit = strtod(text, &end);
+    const double limit = given.question.limit = strtod(use->value, &end);
     const struct span rest = span_trim(span_of(end));
-    if (end > text && isfinite(*limit) && *limit >= 0 && (!rest.length || span_is(rest, "%")))
-        return true;
-    complain("--fail-above '%s' is no percentage; write one such as 5 or 2.5", text);
-    return false;
+    if (end == use->value || !isfinite(limit) || limit < 0 || (rest.length && !span_is(rest, "%")))
+        bad_usage("--fail-above '%s' is no percentage; write one such as 5 or 2.5", use->value);
 }
 
-static bool parse_either(const char *option, const char *text, const char *one, const char *other,
-                         bool *is_other)
+static void take_groups(const struct option_use *use)
 {
-    *is_other = span_is(span_trim(span_of(text)), other);
-    if (*is_other || span_is(span_trim(span_of(text)), one))
-        return true;
-    complain("unknown %s '%s'; use %s or %s", option, text, one, other);
-    return false;
-}
-
-static bool take_option(struct options *options, int option, const char *word)
-{
-    bool lower = false;
-    switch (option) {
-    case 1:
-        *APPEND(options->places.items, options->places.count) = optarg;
-        return true;
-    case 'l':
-        return parse_limit(optarg, &options->question.limit);
-    case 'm':
-        options->question.measure = optarg;
-        return true;
-    case 'w':
-        if (!parse_either("--worse", optarg, "higher", "lower", &lower))
-            return false;
-        options->question.worse = lower ? WORSE_LOWER : WORSE_HIGHER;
-        return true;
-    case 'R':
-        options->question.region = optarg;
-        return true;
-    case 'F':
-        return options->flat = true;
-    case 'g':
-        return choice_add_groups(&options->choice, optarg);
-    case 'O':
-    case 'N':
-        options->runs[option == 'O' ? OLD : NEW] = optarg;
-        return true;
-    case 'f':
-        return parse_either("format", optarg, "table", "json", &options->json);
-    case 'a':
-        return options->all = true;
-    case 'h':
-        return options->help = true;
-    case ':':
-        complain("%s needs a value; see perfrt diff --help", word);
-        return false;
-    default:
-        complain("unknown option %s; see perfrt diff --help", word);
-        return false;
-    }
-}
-
-static bool parse_options(struct options *options, int argc, char *argv[])
-{
-    static const struct option known[] = {
-        {"fail-above", required_argument, NULL, 'l'},
-        {"metric", required_argument, NULL, 'm'},
-        {"event", required_argument, NULL, 'm'},
-        {"worse", required_argument, NULL, 'w'},
-        {"region", required_argument, NULL, 'R'},
-        {"flat", no_argument, NULL, 'F'},
-        {"group", required_argument, NULL, 'g'},
-        {"old-run", required_argument, NULL, 'O'},
-        {"new-run", required_argument, NULL, 'N'},
-        {"format", required_argument, NULL, 'f'},
-        {"all", no_argument, NULL, 'a'},
-        {"help", no_argument, NULL, 'h'},
-        {0},
-    };
-    for (int at = optind, option; (option = getopt_long(argc, argv, "-:m:g:f:ah", known, 0)) != -1;
-         at = optind)
-        if (!take_option(options, option, argv[at]))
-            return false;
-    while (optind < argc)
-        *APPEND(options->places.items, options->places.count) = argv[optind++];
-    if (options->places.count != SIDES && !options->help)
-        complain("diff compares two runs, as in `perfrt diff before.out after.out`");
-    return options->places.count == SIDES || options->help;
+    if (!choice_add_groups(&given.choice, use->value))
+        exit(EXIT_USAGE);
 }
 
 static const struct catalog_run *find_run(struct catalog *catalog, const char *place,
@@ -170,7 +75,7 @@ static bool flatten_if_needed(struct diff *diff, struct catalog catalogs[], bool
 static bool read_side(struct diff *diff, int side, struct catalog *catalog,
                       const struct options *options)
 {
-    const char *place = options->places.items[side];
+    const char *place = options->places[side];
     *catalog = (struct catalog){.admit = choice_admit, .admit_context = &options->choice};
     diff->runs[side] =
         find_run(catalog, place, options->runs[side], side == OLD ? "--old-run" : "--new-run");
@@ -194,7 +99,7 @@ static enum diff_verdict compare(const struct options *options)
         if (strcmp(diff.runs[OLD]->id, diff.runs[NEW]->id) == 0 &&
             diff.runs[OLD]->start_unix_ns == diff.runs[NEW]->start_unix_ns)
             complain("OLD and NEW are the same run; --old-run chooses another");
-        if (options->json)
+        if (options->format == JSON_FORMAT)
             diff_print_json(&diff, stdout);
         else
             diff_print_table(&diff, stdout, options->all);
@@ -212,13 +117,45 @@ static enum diff_verdict compare(const struct options *options)
     return verdict;
 }
 
-int diff_command(int argc, char *argv[])
+static int run(char **places)
 {
-    struct options options = {.question = {.measure = "time", .limit = NAN}};
-    int status = VERDICT_TROUBLE;
-    if (parse_options(&options, argc, argv))
-        status = options.help ? fputs(HELP, stdout) < 0 : (int)compare(&options);
-    choice_free(&options.choice);
-    free(options.places.items);
-    return status;
+    if (strings_count(places) != SIDES)
+        bad_usage("diff compares two runs, as in `perfrt diff before.out after.out`");
+    given.places = places;
+    return (int)compare(&given);
 }
+
+static const struct option options[] = {
+    {"--fail-above", "PERCENT", "exit with 1 if NEW is worse by more than this",
+     .take = take_limit},
+    {"-m, --metric, --event", "NAME",
+     "compare time (the default), self, calls, an event or a metric; a socket-wide one, such as "
+     "energy-pkg, implies --flat",
+     .text = &given.question.measure},
+    {"--worse", "higher|lower",
+     "which way is a regression; by default lower for rates, and else higher",
+     .choice = &given.question.worse, .number = WORSE_HIGHER},
+    {"--region", "PATTERN", "show and judge these regions instead of the whole run",
+     .text = &given.question.region},
+    {"--flat", NULL, "match regions by name instead of by call path", .flag = &given.flat},
+    {"-g, --group", "GROUP", "compute the metrics of this group or file from the saved counts",
+     .take = take_groups},
+    {"--old-run", "NAME", "the run in OLD with this name or id", .text = &given.runs[OLD]},
+    {"--new-run", "NAME", "the run in NEW with this name or id", .text = &given.runs[NEW]},
+    {"-f, --format", "table|json", "the output's format; table by default",
+     .choice = &given.format},
+    {"-a, --all", NULL, "list every region", .flag = &given.all},
+    {0},
+};
+
+const struct command diff_command = {
+    .name = "perfrt diff",
+    .usage = "OLD NEW [OPTION...]\n\n"
+             "Compares two runs, as a whole and by region. Each is a result directory (its latest\n"
+             "run), a record, or the name of a run in $PERFRT_OUT or perfrt.out.\n",
+    .notes = "Exit status: 0, 1 for a regression, 2 for trouble.\n",
+    .options = options,
+    .run = run,
+    .most_operands = ANY_NUMBER,
+    .own_failure = VERDICT_TROUBLE,
+};

@@ -52,4 +52,3 @@ void diff_print_table(const struct diff *diff, FILE *out, bool all);
 void diff_print_json(const struct diff *diff, FILE *out);
 
 /* `perfrt diff`; returns the exit status. */
-int diff_command(int argc, char *argv[]);
