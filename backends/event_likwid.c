@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/ascii.h"
+
 const char *likwid_fixed_event(struct span name)
 {
     static const char fixed[][2][24] = {
@@ -13,6 +15,14 @@ const char *likwid_fixed_event(struct span name)
         if (span_is(name, fixed[i][0]))
             return fixed[i][1];
     return NULL;
+}
+
+bool likwid_may_name(struct span name)
+{
+    for (size_t i = 0; i < name.length; i++)
+        if (!ascii_is_letter(name.at[i]) && !ascii_is_digit(name.at[i]) && name.at[i] != '_')
+            return false;
+    return name.length && (memchr(name.at, '_', name.length) || ascii_is_upper(name.at[0]));
 }
 
 static bool is_spelled(const char *name, struct span spelled)
@@ -61,6 +71,6 @@ void likwid_match_name(struct span spelled, struct likwid_match *match)
     match->name[0] = match->rival[0] = '\0';
     if (!memchr(spelled.at, '_', spelled.length))
         return;
-    for (enum vendor_source source = 0; source < VENDOR_SOURCES && !match->name[0]; source++)
+    for (enum vendor_source source = 0; source <= VENDOR_LIBPFM && !match->name[0]; source++)
         vendor_each(source, consider, &search);
 }

@@ -6,6 +6,9 @@
 /* What perf calls the event of a fixed counter; null for any other name. */
 const char *likwid_fixed_event(struct span name);
 
+/* Whether the name has the form of LIKWID's, so that its table is worth loading. */
+bool likwid_may_name(struct span name);
+
 /* The vendor's names that LIKWID would spell like a given one. */
 struct likwid_match {
     char name[SPELLING_SIZE];  /* empty if there is none */

@@ -8,6 +8,12 @@
 #include "backends/event_likwid.h"
 #include "backends/event_vendor.h"
 
+static void offer(const char *name, const char *description, void *suggestions)
+{
+    (void)description;
+    suggestions_offer(name, suggestions);
+}
+
 bool event_refuse_name(struct span name, const struct pmu *pmu, struct problem *problem)
 {
     struct likwid_match match;
@@ -26,6 +32,8 @@ bool event_refuse_name(struct span name, const struct pmu *pmu, struct problem *
     }
     if (!pmu || pmu->core)
         suggestions_offer_all_events(&suggestions);
+    if ((!pmu || pmu->core) && likwid_may_name(name))
+        vendor_each(VENDOR_LIKWID, offer, &suggestions);
 
     const bool like_vendors =
         memchr(name.at, '_', name.length) || memchr(name.at, '.', name.length);

@@ -31,7 +31,8 @@ void vendor_keep_modules_outside(void)
 
 const struct vendor_module *vendor_load(enum vendor_source which)
 {
-    static const char *const names[] = {[VENDOR_FILES] = "event_files", [VENDOR_LIBPFM] = "pfm"};
+    static const char *const names[] = {
+        [VENDOR_FILES] = "event_files", [VENDOR_LIBPFM] = "pfm", [VENDOR_LIKWID] = "likwid_names"};
     struct source *const source = &sources[which];
     const char *const path = setting(SETTING_EVENT_PATH);
     if (source->tried || (which == VENDOR_FILES && !path))
@@ -110,20 +111,22 @@ static bool inherit(const char *name, struct vendor_codes *codes)
            recall(table, name, codes);
 }
 
+static bool ask_module(enum vendor_source source, const char *name, struct vendor_codes *codes)
+{
+    const struct vendor_module *const module = vendor_load(source);
+    return module && module->find(name, codes);
+}
+
 bool vendor_find_exactly(const char *name, struct vendor_codes *codes)
 {
-    for (enum vendor_source source = 0; source < VENDOR_SOURCES; source++) {
-        const struct vendor_module *const module = vendor_load(source);
-        if (module && module->find(name, codes))
-            return true;
-    }
-    return false;
+    return ask_module(VENDOR_FILES, name, codes) || ask_module(VENDOR_LIBPFM, name, codes);
 }
 
 static bool ask_modules(const char *name, struct vendor_codes *codes)
 {
     struct likwid_match match;
-    if (vendor_find_exactly(name, codes))
+    if ((likwid_may_name(span_of(name)) && ask_module(VENDOR_LIKWID, name, codes)) ||
+        vendor_find_exactly(name, codes))
         return true;
     likwid_match_name(span_of(name), &match);
     return match.name[0] && !match.rival[0] && vendor_find_exactly(match.name, codes);

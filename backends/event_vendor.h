@@ -1,5 +1,6 @@
-/* The names that CPU vendors give to events. They come from an ancestor process, the JSON files
- * under PERFRT_EVENT_PATH or libpfm4, in that order; the last two are modules, loaded at need. */
+/* The names that CPU vendors give to events. They come from an ancestor process, the table of
+ * LIKWID's names, the JSON files under PERFRT_EVENT_PATH or libpfm4, in that order; the last three
+ * are modules, loaded at need. */
 #pragma once
 
 #include <stdbool.h>
@@ -37,7 +38,7 @@ struct vendor_module {
     void (*close)(void);
 };
 
-enum vendor_source { VENDOR_FILES, VENDOR_LIBPFM, VENDOR_SOURCES };
+enum vendor_source { VENDOR_FILES, VENDOR_LIBPFM, VENDOR_LIKWID, VENDOR_SOURCES };
 
 /* Its PMU's name in sysfs; null for the last two units. */
 static inline const char *vendor_unit_name(enum vendor_unit unit)
@@ -49,7 +50,8 @@ static inline const char *vendor_unit_name(enum vendor_unit unit)
 /* Also finds a name in LIKWID's spelling, if that can mean only one event. */
 bool vendor_find(struct span name, struct vendor_codes *codes);
 
-/* Asks the modules alone, for this very name. Start with zeroed `codes`. */
+/* Asks the modules of the vendors' own names alone, for this very name. Start with zeroed `codes`.
+ */
 bool vendor_find_exactly(const char *name, struct vendor_codes *codes);
 
 void vendor_each(enum vendor_source source, vendor_visitor *visit, void *context);

@@ -101,8 +101,11 @@ static void each_in(enum vendor_source source, vendor_visitor *visit, void *cont
 
 OUTSIDE(VENDOR_FILES)
 OUTSIDE(VENDOR_LIBPFM)
+OUTSIDE(VENDOR_LIKWID)
 
 const struct vendor_module *vendor_outside(enum vendor_source source)
 {
+    if (source == VENDOR_LIKWID)
+        return &module_VENDOR_LIKWID;
     return source == VENDOR_FILES ? &module_VENDOR_FILES : &module_VENDOR_LIBPFM;
 }

@@ -8,6 +8,7 @@
 #include "groups/formula.h"
 
 struct machine {
+    const struct group *group;
     const struct formula_inputs *inputs;
     double values[FORMULA_MAX_VALUES];
     uint32_t count;
@@ -100,16 +101,26 @@ static double variable_value(const struct formula_inputs *inputs, enum formula_v
     return values[variable];
 }
 
-static double step_value(const struct formula_step *step, const struct formula_inputs *inputs,
+static double counter_value(const struct machine *machine, uint32_t which)
+{
+    const struct group_counter *const counter = &machine->group->counters[which];
+    const double *const counts = machine->inputs->counts;
+    if (counter->whole)
+        return operate('/', counts[which], counts[counter->whole - 1]);
+    return counter->share.parts ? counts[which] / (counter->share.parts * counter->share.weight)
+                                : counts[which];
+}
+
+static double step_value(const struct formula_step *step, const struct machine *machine,
                          double *operands)
 {
     switch (step->kind) {
     case STEP_NUMBER:
         return number_in(step->text);
     case STEP_COUNTER:
-        return inputs->counts[step->which];
+        return counter_value(machine, step->which);
     case STEP_VARIABLE:
-        return variable_value(inputs, step->which);
+        return variable_value(machine->inputs, step->which);
     case STEP_NEGATE:
         return -operands[0];
     case STEP_OPERATOR:
@@ -125,7 +136,7 @@ static void run_step(const struct formula_step *step, void *context)
     if (machine->undefined)
         return;
     machine->count -= step->operands;
-    const double value = step_value(step, machine->inputs, &machine->values[machine->count]);
+    const double value = step_value(step, machine, &machine->values[machine->count]);
     machine->values[machine->count++] = value;
     machine->undefined = !isfinite(value);
 }
@@ -133,7 +144,7 @@ static void run_step(const struct formula_step *step, void *context)
 double formula_evaluate(const struct group *group, struct span formula,
                         const struct formula_inputs *inputs)
 {
-    struct machine machine = {.inputs = inputs};
+    struct machine machine = {.group = group, .inputs = inputs};
     struct problem problem;
     if (!formula_parse(group, formula, run_step, &machine, &problem) || machine.undefined)
         return NAN;

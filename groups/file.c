@@ -4,6 +4,7 @@
 
 #include "base/ascii.h"
 #include "groups/formula.h"
+#include "groups/likwid.h"
 #include "groups/metric_line.h"
 
 enum section { SECTION_NONE, SECTION_EVENTS, SECTION_METRICS, SECTION_LONG };
@@ -16,6 +17,18 @@ struct reader {
     enum section section;
     bool after_blank, has_events;
 };
+
+bool counter_bits_next(const struct counter_bits *bits, uint32_t *counter)
+{
+    for (; *counter < GROUP_MAX_COUNTERS; *counter = (*counter | 63) + 1) {
+        const uint64_t rest = bits->words[*counter / 64] >> *counter % 64;
+        if (rest) {
+            *counter += (uint32_t)__builtin_ctzll(rest);
+            return true;
+        }
+    }
+    return false;
+}
 
 bool group_next_line(struct span *rest, struct span *line)
 {
@@ -82,7 +95,8 @@ static bool add_counter(struct group *group, struct span variable, struct span e
                                SPAN_ARGS(variable), SPAN_ARGS(group->counters[i].event));
     if (group->counter_count == GROUP_MAX_COUNTERS)
         return problem_set(problem, "a group has at most %d events", GROUP_MAX_COUNTERS);
-    group->counters[group->counter_count++] = (struct group_counter){variable, event};
+    group->counters[group->counter_count++] =
+        (struct group_counter){.variable = variable, .event = event};
     return true;
 }
 
@@ -94,19 +108,6 @@ static bool add_metric(struct reader *reader, struct span line)
         return problem_set(reader->problem, "a group has at most %d metrics", GROUP_MAX_METRICS);
     group->metrics[group->metric_count++] =
         (struct group_metric){.formula = line, .line = reader->line};
-    return true;
-}
-
-static bool parse_metric(struct reader *reader, struct group_metric *metric)
-{
-    reader->line = metric->line;
-    if (!metric_line_parse(reader->group, metric->formula, metric, reader->problem))
-        return false;
-    metric->line = reader->line;
-    for (const struct group_metric *other = reader->group->metrics; other < metric; other++)
-        if (spans_match(other->name, metric->name) && spans_match(other->unit, metric->unit))
-            return problem_set(reader->problem, "line %u already has a metric '%.*s'", other->line,
-                               SPAN_ARGS(metric->name));
     return true;
 }
 
@@ -178,9 +179,6 @@ static bool read_group(struct reader *reader)
     if (!reader->has_events)
         return problem_set(reader->problem, "there is no EVENTSET%s",
                            reader->section == SECTION_LONG ? " before LONG" : "");
-    for (uint32_t i = 0; i < reader->group->metric_count; i++)
-        if (!parse_metric(reader, &reader->group->metrics[i]))
-            return false;
     return true;
 }
 
@@ -190,11 +188,57 @@ static COLD bool add_place(struct problem *problem, const char *file, uint32_t l
     return problem_set(problem, "%.300s:%u: %s", file, line ? line : 1, cause.text);
 }
 
+/* Reads the line into the group's next free metric. */
+static bool parse_metric(struct group *group, struct span text, uint32_t line,
+                         struct problem *problem)
+{
+    struct group_metric *const metric = &group->metrics[group->metric_count];
+    if (!metric_line_parse(group, text, metric, problem))
+        return false;
+    metric->line = line;
+    for (const struct group_metric *other = group->metrics; other < metric; other++)
+        if (spans_match(other->name, metric->name) && spans_match(other->unit, metric->unit))
+            return problem_set(problem, "line %u already has a metric '%.*s'", other->line,
+                               SPAN_ARGS(metric->name));
+    return true;
+}
+
+static COLD void tell_lost_metrics(const struct group *group, const char *file, uint32_t line,
+                                   struct problem *problem)
+{
+    const struct problem cause = *problem;
+    problem_set(problem, "%.300s:%u: the metric is left out", file, line);
+    if (group->lost_metrics > 1)
+        text_append(problem->text, sizeof problem->text, ", like %u more", group->lost_metrics - 1);
+    text_append(problem->text, sizeof problem->text, ": %s", cause.text);
+}
+
+static void parse_metrics(struct group *group, const char *file, struct problem *problem)
+{
+    const uint32_t lines = group->metric_count;
+    struct group_metric first_lost = {0};
+    group->metric_count = 0;
+    for (uint32_t i = 0; i < lines; i++) {
+        const struct group_metric unread = group->metrics[i];
+        if (parse_metric(group, unread.formula, unread.line, problem))
+            group->metric_count++;
+        else if (!group->lost_metrics++)
+            first_lost = unread;
+    }
+    /* Later lines have overwritten its cause. */
+    if (group->lost_metrics && !parse_metric(group, first_lost.formula, first_lost.line, problem))
+        tell_lost_metrics(group, file, first_lost.line, problem);
+}
+
 bool group_parse(struct group *group, const char *file, struct span text, struct problem *problem)
 {
     group->summary = group->description = span_of(NULL);
     group->needs_no_smt = false;
-    group->counter_count = group->metric_count = 0;
+    group->counter_count = group->metric_count = group->lost_metrics = 0;
     struct reader reader = {.group = group, .problem = problem, .rest = text};
-    return read_group(&reader) || add_place(problem, file, reader.line);
+    if (!read_group(&reader))
+        return add_place(problem, file, reader.line);
+    likwid_relate_counters(group);
+    parse_metrics(group, file, problem);
+    return true;
 }

@@ -6,9 +6,22 @@
 /* The comma-separated folders under ~/.likwid/groups for a CPU's ID; may be empty. */
 struct span likwid_architectures(const char *cpu);
 
-/* perfrt's name for one of LIKWID's energy events, or null. Both are in joules. */
-const char *likwid_energy_event(struct span event);
+/* Fills in what the group's counters stand for, where that takes more than their own line. */
+void likwid_relate_counters(struct group *group);
 
-/* Whether this is one of LIKWID's events on a counter outside the cores, such as MBOX0C0 or PWR0.
- * A core's event may have the same name, and must not be counted in its place. */
-bool likwid_counts_outside_cores(const struct group_counter *counter);
+/* perfrt's spelling for one of LIKWID's events that no core's code describes, or null. */
+const char *likwid_translation(const struct group_counter *counter);
+
+/* Whether the translation would count something else on this machine. */
+bool likwid_is_for_another_cpu(const struct group_counter *counter);
+
+/* Whether this is one of LIKWID's events on a counter other than the cores' general and fixed ones,
+ * such as MBOX0C0 or PWR0. A core's event may have the same name, and must not be counted in its
+ * place. */
+bool likwid_has_special_counter(const struct group_counter *counter);
+
+/* Why such a counter has no translation. */
+const char *likwid_why_untranslated(const struct group_counter *counter);
+
+/* AMD's MERGE only reserves a second counter for the event before it, as the kernel does itself. */
+bool likwid_is_placeholder(const struct group_counter *counter);

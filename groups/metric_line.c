@@ -114,10 +114,97 @@ static struct span find_formula(const struct group *group, struct span line,
     return is_remainder ? formula : after_percent;
 }
 
-static void note_input(const struct formula_step *step, void *inputs)
+/* A share is right only within the sum of all its parts. So from the first of them until the sum is
+ * whole, a formula may do nothing but add shares. */
+struct reading {
+    const struct group *group;
+    struct counter_bits inputs;
+    struct counter_bits added; /* to the sum that is open */
+    uint32_t values;           /* that hold pieces of it */
+    const struct group_counter *misused;
+};
+
+/* The first of the added counters whose sum lacks a part or has one twice, or null. */
+static const struct group_counter *unfinished(const struct reading *reading)
 {
-    if (step->kind == STEP_COUNTER)
-        *(uint64_t *)inputs |= UINT64_C(1) << step->which;
+    const struct group_counter *const counters = reading->group->counters;
+    for (uint32_t i = 0; counter_bits_next(&reading->added, &i); i++) {
+        struct counter_bits parts = {0};
+        uint32_t count = 0;
+        for (uint32_t j = 0; counter_bits_next(&reading->added, &j); j++) {
+            if (counters[j].share.first != counters[i].share.first)
+                continue;
+            if (counter_bits_have(&parts, counters[j].share.part))
+                return &counters[j];
+            counter_bits_add(&parts, counters[j].share.part);
+            count++;
+        }
+        if (count != counters[i].share.parts)
+            return &counters[i];
+    }
+    return NULL;
+}
+
+static void misuse(struct reading *reading)
+{
+    uint32_t first = 0;
+    if (!reading->misused && counter_bits_next(&reading->added, &first))
+        reading->misused = &reading->group->counters[first];
+}
+
+static void read_step(const struct formula_step *step, void *context)
+{
+    struct reading *const reading = context;
+    const struct group_counter *const counter =
+        step->kind == STEP_COUNTER ? &reading->group->counters[step->which] : NULL;
+    if (counter)
+        counter_bits_add(&reading->inputs, step->which);
+    if (counter && counter->whole)
+        counter_bits_add(&reading->inputs, counter->whole - 1U);
+
+    if (counter && counter->share.parts && !counter_bits_have(&reading->added, step->which)) {
+        counter_bits_add(&reading->added, step->which);
+        reading->values++;
+    } else if (step->kind == STEP_OPERATOR && step->which == '+') {
+        reading->values -= reading->values > 1;
+    } else {
+        misuse(reading);
+    }
+    if (reading->values == 1 && !unfinished(reading)) {
+        reading->added = (struct counter_bits){0};
+        reading->values = 0;
+    }
+}
+
+static bool read_formula(const struct group *group, struct group_metric *metric,
+                         struct problem *problem)
+{
+    struct reading reading = {.group = group};
+    if (!formula_parse(group, metric->formula, read_step, &reading, problem))
+        return false;
+    metric->inputs = reading.inputs;
+    misuse(&reading);
+    return !reading.misused ||
+           problem_set(problem,
+                       "%.*s is known only in the plain sum of all %u counters of its kind, as "
+                       "memory traffic is read for whole sockets",
+                       SPAN_ARGS(reading.misused->variable), reading.misused->share.parts);
+}
+
+/* The end of "(estimated)" in "(estimated) A/B", or else the start of the text. */
+static const char *after_remark(const struct group *group, struct span text,
+                                struct problem *scratch)
+{
+    const char *const closing = memchr(text.at, ')', text.length);
+    if (!closing || text.at[0] != '(')
+        return text.at;
+    const struct span remark = group_text_between(text.at, closing + 1);
+    const struct span rest = group_text_between(closing + 1, text.at + text.length);
+    return rest.length && rest.at > closing + 1 && !is_one_of(rest.at[0], "+-*/%^),") &&
+                   !holds_one_of(remark, "+*^") &&
+                   !formula_parse(group, remark, NULL, NULL, scratch)
+               ? closing + 1
+               : text.at;
 }
 
 bool metric_line_parse(const struct group *group, struct span line, struct group_metric *metric,
@@ -131,6 +218,12 @@ bool metric_line_parse(const struct group *group, struct span line, struct group
         metric->name = group_text_between(line.at, opening);
         metric->unit = group_text_between(opening + 1, closing);
         metric->formula = group_text_between(closing + 1, end);
+        /* A unit that does not end a name, or is all of it, stays in the name. */
+        const char *const name_end = after_remark(group, metric->formula, problem);
+        if (name_end != metric->formula.at || !metric->name.length)
+            *metric = (struct group_metric){.name = group_text_between(line.at, name_end),
+                                            .unit = span_of(NULL),
+                                            .formula = group_text_between(name_end, end)};
     } else {
         metric->formula = find_formula(group, line, problem);
         metric->name = group_text_between(line.at, metric->formula.at);
@@ -141,5 +234,5 @@ bool metric_line_parse(const struct group *group, struct span line, struct group
     if (!opening && (starts_with_operator(metric->formula) ||
                      is_one_of(metric->name.at[metric->name.length - 1], "*/^(,")))
         return problem_set(problem, "the formula '%.*s' has no name before it", SPAN_ARGS(line));
-    return formula_parse(group, metric->formula, note_input, &metric->inputs, problem);
+    return read_formula(group, metric, problem);
 }

@@ -56,9 +56,14 @@ static void append_terms(char *buffer, struct event_parts *parts)
     }
 }
 
-/* LIKWID's GENERIC_EVENT is `coded`: it takes its code from CONFIG, which it needs, and UMASK. */
-static bool translate(struct span options, bool coded, char terms[OPTIONS_EVENT_SIZE], bool *kernel)
+/* LIKWID's GENERIC_EVENT takes its code from CONFIG, which it needs, and UMASK. Its offcore events
+ * take their requests from MATCH0 and their responses from MATCH1. */
+static bool translate(struct span options, struct span event, char terms[OPTIONS_EVENT_SIZE],
+                      bool *kernel)
 {
+    const bool coded = span_is(event, "GENERIC_EVENT");
+    const bool offcore = span_skip(&event, "OFFCORE_RESPONSE_");
+    uint64_t response = 0;
     static const char known[][2][11] = {
         {"edgedetect", "edge"}, {"invert", "inv"}, {"anythread", "any"}, {"threshold", "cmask"}};
     bool complete = !coded;
@@ -83,11 +88,17 @@ static bool translate(struct span options, bool coded, char terms[OPTIONS_EVENT_
         else if (config || umask)
             text_append(terms, OPTIONS_EVENT_SIZE, "%s=0x%" PRIx64 ",", config ? "event" : "umask",
                         number);
+        else if (offcore && value.at && span_is(key, "match0"))
+            response |= number & 0xffff;
+        else if (offcore && value.at && span_is(key, "match1"))
+            response |= number << 16;
         else if (span_is(key, "kernel"))
             *kernel = number != 0;
         else
             return false;
     }
+    if (response)
+        text_append(terms, OPTIONS_EVENT_SIZE, "offcore_rsp=0x%" PRIx64 ",", response);
     return complete;
 }
 
@@ -98,12 +109,12 @@ bool counter_with_options(const struct group_counter *counter, char buffer[OPTIO
     span_next(&options, ':', &variable);
     *event = counter->event;
     buffer[0] = '\0';
-    const char *const energy = likwid_energy_event(counter->event);
-    if (energy && !options.length) {
-        *event = span_of(energy);
+    const char *const translation = likwid_translation(counter);
+    if (translation) {
+        *event = span_of(translation);
         return true;
     }
-    if (likwid_counts_outside_cores(counter)) {
+    if (likwid_has_special_counter(counter) || likwid_is_placeholder(counter)) {
         text_append(buffer, OPTIONS_EVENT_SIZE, "%.*s on %.*s", SPAN_ARGS(counter->event),
                     SPAN_ARGS(variable));
         *event = span_of(buffer);
@@ -115,7 +126,7 @@ bool counter_with_options(const struct group_counter *counter, char buffer[OPTIO
 
     char added[OPTIONS_EVENT_SIZE] = "";
     bool kernel = false;
-    const bool known = translate(options, coded, added, &kernel);
+    const bool known = translate(options, counter->event, added, &kernel);
     struct event_parts parts = parts_of(counter->event);
     /* As an event of cpu/, it is unavailable without a PMU, and not misspelled. */
     if (coded)

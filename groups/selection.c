@@ -28,39 +28,70 @@ static void put(struct writer *writer, struct span text)
     writer->length += text.length;
 }
 
-static void put_events(struct writer *writer, const struct group *group, uint64_t counters)
+static void put_events(struct writer *writer, const struct group *group,
+                       const struct counter_bits *counters)
 {
     char buffer[OPTIONS_EVENT_SIZE];
-    for (struct span event; counters; counters &= counters - 1) {
-        counter_with_options(&group->counters[__builtin_ctzll(counters)], buffer, &event);
+    struct counter_bits totals = {0};
+    const size_t start = writer->length;
+    for (uint32_t i = 0; counter_bits_next(counters, &i); i++) {
+        const struct group_counter *const counter = &group->counters[i];
+        if (counter->share.parts && counter_bits_have(&totals, counter->share.first))
+            continue;
+        if (counter->share.parts)
+            counter_bits_add(&totals, counter->share.first);
+        struct span event;
+        counter_with_options(counter, buffer, &event);
+        put(writer, span_of(writer->length > start ? "," : ""));
         put(writer, event);
-        put(writer, span_of(counters & (counters - 1) ? "," : ""));
     }
 }
 
 /* A metric within a larger one still asks for its own bundle: the larger may not fit. */
-static bool needs_bundle(const struct group *group, uint32_t metric)
+static bool needs_bundle(const struct group *group, uint32_t metric,
+                         const struct counter_bits *countable)
 {
-    const uint64_t inputs = group->metrics[metric].inputs;
+    const struct counter_bits *const inputs = &group->metrics[metric].inputs;
     for (uint32_t i = 0; i < metric; i++)
-        if (group->metrics[i].inputs == inputs)
+        if (!memcmp(&group->metrics[i].inputs, inputs, sizeof *inputs))
             return false;
-    return (inputs & (inputs - 1)) != 0;
+    uint32_t count = 0;
+    for (uint32_t i = 0; counter_bits_next(inputs, &i); i++, count++)
+        if (!counter_bits_have(countable, i))
+            return false;
+    return count > 1;
 }
 
 static void put_group(struct writer *writer, const char *earlier, const struct group *group,
-                      uint64_t countable)
+                      const struct counter_bits *countable)
 {
     put(writer, span_of(earlier));
-    put(writer, span_of(earlier[0] && countable ? "," : ""));
+    put(writer, span_of(earlier[0] && counter_bits_next(countable, &(uint32_t){0}) ? "," : ""));
     put_events(writer, group, countable);
     for (uint32_t i = 0; i < group->metric_count; i++) {
-        if (!needs_bundle(group, i) || group->metrics[i].inputs & ~countable)
+        if (!needs_bundle(group, i, countable))
             continue;
         put(writer, span_of(",{"));
-        put_events(writer, group, group->metrics[i].inputs);
+        put_events(writer, group, &group->metrics[i].inputs);
         put(writer, span_of("}"));
     }
+}
+
+static const char *joined(const char *first, const char *separator, const char *second)
+{
+    const size_t size = strlen(first) + strlen(separator) + strlen(second) + 1;
+    char *both = first[0] && second[0] ? memory_keep(size) : NULL;
+    if (!both)
+        return first[0] ? first : second;
+    text_append(both, size, "%s%s%s", first, separator, second);
+    return both;
+}
+
+static void warn(struct selection *selection, const char *text)
+{
+    const char *const kept = memory_keep_text(span_of(text));
+    if (kept)
+        selection->warning = joined(selection->warning ? selection->warning : "", ". ", kept);
 }
 
 static bool smt_is_active(void)
@@ -72,9 +103,8 @@ static bool smt_is_active(void)
 
 static const char *why_not_counted(const struct group_counter *counter)
 {
-    if (likwid_counts_outside_cores(counter))
-        return "it is a socket's counter, whose events are not translated; give a PMU and its "
-               "terms";
+    if (likwid_has_special_counter(counter))
+        return likwid_why_untranslated(counter);
     if (span_is(counter->event, "GENERIC_EVENT"))
         return "GENERIC_EVENT needs CONFIG=HEX, and beside it takes only UMASK=HEX, EDGEDETECT, "
                "INVERT, THRESHOLD=HEX, KERNEL and ANYTHREAD";
@@ -83,24 +113,42 @@ static const char *why_not_counted(const struct group_counter *counter)
 }
 
 /* Without its option an event would count something else, so it is left out. */
-static uint64_t countable_events(struct selection *selection, const char *file,
-                                 const struct group *group)
+static struct counter_bits countable_events(const struct group *group)
 {
     char buffer[OPTIONS_EVENT_SIZE];
     struct span event;
-    uint64_t countable = 0;
-    for (uint32_t i = 0; i < group->counter_count; i++) {
-        if (counter_with_options(&group->counters[i], buffer, &event)) {
-            countable |= UINT64_C(1) << i;
-        } else if (!selection->warning) {
-            buffer[0] = '\0';
-            text_append(buffer, sizeof buffer, "%.150s: %.*s is not counted, as %s", file,
-                        SPAN_ARGS(group->counters[i].variable),
-                        why_not_counted(&group->counters[i]));
-            selection->warning = memory_keep_text(span_of(buffer));
-        }
-    }
+    struct counter_bits countable = {0};
+    for (uint32_t i = 0; i < group->counter_count; i++)
+        if (counter_with_options(&group->counters[i], buffer, &event) &&
+            !likwid_is_for_another_cpu(&group->counters[i]))
+            counter_bits_add(&countable, i);
     return countable;
+}
+
+/* Once for each reason. */
+static void warn_of_uncounted(struct selection *selection, const char *file,
+                              const struct group *group, struct counter_bits settled)
+{
+    for (uint32_t i = 0; i < group->counter_count; i++) {
+        if (counter_bits_have(&settled, i) || likwid_is_placeholder(&group->counters[i]))
+            continue;
+        const char *const why = why_not_counted(&group->counters[i]);
+        uint32_t more = 0;
+        for (uint32_t j = i + 1; j < group->counter_count; j++) {
+            if (counter_bits_have(&settled, j) || likwid_is_placeholder(&group->counters[j]) ||
+                why_not_counted(&group->counters[j]) != why)
+                continue;
+            counter_bits_add(&settled, j);
+            more++;
+        }
+        char text[OPTIONS_EVENT_SIZE] = "";
+        text_append(text, sizeof text, "%.150s: %.*s is not counted", file,
+                    SPAN_ARGS(group->counters[i].variable));
+        if (more)
+            text_append(text, sizeof text, ", like %u more", more);
+        text_append(text, sizeof text, ", as %s", why);
+        warn(selection, text);
+    }
 }
 
 static void supply_variable(const struct formula_step *step, void *context)
@@ -136,30 +184,23 @@ static bool add_group(struct selection *selection, const struct group_source *so
                            "%.300s has REQUIRE_NOHT, and SMT is on here; turn it off in "
                            "/sys/devices/system/cpu/smt/control",
                            file);
-    const uint64_t countable = countable_events(selection, file, group);
+    if (group->lost_metrics)
+        warn(selection, problem->text);
+    const struct counter_bits countable = countable_events(group);
+    warn_of_uncounted(selection, file, group, countable);
     for (uint32_t i = 0; i < group->metric_count; i++)
         formula_parse(group, group->metrics[i].formula, supply_variable, selection, problem);
 
     struct writer size = {NULL, 0};
-    put_group(&size, selection->events, group, countable);
+    put_group(&size, selection->events, group, &countable);
     struct writer events = {memory_keep(size.length + 1), 0};
     if (!events.at)
         return problem_set(problem, "no memory for a group");
-    put_group(&events, selection->events, group, countable);
+    put_group(&events, selection->events, group, &countable);
     selection->events = events.at;
     selection->groups[selection->group_count++] =
         (struct selected_group){source->name, source->text};
     return true;
-}
-
-static const char *joined(const char *first, const char *second)
-{
-    const size_t size = strlen(first) + strlen(second) + 2;
-    char *both = first[0] && second[0] ? memory_keep(size) : NULL;
-    if (!both)
-        return first[0] ? first : second;
-    text_append(both, size, "%s,%s", first, second);
-    return both;
 }
 
 bool selection_of(struct selection *selection, const char *names, const char *events,
@@ -184,7 +225,7 @@ bool selection_of(struct selection *selection, const char *names, const char *ev
             valid = problem_set(problem, "%s", work->cause.text);
     }
     memory_give(work, sizeof *work);
-    selection->events = joined(selection->events, events ? events : "");
+    selection->events = joined(selection->events, ",", events ? events : "");
     return valid;
 }
 

@@ -17,7 +17,7 @@ struct selection {
         struct span text; /* of its file, for the record */
     } groups[SELECTION_MAX_GROUPS];
     uint32_t group_count;
-    const char *warning;            /* of the first event that was left out, or null */
+    const char *warning;            /* of the events and metrics that were left out, or null */
     uint32_t sockets, numa_domains; /* 0 if unknown, or if no formula reads them */
     bool needs_clock;               /* a formula reads inverseClock */
 };

@@ -29,7 +29,7 @@ static bool add_group(struct group_events *events, const struct selected_group *
     for (uint32_t i = 0; i < work->group.counter_count; i++) {
         struct span event;
         counter_with_options(&work->group.counters[i], work->buffer, &event);
-        add_event(events, event);
+        add_event(events, counter_is_plain(&work->group.counters[i]) ? event : span_of(""));
     }
     memory_give(work, sizeof *work);
     return true;

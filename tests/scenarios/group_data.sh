@@ -64,3 +64,70 @@ test_neoverse_v2() {
     describe_pmu armv8_pmuv3_0 cpus=0-1 format/event=config:0-15
     expect_codes FLOPS_DP,L2,L3,TLB,TMA 80c0 80c1 3 18 34 3f
 }
+
+# FOLDER
+describe_likwid_cpu() {
+    local -A ids=([broadwellEP]="6 79" [broadwellD]="6 86" [skylakeX]="6 85" [knl]="6 87" [ICX]="6 106"
+        [SPR]="6 143" [zen]="23 1" [zen2]="23 49" [zen3]="25 1" [zen4]="25 17" [CLX]="6 85"
+        [arm8]=410fd083 [arm8_n1]=413fd0c1 [arm8_tx2]=431f0af1 [arm64fx]=461f0010)
+    local id=${ids[$1]} vendor=GenuineIntel
+    rm -rf root
+    if [[ $1 == arm* ]]; then
+        put sys/devices/system/cpu/cpu0/regs/identification/midr_el1 "0x00000000$id"
+        describe_pmu armv8_pmuv3_0 cpus=0 format/event=config:0-15
+        return
+    fi
+    [[ $1 != zen* ]] || vendor=AuthenticAMD
+    describe_x86 "$vendor" "${id% *}" "${id#* }"
+    [[ $1 != CLX ]] || sed -i '/^stepping/s/1/7/' root/proc/cpuinfo
+    describe_intel_pmu cpu format/offcore_rsp=config1:0-63
+}
+
+test_likwids_files_for_servers_start() {
+    local groups=/usr/share/likwid/perfgroups cpu file
+    [[ -d $groups ]] || skip "LIKWID's group files are not installed"
+    for cpu in broadwellEP broadwellD skylakeX CLX knl ICX zen zen2 zen3 arm8 arm8_n1 arm8_tx2 arm64fx; do
+        describe_likwid_cpu "$cpu"
+        for file in "$groups/$cpu"/*.txt; do
+            PERFRT_SYSROOT=$PWD/root "$PERFRT" env -g "$file" >/dev/null 2>stderr || fail "$file: $(<stderr)"
+        done
+    done
+}
+
+test_all_of_likwids_files_are_read() {
+    local groups=/usr/share/likwid/perfgroups folder files
+    [[ -d $groups ]] || skip "LIKWID's group files are not installed"
+    for folder in "$groups"/*; do
+        files=("$folder"/*.txt)
+        expect_status 0 env PERFRT_GROUP_PATH="$folder" "$PERFRT" groups
+        expect_equal "$(grep -cF "($folder/" stdout)" "${#files[@]}" "groups in $folder"
+    done
+}
+
+test_likwids_names_get_likwids_codes() {
+    describe_likwid_cpu skylakeX
+    printf 'EVENTSET\nPMC0 CYCLE_ACTIVITY_CYCLES_LDM_PENDING\nPMC1 uops_executed_stall_cycles\n' >MINE.txt
+    expect_codes MINE.txt 100010a3 18001b1
+    describe_likwid_cpu zen2
+    printf 'EVENTSET\nPMC0 CPU_CLOCKS_UNHALTED\nPMC2 RETIRED_SSE_AVX_FLOPS_ALL\nPMC3 MERGE\n' >MINE.txt
+    expect_codes MINE.txt 76 f03
+    expect_lacks "$stderr" PMC3
+}
+
+test_a_misspelt_likwid_name_stops_the_run() {
+    describe_likwid_cpu zen4
+    printf 'EVENTSET\nPMC0 CPU_CLOCKS_UNHALTD\n' >MINE.txt
+    expect_status 125 env PERFRT_SYSROOT="$PWD/root" "$PERFRT" run -g MINE.txt true
+    expect_contains "$stderr" CPU_CLOCKS_UNHALTED
+}
+
+test_what_cannot_be_counted_or_read_costs_only_its_metrics() {
+    describe_likwid_cpu zen4
+    printf '%s\n' EVENTSET 'A page-faults' 'CPMC0 L3_ACCESS' 'CPMC1 L3_MISS' 'DFC0 DRAM_CHANNEL_0' \
+        METRICS 'CPI FIXC1/FIXC0' 'Misses CPMC1' 'One A/A' >MINE.txt
+    expect_status 0 env PERFRT_SYSROOT="$PWD/root" "$PERFRT" run -g MINE.txt true
+    expect_contains "$stderr" "MINE.txt:7: the metric is left out: there is no variable 'FIXC1'"
+    expect_contains "$stderr" "CPMC0 is not counted, like 1 more, as it is a socket's counter"
+    expect_contains "$stderr" "DFC0 is not counted, as only Zen 1 to 3 have the event"
+    expect_json '.processes[0].threads[0].metrics | [.One, .Misses]' '[1,null]'
+}

@@ -370,6 +370,19 @@ test_too_few_descriptors_give_no_part_of_a_sum() {
     done
 }
 
+test_likwids_channel_counters_add_up_to_the_socket() {
+    describe_counting_channels
+    {
+        echo EVENTSET
+        printf 'MBOX%dC0 CAS_COUNT_RD\n' {0..15}
+        printf 'METRICS\nRead [B] 64*(%s0)\nOne [B] 64*MBOX0C0\n' "$(printf 'MBOX%dC0+' {0..15})"
+    } >MINE.txt
+    expect_status 0 "$PERFRT" run -g MINE.txt sleep 0.05
+    expect_contains "$stderr" "MINE.txt:20: the metric is left out: MBOX0C0 is known only in the plain sum"
+    expect_json '[.node[].metrics | keys]' '[["Read"],["Read"]]'
+    expect_between "$(query '.node[1] | .metrics.Read / .counts."mem-read-bytes"')" 0.999999 1.000001
+}
+
 test_a_channel_that_cannot_be_looked_up_spoils_the_sum() {
     local file
     for file in cpumask type; do

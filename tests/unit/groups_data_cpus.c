@@ -92,7 +92,8 @@ void each_group_of(const struct known_cpu *cpu, group_visitor *visit)
         if (!found)
             continue;
         cr_assert_null(source.path, "%s hides the built-in group", source.path);
-        cr_assert(group_parse(&group, names[i], source.text, &problem), "%s", problem.text);
+        cr_assert(group_parse(&group, names[i], source.text, &problem) && !group.lost_metrics, "%s",
+                  problem.text);
         visit(cpu, names[i], &group);
     }
 }
@@ -208,7 +209,7 @@ static void check_fit(const struct known_cpu *cpu, const char *name, const struc
         uint32_t needed = 0;
         for (uint32_t c = 0; c < group->counter_count; c++) {
             const char *event = text_of(group->counters[c].event);
-            if (group->metrics[m].inputs >> c & 1)
+            if (counter_bits_have(&group->metrics[m].inputs, c))
                 needed += strstr(event, "fp_ret_sse_avx_ops")
                               ? 2
                               : strstr(event, "event=") || !strcmp(event, "cycles");

@@ -201,7 +201,7 @@ static void check_formulas(const struct known_cpu *cpu, const char *name, const 
         cr_expect(fabs(value - expected) < 1e-9,
                   "%s %s: '%s' is %g, not %g (nan: a count or an answer is missing here)",
                   cpu->label, name, text_of(metric->name), value, expected);
-        used |= metric->inputs;
+        used |= metric->inputs.words[0];
     }
     cr_expect_eq(used, (UINT64_C(1) << group->counter_count) - 1, "%s %s has an unused event",
                  cpu->label, name);

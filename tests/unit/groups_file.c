@@ -10,7 +10,7 @@ static struct problem problem;
 static const char *parsed(const char *text)
 {
     static char result[1024];
-    if (!group_parse(&group, "g.txt", span_of(text), &problem))
+    if (!group_parse(&group, "g.txt", span_of(text), &problem) || group.lost_metrics)
         return problem.text;
     result[0] = '\0';
     text_append(result, sizeof result, "%.*s;", SPAN_ARGS(group.summary));
@@ -44,7 +44,7 @@ Test(groups_file, an_untidy_file_reads_as_the_clean_one)
     for (size_t i = 0; i < COUNT_OF(files); i++) {
         cr_expect_str_eq(parsed(files[i]),
                          "Work;A=cycles;B=cpu/event=1,umask=2/;My rate|1/s|(A+B)/time;Text");
-        cr_expect_eq(group.metrics[0].inputs, 3);
+        cr_expect_eq(group.metrics[0].inputs.words[0], 3);
     }
 }
 
@@ -66,6 +66,9 @@ Test(groups_file, a_name_without_a_unit_ends_where_the_formula_begins)
         {"Miss% A/B", "Miss%||A/B"},
         {"Port 0 % A/B", "Port 0 %||A/B"},
         {"Rest A % B", "Rest||A%B"},
+        {"[1/s] A/time", "[1/s]||A/time"},
+        {"Rate [1/s] (at best) (A+B)/2", "Rate [1/s] (at best)||(A+B)/2"},
+        {"Rate [1/s] (A) * 2", "Rate|1/s|(A)*2"},
         {"Long loads A", "Long loads||A"},
         {"Short loops A", "Short loops||A"},
     };
@@ -79,6 +82,7 @@ Test(groups_file, a_name_without_a_unit_ends_where_the_formula_begins)
 
 Test(groups_file, a_fault_has_file_line_and_cause)
 {
+#define LOST "g.txt:5: the metric is left out: "
 #define HEAD "EVENTSET\r\nPMC0 cycles\r\n\r\nMETRICS\r\n"
     const char *const cases[][2] = {
         {"", "g.txt:1: there is no EVENTSET"},
@@ -90,17 +94,19 @@ Test(groups_file, a_fault_has_file_line_and_cause)
         {"EVENTSET\nA a\na b\n", "g.txt:3: the variable 'a' already stands for a"},
         {"EVENTSET\nA a,b\n", "g.txt:2: 'a,b' is not one event"},
         {"EVENTSET\nA cpu/event=1\n", "g.txt:2: 'cpu/event=1' is not one event"},
-        {HEAD "X PMCO / 2", "g.txt:5: there is no variable 'PMCO'; did you mean PMC0?"},
-        {HEAD "X PMCO - 2", "g.txt:5: there is no variable 'PMCO'"},
-        {HEAD "X PMC0 /", "g.txt:5: the formula ends"},
-        {HEAD "X ( PMC0 + 1", "g.txt:5: the formula ends where it needs ')'"},
-        {HEAD "X [s] PMC0 2", "g.txt:5: the formula needs an operator"},
-        {HEAD "X PMC0 \u2212 2", "g.txt:5: the formula has a character that is not ASCII"},
-        {HEAD "X [s]", "g.txt:5: a metric is a name"},
-        {HEAD "PMC0/2", "g.txt:5: a metric is a name"},
-        {HEAD "PMC0 / 2", "g.txt:5: the formula 'PMC0 / 2' has no name"},
-        {HEAD "PMC0 - 2", "g.txt:5: the formula 'PMC0 - 2' has no name"},
-        {HEAD "X 1\nX 2", "g.txt:6: line 5 already has a metric 'X'"},
+        {HEAD "X PMCO / 2", LOST "there is no variable 'PMCO'; did you mean PMC0?"},
+        {HEAD "X PMCO - 2", LOST "there is no variable 'PMCO'"},
+        {HEAD "X PMC0 /", LOST "the formula ends"},
+        {HEAD "X ( PMC0 + 1", LOST "the formula ends where it needs ')'"},
+        {HEAD "X [s] PMC0 2", LOST "the formula needs an operator"},
+        {HEAD "X PMC0 \u2212 2", LOST "the formula has a character that is not ASCII"},
+        {HEAD "X [s]", LOST "a metric is a name"},
+        {HEAD "PMC0/2", LOST "a metric is a name"},
+        {HEAD "PMC0 / 2", LOST "the formula 'PMC0 / 2' has no name"},
+        {HEAD "PMC0 - 2", LOST "the formula 'PMC0 - 2' has no name"},
+        {HEAD "X 1\nX 2", "g.txt:6: the metric is left out: line 5 already has a metric 'X'"},
+        {HEAD "X [s] (PMC0) 2", LOST "the formula needs an operator"},
+        {HEAD "X [s] (PMCO) -2", LOST "there is no variable 'PMCO'"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         cr_expect(strstr(parsed(cases[i][0]), cases[i][1]), "%s", parsed(cases[i][0]));
@@ -110,11 +116,11 @@ Test(groups_file, a_fault_has_file_line_and_cause)
 
 Test(groups_file, limits_are_faults)
 {
-    char events[2000] = "EVENTSET\n", metrics[2000] = "EVENTSET\nMETRICS\n";
-    for (int i = 0; i <= GROUP_MAX_METRICS; i++) {
+    char events[4000] = "EVENTSET\n", metrics[2000] = "EVENTSET\nMETRICS\n";
+    for (int i = 0; i <= GROUP_MAX_COUNTERS; i++)
         text_append(events, sizeof events, "V%d e\n", i);
+    for (int i = 0; i <= GROUP_MAX_METRICS; i++)
         text_append(metrics, sizeof metrics, "M%d 1\n", i);
-    }
-    cr_expect_str_eq(parsed(events), "g.txt:42: a group has at most 40 events");
+    cr_expect_str_eq(parsed(events), "g.txt:258: a group has at most 256 events");
     cr_expect_str_eq(parsed(metrics), "g.txt:67: a group has at most 64 metrics");
 }

@@ -159,7 +159,8 @@ Test(groups_machines, options_become_terms_and_part_of_the_name)
     char buffer[OPTIONS_EVENT_SIZE];
     struct span event;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        const struct group_counter counter = {span_of(cases[i].variable), span_of(cases[i].event)};
+        const struct group_counter counter = {.variable = span_of(cases[i].variable),
+                                              .event = span_of(cases[i].event)};
         cr_assert(counter_with_options(&counter, buffer, &event));
         memset(&list, 0, sizeof list);
         cr_assert(events_parse(&list, buffer, &problem), "%s", problem.text);
@@ -168,6 +169,7 @@ Test(groups_machines, options_become_terms_and_part_of_the_name)
         cr_expect_eq(list.events[0].count_user, cases[i].user, "%s", buffer);
         cr_expect_eq(list.events[0].count_kernel, cases[i].kernel, "%s", buffer);
     }
-    const struct group_counter no_value = {span_of("A:THRESHOLD"), span_of("r01c2")};
+    const struct group_counter no_value = {.variable = span_of("A:THRESHOLD"),
+                                           .event = span_of("r01c2")};
     cr_expect(!counter_with_options(&no_value, buffer, &event));
 }

@@ -1,5 +1,7 @@
 #include <criterion/criterion.h>
+#include <string.h>
 
+#include "groups/evaluate.h"
 #include "groups/likwid.h"
 #include "groups/options.h"
 
@@ -7,7 +9,7 @@ static bool spelled(const char *variable, const char *event, const char *expecte
 {
     char buffer[OPTIONS_EVENT_SIZE];
     struct span result;
-    const struct group_counter counter = {span_of(variable), span_of(event)};
+    const struct group_counter counter = {.variable = span_of(variable), .event = span_of(event)};
     return counter_with_options(&counter, buffer, &result) &&
            (!expected || span_is(result, expected));
 }
@@ -47,5 +49,87 @@ Test(likwid_events, architectures_have_their_names)
     cr_expect(span_is(likwid_architectures("GenuineIntel-6-55-4"), "skylakeX"));
     cr_expect(span_is(likwid_architectures("GenuineIntel-6-55-7"), "CLX,skylakeX"));
     cr_expect(span_is(likwid_architectures("AuthenticAMD-25-11-1"), "zen4"));
+    cr_expect(span_is(likwid_architectures("GenuineIntel-6-9E-A"), "coffeelake,skylake"));
+    cr_expect(span_is(likwid_architectures("0x00000000411fd401"), "arm8_v1"));
+    cr_expect_eq(likwid_architectures("0x00000000410fd490").length, 0); /* Neoverse N2 */
     cr_expect_eq(likwid_architectures("GenuineIntel-15-1-0").length, 0);
+}
+
+Test(likwid_events, an_offcore_event_takes_its_filter_from_its_options)
+{
+    cr_expect(spelled("PMC0:MATCH0=0x4908:MATCH1=0x3F8060", "OFFCORE_RESPONSE_0_OPTIONS",
+                      "cpu/OFFCORE_RESPONSE_0_OPTIONS,offcore_rsp=0x3f80604908,"
+                      "name='OFFCORE_RESPONSE_0_OPTIONS:MATCH0=0x4908:MATCH1=0x3F8060'/"));
+    cr_expect_not(spelled("PMC0:MATCH0=0x1", "L1D_REPLACEMENT", NULL));
+}
+
+static struct group group;
+static struct problem problem;
+
+/* Channels `first` to `last`, with reads on C0 and writes on C1. R and W stand for their sums. */
+static void read_channels(int first, int last, const char *formula)
+{
+    static char text[8000];
+    strcpy(text, "EVENTSET\n");
+    for (int i = first; i <= last; i++)
+        text_append(text, sizeof text, "MBOX%dC0 CAS_COUNT_RD\nMBOX%dC1 CAS_COUNT_WR\n", i, i);
+    text_append(text, sizeof text, "METRICS\nVolume [B] ");
+    for (const char *c = formula; *c; c++) {
+        if (*c != 'R' && *c != 'W')
+            text_append(text, sizeof text, "%c", *c);
+        for (int i = first; (*c == 'R' || *c == 'W') && i <= last; i++)
+            text_append(text, sizeof text, "%sMBOX%dC%d", i > first ? "+" : "", i, *c == 'W');
+    }
+    cr_assert(group_parse(&group, "g.txt", span_of(text), &problem), "%s", problem.text);
+}
+
+Test(likwid_events, channels_add_up_to_the_socket_once)
+{
+    const struct {
+        int channels;
+        const char *formula;
+        double value;
+    } cases[] = {
+        {6, "(R)*64", 6144}, {8, "64*(R+W)", 7680}, {48, "(R)/(W)", 4}, {8, "2*(W)+(R)", 144}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        read_channels(0, cases[i].channels - 1, cases[i].formula);
+        cr_assert_eq(group.metric_count, 1, "%s", problem.text);
+        struct formula_inputs inputs = {0};
+        for (uint32_t c = 0; c < group.counter_count; c++) {
+            cr_assert_str_eq(likwid_translation(&group.counters[c]),
+                             c % 2 ? "mem-write-bytes" : "mem-read-bytes");
+            inputs.counts[c] = c % 2 ? 1536 : 6144;
+        }
+        cr_expect_float_eq(formula_evaluate(&group, group.metrics[0].formula, &inputs),
+                           cases[i].value, 1e-9, "%s", cases[i].formula);
+    }
+}
+
+Test(likwid_events, some_channels_never_get_the_total_or_a_share_of_it)
+{
+    const char *const formulas[] = {
+        "MBOX0C0", "MBOX0C0/(R)", "R*64",
+        "2*R",     "R+MBOX0C0",   "max(MBOX0C0,MBOX1C0,MBOX2C0,MBOX3C0,MBOX4C0,MBOX5C0)"};
+    for (size_t i = 0; i < COUNT_OF(formulas); i++) {
+        read_channels(0, 5, formulas[i]);
+        cr_expect_eq(group.metric_count, 0, "%s", formulas[i]);
+        cr_expect(strstr(problem.text, "plain sum of all 6"), "%s", problem.text);
+    }
+    read_channels(0, 3, "R");
+    cr_expect_null(likwid_translation(&group.counters[0]));
+    read_channels(6, 11, "R");
+    cr_expect_null(likwid_translation(&group.counters[0]));
+}
+
+Test(likwid_events, a_top_down_counter_is_a_fraction_of_the_slots)
+{
+    cr_assert(group_parse(
+        &group, "g.txt",
+        span_of("EVENTSET\nTMA0 RETIRING\nFIXC3 TOPDOWN_SLOTS\nMETRICS\nR TMA0*100"), &problem));
+    cr_expect_str_eq(likwid_translation(&group.counters[0]), "topdown-retiring");
+    cr_expect(counter_bits_have(&group.metrics[0].inputs, 1));
+    cr_expect_eq(formula_evaluate(&group, group.metrics[0].formula,
+                                  &(struct formula_inputs){.counts = {250, 1000}}),
+                 25);
+    cr_expect_not(spelled("TMA0", "RETIRING", NULL));
 }

@@ -20,8 +20,9 @@ int32_t columns_find(const struct columns *columns, struct span name)
 static uint64_t inputs_of(const struct metric_column *metric)
 {
     uint64_t events = 0;
-    for (uint64_t rest = metric->definition->inputs; rest; rest &= rest - 1) {
-        const int32_t event = metric->group->events[__builtin_ctzll(rest)];
+    for (uint32_t counter = 0; counter_bits_next(&metric->definition->inputs, &counter);
+         counter++) {
+        const int32_t event = metric->group->events[counter];
         events |= UINT64_C(1) << (event < 0 ? EVENTS_MAX : event);
     }
     return events;

@@ -97,8 +97,8 @@ static struct value metric_value(const struct query *query, const struct metric_
                                     .sockets = columns->sockets,
                                     .numa_domains = columns->numa_domains};
     struct value value = value_of(0);
-    for (uint64_t rest = metric->definition->inputs; rest; rest &= rest - 1) {
-        const int counter = __builtin_ctzll(rest);
+    for (uint32_t counter = 0; counter_bits_next(&metric->definition->inputs, &counter);
+         counter++) {
         const int32_t event = metric->group->events[counter];
         const struct value input =
             event >= 0 ? event_value(query, (uint32_t)event)
@@ -177,8 +177,9 @@ int perfrt_monitor_finest_level(const perfrt_monitor_t *monitor, int column)
     if (!metric)
         return finest_level_of_event(monitor, (uint32_t)column);
     int finest = PERFRT_MONITOR_CPU;
-    for (uint64_t rest = metric->definition->inputs; rest; rest &= rest - 1) {
-        const int32_t event = metric->group->events[__builtin_ctzll(rest)];
+    for (uint32_t counter = 0; counter_bits_next(&metric->definition->inputs, &counter);
+         counter++) {
+        const int32_t event = metric->group->events[counter];
         if (event >= 0 && finest_level_of_event(monitor, (uint32_t)event) > finest)
             finest = finest_level_of_event(monitor, (uint32_t)event);
     }

@@ -30,12 +30,14 @@ static bool read_group(struct catalog *catalog, const char *name, struct group_s
                        struct group *group)
 {
     struct problem problem;
-    if (catalog_find(catalog, span_trim(span_of(name)), source, &problem) &&
-        group_parse(group, source->path ? source->path : source->name, source->text, &problem))
-        return true;
-    fflush(stdout);
-    complain("%s", problem.text);
-    return false;
+    const bool read =
+        catalog_find(catalog, span_trim(span_of(name)), source, &problem) &&
+        group_parse(group, source->path ? source->path : source->name, source->text, &problem);
+    if (!read || group->lost_metrics) {
+        fflush(stdout);
+        complain("%s", problem.text);
+    }
+    return read;
 }
 
 struct listing {

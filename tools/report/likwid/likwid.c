@@ -25,6 +25,7 @@ struct pair {
 };
 
 enum value_kind {
+    VALUE_UNKNOWN, /* such as one channel of a socket's total */
     VALUE_TIME,
     VALUE_CALLS,
     VALUE_COUNT,
@@ -141,7 +142,9 @@ static struct total add_values(const struct section *section, struct likwid_shee
     for (uint32_t c = 0; c < section->run->columns.count; c++) {
         const struct likwid_sum *sum = likwid_sum_at(section->row, c);
         double value = NAN;
-        if (section->run->given) {
+        if (kind == VALUE_UNKNOWN) {
+            total_add(&total, value);
+        } else if (section->run->given) {
             if (ask(section, kind, which, c, &value))
                 total_add(&total, value);
         } else if (kind == VALUE_SOCKET_COUNT || kind == VALUE_SOCKET_METRIC) {
@@ -212,8 +215,11 @@ static void print_counts(const struct section *section, const struct metric_set 
         SCOPED_STRING counter = new_string("%.*s", SPAN_ARGS(parsed->counters[c].variable));
         const int32_t wide =
             likwid_socket_count(&section->run->sockets, group->groups[0]->event_names[c]);
-        add_line(section, &pair, event, counter, wide < 0 ? VALUE_COUNT : VALUE_SOCKET_COUNT,
-                 wide < 0 ? c : (uint32_t)wide);
+        if (!counter_is_plain(&parsed->counters[c]))
+            add_line(section, &pair, event, counter, VALUE_UNKNOWN, 0);
+        else
+            add_line(section, &pair, event, counter, wide < 0 ? VALUE_COUNT : VALUE_SOCKET_COUNT,
+                     wide < 0 ? c : (uint32_t)wide);
     }
     print_pair(section, &pair, true);
 }

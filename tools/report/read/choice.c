@@ -43,6 +43,8 @@ bool choice_add_groups(struct choice *choice, const char *list)
         struct group_source source;
         sound = catalog_find(&catalog, name, &source, &problem) &&
                 group_parse(parsed, source.path ? source.path : source.name, source.text, &problem);
+        if (sound && parsed->lost_metrics)
+            complain("%s", problem.text);
         if (sound)
             *APPEND(choice->groups.items, choice->groups.count) =
                 new_string("%s%c%.*s", source.name, '\0', (int)source.text.length, source.text.at);

@@ -51,9 +51,7 @@ struct span metric_event_name(const struct metric *metric, uint32_t counter)
 
 bool metric_next_input(const struct metric *metric, uint32_t *counter)
 {
-    const uint64_t rest = metric->definition->inputs >> *counter;
-    *counter += rest ? (uint32_t)__builtin_ctzll(rest) : 0;
-    return rest != 0;
+    return counter_bits_next(&metric->definition->inputs, counter);
 }
 
 struct description {
@@ -70,6 +68,8 @@ static void describe_step(const struct formula_step *step, void *context)
         counter ? metric_event_name(&description->metric, step->which) : step->text;
     fprintf(description->meaning, "\n%d %u %u %.*s", (int)step->kind, counter ? 0 : step->which,
             step->operands, (int)text.length, text.at);
+    if (counter && !counter_is_plain(&description->metric.group->parsed.counters[step->which]))
+        fputs(" in part", description->meaning);
     if (step->kind == STEP_VARIABLE)
         description->metric.variables |= 1U << step->which;
 }
