@@ -17,6 +17,7 @@ struct group_counter {
         uint8_t part, parts; /* `parts` is 0 for any other counter */
         uint8_t weight;      /* how much the event counts for 1 of the sum */
     } share;
+    bool spare;     /* a memory channel that no formula reads */
     uint16_t whole; /* for a fraction, 1 + the counter that divides its event; else 0 */
 };
 

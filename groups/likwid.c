@@ -37,35 +37,35 @@ static bool has_options(const struct group_counter *counter)
 /* LIKWID's formulas add up memory channels, of which perfrt reads only the socket's total. */
 static const struct traffic {
     char unit[5], event[20], total[36];
-    uint8_t bytes;          /* of the total, for each count */
-    uint8_t least_channels; /* fewer are only a part of any socket */
-    uint8_t events;         /* that make up a channel's count */
+    uint8_t bytes;   /* of the total, for each count */
+    uint16_t needed; /* a bit for each channel of the smallest socket */
+    uint8_t events;  /* that make up a channel's count */
 } traffic[] = {
-    {"MBOX", "CAS_COUNT_RD", "mem-read-bytes", 64, 6, 1},
-    {"MBOX", "CAS_COUNT_WR", "mem-write-bytes", 64, 6, 1},
-    {"MBOX", "CAS_COUNT_SCH0_RD", "mem-read-bytes", 64, 8, 2},
-    {"MBOX", "CAS_COUNT_SCH1_RD", "mem-read-bytes", 64, 8, 2},
-    {"MBOX", "CAS_COUNT_SCH0_WR", "mem-write-bytes", 64, 8, 2},
-    {"MBOX", "CAS_COUNT_SCH1_WR", "mem-write-bytes", 64, 8, 2},
-    {"MBOX", "MC_CAS_READS", "mem-read-bytes", 64, 6, 1},
-    {"MBOX", "MC_CAS_WRITES", "mem-write-bytes", 64, 6, 1},
-    {"MBOX", "MEMORY_READS", "mem-read-bytes", 64, 2, 1},
-    {"MBOX", "MEMORY_WRITES", "mem-write-bytes", 64, 2, 1},
-    {"MDEV", "DDR_READ_BYTES", "mem-read-bytes", 64, 4, 1},
-    {"MDEV", "DDR_WRITE_BYTES", "mem-write-bytes", 64, 4, 1},
-    {"UMC", "CAS_CMD_RD", "mem-read-bytes", 64, 12, 1},
-    {"UMC", "CAS_CMD_WR", "mem-write-bytes", 64, 12, 1},
-    {"SCF", "CMEM_RD_DATA", "mem-read-bytes", 32, 1, 1},
-    {"SCF", "CMEM_WR_TOTAL_BYTES", "mem-write-bytes", 1, 1, 1},
-    {"HBM", "CAS_COUNT_RD", "uncore_hbm/event=0x05,umask=0xcf/", 1, 16, 1},
-    {"HBM", "CAS_COUNT_WR", "uncore_hbm/event=0x05,umask=0xf0/", 1, 16, 1},
+    {"MBOX", "CAS_COUNT_RD", "mem-read-bytes", 64, 0x3f, 1},
+    {"MBOX", "CAS_COUNT_WR", "mem-write-bytes", 64, 0x3f, 1},
+    {"MBOX", "CAS_COUNT_SCH0_RD", "mem-read-bytes", 64, 0xff, 2},
+    {"MBOX", "CAS_COUNT_SCH1_RD", "mem-read-bytes", 64, 0xff, 2},
+    {"MBOX", "CAS_COUNT_SCH0_WR", "mem-write-bytes", 64, 0xff, 2},
+    {"MBOX", "CAS_COUNT_SCH1_WR", "mem-write-bytes", 64, 0xff, 2},
+    {"MBOX", "MC_CAS_READS", "mem-read-bytes", 64, 0x77, 1},
+    {"MBOX", "MC_CAS_WRITES", "mem-write-bytes", 64, 0x77, 1},
+    {"MBOX", "MEMORY_READS", "mem-read-bytes", 64, 0x3, 1},
+    {"MBOX", "MEMORY_WRITES", "mem-write-bytes", 64, 0x3, 1},
+    {"MDEV", "DDR_READ_BYTES", "mem-read-bytes", 64, 0xf, 1},
+    {"MDEV", "DDR_WRITE_BYTES", "mem-write-bytes", 64, 0xf, 1},
+    {"UMC", "CAS_CMD_RD", "mem-read-bytes", 64, 0xfff, 1},
+    {"UMC", "CAS_CMD_WR", "mem-write-bytes", 64, 0xfff, 1},
+    {"SCF", "CMEM_RD_DATA", "mem-read-bytes", 32, 0x1, 1},
+    {"SCF", "CMEM_WR_TOTAL_BYTES", "mem-write-bytes", 1, 0x1, 1},
+    {"HBM", "CAS_COUNT_RD", "uncore_hbm/event=0x05,umask=0xcf/", 1, 0xffff, 1},
+    {"HBM", "CAS_COUNT_WR", "uncore_hbm/event=0x05,umask=0xf0/", 1, 0xffff, 1},
 };
 
 static const struct traffic *traffic_of(const struct group_counter *counter)
 {
     for (const struct traffic *row = traffic; row < traffic + COUNT_OF(traffic); row++)
         if (is_unit(counter->variable, row->unit) && span_is(counter->event, row->event))
-            return has_options(counter) ? NULL : row;
+            return has_options(counter) || counter->spare ? NULL : row;
     return NULL;
 }
 
@@ -97,8 +97,8 @@ static void share_total(struct group *group, uint32_t first, const struct traffi
             channels[other != row] |= UINT64_C(1) << channel_of(&group->counters[i], row);
     }
     const uint32_t count = (uint32_t)__builtin_popcountll(channels[0]);
-    if (count < row->least_channels || channels[0] & (channels[0] + 1) ||
-        (row->events > 1 && channels[1] != channels[0]))
+    const bool has_gap = channels[0] & (channels[0] + 1) && channels[0] != row->needed;
+    if (row->needed & ~channels[0] || has_gap || (row->events > 1 && channels[1] != channels[0]))
         return;
     for (uint32_t i = first; i < group->counter_count; i++) {
         struct group_counter *const counter = &group->counters[i];
@@ -133,8 +133,24 @@ static void relate_to_slots(struct group *group, struct group_counter *counter)
             counter->whole = (uint16_t)(i + 1);
 }
 
+static bool is_mentioned(const struct group *group, struct span variable)
+{
+    for (uint32_t m = 0; m < group->metric_count; m++) {
+        const struct span line = group->metrics[m].formula;
+        for (size_t i = 0; i + variable.length <= line.length; i++)
+            if (spans_match((struct span){line.at + i, variable.length}, variable))
+                return true;
+    }
+    return false;
+}
+
 void likwid_relate_counters(struct group *group)
 {
+    /* Some of LIKWID's files list a channel more than they add up, which the socket does not have.
+     */
+    for (uint32_t i = 0; group->metric_count && i < group->counter_count; i++)
+        if (likwid_has_special_counter(&group->counters[i]) && traffic_of(&group->counters[i]))
+            group->counters[i].spare = !is_mentioned(group, group->counters[i].variable);
     for (uint32_t i = 0; i < group->counter_count; i++) {
         struct group_counter *const counter = &group->counters[i];
         if (!likwid_has_special_counter(counter))
@@ -198,7 +214,7 @@ bool likwid_has_special_counter(const struct group_counter *counter)
         outside |= is_unit((struct span){name.at + skipped, name.length - skipped}, "BOX");
     for (size_t i = 0; i < COUNT_OF(units); i++)
         outside |= is_unit(name, units[i]);
-    return (outside && (is_likwid_name(counter->event) || traffic_of(counter))) ||
+    return (outside && (is_likwid_name(counter->event) || counter->spare || traffic_of(counter))) ||
            topdown_event(counter);
 }
 
@@ -207,7 +223,7 @@ const char *likwid_why_untranslated(const struct group_counter *counter)
     if (topdown_event(counter))
         return "a top-down fraction needs TOPDOWN_SLOTS in its group, and takes no options";
     if (traffic_of(counter))
-        return "memory traffic is read for whole sockets, and the group lacks some channels";
+        return "memory traffic is read for whole sockets, and the group adds up only some channels";
     if (fabric_event(counter) && !has_options(counter))
         return "only Zen 1 to 3 have the event; use the group MEM";
     return "it is a socket's counter, and its event is not translated; give a PMU and its terms";
@@ -215,5 +231,5 @@ const char *likwid_why_untranslated(const struct group_counter *counter)
 
 bool likwid_is_placeholder(const struct group_counter *counter)
 {
-    return span_is(counter->event, "MERGE");
+    return counter->spare || span_is(counter->event, "MERGE");
 }

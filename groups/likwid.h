@@ -6,7 +6,8 @@
 /* The comma-separated folders under ~/.likwid/groups for a CPU's ID; may be empty. */
 struct span likwid_architectures(const char *cpu);
 
-/* Fills in what the group's counters stand for, where that takes more than their own line. */
+/* Fills in what the group's counters stand for, where that takes more than their own line.
+ * The metrics must still be whole lines. */
 void likwid_relate_counters(struct group *group);
 
 /* perfrt's spelling for one of LIKWID's events that no core's code describes, or null. */
@@ -23,5 +24,6 @@ bool likwid_has_special_counter(const struct group_counter *counter);
 /* Why such a counter has no translation. */
 const char *likwid_why_untranslated(const struct group_counter *counter);
 
-/* AMD's MERGE only reserves a second counter for the event before it, as the kernel does itself. */
+/* Whether nothing is lost without it. AMD's MERGE only reserves a second counter for the event
+ * before it, as the kernel does itself. */
 bool likwid_is_placeholder(const struct group_counter *counter);

@@ -91,7 +91,7 @@ static void warn(struct selection *selection, const char *text)
 {
     const char *const kept = memory_keep_text(span_of(text));
     if (kept)
-        selection->warning = joined(selection->warning ? selection->warning : "", ". ", kept);
+        selection->warning = joined(selection->warning ? selection->warning : "", "; ", kept);
 }
 
 static bool smt_is_active(void)

@@ -55,12 +55,12 @@ test_the_group_path_comes_first_and_the_model_before_the_rest() {
 
 test_a_faulty_file_stops_the_command_but_not_a_preloaded_program() {
     write_group bad.txt Bad
-    echo 'Wrong NZ/2' >>bad.txt
+    printf 'EVENTSET\nNZ\n' >>bad.txt
     expect_status 125 "$PERFRT" run -g bad.txt touch ran
-    expect_contains "$stderr" "bad.txt:9: there is no variable 'NZ'; did you mean NS?"
+    expect_contains "$stderr" "bad.txt:10: 'NZ' is not a variable and an event"
     [[ ! -e ran ]]
     expect_status 0 preloaded PERFRT_GROUP=bad.txt touch ran
-    expect_contains "$stderr" "bad.txt:9:"
+    expect_contains "$stderr" "bad.txt:10:"
     expect_json '.processes[0].events' '[]'
 }
 

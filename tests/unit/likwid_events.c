@@ -89,8 +89,10 @@ Test(likwid_events, channels_add_up_to_the_socket_once)
         int channels;
         const char *formula;
         double value;
-    } cases[] = {
-        {6, "(R)*64", 6144}, {8, "64*(R+W)", 7680}, {48, "(R)/(W)", 4}, {8, "2*(W)+(R)", 144}};
+    } cases[] = {{6, "(R)*64+0*(W)", 6144},
+                 {8, "64*(R+W)", 7680},
+                 {48, "(R)/(W)", 4},
+                 {8, "2*(W)+(R)", 144}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         read_channels(0, cases[i].channels - 1, cases[i].formula);
         cr_assert_eq(group.metric_count, 1, "%s", problem.text);
@@ -105,16 +107,25 @@ Test(likwid_events, channels_add_up_to_the_socket_once)
     }
 }
 
+Test(likwid_events, a_channel_that_no_formula_reads_takes_no_share)
+{
+    read_channels(0, 6, "MBOX0C0+MBOX1C0+MBOX2C0+MBOX3C0+MBOX4C0+MBOX5C0");
+    cr_assert_eq(group.metric_count, 1, "%s", problem.text);
+    cr_expect_eq(group.counters[0].share.parts, 6);
+    cr_expect(likwid_is_placeholder(&group.counters[12]));
+}
+
 Test(likwid_events, some_channels_never_get_the_total_or_a_share_of_it)
 {
-    const char *const formulas[] = {
-        "MBOX0C0", "MBOX0C0/(R)", "R*64",
-        "2*R",     "R+MBOX0C0",   "max(MBOX0C0,MBOX1C0,MBOX2C0,MBOX3C0,MBOX4C0,MBOX5C0)"};
+    const char *const formulas[] = {"MBOX0C0/(R)", "R*64", "2*R", "R+MBOX0C0",
+                                    "max(MBOX0C0,MBOX1C0,MBOX2C0,MBOX3C0,MBOX4C0,MBOX5C0)"};
     for (size_t i = 0; i < COUNT_OF(formulas); i++) {
         read_channels(0, 5, formulas[i]);
         cr_expect_eq(group.metric_count, 0, "%s", formulas[i]);
         cr_expect(strstr(problem.text, "plain sum of all 6"), "%s", problem.text);
     }
+    read_channels(0, 5, "MBOX0C0");
+    cr_expect_null(likwid_translation(&group.counters[0]));
     read_channels(0, 3, "R");
     cr_expect_null(likwid_translation(&group.counters[0]));
     read_channels(6, 11, "R");

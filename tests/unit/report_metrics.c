@@ -170,6 +170,6 @@ Test(report_metrics, an_unreadable_group_costs_only_its_metrics)
     build_process(10, EVENTS "CPI C/J\n");
     build_work(0, 100, 50, 1);
     save_record("a");
-    expect_words(render(report_table), "the metrics of WORK:5: there is no variable 'J'");
+    expect_words(render(report_table), "in the group WORK:5: the metric is left out");
     cr_expect_eq(number_at(render_json(), "processes.0.threads.0.counts.cycles"), 50);
 }

@@ -25,7 +25,7 @@ struct pair {
 };
 
 enum value_kind {
-    VALUE_UNKNOWN, /* such as one channel of a socket's total */
+    VALUE_NOT_KEPT, /* such as one channel of a socket's total */
     VALUE_TIME,
     VALUE_CALLS,
     VALUE_COUNT,
@@ -142,7 +142,7 @@ static struct total add_values(const struct section *section, struct likwid_shee
     for (uint32_t c = 0; c < section->run->columns.count; c++) {
         const struct likwid_sum *sum = likwid_sum_at(section->row, c);
         double value = NAN;
-        if (kind == VALUE_UNKNOWN) {
+        if (kind == VALUE_NOT_KEPT) {
             total_add(&total, value);
         } else if (section->run->given) {
             if (ask(section, kind, which, c, &value))
@@ -216,7 +216,7 @@ static void print_counts(const struct section *section, const struct metric_set 
         const int32_t wide =
             likwid_socket_count(&section->run->sockets, group->groups[0]->event_names[c]);
         if (!counter_is_plain(&parsed->counters[c]))
-            add_line(section, &pair, event, counter, VALUE_UNKNOWN, 0);
+            add_line(section, &pair, event, counter, VALUE_NOT_KEPT, 0);
         else
             add_line(section, &pair, event, counter, wide < 0 ? VALUE_COUNT : VALUE_SOCKET_COUNT,
                      wide < 0 ? c : (uint32_t)wide);

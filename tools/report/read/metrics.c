@@ -124,6 +124,8 @@ static void add_group(struct metric_set *set, const char *name, const char *text
     if (!group_parse(&group->parsed, name, span_of(group->text), &problem)) {
         group->problem = new_string("%s", problem.text);
         group->parsed.counter_count = group->parsed.metric_count = 0;
+    } else if (group->parsed.lost_metrics) {
+        group->problem = new_string("%s", problem.text);
     }
     for (uint32_t c = 0; c < group->parsed.counter_count; c++)
         group->event_names[c] = name_in_record(&group->parsed.counters[c]);

@@ -7,7 +7,7 @@
 
 struct recorded_group {
     char *name, *text;
-    char *problem; /* why this version cannot read it; it then has no metrics */
+    char *problem; /* why this version cannot read it, or some of its metrics */
     struct group parsed;
     char *event_names[GROUP_MAX_COUNTERS];
     int32_t events[GROUP_MAX_COUNTERS]; /* the bound event of each counter, or -1 */

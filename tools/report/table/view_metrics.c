@@ -117,7 +117,7 @@ void view_metric_notes(const struct overview *overview, FILE *out, struct notes_
     print_lacking(overview, out, style.width);
     for (uint32_t g = 0; g < overview->metrics.group_count; g++)
         if (overview->metrics.groups[g]->problem)
-            display_paragraph(out, style.width, "  Unavailable  ", "the metrics of %s",
+            display_paragraph(out, style.width, "  Unavailable  ", "in the group %s",
                               overview->metrics.groups[g]->problem);
     if (overview->all.threads > 1 && view_has_metrics(overview))
         display_paragraph(out, style.width, "  Metrics      ",
