@@ -44,6 +44,14 @@ bool group_next_line(struct span *rest, struct span *line)
     return true;
 }
 
+size_t group_size_for(struct span text)
+{
+    size_t lines = 0;
+    for (struct span line; lines < GROUP_MAX_COUNTERS && group_next_line(&text, &line);)
+        lines++;
+    return offsetof(struct group, counters) + lines * sizeof(struct group_counter);
+}
+
 struct span group_text_between(const char *start, const char *end)
 {
     return span_trim((struct span){start, (size_t)(end - start)});

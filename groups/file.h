@@ -41,7 +41,7 @@ struct group {
     uint32_t counter_count, metric_count;
     uint32_t lost_metrics; /* lines that are left out of `metrics` for a fault */
     struct group_metric metrics[GROUP_MAX_METRICS];
-    struct group_counter counters[GROUP_MAX_COUNTERS];
+    struct group_counter counters[GROUP_MAX_COUNTERS]; /* last, for group_size_for() */
 };
 
 static inline void counter_bits_add(struct counter_bits *bits, uint32_t counter)
@@ -53,6 +53,9 @@ static inline bool counter_bits_have(const struct counter_bits *bits, uint32_t c
 {
     return bits->words[counter / 64] >> counter % 64 & 1;
 }
+
+/* How much of a struct group is enough for this text: few files need all its counters. */
+size_t group_size_for(struct span text);
 
 /* Advances `counter` to the first one from there on that is among the bits. */
 bool counter_bits_next(const struct counter_bits *bits, uint32_t *counter);

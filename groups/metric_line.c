@@ -155,14 +155,16 @@ static void misuse(struct reading *reading)
 static void read_step(const struct formula_step *step, void *context)
 {
     struct reading *const reading = context;
-    const struct group_counter *const counter =
-        step->kind == STEP_COUNTER ? &reading->group->counters[step->which] : NULL;
-    if (counter)
+    bool is_share = false;
+    if (step->kind == STEP_COUNTER) {
+        const struct group_counter *const counter = &reading->group->counters[step->which];
         counter_bits_add(&reading->inputs, step->which);
-    if (counter && counter->whole)
-        counter_bits_add(&reading->inputs, counter->whole - 1U);
+        if (counter->whole)
+            counter_bits_add(&reading->inputs, counter->whole - 1U);
+        is_share = counter->share.parts;
+    }
 
-    if (counter && counter->share.parts && !counter_bits_have(&reading->added, step->which)) {
+    if (is_share && !counter_bits_have(&reading->added, step->which)) {
         counter_bits_add(&reading->added, step->which);
         reading->values++;
     } else if (step->kind == STEP_OPERATOR && step->which == '+') {

@@ -203,6 +203,18 @@ static bool add_group(struct selection *selection, const struct group_source *so
     return true;
 }
 
+static bool read_group(struct selection *selection, const struct group_source *source,
+                       struct problem *problem)
+{
+    const size_t size = group_size_for(source->text);
+    struct group *const group = memory_take(size);
+    if (!group)
+        return problem_set(problem, "no memory for a group");
+    const bool added = add_group(selection, source, group, problem);
+    memory_give(group, size);
+    return added;
+}
+
 bool selection_of(struct selection *selection, const char *names, const char *events,
                   struct problem *problem)
 {
@@ -210,7 +222,6 @@ bool selection_of(struct selection *selection, const char *names, const char *ev
     struct workspace {
         struct catalog catalog;
         struct problem cause;
-        struct group group;
     } *work = memory_take(sizeof *work);
     if (!work)
         return problem_set(problem, "no memory for a group");
@@ -219,7 +230,7 @@ bool selection_of(struct selection *selection, const char *names, const char *ev
     struct span rest = span_of(names || events ? names : "DEFAULT"), name;
     for (struct group_source source; span_next(&rest, ',', &name);) {
         if (!name.length || (catalog_find(&work->catalog, name, &source, &work->cause) &&
-                             add_group(selection, &source, &work->group, &work->cause)))
+                             read_group(selection, &source, &work->cause)))
             continue;
         if (valid)
             valid = problem_set(problem, "%s", work->cause.text);

@@ -7,11 +7,11 @@
 #include "base/cpu_id.h"
 
 #define EMBED(name, path)                                                                          \
-    __asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection");        \
-    extern const char name[] __attribute__((visibility("hidden")))
+    __asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection")
 
 EMBED(likwid_processors, "groups/data/likwid.txt");
 EMBED(likwid_codes, "backends/modules/likwid_names/codes.txt");
+__attribute__((visibility("hidden"))) extern const char likwid_processors[], likwid_codes[];
 
 static struct span processor;
 
