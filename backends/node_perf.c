@@ -25,7 +25,7 @@ static const struct node_trouble closed = {"the program closed the counter's fil
 static int open_on_cpu(void *context)
 {
     const struct node_probe *probe = context;
-    if (!unseen_filters_spare(CALL_PERF_EVENT_OPEN))
+    if (!unseen_filters_spare_perf())
         return -EPERM;
     /* These PMUs reject every exclude_* bit. Events are not grouped, so that more of them than
      * there are counters can take turns. */

@@ -16,9 +16,7 @@ bool perf_needs_other_owner;
 static int open_attributes(struct perf_event_attr *attributes, int leader,
                            struct perf_target target)
 {
-    /* In another PID namespace, the thread's id would mean some other process. */
-    if (!unseen_filters_spare(CALL_PERF_EVENT_OPEN) ||
-        (target.tid > 0 && helper_process_parent() && sys(getppid, 0) <= 0))
+    if (!unseen_filters_spare_perf())
         return -EPERM;
     attributes->size = PERF_ATTR_SIZE_VER1;
     const int32_t tid = target.tid, cpu = target.cpu;
@@ -127,7 +125,7 @@ static int map_watch(void *context)
 perf_page *perf_map_switch_watch(int32_t tid)
 {
     struct watch watch = {.tid = tid};
-    with_private_table_as((struct table_wishes){-1, perf_needs_other_owner}, map_watch, &watch);
+    with_private_table_as((struct table_wishes){-1, true}, map_watch, &watch);
     return watch.page;
 }
 

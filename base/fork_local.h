@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/resource.h>
 
 #include "base/float_state.h"
 
@@ -26,6 +27,9 @@ struct fork_local {
     } wiped_arena, kept_arena;
     void *free_blocks[MEMORY_CLASSES];
     uint32_t perf_pages; /* the kernel leaves them out of the child */
+    struct {
+        struct rusage usage, children_before; /* theirs, and that of the program's own children */
+    } helpers;
     bool process_started;
 };
 

@@ -1,18 +1,18 @@
 #include "base/helper_process.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <sched.h>
-#include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-#include "base/environment.h"
+#include "base/checkers.h"
+#include "base/fork_local.h"
 #include "base/invariant.h"
 #include "base/lock.h"
 #include "base/memory.h"
 #include "base/sys.h"
-#include "base/unseen_filters.h"
 
 struct job {
     helper_work *work;
@@ -20,6 +20,7 @@ struct job {
     int result;
 };
 
+static uintptr_t reserved_for;
 static THREAD_LOCAL const char *parent_name;
 static THREAD_LOCAL uint64_t *switch_tally;
 
@@ -78,31 +79,69 @@ static long start_child(long flags, struct job *job)
 #endif
 }
 
-/* After unshare(CLONE_NEWPID) the link dangles, and the namespace would end with our child. */
-static bool next_child_is_init(void)
+/* After unshare(CLONE_NEWPID), our child would be the new namespace's first, and take it along. */
+static bool children_get_other_namespace(void)
 {
     static const char link[] = "/proc/thread-self/ns/pid_for_children";
-    struct stat status;
-    const long followed = sys(faccessat, AT_FDCWD, link, F_OK);
-    return followed == -ENOENT &&
-           sys(newfstatat, AT_FDCWD, link, &status, AT_SYMLINK_NOFOLLOW) == 0;
+    struct stat theirs = {0}, ours = {0};
+    if (sys(newfstatat, AT_FDCWD, link, &theirs, 0) < 0)
+        return sys(newfstatat, AT_FDCWD, link, &theirs, AT_SYMLINK_NOFOLLOW) == 0;
+    return sys(newfstatat, AT_FDCWD, "/proc/thread-self/ns/pid", &ours, 0) == 0 &&
+           ours.st_ino != theirs.st_ino;
 }
 
 bool helper_process_may_start(void)
 {
-    return sys_is_allowed(exit_group, 0) && sys_is_allowed(wait4, 1, 1, __WCLONE) &&
-           !next_child_is_init();
+    return sys_is_allowed(exit_group, 0) && sys_is_allowed(wait4, 1, 0, __WCLONE, 1) &&
+           !children_get_other_namespace();
 }
 
-/* It ends a program that asks for a kind of child that it does not know. */
-static bool is_under_valgrind(void)
+static void add_time(struct timeval *sum, struct timeval time, long sign)
 {
-    static int32_t known = -1;
-    if (known < 0) {
-        const char *preloads = environment_get("LD_PRELOAD");
-        known = preloads && strstr(preloads, "/vgpreload_core-");
+    const long total =
+        (sum->tv_sec + sign * time.tv_sec) * 1000000 + sum->tv_usec + sign * time.tv_usec;
+    *sum = (struct timeval){total > 0 ? total / 1000000 : 0, total > 0 ? total % 1000000 : 0};
+}
+
+static void add_usage(struct rusage *sum, const struct rusage *usage, long sign)
+{
+    add_time(&sum->ru_utime, usage->ru_utime, sign);
+    add_time(&sum->ru_stime, usage->ru_stime, sign);
+    sum->ru_minflt += sign * usage->ru_minflt;
+    sum->ru_majflt += sign * usage->ru_majflt;
+    sum->ru_inblock += sign * usage->ru_inblock;
+    sum->ru_oublock += sign * usage->ru_oublock;
+    sum->ru_nvcsw += sign * usage->ru_nvcsw;
+    sum->ru_nivcsw += sign * usage->ru_nivcsw;
+}
+
+/* A real child has faults, and about as much memory as its parent had. */
+void helper_processes_leave_out(struct rusage *children)
+{
+    const struct fork_local *const local = fork_local();
+    add_usage(children, &local->helpers.usage, -1);
+    if (children->ru_minflt == local->helpers.children_before.ru_minflt)
+        *children = local->helpers.children_before;
+}
+
+bool helper_process_await(long child)
+{
+    struct fork_local *const local = fork_local();
+    struct rusage usage = {0};
+    if (!parent_name && sys(getrusage, RUSAGE_CHILDREN, &usage) == 0) {
+        helper_processes_leave_out(&usage);
+        local->helpers.children_before = usage;
     }
-    return known;
+    if (sys_unchecked(wait4, child, 0, __WCLONE, &usage) != child)
+        return false;
+    if (!parent_name)
+        add_usage(&local->helpers.usage, &usage, 1);
+    return true;
+}
+
+void helper_processes_reserve_for_caller(bool reserves)
+{
+    __atomic_store_n(&reserved_for, reserves ? (uintptr_t)pthread_self() : 0, __ATOMIC_SEQ_CST);
 }
 
 static uint64_t own_switches(void)
@@ -117,11 +156,14 @@ int helper_process_run(helper_work *work, void *context, bool shares_descriptors
 {
     INVARIANT(lock_is_mine());
     const long flags = CLONE_VM | CLONE_VFORK | (shares_descriptors ? CLONE_FILES : 0);
-    if (is_under_valgrind())
+    const uintptr_t only = __atomic_load_n(&reserved_for, __ATOMIC_SEQ_CST);
+    /* Valgrind ends a program that asks for a kind of child that it does not know. */
+    if (valgrind_runs("core"))
         return -ENOSYS;
+    if (only && only != (uintptr_t)pthread_self())
+        return -ECANCELED;
     /* The child must not run the program's signal handlers. */
-    if (!lock_blocks_signals() || !sys_is_allowed(clone, flags) ||
-        !unseen_filters_spare(CALL_CLONE) || !helper_process_may_start())
+    if (!lock_blocks_signals() || !sys_is_allowed(clone, flags) || !helper_process_may_start())
         return -EPERM;
 
     const uint64_t switches = own_switches();
@@ -133,10 +175,9 @@ int helper_process_run(helper_work *work, void *context, bool shares_descriptors
     }
     struct job job = {work, context, -EINTR};
     const long child = start_child(flags, &job);
-    int status;
-    if (child > 0)
-        sys_unchecked(wait4, child, &status, __WCLONE);
     parent_name = outer_name;
+    if (child > 0)
+        helper_process_await(child);
     if (switch_tally)
         *switch_tally += own_switches() - switches;
     return child > 0 ? job.result : child == -EINVAL ? -ENOSYS : (int)child;

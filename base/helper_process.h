@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/resource.h>
 
 typedef int helper_work(void *context);
 
@@ -14,6 +15,17 @@ int helper_process_run(helper_work *work, void *context, bool shares_descriptors
 
 /* Whether a child of any kind can come and go without harm. */
 bool helper_process_may_start(void);
+
+/* Waits for such a child. False if that failed. */
+bool helper_process_await(long child);
+
+/* One that outlived its thread would be a stranger to the next program, or to this one's reaper. So
+ * while the process is about to end or be replaced, other threads get -ECANCELED. This one call
+ * needs no lock. */
+void helper_processes_reserve_for_caller(bool reserves);
+
+/* Takes the helpers out of what getrusage() has said of the children. */
+void helper_processes_leave_out(struct rusage *children);
 
 /* In a helper, the program's name under /proc, for which /proc/self will not do; otherwise null. */
 const char *helper_process_parent(void);

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <signal.h>
 
+#include "base/checkers.h"
 #include "base/fork_local.h"
 #include "base/invariant.h"
 #include "base/sys.h"
@@ -63,6 +64,7 @@ void lock_take(void)
     local->lock.is_only_thread = false;
     local->lock.signal_mask = before;
     local->lock.float_state = float_state_hold();
+    race_checker_skip_thread(true);
 }
 
 void lock_release(void)
@@ -72,6 +74,7 @@ void lock_release(void)
     if (--local->lock.depth > 0)
         return;
 
+    race_checker_skip_thread(false);
     const bool blocked = local->lock.blocks_signals;
     const uint64_t before = local->lock.signal_mask;
     float_state_restore(&local->lock.float_state);

@@ -4,6 +4,7 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
+#include "base/checkers.h"
 #include "base/fork_local.h"
 #include "base/lock.h"
 #include "base/sys.h"
@@ -21,8 +22,9 @@ bool memory_has_failed(void)
     return __atomic_load_n(&has_failed, __ATOMIC_RELAXED);
 }
 
-static void *noting_failure(void *pages)
+static void *noting(void *pages, size_t size)
 {
+    race_checker_skip_memory(pages, size);
     if (!pages)
         __atomic_store_n(&has_failed, true, __ATOMIC_RELAXED);
     return pages;
@@ -42,7 +44,7 @@ static void *kept_pages(size_t size)
 static void *carve(struct arena *arena, size_t size, void *(*get_pages)(size_t))
 {
     if (arena->left < size) {
-        char *pages = noting_failure(get_pages(ARENA_SIZE));
+        char *pages = noting(get_pages(ARENA_SIZE), ARENA_SIZE);
         if (!pages)
             return NULL;
         /* Adjacent arenas merge, and a huge page there would be 2 MB of resident memory. */
@@ -66,7 +68,7 @@ static uint32_t size_class(size_t size)
 void *memory_take(size_t size)
 {
     if (size > LARGEST_BLOCK)
-        return noting_failure(fork_local_pages(size));
+        return noting(fork_local_pages(size), size);
 
     LOCKED;
     struct fork_local *const local = fork_local();
@@ -95,7 +97,7 @@ void memory_give(void *block, size_t size)
 void *memory_keep(size_t size)
 {
     if (size > LARGEST_BLOCK)
-        return noting_failure(kept_pages(size));
+        return noting(kept_pages(size), size);
     LOCKED;
     return carve(&fork_local()->kept_arena, ROUND_UP(size ? size : 1, 16), kept_pages);
 }

@@ -62,7 +62,8 @@ static int leave_table_and_begin(void *argument)
 
 static int run_in_helper(struct request *request)
 {
-    if (!lacks_close_range && unseen_filters_spare(CALL_CLOSE_RANGE)) {
+    unseen_filters_check();
+    if (!lacks_close_range && sandbox_allows(CLOSE_RANGE_NUMBER, NULL)) {
         const int result = helper_process_run(leave_table_and_begin, request, true);
         if (!lacks_close_range)
             return result;

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <sys/utsname.h>
 
+#include "base/checkers.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/invariant.h"
@@ -45,6 +46,7 @@ static bool add_chunk(size_t needed)
         return false;
     }
     sys(madvise, at, size, MADV_DONTFORK);
+    race_checker_skip_memory(at, size);
     *chunk = (struct record_chunk){at, offset, (uint32_t)size, NULL};
     *(last ? &last->next : &record_writer.first) = chunk;
     last = chunk;

@@ -6,7 +6,7 @@
 
 #include "base/environment.h"
 #include "base/invariant.h"
-#include "base/settings.h"
+#include "base/text.h"
 
 /* Each filter follows a step that has one of these codes, and its length as the operand. */
 enum { FILTER_HOLDS = 0xffff, FILTER_WAS_REFUSED = 0xfffe, STEP_DIGITS = 16 };
@@ -16,7 +16,7 @@ bool sandbox_known_absent;
 /* Static, since a filter may forbid getting memory. Steps are only appended. */
 static struct filter_step steps[SANDBOX_MOST_STEPS + 1];
 static uint32_t used;
-static bool loaded;
+static bool loaded, forbidden[512];
 static char variable[32 + COUNT_OF(steps) * STEP_DIGITS];
 
 static uint32_t filter_after(uint32_t at)
@@ -26,7 +26,7 @@ static uint32_t filter_after(uint32_t at)
 
 static void write_variable(void)
 {
-    char *end = variable + sprintf(variable, "%s=", setting_name(SETTING_SANDBOX));
+    char *end = variable + sprintf(variable, "%s=", SANDBOX_VARIABLE);
     for (uint32_t i = 0; i < used; i++) {
         uint64_t word;
         memcpy(&word, &steps[i], sizeof word);
@@ -73,7 +73,7 @@ void sandbox_load(const char *text)
 static uint32_t steps_in_use(void)
 {
     if (!__atomic_load_n(&loaded, __ATOMIC_ACQUIRE))
-        sandbox_load(environment_get(setting_name(SETTING_SANDBOX)));
+        sandbox_load(environment_get(SANDBOX_VARIABLE));
     return __atomic_load_n(&used, __ATOMIC_ACQUIRE);
 }
 
@@ -84,11 +84,20 @@ static bool holds(uint32_t at)
 
 bool sandbox_allows(long number, const long arguments[6])
 {
+    if (__atomic_load_n(&forbidden[(size_t)number % COUNT_OF(forbidden)], __ATOMIC_RELAXED))
+        return false;
     for (uint32_t at = 0, end = steps_in_use(); at < end; at = filter_after(at))
         if (holds(at) &&
             !filter_program_allows(steps + at + 1, steps[at].operand, number, arguments))
             return false;
     return true;
+}
+
+void sandbox_forbid(long number)
+{
+    steps_in_use();
+    __atomic_store_n(&forbidden[(size_t)number % COUNT_OF(forbidden)], true, __ATOMIC_RELAXED);
+    __atomic_store_n(&sandbox_known_absent, false, __ATOMIC_SEQ_CST);
 }
 
 uint32_t sandbox_filter_count(void)

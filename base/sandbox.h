@@ -22,12 +22,17 @@ ALWAYS_INLINE bool sandbox_is_absent(void)
 /* Null `arguments` stands for any. */
 bool sandbox_allows(long number, const long arguments[6]);
 
+/* From now on, whatever its arguments, as for a filter of which there is no copy. */
+void sandbox_forbid(long number);
+
 uint32_t sandbox_filter_count(void);
 
 /* These need the lock. The first comes before the kernel is given the filter, and returns what the
  * second needs if the kernel refuses it. A filter without steps forbids everything. */
 uint32_t sandbox_add(const struct filter_step *steps, uint32_t count);
 void sandbox_take_back(uint32_t filter);
+
+#define SANDBOX_VARIABLE "PERFRT_SANDBOX"
 
 /* "PERFRT_SANDBOX=...", which is in the environment for the next program; null without filters. */
 const char *sandbox_variable(void);

@@ -25,6 +25,10 @@ struct feature {
     void (*process_resumes)(void);
     /* Before the program installs a seccomp filter that forbids sched_setaffinity(). */
     void (*affinity_freezes)(void);
+    /* Around a fork that runs no fork handlers; the second in the parent alone. Without the lock.
+     */
+    void (*bare_fork_begins)(void);
+    void (*bare_fork_ends)(void);
 
     /* On a thread whose start no hook has seen. */
     void (*thread_adopted)(struct thread *thread);

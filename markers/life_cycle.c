@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "backends/descriptors.h"
+#include "base/checkers.h"
 #include "base/clock.h"
 #include "base/fork_local.h"
 #include "base/lock.h"
@@ -16,6 +17,7 @@
 #include "base/unseen_filters.h"
 #include "markers/counting.h"
 #include "markers/feature.h"
+#include "markers/instance.h"
 #include "markers/names.h"
 #include "markers/record.h"
 #include "markers/record_file.h"
@@ -25,7 +27,7 @@
 /* A shell script starts thousands of commands that are not worth a file each. */
 enum { LEAST_CPU_NS_FOR_A_FILE = 10000000 };
 
-static bool configured, enabled;
+static bool starting, configured, enabled;
 static uint64_t cpu_ns_at_start;
 static THREAD_LOCAL bool has_no_clock;
 
@@ -49,6 +51,11 @@ static void restart_in_forked_child(void)
     process_ready();
 }
 
+static bool is_under_race_detector(void)
+{
+    return valgrind_runs("helgrind") || valgrind_runs("drd");
+}
+
 static bool features_accept_process(void)
 {
     for (const struct feature *const *feature = features; *feature; feature++)
@@ -70,10 +77,17 @@ static bool configure(void)
     bool disabled = false;
     const bool log_is_valid = log_start(&log_problem);
     const bool flag_is_valid = setting_flag(SETTING_DISABLE, &disabled, &flag_problem);
-    if (disabled || !features_accept_process())
+    if (disabled)
+        return false;
+    if (is_under_race_detector()) {
+        log_notice(
+            "nothing is measured under Helgrind or DRD, which would report perfrt's locking");
+        return false;
+    }
+    unseen_filters_check();
+    if (!features_accept_process())
         return false;
 
-    unseen_filters_note();
     ticks_start();
     sys(newfstatat, AT_FDCWD, "/", &first_root, 0);
     run_join(&process.run, runtime_is_preload);
@@ -101,6 +115,8 @@ static bool configure(void)
 
 static void leave_parent_behind(void)
 {
+    helper_processes_reserve_for_caller(false);
+    unseen_filters_check();
     process.forks++;
     process.run.first = false;
     descriptors_close_inherited();
@@ -152,6 +168,7 @@ bool process_ready(void)
         return false;
     if (unlikely(!__atomic_load_n(started, __ATOMIC_ACQUIRE))) {
         KEEP_ERRNO;
+        __atomic_store_n(&starting, true, __ATOMIC_SEQ_CST);
         LOCKED;
         /* Without the preload, the first marker starts the runtime wherever it is. */
         if (!configured && !runtime_is_preload)
@@ -179,6 +196,8 @@ void process_finish(enum record_state state)
         return;
     KEEP_ERRNO;
     LOCKED;
+    unseen_filters_check();
+    helper_processes_reserve_for_caller(true);
     TELL_FEATURES(process_ends);
     if (!record_file_is_wanted() &&
         clock_ns(CLOCK_PROCESS_CPUTIME_ID) - cpu_ns_at_start < LEAST_CPU_NS_FOR_A_FILE)
@@ -197,6 +216,7 @@ void process_resume(void)
     if (!process_is_running())
         return;
     LOCKED;
+    helper_processes_reserve_for_caller(false);
     process.header->state = RECORD_RUNNING;
     process.header->end_ticks = 0;
     threads_mark_unread();
@@ -210,13 +230,22 @@ void process_leave_thread_alone(void)
     has_no_clock = true;
 }
 
-static __attribute__((constructor(101))) void note_stderr_at_load(void)
+static __attribute__((constructor(101))) void prepare_at_load(void)
 {
     log_note_stderr();
+    /* Before there are threads, so that they find nothing left to write. */
+    if (is_under_race_detector() && !other_instance())
+        process_ready();
 }
 
 /* The lowest priority runs last, after the destructors of a program that is linked statically. */
 static __attribute__((destructor(101))) void finish_at_exit(void)
 {
+    /* Another thread's first marker may be starting the runtime, or be about to. */
+    helper_processes_reserve_for_caller(true);
+    if (__atomic_load_n(&starting, __ATOMIC_SEQ_CST)) {
+        lock_take();
+        lock_release();
+    }
     process_finish(RECORD_EXITED);
 }

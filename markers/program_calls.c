@@ -112,6 +112,19 @@ static void forget_filter(uint32_t added)
     sandbox_take_back(added);
 }
 
+void program_fork_begins(void)
+{
+    TELL_FEATURES(bare_fork_begins);
+    orphans_before_fork();
+}
+
+void program_fork_ends(bool is_child)
+{
+    orphans_after_fork(is_child);
+    if (!is_child)
+        TELL_FEATURES(bare_fork_ends);
+}
+
 long program_call(system_caller *caller, long number, long a, long b, long c, long d, long e)
 {
     const bool forks = program_call_forks(number, a);
@@ -120,10 +133,10 @@ long program_call(system_caller *caller, long number, long a, long b, long c, lo
     const bool installs = !forks && !disables && find_filter(number, a, b, c, &filter);
     const uint32_t added = installs ? expect_filter(&filter) : 0;
     if (forks)
-        orphans_before_fork();
+        program_fork_begins();
     const long result = caller(number, a, b, c, d, e, 0);
     if (forks)
-        orphans_after_fork(result == 0);
+        program_fork_ends(result == 0);
     if (installs && result < 0)
         forget_filter(added);
     if (disables && result == 0)

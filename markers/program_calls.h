@@ -36,3 +36,7 @@ static inline bool program_call_matters(long number, long first)
 
 /* Makes such a call through `caller`. */
 long program_call(system_caller *caller, long number, long a, long b, long c, long d, long e);
+
+/* Around a fork that runs no fork handlers. */
+void program_fork_begins(void);
+void program_fork_ends(bool is_child);

@@ -26,7 +26,7 @@ static struct {
 
 static void complain(const char *what, int error)
 {
-    if (file.complained)
+    if (file.complained || error == -ECANCELED)
         return;
     if (error == -ENOMEM) {
         log_warn_of_memory();
@@ -96,7 +96,7 @@ static void save_chunk(struct record_chunk *chunk)
 {
     const bool is_next = record_writer.mapped == chunk->offset;
     const int error = is_next ? with_private_table(extend_file, chunk) : 0;
-    if (error && file.home == HOME_SPOOL)
+    if (error && error != -ECANCELED && file.home == HOME_SPOOL)
         warn_of_spool(error, "later threads and regions are written only at a normal exit");
     else if (error)
         complain("add to the results", error);

@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "base/compiler.h"
-#include "markers/orphan.h"
+#include "markers/program_calls.h"
 #include "preload/next.h"
 
 /* Younger than the oldest glibc that this builds on. */
@@ -14,8 +14,8 @@ pid_t bare_fork(void)
         errno = ENOSYS;
         return -1;
     }
-    orphans_before_fork();
+    program_fork_begins();
     const pid_t child = next()->_Fork();
-    orphans_after_fork(child == 0);
+    program_fork_ends(child == 0);
     return child;
 }

@@ -81,13 +81,13 @@ static THREAD_LOCAL struct {
     int32_t pinned_cpu;
 } forking;
 
-static void widen_for_fork(void)
+void children_widen_for_fork(void)
 {
     forking.pinned_cpu = children_widen(OFFSPRING_PROCESS);
     forking.under_way = true;
 }
 
-static void narrow_after_fork(void)
+void children_narrow_after_fork(void)
 {
     forking.under_way = false;
     narrow(forking.pinned_cpu);
@@ -95,7 +95,7 @@ static void narrow_after_fork(void)
 
 void children_watch_forks(void)
 {
-    fork_add_handlers(widen_for_fork, narrow_after_fork, NULL);
+    fork_add_handlers(children_widen_for_fork, children_narrow_after_fork, NULL);
 }
 
 void children_begin_forked(void)

@@ -20,6 +20,8 @@ void children_narrow(int32_t cpu);
     })
 
 /* fork() widens the parent too: a child that widened itself would undo what its parent has set for
- * it meanwhile. Only the child of _Fork() or clone(), which run no handlers, has to. */
+ * it meanwhile. Only the child of clone(), which no hook sees, has to. */
+void children_widen_for_fork(void);
+void children_narrow_after_fork(void);
 void children_watch_forks(void);
 void children_begin_forked(void);

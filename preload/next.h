@@ -7,6 +7,7 @@
 #include <spawn.h>
 #include <stddef.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <wordexp.h>
 
 #define SPAWN_PARAMETERS                                                                           \
@@ -24,6 +25,7 @@
     X(long, syscall, (long, long, long, long, long, long, long))                                   \
     X(int, prctl, (int, ...))                                                                      \
     X(pid_t, _Fork, (void))                                                                        \
+    X(int, getrusage, (int, struct rusage *))                                                      \
     X(int, daemon, (int, int))                                                                     \
     X(int, wordexp, (const char *, wordexp_t *, int))                                              \
     X(void, _exit, (int))                                                                          \

@@ -300,6 +300,8 @@ const struct feature placement_feature = {.accepts_process = accepts_process,
                                           .process_begins = begin_process,
                                           .process_ends = finish_process,
                                           .affinity_freezes = seats_give_up,
+                                          .bare_fork_begins = children_widen_for_fork,
+                                          .bare_fork_ends = children_narrow_after_fork,
                                           .thread_adopted = adopt,
                                           .markers_begin = begin_markers,
                                           .thread_ends = end_thread};

@@ -4,6 +4,7 @@
 #include "base/lock.h"
 #include "base/memory.h"
 #include "base/record_writer.h"
+#include "base/unseen_filters.h"
 #include "markers/life_cycle.h"
 #include "markers/record_file.h"
 #include "markers/thread_life.h"
@@ -29,6 +30,7 @@ static struct launch *prepare(void *function, void *argument, const pthread_attr
     KEEP_ERRNO;
     const char *origin = objects_name_of(function);
     LOCKED;
+    unseen_filters_check();
     thread_adopt(false);
     struct launch *launch = memory_take(sizeof *launch);
     if (!launch)

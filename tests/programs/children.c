@@ -2,7 +2,9 @@
  * cannot mend what it inherits. */
 #include "seen.h"
 
+#include <signal.h>
 #include <spawn.h>
+#include <sys/syscall.h>
 
 static char *self;
 static const char command[] = "exec \"$CHILD\" tell";
@@ -22,6 +24,16 @@ static void await(pid_t child)
 static void by_fork(void)
 {
     in_forked_child(tell);
+}
+
+static void by_raw_fork(void)
+{
+    const pid_t child = (pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0);
+    if (child == 0) {
+        tell();
+        _exit(0);
+    }
+    CHECK_EQUAL(waitpid(child, NULL, 0), child);
 }
 
 static void by_vfork(void)
@@ -67,6 +79,7 @@ static void by_exec(void)
 
 static const struct scenario ways[] = {
     {"fork", by_fork},
+    {"raw-fork", by_raw_fork},
     {"vfork", by_vfork},
     {"posix_spawn", by_posix_spawn},
     {"posix_spawnp", by_posix_spawnp},

@@ -1,6 +1,7 @@
 /* Programs that install a seccomp filter which kills on whatever they do not need themselves. */
 #include "scenario.h"
 
+#include <dlfcn.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <perfrt.h>
@@ -12,6 +13,8 @@
 #include "random.h"
 
 extern char **environ;
+
+static int (*call_prctl)(int, ...) = prctl;
 
 /* Kills on the listed calls, or on all others. */
 static void install(bool listed_kill, const long *calls, size_t count, bool all_threads)
@@ -28,7 +31,7 @@ static void install(bool listed_kill, const long *calls, size_t count, bool all_
         _exit(CANNOT_RUN);
     CHECK(!(all_threads
                 ? syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC, &program)
-                : prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program)));
+                : call_prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program)));
 }
 
 static void *mark(void *name)
@@ -153,6 +156,30 @@ static void then_exec(void)
     exit(1);
 }
 
+/* As Python's ctypes calls it. */
+static void install_unseen(const long *calls, size_t count)
+{
+    call_prctl = dlsym(dlopen("libc.so.6", RTLD_LAZY), "prctl");
+    install(true, calls, count, false);
+}
+
+static void unseen(void)
+{
+    install_unseen((const long[]){SYS_sched_setaffinity, SYS_shmget, SYS_perf_event_open}, 3);
+    carry_on();
+}
+
+/* As a service manager starts a program. */
+static void inherited(void)
+{
+    install_unseen((const long[]){SYS_sched_setaffinity, SYS_shmget, SYS_flock, SYS_close_range,
+                                  SYS_getppid, SYS_statfs},
+                   6);
+    setenv("LD_PRELOAD", getenv("LATER_PRELOAD"), 1);
+    execl("/proc/self/exe", "marked_sandbox", "carry-on", NULL);
+    exit(1);
+}
+
 static void harmless(void)
 {
     install(true, (const long[]){SYS_reboot}, 1, false);
@@ -173,8 +200,9 @@ static void refused(void)
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        {"strict", strict},     {"strict-mode", strict_mode}, {"all-threads", all_threads},
-        {"some", some},         {"then-exec", then_exec},     {"carry-on", carry_on},
-        {"harmless", harmless}, {"refused", refused}};
+        {"strict", strict},  {"strict-mode", strict_mode}, {"all-threads", all_threads},
+        {"some", some},      {"then-exec", then_exec},     {"carry-on", carry_on},
+        {"unseen", unseen},  {"inherited", inherited},     {"harmless", harmless},
+        {"refused", refused}};
     return run_scenario(scenarios, COUNT_OF(scenarios), argc, argv);
 }

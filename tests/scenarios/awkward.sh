@@ -148,6 +148,10 @@ test_disabling_perf_events_without_the_preload() {
     expect_counted_after_disabling events-disabled LD_PRELOAD=
 }
 
+test_disabling_perf_events_past_every_hook() {
+    expect_counted_after_disabling events-disabled-raw
+}
+
 test_disabling_perf_events_past_every_hook_without_the_preload() {
     expect_counted_after_disabling events-disabled-raw LD_PRELOAD=
 }

@@ -66,7 +66,7 @@ test_system_calls_of_a_thread() {
     local pinned=(LD_PRELOAD="$RUNTIME" PERFRT_PIN="${CPUS[0]}" PERFRT_GROUP=TIME) bare ours
     bare=$(($(system_calls "$BUDGET" threads 120) - $(system_calls "$BUDGET" threads 20)))
     ours=$(($(system_calls "${pinned[@]}" "$BUDGET" threads 120) - $(system_calls "${pinned[@]}" "$BUDGET" threads 20)))
-    expect_between $(((ours - bare) / 100)) 1 13
+    expect_between $(((ours - bare) / 100)) 1 14
 }
 
 test_a_pair_makes_no_system_call() {

@@ -15,6 +15,7 @@ starts_a_child() {
 }
 
 test_fork() { starts_a_child fork worker=1:b; }
+test_a_fork_without_handlers() { starts_a_child raw-fork worker=1:b; }
 test_vfork() { starts_a_child vfork worker=1:b; }
 test_posix_spawn() { starts_a_child posix_spawn worker=1:b; }
 test_posix_spawnp() { starts_a_child posix_spawnp worker=1:b; }

@@ -63,6 +63,17 @@ test_the_next_program_knows_the_filter() {
     done
 }
 
+test_a_filter_that_no_hook_has_seen() {
+    need_cpus 2
+    expect_alive preloaded PERFRT_PIN="${CPUS[0]},${CPUS[1]}" "$PROGRAM" unseen
+}
+
+test_an_inherited_filter_costs_only_the_calls_that_it_forbids() {
+    need_cpus 2
+    expect_alive env LATER_PRELOAD="$RUNTIME" PERFRT_PIN="${CPUS[0]},${CPUS[1]}" "$PROGRAM" inherited
+    expect_json "$ASLEEP"' | map(.counts["task-clock"] > 0)' '[true,true]'
+}
+
 test_a_harmless_or_refused_filter_costs_no_number() {
     local name
     for name in harmless refused; do
