@@ -2,7 +2,6 @@
 
 #include "backends/usage.h"
 #include "base/file.h"
-#include "base/lock.h"
 #include "base/memory.h"
 #include "base/private_table.h"
 
@@ -59,22 +58,16 @@ static int open_member(void *context)
                         opening->member ? group->leader.fd : -1, opening->tid);
 }
 
-static int keep_member(void *context)
+/* Returns the descriptor. */
+static int open_by_descriptor(void *context)
 {
     struct opening *opening = context;
     struct counter_group *group = opening->group;
-    const int error = descriptor_open(opening->member ? &group->counters[opening->member].descriptor
-                                                      : &group->leader,
-                                      open_member, opening);
+    struct descriptor *kept =
+        opening->member ? &group->counters[opening->member].descriptor : &group->leader;
+    const int error = descriptor_open(kept, open_member, opening);
     opening->member += !error;
-    return error;
-}
-
-static int open_by_descriptor(struct opening *opening)
-{
-    if (perf_needs_other_owner && helper_process_run(keep_member, opening, true) == 0)
-        return 0;
-    return keep_member(opening);
+    return error ? error : kept->fd;
 }
 
 /* A member that has a page needs no descriptor. */
@@ -84,7 +77,7 @@ static int open_by_pages(void *context)
     struct counter_group *group = opening->group;
     if (!descriptor_is_ours(&group->leader))
         return -EBADF;
-    if (opening->events[group->set->members[0]].on_core)
+    if (opening->member == 1 && opening->events[group->set->members[0]].on_core)
         group->counters[0].page = perf_map(group->leader.fd);
     for (int fd; opening->member < group->set->size && (fd = open_member(opening)) >= 0;) {
         perf_page *const page = group->counters[opening->member].page = perf_map(fd);
@@ -100,14 +93,10 @@ static void open_group(struct counters *counters, struct counter_group *group, u
 {
     const struct counter_set *set = group->set;
     struct opening opening = {group, counters->plan->list.events, pmu, 0, counters->tid};
-    LOCKED;
-    int error = open_by_descriptor(&opening);
-    if (!error && (set->size > 1 || opening.events[set->members[0]].on_core))
-        with_private_table_as((struct table_wishes){group->leader.fd, perf_needs_other_owner},
-                              open_by_pages, &opening);
-    while (!error && opening.member < set->size)
-        error = open_by_descriptor(&opening);
-    if (!error)
+    int error = 0;
+    while (error >= 0 && opening.member < set->size)
+        error = with_helpers_table_after(open_by_descriptor, open_by_pages, &opening);
+    if (error >= 0)
         return;
     close_group(group);
     counters_lose(counters, set,

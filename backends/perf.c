@@ -11,8 +11,6 @@
 #include "base/sys.h"
 #include "base/unseen_filters.h"
 
-bool perf_needs_other_owner;
-
 static int open_attributes(struct perf_event_attr *attributes, int leader,
                            struct perf_target target)
 {
@@ -125,7 +123,7 @@ static int map_watch(void *context)
 perf_page *perf_map_switch_watch(int32_t tid)
 {
     struct watch watch = {.tid = tid};
-    with_private_table_as((struct table_wishes){-1, true}, map_watch, &watch);
+    with_helpers_table(map_watch, &watch);
     return watch.page;
 }
 

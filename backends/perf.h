@@ -34,9 +34,5 @@ void perf_unmap(perf_page *page);
 /* A page whose `lock` changes whenever a thread of this process is switched in; null on failure. */
 perf_page *perf_map_switch_watch(int32_t tid);
 
-/* prctl(PR_TASK_PERF_EVENTS_DISABLE) stops the events that its caller has opened. Where that call
- * may go unseen, this is set, and a helper process opens them. */
-extern __attribute__((visibility("hidden"))) bool perf_needs_other_owner;
-
 /* Makes the event unavailable, saying what `error` from perf_open() means for it. */
 void perf_explain(struct event *event, int error);

@@ -73,7 +73,7 @@ int command_output_take(const char *const words[], struct command_output *output
         for (size_t from = 0, to = 0; from < count; from++)
             if (strncmp(environ[from], "LD_PRELOAD=", strlen("LD_PRELOAD=")) != 0)
                 command.environment[to++] = environ[from];
-        error = with_private_table_as((struct table_wishes){-1, true}, run_command, &command);
+        error = with_helpers_table(run_command, &command);
     }
     memory_give(command.environment, environment_size);
     return error;

@@ -11,6 +11,7 @@
 enum { RANGE_UNSHARE = 2 };
 
 struct request {
+    helper_work *open; /* null once it has run */
     helper_work *work;
     void *context;
     int kept;
@@ -41,23 +42,33 @@ bool table_is_private(void)
     return !is_required || is_private;
 }
 
+static int open_kept(void *argument)
+{
+    struct request *request = argument;
+    if (request->open)
+        request->kept = request->open(request->context);
+    request->open = NULL;
+    return request->kept;
+}
+
 static int begin(void *argument)
 {
     struct request *request = argument;
+    if (open_kept(request) < 0)
+        return request->kept;
     request->began = is_private = true;
     return request->work(request->context);
 }
 
 /* The kernel then copies few of the program's descriptors, and they are let go at once. */
-static int leave_table_and_begin(void *argument)
+static int leave_table_and_begin(void *request)
 {
-    const struct request *request = argument;
-    const int highest = request->kept > STDERR_FILENO ? request->kept : STDERR_FILENO;
+    const int kept = open_kept(request), highest = kept > STDERR_FILENO ? kept : STDERR_FILENO;
     if (system_call(CLOSE_RANGE_NUMBER, highest + 1, UINT32_MAX, RANGE_UNSHARE, 0, 0, 0) < 0)
         return lacks_close_range = true, -ENOSYS;
     if (highest > STDERR_FILENO + 1)
         system_call(CLOSE_RANGE_NUMBER, STDERR_FILENO + 1, highest - 1, 0, 0, 0, 0);
-    return begin(argument);
+    return begin(request);
 }
 
 static int run_in_helper(struct request *request)
@@ -68,26 +79,40 @@ static int run_in_helper(struct request *request)
         if (!lacks_close_range)
             return result;
     }
+    if (request->open)
+        helper_process_run(open_kept, request, true);
+    open_kept(request);
     return helper_process_run(begin, request, false);
 }
 
-int with_private_table_as(struct table_wishes wishes, helper_work *work, void *context)
+static int run(struct request *request, bool prefers_helper)
 {
     if (table_is_private())
-        return work(context);
+        return open_kept(request) < 0 ? request->kept : request->work(request->context);
     if (!sys_is_allowed(close, STDERR_FILENO + 1))
         return -EPERM;
     LOCKED;
-    struct request request = {work, context, wishes.kept, false};
-    int result = !wishes.prefers_helper && caller_is_only_thread() ? begin(&request)
-                                                                   : run_in_helper(&request);
-    if (!request.began && (result == -ENOSYS || caller_is_only_thread()))
-        result = begin(&request);
+    int result =
+        !prefers_helper && caller_is_only_thread() ? begin(request) : run_in_helper(request);
+    if (!request->began && (result == -ENOSYS || caller_is_only_thread()))
+        result = begin(request);
     is_private = false;
     return result;
 }
 
 int with_private_table(helper_work *work, void *context)
 {
-    return with_private_table_as((struct table_wishes){.kept = -1}, work, context);
+    return run(&(struct request){.work = work, .context = context}, false);
+}
+
+int with_helpers_table(helper_work *work, void *context)
+{
+    return run(&(struct request){.work = work, .context = context}, true);
+}
+
+int with_helpers_table_after(helper_work *open, helper_work *work, void *context)
+{
+    struct request request = {.open = open, .work = work, .context = context};
+    run(&request, true);
+    return open_kept(&request);
 }

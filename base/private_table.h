@@ -20,9 +20,10 @@ bool table_is_private(void);
 /* Needs the lock. False if that cannot be told. */
 bool caller_is_only_thread(void);
 
-struct table_wishes {
-    int kept;            /* a further descriptor to find open, or -1 */
-    bool prefers_helper; /* to being run in place */
-};
+/* The same in a helper process wherever there can be one. What it opens then has no owner that
+ * could stop it by prctl(PR_TASK_PERF_EVENTS_DISABLE). */
+int with_helpers_table(helper_work *work, void *context);
 
-int with_private_table_as(struct table_wishes wishes, helper_work *work, void *context);
+/* Before that, `open` runs in the program's table, and returns a negative errno or a descriptor
+ * that `work` finds open too. Returns what `open` did; `work` may not have run. */
+int with_helpers_table_after(helper_work *open, helper_work *work, void *context);

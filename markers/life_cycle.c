@@ -71,7 +71,6 @@ static bool configure(void)
     if (getauxval(AT_SECURE))
         return false;
     private_table_require();
-    perf_needs_other_owner = !runtime_is_preload;
     settings_load();
     struct problem log_problem, flag_problem;
     bool disabled = false;
