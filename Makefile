@@ -70,7 +70,8 @@ MARKER_OBJECTS := $(filter-out $(STATIC_ONLY),$(call objects,base/*.c backends/*
 include groups/groups.mk
 RUNTIME_OBJECTS := $(filter-out $(OBJ)/markers/standalone.o,$(MARKER_OBJECTS)) \
 	$(call objects,pinning/*.c wrappers/*.c preload/*.c)
-COMMAND_OBJECTS := $(call objects,tools/perfrt/*.c tools/perfrt/*/*.c tools/observer/*.c)
+COMMAND_OBJECTS := $(filter-out $(OBJ)/tools/perfrt/modules/%,\
+	$(call objects,tools/perfrt/*.c tools/perfrt/*/*.c tools/observer/*.c))
 TOOL_LIB_OBJECTS := $(call objects,tools/lib/*.c)
 TOOL_ARCHIVES := $(OBJ)/tools.a $(OBJ)/core.a
 REPORT_OBJECTS := $(call objects,tools/report/*.c tools/report/*/*.c)
@@ -79,10 +80,11 @@ REPORT_LIBS = $(call package_libs,jansson) $(call package_libs,libdw) -l:libstdc
 
 # ROOM/modules/NAME.c or ROOM/modules/NAME/*.c becomes lib/perfrt/NAME.so. A fragment
 # ROOM/modules/NAME.mk may set CFLAGS_NAME and LIBS_NAME, with package_cflags and package_libs.
-MODULE_NAMES := $(sort $(basename $(notdir $(wildcard */modules/*.c))) \
-	$(notdir $(patsubst %/,%,$(dir $(wildcard */modules/*/*.c)))))
-module_objects = $(call objects,*/modules/$1.c */modules/$1/*.c)
-include $(wildcard */modules/*.mk)
+in_modules = $(wildcard $(foreach file,$1,*/modules/$(file) tools/*/modules/$(file)))
+MODULE_NAMES := $(sort $(basename $(notdir $(call in_modules,*.c))) \
+	$(notdir $(patsubst %/,%,$(dir $(call in_modules,*/*.c)))))
+module_objects = $(call objects,$(call in_modules,$1.c $1/*.c))
+include $(call in_modules,*.mk)
 
 # ---- Products, as paths under both $(BUILD) and $(PREFIX)
 
@@ -170,6 +172,7 @@ $(BUILD)/lib/libperfrt-markers.a: $(OBJ)/perfrt-markers.o
 # The tools and modules take from these archives only what they use.
 $(OBJ)/core.a: $(CORE_OBJECTS)
 $(OBJ)/tools.a: $(TOOL_LIB_OBJECTS)
+$(OBJ)/report.a: $(filter-out %/main.o,$(REPORT_OBJECTS))
 
 $(BUILD)/%.a:
 	$(call step,AR)

@@ -23,6 +23,8 @@ $(FUZZ_NAMES:%=$(BUILD)/fuzzers/%): $(BUILD)/fuzzers/%: $(OBJ)/tests/fuzz/%.o $(
 	$Q$(FUZZ_LINK) -fsanitize=fuzzer
 
 $(BUILD)/tests/programs/fuzz/launchers $(BUILD)/fuzzers/launchers: $(OBJ)/tools/perfrt/launchers/parameter_text.o
+$(BUILD)/tests/programs/fuzz/seccomp_profiles $(BUILD)/fuzzers/seccomp_profiles: \
+	$(call module_objects,seccomp)
 
 programs: $(FUZZ_NAMES:%=$(BUILD)/tests/programs/fuzz/%)
 

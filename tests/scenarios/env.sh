@@ -123,6 +123,39 @@ test_docker_gets_counters_only_through_a_profile() {
         "$(sed -n 's/^seccomp=//p' stdout)"
 }
 
+# extended PROFILE: the copy that --allow-counters makes of this text.
+extended() {
+    printf '%s\n' "$1" >mine.json
+    expect_status 0 "$PERFRT" env --for docker --allow-counters=mine.json
+    cat "${stdout##*seccomp=}"
+}
+
+test_any_valid_seccomp_profile_is_extended() {
+    local deny='"defaultAction":"SCMP_ACT_ERRNO"' rule='{"names":["perf_event_open"],"action":"SCMP_ACT_ALLOW"}'
+    local profile expected
+    while read -r profile expected; do
+        expect_equal "$(extended "$profile" | jq -c .)" "$expected" "$profile"
+    done <<CASES
+{$deny} {$deny,"syscalls":[$rule]}
+{$deny,"syscalls":null} {$deny,"syscalls":[$rule]}
+{"comment":"syscalls",$deny,"syscalls":[]} {"comment":"syscalls",$deny,"syscalls":[$rule]}
+{"x":{"syscalls":[]},$deny,"syscalls":[]} {"x":{"syscalls":[]},$deny,"syscalls":[$rule]}
+{$deny,"Syscalls":[{"Name":"perf\u005fevent_open"}]} {$deny,"Syscalls":[$rule,{"Name":"perf_event_open_moved"}]}
+{"defaultAction":"SCMP_ACT_ALLOW","syscalls":[${rule/ALLOW/KILL}]} {"defaultAction":"SCMP_ACT_ALLOW","syscalls":[${rule/_open*/_open_moved}"],"action":"SCMP_ACT_KILL"}]}
+CASES
+    # jq would round these.
+    profile='{"args":[{"value":18446744073709551615,"valueTwo":9223372036854775809}]}'
+    expect_equal "$(extended "{$deny,"$'\r\n'"\"syscalls\":[$profile]}" | tr -d ' \n')" \
+        "{$deny,\"syscalls\":[$rule,$profile]}"
+
+    for profile in '' '[]' '{"syscalls": []}' "{$deny,\"syscalls\":1}" $'{\n"syscalls": [}'; do
+        printf %s "$profile" >mine.json
+        expect_status 1 "$PERFRT" env --for docker --allow-counters=mine.json
+        expect_contains "$stderr" "mine.json is no seccomp profile"
+    done
+    expect_contains "$stderr" "line 2"
+}
+
 test_perfrt_run_goes_between_launcher_and_engine() {
     make_engine srun
     expect_status 0 "$PERFRT" run -q ./srun -n 2 --exclusive singularity exec a.sif app : -n 1 echo podman

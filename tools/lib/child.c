@@ -79,13 +79,13 @@ static void suffer(int number)
 
 static int wait_passing_signals(pid_t child, char *const argv[])
 {
-    static struct relay relay;
+    static struct forwarding forwarding;
     bool asked_to_stop = false;
     int status;
 
-    relay_start(&relay, child, argv);
+    forwarding_start(&forwarding, child, argv);
     for (;;) {
-        const int number = relay_wait(&relay);
+        const int number = forwarding_wait(&forwarding);
 
         asked_to_stop = signal_is_job_control_stop(number) || (asked_to_stop && number != SIGCONT);
         if (waitpid(child, &status, WNOHANG | WUNTRACED) != child)
@@ -98,7 +98,7 @@ static int wait_passing_signals(pid_t child, char *const argv[])
             suffer(WSTOPSIG(status));
         asked_to_stop = false;
     }
-    relay_stop(&relay);
+    forwarding_stop(&forwarding);
     return status;
 }
 

@@ -2,10 +2,11 @@
  * frees. */
 #pragma once
 
-#include "tools/lib/program.h"
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
+
+#include "tools/lib/program.h"
 
 /* Valid UTF-8: each byte that is not becomes U+FFFD. */
 char *display_valid(const char *text);

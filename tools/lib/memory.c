@@ -1,10 +1,11 @@
 #include "tools/lib/memory.h"
 
-#include "tools/lib/program.h"
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "tools/lib/program.h"
 
 void *allocated(void *memory)
 {

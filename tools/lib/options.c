@@ -100,8 +100,8 @@ void option_refuse(const struct option_use *use)
 const char *option_choices(const struct option *option)
 {
     const char *all = option->argument, *last = strrchr(all, '|');
-    return text_format(
-        "%s or %s", text_replace(text_format("%.*s", (int)(last - all), all), "|", ", "), last + 1);
+    return new_string(
+        "%s or %s", text_replace(new_string("%.*s", (int)(last - all), all), "|", ", "), last + 1);
 }
 
 static uint32_t place_of_choice(const struct option *option, const char *name, const char *value)

@@ -41,9 +41,9 @@ static pid_t start_witness(char *const argv[])
     return witness;
 }
 
-void relay_start(struct relay *relay, pid_t child, char *const argv[])
+void forwarding_start(struct forwarding *forwarding, pid_t child, char *const argv[])
 {
-    *relay = (struct relay){.child = child, .witness = start_witness(argv)};
+    *forwarding = (struct forwarding){.child = child, .witness = start_witness(argv)};
 }
 
 static int report_of(const siginfo_t *info)
@@ -52,9 +52,9 @@ static int report_of(const siginfo_t *info)
 }
 
 /* A command that has left the group misses what is sent to that. */
-static bool child_is_in_group(const struct relay *relay)
+static bool child_is_in_group(const struct forwarding *forwarding)
 {
-    return getpgid(relay->child) == getpgrp();
+    return getpgid(forwarding->child) == getpgrp();
 }
 
 /* Whether a terminal sent this signal to perfrt's whole process group. */
@@ -70,55 +70,55 @@ static bool is_from_terminal(const siginfo_t *info)
            signal_is_job_control_stop(number);
 }
 
-static void pass_on(const struct relay *relay, const siginfo_t *info)
+static void pass_on(const struct forwarding *forwarding, const siginfo_t *info)
 {
     if (info->si_code == SI_QUEUE)
-        sigqueue(relay->child, info->si_signo, info->si_value);
+        sigqueue(forwarding->child, info->si_signo, info->si_value);
     else
-        kill(relay->child, info->si_signo);
+        kill(forwarding->child, info->si_signo);
 }
 
-static void forget(struct relay *relay, uint32_t index)
+static void forget(struct forwarding *forwarding, uint32_t index)
 {
-    memmove(&relay->held[index], &relay->held[index + 1],
-            (--relay->held_count - index) * sizeof *relay->held);
+    memmove(&forwarding->held[index], &forwarding->held[index + 1],
+            (--forwarding->held_count - index) * sizeof *forwarding->held);
 }
 
-static void release_oldest(struct relay *relay)
+static void release_oldest(struct forwarding *forwarding)
 {
-    pass_on(relay, &relay->held[0].info);
-    forget(relay, 0);
+    pass_on(forwarding, &forwarding->held[0].info);
+    forget(forwarding, 0);
 }
 
-static void take_report(struct relay *relay, int report)
+static void take_report(struct forwarding *forwarding, int report)
 {
     bool matched = false;
 
     if (report == witness_report(WITNESS_SIGNAL, getpid())) {
-        relay->caught_up_ns = relay->asked_ns;
-        relay->asked_ns = 0;
+        forwarding->caught_up_ns = forwarding->asked_ns;
+        forwarding->asked_ns = 0;
         return;
     }
-    if (!child_is_in_group(relay))
+    if (!child_is_in_group(forwarding))
         return;
-    for (uint32_t i = relay->held_count; i-- > 0;) {
-        const siginfo_t *info = &relay->held[i].info;
+    for (uint32_t i = forwarding->held_count; i-- > 0;) {
+        const siginfo_t *info = &forwarding->held[i].info;
 
         /* Only real-time signals queue. One delivery of another stands for all before it. */
         if (report_of(info) == report && (!matched || info->si_signo < SIGRTMIN)) {
-            forget(relay, i);
+            forget(forwarding, i);
             matched = true;
         }
     }
     if (!matched)
-        relay->sightings[relay->next_sighting++ % RELAY_MOST_HELD] =
+        forwarding->sightings[forwarding->next_sighting++ % MOST_HELD_SIGNALS] =
             (struct sighting){report, clock_ns(CLOCK_MONOTONIC) + HOLD_NS};
 }
 
-static bool was_sighted(struct relay *relay, const siginfo_t *info, uint64_t now)
+static bool was_sighted(struct forwarding *forwarding, const siginfo_t *info, uint64_t now)
 {
-    for (struct sighting *seen = relay->sightings; seen < relay->sightings + RELAY_MOST_HELD;
-         seen++)
+    for (struct sighting *seen = forwarding->sightings;
+         seen < forwarding->sightings + MOST_HELD_SIGNALS; seen++)
         if (seen->report == report_of(info) && now < seen->until_ns) {
             seen->until_ns = 0;
             return true;
@@ -127,93 +127,95 @@ static bool was_sighted(struct relay *relay, const siginfo_t *info, uint64_t now
 }
 
 /* As in the kernel, a stop signal and SIGCONT each undo the other if that is still on its way. */
-static void forget_opposites(struct relay *relay, int number)
+static void forget_opposites(struct forwarding *forwarding, int number)
 {
-    for (uint32_t i = relay->held_count; i-- > 0;) {
-        const int held = relay->held[i].info.si_signo;
+    for (uint32_t i = forwarding->held_count; i-- > 0;) {
+        const int held = forwarding->held[i].info.si_signo;
 
         if (number == SIGCONT ? signal_is_job_control_stop(held)
                               : held == SIGCONT && signal_is_job_control_stop(number))
-            forget(relay, i);
+            forget(forwarding, i);
     }
 }
 
-static void take_signal(struct relay *relay, const siginfo_t *info)
+static void take_signal(struct forwarding *forwarding, const siginfo_t *info)
 {
     const uint64_t now = clock_ns(CLOCK_MONOTONIC);
 
-    forget_opposites(relay, info->si_signo);
+    forget_opposites(forwarding, info->si_signo);
     if (info->si_code > 0) {
-        if (info->si_signo != SIGCHLD && !(is_from_terminal(info) && child_is_in_group(relay)))
-            pass_on(relay, info);
+        if (info->si_signo != SIGCHLD && !(is_from_terminal(info) && child_is_in_group(forwarding)))
+            pass_on(forwarding, info);
         return;
     }
     /* The child's own signal to its group, or perfrt's SIGPIPE from a message. */
-    if (info->si_pid == relay->child || info->si_pid == getpid() || was_sighted(relay, info, now))
+    if (info->si_pid == forwarding->child || info->si_pid == getpid() ||
+        was_sighted(forwarding, info, now))
         return;
-    if (relay->held_count == RELAY_MOST_HELD)
-        release_oldest(relay);
-    relay->held[relay->held_count++] = (struct held_signal){*info, now + HOLD_NS};
-    if (!relay->witness)
-        release_oldest(relay);
+    if (forwarding->held_count == MOST_HELD_SIGNALS)
+        release_oldest(forwarding);
+    forwarding->held[forwarding->held_count++] = (struct held_signal){*info, now + HOLD_NS};
+    if (!forwarding->witness)
+        release_oldest(forwarding);
 }
 
 /* Silence counts only from a witness that has had the CPU since, so it is made to answer. */
-static void release_what_is_due(struct relay *relay)
+static void release_what_is_due(struct forwarding *forwarding)
 {
     const uint64_t now = clock_ns(CLOCK_MONOTONIC);
 
-    if (relay->asked_ns && now >= relay->asked_ns + PATIENCE_NS)
-        take_report(relay, witness_report(WITNESS_SIGNAL, getpid()));
-    while (relay->held_count && relay->held[0].due_ns <= relay->caught_up_ns)
-        release_oldest(relay);
-    if (relay->held_count && relay->held[0].due_ns <= now && !relay->asked_ns) {
-        relay->asked_ns = now;
-        kill(relay->witness, WITNESS_SIGNAL);
+    if (forwarding->asked_ns && now >= forwarding->asked_ns + PATIENCE_NS)
+        take_report(forwarding, witness_report(WITNESS_SIGNAL, getpid()));
+    while (forwarding->held_count && forwarding->held[0].due_ns <= forwarding->caught_up_ns)
+        release_oldest(forwarding);
+    if (forwarding->held_count && forwarding->held[0].due_ns <= now && !forwarding->asked_ns) {
+        forwarding->asked_ns = now;
+        kill(forwarding->witness, WITNESS_SIGNAL);
     }
 }
 
-static struct timespec time_to_wait(const struct relay *relay)
+static struct timespec time_to_wait(const struct forwarding *forwarding)
 {
-    const uint64_t now = clock_ns(CLOCK_MONOTONIC), due = relay->held[0].due_ns;
-    const uint64_t until = due <= relay->caught_up_ns ? 0
-                           : relay->asked_ns          ? relay->asked_ns + PATIENCE_NS
-                                                      : due;
+    const uint64_t now = clock_ns(CLOCK_MONOTONIC), due = forwarding->held[0].due_ns;
+    const uint64_t until = due <= forwarding->caught_up_ns ? 0
+                           : forwarding->asked_ns          ? forwarding->asked_ns + PATIENCE_NS
+                                                           : due;
     const uint64_t left = until > now ? until - now : 0;
 
     return (struct timespec){(time_t)(left / NS_PER_SECOND), (long)(left % NS_PER_SECOND)};
 }
 
-int relay_wait(struct relay *relay)
+int forwarding_wait(struct forwarding *forwarding)
 {
     sigset_t all;
     siginfo_t info;
 
     sigfillset(&all);
     for (;;) {
-        const struct timespec pause = time_to_wait(relay);
+        const struct timespec pause = time_to_wait(forwarding);
 
-        if (sigtimedwait(&all, &info, relay->held_count ? &pause : NULL) > 0)
+        if (sigtimedwait(&all, &info, forwarding->held_count ? &pause : NULL) > 0)
             break;
         if (errno == EAGAIN)
-            release_what_is_due(relay);
+            release_what_is_due(forwarding);
     }
-    if (relay->witness && info.si_signo == WITNESS_SIGNAL && info.si_pid == relay->witness) {
-        take_report(relay, info.si_value.sival_int);
+    if (forwarding->witness && info.si_signo == WITNESS_SIGNAL &&
+        info.si_pid == forwarding->witness) {
+        take_report(forwarding, info.si_value.sival_int);
         return 0;
     }
-    take_signal(relay, &info);
+    take_signal(forwarding, &info);
     return info.si_signo;
 }
 
-void relay_stop(struct relay *relay)
+void forwarding_stop(struct forwarding *forwarding)
 {
     sigset_t reports;
 
-    if (!relay->witness)
+    if (!forwarding->witness)
         return;
-    kill(relay->witness, SIGKILL);
-    waitpid(relay->witness, NULL, 0);
+    kill(forwarding->witness, SIGKILL);
+    waitpid(forwarding->witness, NULL, 0);
     /* A later child would be sent these. */
     sigemptyset(&reports);
     sigaddset(&reports, WITNESS_SIGNAL);

@@ -9,32 +9,32 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { RELAY_MOST_HELD = 64 };
+enum { MOST_HELD_SIGNALS = 64 };
 
-struct relay {
+struct forwarding {
     pid_t child;
     pid_t witness; /* without one this is 0, and nothing is held */
     struct held_signal {
         siginfo_t info;
         uint64_t due_ns;
-    } held[RELAY_MOST_HELD]; /* oldest first */
+    } held[MOST_HELD_SIGNALS]; /* oldest first */
     uint32_t held_count;
     struct sighting {
         int report;
         uint64_t until_ns;
-    } sightings[RELAY_MOST_HELD]; /* reports that came before perfrt's own copy */
+    } sightings[MOST_HELD_SIGNALS]; /* reports that came before perfrt's own copy */
     uint32_t next_sighting;
     uint64_t asked_ns;     /* when the witness was told to catch up; 0 once it has */
     uint64_t caught_up_ns; /* it has reported all that it had got by then */
 };
 
 /* All signals must be blocked. `argv` is the child's. */
-void relay_start(struct relay *relay, pid_t child, char *const argv[]);
+void forwarding_start(struct forwarding *forwarding, pid_t child, char *const argv[]);
 
 /* Passes signals on until perfrt has taken one, and returns its number; 0 for a witness's. */
-int relay_wait(struct relay *relay);
+int forwarding_wait(struct forwarding *forwarding);
 
-void relay_stop(struct relay *relay);
+void forwarding_stop(struct forwarding *forwarding);
 
 static inline bool signal_is_job_control_stop(int number)
 {

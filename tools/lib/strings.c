@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <spawn.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -32,38 +31,25 @@ size_t strings_count(char *const items[])
     return count;
 }
 
-char *text_format(const char *pattern, ...)
-{
-    char *text;
-    va_list arguments;
-
-    va_start(arguments, pattern);
-    const int length = vasprintf(&text, pattern, arguments);
-    va_end(arguments);
-    return allocated(length < 0 ? NULL : text);
-}
-
 char *text_of_span(struct span text)
 {
-    return text_format("%.*s", (int)text.length, text.length ? text.at : "");
+    return new_string("%.*s", (int)text.length, text.length ? text.at : "");
 }
 
 char *text_join(const char *list, const char *separator, const char *item)
 {
-    return list && list[0] ? text_format("%s%s%s", list, separator, item) : text_format("%s", item);
+    return list && list[0] ? new_string("%s%s%s", list, separator, item) : new_string("%s", item);
 }
 
 char *text_replace(const char *text, const char *old, const char *replacement)
 {
-    char *result = NULL;
-    size_t size;
-    FILE *out = allocated(open_memstream(&result, &size));
+    struct builder result;
+    FILE *out = builder_start(&result);
 
     for (const char *found; (found = strstr(text, old)); text = found + strlen(old))
         fprintf(out, "%.*s%s", (int)(found - text), text, replacement);
     fputs(text, out);
-    fclose(out);
-    return allocated(result);
+    return builder_finish(&result);
 }
 
 /* Closes the stream. */

@@ -1,5 +1,4 @@
-/* Command lines and texts that the command builds. They are kept until it ends, and without memory
- * it ends at once. */
+/* Lists of strings, and new strings. Most callers keep them until the program ends. */
 #pragma once
 
 #include "base/text.h"
@@ -17,7 +16,7 @@ void strings_add_all(struct strings *list, char *const items[], size_t count);
 /* Of a list that ends with a null. */
 size_t strings_count(char *const items[]);
 
-PRINTF(1, 2) char *text_format(const char *pattern, ...);
+#define text_format new_string
 
 char *text_of_span(struct span text);
 

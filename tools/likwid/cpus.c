@@ -54,8 +54,8 @@ const char *cpus_translate(struct span expression, bool quiet)
                      "LIKWID_IGNORE_CPUSET=1 makes them the OS's",
                      count);
         announced |= logical;
-        result = text_format("%s%s%s%.*s", result, result[0] ? "@" : "", logical ? "L:N:" : "",
-                             (int)part.length, part.at);
+        result = new_string("%s%s%s%.*s", result, result[0] ? "@" : "", logical ? "L:N:" : "",
+                            (int)part.length, part.at);
     }
     return result;
 }

@@ -1,5 +1,4 @@
-#include "tools/likwid/event_sets.h"
-
+/* The values of -g: groups' names, and event strings such as L1D_REPLACEMENT:PMC0:EDGEDETECT. */
 #include <stdio.h>
 #include <string.h>
 
@@ -8,6 +7,7 @@
 #include "base/cpu_id.h"
 #include "base/log.h"
 #include "tools/likwid/commands.h"
+#include "tools/likwid/job.h"
 
 static bool names_counter(const char *set, const char *wanted)
 {
@@ -67,8 +67,8 @@ void event_sets_add(struct job *job, const struct strings *sets)
         const char *group = sets->items[i];
 
         if (strchr(group, ':')) {
-            group = ++strings == 1 ? text_format("%s/Custom.txt", job->directory)
-                                   : text_format("%s/Custom%u.txt", job->directory, strings);
+            group = ++strings == 1 ? new_string("%s/Custom.txt", job->directory)
+                                   : new_string("%s/Custom%u.txt", job->directory, strings);
             write_group(group, sets->items[i]);
         }
         job_option(job, "--group", group);

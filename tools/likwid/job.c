@@ -32,7 +32,7 @@ static void remove_directory(void)
 
 static char *make_directory(const char *parent)
 {
-    char *path = text_format("%s/.perfrt-likwid-XXXXXX", parent);
+    char *path = new_string("%s/.perfrt-likwid-XXXXXX", parent);
     return mkdtemp(path) ? path : NULL;
 }
 
@@ -93,9 +93,9 @@ static const char *for_this_rank(const struct cpu_list *cpus, const char *text)
 
     launcher_read_place(&place);
     for (int32_t r = 0; r < place.local_rank; r++)
-        text = text_format("%u_%s", cpus->cpus[0], text);
+        text = new_string("%u_%s", cpus->cpus[0], text);
     for (int32_t r = place.local_rank + 1; r > 0 && (r < place.local_ranks || r == 1); r++)
-        text = text_format("%s_%u", text, cpus->cpus[0]);
+        text = new_string("%s_%u", text, cpus->cpus[0]);
     return text;
 }
 
@@ -108,7 +108,7 @@ void job_pin(struct job *job, struct cpu_list cpus, const char *mask)
 
     if (!launches && span_to_number(team, 10, &threads) && threads && threads < cpus.count)
         cpus.count = (uint32_t)threads;
-    const char *text = cpu_list_text(&cpus), *count = text_format("%u", cpus.count);
+    const char *text = cpu_list_text(&cpus), *count = new_string("%u", cpus.count);
     if (!text)
         give_up("no memory for the CPU list");
     /* Ranks each get a share, and size their teams from that. */

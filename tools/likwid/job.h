@@ -3,6 +3,7 @@
 
 #include "pinning/cpu_list.h"
 #include "tools/lib/strings.h"
+#include "tools/report/likwid/likwid.h"
 
 struct job {
     char *const *command;
@@ -29,3 +30,29 @@ int job_end(int wait_status);
 
 /* Becomes `perfrt SUBCOMMAND ARGUMENT`. The argument may be null. */
 int job_hand_over(const char *subcommand, const char *argument);
+
+/* ---- event_sets.c */
+
+/* Has the job count them. An event string becomes a group file in the job's directory. */
+void event_sets_add(struct job *job, const struct strings *sets);
+
+/* ---- results.c */
+
+/* Opens the value of -o, or null, and describes the CPU in `layout`. */
+FILE *results_open(struct likwid_layout *layout, const char *output);
+
+/* `output` is the value of -o, or null. Returns the exit status. */
+int results_of_job(const struct job *job, struct likwid_layout *layout, const char *output);
+
+/* ---- stethoscope.c */
+
+struct stethoscope {
+    const struct strings *sets;
+    int32_t pid;          /* 0 for the layout's CPUs */
+    uint64_t duration_ns; /* 0 for the length of the command, or else of the process */
+    char **command;       /* may be empty */
+    const char *output;   /* the value of -o, or null */
+};
+
+/* Returns the exit status. */
+int stethoscope_listen(const struct stethoscope *request, struct likwid_layout *layout);

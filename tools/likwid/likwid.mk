@@ -4,8 +4,6 @@ LIKWID_COMMANDS := $(addprefix libexec/perfrt/likwid/likwid-,pin perfctr mpirun)
 EXECUTABLES += libexec/perfrt-likwid
 LINKS += $(LIKWID_COMMANDS)
 
-$(OBJ)/report.a: $(filter-out %/main.o,$(REPORT_OBJECTS))
-
 $(BUILD)/libexec/perfrt-likwid: $(call objects,tools/likwid/*.c) \
 		$(OBJ)/report.a $(TOOL_ARCHIVES) | $(BUILD)/lib/libperfrt-monitor.so
 	$(call step,LINK)

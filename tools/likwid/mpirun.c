@@ -5,9 +5,8 @@
 #include "tools/lib/display.h"
 #include "tools/lib/launcher_line.h"
 #include "tools/likwid/commands.h"
-#include "tools/likwid/event_sets.h"
-#include "tools/likwid/rank_layout.h"
-#include "tools/likwid/results.h"
+#include "tools/likwid/cpus.h"
+#include "tools/likwid/job.h"
 
 static struct {
     struct rank_flags ranks;
@@ -63,7 +62,7 @@ static const char *find_launcher(const char *mpi)
         give_up("-mpi has '%s'; use openmpi, intelmpi, mvapich2, mpich or slurm", mpi);
     const bool any = i == 0, open_mpi = !strcmp(launchers[i][0], "openmpi");
     for (struct span rest = span_of(launchers[i][1]), name; span_next(&rest, ' ', &name);) {
-        const char *command = text_format("%.*s", SPAN_ARGS(name));
+        const char *command = new_string("%.*s", SPAN_ARGS(name));
         const enum launcher_kind kind = launch_kind_of_command(command);
 
         if (kind != LAUNCHER_NONE && (any || open_mpi == (kind == LAUNCHER_OPEN_MPI)))
@@ -86,7 +85,7 @@ static void add_counts(struct strings *line, enum launcher_kind kind,
     const uint32_t ranks = layout->ranks || !one_host ? layout->ranks : layout->per_node;
 
     if (ranks)
-        add_pair(line, "-n", text_format("%u", ranks));
+        add_pair(line, "-n", new_string("%u", ranks));
     if (hostfile)
         add_pair(line,
                  kind == LAUNCHER_SLURM      ? "--nodefile"
@@ -101,10 +100,10 @@ static void add_counts(struct strings *line, enum launcher_kind kind,
         give_up("%u ranks do not fit: a node takes %u of them; add hosts with -hostfile", ranks,
                 layout->per_node);
     if (kind == LAUNCHER_OPEN_MPI) /* it counts cores, and a rank may take a hardware thread */
-        add_pair(line, "--map-by", text_format("ppr:%u:node:OVERSUBSCRIBE", layout->per_node));
+        add_pair(line, "--map-by", new_string("ppr:%u:node:OVERSUBSCRIBE", layout->per_node));
     else
         add_pair(line, kind == LAUNCHER_SLURM ? "--ntasks-per-node" : "-ppn",
-                 text_format("%u", layout->per_node));
+                 new_string("%u", layout->per_node));
 }
 
 /* Only Open MPI keeps the environment from ranks on other hosts. */
@@ -119,11 +118,11 @@ static void add_variables(struct strings *line, enum launcher_kind kind, uint32_
 
         if (!span_next(&value, '=', &name) || !name.length || !value.at)
             give_up("-e has '%s'; write NAME=VALUE", request.variables.items[i]);
-        strings_add(&names, text_format("%.*s", SPAN_ARGS(name)));
+        strings_add(&names, new_string("%.*s", SPAN_ARGS(name)));
         set_variable(names.items[names.count - 1], value.at);
     }
     if (threads && !getenv("OMP_NUM_THREADS"))
-        set_variable("OMP_NUM_THREADS", text_format("%u", threads));
+        set_variable("OMP_NUM_THREADS", new_string("%u", threads));
     if (getenv("OMP_NUM_THREADS"))
         strings_add(&names, "OMP_NUM_THREADS");
     for (size_t i = 0; kind == LAUNCHER_OPEN_MPI && i < names.count; i++)
@@ -143,7 +142,7 @@ static char **launcher_line(const struct rank_layout *layout, char **program)
         for (struct span rest = span_of(request.options.items[i]), word;
              span_next(&rest, ' ', &word);)
             if (word.length)
-                strings_add(&line, text_format("%.*s", (int)word.length, word.at));
+                strings_add(&line, text_of_span(word));
     strings_add_all(&line, program, strings_count(program));
     return line.items;
 }

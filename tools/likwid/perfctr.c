@@ -4,9 +4,7 @@
 #include "base/interval.h"
 #include "tools/likwid/commands.h"
 #include "tools/likwid/cpus.h"
-#include "tools/likwid/event_sets.h"
-#include "tools/likwid/results.h"
-#include "tools/likwid/stethoscope.h"
+#include "tools/likwid/job.h"
 
 static struct {
     const char *measured, *pinned, *mask, *timeline, *duration, *output, *pattern, *verbosity;

@@ -1,4 +1,3 @@
-#include "tools/likwid/rank_layout.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -9,7 +8,7 @@
 
 static uint32_t count_in(const char *flag, struct span text)
 {
-    return option_count(flag, text_format("%.*s", SPAN_ARGS(text)));
+    return option_count(flag, new_string("%.*s", SPAN_ARGS(text)));
 }
 
 /* From the first CPU of one rank to that of the next. */
@@ -35,8 +34,8 @@ static void add_ranks(struct rank_layout *layout, struct domain domain, uint32_t
         char *earlier = (char *)layout->expression;
 
         layout->expression =
-            text_format("%s%s%s:%u-%u", earlier ? earlier : "", earlier ? "_" : "",
-                        domain_name(domain).text, first, first + layout->threads - 1);
+            new_string("%s%s%s:%u-%u", earlier ? earlier : "", earlier ? "_" : "",
+                       domain_name(domain).text, first, first + layout->threads - 1);
         free(earlier);
     }
 }

@@ -1,5 +1,4 @@
-#include "tools/likwid/results.h"
-
+/* Runs a job that counts, and prints its results in LIKWID's layout. */
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -14,6 +13,7 @@
 #include "groups/models.h"
 #include "tools/lib/program.h"
 #include "tools/likwid/commands.h"
+#include "tools/likwid/job.h"
 
 /* What %LETTER stands for in a file name; X where there is no rank or job. */
 static const char *placeholder(char letter)
@@ -27,10 +27,10 @@ static const char *placeholder(char letter)
     case 'h':
         return gethostname(host, sizeof host - 1) == 0 ? host : "X";
     case 'p':
-        return text_format("%d", getpid());
+        return new_string("%d", getpid());
     case 'r':
         launcher_read_place(&place);
-        return place.rank < 0 ? "X" : text_format("%d", place.rank);
+        return place.rank < 0 ? "X" : new_string("%d", place.rank);
     case 'j':
         for (size_t i = 0; i < COUNT_OF(jobs); i++)
             if (getenv(jobs[i]))
@@ -47,7 +47,7 @@ static const char *expand(const char *pattern)
 
     for (const char *at = pattern; *at; at++) {
         const char *value = *at == '%' ? placeholder(at[1]) : NULL;
-        name = value ? text_format("%s%s", name, value) : text_format("%s%c", name, *at);
+        name = value ? new_string("%s%s", name, value) : new_string("%s%c", name, *at);
         at += value != NULL;
     }
     return name;
@@ -88,12 +88,12 @@ static void describe_cpu(struct likwid_layout *layout)
 
     layout->cpu_name = known ? id : "-";
     layout->cpu_type = known && models_find(models_built_in(), id, &model)
-                           ? without_commas(text_format("%.*s", SPAN_ARGS(model.name)))
+                           ? without_commas(new_string("%.*s", SPAN_ARGS(model.name)))
                            : layout->cpu_name;
     struct span rest = span_of(text_of_file("/proc/cpuinfo"));
     for (struct span line, key; span_next(&rest, '\n', &line);) {
         if (span_next(&line, ':', &key) && line.at && span_is(key, "model name")) {
-            layout->cpu_name = text_format("%.*s", SPAN_ARGS(span_trim(line)));
+            layout->cpu_name = new_string("%.*s", SPAN_ARGS(span_trim(line)));
             break;
         }
     }

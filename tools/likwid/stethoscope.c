@@ -1,4 +1,3 @@
-#include "tools/likwid/stethoscope.h"
 
 #include <errno.h>
 #include <math.h>
@@ -12,8 +11,8 @@
 #include "tools/lib/keyset.h"
 #include "tools/lib/program.h"
 #include "tools/likwid/commands.h"
-#include "tools/likwid/event_sets.h"
-#include "tools/likwid/results.h"
+#include "tools/likwid/job.h"
+#include "tools/monitor/perfrt-monitor.h"
 
 struct listener {
     perfrt_monitor_t *monitor;
@@ -26,8 +25,8 @@ struct listener {
 static int find_metric(const perfrt_monitor_t *monitor, const char *group,
                        const struct group_metric *metric)
 {
-    const char *const plain = text_format("%.*s", SPAN_ARGS(metric->name));
-    const char *const qualified = text_format("%s: %s", group, plain);
+    const char *const plain = new_string("%.*s", SPAN_ARGS(metric->name));
+    const char *const qualified = new_string("%s: %s", group, plain);
     int found = -1;
     for (int c = perfrt_monitor_event_count(monitor); c < perfrt_monitor_column_count(monitor);
          c++) {
@@ -89,13 +88,18 @@ static const char *groups_of(const struct job *job)
     const char *groups = "";
     for (size_t i = 0; i + 1 < job->options.count; i++)
         if (!strcmp(job->options.items[i], "--group"))
-            groups = text_format("%s,%s", groups, job->options.items[i + 1]);
+            groups = new_string("%s,%s", groups, job->options.items[i + 1]);
     return groups;
 }
 
-static bool show_later(void *context __attribute__((unused)))
+static bool poll_monitor(void *monitor)
 {
-    return true;
+    return perfrt_monitor_poll(monitor) != PERFRT_MONITOR_ENDED;
+}
+
+static bool read_monitor(void *monitor)
+{
+    return perfrt_monitor_read(monitor) != PERFRT_MONITOR_ENDED;
 }
 
 int stethoscope_listen(const struct stethoscope *request, struct likwid_layout *layout)
@@ -118,17 +122,18 @@ int stethoscope_listen(const struct stethoscope *request, struct likwid_layout *
     listener.cpus = layout->cpus;
     find_sockets(&listener);
 
-    watch_raise_file_limit();
+    interval_loop_raise_file_limit();
     if ((request->pid ? perfrt_monitor_open_pid(&listener.monitor, groups, NULL, request->pid)
                       : perfrt_monitor_open_cpus(&listener.monitor, groups, NULL,
                                                  cpu_list_text(&layout->cpus))) < 0)
         give_up("%s", perfrt_monitor_error());
-    const int status =
-        watch_run(&(struct watch){.monitor = listener.monitor,
-                                  .pid = request->pid,
-                                  .duration_ns = request->duration_ns,
-                                  .command = *request->command ? request->command : NULL,
-                                  .show = show_later});
+    const int status = interval_loop_run(
+        &(struct interval_loop){.pid = request->pid,
+                                .duration_ns = request->duration_ns,
+                                .command = *request->command ? request->command : NULL,
+                                .poll = poll_monitor,
+                                .read = read_monitor,
+                                .context = listener.monitor});
     const double seconds = perfrt_monitor_seconds(listener.monitor, PERFRT_MONITOR_INTERVAL);
     report_likwid_given(
         out, layout,

@@ -1,7 +1,8 @@
-#include "tools/monitor/cpu_time.h"
-
+/* How long CPUs were busy, from /proc/stat, which needs no permission. */
 #include <stdio.h>
 #include <unistd.h>
+
+#include "tools/monitor/sources.h"
 
 static const struct excuse not_listed = {"/proc/stat does not list the CPU",
                                          "choose a CPU that is online, and mount /proc"};

@@ -36,11 +36,11 @@ const char *perfrt_monitor_error(void)
 
 static void read_sockets(struct perfrt_monitor *monitor, struct tally *tally)
 {
-    node_read(monitor->node);
+    node_read(monitor->sockets);
     for (uint32_t place = 0; place < monitor->places.socket_count; place++)
         for (uint32_t event = 0; event < monitor->columns.plan.list.count; event++) {
             const struct node_value value =
-                node_value(monitor->node, event, monitor->places.sockets[place]);
+                node_value(monitor->sockets, event, monitor->places.sockets[place]);
             *tally++ = (struct tally){.kind = value.level ? TALLY_LEVEL : TALLY_WHOLE,
                                       .count = value.count,
                                       .scale = value.scale,
@@ -55,7 +55,7 @@ static void read_sockets(struct perfrt_monitor *monitor, struct tally *tally)
 static bool take_reading(struct perfrt_monitor *monitor, struct reading *reading)
 {
     reading->at_ns = clock_ns(CLOCK_MONOTONIC);
-    if (monitor->node)
+    if (monitor->sockets)
         read_sockets(monitor, reading->of_sockets);
     return sources_read(&monitor->sources, reading->of_units);
 }
@@ -107,7 +107,7 @@ static int start_counting(struct perfrt_monitor *monitor, const struct request *
 
     /* These come first, as the others may use up the descriptors. */
     if (monitor->columns.of_sockets &&
-        !(monitor->node =
+        !(monitor->sockets =
               node_open(&monitor->columns.plan.list, places->socket_set, NODE_OWN_PROCESS)))
         return monitor_fail(ENOMEM, "there is no memory for the sockets' counters");
     const int error = sources_open(&monitor->sources, places, &monitor->columns.plan);
@@ -170,7 +170,7 @@ void perfrt_monitor_close(perfrt_monitor_t *monitor)
     if (!monitor)
         return;
     sources_close(&monitor->sources);
-    node_close(monitor->node);
+    node_close(monitor->sockets);
     pool_free(&monitor->pool);
     free(monitor);
 }
@@ -189,7 +189,7 @@ int perfrt_monitor_poll(perfrt_monitor_t *monitor)
 {
     if (!monitor)
         return monitor_fail(EINVAL, "the monitor is null");
-    if (monitor->node && node_needs_polling(monitor->node))
-        node_read(monitor->node);
+    if (monitor->sockets && node_needs_polling(monitor->sockets))
+        node_read(monitor->sockets);
     return sources_poll(&monitor->sources) ? PERFRT_MONITOR_ENDED : 0;
 }

@@ -1,8 +1,8 @@
-#include "tools/monitor/refusal.h"
-
+/* Why the kernel will not count on a CPU or in another process, and what would change that. */
 #include "backends/perf.h"
 #include "base/file.h"
 #include "base/sys.h"
+#include "tools/monitor/sources.h"
 
 static const struct event dummy = {
     .codes = {{.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY}}, .count_user = true};

@@ -3,8 +3,6 @@
 #include <stdlib.h>
 
 #include "base/sys.h"
-#include "tools/monitor/cpu_time.h"
-#include "tools/monitor/refusal.h"
 
 enum { ATTACH_ATTEMPTS = 16 };
 

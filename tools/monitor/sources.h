@@ -1,10 +1,14 @@
 /* The counts of CPUs or of a process, wherever each comes from. */
 #pragma once
 
+#include <stddef.h>
+
+#include "backends/events.h"
 #include "backends/plan.h"
 #include "tools/monitor/perf_sets.h"
 #include "tools/monitor/places.h"
 #include "tools/monitor/process_usage.h"
+#include "tools/monitor/tally.h"
 
 /* A *unit* is one of the CPUs, or the process. */
 struct sources {
@@ -27,3 +31,17 @@ bool sources_poll(struct sources *sources);
 bool sources_read(struct sources *sources, struct tally tallies[]);
 
 void sources_close(struct sources *sources);
+
+/* ---- cpu_time.c */
+
+/* Sets every `stride`th tally, one for each CPU, in nanoseconds. */
+void cpu_time_read(const struct places *places, struct tally tallies[], size_t stride);
+
+/* ---- refusal.c */
+
+/* No note if this process may count on CPUs. */
+struct excuse refusal_of_cpus(uint32_t cpu);
+
+/* `error` is from opening the event. */
+struct excuse refusal_on_cpu(const struct event *event, int error, uint32_t cpu);
+struct excuse refusal_on_process(const struct event *event, int error);

@@ -8,11 +8,9 @@
 #include "tools/lib/display.h"
 #include "tools/lib/installation.h"
 #include "tools/observer/sampler.h"
-#include "tools/perfrt/containers/apptainer.h"
-#include "tools/perfrt/containers/docker.h"
-#include "tools/perfrt/containers/seccomp.h"
-#include "tools/perfrt/run_environment.h"
+#include "tools/perfrt/containers/engines.h"
 #include "tools/perfrt/run_options.h"
+#include "tools/perfrt/run_setup.h"
 
 #define COPIED_RUNTIME "/tmp/libperfrt.so"
 #define COPIED_RESULTS "/tmp/perfrt.out"
@@ -44,12 +42,12 @@ static bool print_for_shell(struct problem *problem)
     return true;
 }
 
-static bool print_for_apptainer(struct container_command *command, const struct cargo *cargo,
-                                struct problem *problem)
+static bool print_for_apptainer(struct container_command *command,
+                                const struct container_inputs *inputs, struct problem *problem)
 {
     struct strings assignments = {0}, no_options = {0};
 
-    if (!apptainer_carry(command, cargo, &assignments, &no_options, problem))
+    if (!apptainer_carry(command, inputs, &assignments, &no_options, problem))
         return false;
     /* The settings of an earlier `perfrt env` must not linger. */
     for (enum setting which = 0; which < SETTING_COUNT; which++) {
@@ -66,17 +64,17 @@ static bool print_for_apptainer(struct container_command *command, const struct 
     return true;
 }
 
-static bool print_for_docker(struct container_command *command, struct cargo *cargo,
+static bool print_for_docker(struct container_command *command, struct container_inputs *inputs,
                              struct problem *problem)
 {
     struct strings words = {0};
 
-    docker_take_preload(command, &(struct docker_image){0}, cargo);
+    docker_take_preload(command, &(struct docker_image){0}, inputs);
     if (!for_exec)
-        docker_carry_files(command, cargo, &words);
-    if (!docker_carry_variables(cargo, env_file, &words, problem) ||
+        docker_carry_files(command, inputs, &words);
+    if (!docker_carry_variables(inputs, env_file, &words, problem) ||
         (container_options.allow_counters &&
-         !seccomp_allow_counters(command, container_options.profile, cargo->results, &words,
+         !seccomp_allow_counters(command, container_options.profile, inputs->results, &words,
                                  problem)))
         return false;
     for (size_t i = 0; i < words.count; i++)
@@ -84,32 +82,32 @@ static bool print_for_docker(struct container_command *command, struct cargo *ca
     return true;
 }
 
-static bool expect_copies(struct cargo *cargo, struct problem *problem)
+static bool expect_copies(struct container_inputs *inputs, struct problem *problem)
 {
-    cargo->runtime = COPIED_RUNTIME;
+    inputs->runtime = COPIED_RUNTIME;
     if (!setting(SETTING_OUT))
-        cargo_set(cargo, setting_name(SETTING_OUT), COPIED_RESULTS);
-    return !cargo->bind_count ||
+        inputs_set(inputs, setting_name(SETTING_OUT), COPIED_RESULTS);
+    return !inputs->bind_count ||
            problem_set(problem,
                        "%.400s cannot be bound into a running container; copy it in too, and add "
                        "-e PERFRT_GROUP=ITS_PATH_INSIDE after these options",
-                       cargo->binds[0].outside);
+                       inputs->binds[0].outside);
 }
 
 /* Apptainer shares the host's default spool by itself. Its variables may also reach other hosts,
  * where a bind of this host's spool would stop it. */
-static bool take_files(struct cargo *cargo, struct problem *problem)
+static bool take_files(struct container_inputs *inputs, struct problem *problem)
 {
-    if (!cargo_take_files(cargo, setting(SETTING_OUT), container_options.any_user, problem))
+    if (!inputs_take_files(inputs, setting(SETTING_OUT), container_options.any_user, problem))
         return false;
     if (container_options.any_user || (engine_is_like_apptainer(engine) && !setting(SETTING_SPOOL)))
         return true;
-    return cargo_take_spool(cargo, problem);
+    return inputs_take_spool(inputs, problem);
 }
 
 static bool print_settings(struct problem *problem)
 {
-    static struct cargo cargo;
+    static struct container_inputs inputs;
     struct container_command command = {.engine = engine};
 
     /* Later commands must not join a run that this one is part of. */
@@ -125,11 +123,11 @@ static bool print_settings(struct problem *problem)
         complain("only `perfrt run` takes samples; put it in front of a command for a timeline");
     if (engine == ENGINE_NONE)
         return print_for_shell(problem);
-    if (!cargo_take_settings(&cargo, NULL, problem) ||
-        !(for_exec ? expect_copies(&cargo, problem) : take_files(&cargo, problem)))
+    if (!inputs_take_settings(&inputs, NULL, problem) ||
+        !(for_exec ? expect_copies(&inputs, problem) : take_files(&inputs, problem)))
         return false;
-    return engine_is_like_apptainer(engine) ? print_for_apptainer(&command, &cargo, problem)
-                                            : print_for_docker(&command, &cargo, problem);
+    return engine_is_like_apptainer(engine) ? print_for_apptainer(&command, &inputs, problem)
+                                            : print_for_docker(&command, &inputs, problem);
 }
 
 static int run(char **operands)

@@ -102,7 +102,7 @@ static int try_code(const struct event *event, uint32_t pmu)
 }
 
 /* One socket that has it is enough. */
-static void try_node_event(struct event *event)
+static void try_socket_event(struct event *event)
 {
     const struct event_list list = {.events = {*event}, .count = 1};
     struct node_reader *reader = allocated(node_open(&list, NODE_ALL_SOCKETS, NODE_OWN_PROCESS));
@@ -118,7 +118,7 @@ static void try_node_event(struct event *event)
 static void try_event(struct event *event)
 {
     if (event->source == SOURCE_NODE)
-        try_node_event(event);
+        try_socket_event(event);
     for (uint32_t pmu = 0; pmu < event->code_count && event->source == SOURCE_PERF; pmu++) {
         const int error = try_code(event, pmu);
         if (error)

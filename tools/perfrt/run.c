@@ -16,12 +16,10 @@
 #include "tools/observer/sampler.h"
 #include "tools/perfrt/collect.h"
 #include "tools/perfrt/containers/run.h"
-#include "tools/perfrt/launchers/binding.h"
-#include "tools/perfrt/launchers/forward.h"
-#include "tools/perfrt/launchers/parts_file.h"
-#include "tools/perfrt/preloading/program_file.h"
-#include "tools/perfrt/run_environment.h"
+#include "tools/perfrt/launchers/launch.h"
+#include "tools/perfrt/preloading/preloading.h"
 #include "tools/perfrt/run_options.h"
+#include "tools/perfrt/run_setup.h"
 
 static bool no_summary;
 
@@ -186,13 +184,13 @@ static int run_job(struct job *job)
         return child_exec(job->words);
     }
 
-    const bool watches_node =
+    const bool reads_sockets =
         job->launcher == LAUNCHER_NONE && node_watch_start(setup_events(), job->records);
 
     /* With nothing to say, collect or tidy afterwards, perfrt need not stand between the command
      * and its caller. */
     const bool must_tidy = job->in_container && !has_peers(&place);
-    if (silent && !watches_node && !setting(SETTING_TIMELINE) && !spool_is_wanted(job->records) &&
+    if (silent && !reads_sockets && !setting(SETTING_TIMELINE) && !spool_is_wanted(job->records) &&
         !(must_tidy && job->container.opened))
         return child_exec(job->words);
 
@@ -202,13 +200,13 @@ static int run_job(struct job *job)
     sampler_stop(sampler);
     const struct collected spooled =
         collect_after_run(job->records, job->launcher != LAUNCHER_NONE && result.wait_status != 0);
-    if (watches_node)
+    if (reads_sockets)
         node_watch_finish(has_records(job->records) || spooled.live || spooled.failed);
     if (must_tidy)
         container_run_finish(&job->container, job->records);
     if (result.started && !silent)
         print_summary(job, spooled);
-    if (result.started && !silent && watches_node && !has_records(job->records) && !spooled.live)
+    if (result.started && !silent && reads_sockets && !has_records(job->records) && !spooled.live)
         complain("for socket-wide values alone, `perfrt monitor` works around any command");
     return child_end_alike(result.wait_status);
 }

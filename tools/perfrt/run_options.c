@@ -73,6 +73,6 @@ const char *run_options_reworded(const struct problem *problem)
 
     for (enum setting which = 0; which < SETTING_COUNT; which++)
         if (set_by[which] && span_is(first, setting_name(which)))
-            return text_format("%s%s", set_by[which], problem->text + first.length);
+            return new_string("%s%s", set_by[which], problem->text + first.length);
     return problem->text;
 }

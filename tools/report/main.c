@@ -1,4 +1,5 @@
 /* perfrt-report: the command line. */
+#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,7 +13,6 @@
 #include "tools/report/read/spooled.h"
 #include "tools/report/report.h"
 #include "tools/report/timeline/formats.h"
-#include <locale.h>
 
 /* Defined in diff/ and top/. */
 extern const struct command diff_command, top_command;

@@ -9,20 +9,27 @@
 #include "tools/monitor/command/rows.h"
 
 struct output {
+    perfrt_monitor_t *monitor;
     struct rows rows;
     bool failed;
 };
 
-static bool show(void *context)
+static bool poll_monitor(void *output)
+{
+    return perfrt_monitor_poll(((struct output *)output)->monitor) != PERFRT_MONITOR_ENDED;
+}
+
+static bool read_and_show(void *context)
 {
     struct output *const output = context;
+    const bool ended = perfrt_monitor_read(output->monitor) == PERFRT_MONITOR_ENDED;
     const int error = rows_print(&output->rows);
     if (error) {
         const char *const file = output->rows.arguments->output;
         complain("cannot write %s: %s", file ? file : "the counts", error_text(error));
     }
     output->failed = error;
-    return !error;
+    return !error && !ended;
 }
 
 static int open_monitor(perfrt_monitor_t **monitor, const struct arguments *arguments)
@@ -39,7 +46,7 @@ static int open_monitor(perfrt_monitor_t **monitor, const struct arguments *argu
 static int monitor_as_told(const struct arguments *arguments)
 {
     perfrt_monitor_t *monitor;
-    watch_raise_file_limit();
+    interval_loop_raise_file_limit();
     const int error = open_monitor(&monitor, arguments);
     if (error) {
         complain("%s", perfrt_monitor_error());
@@ -54,11 +61,11 @@ static int monitor_as_told(const struct arguments *arguments)
         return arguments->command ? EXIT_RUN_FAILED : EXIT_FAILURE;
     }
 
-    struct output output = {0};
+    struct output output = {.monitor = monitor};
     rows_start(&output.rows, monitor, arguments, out);
-    const int status =
-        watch_run(&(struct watch){monitor, (int32_t)arguments->pid, arguments->duration_ns,
-                                  arguments->interval_ns, arguments->command, show, &output});
+    const int status = interval_loop_run(&(struct interval_loop){
+        (int32_t)arguments->pid, arguments->duration_ns, arguments->interval_ns, arguments->command,
+        poll_monitor, read_and_show, &output});
     if (arguments->output)
         fclose(out);
     rows_free(&output.rows);

@@ -1,11 +1,11 @@
 /* What is printed after each reading: a row for each place, with a cell for each column. */
 #pragma once
 
-#include "tools/monitor/perfrt-monitor.h"
 #include <stdio.h>
 
 #include "base/text.h"
 #include "tools/lib/value.h"
+#include "tools/monitor/perfrt-monitor.h"
 
 enum format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON };
 

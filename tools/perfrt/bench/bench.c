@@ -9,12 +9,8 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/settings.h"
-#include "tools/lib/amount.h"
-#include "tools/lib/chosen_cpus.h"
+#include "tools/lib/option_values.h"
 #include "tools/lib/options.h"
-#include "tools/perfrt/bench/print.h"
-#include "tools/perfrt/bench/sizes.h"
-#include "tools/perfrt/bench/team.h"
 #include "tools/perfrt/bench/work.h"
 
 enum pointer_order { ORDER_NOT_GIVEN, ORDER_STRIDE, ORDER_RANDOM };

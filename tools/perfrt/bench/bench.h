@@ -1,6 +1,8 @@
 /* What the parts of `perfrt bench` share. */
 #pragma once
 
+#include <stdio.h>
+
 #include "pinning/cpu_list.h"
 #include "tools/perfrt/bench/kernels.h"
 
@@ -44,3 +46,34 @@ struct bench {
     struct figure figures[KERNEL_COUNT * LEVEL_COUNT];
     uint32_t figure_count;
 };
+
+/* ---- sizes.c */
+
+struct level_size {
+    bool exists;
+    uint64_t bytes;     /* for each thread */
+    const char *reason; /* why no size suits; else null */
+};
+
+/* For one thread on each of `cpus`. Fills the caches and LEVEL_MEMORY. */
+void sizes_for_levels(const struct cpu_list *cpus, struct level_size sizes[LEVEL_COUNT]);
+
+/* What can be taken without swapping or exceeding the cgroup's limit. */
+uint64_t free_memory(void);
+
+/* ---- team.c */
+
+/* Sets the figure's value to that of the best of many short samples. */
+bool team_measure(const struct bench *bench, struct figure *figure, struct problem *problem);
+
+/* ---- print.c */
+
+struct size_text {
+    char text[24];
+};
+
+/* Such as "1.5 GiB". */
+struct size_text size_text(uint64_t bytes);
+
+void bench_print_table(const struct bench *bench, FILE *out);
+void bench_print_json(const struct bench *bench, FILE *out);

@@ -1,8 +1,8 @@
-#include "tools/perfrt/bench/print.h"
-
+/* The figures of `perfrt bench`, for people and for programs. */
 #include <sys/utsname.h>
 
 #include "tools/lib/json.h"
+#include "tools/perfrt/bench/bench.h"
 
 enum { CACHE_LINE = 64 };
 

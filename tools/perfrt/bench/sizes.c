@@ -1,10 +1,11 @@
-#include "tools/perfrt/bench/sizes.h"
-
+/* How much data keeps a kernel in each level of the memory hierarchy, and how much there is room
+ * for. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/file.h"
 #include "base/sysroot.h"
+#include "tools/perfrt/bench/bench.h"
 
 #define CACHE "/sys/devices/system/cpu/cpu%u/cache/index%u/"
 

@@ -1,10 +1,10 @@
-#include "tools/perfrt/bench/team.h"
-
+/* Measures one figure on pinned threads. */
 #include <pthread.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "tools/perfrt/bench/bench.h"
 #include "tools/perfrt/bench/work.h"
 
 /* Long beside the threads' skew, and short enough to fit between a busy machine's interruptions. */

@@ -1,9 +1,9 @@
-#include "tools/perfrt/containers/apptainer.h"
-
+/* Tells Apptainer or Singularity what to carry in. */
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/perfrt/preloading/variables.h"
+#include "tools/perfrt/containers/engines.h"
+#include "tools/perfrt/preloading/preloading.h"
 
 static const char *family(enum engine engine)
 {
@@ -12,14 +12,14 @@ static const char *family(enum engine engine)
 
 const char *apptainer_variable_prefix(enum engine engine)
 {
-    return text_format("%sENV_", family(engine));
+    return new_string("%sENV_", family(engine));
 }
 
 /* Apptainer falls back on Singularity's variable, which ours would hide. */
 static const char *users_value(enum engine engine, const char *suffix)
 {
-    const char *value = getenv(text_format("%s%s", family(engine), suffix));
-    return value ? value : getenv(text_format("SINGULARITY%s", suffix));
+    const char *value = getenv(new_string("%s%s", family(engine), suffix));
+    return value ? value : getenv(new_string("SINGULARITY%s", suffix));
 }
 
 static bool is_on(const struct container_command *command, const char *option, char letter,
@@ -40,7 +40,7 @@ static bool drops_hosts_variables(const struct container_command *command)
 static bool drops_variable(const struct container_command *command, const char *name)
 {
     for (struct container_option use = {0}; container_next_option(command, "no-env", 0, &use);)
-        if (strstr(text_format(",%s,", use.value), text_format(",%s,", name)))
+        if (strstr(new_string(",%s,", use.value), new_string(",%s,", name)))
             return true;
     return false;
 }
@@ -49,7 +49,7 @@ static bool drops_variable(const struct container_command *command, const char *
 static void extend_options(struct container_command *command, const struct preload_variable *which,
                            const char *runtime)
 {
-    const char *key = text_format("%s=", which->name);
+    const char *key = new_string("%s=", which->name);
 
     for (struct container_option use = {0}; container_next_option(command, "env", 0, &use);) {
         for (const char *at = use.value; (at = strstr(at, key)); at++) {
@@ -57,9 +57,9 @@ static void extend_options(struct container_command *command, const struct prelo
                 continue;
             const char *value = at + strlen(key);
             const int length = (int)strcspn(value, ",");
-            *use.word = text_format("%.*s%s%s", (int)(value - *use.word), *use.word,
-                                    which->extend(text_format("%.*s", length, value), runtime),
-                                    value + length);
+            *use.word = new_string("%.*s%s%s", (int)(value - *use.word), *use.word,
+                                   which->extend(new_string("%.*s", length, value), runtime),
+                                   value + length);
             break;
         }
     }
@@ -68,32 +68,32 @@ static void extend_options(struct container_command *command, const struct prelo
 static void carry_preload(struct container_command *command, const struct preload_variable *which,
                           const char *runtime, struct strings *assignments, struct strings *options)
 {
-    const char *users = users_value(command->engine, text_format("ENV_%s", which->name));
+    const char *users = users_value(command->engine, new_string("ENV_%s", which->name));
     const char *in_file = container_file_value(command, which->name);
 
     if (!users && !drops_hosts_variables(command) && !drops_variable(command, which->name))
         users = getenv(which->name);
-    strings_add(assignments, text_format("%s%s=%s", apptainer_variable_prefix(command->engine),
-                                         which->name, which->extend(users, runtime)));
+    strings_add(assignments, new_string("%s%s=%s", apptainer_variable_prefix(command->engine),
+                                        which->name, which->extend(users, runtime)));
     extend_options(command, which, runtime);
     if (in_file) {
         strings_add(options, "--env");
-        strings_add(options, text_format("%s=%s", which->name, which->extend(in_file, runtime)));
+        strings_add(options, new_string("%s=%s", which->name, which->extend(in_file, runtime)));
     }
 }
 
 /* The user's list, without what an earlier `perfrt env` has left in it. */
-static const char *users_binds(enum engine engine, const struct cargo *cargo)
+static const char *users_binds(enum engine engine, const struct container_inputs *inputs)
 {
     const char *kept = NULL;
 
     for (struct span rest = span_of(users_value(engine, "_BIND")), item;
          span_next(&rest, ',', &item);) {
-        const char *text = text_format("%.*s", (int)item.length, item.at);
-        bool is_ours = strstr(text, ":" CARGO_ROOT "/");
+        const char *text = text_of_span(item);
+        bool is_ours = strstr(text, ":" CONTAINER_ROOT "/");
 
-        for (size_t i = 0; i < cargo->bind_count; i++)
-            is_ours |= !strcmp(text, bind_as_pair(&cargo->binds[i]));
+        for (size_t i = 0; i < inputs->bind_count; i++)
+            is_ours |= !strcmp(text, bind_as_pair(&inputs->binds[i]));
         if (item.length && !is_ours)
             kept = text_join(kept, ",", text);
     }
@@ -101,14 +101,14 @@ static const char *users_binds(enum engine engine, const struct cargo *cargo)
 }
 
 /* Every version knows the list of pairs. Only a path that it cannot hold needs --mount. */
-static bool carry_binds(const struct container_command *command, const struct cargo *cargo,
-                        struct strings *assignments, struct strings *options,
-                        struct problem *problem)
+static bool carry_binds(const struct container_command *command,
+                        const struct container_inputs *inputs, struct strings *assignments,
+                        struct strings *options, struct problem *problem)
 {
-    const char *pairs = users_binds(command->engine, cargo);
+    const char *pairs = users_binds(command->engine, inputs);
 
-    for (size_t i = 0; i < cargo->bind_count; i++) {
-        const struct bind *bind = &cargo->binds[i];
+    for (size_t i = 0; i < inputs->bind_count; i++) {
+        const struct bind *bind = &inputs->binds[i];
 
         if (!strpbrk(bind->outside, ",:\\") && !strpbrk(bind->inside, ",:\\")) {
             pairs = text_join(pairs, ",", bind_as_pair(bind));
@@ -122,16 +122,15 @@ static bool carry_binds(const struct container_command *command, const struct ca
                                family(command->engine), bind->outside);
         }
     }
-    strings_add(assignments,
-                text_format("%s_BIND=%s", family(command->engine), pairs ? pairs : ""));
+    strings_add(assignments, new_string("%s_BIND=%s", family(command->engine), pairs ? pairs : ""));
     return true;
 }
 
-bool apptainer_carry(struct container_command *command, const struct cargo *cargo,
+bool apptainer_carry(struct container_command *command, const struct container_inputs *inputs,
                      struct strings *assignments, struct strings *options, struct problem *problem)
 {
-    for (size_t i = 0; i < cargo->names.count; i++) {
-        const char *name = cargo->names.items[i], *value = cargo->values.items[i];
+    for (size_t i = 0; i < inputs->names.count; i++) {
+        const char *name = inputs->names.items[i], *value = inputs->values.items[i];
 
         /* No escape suits both the default and --no-eval, or all versions. */
         if (strpbrk(value, "$`\\"))
@@ -139,10 +138,10 @@ bool apptainer_carry(struct container_command *command, const struct cargo *carg
                                "%s is '%.400s', but the engine evaluates $, ` and \\ as a shell "
                                "would; choose a value without them",
                                name, value);
-        strings_add(assignments, text_format("%s%s=%s", apptainer_variable_prefix(command->engine),
-                                             name, value));
+        strings_add(assignments,
+                    new_string("%s%s=%s", apptainer_variable_prefix(command->engine), name, value));
     }
     for (size_t i = 0; i < COUNT_OF(preload_variables); i++)
-        carry_preload(command, &preload_variables[i], cargo->runtime, assignments, options);
-    return carry_binds(command, cargo, assignments, options, problem);
+        carry_preload(command, &preload_variables[i], inputs->runtime, assignments, options);
+    return carry_binds(command, inputs, assignments, options, problem);
 }

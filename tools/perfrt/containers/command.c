@@ -149,7 +149,7 @@ static const char *value_in_line(struct span line, const char *name, bool as_she
         return NULL;
     if (as_shell && line.length > 1 && (line.at[0] == '"' || line.at[0] == '\''))
         line = (struct span){line.at + 1, line.length - 2};
-    return text_format("%.*s", (int)line.length, line.at);
+    return text_of_span(line);
 }
 
 const char *container_file_value(const struct container_command *command, const char *name)

@@ -1,12 +1,12 @@
-#include "tools/perfrt/containers/docker.h"
-
+/* Tells Docker or Podman what to carry in. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
 
 #include "base/log.h"
-#include "tools/perfrt/preloading/variables.h"
+#include "tools/perfrt/containers/engines.h"
+#include "tools/perfrt/preloading/preloading.h"
 
 struct docker_image docker_inspect(const struct container_command *command)
 {
@@ -61,25 +61,26 @@ static const char *value_without_option(const struct container_command *command,
         value = getenv(name);
     for (struct span rest = span_of(image->variables), line;
          !value && span_next(&rest, '\n', &line);)
-        value = value_for(text_format("%.*s", (int)line.length, line.at), name);
+        value = value_for(text_of_span(line), name);
     return value;
 }
 
 void docker_take_preload(struct container_command *command, const struct docker_image *image,
-                         struct cargo *cargo)
+                         struct container_inputs *inputs)
 {
     for (size_t i = 0; i < COUNT_OF(preload_variables); i++) {
         const struct preload_variable *which = &preload_variables[i];
 
-        cargo_set(cargo, which->name,
-                  which->extend(value_without_option(command, image, which->name), cargo->runtime));
+        inputs_set(
+            inputs, which->name,
+            which->extend(value_without_option(command, image, which->name), inputs->runtime));
         /* The user's options come after ours, and win. */
         for (struct container_option use = {0}; container_next_option(command, "env", 'e', &use);) {
             const char *users = value_for(use.value, which->name);
 
             if (users || !strcmp(use.value, which->name))
-                *use.word = text_format("%.*s%s=%s", (int)(use.value - *use.word), *use.word,
-                                        which->name, which->extend(users, cargo->runtime));
+                *use.word = new_string("%.*s%s=%s", (int)(use.value - *use.word), *use.word,
+                                       which->name, which->extend(users, inputs->runtime));
         }
     }
 }
@@ -94,13 +95,13 @@ static bool has_host_name(const struct container_command *command)
            (network && strstr(network, "container:"));
 }
 
-void docker_carry_files(const struct container_command *command, const struct cargo *cargo,
-                        struct strings *options)
+void docker_carry_files(const struct container_command *command,
+                        const struct container_inputs *inputs, struct strings *options)
 {
     struct utsname machine;
 
-    for (size_t i = 0; i < cargo->bind_count; i++) {
-        const struct bind *bind = &cargo->binds[i];
+    for (size_t i = 0; i < inputs->bind_count; i++) {
+        const struct bind *bind = &inputs->binds[i];
         const bool as_mount = strchr(bind->outside, ':') || strchr(bind->inside, ':');
 
         strings_add(options, as_mount ? "--mount" : "-v");
@@ -109,35 +110,36 @@ void docker_carry_files(const struct container_command *command, const struct ca
     /* Otherwise each container would pass for a host of its own, with a random name. */
     if (!has_host_name(command) && uname(&machine) == 0) {
         strings_add(options, "--hostname");
-        strings_add(options, text_format("%s", machine.nodename));
+        strings_add(options, new_string("%s", machine.nodename));
     }
 }
 
-static bool write_variables(const struct cargo *cargo, const char *file, struct problem *problem)
+static bool write_variables(const struct container_inputs *inputs, const char *file,
+                            struct problem *problem)
 {
-    for (size_t i = 0; i < cargo->names.count; i++)
-        if (strpbrk(cargo->values.items[i], "\n\r"))
+    for (size_t i = 0; i < inputs->names.count; i++)
+        if (strpbrk(inputs->values.items[i], "\n\r"))
             return problem_set(problem, "%s has a line break, which an env-file cannot hold",
-                               cargo->names.items[i]);
+                               inputs->names.items[i]);
 
     FILE *out = fopen(file, "we");
-    for (size_t i = 0; out && i < cargo->names.count; i++)
-        fprintf(out, "%s=%s\n", cargo->names.items[i], cargo->values.items[i]);
+    for (size_t i = 0; out && i < inputs->names.count; i++)
+        fprintf(out, "%s=%s\n", inputs->names.items[i], inputs->values.items[i]);
     return (out && fclose(out) == 0) ||
            problem_set(problem, "cannot write %.500s: %s", file, error_text(errno));
 }
 
-bool docker_carry_variables(const struct cargo *cargo, const char *file, struct strings *options,
-                            struct problem *problem)
+bool docker_carry_variables(const struct container_inputs *inputs, const char *file,
+                            struct strings *options, struct problem *problem)
 {
     if (file) {
         strings_add(options, "--env-file");
         strings_add(options, file);
-        return write_variables(cargo, file, problem);
+        return write_variables(inputs, file, problem);
     }
-    for (size_t i = 0; i < cargo->names.count; i++) {
+    for (size_t i = 0; i < inputs->names.count; i++) {
         strings_add(options, "-e");
-        strings_add(options, text_format("%s=%s", cargo->names.items[i], cargo->values.items[i]));
+        strings_add(options, new_string("%s=%s", inputs->names.items[i], inputs->values.items[i]));
     }
     return true;
 }

@@ -15,29 +15,29 @@
 #include "pinning/request.h"
 #include "tools/lib/installation.h"
 
-void cargo_set(struct cargo *cargo, const char *name, const char *value)
+void inputs_set(struct container_inputs *inputs, const char *name, const char *value)
 {
-    for (size_t i = 0; i < cargo->names.count; i++) {
-        if (!strcmp(cargo->names.items[i], name)) {
-            cargo->values.items[i] = (char *)value;
+    for (size_t i = 0; i < inputs->names.count; i++) {
+        if (!strcmp(inputs->names.items[i], name)) {
+            inputs->values.items[i] = (char *)value;
             return;
         }
     }
-    strings_add(&cargo->names, name);
-    strings_add(&cargo->values, value);
+    strings_add(&inputs->names, name);
+    strings_add(&inputs->values, value);
 }
 
-static bool add_bind(struct cargo *cargo, struct bind bind, struct problem *problem)
+static bool add_bind(struct container_inputs *inputs, struct bind bind, struct problem *problem)
 {
-    for (size_t i = 0; i < cargo->bind_count; i++)
-        if (!strcmp(cargo->binds[i].inside, bind.inside))
+    for (size_t i = 0; i < inputs->bind_count; i++)
+        if (!strcmp(inputs->binds[i].inside, bind.inside))
             return true;
     if (strpbrk(bind.outside, "\n\r"))
         return problem_set(problem, "no engine can bind a path with a line break; rename %.500s",
                            bind.outside);
-    if (cargo->bind_count == CARGO_MOST_BINDS)
+    if (inputs->bind_count == CONTAINER_MOST_BINDS)
         return problem_set(problem, "too many files to bind; name fewer group files");
-    cargo->binds[cargo->bind_count++] = bind;
+    inputs->binds[inputs->bind_count++] = bind;
     return true;
 }
 
@@ -64,11 +64,11 @@ static bool resolve_parts(const char **lists, struct problem *problem)
     if (!whole)
         return resolve_list(lists, problem);
     for (struct span rest = span_of(whole), part; done && span_next(&rest, '_', &part);) {
-        putenv(text_format("%s=%.*s", name, (int)part.length, part.at));
+        putenv(new_string("%s=%.*s", name, (int)part.length, part.at));
         settings_load();
         done = resolve_list(lists, problem);
     }
-    putenv(text_format("%s=%s", name, whole));
+    putenv(new_string("%s=%s", name, whole));
     settings_load();
     return done;
 }
@@ -102,7 +102,7 @@ static bool check_within(const char *lists, const struct cpuset *allowed, const 
 }
 
 /* Plain numbers mean the same inside, whatever the container's host name, libraries and /sys. */
-static bool take_cpus(struct cargo *cargo, const char *cpus, struct problem *problem)
+static bool take_cpus(struct container_inputs *inputs, const char *cpus, struct problem *problem)
 {
     struct cpuset before, allowed;
     struct cpu_list given = {0};
@@ -125,11 +125,11 @@ static bool take_cpus(struct cargo *cargo, const char *cpus, struct problem *pro
         affinity_set(0, &before);
     if (!done || (cpus && !check_within(lists, &allowed, cpus, problem)))
         return false;
-    cargo_set(cargo, setting_name(SETTING_PIN), lists);
+    inputs_set(inputs, setting_name(SETTING_PIN), lists);
     return true;
 }
 
-static bool take_groups(struct cargo *cargo, struct problem *problem)
+static bool take_groups(struct container_inputs *inputs, struct problem *problem)
 {
     struct catalog catalog = {0};
     const char *names = NULL;
@@ -145,17 +145,17 @@ static bool take_groups(struct cargo *cargo, struct problem *problem)
         if (source.path) {
             const char *outside = realpath(source.path, NULL);
 
-            inside = text_format(CARGO_ROOT "/groups/%s.txt", source.name);
+            inside = new_string(CONTAINER_ROOT "/groups/%s.txt", source.name);
             if (!outside)
                 return problem_set(problem, "cannot find %.500s: %s", source.path,
                                    error_text(errno));
-            if (!add_bind(cargo, (struct bind){outside, inside, false}, problem))
+            if (!add_bind(inputs, (struct bind){outside, inside, false}, problem))
                 return false;
         }
         names = text_join(names, ",", inside);
     }
     if (names)
-        cargo_set(cargo, setting_name(SETTING_GROUP), names);
+        inputs_set(inputs, setting_name(SETTING_GROUP), names);
     return true;
 }
 
@@ -165,19 +165,20 @@ static bool is_for_the_host_only(enum setting which)
            which == SETTING_RESOLVED || which == SETTING_SPOOL || which == SETTING_LAUNCHER;
 }
 
-bool cargo_take_settings(struct cargo *cargo, const char *cpus, struct problem *problem)
+bool inputs_take_settings(struct container_inputs *inputs, const char *cpus,
+                          struct problem *problem)
 {
     events_pass_on();
     settings_load();
     /* A blank value hides one that the engine would take over from the host. */
     for (enum setting which = 0; which < SETTING_COUNT; which++)
         if (setting(which))
-            cargo_set(cargo, setting_name(which),
-                      is_for_the_host_only(which) ? "" : setting(which));
-    return take_cpus(cargo, cpus, problem) && take_groups(cargo, problem);
+            inputs_set(inputs, setting_name(which),
+                       is_for_the_host_only(which) ? "" : setting(which));
+    return take_cpus(inputs, cpus, problem) && take_groups(inputs, problem);
 }
 
-static bool take_directory(struct cargo *cargo, const char *path, bool any_user,
+static bool take_directory(struct container_inputs *inputs, const char *path, bool any_user,
                            struct problem *problem)
 {
     int error = -directory_make(path, UINT32_MAX);
@@ -187,38 +188,39 @@ static bool take_directory(struct cargo *cargo, const char *path, bool any_user,
     if (error)
         return problem_set(problem, "cannot prepare %.500s for the container: %s", path,
                            error_text(error));
-    return add_bind(cargo, (struct bind){path, path, true}, problem);
+    return add_bind(inputs, (struct bind){path, path, true}, problem);
 }
 
-static bool take_installed(struct cargo *cargo, const char *relative, struct problem *problem)
+static bool take_installed(struct container_inputs *inputs, const char *relative,
+                           struct problem *problem)
 {
     char path[PATH_MAX];
 
     return installation_find(path, relative, problem) &&
-           add_bind(cargo,
-                    (struct bind){text_format("%s", path), text_format(CARGO_ROOT "/%s", relative),
-                                  false},
+           add_bind(inputs,
+                    (struct bind){new_string("%s", path),
+                                  new_string(CONTAINER_ROOT "/%s", relative), false},
                     problem);
 }
 
-bool cargo_take_files(struct cargo *cargo, const char *results, bool any_user,
-                      struct problem *problem)
+bool inputs_take_files(struct container_inputs *inputs, const char *results, bool any_user,
+                       struct problem *problem)
 {
     struct problem ignored;
 
-    cargo->runtime = CARGO_ROOT "/" INSTALLED_RUNTIME;
-    cargo->results = results;
-    if (!take_installed(cargo, INSTALLED_RUNTIME, problem))
+    inputs->runtime = CONTAINER_ROOT "/" INSTALLED_RUNTIME;
+    inputs->results = results;
+    if (!take_installed(inputs, INSTALLED_RUNTIME, problem))
         return false;
-    take_installed(cargo, INSTALLED_MODULES, &ignored); /* the runtime names one that it misses */
-    return take_directory(cargo, results, any_user, problem);
+    take_installed(inputs, INSTALLED_MODULES, &ignored); /* the runtime names one that it misses */
+    return take_directory(inputs, results, any_user, problem);
 }
 
-bool cargo_take_spool(struct cargo *cargo, struct problem *problem)
+bool inputs_take_spool(struct container_inputs *inputs, struct problem *problem)
 {
     char path[PATH_MAX];
 
-    if (!spool_is_wanted(cargo->results))
+    if (!spool_is_wanted(inputs->results))
         return true;
     spool_anchor(false);
     const int fd = spool_open(path, problem);
@@ -226,14 +228,14 @@ bool cargo_take_spool(struct cargo *cargo, struct problem *problem)
         return false;
     close(fd);
 
-    const char *kept = text_format("%s", path);
-    cargo_set(cargo, setting_name(SETTING_SPOOL), kept);
-    return add_bind(cargo, (struct bind){kept, kept, true}, problem);
+    const char *kept = new_string("%s", path);
+    inputs_set(inputs, setting_name(SETTING_SPOOL), kept);
+    return add_bind(inputs, (struct bind){kept, kept, true}, problem);
 }
 
 /* Not those that lead to the launcher's daemon: with them, an MPI library would act otherwise than
  * it does without perfrt. */
-void cargo_take_rank(struct cargo *cargo)
+void inputs_take_rank(struct container_inputs *inputs)
 {
     static const char *const names[] = {
         "OMPI_COMM_WORLD_RANK",
@@ -273,23 +275,23 @@ void cargo_take_rank(struct cargo *cargo)
     launcher_read_place(&place);
     for (size_t i = 0; place.rank >= 0 && i < COUNT_OF(names); i++)
         if (getenv(names[i]))
-            cargo_set(cargo, names[i], getenv(names[i]));
+            inputs_set(inputs, names[i], getenv(names[i]));
 }
 
 static const char *csv_field(const char *key, const char *path)
 {
     if (!strpbrk(path, ",\""))
-        return text_format("%s=%s", key, path);
-    return text_format("\"%s=%s\"", key, text_replace(path, "\"", "\"\""));
+        return new_string("%s=%s", key, path);
+    return new_string("\"%s=%s\"", key, text_replace(path, "\"", "\"\""));
 }
 
 const char *bind_as_mount(const struct bind *bind)
 {
-    return text_format("type=bind,%s,%s%s", csv_field("source", bind->outside),
-                       csv_field("destination", bind->inside), bind->writable ? "" : ",ro");
+    return new_string("type=bind,%s,%s%s", csv_field("source", bind->outside),
+                      csv_field("destination", bind->inside), bind->writable ? "" : ",ro");
 }
 
 const char *bind_as_pair(const struct bind *bind)
 {
-    return text_format("%s:%s%s", bind->outside, bind->inside, bind->writable ? "" : ":ro");
+    return new_string("%s:%s%s", bind->outside, bind->inside, bind->writable ? "" : ":ro");
 }

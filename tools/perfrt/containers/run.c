@@ -7,42 +7,39 @@
 
 #include "tools/lib/installation.h"
 #include "tools/lib/launcher_line.h"
-#include "tools/perfrt/containers/apptainer.h"
-#include "tools/perfrt/containers/docker.h"
-#include "tools/perfrt/containers/seccomp.h"
-#include "tools/perfrt/preloading/program_file.h"
-#include "tools/perfrt/preloading/variables.h"
+#include "tools/perfrt/containers/engines.h"
+#include "tools/perfrt/preloading/preloading.h"
 
-static bool prepare_apptainer(struct container_run *run, struct cargo *cargo, const char *records,
-                              struct strings *added, struct problem *problem)
+static bool prepare_apptainer(struct container_run *run, struct container_inputs *inputs,
+                              const char *records, struct strings *added, struct problem *problem)
 {
     struct strings assignments = {0};
 
     if (!strncmp(run->command.words[run->command.image], "instance://", 11))
         return problem_set(problem, "nothing can be bound into a running instance; start it after "
                                     "`eval \"$(perfrt env --for apptainer)\"`, and use it plainly");
-    if (!cargo_take_files(cargo, records, run->opened, problem) ||
-        (!run->opened && !cargo_take_spool(cargo, problem)) ||
-        !apptainer_carry(&run->command, cargo, &assignments, added, problem))
+    if (!inputs_take_files(inputs, records, run->opened, problem) ||
+        (!run->opened && !inputs_take_spool(inputs, problem)) ||
+        !apptainer_carry(&run->command, inputs, &assignments, added, problem))
         return false;
     for (size_t i = 0; i < assignments.count; i++)
         putenv(assignments.items[i]);
     return true;
 }
 
-static bool prepare_docker(struct container_run *run, struct cargo *cargo, const char *records,
-                           const struct container_options *options, struct strings *added,
-                           struct problem *problem)
+static bool prepare_docker(struct container_run *run, struct container_inputs *inputs,
+                           const char *records, const struct container_options *options,
+                           struct strings *added, struct problem *problem)
 {
     const struct docker_image image = docker_inspect(&run->command);
 
     run->opened |= docker_runs_as_other_user(&run->command, &image);
-    if (!cargo_take_files(cargo, records, run->opened, problem) ||
-        (!run->opened && !cargo_take_spool(cargo, problem)))
+    if (!inputs_take_files(inputs, records, run->opened, problem) ||
+        (!run->opened && !inputs_take_spool(inputs, problem)))
         return false;
-    docker_take_preload(&run->command, &image, cargo);
-    docker_carry_files(&run->command, cargo, added);
-    return docker_carry_variables(cargo, NULL, added, problem) &&
+    docker_take_preload(&run->command, &image, inputs);
+    docker_carry_files(&run->command, inputs, added);
+    return docker_carry_variables(inputs, NULL, added, problem) &&
            (!options->allow_counters ||
             seccomp_allow_counters(&run->command, options->profile, records, added, problem));
 }
@@ -52,7 +49,7 @@ static void keep_runtime_out_of_engine(void)
     const char *others = preload_without_runtime(getenv("LD_PRELOAD"));
 
     if (others)
-        putenv(text_format("LD_PRELOAD=%s", others));
+        putenv(new_string("LD_PRELOAD=%s", others));
     else
         unsetenv("LD_PRELOAD");
 }
@@ -60,19 +57,19 @@ static void keep_runtime_out_of_engine(void)
 bool container_run_prepare(struct container_run *run, char *const words[], const char *records,
                            const struct container_options *options, struct problem *problem)
 {
-    static struct cargo cargo;
+    static struct container_inputs inputs;
     struct container_command *command = &run->command;
     struct strings added = {0}, all = {0};
 
     run->opened = options->any_user;
     keep_runtime_out_of_engine();
     if (!container_command_read(command, words, problem) ||
-        !cargo_take_settings(&cargo, container_option(command, "cpuset-cpus", 0), problem))
+        !inputs_take_settings(&inputs, container_option(command, "cpuset-cpus", 0), problem))
         return false;
-    cargo_take_rank(&cargo);
+    inputs_take_rank(&inputs);
     if (engine_is_like_apptainer(command->engine)
-            ? !prepare_apptainer(run, &cargo, records, &added, problem)
-            : !prepare_docker(run, &cargo, records, options, &added, problem))
+            ? !prepare_apptainer(run, &inputs, records, &added, problem)
+            : !prepare_docker(run, &inputs, records, options, &added, problem))
         return false;
 
     strings_add_all(&all, command->words, command->options);
@@ -137,7 +134,7 @@ char *const *container_run_behind_launcher(char *const words[],
             return NULL;
         strings_add_all(&all, words + copied, at - copied);
         copied = at;
-        strings_add(&all, text_format("%s", self));
+        strings_add(&all, new_string("%s", self));
         strings_add(&all, "run");
         strings_add(&all, "--no-summary");
         if (options->any_user)

@@ -1,58 +1,43 @@
-#include "tools/perfrt/containers/seccomp.h"
-
+/* Lets a Docker or Podman container call perf_event_open, and as little else as can be. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "base/log.h"
+#include "base/module.h"
 #include "base/run.h"
+#include "tools/perfrt/containers/engines.h"
+#include "tools/perfrt/modules/seccomp.h"
 
-static const char blanks[] = " \t\r\n";
-
-/* The text after the bracket that opens the list of rules, or null. */
-static const char *find_rules(const char *profile)
+static char *with_counters(const char *profile, struct problem *problem)
 {
-    const char *at = strstr(profile, "\"syscalls\"");
+    SCOPED_STRING original = text_of_file(profile);
+    struct problem cause = {"it is empty, or no readable file"};
+    struct module module;
 
-    if (!at)
+    if (!module_open(&module, "seccomp", problem))
         return NULL;
-    at += strlen("\"syscalls\"");
-    at += strspn(at, blanks);
-    if (at[0] != ':')
-        return NULL;
-    at += 1 + strspn(at + 1, blanks);
-    return at[0] == '[' ? at + 1 : NULL;
-}
-
-/* Podman's profile refuses the call by name, which would win over a new rule. Runtimes pass over
- * names that they do not know, so renaming it there leaves every other rule as it is. */
-static const char *with_counters(const char *profile)
-{
-    const char *text = text_replace(profile, "\"perf_event_open\"", "\"perf_event_open_moved\"");
-    const char *rules = find_rules(text);
-
-    if (!rules)
-        return NULL;
-    return text_format(
-        "%.*s\n{\"names\": [\"perf_event_open\"], \"action\": \"SCMP_ACT_ALLOW\"}%s%s",
-        (int)(rules - text), text, rules[strspn(rules, blanks)] == ']' ? "" : ",", rules);
+    const struct seccomp_module *editor = module.entry;
+    char *text = original ? editor->allow_counters(original, &cause) : NULL;
+    if (!text)
+        problem_set(problem,
+                    "%.400s is no seccomp profile: %.200s; name one with --allow-counters=PROFILE",
+                    profile, cause.text);
+    module_close(&module);
+    return text;
 }
 
 /* Ranks write the same file at once, so each renames a whole copy into place. */
 static bool write_copy(const char *profile, const char *directory, const char **path,
                        struct problem *problem)
 {
-    const char *original = text_of_file(profile);
-    const char *text = original ? with_counters(original) : NULL;
+    SCOPED_STRING text = with_counters(profile, problem);
 
     if (!text)
-        return problem_set(problem,
-                           "%.500s is no readable seccomp profile with a \"syscalls\" list; name "
-                           "one with --allow-counters=PROFILE",
-                           profile);
-    *path = text_format("%s/.seccomp-%016" PRIx64 ".json", directory, span_hash(span_of(text)));
+        return false;
+    *path = new_string("%s/.seccomp-%016" PRIx64 ".json", directory, span_hash(span_of(text)));
 
-    const char *partial = text_format("%s.%08x", *path, run_random());
+    const char *partial = new_string("%s.%08x", *path, run_random());
     FILE *out = fopen(partial, "wxe");
     const bool written = out && fputs(text, out) >= 0;
     if (out && fclose(out) == 0 && written && rename(partial, *path) == 0)
@@ -74,7 +59,7 @@ static const char *podmans_profile(const struct container_command *command)
     strings_add_all(&words, question, COUNT_OF(question));
 
     const struct span path = span_trim(span_of(text_of_command(words.items)));
-    return path.length ? text_format("%.*s", (int)path.length, path.at) : NULL;
+    return path.length ? text_of_span(path) : NULL;
 }
 
 bool seccomp_allow_counters(struct container_command *command, const char *profile,
@@ -105,8 +90,8 @@ bool seccomp_allow_counters(struct container_command *command, const char *profi
         return false;
     if (users.word)
         *users.word =
-            text_format("%.*sseccomp=%s", (int)(users.value - *users.word), *users.word, copy);
+            new_string("%.*sseccomp=%s", (int)(users.value - *users.word), *users.word, copy);
     else
-        strings_add(options, text_format("--security-opt=seccomp=%s", copy));
+        strings_add(options, new_string("--security-opt=seccomp=%s", copy));
     return true;
 }

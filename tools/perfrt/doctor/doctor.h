@@ -39,7 +39,7 @@ enum verdict check_uncore(struct diagnosis *diagnosis);
 enum verdict check_descriptors(struct diagnosis *diagnosis);
 enum verdict check_clock(struct diagnosis *diagnosis);
 
-/* node.c reads the sockets. */
+/* sockets.c reads the sockets. */
 enum verdict check_energy(struct diagnosis *diagnosis);
 
 /* installation.c looks at perfrt itself. */

@@ -30,7 +30,8 @@ enum verdict check_groups(struct diagnosis *diagnosis)
 }
 
 /* Those that every build has. Any other is tried if it is there. */
-static const char *const expected_modules[] = {"hwloc", "pfm", "event_files", "likwid_names"};
+static const char *const expected_modules[] = {"hwloc", "pfm", "event_files", "likwid_names",
+                                               "seccomp"};
 
 struct inspection {
     struct diagnosis *diagnosis;

@@ -1,16 +1,16 @@
 /* `perfrt freq`: shows cpufreq's policies, or changes them while a command runs. */
+#include "tools/perfrt/freq/freq.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/settings.h"
 #include "pinning/topology.h"
-#include "tools/lib/chosen_cpus.h"
+#include "tools/lib/option_values.h"
 #include "tools/lib/options.h"
-#include "tools/perfrt/freq/hold.h"
-#include "tools/perfrt/freq/print.h"
 
 static const char *expression;
-static struct freq_wish wish;
+static struct freq_request request;
 static enum output_format format;
 
 enum { LOWER_LIMIT = 1, UPPER_LIMIT = 2 };
@@ -23,14 +23,14 @@ static void take_limits(const struct option_use *use)
     if (!frequency_parse(use->name, use->value, &frequency, &problem))
         bad_usage("%s", problem.text);
     if (use->option->number & LOWER_LIMIT)
-        wish.min = frequency;
+        request.min = frequency;
     if (use->option->number & UPPER_LIMIT)
-        wish.max = frequency;
+        request.max = frequency;
 }
 
 static void check_command(const char *name)
 {
-    const bool sets = wish.governor || wish.min.kind || wish.max.kind;
+    const bool sets = request.governor || request.min.kind || request.max.kind;
 
     if (sets && !name)
         bad_usage(
@@ -80,7 +80,7 @@ static int run(char **command)
             "driver is loaded; the CLOCK group measures it",
             expression ? "these CPUs" : "this machine");
     if (*command)
-        return freq_hold(&wish, &cpus, &policies, command);
+        return freq_run_changed(&request, &cpus, &policies, command);
     (format == JSON_FORMAT ? freq_print_json : freq_print_table)(&policies);
     return EXIT_SUCCESS;
 }
@@ -90,7 +90,7 @@ static const struct option options[] = {
      .text = &expression},
     FORMAT_OPTIONS(&format),
     {.help = "Settings"},
-    {"-g, --governor", "NAME", "such as performance", .text = &wish.governor},
+    {"-g, --governor", "NAME", "such as performance", .text = &request.governor},
     {"-f, --freq", "FREQ",
      "both limits, such as 2.4GHz or 2400MHz; min, max and base are the CPU's own",
      .take = take_limits, .number = LOWER_LIMIT | UPPER_LIMIT},

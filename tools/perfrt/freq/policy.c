@@ -1,5 +1,4 @@
-#include "tools/perfrt/freq/policy.h"
-
+/* The kernel's cpufreq policies: sets of CPUs that have one governor and one pair of limits. */
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -11,6 +10,7 @@
 #include "base/log.h"
 #include "base/sysroot.h"
 #include "tools/lib/memory.h"
+#include "tools/perfrt/freq/freq.h"
 
 #define READ_TEXT(buffer, cpu, name)                                                               \
     sysroot_read(buffer, sizeof(buffer), POLICY_DIRECTORY "/%s", cpu, name)

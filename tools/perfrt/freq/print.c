@@ -1,5 +1,4 @@
-#include "tools/perfrt/freq/print.h"
-
+/* cpufreq policies, for people and for programs. */
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -8,6 +7,7 @@
 #include "tools/lib/json.h"
 #include "tools/lib/memory.h"
 #include "tools/lib/program.h"
+#include "tools/perfrt/freq/freq.h"
 
 enum boost { BOOST_UNKNOWN, BOOST_OFF, BOOST_ON };
 

@@ -1,6 +1,6 @@
-#include "tools/perfrt/freq/request.h"
-
-#include "tools/lib/amount.h"
+/* What the user asks of cpufreq, and what that means for one policy. */
+#include "tools/lib/option_values.h"
+#include "tools/perfrt/freq/freq.h"
 
 bool frequency_parse(const char *option, const char *text, struct frequency *frequency,
                      struct problem *problem)
@@ -72,13 +72,13 @@ static bool check_steps(const struct freq_policy *policy, uint64_t min, uint64_t
                        policy->cpu, freq_text(below).text, freq_text(above).text);
 }
 
-static bool plan_limits(const struct freq_wish *wish, const struct freq_policy *policy,
+static bool plan_limits(const struct freq_request *request, const struct freq_policy *policy,
                         struct freq_settings *change, struct problem *problem)
 {
     const struct freq_settings *now = &policy->settings;
 
-    if (!resolve_frequency(wish->min, policy, &change->min, problem) ||
-        !resolve_frequency(wish->max, policy, &change->max, problem))
+    if (!resolve_frequency(request->min, policy, &change->min, problem) ||
+        !resolve_frequency(request->max, policy, &change->max, problem))
         return false;
     if (!change->min && !change->max)
         return true;
@@ -109,12 +109,12 @@ static bool plan_governor(const char *wanted, const struct freq_policy *policy,
                        policy->governors);
 }
 
-bool freq_plan(const struct freq_wish *wish, const struct freq_policy *policy,
+bool freq_plan(const struct freq_request *request, const struct freq_policy *policy,
                struct freq_settings *change, struct freq_settings *undo, struct problem *problem)
 {
     *change = (struct freq_settings){0};
-    if ((wish->governor && !plan_governor(wish->governor, policy, change, problem)) ||
-        !plan_limits(wish, policy, change, problem))
+    if ((request->governor && !plan_governor(request->governor, policy, change, problem)) ||
+        !plan_limits(request, policy, change, problem))
         return false;
     *undo = policy->settings;
     if (!*change->governor)

@@ -1,5 +1,4 @@
-#include "tools/perfrt/launchers/binding.h"
-
+/* A launcher's own binding of ranks to CPUs. */
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -7,7 +6,8 @@
 #include "base/text.h"
 #include "tools/lib/launcher_line.h"
 #include "tools/lib/program.h"
-#include "tools/perfrt/launchers/open_mpi.h"
+#include "tools/perfrt/launchers/launch.h"
+#include "tools/perfrt/launchers/variables.h"
 
 struct binding {
     const char *options;   /* any of these asks for a binding, */

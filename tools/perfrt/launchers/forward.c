@@ -1,13 +1,12 @@
-#include "tools/perfrt/launchers/forward.h"
-
+/* Carries the runtime and its settings through a launcher, to ranks on any host. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "tools/lib/launcher_line.h"
-#include "tools/perfrt/launchers/open_mpi.h"
+#include "tools/perfrt/launchers/launch.h"
 #include "tools/perfrt/launchers/parameter_text.h"
 #include "tools/perfrt/launchers/variables.h"
-#include "tools/perfrt/preloading/variables.h"
+#include "tools/perfrt/preloading/preloading.h"
 
 static void add_for_hydra(struct strings *command, const char *option, const char *name,
                           const char *given)
@@ -82,12 +81,11 @@ static void forward_by_srun(char **words, const struct strings *names)
         if (!at || !launch_option_is(words[i], "export"))
             continue;
         has_list |= i < launch_part_end(words, 0);
-        words[at] =
-            text_format("%s%s", at == i ? "--export=" : "", extend_slurm_list(value, names));
+        words[at] = new_string("%s%s", at == i ? "--export=" : "", extend_slurm_list(value, names));
     }
     for (size_t i = 0; i < COUNT_OF(variables) && !has_list; i++)
         if ((value = getenv(variables[i])) && value[0])
-            putenv(text_format("%s=%s", variables[i], extend_slurm_list(value, names)));
+            putenv(new_string("%s=%s", variables[i], extend_slurm_list(value, names)));
 }
 
 static const char *flux_rules_file(const char *option, const char *value)
@@ -95,7 +93,7 @@ static const char *flux_rules_file(const char *option, const char *value)
     if (!launch_option_is(option, "env-file") && *value++ != '^')
         return NULL;
     return text_of_file(!strncmp(value, "~/", 2) && getenv("HOME")
-                            ? text_format("%s%s", getenv("HOME"), value + 1)
+                            ? new_string("%s%s", getenv("HOME"), value + 1)
                             : value);
 }
 
@@ -120,11 +118,11 @@ static char **forward_by_flux(char **words, const struct strings *names)
             const char *rule = launch_assignment(name, launch_text_assigned(file, '\n', name));
 
             if (rule)
-                strings_add(&command, text_format("--env=%s", rule));
+                strings_add(&command, new_string("--env=%s", rule));
         }
     }
     for (size_t n = 0; copied && n < names->count; n++)
-        strings_add(&command, text_format("--env=%s", names->items[n]));
+        strings_add(&command, new_string("--env=%s", names->items[n]));
     strings_add_all(&command, words + copied, strings_count(words + copied));
     return command.items;
 }

@@ -1,4 +1,3 @@
-#include "tools/perfrt/launchers/open_mpi.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -29,7 +28,7 @@ bool open_mpi_is_orte(const char *command)
     const char *name = real_program(command, folder);
 
     return !strcmp(name, "orterun") ||
-           (name[0] != 'p' && access(text_format("%s/orted", folder), X_OK) == 0);
+           (name[0] != 'p' && access(new_string("%s/orted", folder), X_OK) == 0);
 }
 
 /* The index of the value that an option gives the parameter, or 0. */
@@ -47,12 +46,12 @@ static size_t find_option(char *const words[], const char *name)
 static const char *parameter_outside_files(char *const words[], const char *name)
 {
     const size_t option = find_option(words, name);
-    return option ? words[option] : getenv(text_format("OMPI_MCA_%s", name));
+    return option ? words[option] : getenv(new_string("OMPI_MCA_%s", name));
 }
 
 static void read_files(struct strings *texts, const char *paths)
 {
-    for (char *rest = paths ? text_format("%s", paths) : NULL, *path; (path = strsep(&rest, ",:"));)
+    for (char *rest = paths ? new_string("%s", paths) : NULL, *path; (path = strsep(&rest, ",:"));)
         if (text_of_file(path))
             strings_add(texts, text_of_file(path));
 }
@@ -65,7 +64,7 @@ static const char *system_folder(const char *command)
     if (getenv("OPAL_SYSCONFDIR") || getenv("MPI_SYSCONFIG"))
         return getenv(getenv("OPAL_SYSCONFDIR") ? "OPAL_SYSCONFDIR" : "MPI_SYSCONFIG");
     real_program(command, bin);
-    return !strcmp(bin, "/usr/bin") ? "/etc/openmpi" : text_format("%s/../etc", bin);
+    return !strcmp(bin, "/usr/bin") ? "/etc/openmpi" : new_string("%s/../etc", bin);
 }
 
 /* The texts of the tune and parameter files, of which the first to set something wins. */
@@ -88,8 +87,8 @@ static const struct strings *files_of(char *const words[])
         return &texts;
     }
     if (getenv("HOME"))
-        read_files(&texts, text_format("%s/.openmpi/mca-params.conf", getenv("HOME")));
-    read_files(&texts, text_format("%s/openmpi-mca-params.conf", system_folder(words[0])));
+        read_files(&texts, new_string("%s/.openmpi/mca-params.conf", getenv("HOME")));
+    read_files(&texts, new_string("%s/openmpi-mca-params.conf", system_folder(words[0])));
     return &texts;
 }
 
@@ -119,7 +118,7 @@ static void set_list(char **words, char *list)
     if (option)
         words[option] = list;
     else
-        putenv(text_format("OMPI_MCA_" LIST "=%s", list));
+        putenv(new_string("OMPI_MCA_" LIST "=%s", list));
 }
 
 /* What -x must be given so that a part of the line keeps the value that it has without perfrt. */

@@ -1,10 +1,10 @@
-#include "tools/perfrt/launchers/parts_file.h"
-
+/* Open MPI's --app and Hydra's -configfile: files with a line for each part of an "a : b" job. */
 #include <string.h>
 
 #include "tools/lib/launcher_line.h"
-#include "tools/perfrt/launchers/open_mpi.h"
+#include "tools/perfrt/launchers/launch.h"
 #include "tools/perfrt/launchers/parameter_text.h"
+#include "tools/perfrt/launchers/variables.h"
 
 /* With perfrt's options in each part, more could exceed the kernel's limit for a command line. */
 enum { MOST_PARTS = 1024, MOST_BYTES = 256 * 1024 };

@@ -7,7 +7,7 @@
 #include "tools/lib/installation.h"
 #include "tools/lib/launcher_line.h"
 #include "tools/perfrt/launchers/parameter_text.h"
-#include "tools/perfrt/preloading/variables.h"
+#include "tools/perfrt/preloading/preloading.h"
 
 /* Kept, since srun may have to start without the variable. */
 static const char *runtime_entry(void)
@@ -62,7 +62,7 @@ static const char *extended(const char *name, const char *users)
 
 const char *launch_assignment(const char *name, struct span users)
 {
-    return users.at ? text_format("%s=%s", name, extended(name, text_of_span(users))) : NULL;
+    return users.at ? new_string("%s=%s", name, extended(name, text_of_span(users))) : NULL;
 }
 
 char *launch_extend_assignment(const char *word)
@@ -73,9 +73,9 @@ char *launch_extend_assignment(const char *word)
     if (!sign)
         return (char *)word;
     const int before = word[0] == word[length - 1] && strchr("'\"", word[0]);
-    const char *name = text_format("%.*s", (int)(sign - word) - before, word + before);
-    const char *users = text_format("%.*s", (int)strlen(sign + 1) - before, sign + 1);
-    return text_format("%.*s%s=%s%.*s", before, word, name, extended(name, users), before, word);
+    const char *name = new_string("%.*s", (int)(sign - word) - before, word + before);
+    const char *users = new_string("%.*s", (int)strlen(sign + 1) - before, sign + 1);
+    return new_string("%.*s%s=%s%.*s", before, word, name, extended(name, users), before, word);
 }
 
 char *launch_extend_list(const char *list, char separator)
@@ -84,9 +84,9 @@ char *launch_extend_list(const char *list, char separator)
 
     for (struct span rest = span_of(list), item; launch_text_next_item(&rest, separator, &item);) {
         char *text = launch_extend_assignment(text_of_span(item));
-        result = result ? text_format("%s%c%s", result, separator, text) : text;
+        result = result ? new_string("%s%c%s", result, separator, text) : text;
     }
-    return result ? result : text_format("%s", "");
+    return result ? result : new_string("%s", "");
 }
 
 char *launch_list_with(const struct strings *names, char separator, const char *list)
@@ -94,7 +94,7 @@ char *launch_list_with(const struct strings *names, char separator, const char *
     char *text = launch_extend_list(list, separator);
 
     for (size_t i = names->count; i-- > 0;)
-        text = text[0] ? text_format("%s%c%s", names->items[i], separator, text) : names->items[i];
+        text = text[0] ? new_string("%s%c%s", names->items[i], separator, text) : names->items[i];
     return text;
 }
 
@@ -108,8 +108,8 @@ static void extend_option(char **words, size_t index)
     if (launch_option_has_two_values(words, index))
         words[at + 1] = (char *)extended(value, words[at + 1]);
     else
-        words[at] = text_format("%.*s%s", (int)(value - words[at]), words[at],
-                                launch_extend_assignment(value));
+        words[at] = new_string("%.*s%s", (int)(value - words[at]), words[at],
+                               launch_extend_assignment(value));
 }
 
 /* Options that remove or edit the variable would act on perfrt's value, or lose to it. This turns
@@ -128,7 +128,7 @@ static void assign_instead(char **option)
                                : text_join(hosts, ":", option[2]);
 
         option[0] = "-x";
-        option[1] = text_format("LD_PRELOAD=%s", both);
+        option[1] = new_string("LD_PRELOAD=%s", both);
         memmove(option + 2, option + 3, strings_count(option + 2) * sizeof *option);
     }
 }
@@ -165,7 +165,7 @@ const char *launch_given(char *const words[], size_t first, size_t end, const ch
         if (i >= first && launch_option_is(words[i], options) && !strncmp(value, name, length) &&
             (!value[length] || value[length] == '='))
             given = launch_option_has_two_values(words, i)
-                        ? text_format("%s=%s", name, words[at + 1])
+                        ? new_string("%s=%s", name, words[at + 1])
                         : value;
     }
     return given;

@@ -25,3 +25,14 @@ void launch_extend_words(char **words, bool after_host_names);
 /* The last "NAME=VALUE" or "NAME" that one of `options` gives between two indices, or null. */
 const char *launch_given(char *const words[], size_t first, size_t end, const char *options,
                          const char *name);
+
+/* ---- open_mpi.c */
+
+/* Version 4 or earlier, whose launcher is ORTE. Later ones have PRRTE. */
+bool open_mpi_is_orte(const char *command);
+
+/* An MCA parameter's value from an option, a variable or a file; null if none sets it. */
+const char *open_mpi_parameter(char *const words[], const char *name);
+
+/* Gives the command that carries `names` too. It may change `words` and the environment. */
+char **open_mpi_forward(char **words, const struct strings *names);

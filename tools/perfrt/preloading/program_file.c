@@ -1,5 +1,4 @@
-#include "tools/perfrt/preloading/program_file.h"
-
+/* Tells from a program's file whether the loader will preload into it. */
 #include <elf.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -16,6 +15,7 @@
 #include "base/text.h"
 #include "tools/lib/launcher_line.h"
 #include "tools/lib/strings.h"
+#include "tools/perfrt/preloading/preloading.h"
 
 enum { MOST_INTERPRETERS = 4, READING = O_RDONLY | O_CLOEXEC | O_NONBLOCK };
 
@@ -45,7 +45,7 @@ static int open_program(const char *root, const char *command)
         return command[0] == '/' ? open_under(root, command) : -1;
     for (struct span rest = span_of("/usr/local/bin:/usr/bin:/bin"), folder;
          fd < 0 && span_next(&rest, ':', &folder);)
-        fd = open_under(root, text_format("%.*s/%s", SPAN_ARGS(folder), command));
+        fd = open_under(root, new_string("%.*s/%s", SPAN_ARGS(folder), command));
     return fd;
 }
 
@@ -107,11 +107,11 @@ const char *program_refuses_preload(const char *root, const char *command)
         const char *verdict = is_elf ? judge_elf(fd, &start.header) : NULL;
         close(fd);
         if (strncmp(start.text, "#!", 2) != 0)
-            return verdict ? text_format("%s %s", subject, verdict) : NULL;
+            return verdict ? new_string("%s %s", subject, verdict) : NULL;
 
         const char *name = start.text + 2 + strspn(start.text + 2, " \t");
-        command = text_format("%.*s", (int)strcspn(name, " \t\n"), name);
-        subject = text_format("the script's interpreter %s", command);
+        command = new_string("%.*s", (int)strcspn(name, " \t\n"), name);
+        subject = new_string("the script's interpreter %s", command);
     }
     return NULL;
 }

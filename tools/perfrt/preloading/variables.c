@@ -1,10 +1,10 @@
-#include "tools/perfrt/preloading/variables.h"
-
+/* The variables that get the runtime into a program, and that users set too. */
 #include <string.h>
 
 #include "base/text.h"
 #include "tools/lib/installation.h"
 #include "tools/lib/strings.h"
+#include "tools/perfrt/preloading/preloading.h"
 
 /* Two copies of the runtime, from two installations, would each count and pin. */
 const char *preload_without_runtime(const char *users)
@@ -13,7 +13,7 @@ const char *preload_without_runtime(const char *users)
 
     if (!users || !strstr(users, file_name))
         return users;
-    for (char *rest = text_format("%s", users), *item; (item = strsep(&rest, ": "));)
+    for (char *rest = new_string("%s", users), *item; (item = strsep(&rest, ": "));)
         if (item[0] && strcmp(path_file_name(item), file_name) != 0)
             kept = text_join(kept, ":", item);
     return kept;

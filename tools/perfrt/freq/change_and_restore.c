@@ -1,5 +1,4 @@
-#include "tools/perfrt/freq/hold.h"
-
+/* Changes cpufreq policies for the length of a command. */
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -14,13 +13,14 @@
 #include "base/sysroot.h"
 #include "tools/lib/child.h"
 #include "tools/lib/program.h"
+#include "tools/perfrt/freq/freq.h"
 
 struct step {
     uint32_t cpu;
     struct freq_settings change, undo;
 };
 
-struct hold {
+struct changes {
     struct step *steps;
     uint32_t count;
     pid_t guardian;
@@ -65,30 +65,30 @@ static bool lock_policy(uint32_t cpu, struct problem *problem)
     return !error || problem_set(problem, "cannot lock %s: %s", path, error_text(error));
 }
 
-static bool plan_steps(const struct freq_wish *wish, struct freq_policies *policies,
-                       struct hold *hold, struct problem *problem)
+static bool plan_steps(const struct freq_request *request, struct freq_policies *policies,
+                       struct changes *changes, struct problem *problem)
 {
-    for (uint32_t i = 0; i < hold->count; i++) {
+    for (uint32_t i = 0; i < changes->count; i++) {
         struct freq_policy *policy = &policies->each[i];
-        struct step *step = &hold->steps[i];
+        struct step *step = &changes->steps[i];
         step->cpu = policy->cpu;
         if (!lock_policy(policy->cpu, problem))
             return false;
         freq_read_settings(policy->cpu, &policy->settings); /* only now do they hold still */
-        if (!freq_plan(wish, policy, &step->change, &step->undo, problem))
+        if (!freq_plan(request, policy, &step->change, &step->undo, problem))
             return false;
     }
     return true;
 }
 
-static bool restore(const struct hold *hold)
+static bool restore(const struct changes *changes)
 {
     struct problem problem;
     bool restored = true;
 
-    for (uint32_t i = 0; i < hold->count; i++)
-        if (!freq_write_settings(hold->steps[i].cpu, &hold->steps[i].undo, &problem)) {
-            complain("CPU %u is not restored: %s", hold->steps[i].cpu, problem.text);
+    for (uint32_t i = 0; i < changes->count; i++)
+        if (!freq_write_settings(changes->steps[i].cpu, &changes->steps[i].undo, &problem)) {
+            complain("CPU %u is not restored: %s", changes->steps[i].cpu, problem.text);
             restored = false;
         }
     return restored;
@@ -96,7 +96,7 @@ static bool restore(const struct hold *hold)
 
 /* Restores if perfrt ends without a word. Its own session and name keep it out of the way of a
  * kill that is meant for perfrt. */
-static _Noreturn void guard(const struct hold *hold, int line)
+static _Noreturn void guard(const struct changes *changes, int line)
 {
     sigset_t all;
     char word = 0;
@@ -109,53 +109,53 @@ static _Noreturn void guard(const struct hold *hold, int line)
     close(STDOUT_FILENO);
     send(line, &word, 1, MSG_NOSIGNAL);
     if (read(line, &word, 1) != 1)
-        restore(hold);
+        restore(changes);
     _exit(EXIT_SUCCESS);
 }
 
-static bool start_guardian(struct hold *hold, struct problem *problem)
+static bool start_guardian(struct changes *changes, struct problem *problem)
 {
     int ends[2];
     char word;
 
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0) {
-        hold->line = ends[0];
-        hold->guardian = fork();
-        if (hold->guardian == 0) {
-            close(hold->line);
-            guard(hold, ends[1]);
+        changes->line = ends[0];
+        changes->guardian = fork();
+        if (changes->guardian == 0) {
+            close(changes->line);
+            guard(changes, ends[1]);
         }
         close(ends[1]);
-        if (hold->guardian > 0 && read(hold->line, &word, 1) == 1)
+        if (changes->guardian > 0 && read(changes->line, &word, 1) == 1)
             return true;
     }
     return problem_set(problem, "cannot start the process that would restore the frequencies: %s",
                        error_text(errno));
 }
 
-static void dismiss_guardian(const struct hold *hold)
+static void dismiss_guardian(const struct changes *changes)
 {
-    send(hold->line, "", 1, MSG_NOSIGNAL);
-    waitpid(hold->guardian, NULL, 0);
+    send(changes->line, "", 1, MSG_NOSIGNAL);
+    waitpid(changes->guardian, NULL, 0);
 }
 
 /* On failure, only the steps that were tried remain. */
-static bool apply(struct hold *hold, struct problem *problem)
+static bool apply(struct changes *changes, struct problem *problem)
 {
-    for (uint32_t i = 0; i < hold->count; i++)
-        if (!freq_write_settings(hold->steps[i].cpu, &hold->steps[i].change, problem)) {
-            hold->count = i + 1;
+    for (uint32_t i = 0; i < changes->count; i++)
+        if (!freq_write_settings(changes->steps[i].cpu, &changes->steps[i].change, problem)) {
+            changes->count = i + 1;
             return false;
         }
     return true;
 }
 
 /* Newer kernels accept any limit, apply it a moment later, and clamp it by those of others. */
-static void warn_of_other_limits(const struct hold *hold)
+static void warn_of_other_limits(const struct changes *changes)
 {
     uint32_t patience_ms = 100;
 
-    for (const struct step *step = hold->steps; step < hold->steps + hold->count;) {
+    for (const struct step *step = changes->steps; step < changes->steps + changes->count;) {
         struct freq_settings now;
         freq_read_settings(step->cpu, &now);
         if ((!step->change.min || step->change.min == now.min) &&
@@ -172,34 +172,34 @@ static void warn_of_other_limits(const struct hold *hold)
 }
 
 /* Returns a wait status. */
-static int run_changed(struct hold *hold, char *const command[])
+static int run_changed(struct changes *changes, char *const command[])
 {
     struct problem problem;
     int status = W_EXITCODE(EXIT_RUN_FAILED, 0);
 
-    if (apply(hold, &problem)) {
-        warn_of_other_limits(hold);
+    if (apply(changes, &problem)) {
+        warn_of_other_limits(changes);
         status = child_run(command).wait_status;
     } else {
         complain("%s", problem.text);
     }
-    if (!restore(hold) && status == 0)
+    if (!restore(changes) && status == 0)
         status = W_EXITCODE(EXIT_RUN_FAILED, 0);
-    dismiss_guardian(hold);
+    dismiss_guardian(changes);
     return status;
 }
 
-int freq_hold(const struct freq_wish *wish, const struct cpuset *cpus,
-              struct freq_policies *policies, char *const command[])
+int freq_run_changed(const struct freq_request *request, const struct cpuset *cpus,
+                     struct freq_policies *policies, char *const command[])
 {
     struct step *steps = calloc(policies->count, sizeof *steps);
-    struct hold hold = {.steps = steps, .count = policies->count};
+    struct changes changes = {.steps = steps, .count = policies->count};
     struct problem problem = {"out of memory"};
     int status = W_EXITCODE(EXIT_RUN_FAILED, 0);
 
     if (steps && check_ownership(cpus, policies, &problem) &&
-        plan_steps(wish, policies, &hold, &problem) && start_guardian(&hold, &problem))
-        status = run_changed(&hold, command);
+        plan_steps(request, policies, &changes, &problem) && start_guardian(&changes, &problem))
+        status = run_changed(&changes, command);
     else
         complain("%s", problem.text);
     free(steps);

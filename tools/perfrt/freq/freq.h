@@ -1,8 +1,10 @@
-/* The kernel's cpufreq policies: sets of CPUs that have one governor and one pair of limits. */
+/* What the parts of `perfrt freq` share. */
 #pragma once
 
 #include "base/cpuset.h"
 #include "base/text.h"
+
+/* ---- policy.c */
 
 /* For sysroot_path(), with a CPU. */
 #define POLICY_DIRECTORY "/sys/devices/system/cpu/cpu%u/cpufreq"
@@ -43,3 +45,33 @@ struct freq_text {
 
 /* Such as "2.4 GHz"; "-" for 0. */
 struct freq_text freq_text(uint64_t khz);
+
+/* ---- request.c */
+
+struct frequency {
+    enum { FREQUENCY_UNSET, FREQUENCY_KHZ, FREQUENCY_MIN, FREQUENCY_MAX, FREQUENCY_BASE } kind;
+    uint64_t khz;
+};
+
+struct freq_request {
+    const char *governor; /* may be null */
+    struct frequency min, max;
+};
+
+bool frequency_parse(const char *option, const char *text, struct frequency *frequency,
+                     struct problem *problem);
+
+/* Refuses what the policy does not offer. `undo` takes back exactly what `change` does. */
+bool freq_plan(const struct freq_request *request, const struct freq_policy *policy,
+               struct freq_settings *change, struct freq_settings *undo, struct problem *problem);
+
+/* ---- change_and_restore.c */
+
+/* Touches no CPU outside `cpus`. Ends as the command did, or with 125. */
+int freq_run_changed(const struct freq_request *request, const struct cpuset *cpus,
+                     struct freq_policies *policies, char *const command[]);
+
+/* ---- print.c */
+
+void freq_print_table(const struct freq_policies *policies);
+void freq_print_json(const struct freq_policies *policies);

@@ -1,4 +1,4 @@
-#include "tools/perfrt/run_environment.h"
+#include "tools/perfrt/run_setup.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -17,7 +17,7 @@
 #include "pinning/request.h"
 #include "tools/lib/installation.h"
 #include "tools/lib/strings.h"
-#include "tools/perfrt/preloading/variables.h"
+#include "tools/perfrt/preloading/preloading.h"
 #include "tools/perfrt/run_options.h"
 
 static struct pin_request pinning;
@@ -165,7 +165,7 @@ static void add_library_path(const char *directory)
 {
     const char *list = getenv("LD_LIBRARY_PATH");
 
-    if (!list || !strstr(text_format(":%s:", list), text_format(":%s:", directory)))
+    if (!list || !strstr(new_string(":%s:", list), new_string(":%s:", directory)))
         set_variable("LD_LIBRARY_PATH", text_join(list, ":", directory));
 }
 

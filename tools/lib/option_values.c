@@ -1,7 +1,21 @@
-#include "tools/lib/chosen_cpus.h"
+#include "tools/lib/option_values.h"
 
+#include "base/decimal.h"
 #include "pinning/resolve.h"
 #include "tools/lib/program.h"
+
+bool amount_parse(struct span text, const struct unit units[], double *amount)
+{
+    struct span rest = span_trim(text);
+    double number = 0;
+    decimal_take(&rest, &number);
+    for (; units->name; units++)
+        if (span_is(span_trim(rest), units->name)) {
+            *amount = number * units->factor;
+            return number > 0;
+        }
+    return false;
+}
 
 struct cpu_list chosen_cpus(const char *expression, const struct cpuset *usable)
 {
