@@ -42,8 +42,8 @@ $(FOREIGN)/mpi/%: tests/programs/mpi/hybrid.F90 $(FOREIGN)/libseen.so $(FOREIGN_
 	$Qmpif90.$(call stem_part,1) -fopenmp -DBINDING_$(call stem_part,3) $< \
 		$(LINK_$(call stem_part,2)) -L$(FOREIGN) -lseen -Wl,-rpath,'$$ORIGIN/..' -o $@
 
-REGIONS_INPUTS := tests/programs/marked_regions_omp.c $(FOREIGN_INPUTS) $(BUILD)/include/perfrt.h \
-	$(BUILD)/lib/libperfrt-markers.so
+REGIONS_INPUTS := tests/programs/marked_regions_omp.c tests/programs/extra_time.h $(FOREIGN_INPUTS) \
+	$(BUILD)/include/perfrt.h $(BUILD)/lib/libperfrt-markers.so
 REGIONS_FLAGS = $(FOREIGN_FLAGS) -fopenmp -D_GNU_SOURCE -I. -I$(BUILD)/include $< -L$(BUILD)/lib \
 	-Wl,-rpath,'$$ORIGIN/../../../lib' -lperfrt-markers
 

@@ -1,5 +1,5 @@
 /* Work whose counts are known beforehand. */
-#include "scenario.h"
+#include "extra_time.h"
 
 #include <linux/filter.h>
 #include <linux/perf_event.h>
@@ -18,6 +18,7 @@ struct pages {
 };
 
 static size_t page_size;
+static long preemptions;
 
 static struct pages fresh_pages(size_t count)
 {
@@ -91,12 +92,12 @@ static void kernel_faults(void)
 static void *burn(void *ms)
 {
     perfrt_begin("burn");
-    burn_ms(*(const int *)ms);
+    burn_noting_extra(*(const int *)ms);
     perfrt_end("burn");
     return NULL;
 }
 
-/* Prints the nanoseconds that the kernel charged to the process. */
+/* Prints the nanoseconds that the kernel charged to the process, and the extra ones. */
 static void cpu_time(void)
 {
     static int ms[] = {40, 80, 120};
@@ -104,25 +105,39 @@ static void cpu_time(void)
     burn(&ms[0]);
     join_thread(first);
     join_thread(second);
-    printf("%lld\n", (long long)clock_ns(CLOCK_PROCESS_CPUTIME_ID));
+    printf("%lld %lld\n", (long long)clock_ns(CLOCK_PROCESS_CPUTIME_ID), (long long)extra_ns);
 }
 
-static void sleep_and_burn(void)
+static void sleep_then_burn(void)
 {
     int ms = 20;
-    perfrt_begin("both");
     for (int i = 0; i < 5; i++) {
+        struct rusage before, after;
+        getrusage(RUSAGE_THREAD, &before);
         perfrt_begin("sleep");
         sleep_ms(10);
         perfrt_end("sleep");
+        getrusage(RUSAGE_THREAD, &after);
+        preemptions += after.ru_nivcsw - before.ru_nivcsw;
     }
     burn(&ms);
-    perfrt_end("both");
 }
 
+/* Prints the extra nanoseconds, and how often it lost its CPU around the sleeps. */
+static void sleep_and_burn(void)
+{
+    perfrt_begin("both");
+    run_noting_extra(sleep_then_burn, 20);
+    perfrt_end("both");
+    printf("%lld %ld\n", (long long)extra_ns, preemptions);
+}
+
+/* Prints the extra nanoseconds, of the thread's whole life. */
 static void *burn_and_stay(void *burnt)
 {
     burn_ms(30);
+    note_extra(clock_ns(CLOCK_THREAD_CPUTIME_ID), 30);
+    printf("%lld\n", (long long)extra_ns);
     pthread_barrier_wait(burnt);
     pause();
     return NULL;

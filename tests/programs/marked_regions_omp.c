@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 
 #include "perfrt.h"
-#include "tests/programs/scenario.h"
+#include "tests/programs/extra_time.h"
 
 /* Twice: thread n works for 10 + 20 n ms. Between them, main sleeps. */
 static __attribute__((noinline)) void uneven(void)
@@ -13,7 +13,7 @@ static __attribute__((noinline)) void uneven(void)
 #pragma omp parallel num_threads(2) /* uneven */
         {
             perfrt_begin("inside");
-            burn_ms(10 + 20 * omp_get_thread_num());
+            burn_noting_extra(10 + 20 * omp_get_thread_num());
             perfrt_end("inside");
         }
         sleep_ms(150);
@@ -21,18 +21,23 @@ static __attribute__((noinline)) void uneven(void)
 }
 
 /* Barriers inside a region do not end it. */
-static void inner_barriers(void)
+static void pass_barriers(void)
 {
 #pragma omp parallel num_threads(2)
     {
 #pragma omp for
         for (int i = 0; i < 2; i++)
-            burn_ms(5);
+            burn_noting_extra(5);
 #pragma omp barrier
 #pragma omp single
         burn_ms(1);
-        burn_ms(10);
+        burn_noting_extra(10);
     }
+}
+
+static void inner_barriers(void)
+{
+    run_noting_extra(pass_barriers, 31);
 }
 
 static void nested(void)
@@ -57,14 +62,19 @@ static void alone(void)
 }
 
 /* 40 ms of tasks, which run while the team waits at the region's end. */
-static void tasks(void)
+static void run_tasks(void)
 {
 #pragma omp parallel num_threads(2)
 #pragma omp master
     for (int i = 0; i < 8; i++) {
 #pragma omp task
-        burn_ms(5);
+        burn_noting_extra(5);
     }
+}
+
+static void tasks(void)
+{
+    run_noting_extra(run_tasks, 40);
 }
 
 static void *touch(void *count)
@@ -75,20 +85,25 @@ static void *touch(void *count)
     madvise(pages, size, MADV_NOHUGEPAGE);
     for (size_t at = 0; at < size; at += page)
         pages[at] = 1;
-    burn_ms(10);
+    burn_noting_extra(10);
     return NULL;
 }
 
-/* Inside: 1,000 pages on main, 2,000 on a pool's thread and 3,000 on one that comes and goes. */
+/* 1,000 pages on main, 2,000 on a pool's thread and 3,000 on one that comes and goes. */
+static void touch_on_three_threads(void)
+{
+#pragma omp parallel num_threads(2)
+    touch(omp_get_thread_num() ? (void *)2000 : (void *)1000);
+    join_thread(start_thread(touch, (void *)3000));
+}
+
 static void process_wide(void)
 {
 #pragma omp parallel num_threads(2)
     touch((void *)500);
 
     CHECK_EQUAL(perfrt_begin_all("library"), 0);
-#pragma omp parallel num_threads(2)
-    touch(omp_get_thread_num() ? (void *)2000 : (void *)1000);
-    join_thread(start_thread(touch, (void *)3000));
+    run_noting_extra(touch_on_three_threads, 60); /* with the faults */
     CHECK_EQUAL(perfrt_end_all("library"), 0);
 
     join_thread(start_thread(touch, (void *)500));
@@ -103,5 +118,8 @@ int main(int argc, char **argv)
         {"nested", nested}, {"alone", alone},
         {"tasks", tasks},   {"process-wide", process_wide},
     };
-    return run_scenario(scenarios, COUNT_OF(scenarios), argc, argv);
+    omp_get_max_threads(); /* the runtime's start is no extra time */
+    const int status = run_scenario(scenarios, COUNT_OF(scenarios), argc, argv);
+    printf("%lld\n", (long long)extra_ns);
+    return status;
 }

@@ -54,23 +54,30 @@ check_kernel_faults() {
     expect_count '[0].regions[0].counts["page-faults"]' 1000 1005
 }
 
+# expect_ms FILTER LOW HIGH: its CPU time. HIGH grows by the $extra ns that the program has measured.
+expect_ms() { expect_count "$1.counts[\"task-clock\"]" "$2e6" $(($3 * 1000000 + extra)); }
+
 check_cpu_time() {
+    local charged extra
     need_plain_build
     count "$@" "$COUNTERS" cpu-time
-    expect_count '[0].regions[0].counts["task-clock"]' 38e6 50e6
-    expect_count '[1].regions[0].counts["task-clock"]' 76e6 90e6
-    expect_count '[2].regions[0].counts["task-clock"]' 114e6 130e6
-    expect_count " | map(.counts[\"task-clock\"]) | add / $stdout" 0.95 1.05
+    read -r charged extra <<<"$stdout"
+    expect_ms '[0].regions[0]' 38 50
+    expect_ms '[1].regions[0]' 76 90
+    expect_ms '[2].regions[0]' 114 130
+    expect_count " | map(.counts[\"task-clock\"]) | add / $charged" 0.95 1.05
 }
 
 check_sleep() {
+    local extra preemptions
     count "$COUNTERS" sleep-and-burn
+    read -r extra preemptions <<<"$stdout"
     expect_json '[.processes[0].threads[0].regions[].name]' '["both","sleep","burn"]' report.json
     expect_count '[0].regions[1].time' 0.0495 30
-    expect_count '[0].regions[1].counts["task-clock"]' 0 5e6
-    expect_count '[0].regions[1].counts["context-switches"]' 5 15
-    expect_count '[0].regions[2].counts["task-clock"]' 19e6 26e6
-    expect_count '[0].regions[0].counts["task-clock"]' 19e6 32e6
+    expect_ms '[0].regions[1]' 0 5
+    expect_count '[0].regions[1].counts["context-switches"]' 5 $((15 + preemptions))
+    expect_ms '[0].regions[2]' 19 26
+    expect_ms '[0].regions[0]' 19 32
     expect_count '[0] | .counts["context-switches"] - .regions[0].counts["context-switches"]' 0 1000
 }
 
@@ -115,7 +122,7 @@ test_no_system_call_for_time_alone() {
 
 test_a_thread_alive_at_exit_has_its_counts() {
     count "$COUNTERS" alive-at-exit
-    expect_count '[1].counts["task-clock"]' 29e6 40e6
+    extra=$stdout expect_ms '[1]' 29 40
     expect_count '[1].time' 0.029 60
 }
 

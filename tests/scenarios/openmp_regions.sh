@@ -19,9 +19,11 @@ in_each_runtime() {
     done
 }
 
-# expect_ms FILTER LOW HIGH: the sum of the CPU times of the regions that FILTER gives
+# expect_ms FILTER LOW HIGH: the sum of the CPU times of the regions that FILTER gives. HIGH grows by
+# the extra nanoseconds that the program has measured and printed.
 expect_ms() {
-    expect_between "$(query "[$1 | .counts[\"task-clock\"]] | add / 1e6" report.json)" "$2" "$3" "$1"
+    expect_between "$(query "[$1 | .counts[\"task-clock\"]] | add / 1e6" report.json)" \
+        "$2" "$(($3 + (stdout + 500000) / 1000000))" "$1"
 }
 
 check_uneven() {
