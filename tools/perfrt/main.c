@@ -56,9 +56,9 @@ static void print_help(FILE *out)
 static int become_program(const struct subcommand *which, char **words)
 {
     char path[PATH_MAX];
-    SCOPED_STRING name = words[0] = new_string("perfrt-%s", which->name);
     struct problem problem;
 
+    words[0] = new_string("perfrt-%s", which->name);
     if (installation_find(path, which->program, &problem) && execv(path, words) != 0)
         problem_set(&problem, "cannot start %s: %s", path, error_text(errno));
     complain("%s", problem.text);
