@@ -10,14 +10,12 @@ static const uint32_t never_changes;
 
 size_t meter_storage_size(const struct plan *plan)
 {
-    return plan->slots * sizeof(uint64_t) + plan->counters * sizeof(struct live_counter);
+    return plan->slots * sizeof(uint64_t) * 2 + plan->columns * sizeof(struct column_undo) +
+           plan->counters * sizeof(struct live_counter);
 }
 
 static bool all_counters_are_readable(const struct counters *counters)
 {
-#ifdef PMC_UNREADABLE
-    return counters->plan->groups == 0;
-#else
     for (uint32_t g = 0; g < counters->plan->groups; g++)
         for (uint32_t i = 0; i < counters->groups[g].set->size; i++) {
             perf_page *page = counters->groups[g].counters[i].page;
@@ -26,7 +24,6 @@ static bool all_counters_are_readable(const struct counters *counters)
                 return false;
         }
     return true;
-#endif
 }
 
 /* Time off the CPU is elapsed time less CPU time. The switch came after the last marker, so any
@@ -109,17 +106,20 @@ bool meter_open(struct meter *meter, struct counters *counters)
     if (!meter->full)
         return false;
     memset(meter->full, 0, meter_storage_size(plan));
-    meter->live = meter->live_end = (struct live_counter *)(meter->full + plan->slots);
+    meter->raw = meter->full + plan->slots;
+    meter->undo = (struct column_undo *)(meter->raw + plan->slots);
+    meter->live = meter->live_end = (struct live_counter *)(meter->undo + plan->columns);
 
-    if (plan->counts_scheduling) {
+    meter->may_be_quick = ticks_come_from_cpu && !plan->counts_faults &&
+                          all_counters_are_readable(counters) &&
+                          (!plan->groups || pmc_sequence(&meter->spare_sequence));
+    if (plan->counts_scheduling || meter->may_be_quick) {
         watch_switches(meter);
         meter->cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
         meter->last_marker = meter->cpu_ticks = ticks_now();
         read_scheduling(meter);
     }
-    meter->may_be_quick = ticks_come_from_cpu && !plan->counts_faults &&
-                          (meter->watch_page || !plan->counts_scheduling) &&
-                          all_counters_are_readable(counters);
+    meter->may_be_quick &= meter->watch_page != NULL;
     return true;
 }
 
@@ -136,17 +136,19 @@ static bool note_live_group(struct meter *meter, const struct counter_group *gro
 {
     for (uint32_t i = 0; i < group->set->size; i++) {
         perf_page *page = group->counters[i].page;
-        const uint32_t seen = page->lock, index = page->index;
-        if (!index || !page->cap_user_rdpmc)
+        const uint32_t seen = page->lock, width = page->pmc_width;
+        uintptr_t source;
+        if (!pmc_source(page->index, &source) || !page->cap_user_rdpmc || !width || width > 64)
             return false;
         meter->live_end[i] = (struct live_counter){
             .lock = &page->lock,
             .seen = seen,
-            .source = pmc_source(index - 1),
+            .source = source,
             .offset = (uint64_t)page->offset,
-            .mask = UINT64_MAX >> (64U - page->pmc_width),
+            .mask = UINT64_MAX >> (64 - width),
             .slot = group->slot + GROUP_VALUES + i,
             .column = group->set->column + i,
+            .undo = &meter->undo[group->set->column + i],
         };
     }
     meter->live_end += group->set->size;
@@ -155,7 +157,7 @@ static bool note_live_group(struct meter *meter, const struct counter_group *gro
 }
 
 /* Each set must be running on one of its PMUs. */
-void meter_prepare_quick(struct meter *meter, const uint64_t *snapshot, uint64_t ticks)
+void meter_prepare_quick(struct meter *meter, const uint64_t *snapshot)
 {
     const struct counters *counters = meter->counters;
     const struct plan *plan = counters->plan;
@@ -170,11 +172,15 @@ void meter_prepare_quick(struct meter *meter, const uint64_t *snapshot, uint64_t
                 return;
     }
     if (plan->groups) {
+        /* The program may have taken the thread's registration away. */
+        meter->sequence = pmc_sequence(&meter->spare_sequence);
+        if (!meter->sequence)
+            return;
         KEEP_FLOAT_STATE;
         meter->ns_per_tick = (uint64_t)(1e9 * (1 << 24) / ticks_per_second());
     }
     memcpy(meter->full, snapshot, plan->slots * sizeof *snapshot);
-    meter->full_ticks = ticks;
+    meter->full_ticks = cpu_ticks();
     meter->quick = !meter_was_switched(meter);
 }
 
@@ -204,15 +210,18 @@ uint64_t meter_finish_at_end(struct meter *meter, uint64_t *snapshot, uint64_t t
         read_counts(meter);
     memcpy(snapshot, meter->usage, sizeof meter->usage);
     meter->last_marker = ticks;
-    meter_prepare_quick(meter, snapshot, ticks);
+    meter_prepare_quick(meter, snapshot);
+    /* After a move to another kind of core, the group that stopped has more than was read. */
+    if (meter->groups != meter->groups_end && *meter->watch != watched)
+        meter->quick = false;
     return ticks;
 }
 
-/* The kernel's offset belongs to the hardware's value taken as a signed number. */
-static uint64_t count_of(const struct live_counter *live, uint64_t raw)
+/* The offset and the raw value give the count's low bits. The counter has gained less than its
+ * range since `last`, or an overflow would have changed its page. */
+static uint64_t count_of(const struct live_counter *live, uint64_t raw, uint64_t last)
 {
-    const uint64_t sign = live->mask / 2 + 1;
-    return live->offset + ((raw & live->mask) ^ sign) - sign;
+    return last + ((live->offset + raw - last) & live->mask);
 }
 
 void meter_complete(const struct meter *meter, uint64_t *snapshot, uint64_t ticks)
@@ -228,11 +237,28 @@ void meter_complete(const struct meter *meter, uint64_t *snapshot, uint64_t tick
         const uint64_t *const last = meter->full + group->slot;
         if (live != meter->live_end && live->slot == group->slot + GROUP_VALUES) {
             for (uint32_t member = 0; member < group->set->size; member++, live++)
-                snapshot[live->slot] = count_of(live, snapshot[live->slot]);
+                snapshot[live->slot] =
+                    count_of(live, snapshot[live->slot], meter->full[live->slot]);
             reading[GROUP_RUNNING_NS] = last[GROUP_RUNNING_NS] + since;
         } else {
             memcpy(reading, last, group->bytes);
         }
         reading[GROUP_ENABLED_NS] = last[GROUP_ENABLED_NS] + since;
     }
+}
+
+void meter_add(const struct meter *meter, uint64_t *columns, uint64_t call, const uint64_t *from,
+               const uint64_t *to)
+{
+    const struct plan *plan = meter->counters->plan;
+    for (uint32_t column = 0; column < plan->columns; column++)
+        meter_note_undo(&meter->undo[column], columns[column], call);
+    plan_add_difference(plan, columns, from, to);
+}
+
+void meter_undo(const struct meter *meter, uint64_t *columns, uint64_t call)
+{
+    for (uint32_t column = 0; meter->undo && column < meter->counters->plan->columns; column++)
+        if (meter->undo[column].call == call)
+            columns[column] = meter->undo[column].before;
 }

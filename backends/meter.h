@@ -13,14 +13,11 @@
 #include "backends/pmc.h"
 #include "base/clock.h"
 
-struct live_counter {
-    const volatile uint32_t *lock;
-    uintptr_t source; /* for pmc_read() */
-    uint32_t seen;
-    uint32_t slot, column;
-    uint32_t running_column; /* in the last member of a group; otherwise 0 */
-    uint64_t mask;           /* the bits that the hardware has */
-    uint64_t offset;
+/* What a region's column held before the latest call was added, in case a signal handler jumps away
+ * before that call is counted. */
+struct column_undo {
+    uint64_t before;
+    uint64_t call; /* the caller's name for it */
 };
 
 struct meter {
@@ -31,6 +28,7 @@ struct meter {
     bool has_unread;
     uint64_t last_marker; /* ticks; the caller keeps it up to date after a quick reading */
     struct live_counter *live, *live_end;
+    uint64_t *sequence;   /* for pmc_read() */
     uint64_t ns_per_tick; /* times 2^24 */
 
     struct counter_group *groups, *groups_end;
@@ -38,6 +36,9 @@ struct meter {
     perf_page *watch_page;
     uint64_t *full;      /* the last full reading */
     uint64_t full_ticks; /* and when it was taken */
+    uint64_t *raw;       /* room for a quick snapshot while it is being completed */
+    struct column_undo *undo;
+    uint64_t spare_sequence;
     uint64_t usage[USAGE_SLOTS];
     uint64_t cpu_ns, cpu_ticks; /* the CPU clock when last read */
     int64_t away_debt;
@@ -50,7 +51,7 @@ void meter_close(struct meter *meter);
 /* After counters_enable(): the watch has no descriptor to enable it by. */
 void meter_renew_watch(struct meter *meter);
 
-/* Of the block at `full`, which holds the live counters too. */
+/* Of the block at `full`, which holds the other arrays too. */
 size_t meter_storage_size(const struct plan *plan);
 
 /* The kernel's own figures for a full reading at a begin, which the groups follow. */
@@ -63,7 +64,7 @@ uint64_t meter_finish_at_end(struct meter *meter, uint64_t *snapshot, uint64_t t
 
 /* Lets quick readings follow a full one, if they can. Every quick snapshot that is still needed
  * must have been completed before this and the two calls above. */
-void meter_prepare_quick(struct meter *meter, const uint64_t *snapshot, uint64_t ticks);
+void meter_prepare_quick(struct meter *meter, const uint64_t *snapshot);
 
 /* Fills in the rest of a quick snapshot that was taken at `ticks`. Only once for each. */
 void meter_complete(const struct meter *meter, uint64_t *snapshot, uint64_t ticks);
@@ -99,19 +100,10 @@ ALWAYS_INLINE uint64_t meter_read_at_begin(struct meter *meter, uint64_t *snapsh
 }
 
 /* Needs meter->quick and live counters. Take the timestamp first: a switch after it then fails
- * this reading. A switch changes every page, and the first check keeps us from a counter that has
- * stopped and may trap. An overflow changes only its own page. */
+ * this reading. */
 ALWAYS_INLINE bool meter_read_live(const struct meter *meter, uint64_t *snapshot)
 {
-    const struct live_counter *live = meter->live, *const end = meter->live_end;
-    if (unlikely(*live->lock != live->seen))
-        return false;
-    do {
-        snapshot[live->slot] = pmc_read(live->source);
-        if (unlikely(*live->lock != live->seen))
-            return false;
-    } while (++live != end);
-    return true;
+    return pmc_read(meter->live, meter->live_end, snapshot, meter->sequence);
 }
 
 ALWAYS_INLINE uint64_t meter_ticks_to_ns(const struct meter *meter, uint64_t ticks)
@@ -119,15 +111,38 @@ ALWAYS_INLINE uint64_t meter_ticks_to_ns(const struct meter *meter, uint64_t tic
     return (uint64_t)((unsigned __int128)ticks * meter->ns_per_tick >> 24);
 }
 
+ALWAYS_INLINE void meter_note_undo(struct column_undo *undo, uint64_t before, uint64_t call)
+{
+#if defined(__aarch64__)
+    __asm__ volatile("stp %1, %2, %0" : "=Q"(*undo) : "r"(before), "r"(call));
+#else
+    undo->before = before;
+    compiler_barrier();
+    undo->call = call;
+#endif
+    compiler_barrier();
+}
+
 /* For two quick snapshots with no full reading between them. */
-ALWAYS_INLINE void meter_add_live(const struct meter *meter, uint64_t *columns,
+ALWAYS_INLINE void meter_add_live(const struct meter *meter, uint64_t *columns, uint64_t call,
                                   const uint64_t *from, const uint64_t *to, uint64_t ticks)
 {
     const struct live_counter *live = meter->live, *const end = meter->live_end;
     const uint64_t ns = meter_ticks_to_ns(meter, ticks);
     do {
-        columns[live->column] += (to[live->slot] - from[live->slot]) & live->mask;
-        if (live->running_column)
-            columns[live->running_column] += ns;
+        uint64_t *const column = &columns[live->column];
+        const uint64_t before = *column;
+        meter_note_undo(live->undo, before, call);
+        *column = before + ((to[live->slot] - from[live->slot]) & live->mask);
+        const uint64_t running_column = live->running_column;
+        if (running_column)
+            columns[running_column] += ns;
     } while (++live != end);
 }
+
+/* The same for any two complete snapshots. */
+void meter_add(const struct meter *meter, uint64_t *columns, uint64_t call, const uint64_t *from,
+               const uint64_t *to);
+
+/* Takes back whatever part of that call these two have added. */
+void meter_undo(const struct meter *meter, uint64_t *columns, uint64_t call);

@@ -107,6 +107,14 @@ void plan_add_usage(const struct plan *plan, uint64_t *columns, const uint64_t *
     add_to(columns, usage[SOURCE_MAJOR_FAULTS], major);
 }
 
+/* On a hybrid CPU a set's groups are read one after the other, so their times do not quite add up.
+ * Unless such sets take turns, so short a gap must not scale the counts. */
+static bool is_skew(const struct plan *plan, const struct counter_set *set, int64_t missed_ns)
+{
+    const int64_t most_ns = 10000;
+    return set->pmus > 1 && plan->groups - plan->set_count == set->pmus - 1 && missed_ns < most_ns;
+}
+
 void plan_add_difference(const struct plan *plan, uint64_t *columns, const uint64_t *from,
                          const uint64_t *to)
 {
@@ -126,6 +134,8 @@ void plan_add_difference(const struct plan *plan, uint64_t *columns, const uint6
         }
         const uint32_t enabled = set->slot + GROUP_ENABLED_NS;
         counts[set->size] += running;
-        counts[set->size + 1] += to[enabled] - from[enabled] - running;
+        const uint64_t missed = to[enabled] - from[enabled] - running;
+        if (!running || !is_skew(plan, set, (int64_t)missed))
+            counts[set->size + 1] += missed;
     }
 }

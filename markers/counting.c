@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "backends/event_vendor.h"
+#include "backends/pmc.h"
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/settings.h"
@@ -67,6 +68,8 @@ void counting_configure(struct plan *plan, struct selection *selection)
         events_pass_on();
     }
     plan_build(plan);
+    if (plan->groups)
+        pmc_configure();
 
     if (plan->split_bundle)
         warn_of_split(plan);

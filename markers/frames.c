@@ -111,15 +111,26 @@ void frames_open_gate(struct thread *thread)
     thread->gate = thread->frames ? quickest_gate(thread) : GATE_SLOW;
 }
 
+/* Counts come out wrong if they are completed twice, so the raw ones are kept until that is done.
+ */
+static void complete_snapshot(struct meter *meter, struct frame *frame)
+{
+    const size_t size = process.plan.slots * sizeof *frame->snapshot;
+    if (frame->is_complete == BEING_COMPLETED)
+        memcpy(frame->snapshot, meter->raw, size);
+    else
+        memcpy(meter->raw, frame->snapshot, size);
+    compiler_barrier();
+    frame->is_complete = BEING_COMPLETED;
+    meter_complete(meter, frame->snapshot, frame->start);
+    frame->is_complete = true;
+}
+
 /* Before a full reading. Frames below a complete one were completed when it was. */
 ALWAYS_INLINE void complete_snapshots(struct thread *thread)
 {
-    for (struct frame *frame = thread->top; !frame->is_complete;
-         frame = frame_below(thread, frame)) {
-        frame->is_complete = BEING_COMPLETED;
-        meter_complete(&thread->meter, frame->snapshot, frame->start);
-        frame->is_complete = true;
-    }
+    for (struct frame *frame = thread->top; !frame->is_complete; frame = frame_below(thread, frame))
+        complete_snapshot(&thread->meter, frame);
 }
 
 void frames_distrust_meter(struct thread *thread)
@@ -127,16 +138,9 @@ void frames_distrust_meter(struct thread *thread)
     if (!process.plan.slots)
         return;
     for (struct frame *frame = thread->top; frame != thread->frames;
-         frame = frame_below(thread, frame)) {
-        /* Only hardware counts come out wrong if they are completed twice. */
-        if (frame->is_complete == BEING_COMPLETED && process.plan.groups) {
-            process_count(&process.header->dropped_calls);
-            frames_forget(thread, frame);
-        } else if (frame->is_complete != true) {
-            meter_complete(&thread->meter, frame->snapshot, frame->start);
-            frame->is_complete = true;
-        }
-    }
+         frame = frame_below(thread, frame))
+        if (frame->is_complete != true)
+            complete_snapshot(&thread->meter, frame);
     thread->meter.quick = false;
 }
 
@@ -182,7 +186,8 @@ int frames_enter(struct thread *thread, struct path *path)
     enum gate gate = quickest_gate(thread);
     frame->is_complete = false;
     if (!read_quickly(thread, frame->snapshot, &frame->start)) {
-        meter_prepare_quick(meter, frame->snapshot, meter_read_at_begin(meter, frame->snapshot));
+        meter_read_at_begin(meter, frame->snapshot);
+        meter_prepare_quick(meter, frame->snapshot);
         gate = quickest_gate(thread);
         /* A quick reading on top keeps the work after the full one out of the region. One that
          * fails has spoilt the snapshot. */
@@ -206,7 +211,8 @@ static void add_counts(struct thread *thread, const struct frame *frame, const u
         meter_note_unread(&thread->meter);
     if (unlikely(thread->counters.missing.bits[0] | thread->counters.missing.bits[1]))
         thread_note_losses(thread);
-    plan_add_difference(&process.plan, frame->path->region->values, frame->snapshot, snapshot);
+    struct record_region *region = frame->path->region;
+    meter_add(&thread->meter, region->values, frame_ending_call(region), frame->snapshot, snapshot);
 }
 
 /* A thread that has moved to a CPU whose counter lags must not get a negative time. */

@@ -44,6 +44,12 @@ ALWAYS_INLINE void frame_is_ending(struct record_region *region)
     compiler_barrier();
 }
 
+/* Tells the call that is ending from the region's earlier ones, and from other regions'. */
+ALWAYS_INLINE uint64_t frame_ending_call(const struct record_region *region)
+{
+    return (uintptr_t)region + (region->calls << 32);
+}
+
 /* A call that took `ticks`, of which it was on the stack at this place for `covered`. The caller
  * has dealt with the counts and the maximum. */
 ALWAYS_INLINE void frame_account(struct frame *below, const struct frame *frame,

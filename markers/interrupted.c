@@ -92,8 +92,11 @@ static void drop_unfinished_frames(struct thread *thread)
         above->path->region->open--;
         whole = above;
     }
-    if (whole != thread->top)
+    if (whole != thread->top) {
+        struct record_region *region = frame_above(thread, whole)->path->region;
+        meter_undo(&thread->meter, region->values, frame_ending_call(region));
         process_count(&process.header->dropped_calls);
+    }
     thread->top = whole;
     for (struct frame *frame = whole; frame != thread->frames; frame = frame_below(thread, frame))
         frame->path->region->open++;

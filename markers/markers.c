@@ -44,7 +44,8 @@ static NOINLINE int leave_with_live_counters(struct thread *thread, struct frame
     if (unlikely(top->is_complete || ticks >= top->path->ceiling))
         return frames_leave_after_quick_reading(thread, top, snapshot, now);
     frame_is_ending(region);
-    meter_add_live(&thread->meter, region->values, top->snapshot, snapshot, ticks);
+    meter_add_live(&thread->meter, region->values, frame_ending_call(region), top->snapshot,
+                   snapshot, ticks);
     return pop(thread, GATE_LIVE, top, region, ticks);
 }
 

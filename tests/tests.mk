@@ -65,7 +65,7 @@ $(BUILD)/tests/programs/own_feature: $(OBJ)/tests/programs/features/own_feature.
 	$Q$(LINK) $^ -pthread -ldl -o $@
 
 include tests/runtimes.mk
-include tests/wrappers.mk
+include tests/wrappers.mk tests/simulator/simulator.mk
 include tests/fuzz/fuzz.mk tests/sanitizers.mk
 unit-tests: $(BUILD)/tests/unit-tests
 benchmarks: $(BENCH_PROGRAMS)
@@ -79,7 +79,7 @@ test: ## run the unit tests and scenarios
 	@$(MAKE) $(PARALLEL) all programs $(if $(filter unit unit:%,$(or $(TESTS),unit)),unit-tests)
 	@set -f; $(SCRIPT_ENV) tests/run $(TESTS)
 
-PMU_GUEST_PROGRAMS := marked_exact marked_counting_threads monitor_agent marked_awkward
+PMU_GUEST_PROGRAMS := marked_exact marked_counting_threads monitor_agent marked_awkward marked_jumps
 
 test-guests: ## run the scenarios that need another machine, under QEMU
 	@$(INSTALL_PACKAGES) build test guests

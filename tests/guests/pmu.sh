@@ -71,6 +71,27 @@ test_a_pair_takes_few_instructions_kernel_included() {
     expect_between "$(per_call pairs instructions:uk)" 114000 300000
 }
 
+# The kernel could take a counter away between a marker's check and its read.
+test_without_restartable_sequences_the_kernel_reads() {
+    run_alone
+    kernel 2 1
+    export GLIBC_TUNABLES=glibc.pthread.rseq=0
+    measured PERFRT_EVENTS=instructions:uk "$EXACT"
+    expect_between "$(per_call loop instructions:uk)" 999000 1100000
+    expect_between "$(per_call pairs instructions:uk)" 2000000 20000000 "1,000 pairs"
+    capture "$PERFRT" doctor
+    expect_contains "$stdout" "glibc 2.35"
+}
+
+test_jumps_out_of_markers_that_read_in_user_space() {
+    run_alone
+    kernel 2 1
+    measured PERFRT_EVENTS=instructions,cycles "$PROGRAMS/marked_jumps" usual
+    # shellcheck disable=SC2016 # jq's variable
+    expect_json '.processes[0].threads[0].regions | .[0] as $all | [(map(select(.name == "solve").calls) | add),
+        $all.calls, any(.counts.instructions > $all.counts.instructions)]' '[200,1,false]' report.json
+}
+
 test_twelve_events_take_turns_and_scale() {
     run_alone
     kernel 2 1
@@ -245,7 +266,7 @@ test_awkward_programs_are_unchanged_by_hardware_counters() {
     run_alone
     kernel 2 1
     local name bare
-    for name in min-stack close-fds-raw dup-over events-disabled seccomp-later; do
+    for name in min-stack close-fds-raw dup-over events-disabled seccomp-later fork-in-handler; do
         expect_status 0 env PERFRT_DISABLE=1 "$PROGRAMS/marked_awkward" "$name"
         bare=$stdout
         expect_status 0 preloaded PERFRT_PIN=0 "$PROGRAMS/marked_awkward" "$name"

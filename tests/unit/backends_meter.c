@@ -5,8 +5,13 @@
 
 enum { GROUP_SLOT = USAGE_SLOTS, VALUE_SLOT = GROUP_SLOT + GROUP_VALUES, SLOTS = VALUE_SLOT + 1 };
 
-static struct live_counter live = {
-    .slot = VALUE_SLOT, .column = 0, .running_column = 1, .mask = UINT32_MAX, .offset = 1000};
+static struct column_undo undo;
+static struct live_counter live = {.slot = VALUE_SLOT,
+                                   .column = 0,
+                                   .running_column = 1,
+                                   .mask = UINT32_MAX,
+                                   .undo = &undo,
+                                   .offset = 1000};
 
 Test(backends_meter, a_difference_survives_a_wrap_and_stray_high_bits)
 {
@@ -14,7 +19,7 @@ Test(backends_meter, a_difference_survives_a_wrap_and_stray_high_bits)
     const uint64_t from[SLOTS] = {[VALUE_SLOT] = 0xfffffff0};
     const uint64_t to[SLOTS] = {[VALUE_SLOT] = 0x700000005};
     uint64_t columns[2] = {100, 0};
-    meter_add_live(&meter, columns, from, to, 50);
+    meter_add_live(&meter, columns, 1, from, to, 50);
     cr_assert_eq(columns[0], 121);
     cr_assert_eq(columns[1], 100);
 }

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "backends/perf.h"
+#include "backends/pmc.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
@@ -214,6 +215,13 @@ enum verdict check_user_reads(struct diagnosis *diagnosis)
     const struct trial trial = try_event("cycles", 1);
     if (!trial.counted)
         return diagnose(diagnosis, VERDICT_MOOT, "needs hardware counters");
+    pmc_configure();
+    if (trial.readable && !pmc_sequence(&(uint64_t){0})) {
+        prescribe(diagnosis, "use glibc 2.35 or later, and leave its rseq on");
+        return diagnose(diagnosis, VERDICT_NO,
+                        "unsafe here without restartable sequences, so each marker reads the "
+                        "counters by a system call");
+    }
     if (trial.readable)
         return diagnose(diagnosis, VERDICT_OK, "markers read the counters without a system call");
     prescribe(diagnosis, "see Locked memory below; on arm64, use Linux 5.17 or later");
