@@ -39,7 +39,7 @@ bool descriptor_is_ours(const struct descriptor *kept)
     return kept->id && event_id(kept->fd) == kept->id;
 }
 
-bool descriptor_read_in_sandbox(const struct descriptor *kept, void *bytes, uint32_t size)
+bool descriptor_read(const struct descriptor *kept, void *bytes, uint32_t size)
 {
     return descriptor_is_ours(kept) && sys(read, kept->fd, bytes, size) == (long)size;
 }

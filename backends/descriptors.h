@@ -27,13 +27,12 @@ void descriptors_close_inherited(void);
 bool descriptor_is_ours(const struct descriptor *kept);
 
 /* Whether all `size` bytes came. */
-bool descriptor_read_in_sandbox(const struct descriptor *kept, void *bytes, uint32_t size);
+bool descriptor_read(const struct descriptor *kept, void *bytes, uint32_t size);
 
-ALWAYS_INLINE bool descriptor_read(const struct descriptor *kept, void *bytes, uint32_t size)
+/* The same without a call. It gives up where a seccomp filter would have to be asked. */
+ALWAYS_INLINE bool descriptor_try_read(const struct descriptor *kept, void *bytes, uint32_t size)
 {
-    if (unlikely(!sandbox_is_absent()))
-        return descriptor_read_in_sandbox(kept, bytes, size);
     uint64_t id = 0;
-    return sys3(ioctl, kept->fd, PERF_EVENT_IOC_ID, &id) == 0 && id == kept->id &&
-           sys3(read, kept->fd, bytes, size) == (long)size;
+    return likely(sandbox_is_absent()) && sys3(ioctl, kept->fd, PERF_EVENT_IOC_ID, &id) == 0 &&
+           id == kept->id && sys3(read, kept->fd, bytes, size) == (long)size;
 }

@@ -82,6 +82,7 @@ static void watch_switches(struct meter *meter)
 {
     meter->watch_page = perf_map_switch_watch(meter->counters->tid);
     meter->watch = meter->watch_page ? &meter->watch_page->lock : &never_changes;
+    meter->rereads = meter->watch_page && meter->counters->plan->counts_scheduling;
 }
 
 void meter_renew_watch(struct meter *meter)
@@ -199,6 +200,24 @@ void meter_read_usage(struct meter *meter, uint64_t *snapshot)
     else if (meter->counters->plan->counts_faults)
         read_counts(meter);
     memcpy(snapshot, meter->usage, sizeof meter->usage);
+}
+
+void meter_read_groups(struct meter *meter, uint64_t *snapshot)
+{
+    for (struct counter_group *group = meter->groups; group != meter->groups_end; group++)
+        if (!counter_group_read(group, snapshot))
+            meter->has_unread = group->was_unread = true;
+}
+
+uint64_t meter_read_at_begin(struct meter *meter, uint64_t *snapshot)
+{
+    for (bool may_retry = meter->rereads;; may_retry = false) {
+        meter_read_usage(meter, snapshot);
+        meter_read_groups(meter, snapshot);
+        const uint64_t ticks = ticks_now();
+        if (!may_retry || !meter_was_switched(meter))
+            return meter->last_marker = ticks;
+    }
 }
 
 uint64_t meter_finish_at_end(struct meter *meter, uint64_t *snapshot, uint64_t ticks,

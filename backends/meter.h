@@ -26,6 +26,7 @@ struct meter {
     bool quick;
     bool may_be_quick;
     bool has_unread;
+    bool rereads;         /* a begin, if a switch has come during it */
     uint64_t last_marker; /* ticks; the caller keeps it up to date after a quick reading */
     struct live_counter *live, *live_end;
     uint64_t *sequence;   /* for pmc_read() */
@@ -74,30 +75,25 @@ ALWAYS_INLINE bool meter_was_switched(const struct meter *meter)
     return *meter->watch != meter->seen;
 }
 
+/* meter_note_unread() must follow before the counts are used. */
+void meter_read_groups(struct meter *meter, uint64_t *snapshot);
+
 /* Inline and without a call, because each instruction between two of these counts towards a
- * region. meter_note_unread() must follow before the counts are used. */
-ALWAYS_INLINE void meter_read_groups(struct meter *meter, uint64_t *snapshot)
+ * region. If it fails, meter_read_groups() must take over. */
+ALWAYS_INLINE bool meter_try_read_groups(const struct meter *meter, uint64_t *snapshot)
 {
-    struct counter_group *group = meter->groups, *const end = meter->groups_end;
+    const struct counter_group *group = meter->groups, *const end = meter->groups_end;
     for (; group != end; group++)
-        if (unlikely(!counter_group_read(group, snapshot)))
-            meter->has_unread = group->was_unread = true;
+        if (unlikely(!descriptor_try_read(&group->leader, snapshot + group->slot, group->bytes)))
+            return false;
+    return true;
 }
 
 /* Marks the counts of groups that could not be read as missing. */
 void meter_note_unread(struct meter *meter);
 
 /* A full reading; returns its timestamp. */
-ALWAYS_INLINE uint64_t meter_read_at_begin(struct meter *meter, uint64_t *snapshot)
-{
-    for (bool may_retry = meter->watch_page;; may_retry = false) {
-        meter_read_usage(meter, snapshot);
-        meter_read_groups(meter, snapshot);
-        const uint64_t ticks = ticks_now();
-        if (!may_retry || likely(!meter_was_switched(meter)))
-            return meter->last_marker = ticks;
-    }
-}
+uint64_t meter_read_at_begin(struct meter *meter, uint64_t *snapshot);
 
 /* Needs meter->quick and live counters. Take the timestamp first: a switch after it then fails
  * this reading. */

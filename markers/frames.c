@@ -156,17 +156,43 @@ ALWAYS_INLINE bool read_quickly(struct thread *thread, uint64_t *snapshot, uint6
     return true;
 }
 
+ALWAYS_INLINE int finish_entering(struct thread *thread, const struct frame *frame, enum gate gate)
+{
+    frame_is_whole(frame->path->region);
+    compiler_barrier();
+    thread->gate = gate;
+    return 0;
+}
+
+static NOINLINE int enter_carefully(struct thread *thread, struct frame *frame, enum gate gate)
+{
+    frame->start = meter_read_at_begin(&thread->meter, frame->snapshot);
+    return finish_entering(thread, frame, gate);
+}
+
+/* Apart, so that the region need not count the restoring of registers. */
+static NOINLINE int enter_by_groups(struct thread *thread, struct frame *frame, enum gate gate)
+{
+    struct meter *meter = &thread->meter;
+    if (unlikely(!meter_try_read_groups(meter, frame->snapshot)))
+        return enter_carefully(thread, frame, gate);
+    const uint64_t ticks = cpu_ticks();
+    if (meter->rereads && unlikely(meter_was_switched(meter)))
+        return enter_carefully(thread, frame, gate);
+    frame->start = meter->last_marker = ticks;
+    return finish_entering(thread, frame, gate);
+}
+
 /* Quick readings are tried again at the next end, where that work is outside the region. */
 static NOINLINE int enter_through_kernel(struct thread *thread, struct path *path)
 {
     struct frame *frame = frame_push(thread, thread->top, path);
     const enum gate gate = quickest_gate(thread);
     frame->is_complete = true;
-    frame->start = meter_read_at_begin(&thread->meter, frame->snapshot);
-    frame_is_whole(path->region);
-    compiler_barrier();
-    thread->gate = gate;
-    return 0;
+    if (unlikely(!ticks_come_from_cpu))
+        return enter_carefully(thread, frame, gate);
+    meter_read_usage(&thread->meter, frame->snapshot);
+    return enter_by_groups(thread, frame, gate);
 }
 
 int frames_enter(struct thread *thread, struct path *path)
@@ -199,10 +225,7 @@ int frames_enter(struct thread *thread, struct path *path)
             frame->is_complete = true;
         }
     }
-    frame_is_whole(path->region);
-    compiler_barrier();
-    thread->gate = gate;
-    return 0;
+    return finish_entering(thread, frame, gate);
 }
 
 static void add_counts(struct thread *thread, const struct frame *frame, const uint64_t *snapshot)
@@ -285,24 +308,24 @@ static NOINLINE int finish_full_reading(struct thread *thread, struct frame *fra
     return close_frame(thread, frame, snapshot, now);
 }
 
-ALWAYS_INLINE int leave_through_kernel_at(struct thread *thread, struct frame *frame,
-                                          uint64_t ticks)
+/* Apart, so that the usual way saves no registers. */
+static NOINLINE int leave_carefully(struct thread *thread, struct frame *frame)
 {
+    const uint64_t ticks = ticks_now();
     const uint32_t watched = *thread->meter.watch;
     meter_read_groups(&thread->meter, scratch_snapshot(thread));
     return finish_full_reading(thread, frame, ticks, watched);
 }
 
-/* Apart, so that the usual way needs no stack frame. */
-static NOINLINE int leave_by_system_clock(struct thread *thread, struct frame *frame)
-{
-    return leave_through_kernel_at(thread, frame, ticks_now());
-}
-
 int frames_leave_through_kernel(struct thread *thread, struct frame *frame)
 {
-    return likely(ticks_come_from_cpu) ? leave_through_kernel_at(thread, frame, cpu_ticks())
-                                       : leave_by_system_clock(thread, frame);
+    if (unlikely(!ticks_come_from_cpu))
+        return leave_carefully(thread, frame);
+    const uint64_t ticks = cpu_ticks();
+    const uint32_t watched = *thread->meter.watch;
+    return likely(meter_try_read_groups(&thread->meter, scratch_snapshot(thread)))
+               ? finish_full_reading(thread, frame, ticks, watched)
+               : leave_carefully(thread, frame);
 }
 
 int frames_leave_after_quick_reading(struct thread *thread, struct frame *frame, uint64_t *snapshot,

@@ -104,16 +104,17 @@ static void mark_first(int signal)
 /* With a second thread, the allocator takes its lock. */
 static void *idle(void *unused)
 {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, NULL);
     pause();
     return unused;
 }
 
 static void first_marker_in_malloc(void)
 {
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
     start_thread(idle, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
     CHECK(!dlopen("/no/such/library", RTLD_LAZY));
     on_alarm(mark_first, 0);
     alarm_in(2000);
