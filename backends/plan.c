@@ -107,8 +107,9 @@ void plan_add_usage(const struct plan *plan, uint64_t *columns, const uint64_t *
     add_to(columns, usage[SOURCE_MAJOR_FAULTS], major);
 }
 
-/* On a hybrid CPU a set's groups are read one after the other, so their times do not quite add up.
- * Unless such sets take turns, so short a gap must not scale the counts. */
+/* On a hybrid CPU a set's groups are read one after the other, so after a move between kinds of
+ * core their times do not quite add up. Unless such sets take turns, so short a gap must not scale
+ * the counts. */
 static bool is_skew(const struct plan *plan, const struct counter_set *set, int64_t missed_ns)
 {
     const int64_t most_ns = 10000;
@@ -124,17 +125,23 @@ void plan_add_difference(const struct plan *plan, uint64_t *columns, const uint6
 
     for (const struct counter_set *set = plan->sets; set < plan->sets + plan->set_count; set++) {
         uint64_t *const counts = columns + set->column;
-        uint64_t running = 0;
+        uint64_t running = 0, longest = 0;
+        uint64_t enabled = to[set->slot + GROUP_ENABLED_NS] - from[set->slot + GROUP_ENABLED_NS];
         for (uint32_t pmu = 0; pmu < set->pmus; pmu++) {
             const uint64_t *before = from + set_group_slot(set, pmu);
             const uint64_t *after = to + set_group_slot(set, pmu);
-            running += after[GROUP_RUNNING_NS] - before[GROUP_RUNNING_NS];
+            const uint64_t ran = after[GROUP_RUNNING_NS] - before[GROUP_RUNNING_NS];
+            running += ran;
+            /* Only a group's own two times were read at one moment. */
+            if (ran > longest) {
+                longest = ran;
+                enabled = after[GROUP_ENABLED_NS] - before[GROUP_ENABLED_NS];
+            }
             for (uint32_t member = 0; member < set->size; member++)
                 counts[member] += after[GROUP_VALUES + member] - before[GROUP_VALUES + member];
         }
-        const uint32_t enabled = set->slot + GROUP_ENABLED_NS;
         counts[set->size] += running;
-        const uint64_t missed = to[enabled] - from[enabled] - running;
+        const uint64_t missed = enabled - running;
         if (!running || !is_skew(plan, set, (int64_t)missed))
             counts[set->size + 1] += missed;
     }

@@ -156,9 +156,10 @@ ALWAYS_INLINE bool read_quickly(struct thread *thread, uint64_t *snapshot, uint6
     return true;
 }
 
-ALWAYS_INLINE int finish_entering(struct thread *thread, const struct frame *frame, enum gate gate)
+ALWAYS_INLINE int finish_entering(struct thread *thread, struct record_region *region,
+                                  enum gate gate)
 {
-    frame_is_whole(frame->path->region);
+    frame_is_whole(region);
     compiler_barrier();
     thread->gate = gate;
     return 0;
@@ -167,12 +168,13 @@ ALWAYS_INLINE int finish_entering(struct thread *thread, const struct frame *fra
 static NOINLINE int enter_carefully(struct thread *thread, struct frame *frame, enum gate gate)
 {
     frame->start = meter_read_at_begin(&thread->meter, frame->snapshot);
-    return finish_entering(thread, frame, gate);
+    return finish_entering(thread, frame->path->region, gate);
 }
 
 /* Apart, so that the region need not count the restoring of registers. */
 static NOINLINE int enter_by_groups(struct thread *thread, struct frame *frame, enum gate gate)
 {
+    struct record_region *const region = frame->path->region;
     struct meter *meter = &thread->meter;
     if (unlikely(!meter_try_read_groups(meter, frame->snapshot)))
         return enter_carefully(thread, frame, gate);
@@ -180,7 +182,7 @@ static NOINLINE int enter_by_groups(struct thread *thread, struct frame *frame, 
     if (meter->rereads && unlikely(meter_was_switched(meter)))
         return enter_carefully(thread, frame, gate);
     frame->start = meter->last_marker = ticks;
-    return finish_entering(thread, frame, gate);
+    return finish_entering(thread, region, gate);
 }
 
 /* Quick readings are tried again at the next end, where that work is outside the region. */
@@ -225,7 +227,7 @@ int frames_enter(struct thread *thread, struct path *path)
             frame->is_complete = true;
         }
     }
-    return finish_entering(thread, frame, gate);
+    return finish_entering(thread, frame->path->region, gate);
 }
 
 static void add_counts(struct thread *thread, const struct frame *frame, const uint64_t *snapshot)

@@ -34,10 +34,12 @@ int main(int argc, char **argv)
     }
     perfrt_end("pairs");
 
+    perfrt_begin("pairs-by-name");
     for (int call = 0; call < 1000; call++) {
         perfrt_begin("empty-by-name");
         perfrt_end("empty-by-name");
     }
+    perfrt_end("pairs-by-name");
 
     if (argc > 1) {
         perfrt_begin("long");

@@ -157,9 +157,13 @@ static void overflows(void)
     sweep(DISTURB_OVERFLOW, try_pair);
 }
 
+/* On both kinds of core. */
 static void switches_everywhere(void)
 {
-    for (disturbance = DISTURB_SWITCH; disturbance <= DISTURB_REASSIGN; disturbance++) {
+    for (int round = 0; round < 4; round++) {
+        disturbance = round % 2 ? DISTURB_REASSIGN : DISTURB_SWITCH;
+        if (round == 2)
+            ask(REQUEST_DISTURB, DISTURB_MIGRATE, 0);
         settle();
         CHECK(run_pair());
         check_next_region();
@@ -197,7 +201,7 @@ static bool try_jump(void)
 
 static void jumps(void)
 {
-    signal(SIGUSR1, jump);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = jump}, NULL);
     sweep(DISTURB_SIGNAL, try_jump);
 }
 
@@ -216,7 +220,7 @@ static void fork_and_return(int signal)
 /* The child has no counters, and goes on in the middle of the marker. */
 static void forks(void)
 {
-    signal(SIGUSR1, fork_and_return);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = fork_and_return}, NULL);
     disturbance = DISTURB_SIGNAL;
     for (position = 1;; position += scenario_number) {
         settle();

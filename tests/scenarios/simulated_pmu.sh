@@ -3,7 +3,7 @@
 # A sweep tries a disturbance after every SWEEP_STRIDE-th instruction of the markers. All of them
 # take minutes, so only .ci/run asks for that.
 
-PROGRAM=$PROGRAMS/marked_simulated
+MARKED=$PROGRAMS/marked_simulated
 WITHOUT_RSEQ=GLIBC_TUNABLES=glibc.pthread.rseq=0
 export PERFRT_SYSROOT=machine PERFRT_EVENTS=instructions,work11,work12,work13
 
@@ -42,7 +42,7 @@ need_rseq() {
 # far it came in a pair that reads in user space, and in a begin and an end that ask the kernel.
 sweep() {
     local length
-    simulate "$1" "${@:3}" "$PROGRAM" "$2" "${SWEEP_STRIDE:-241}"
+    simulate "$1" "${@:3}" "$MARKED" "$2" "${SWEEP_STRIDE:-241}"
     expect_equal "$(wc -l <stdout)" 3 parts
     for length in $stdout; do expect_between "$length" 100 10000 instructions; done
 }
@@ -57,19 +57,19 @@ test_sweep_of_jumps_out_of_a_marker() { time_limit 600; sweep intel jumps; }
 
 test_sweep_of_forks_in_a_signal_handler() {
     time_limit 600
-    simulate intel "$PROGRAM" forks "${SWEEP_STRIDE:-61}"
+    simulate intel "$MARKED" forks "${SWEEP_STRIDE:-61}"
     expect_between "$stdout" 50 1000 "instructions of a begin"
 }
 
 test_a_disturbance_after_every_instruction_at_once() {
-    simulate hybrid "$PROGRAM" everywhere
+    simulate hybrid "$MARKED" everywhere
     expect_json '[.processes[].threads[0].regions[].name]' '["pair","next"]'
 }
 
 # expect_family READS MACHINE [VAR=value...]: main, two threads and a child make 20 markers each,
 # and so many of their counters' reads are in user space.
 expect_family() {
-    simulate "${@:2}" "$PROGRAM" family
+    simulate "${@:2}" "$MARKED" family
     expect_equal "$(xargs <stdout)" "$1 $1 $1 $1" "reads in user space"
     expect_json '[.processes[].threads[].regions[] | select(.name == "work") |
         [.calls, .counts.work11, .counts.work13]] | [length, unique]' '[4,[[10,17000000,19000000]]]'
@@ -85,7 +85,7 @@ test_a_hybrid_cpu_without_rseq_asks_the_kernel() { expect_family 0 hybrid $WITHO
 test_a_program_that_disables_its_events_is_still_counted() {
     local preload
     for preload in "" "$RUNTIME"; do
-        simulate intel LD_PRELOAD="$preload" "$PROGRAM" disabled
+        simulate intel LD_PRELOAD="$preload" "$MARKED" disabled
         expect_equal "$stdout" 80 "reads in user space"
         expect_json '.processes[-1].threads[0].regions[1].counts.work11' 17000000
     done
@@ -94,7 +94,7 @@ test_a_program_that_disables_its_events_is_still_counted() {
 test_counts_are_exact_through_wraps_of_48_bits() {
     local machine work=$((1 << 46))
     for machine in intel no-rdpmc; do
-        simulate $machine "$PROGRAM" long $work
+        simulate $machine "$MARKED" long $work
         expect_json ".processes[-1].threads[0].regions[0].counts | [.work11, .work13] | map(. / $work)" '[17,19]'
     done
 }
@@ -102,7 +102,7 @@ test_counts_are_exact_through_wraps_of_48_bits() {
 test_sets_that_take_turns_are_scaled() {
     local machine
     for machine in intel hybrid; do
-        simulate $machine PERFRT_EVENTS="$(echo work{11..19} | tr ' ' ,)" "$PROGRAM" long 600000000
+        simulate $machine PERFRT_EVENTS="$(echo work{11..19} | tr ' ' ,)" "$MARKED" long 600000000
         expect_json '[.processes[-1].threads[0].regions[0].counts[] / 600000 | round]' \
             '[17000,18000,19000,20000,21000,22000,23000,24000,25000]'
         expect_contains "$("$PERFRT" report)" "~"
@@ -112,7 +112,7 @@ test_sets_that_take_turns_are_scaled() {
 test_sweep_by_single_steps_shows_an_empty_region_as_empty() {
     time_limit 600
     [[ -n ${SWEEP_STRIDE:-} ]] || skip "steps through the first marker; set SWEEP_STRIDE"
-    simulate intel PERFRT_EVENTS=instructions,cycles "$PROGRAM" stepped
+    simulate intel PERFRT_EVENTS=instructions,cycles "$MARKED" stepped
     expect_between "$stdout" 100 300 "instructions of a pair"
     local region='.processes[-1].threads[0].regions[0]'
     expect_between "$(query "$region | .raw_counts.instructions / .calls")" 20 100 "raw over-count"
