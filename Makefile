@@ -74,8 +74,8 @@ COMMAND_OBJECTS := $(filter-out $(OBJ)/tools/perfrt/modules/%,\
 	$(call objects,tools/perfrt/*.c tools/perfrt/*/*.c tools/observer/*.c))
 TOOL_LIB_OBJECTS := $(call objects,tools/lib/*.c)
 TOOL_ARCHIVES := $(OBJ)/tools.a $(OBJ)/core.a
-REPORT_OBJECTS := $(call objects,tools/report/*.c tools/report/*/*.c)
-include tools/report/html/page/page.mk
+REPORT_OBJECTS := $(call objects,tools/report/*.c tools/report/*/*.c tools/report/*/*/*.c)
+include tools/report/render/html/page/page.mk
 REPORT_LIBS = $(call package_libs,jansson) $(call package_libs,libdw) -l:libstdc++.so.6 -lm
 
 # ROOM/modules/NAME.c or ROOM/modules/NAME/*.c becomes lib/perfrt/NAME.so. A fragment

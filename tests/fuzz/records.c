@@ -2,7 +2,7 @@
 #include "tests/fuzz/support/reports.h"
 #include "tests/fuzz/support/target.h"
 #include "tools/lib/memory.h"
-#include "tools/report/likwid/likwid.h"
+#include "tools/report/render/likwid/likwid.h"
 
 static uint32_t report_likwid_regions(const struct report *report)
 {

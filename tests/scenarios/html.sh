@@ -31,7 +31,7 @@ expect_seen() {
 
 # The scripts share one scope, in which a second function silently replaces the first.
 test_no_two_functions_have_one_name() {
-    expect_equal "$(grep -hoE '^function \w+' "$ROOT"/tools/report/html/page/*.js | sort | uniq -d)" ''
+    expect_equal "$(grep -hoE '^function \w+' "$ROOT"/tools/report/render/html/page/*.js | sort | uniq -d)" ''
 }
 
 test_users_text_stays_text() {

@@ -11,7 +11,7 @@
 #include "groups/selection.h"
 #include "tests/unit/backends_events_machine.h"
 #include "tests/unit/groups_data.h"
-#include "tools/report/read/metrics.h"
+#include "tools/report/reduce/metrics.h"
 
 TestSuite(groups_machines, .init = machine_start, .fini = machine_end);
 

@@ -4,7 +4,7 @@
 #include <jansson.h>
 
 #include "base/compiler.h"
-#include "tools/report/report.h"
+#include "tools/report/render/formats.h"
 
 enum { SECOND = 1000000, COLUMNS = 6, CPU_COLUMN = 0, AWAY_COLUMN = 1 };
 

@@ -6,22 +6,21 @@
 #include "tests/unit/record_builder.h"
 #include "tools/lib/memory.h"
 #include "tools/report/diff/diff.h"
-#include "tools/report/diff/match.h"
 
 TestSuite(report_diff, .init = records_setup, .fini = records_teardown);
 
 /* Names are comma-separated; `expected` has the new position of each old one, or a dash. */
 static void expect_matches(const char *old, const char *new, const char *expected)
 {
-    struct region_tree trees[SIDES] = {0};
+    struct call_tree trees[SIDES] = {0};
     for (int side = 0; side < SIDES; side++) {
         SCOPED_STRING names = new_string("%s", side == OLD ? old : new);
         for (char *rest = names, *name; (name = strsep(&rest, ","));) {
             struct region region = {.name = name, .kind = REGION_OPENMP, .parent = NO_PARENT};
             if (strstr(name, " tasks"))
                 region.kind = REGION_OPENMP_TASKS;
-            free(region_tree_nodes(&trees[side],
-                                   &(struct thread){.regions = &region, .region_count = 1}));
+            free(call_tree_paths(&trees[side],
+                                 &(struct thread){.regions = &region, .region_count = 1}));
         }
     }
     uint32_t *matches = diff_match(&trees[OLD], &trees[NEW]);
@@ -30,8 +29,8 @@ static void expect_matches(const char *old, const char *new, const char *expecte
         actual[n] = matches[n] == NO_MATCH ? '-' : (char)('0' + matches[n]);
     cr_expect_str_eq(actual, expected, "%s: %s, not %s", old, actual, expected);
     free(matches);
-    region_tree_free(&trees[OLD]);
-    region_tree_free(&trees[NEW]);
+    call_tree_free(&trees[OLD]);
+    call_tree_free(&trees[NEW]);
 }
 
 Test(report_diff, constructs_that_moved)
@@ -63,8 +62,8 @@ static enum diff_verdict verdict_on(const char *old_path, struct diff_question q
     struct diff diff = {.question = question};
     for (int side = 0; side < SIDES; side++) {
         catalog_add(&catalogs[side], paths[side]);
-        overview_read(&diff.overviews[side],
-                      &(struct report){.catalog = &catalogs[side], .run = catalogs[side].runs});
+        results_read(&diff.sides[side],
+                     &(struct report){.catalog = &catalogs[side], .run = catalogs[side].runs});
     }
     cr_assert(diff_compare(&diff));
     const enum diff_verdict verdict = diff.verdict;

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "tests/unit/record_builder.h"
-#include "tools/report/likwid/likwid.h"
+#include "tools/report/render/likwid/likwid.h"
 
 TestSuite(report_likwid, .init = records_setup, .fini = records_teardown);
 

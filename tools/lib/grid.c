@@ -1,6 +1,5 @@
 #include "tools/lib/grid.h"
 
-#include <stdarg.h>
 #include <stdlib.h>
 
 #include "tools/lib/display.h"
@@ -9,36 +8,15 @@
 
 enum { GAP = 2, WIDEST_HEADING = 40 };
 
-static void add_column(struct grid *grid, const char *upper, const char *lower, uint32_t least)
+void grid_column(struct grid *grid, const char *upper, const char *lower, uint32_t least)
 {
     *APPEND(grid->columns, grid->column_count) = (struct grid_column){
         .heading = {display_escaped(upper, ""), display_escaped(lower, "")}, .least = least};
 }
 
-void grid_text_column(struct grid *grid, const char *heading, uint32_t least)
-{
-    add_column(grid, "", heading, least);
-}
-
-void grid_number_column(struct grid *grid, const char *upper, const char *lower)
-{
-    add_column(grid, upper, lower, 0);
-}
-
 void grid_put(struct grid *grid, const char *text)
 {
     *APPEND(grid->cells, grid->cell_count) = display_escaped(text ? text : "", "");
-}
-
-void grid_format(struct grid *grid, const char *format, ...)
-{
-    struct builder cell;
-    va_list arguments;
-    va_start(arguments, format);
-    vfprintf(builder_start(&cell), format, arguments);
-    va_end(arguments);
-    SCOPED_STRING text = builder_finish(&cell);
-    grid_put(grid, text);
 }
 
 static void widen(struct grid_column *column, uint32_t width)

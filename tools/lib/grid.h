@@ -6,8 +6,6 @@
 #include <stdint.h>
 #include <stdio.h>
 
-#include "base/compiler.h"
-
 struct grid_column {
     char *heading[2];
     uint32_t least; /* a text's column may be narrowed to this; 0 for numbers */
@@ -22,14 +20,11 @@ struct grid {
     size_t cell_count;
 };
 
-void grid_text_column(struct grid *grid, const char *heading, uint32_t least);
-
 /* The heading has two lines; either may be empty. */
-void grid_number_column(struct grid *grid, const char *upper, const char *lower);
+void grid_column(struct grid *grid, const char *upper, const char *lower, uint32_t least);
 
-/* These add the next cell, row by row. Any bytes are safe, and null is an empty cell. */
+/* Adds the next cell, row by row. Any bytes are safe, and null is an empty cell. */
 void grid_put(struct grid *grid, const char *text);
-PRINTF(2, 3) void grid_format(struct grid *grid, const char *format, ...);
 
 /* Prints the grid under its title, and frees it. */
 void grid_finish(struct grid *grid, FILE *out, uint32_t width, const char *title);

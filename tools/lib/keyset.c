@@ -14,13 +14,19 @@ static int compare_keys(const void *left, const void *right)
     return strcmp(a->text, b->text);
 }
 
+const struct key *keyset_find(const struct keyset *set, uint64_t scope, const char *text)
+{
+    struct key *const *found =
+        tfind(&(struct key){.scope = scope, .text = text}, &set->tree, compare_keys);
+    return found ? *found : NULL;
+}
+
 const struct key *keyset_add(struct keyset *set, uint64_t scope, const char *text)
 {
-    const struct key wanted = {.scope = scope, .text = text};
-    struct key *const *found = tfind(&wanted, &set->tree, compare_keys);
+    const struct key *found = keyset_find(set, scope, text);
     if (found) {
-        (*found)->uses++;
-        return *found;
+        set->keys[found->id]->uses++;
+        return found;
     }
     const size_t size = strlen(text) + 1;
     struct key *key = new_array(1, sizeof *key + size);

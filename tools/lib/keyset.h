@@ -21,6 +21,9 @@ struct keyset {
 /* Keeps a copy of `text`. `uses` is 1 in a key that is new. */
 const struct key *keyset_add(struct keyset *set, uint64_t scope, const char *text);
 
+/* Null if it was never added. */
+const struct key *keyset_find(const struct keyset *set, uint64_t scope, const char *text);
+
 /* A new string such as "a, b and 3 more". */
 char *keyset_joined(const struct keyset *set, uint32_t most);
 

@@ -31,6 +31,16 @@ void *grow_array(void *array, size_t count, size_t size)
     return array;
 }
 
+uint32_t *sorted_positions(uint32_t count, int (*compare)(const void *, const void *, void *),
+                           void *context)
+{
+    uint32_t *positions = new_array(count, sizeof *positions);
+    for (uint32_t i = 0; i < count; i++)
+        positions[i] = i;
+    qsort_r(positions, count, sizeof *positions, compare, context);
+    return positions;
+}
+
 char *new_string(const char *format, ...)
 {
     char *text = NULL;
@@ -39,6 +49,18 @@ char *new_string(const char *format, ...)
     const int length = vasprintf(&text, format, arguments);
     va_end(arguments);
     return allocated(length < 0 ? NULL : text);
+}
+
+void string_append(char **list, const char *separator, const char *format, ...)
+{
+    struct builder longer;
+    fprintf(builder_start(&longer), "%s%s", *list ? *list : "", *list ? separator : "");
+    va_list arguments;
+    va_start(arguments, format);
+    vfprintf(longer.stream, format, arguments);
+    va_end(arguments);
+    free(*list);
+    *list = builder_finish(&longer);
 }
 
 FILE *builder_start(struct builder *builder)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
 #include <stdio.h>
 
 #include "base/compiler.h"
@@ -19,7 +20,23 @@ void *grow_array(void *array, size_t count, size_t size);
 #define APPEND(array, count)                                                                       \
     ((array) = grow_array((array), (count), sizeof(__typeof__(*(array)))), &(array)[(count)++])
 
+/* The address of the element at `index`, after adding any that are missing up to there. */
+#define ELEMENT(array, count, index)                                                               \
+    ({                                                                                             \
+        const size_t element_at = (index);                                                         \
+        while ((count) <= element_at)                                                              \
+            (void)APPEND(array, count);                                                            \
+        &(array)[element_at];                                                                      \
+    })
+
 PRINTF(1, 2) char *new_string(const char *format, ...);
+
+/* Adds an item to a short list in a string, which starts as null. */
+PRINTF(3, 4) void string_append(char **list, const char *separator, const char *format, ...);
+
+/* A new array of the numbers below `count`, which `compare` gets pointers to, in its order. */
+uint32_t *sorted_positions(uint32_t count, int (*compare)(const void *, const void *, void *),
+                           void *context);
 
 /* A string that is written through a stream. builder_finish() hands it to the caller. */
 struct builder {

@@ -1,6 +1,7 @@
 #include "tools/lib/quantity.h"
 
 #include <string.h>
+#include <time.h>
 
 #include "base/text.h"
 
@@ -82,4 +83,14 @@ struct quantity quantity_of(uint64_t count, const char *one, const char *several
     struct quantity result = quantity_count((double)count);
     text_append(result.text, sizeof result.text, " %s", count == 1 ? one : several);
     return result;
+}
+
+struct quantity quantity_date(uint64_t unix_ns, bool with_zone)
+{
+    const time_t time = (time_t)(unix_ns / 1000000000);
+    struct quantity date = {""};
+    struct tm local;
+    if (localtime_r(&time, &local))
+        strftime(date.text, sizeof date.text, with_zone ? "%F %T %Z" : "%F %T", &local);
+    return date;
 }

@@ -27,3 +27,6 @@ struct quantity quantity_text(struct value value, enum quantity_kind kind);
 
 /* Such as "1 thread" and "1,024 threads". */
 struct quantity quantity_of(uint64_t count, const char *one, const char *several);
+
+/* In local time. */
+struct quantity quantity_date(uint64_t unix_ns, bool with_zone);

@@ -10,19 +10,17 @@
 #include "base/live_records.h"
 #include "tools/lib/memory.h"
 
-enum { NEWEST_VERSION = 2 };
-
 static bool check_header(const struct record_header *header, size_t size, struct problem *problem)
 {
     if (memcmp(header->magic, RECORD_MAGIC, size < 8 ? size : 8) != 0)
         return problem_set(problem, "it is not a perfrt record, or its start is damaged");
     if (size < sizeof *header)
         return problem_set(problem, "it is truncated to %zu bytes; copy it again", size);
-    if (header->version > NEWEST_VERSION)
+    if (header->version > RECORD_VERSION)
         return problem_set(problem,
                            "it has format version %u, and this perfrt reads version %d; "
                            "use a newer perfrt-report",
-                           header->version, NEWEST_VERSION);
+                           header->version, RECORD_VERSION);
     const bool sound =
         header->version > 0 && header->used >= sizeof *header && header->used % RECORD_ALIGN == 0 &&
         header->state <= RECORD_REPLACED && header->columns <= RECORD_MAX_COLUMNS &&

@@ -3,7 +3,7 @@
 
 #include "pinning/cpu_list.h"
 #include "tools/lib/strings.h"
-#include "tools/report/likwid/likwid.h"
+#include "tools/report/render/likwid/likwid.h"
 
 struct job {
     char *const *command;

@@ -3,16 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/lib/display.h"
-#include "tools/lib/memory.h"
 #include "tools/lib/options.h"
 #include "tools/lib/terminal.h"
-#include "tools/report/read/ceilings.h"
-#include "tools/report/read/choice.h"
-#include "tools/report/read/run_choice.h"
-#include "tools/report/read/spooled.h"
-#include "tools/report/report.h"
-#include "tools/report/timeline/formats.h"
+#include "tools/report/render/formats.h"
 
 /* Defined in diff/ and top/. */
 extern const struct command diff_command, top_command;

@@ -6,7 +6,6 @@
 
 #include "tests/fuzz/support/target.h"
 #include "tools/lib/memory.h"
-#include "tools/report/timeline/formats.h"
 
 static const char *path = FUZZ_RECORD;
 

@@ -1,7 +1,7 @@
 /* For targets whose input goes through the report's formats. */
 #pragma once
 
-#include "tools/report/report.h"
+#include "tools/report/render/formats.h"
 
 #define FUZZ_RECORD "input" RECORD_SUFFIX
 

@@ -48,11 +48,11 @@ static uint32_t shown_rows(const struct rows *rows)
 static void print_grid(const struct rows *rows)
 {
     struct grid grid = {.keys = 1};
-    grid_text_column(&grid, "where", PLACE_WIDTH);
+    grid_column(&grid, "", "where", PLACE_WIDTH);
     for (int column = 0; column < rows->column_count; column++) {
         SCOPED_STRING unit = unit_heading(rows, column);
         const char *const name = perfrt_monitor_name(rows->monitor, column);
-        grid_number_column(&grid, *unit ? name : "", *unit ? unit : name);
+        grid_column(&grid, *unit ? name : "", *unit ? unit : name, 0);
     }
     for (const struct row *row = rows->items; row < rows->items + shown_rows(rows); row++) {
         grid_put(&grid, place_text(rows, row).text);

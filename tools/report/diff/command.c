@@ -1,17 +1,12 @@
 /* perfrt diff: the command line. */
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "tools/lib/display.h"
-#include "tools/lib/memory.h"
 #include "tools/lib/options.h"
 #include "tools/lib/terminal.h"
 #include "tools/report/diff/diff.h"
-#include "tools/report/read/choice.h"
-#include "tools/report/read/region_name.h"
-#include "tools/report/read/run_choice.h"
+#include "tools/report/read/locations.h"
 
 static struct options {
     char **places;
@@ -50,12 +45,9 @@ static const struct catalog_run *find_run(struct catalog *catalog, const char *p
     return run_choose(catalog, (struct text_list){&place, 1}, wanted, option);
 }
 
-static void read_figures(struct diff *diff, int side, struct catalog *catalog, bool flat)
+static void read_figures(struct diff *diff, int side, struct report report)
 {
-    const struct report report = {
-        .catalog = catalog, .run = diff->runs[side], .view = {.flat = flat}};
-    overview_read(&diff->overviews[side], &report);
-    node_results_read(&diff->sockets[side], &report);
+    results_read(&diff->sides[side], &report);
     region_names_forget();
 }
 
@@ -65,9 +57,10 @@ static bool flatten_if_needed(struct diff *diff, struct catalog catalogs[], bool
     if (flat || !diff_asks_about_sockets(diff))
         return true;
     for (int side = 0; side < SIDES; side++) {
-        overview_free(&diff->overviews[side]);
-        node_results_free(&diff->sockets[side]);
-        read_figures(diff, side, &catalogs[side], true);
+        struct report report = diff->sides[side].report;
+        report.view.flat = true;
+        results_free(&diff->sides[side]);
+        read_figures(diff, side, report);
     }
     return !catalogs[OLD].failed && !catalogs[NEW].failed;
 }
@@ -77,14 +70,15 @@ static bool read_side(struct diff *diff, int side, struct catalog *catalog,
 {
     const char *place = options->places[side];
     *catalog = (struct catalog){.admit = choice_admit, .admit_context = &options->choice};
-    diff->runs[side] =
+    const struct catalog_run *run =
         find_run(catalog, place, options->runs[side], side == OLD ? "--old-run" : "--new-run");
-    if (!diff->runs[side])
+    if (!run)
         return false;
-    read_figures(diff, side, catalog, options->flat);
-    if (catalog->failed || !diff->overviews[side].all.processes)
+    read_figures(diff, side,
+                 (struct report){.catalog = catalog, .run = run, .view.flat = options->flat});
+    if (catalog->failed || !diff->sides[side].overview.all.processes)
         complain("%s cannot be compared, as not all of it can be read; repeat the run", place);
-    return !catalog->failed && diff->overviews[side].all.processes;
+    return !catalog->failed && diff->sides[side].overview.all.processes;
 }
 
 static enum diff_verdict compare(const struct options *options)
@@ -96,8 +90,9 @@ static enum diff_verdict compare(const struct options *options)
     if (read_side(&diff, OLD, &catalogs[OLD], options) &&
         read_side(&diff, NEW, &catalogs[NEW], options) &&
         flatten_if_needed(&diff, catalogs, options->flat) && diff_compare(&diff)) {
-        if (strcmp(diff.runs[OLD]->id, diff.runs[NEW]->id) == 0 &&
-            diff.runs[OLD]->start_unix_ns == diff.runs[NEW]->start_unix_ns)
+        const struct catalog_run *old = diff.sides[OLD].report.run,
+                                 *new = diff.sides[NEW].report.run;
+        if (strcmp(old->id, new->id) == 0 && old->start_unix_ns == new->start_unix_ns)
             complain("OLD and NEW are the same run; --old-run chooses another");
         if (options->format == JSON_FORMAT)
             diff_print_json(&diff, stdout);

@@ -1,60 +1,46 @@
 #include "tools/report/diff/diff.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/lib/display.h"
 #include "tools/lib/memory.h"
-#include "tools/report/diff/match.h"
-#include "tools/report/diff/sockets.h"
-#include "tools/report/pattern.h"
+#include "tools/lib/program.h"
 
 static const char *const SIDE_NAMES[SIDES] = {"old", "new"};
 
 /* Figures of runs that lack different ranks do not compare. */
-static bool lacks_ranks(const struct overview *overview)
+static bool lacks_ranks(const struct findings *findings)
 {
-    const struct rank_ranges missing = rank_roll_missing(&overview->findings.roll);
+    const struct rank_ranges missing = rank_roll_missing(&findings->roll);
     free(missing.items);
     return missing.count;
 }
 
-static bool find_on(const struct diff *diff, int side, bool socket_wide, const char *name,
-                    struct measure *measure)
-{
-    return socket_wide ? socket_measure_find(measure, &diff->sockets[side], name)
-                       : measure_find(measure, &diff->overviews[side], name);
-}
-
 static bool find_on_either(const struct diff *diff, bool socket_wide, struct measure *measure)
 {
-    return find_on(diff, NEW, socket_wide, diff->question.measure, measure) ||
-           find_on(diff, OLD, socket_wide, diff->question.measure, measure);
+    return measure_find(measure, &diff->sides[NEW].overview, socket_wide, diff->question.measure) ||
+           measure_find(measure, &diff->sides[OLD].overview, socket_wide, diff->question.measure);
 }
 
-static struct count value_on(const struct diff *diff, int side, const struct diff_row *row)
+static struct value value_on(const struct diff *diff, int side, const struct diff_row *row)
 {
-    const struct overview *overview = &diff->overviews[side];
-    const struct region_node *node = row->nodes[side];
+    const struct overview *overview = &diff->sides[side].overview;
+    const struct call_path *path = row->paths[side];
     struct measure measure;
-    if ((!node && row->nodes[!side]) ||
-        !find_on(diff, side, row->socket_wide, row->measure.name, &measure) ||
+    if ((!path && row->paths[!side]) ||
+        !measure_find(&measure, overview, row->measure.socket_wide, row->measure.name) ||
         strcmp(measure.unit, row->measure.unit) != 0)
-        return (struct count){NAN, 1};
-    if (row->socket_wide)
-        return socket_measure_of(&measure, &diff->sockets[side], node);
-    return node ? measure_of_region(&measure, overview, node) : measure_of_run(&measure, overview);
+        return VALUE_UNKNOWN;
+    return measure_of(&measure, overview, path);
 }
 
 static struct diff_row make_row(const struct diff *diff, const struct measure *measure,
-                                bool socket_wide, const struct region_node *old,
-                                const struct region_node *new)
+                                const struct call_path *old, const struct call_path *new)
 {
-    struct diff_row row = {.measure = *measure, .nodes = {old, new}, .socket_wide = socket_wide};
+    struct diff_row row = {.measure = *measure, .paths = {old, new}};
     for (int side = 0; side < SIDES; side++)
         row.values[side] = value_on(diff, side, &row);
-    const double before = row.values[OLD].value, after = row.values[NEW].value;
+    const double before = row.values[OLD].number, after = row.values[NEW].number;
     row.change = before == after ? 0 : 100 * (after - before) / fabs(before);
     row.lower_is_worse =
         diff->question.worse && strcmp(measure->name, diff->chosen.measure.name) == 0
@@ -63,13 +49,14 @@ static struct diff_row make_row(const struct diff *diff, const struct measure *m
     return row;
 }
 
-static void add_totals(struct diff *diff)
+static void add_totals(struct diff *diff, bool socket_wide)
 {
     struct keyset seen = {0};
     struct measure measure;
     for (int side = NEW; side >= OLD; side--) {
-        for (uint32_t i = 0; measure_at(&measure, &diff->overviews[side], i); i++) {
-            const struct diff_row row = make_row(diff, &measure, false, NULL, NULL);
+        for (uint32_t i = 0; measure_at(&measure, &diff->sides[side].overview, socket_wide, i);
+             i++) {
+            const struct diff_row row = make_row(diff, &measure, NULL, NULL);
             if (keyset_add(&seen, 0, measure.name)->uses == 1 && measure.kind != MEASURE_SELF &&
                 measure.kind != MEASURE_CALLS)
                 *APPEND(diff->totals, diff->total_count) = row;
@@ -78,56 +65,43 @@ static void add_totals(struct diff *diff)
     keyset_free(&seen);
 }
 
-static void add_socket_totals(struct diff *diff)
-{
-    struct keyset seen = {0};
-    struct measure measure;
-    for (int side = NEW; side >= OLD; side--)
-        for (uint32_t i = 0; socket_measure_at(&measure, &diff->sockets[side], i); i++)
-            if (keyset_add(&seen, 0, measure.name)->uses == 1)
-                *APPEND(diff->totals, diff->total_count) =
-                    make_row(diff, &measure, true, NULL, NULL);
-    keyset_free(&seen);
-}
-
-static void add_region(struct diff *diff, const struct region_node *old,
-                       const struct region_node *new)
+static void add_region(struct diff *diff, const struct call_path *old, const struct call_path *new)
 {
     const char *pattern = diff->question.region;
     if (!pattern || (old && pattern_matches(pattern, old->name)) ||
         (new &&pattern_matches(pattern, new->name)))
         *APPEND(diff->regions, diff->region_count) =
-            make_row(diff, &diff->chosen.measure, diff->chosen.socket_wide, old, new);
+            make_row(diff, &diff->chosen.measure, old, new);
 }
 
 /* Only for the order: what came or went weighs its whole value. */
 static double size_of(const struct diff_row *row)
 {
-    const double before = row->nodes[OLD] ? row->values[OLD].value : 0;
-    const double after = row->nodes[NEW] ? row->values[NEW].value : 0;
+    const double before = row->paths[OLD] ? row->values[OLD].number : 0;
+    const double after = row->paths[NEW] ? row->values[NEW].number : 0;
     return fmax(fabs(after - before), -1);
 }
 
 static int largest_first(const void *left, const void *right)
 {
     const double a = size_of(left), b = size_of(right);
-    return (a < b) - (a > b);
+    return ORDER(b, a);
 }
 
 static void add_regions(struct diff *diff)
 {
-    const struct region_tree *old = &diff->overviews[OLD].regions;
-    const struct region_tree *new = &diff->overviews[NEW].regions;
+    const struct call_tree *old = &diff->sides[OLD].overview.regions;
+    const struct call_tree *new = &diff->sides[NEW].overview.regions;
     uint32_t *matches = diff_match(old, new);
     bool *matched = new_array(new->count, sizeof *matched);
     for (uint32_t n = 0; n < old->count; n++) {
-        add_region(diff, &old->nodes[n], matches[n] == NO_MATCH ? NULL : &new->nodes[matches[n]]);
+        add_region(diff, &old->paths[n], matches[n] == NO_MATCH ? NULL : &new->paths[matches[n]]);
         if (matches[n] != NO_MATCH)
             matched[matches[n]] = true;
     }
     for (uint32_t n = 0; n < new->count; n++)
         if (!matched[n])
-            add_region(diff, NULL, &new->nodes[n]);
+            add_region(diff, NULL, &new->paths[n]);
     if (diff->region_count)
         qsort(diff->regions, diff->region_count, sizeof *diff->regions, largest_first);
     free(matched);
@@ -152,13 +126,13 @@ static char *subject_of(const struct diff *diff, const struct diff_row *row)
 static char *find_trouble(const struct diff *diff, const struct diff_row rows[], uint32_t count)
 {
     for (int side = 0; side < SIDES; side++) {
-        const struct overview *overview = &diff->overviews[side];
-        if (overview->all.time.unknown || lacks_ranks(overview))
+        const struct overview *overview = &diff->sides[side].overview;
+        if (overview->all.time.unknown || lacks_ranks(&diff->sides[side].findings))
             return new_string("the %s run is incomplete: a process was killed, still runs or left "
                               "no record; repeat the run",
                               SIDE_NAMES[side]);
         for (uint32_t i = 0; i < count; i++) {
-            if (!isnan(rows[i].values[side].value))
+            if (!isnan(rows[i].values[side].number))
                 continue;
             SCOPED_STRING subject = subject_of(diff, &rows[i]);
             return new_string("%s was not measured in the %s run; choose another --metric or "
@@ -188,8 +162,8 @@ static void judge(struct diff *diff)
     SCOPED_STRING subject = subject_of(diff, worst);
     SCOPED_STRING share = new_string(" (%+.1f%%)", worst->change);
     diff->explanation = new_string("%s went from %s to %s%s%s%s; it may %s by %g%%", subject,
-                                   measure_text(&worst->measure, worst->values[OLD]).text,
-                                   measure_text(&worst->measure, worst->values[NEW]).text,
+                                   quantity_text(worst->values[OLD], worst->measure.quantity).text,
+                                   quantity_text(worst->values[NEW], worst->measure.quantity).text,
                                    *worst->measure.unit ? " " : "", worst->measure.unit,
                                    isfinite(worst->change) ? share : "",
                                    worst->lower_is_worse ? "fall" : "rise", diff->question.limit);
@@ -201,32 +175,20 @@ bool diff_asks_about_sockets(const struct diff *diff)
     return !find_on_either(diff, false, &measure) && find_on_either(diff, true, &measure);
 }
 
-static char *names_on_offer(const struct diff *diff)
-{
-    SCOPED_STRING of_threads = measure_names(&diff->overviews[NEW]);
-    struct builder list;
-    FILE *out = builder_start(&list);
-    struct measure measure;
-    fputs(of_threads, out);
-    for (uint32_t i = 0; socket_measure_at(&measure, &diff->sockets[NEW], i); i++)
-        fprintf(out, ", %s", measure.name);
-    return builder_finish(&list);
-}
-
 bool diff_compare(struct diff *diff)
 {
     const struct diff_question *question = &diff->question;
     const bool socket_wide = diff_asks_about_sockets(diff);
     struct measure measure;
     if (!find_on_either(diff, socket_wide, &measure)) {
-        SCOPED_STRING names = names_on_offer(diff);
+        SCOPED_STRING names = measure_names(&diff->sides[NEW].overview, true);
         complain("neither run has '%s'; choose one of %s", question->measure, names);
         return false;
     }
     diff->chosen.measure = measure;
-    diff->chosen = make_row(diff, &measure, socket_wide, NULL, NULL);
-    add_totals(diff);
-    add_socket_totals(diff);
+    diff->chosen = make_row(diff, &measure, NULL, NULL);
+    add_totals(diff, false);
+    add_totals(diff, true);
     add_regions(diff);
     if (question->region && !diff->region_count) {
         complain("neither run has a region named '%s'; * stands for any text", question->region);
@@ -239,28 +201,26 @@ bool diff_compare(struct diff *diff)
 
 char *diff_row_path(const struct diff *diff, const struct diff_row *row)
 {
-    const int side = row->nodes[NEW] ? NEW : OLD;
-    const struct region_node *node = row->nodes[side];
-    char *path = new_string("%s%s", node->name, node->kind == REGION_PROCESS_WIDE ? " (all)" : "");
-    while (node->parent != NO_PARENT) {
-        node = &diff->overviews[side].regions.nodes[node->parent];
-        SCOPED_STRING inner = path;
-        path = new_string("%s/%s", node->name, inner);
+    const int side = row->paths[NEW] ? NEW : OLD;
+    const struct call_path *path = row->paths[side];
+    char *text = new_string("%s%s", path->name, path->kind == REGION_PROCESS_WIDE ? " (all)" : "");
+    while (path->parent != NO_PARENT) {
+        path = &diff->sides[side].overview.regions.paths[path->parent];
+        SCOPED_STRING inner = text;
+        text = new_string("%s/%s", path->name, inner);
     }
-    return path;
+    return text;
 }
 
 const char *diff_row_presence(const struct diff_row *row)
 {
-    return !row->nodes[OLD] ? "came" : !row->nodes[NEW] ? "went" : "both";
+    return !row->paths[OLD] ? "came" : !row->paths[NEW] ? "went" : "both";
 }
 
 void diff_free(struct diff *diff)
 {
-    for (int side = 0; side < SIDES; side++) {
-        overview_free(&diff->overviews[side]);
-        node_results_free(&diff->sockets[side]);
-    }
+    for (int side = 0; side < SIDES; side++)
+        results_free(&diff->sides[side]);
     free(diff->totals);
     free(diff->regions);
     free(diff->explanation);

@@ -1,8 +1,10 @@
 /* Two runs side by side, and whether the new one is worse. */
 #pragma once
 
-#include "tools/report/measure.h"
-#include "tools/report/node/node.h"
+#include <stdio.h>
+
+#include "tools/report/findings/findings.h"
+#include "tools/report/reduce/measure.h"
 
 enum { OLD, NEW, SIDES };
 
@@ -17,16 +19,14 @@ struct diff_question {
 
 struct diff_row {
     struct measure measure;
-    const struct region_node *nodes[SIDES]; /* null for the whole run, or where it is absent */
-    struct count values[SIDES];
+    const struct call_path *paths[SIDES]; /* null for the whole run, or where it is absent */
+    struct value values[SIDES];
     double change; /* in percent; NAN if a value is unknown, and infinite from 0 */
-    bool socket_wide, lower_is_worse, over_limit;
+    bool lower_is_worse, over_limit;
 };
 
 struct diff {
-    const struct catalog_run *runs[SIDES];
-    struct overview overviews[SIDES];
-    struct node_results sockets[SIDES];
+    struct results sides[SIDES];
     struct diff_question question;
     struct diff_row chosen;            /* the question's measure, for the whole run */
     struct diff_row *totals, *regions; /* regions by the size of their change */
@@ -51,4 +51,8 @@ const char *diff_row_presence(const struct diff_row *row);
 void diff_print_table(const struct diff *diff, FILE *out, bool all);
 void diff_print_json(const struct diff *diff, FILE *out);
 
-/* `perfrt diff`; returns the exit status. */
+/* Which region of an old run is which of a new one. */
+#define NO_MATCH UINT32_MAX
+
+/* A new array that gives each path of `old` its path in `new`, or NO_MATCH. */
+uint32_t *diff_match(const struct call_tree *old, const struct call_tree *new);

@@ -1,11 +1,10 @@
 /* Regions match by call path. An OpenMP construct's name holds a line or an address, which an edit
  * moves, so constructs are paired first; docs/diff.md says how. */
-#include "tools/report/diff/match.h"
-
 #include <stdlib.h>
 #include <string.h>
 
 #include "tools/lib/memory.h"
+#include "tools/report/diff/diff.h"
 
 static const char TASKS[] = " tasks";
 
@@ -22,24 +21,24 @@ struct constructs {
     uint32_t count;
 };
 
-static bool is_construct(const struct region_node *node)
+static bool is_construct(const struct call_path *path)
 {
-    return node->kind == REGION_OPENMP || node->kind == REGION_OPENMP_TASKS;
+    return path->kind == REGION_OPENMP || path->kind == REGION_OPENMP_TASKS;
 }
 
-static const struct key *construct_key(struct constructs *all, const struct region_node *node)
+static const struct key *construct_key(struct constructs *all, const struct call_path *path)
 {
-    const size_t suffix = node->kind == REGION_OPENMP_TASKS ? strlen(TASKS) : 0;
-    SCOPED_STRING name = new_string("%.*s", (int)(strlen(node->name) - suffix), node->name);
+    const size_t suffix = path->kind == REGION_OPENMP_TASKS ? strlen(TASKS) : 0;
+    SCOPED_STRING name = new_string("%.*s", (int)(strlen(path->name) - suffix), path->name);
     return keyset_add(&all->names, 0, name);
 }
 
-static void collect(struct constructs *all, const struct region_tree *tree)
+static void collect(struct constructs *all, const struct call_tree *tree)
 {
     for (uint32_t n = 0; n < tree->count; n++) {
-        if (!is_construct(&tree->nodes[n]))
+        if (!is_construct(&tree->paths[n]))
             continue;
-        const struct key *key = construct_key(all, &tree->nodes[n]);
+        const struct key *key = construct_key(all, &tree->paths[n]);
         if (key->uses > 1)
             continue;
         const char *colon = strrchr(key->text, ':'), *plus = strrchr(key->text, '+');
@@ -59,7 +58,7 @@ static void pair(struct construct *a, struct construct *b)
 static int compare_stems(const struct construct *a, const struct construct *b)
 {
     const int order = memcmp(a->name, b->name, a->stem < b->stem ? a->stem : b->stem);
-    return order ? order : (a->stem > b->stem) - (a->stem < b->stem);
+    return order ? order : ORDER(a->stem, b->stem);
 }
 
 /* Lines and addresses have no leading zeros, so the shorter number is the smaller. */
@@ -69,7 +68,7 @@ static int by_place(const void *left, const void *right)
     const struct construct *b = *(struct construct *const *)right;
     const size_t x = strcspn(a->name + a->stem, " "), y = strcspn(b->name + b->stem, " ");
     const int order = compare_stems(a, b);
-    return order ? order : x != y ? (x > y) - (x < y) : strcmp(a->name, b->name);
+    return order ? order : x != y ? ORDER(x, y) : strcmp(a->name, b->name);
 }
 
 static struct construct **sorted_by_place(const struct constructs *all)
@@ -135,21 +134,21 @@ static void pair_by_entry(const struct constructs *old, const struct constructs 
 }
 
 /* A new string, or null for a construct that went. */
-static char *name_in_new(struct constructs *old, const struct region_node *node)
+static char *name_in_new(struct constructs *old, const struct call_path *path)
 {
-    if (!is_construct(node))
-        return new_string("%s", node->name);
-    const struct construct *partner = old->items[construct_key(old, node)->id].partner;
-    return partner ? new_string("%s%s", partner->name, node->kind == REGION_OPENMP ? "" : TASKS)
+    if (!is_construct(path))
+        return new_string("%s", path->name);
+    const struct construct *partner = old->items[construct_key(old, path)->id].partner;
+    return partner ? new_string("%s%s", partner->name, path->kind == REGION_OPENMP ? "" : TASKS)
                    : NULL;
 }
 
-static uint64_t scope_of(const struct region_node *node, uint32_t parent)
+static uint64_t scope_of(const struct call_path *path, uint32_t parent)
 {
-    return (uint64_t)node->kind << 32 | parent;
+    return (uint64_t)path->kind << 32 | parent;
 }
 
-uint32_t *diff_match(const struct region_tree *old, const struct region_tree *new)
+uint32_t *diff_match(const struct call_tree *old, const struct call_tree *new)
 {
     struct constructs before = {0}, after = {0};
     collect(&before, old);
@@ -157,23 +156,23 @@ uint32_t *diff_match(const struct region_tree *old, const struct region_tree *ne
     pair_within_functions(&before, &after);
     pair_by_entry(&before, &after);
 
-    struct keyset paths = {0};
+    struct keyset known = {0};
     for (uint32_t n = 0; n < new->count; n++)
-        keyset_add(&paths, scope_of(&new->nodes[n], new->nodes[n].parent), new->nodes[n].name);
+        keyset_add(&known, scope_of(&new->paths[n], new->paths[n].parent), new->paths[n].name);
     uint32_t *matches = new_array(old->count, sizeof *matches);
     for (uint32_t n = 0; n < old->count; n++) {
-        const struct region_node *node = &old->nodes[n];
-        const bool root = node->parent == NO_PARENT;
-        SCOPED_STRING name = name_in_new(&before, node);
+        const struct call_path *path = &old->paths[n];
+        const bool root = path->parent == NO_PARENT;
+        SCOPED_STRING name = name_in_new(&before, path);
         matches[n] = NO_MATCH;
-        if (!name || (!root && matches[node->parent] == NO_MATCH))
+        if (!name || (!root && matches[path->parent] == NO_MATCH))
             continue;
         const struct key *key =
-            keyset_add(&paths, scope_of(node, root ? NO_PARENT : matches[node->parent]), name);
+            keyset_add(&known, scope_of(path, root ? NO_PARENT : matches[path->parent]), name);
         if (key->id < new->count)
             matches[n] = key->id;
     }
-    keyset_free(&paths);
+    keyset_free(&known);
     keyset_free(&before.names);
     keyset_free(&after.names);
     free(before.items);

@@ -1,9 +1,9 @@
-#include "tools/report/findings/disturbance.h"
-
-#include <math.h>
+/* Findings about time that was not the program's own. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "tools/lib/memory.h"
+#include "tools/report/findings/findings.h"
 
 static const double LEAST_AWAY_SECONDS = 0.1, LEAST_AWAY_SHARE = 0.25;
 static const double SHORT_IN_PAIRS = 10, LEAST_COST_SHARE = 0.01, LEAST_SHORT_CALLS = 10000;
@@ -12,9 +12,7 @@ static struct preemption *preemption_of(struct disturbance *all, const char *hos
                                         const struct thread *thread)
 {
     const struct key *key = keyset_add(&all->hosts, 0, host_name);
-    if (key->uses == 1)
-        (void)APPEND(all->preemptions, all->host_count);
-    struct host_preemptions *host = &all->preemptions[key->id];
+    struct host_preemptions *host = ELEMENT(all->preemptions, all->host_count, key->id);
     SCOPED_STRING cpus = thread_cpus_text(thread);
     key = keyset_add(&host->cpu_lists, 0, cpus);
     if (key->uses == 1) {
@@ -35,9 +33,7 @@ static void add_preemptions(struct disturbance *all, const struct process *proce
         struct preemption *worst = preemption_of(all, process->host, thread);
         if (thread->waited <= worst->lost)
             continue;
-        worst->index = thread->index;
-        worst->rank = thread->rank;
-        worst->pid = thread->pid;
+        worst->thread = thread->id;
         worst->lost = thread->waited;
         worst->time = thread->time;
     }
@@ -85,4 +81,84 @@ void disturbance_free(struct disturbance *all)
     free(all->short_regions);
     keyset_free(&all->hosts);
     keyset_free(&all->short_names);
+}
+
+static struct cpuset shared_cpus(const struct findings *findings, const char *host)
+{
+    struct cpuset shared = {0};
+    for (uint32_t i = 0; i < findings->count; i++) {
+        const struct finding *finding = &findings->items[i];
+        if (!strcmp(finding->rule, "shared-cpu") && !strcmp(finding->host, host))
+            for (size_t w = 0; w < COUNT_OF(shared.words); w++)
+                shared.words[w] |= finding->cpus.words[w];
+    }
+    return shared;
+}
+
+/* A thread that had only shared CPUs waited for a reason that is already given. */
+static bool is_explained(const struct preemption *preemption, const struct cpuset *shared)
+{
+    for (uint32_t i = 0; i < preemption->cpu_count; i++)
+        if (!cpuset_has(shared, preemption->cpus[i]))
+            return false;
+    return cpuset_count(shared) > 0;
+}
+
+static const struct preemption *worst_unexplained(const struct host_preemptions *host,
+                                                  const struct cpuset *shared)
+{
+    const struct preemption *worst = NULL;
+    for (uint32_t i = 0; i < host->count; i++)
+        if ((!worst || host->items[i].lost > worst->lost) && !is_explained(&host->items[i], shared))
+            worst = &host->items[i];
+    return worst;
+}
+
+static bool has_several_processes(const struct host_loads *loads, const char *host)
+{
+    const struct key *key = keyset_find(&loads->names, 0, host);
+    return key && loads->hosts[key->id].processes > 1;
+}
+
+void rule_preemption(struct findings *findings)
+{
+    const struct disturbance *all = &findings->disturbance;
+    for (uint32_t h = 0; h < all->host_count; h++) {
+        const char *host = all->hosts.keys[h]->text;
+        const struct cpuset shared = shared_cpus(findings, host);
+        const struct preemption *worst = worst_unexplained(&all->preemptions[h], &shared);
+        if (!worst)
+            continue;
+        SCOPED_STRING who =
+            thread_label(worst->thread,
+                         worst->thread.rank >= 0 || has_several_processes(&findings->loads, host));
+        *APPEND(findings->items, findings->count) = (struct finding){
+            .rule = "preemption",
+            .host = host,
+            .text = new_string("threads on %s were preempted: %s waited for a CPU for %s of its %s",
+                               host, who, quantity_time(worst->lost).text,
+                               quantity_time(worst->time).text),
+            .remedy = "look for other load on the host, more threads than CPUs, or a CPU quota",
+            .lost = worst->lost,
+        };
+    }
+}
+
+void rule_short_regions(struct findings *findings)
+{
+    const struct disturbance *all = &findings->disturbance;
+    for (uint32_t i = 0; i < all->short_count; i++) {
+        const struct short_region *region = &all->short_regions[i];
+        *APPEND(findings->items, findings->count) = (struct finding){
+            .rule = "short-region",
+            .region = region->name,
+            .text = new_string("'%s' is too short to measure well: its %s took %s each, and "
+                               "measuring one costs about %s or more",
+                               region->name, quantity_of(region->calls, "call", "calls").text,
+                               quantity_time(region->time / (double)region->calls).text,
+                               quantity_time(region->pair_cost).text),
+            .remedy = "measure the loop around it instead",
+            .lost = region->lost,
+        };
+    }
 }

@@ -3,27 +3,22 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/lib/display.h"
 #include "tools/lib/memory.h"
-#include "tools/lib/terminal.h"
-#include "tools/report/findings/rules.h"
 
-enum { MOST_IN_TABLE = 3, MOST_IN_SUMMARY = 2 }; /* of each rule */
-
-void findings_add(struct findings *findings, const struct process *process)
+static void add_process(void *context, struct process *process)
 {
+    struct findings *findings = context;
     host_loads_add(&findings->loads, process);
     rank_roll_add(&findings->roll, process);
     unevenness_add(&findings->unevenness, process);
     disturbance_add(&findings->disturbance, process);
-    count_faults_add(&findings->count_faults, process);
+    notes_add(&findings->notes, process);
 }
 
 static int most_lost_first(const void *left, const void *right)
 {
     const struct finding *a = left, *b = right;
-    return a->lost != b->lost ? (a->lost < b->lost) - (a->lost > b->lost)
-                              : strcmp(a->text, b->text);
+    return a->lost != b->lost ? ORDER(b->lost, a->lost) : strcmp(a->text, b->text);
 }
 
 /* Orders the findings from `first` on by the time lost, and keeps each rule's together. */
@@ -47,7 +42,7 @@ static void rank_by_loss(struct findings *findings, uint32_t first)
     free(sorted);
 }
 
-void findings_conclude(struct findings *findings)
+static void apply_rules(struct findings *findings)
 {
     static void (*const rules[])(struct findings *, const struct host_load *) = {
         rule_shared_cpu,
@@ -68,43 +63,24 @@ void findings_conclude(struct findings *findings)
     rule_estimated_counts(findings);
 }
 
-static void print_rule(const struct finding *items, uint32_t count, FILE *out,
-                       struct notes_style style)
+void results_read(struct results *results, const struct report *report)
 {
-    static const char blank[] = "               ";
-    const uint32_t most = style.all ? count : style.brief ? MOST_IN_SUMMARY : MOST_IN_TABLE;
-    if (style.brief && items->repeats_a_note)
-        return;
-    fputs(terminal_colour(COLOUR_WARNING), out);
-    for (uint32_t i = 0; i < count && i < most; i++)
-        display_paragraph(out, style.width, "  Warning      ", "%s", items[i].text);
-    fputs(terminal_colour(COLOUR_PLAIN), out);
-    if (count > most)
-        display_paragraph(out, style.width, blank, "and %u more, which %s--all lists", count - most,
-                          style.brief ? "the full report with " : "");
-    if (!style.brief || items->remedy_in_summary)
-        display_paragraph(out, style.width, blank, "Remedy: %s", items->remedy);
+    *results = (struct results){.report = *report};
+    overview_read(&results->overview, report, add_process, &results->findings);
+    apply_rules(&results->findings);
 }
 
-void findings_print(const struct findings *findings, FILE *out, struct notes_style style)
+void results_free(struct results *results)
 {
-    const struct finding *items = findings->items;
-    for (uint32_t first = 0, end = 0; first < findings->count; first = end) {
-        while (end < findings->count && strcmp(items[end].rule, items[first].rule) == 0)
-            end++;
-        print_rule(&items[first], end - first, out, style);
-    }
-}
-
-void findings_free(struct findings *findings)
-{
+    struct findings *findings = &results->findings;
+    overview_free(&results->overview);
     for (uint32_t i = 0; i < findings->count; i++) {
         free(findings->items[i].text);
         free(findings->items[i].ranks.items);
     }
     unevenness_free(&findings->unevenness);
     disturbance_free(&findings->disturbance);
-    count_faults_free(&findings->count_faults);
+    notes_free(&findings->notes);
     rank_roll_free(&findings->roll);
     free(findings->items);
     host_loads_free(&findings->loads);

@@ -1,15 +1,9 @@
-/* What is wrong with a run, judged from its records. Start with {0}, add every process, then
- * conclude. */
+/* What is wrong with a run, judged from its records. */
 #pragma once
 
-#include <stdio.h>
-
-#include "tools/report/findings/count_faults.h"
-#include "tools/report/findings/disturbance.h"
-#include "tools/report/findings/host_load.h"
+#include "tools/report/findings/evidence.h"
 #include "tools/report/findings/notes.h"
-#include "tools/report/findings/rank_roll.h"
-#include "tools/report/findings/unevenness.h"
+#include "tools/report/reduce/overview.h"
 
 struct finding {
     const char *rule, *host, *region;
@@ -26,15 +20,32 @@ struct findings {
     struct rank_roll roll;
     struct unevenness unevenness;
     struct disturbance disturbance;
-    struct count_faults count_faults;
+    struct notes notes;
     struct finding *items;
     uint32_t count;
 };
 
-void findings_add(struct findings *findings, const struct process *process);
+/* All that is known of a run without reading it again. */
+struct results {
+    struct report report;
+    struct overview overview;
+    struct findings findings; /* the gravest first */
+};
 
-/* Applies the rules, which fill `items`, the gravest first. */
-void findings_conclude(struct findings *findings);
+void results_read(struct results *results, const struct report *report);
+void results_free(struct results *results);
 
-void findings_print(const struct findings *findings, FILE *out, struct notes_style style);
-void findings_free(struct findings *findings);
+/* The rules, which docs/reports.md states. Each appends what it finds, and stays silent where
+ * something that it needs was not measured. These two judge one host. */
+void rule_shared_cpu(struct findings *findings, const struct host_load *host);
+void rule_idle_cpu(struct findings *findings, const struct host_load *host);
+
+/* These judge the whole run. */
+void rule_missing_ranks(struct findings *findings);
+void rule_dead_ranks(struct findings *findings);
+void rule_thread_imbalance(struct findings *findings);
+void rule_rank_imbalance(struct findings *findings);
+void rule_preemption(struct findings *findings);
+void rule_short_regions(struct findings *findings);
+void rule_missing_counts(struct findings *findings);
+void rule_estimated_counts(struct findings *findings);

@@ -1,9 +1,6 @@
 /* What a reader must know to trust a run's numbers, each thing said once. Start with {0}. */
 #pragma once
 
-#include <stdio.h>
-
-#include "tools/lib/keyset.h"
 #include "tools/report/read/process.h"
 
 /* The events that are unavailable for one reason. */
@@ -20,18 +17,14 @@ struct notes {
     struct keyset warnings, thread_problems, user_only, killed, running, naming_problems, ends;
     uint64_t unread_threads, adopted_threads, found_threads, folded_threads;
     uint64_t unmatched_ends, dropped_calls, dropped_threads, unsaved_bytes;
-    bool estimates, has_spawned;
+    struct keyset estimated;                     /* events */
+    struct keyset chosen_in_vain, their_reasons; /* unavailable events that the user named */
+    uint64_t problem_threads;
+    bool has_spawned;
     int32_t first_spawned;
     double lowest_coverage;
 };
 
 void notes_add(struct notes *notes, const struct process *process);
 
-/* `brief` keeps to what a summary needs; `all` shortens no list. */
-struct notes_style {
-    uint32_t width;
-    bool brief, all;
-};
-
-void notes_print(const struct notes *notes, FILE *out, struct notes_style style);
 void notes_free(struct notes *notes);

@@ -1,9 +1,7 @@
-#include "tools/report/read/caller.h"
-
 #include <fnmatch.h>
 #include <stddef.h>
 
-#include "base/text.h"
+#include "tools/report/read/locations.h"
 
 /* Each list ends with a null. */
 static const char *const RUNTIME_LIBRARIES[] = {

@@ -8,7 +8,6 @@
 #include "tools/lib/memory.h"
 #include "tools/lib/record_reader.h"
 #include "tools/lib/terminal.h"
-#include "tools/report/read/spawned.h"
 
 static void skip(struct catalog *catalog, const char *path, const struct problem *problem)
 {
@@ -94,7 +93,7 @@ static bool add_record(struct catalog *catalog, const char *path, uint32_t limit
     return settled;
 }
 
-static void visit(struct catalog *catalog, const FTSENT *file)
+static void add_file(struct catalog *catalog, const FTSENT *file)
 {
     enum { USUAL_START = 8192 };
     const bool named = file->fts_level == FTS_ROOTLEVEL;
@@ -117,7 +116,7 @@ void catalog_add(struct catalog *catalog, const char *path)
     char *const roots[] = {root, NULL};
     FTS *walk = allocated(fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL));
     for (const FTSENT *file; (file = fts_read(walk));) {
-        visit(catalog, file);
+        add_file(catalog, file);
         terminal_progress("finding", catalog->entry_count, 0);
     }
     terminal_clear_progress();
@@ -209,8 +208,8 @@ static struct process *read_entry(struct catalog *catalog, struct catalog_entry 
     return process;
 }
 
-static uint32_t read_run(struct catalog *catalog, const struct catalog_run *run, bool for_node,
-                         void (*take)(void *context, struct process *process), void *context)
+static uint32_t read_run(struct catalog *catalog, const struct catalog_run *run, bool for_sockets,
+                         process_visitor *visit, void *context)
 {
     spawned_renumber(catalog, (uint32_t)(run - catalog->runs));
     qsort(catalog->entries, catalog->entry_count, sizeof *catalog->entries, compare_entries);
@@ -219,17 +218,19 @@ static uint32_t read_run(struct catalog *catalog, const struct catalog_run *run,
     for (uint32_t i = 0; i < catalog->entry_count; i++) {
         struct catalog_entry *entry = &catalog->entries[i];
         if (&catalog->runs[entry->run] != run || entry->skipped ||
-            (for_node ? !entry->node_flags : entry->node_flags & RECORD_NODE_ONLY))
+            (for_sockets ? !entry->node_flags : entry->node_flags & RECORD_NODE_ONLY))
             continue;
         terminal_progress("reading", i, catalog->entry_count);
         struct process *process = read_entry(catalog, entry);
         /* A record that was named twice, or copied, must not count twice. */
         if (!process || (previous && compare_processes(previous, entry) == 0) ||
-            (!for_node && catalog->admit && !catalog->admit(catalog->admit_context, process))) {
+            (!for_sockets && catalog->admit && !catalog->admit(catalog->admit_context, process))) {
             process_free(process);
             continue;
         }
-        take(context, process);
+        visit(context, process);
+        if (!process->kept)
+            process_free(process);
         previous = entry;
         taken++;
     }
@@ -238,15 +239,15 @@ static uint32_t read_run(struct catalog *catalog, const struct catalog_run *run,
 }
 
 uint32_t catalog_read(struct catalog *catalog, const struct catalog_run *run,
-                      void (*take)(void *context, struct process *process), void *context)
+                      process_visitor *visit, void *context)
 {
-    return read_run(catalog, run, false, take, context);
+    return read_run(catalog, run, false, visit, context);
 }
 
-void catalog_read_node(struct catalog *catalog, const struct catalog_run *run,
-                       void (*take)(void *context, struct process *process), void *context)
+void catalog_read_sockets(struct catalog *catalog, const struct catalog_run *run,
+                          process_visitor *visit, void *context)
 {
-    read_run(catalog, run, true, take, context);
+    read_run(catalog, run, true, visit, context);
 }
 
 void catalog_free(struct catalog *catalog)

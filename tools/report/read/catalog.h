@@ -1,10 +1,6 @@
 /* Finds records, sorts them into runs, and reads a run one process at a time. Start with {0}. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-
-#include "tools/lib/keyset.h"
 #include "tools/report/read/process.h"
 
 struct catalog_run {
@@ -45,13 +41,29 @@ const struct catalog_run *catalog_choose(const struct catalog *catalog, const ch
 /* A new string that names the latest few runs other than `except`, which may be null. */
 char *catalog_list_runs(const struct catalog *catalog, const struct catalog_run *except);
 
-/* Hands the run's processes to `take`, which frees them, by rank and then by start. Names and skips
- * bad records. Returns how many it handed over. */
+/* Shows the run's processes one by one, by rank and then by start. Names and skips bad records.
+ * Returns how many it showed. A visitor that sets a process's `kept` has to free it. */
+typedef void process_visitor(void *context, struct process *process);
 uint32_t catalog_read(struct catalog *catalog, const struct catalog_run *run,
-                      void (*take)(void *context, struct process *process), void *context);
+                      process_visitor *visit, void *context);
 
 /* The same for the records with socket-wide events, that of `perfrt run` too. It admits all. */
-void catalog_read_node(struct catalog *catalog, const struct catalog_run *run,
-                       void (*take)(void *context, struct process *process), void *context);
+void catalog_read_sockets(struct catalog *catalog, const struct catalog_run *run,
+                          process_visitor *visit, void *context);
 
 void catalog_free(struct catalog *catalog);
+
+/* $PERFRT_OUT, or else the runtime's default. */
+const char *run_default_directory(void);
+
+/* The run with that name, or the latest. Says on stderr why there is none, and that there are
+ * others, which `option` would choose. */
+const struct catalog_run *run_choose(const struct catalog *catalog, struct text_list paths,
+                                     const char *wanted, const char *option);
+
+/* Each MPI_Comm_spawn counts its processes from 0 again. This numbers a run's spawned ranks on from
+ * the others, spawn after spawn. Reorders the entries. */
+void spawned_renumber(struct catalog *catalog, uint32_t run);
+
+/* Says on stderr what this host's spool holds for these paths, which no report shows. */
+void spooled_mention(struct text_list paths);

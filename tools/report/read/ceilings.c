@@ -5,8 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "tools/lib/display.h"
 #include "tools/lib/memory.h"
+#include "tools/lib/program.h"
 
 static const char *text_at(const json_t *object, const char *key)
 {

@@ -1,12 +1,12 @@
 #include "tools/report/read/choice.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 
 #include "groups/catalog.h"
 #include "groups/file.h"
-#include "tools/lib/display.h"
 #include "tools/lib/memory.h"
-#include "tools/report/pattern.h"
+#include "tools/lib/program.h"
 
 static bool parse_range(struct span text, struct rank_range *range)
 {
@@ -88,4 +88,18 @@ void choice_free(struct choice *choice)
         free((char *)choice->groups.items[g]);
     free(choice->groups.items);
     free(choice->ranks.items);
+}
+
+bool pattern_matches(const char *patterns, const char *name)
+{
+    struct span rest = span_of(patterns), item;
+    /* A name may itself hold commas and brackets. */
+    if (span_is(span_trim(rest), name))
+        return true;
+    while (span_next(&rest, ',', &item)) {
+        SCOPED_STRING pattern = new_string("%.*s", (int)item.length, item.at);
+        if (span_is(item, name) || fnmatch(pattern, name, FNM_CASEFOLD) == 0)
+            return true;
+    }
+    return false;
 }

@@ -1,7 +1,14 @@
 /* Which processes of a run every format gets, and with which groups. Start with {0}. */
 #pragma once
 
-#include "tools/report/findings/rank_roll.h"
+#include "tools/report/read/process.h"
+
+struct rank_ranges {
+    struct rank_range {
+        int32_t first, last;
+    } * items;
+    uint32_t count;
+};
 
 struct choice {
     struct rank_ranges ranks; /* as typed, so in any order; none means all */
@@ -19,3 +26,8 @@ bool choice_narrows(const struct choice *choice);
 bool choice_admit(const void *choice, struct process *process);
 
 void choice_free(struct choice *choice);
+
+/* `patterns` is comma-separated. Each is the whole name, or a shell pattern for it; case is
+ * ignored.
+ */
+bool pattern_matches(const char *patterns, const char *name);

@@ -1,67 +1,60 @@
 #include "tools/report/read/counts.h"
 
-#include <math.h>
+#include <string.h>
 
 #include "base/multiplexing.h"
 #include "tools/lib/memory.h"
-
-static const struct count UNKNOWN = {NAN, 1};
-
-double ticks_to_seconds(const struct process *process, uint64_t ticks)
-{
-    return (double)ticks / process->header.ticks_per_second;
-}
 
 static bool lacks(const struct record_columns *missing, int32_t column)
 {
     return column == RECORD_NO_COLUMN || (missing->bits[column / 64] >> column % 64 & 1);
 }
 
-static struct count read_count(const struct process_event *event, const uint64_t *values,
+static struct value read_count(const struct process_event *event, const uint64_t *values,
                                const struct record_columns *missing)
 {
     if (!event->available || lacks(missing, event->column))
-        return UNKNOWN;
-    const struct count exact = {(double)values[event->column] * event->scale, 1};
+        return VALUE_UNKNOWN;
+    const double counted = (double)values[event->column] * event->scale;
     const int32_t times = event->running_column;
     if (times == RECORD_NO_COLUMN)
-        return exact;
+        return value_of(counted);
     if (lacks(missing, times) || lacks(missing, times + 1))
-        return UNKNOWN;
+        return VALUE_UNKNOWN;
 
     const double running = (double)values[times];
     const double missed = (double)(int64_t)values[times + 1];
     const double coverage = multiplexed_coverage(running, running + missed);
-    return coverage > 0 ? (struct count){exact.value / coverage, coverage} : UNKNOWN;
+    return coverage > 0 ? value_covering(counted / coverage, coverage) : VALUE_UNKNOWN;
 }
 
-static struct count region_cpu_time(const struct process *process,
+static struct value region_cpu_time(const struct process *process,
                                     const struct process_event *event,
                                     const struct record_region *region,
                                     const struct record_columns *missing)
 {
     const int32_t away = process->header.away_column;
     if (!event->available || lacks(missing, event->column) || lacks(missing, away))
-        return UNKNOWN;
+        return VALUE_UNKNOWN;
     const double ticks = (double)region->ticks - (double)(int64_t)region->values[away];
-    return (struct count){ticks > 0 ? ticks * 1e9 / process->header.ticks_per_second : 0, 1};
+    return value_of(ticks > 0 ? ticks * 1e9 / process->header.ticks_per_second : 0);
 }
 
-struct count *counts_of_thread(const struct process *process, const struct record_thread *thread)
+struct value *counts_of_thread(const struct process *process, const struct record_thread *thread)
 {
-    struct count *counts = new_array(process->event_count, sizeof *counts);
+    struct value *counts = new_array(process->event_count, sizeof *counts);
     for (uint32_t e = 0; e < process->event_count; e++)
         counts[e] =
             thread->flags & RECORD_THREAD_READ
                 ? read_count(&process->events[e], thread->values, &thread->missing_in_totals)
-                : UNKNOWN;
+                : VALUE_UNKNOWN;
     return counts;
 }
 
-struct count *counts_of_region(const struct process *process, const struct record_thread *thread,
+struct value *counts_of_region(const struct process *process, const struct record_thread *thread,
                                const struct record_region *region)
 {
-    struct count *counts = new_array(process->event_count, sizeof *counts);
+    struct value *counts = new_array(process->event_count, sizeof *counts);
     for (uint32_t e = 0; e < process->event_count; e++) {
         const struct process_event *event = &process->events[e];
         counts[e] = event->cpu_time
@@ -71,11 +64,50 @@ struct count *counts_of_region(const struct process *process, const struct recor
     return counts;
 }
 
-void counts_add(struct count *sums, const struct count *parts, uint32_t events)
+void counts_add(struct value *sums, const struct value *parts, uint32_t events)
 {
-    for (uint32_t e = 0; e < events; e++) {
-        sums[e].value += parts[e].value;
-        if (parts[e].coverage < sums[e].coverage)
-            sums[e].coverage = parts[e].coverage;
+    for (uint32_t e = 0; e < events; e++)
+        value_add(&sums[e], parts[e]);
+}
+
+/* Returns whether any event has a cost. */
+static bool read_costs(struct process *process, const char *text)
+{
+    bool any = false;
+    struct span rest = span_of(text), field;
+    uint64_t cost = 0;
+    for (int32_t column = -1; span_next(&rest, ' ', &field) && span_to_number(field, 10, &cost);
+         column++) {
+        if (column < 0)
+            process->pair_cost = ticks_to_seconds(process, cost);
+        for (uint32_t e = 0; e < process->event_count && column >= 0 && cost; e++) {
+            struct process_event *event = &process->events[e];
+            if (event->available && event->column == column) {
+                event->marker_cost = (double)cost * event->scale;
+                any = true;
+            }
+        }
     }
+    return any;
+}
+
+static void correct(const struct process *process, struct region *region)
+{
+    const size_t size = process->event_count * sizeof *region->counts;
+    region->raw_counts = memcpy(new_array(size, 1), region->counts, size);
+    for (uint32_t e = 0; e < process->event_count; e++) {
+        struct value *count = &region->counts[e];
+        if (!isnan(count->number))
+            count->number =
+                fmax(0, count->number - (double)region->calls * process->events[e].marker_cost);
+    }
+}
+
+void marker_cost_take_off(struct process *process, const char *text)
+{
+    if (!read_costs(process, text))
+        return;
+    for (uint32_t t = 0; t < process->thread_count; t++)
+        for (uint32_t r = 0; r < process->threads[t].region_count; r++)
+            correct(process, &process->threads[t].regions[r]);
 }

@@ -3,11 +3,13 @@
 
 #include "tools/report/read/process.h"
 
-struct count *counts_of_thread(const struct process *process, const struct record_thread *thread);
-struct count *counts_of_region(const struct process *process, const struct record_thread *thread,
+struct value *counts_of_thread(const struct process *process, const struct record_thread *thread);
+struct value *counts_of_region(const struct process *process, const struct record_thread *thread,
                                const struct record_region *region);
 
 /* Each sum is unknown if either part is, and as uncertain as its more uncertain part. */
-void counts_add(struct count *sums, const struct count *parts, uint32_t events);
+void counts_add(struct value *sums, const struct value *parts, uint32_t events);
 
-double ticks_to_seconds(const struct process *process, uint64_t ticks);
+/* Takes off the regions' counts what their own markers caused. `text` is the record's
+ * RECORD_TEXT_MARKER_COST, or null. */
+void marker_cost_take_off(struct process *process, const char *text);

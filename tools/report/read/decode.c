@@ -1,20 +1,13 @@
 /* From a record's blocks to a process. Nothing in a record is trusted. */
-#include "tools/report/read/process.h"
-
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "backends/node.h"
 #include "base/multiplexing.h"
-#include "base/text.h"
-#include "tools/lib/keyset.h"
 #include "tools/lib/memory.h"
 #include "tools/lib/record_reader.h"
-#include "tools/report/read/caller.h"
 #include "tools/report/read/counts.h"
-#include "tools/report/read/marker_cost.h"
-#include "tools/report/read/region_name.h"
+#include "tools/report/read/locations.h"
 
 /* What a block became. References are resolved through these alone, so one that points into the
  * middle of a block, or at a region that comes later, finds nothing. */
@@ -70,9 +63,7 @@ static void decode_stack(struct decoder *decoder, uint32_t key, struct fields fi
     if (key == RECORD_TEXT_UNMATCHED_END_STACK) {
         *APPEND(process->ends, process->end_count) = (struct unmatched_end){subject, caller};
     } else if (span_to_number(span_of(subject), 10, &index) && index <= HIGHEST_INDEX) {
-        while (decoder->creator_count <= index)
-            (void)APPEND(decoder->creators, decoder->creator_count);
-        decoder->creators[index] = caller;
+        *ELEMENT(decoder->creators, decoder->creator_count, index) = caller;
     }
 }
 
@@ -182,7 +173,7 @@ static double waiting_time(const struct process *process, const struct record_th
 /* The merged thread keeps the identity and placement of whichever was created last. */
 static void fold_thread(struct thread *sum, struct thread part, uint32_t events)
 {
-    if (part.index > sum->index) {
+    if (part.id.index > sum->id.index) {
         const struct thread earlier = *sum;
         *sum = part;
         part = earlier;
@@ -201,11 +192,9 @@ static bool decode_thread(struct decoder *decoder, const void *data, uint32_t *i
     const struct record_thread *block = data;
     struct process *process = decoder->process;
     struct thread thread = {
-        .index = block->index,
+        .id = {process->header.rank, process->header.pid, block->index},
         .tid = block->tid,
         .slot = block->slot,
-        .rank = process->header.rank,
-        .pid = process->header.pid,
         .folded = block->flags & RECORD_THREAD_FOLDED,
         .adopted = block->flags & RECORD_THREAD_ADOPTED,
         .found = block->flags & RECORD_THREAD_FOUND,
@@ -217,8 +206,8 @@ static bool decode_thread(struct decoder *decoder, const void *data, uint32_t *i
         !follow_text(decoder, block->problem, &thread.problem))
         return false;
     memcpy(thread.name, block->name, sizeof block->name);
-    if (!thread.folded && thread.index < decoder->creator_count)
-        thread.creator = decoder->creators[thread.index];
+    if (!thread.folded && thread.id.index < decoder->creator_count)
+        thread.creator = decoder->creators[thread.id.index];
     thread.threads = thread.folded ? block->threads : 1;
     thread.start = ticks_to_seconds(process, block->start_ticks) -
                    ticks_to_seconds(process, process->header.start_ticks);
@@ -259,6 +248,16 @@ static void fold_region(struct region *sum, const struct region *part, uint32_t 
     free(part->counts);
 }
 
+/* Leaves the name null if `ref` is 0. */
+static bool follow_name(const struct decoder *decoder, record_ref ref, struct region *region)
+{
+    if (!follow_text(decoder, ref, &region->name) || !region->name)
+        return !ref;
+    const struct record_text *name = (const void *)(decoder->snapshot->bytes + ref);
+    return region_name_decode(decoder->process, region, name->key,
+                              (struct fields){region->name, region->name + name->length});
+}
+
 static bool decode_region(struct decoder *decoder, const void *data, uint32_t *index)
 {
     const struct record_region *block = data;
@@ -274,11 +273,7 @@ static bool decode_region(struct decoder *decoder, const void *data, uint32_t *i
         .min = block->calls ? ticks_to_seconds(process, block->min_ticks) : NAN,
         .max = block->calls ? ticks_to_seconds(process, block->max_ticks) : NAN,
     };
-    if (!owner || !follow_text(decoder, block->name, &region.name) || !region.name)
-        return false;
-    const struct record_text *name = (const void *)(bytes + block->name);
-    if (!region_name_decode(process, &region, name->key,
-                            (struct fields){region.name, region.name + name->length}))
+    if (!owner || !follow_name(decoder, block->name, &region) || !region.name)
         return false;
     struct thread *thread = &process->threads[owner->index];
     if (block->parent) {
@@ -295,7 +290,7 @@ static bool decode_region(struct decoder *decoder, const void *data, uint32_t *i
     if (thread->folded) {
         uint32_t known = decoder->folded_regions.count;
         const uint64_t scope = (uint64_t)owner->index << 32 | region.parent;
-        SCOPED_STRING identity = new_string("%s %s", region_kind_name(&region), region.name);
+        SCOPED_STRING identity = new_string("%s %s", region_kind_name(region.kind), region.name);
         const struct key *key = keyset_add(&decoder->folded_regions, scope, identity);
         if (key->uses > 1) {
             *index = decoder->folded_region_index[key->id];
@@ -309,18 +304,20 @@ static bool decode_region(struct decoder *decoder, const void *data, uint32_t *i
 }
 
 static bool decode_socket_count(const struct decoder *decoder, const struct record_node_count *from,
-                                struct socket_count *count)
+                                struct value *count)
 {
-    const bool known = !(from->flags & RECORD_NODE_UNKNOWN) && isfinite(from->value);
-    count->value = known ? from->value : NAN;
-    count->level = from->flags & RECORD_NODE_LEVEL;
-    count->gap = from->flags & RECORD_NODE_GAP;
-    count->estimated = multiplexed_coverage((double)from->running_ns, (double)from->enabled_ns) < 1;
-    return follow_text(decoder, from->reason, &count->reason) &&
-           follow_text(decoder, from->remedy, &count->remedy);
+    if ((from->flags & RECORD_NODE_UNKNOWN) || !isfinite(from->value)) {
+        *count = VALUE_UNKNOWN;
+        return follow_text(decoder, from->reason, &count->excuse.reason) &&
+               follow_text(decoder, from->remedy, &count->excuse.remedy);
+    }
+    *count = value_covering(
+        from->value, multiplexed_coverage((double)from->running_ns, (double)from->enabled_ns));
+    count->may_have_wrapped = from->flags & RECORD_NODE_GAP;
+    return true;
 }
 
-static bool decode_node(struct decoder *decoder, const void *data, uint32_t *index)
+static bool decode_sockets(struct decoder *decoder, const void *data, uint32_t *index)
 {
     const struct record_node *block = data;
     struct process *process = decoder->process;
@@ -329,12 +326,7 @@ static bool decode_node(struct decoder *decoder, const void *data, uint32_t *ind
     if (!cells || block->sockets > NODE_MAX_SOCKETS ||
         block->events != process->socket_event_count ||
         cells > (block->block.size - sizeof *block) / sizeof *block->counts ||
-        !follow_text(decoder, block->region, &region.name) || !region.name != !block->region)
-        return false;
-    const struct record_text *name = (const void *)(decoder->snapshot->bytes + block->region);
-    if (region.name &&
-        !region_name_decode(process, &region, name->key,
-                            (struct fields){region.name, region.name + name->length}))
+        !follow_name(decoder, block->region, &region))
         return false;
     *index = process->socket_span_count;
     struct socket_spans *spans = APPEND(process->socket_spans, process->socket_span_count);
@@ -346,9 +338,43 @@ static bool decode_node(struct decoder *decoder, const void *data, uint32_t *ind
                                    .last_ns = block->last_ns,
                                    .time = (double)block->ns / 1e9,
                                    .counts = new_array(cells, sizeof *spans->counts)};
-    for (uint64_t cell = 0; cell < cells; cell++)
+    for (uint64_t cell = 0; cell < cells; cell++) {
+        process->socket_events[cell % block->events].level |=
+            (block->counts[cell].flags & RECORD_NODE_LEVEL) != 0;
         if (!decode_socket_count(decoder, &block->counts[cell], &spans->counts[cell]))
             return false;
+    }
+    return true;
+}
+
+/* Null if `owner` is neither 0, a thread nor a region. */
+static struct tallies *tallies_of_owner(const struct decoder *decoder, record_ref owner)
+{
+    struct process *process = decoder->process;
+    const struct decoded *region = follow(decoder, owner, RECORD_REGION);
+    const struct record_region *block =
+        region ? (const void *)(decoder->snapshot->bytes + owner) : NULL;
+    const struct decoded *thread = follow(decoder, block ? block->thread : owner, RECORD_THREAD);
+    if (!thread)
+        return owner ? NULL : &process->tallies;
+    return region ? &process->threads[thread->index].regions[region->index].tallies
+                  : &process->threads[thread->index].tallies;
+}
+
+static bool decode_tally(struct decoder *decoder, const void *data, uint32_t *index)
+{
+    const struct record_tally *block = data;
+    struct tallies *tallies = tallies_of_owner(decoder, block->owner);
+    struct value value =
+        block->flags & RECORD_TALLY_UNKNOWN ? VALUE_UNKNOWN : value_of((double)block->value);
+    value.partial = !isnan(value.number) && (block->flags & RECORD_TALLY_PARTIAL);
+    const char *name, *key;
+    if (!tallies || !follow_text(decoder, block->name, &name) || !name ||
+        !follow_text(decoder, block->key, &key) ||
+        (isnan(value_whole(value)) && !follow_text(decoder, block->reason, &value.excuse.reason)))
+        return false;
+    tallies_put(tallies, name, key, block->flags & RECORD_TALLY_PEAK, value);
+    *index = 0;
     return true;
 }
 
@@ -361,7 +387,7 @@ static bool decode_blocks(struct decoder *decoder, struct problem *problem)
     } walks[] = {
         {RECORD_TEXT, decode_text},     {RECORD_EVENT, decode_event},
         {RECORD_THREAD, decode_thread}, {RECORD_REGION, decode_region},
-        {RECORD_NODE, decode_node},
+        {RECORD_NODE, decode_sockets},  {RECORD_TALLY, decode_tally},
     };
     const struct snapshot *snapshot = decoder->snapshot;
     for (size_t w = 0; w < COUNT_OF(walks); w++) {
@@ -384,7 +410,7 @@ static bool decode_blocks(struct decoder *decoder, struct problem *problem)
 static int compare_threads(const void *left, const void *right)
 {
     const struct thread *a = left, *b = right;
-    return (a->index > b->index) - (a->index < b->index);
+    return ORDER(a->id.index, b->id.index);
 }
 
 static enum process_state state_of(const struct snapshot *snapshot)

@@ -1,8 +1,7 @@
-#include "tools/report/read/demangle.h"
-
 #include <string.h>
 
 #include "tools/lib/memory.h"
+#include "tools/report/read/locations.h"
 
 /* From libstdc++, whose header is for C++ only. */
 char *cxa_demangle(const char *mangled, char *buffer, size_t *size,

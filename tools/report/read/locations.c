@@ -6,10 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/text.h"
-#include "tools/lib/keyset.h"
 #include "tools/lib/memory.h"
-#include "tools/report/read/demangle.h"
 #include "tools/report/read/source_frames.h"
 
 struct code_file {

@@ -2,8 +2,7 @@
  * Each place is resolved once, and results last as long as the program. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "tools/report/read/process.h"
 
 /* The NUL-separated fields of a text that are still to be read; `*end` is a NUL. */
 struct fields {
@@ -33,3 +32,20 @@ const struct location *location_take(struct fields *fields);
 
 /* A new string: "FUNCTION FILE:LINE" for that frame if there are any, or else `without_line`. */
 char *location_text(const struct location *location, uint32_t frame);
+
+/* A new string: a function as the source spells it. It lacks the parameters, the return type and a
+ * compiler's suffix such as ".cold".
+ */
+char *demangled(const char *symbol);
+
+/* A new string for the innermost frame that belongs to no runtime or standard library or, if all
+ * do, for the innermost outside perfrt. Null if there is none. */
+char *caller_in_stack(struct process *process, struct fields places);
+
+/* Sets the region's kind, and a name that lasts as long as the process, from a text with that
+ * `key`. Returns false if it is malformed. */
+bool region_name_decode(struct process *process, struct region *region, uint32_t key,
+                        struct fields recorded);
+
+/* Lets another run's constructs take the same names. No region may be left. */
+void region_names_forget(void);

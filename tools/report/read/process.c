@@ -1,42 +1,40 @@
 #include "tools/report/read/process.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/text.h"
 #include "tools/lib/memory.h"
 
 /* A newer runtime may know more values than this tool. */
 #define NAME_IN(names, value) ((value) < COUNT_OF(names) ? (names)[value] : "unknown")
 
-void process_free_regions(struct process *process)
+void thread_free_regions(struct thread *thread)
 {
-    for (uint32_t t = 0; t < process->thread_count; t++) {
-        struct thread *thread = &process->threads[t];
-        for (uint32_t r = 0; r < thread->region_count; r++) {
-            free(thread->regions[r].counts);
-            free(thread->regions[r].raw_counts);
-        }
-        free(thread->regions);
-        thread->regions = NULL;
-        thread->region_count = 0;
+    for (uint32_t r = 0; r < thread->region_count; r++) {
+        free(thread->regions[r].counts);
+        free(thread->regions[r].raw_counts);
+        tallies_free(&thread->regions[r].tallies);
     }
+    free(thread->regions);
+    thread->regions = NULL;
+    thread->region_count = 0;
 }
 
 void process_free(struct process *process)
 {
     if (!process)
         return;
-    process_free_regions(process);
     for (uint32_t t = 0; t < process->thread_count; t++) {
+        thread_free_regions(&process->threads[t]);
         free(process->threads[t].cpus);
         free(process->threads[t].counts);
+        tallies_free(&process->threads[t].tallies);
     }
     for (uint32_t i = 0; i < process->text_count; i++)
         free(process->texts[i]);
     for (uint32_t i = 0; i < process->socket_span_count; i++)
         free(process->socket_spans[i].counts);
+    tallies_free(&process->tallies);
     free(process->socket_spans);
     free(process->socket_events);
     free(process->texts);
@@ -82,7 +80,34 @@ void process_note_naming_problem(struct process *process, const char *problem)
         *APPEND(known->items, known->count) = problem;
 }
 
-const char *region_kind_name(const struct region *region)
+uint32_t *process_event_ids(const struct process *process, struct keyset *names)
+{
+    uint32_t *ids = new_array(process->event_count, sizeof *ids);
+    for (uint32_t e = 0; e < process->event_count; e++)
+        ids[e] = keyset_add(names, 0, process->events[e].name)->id;
+    return ids;
+}
+
+bool process_lacks_threads(const struct process *process)
+{
+    return process->header.dropped_threads || process->header.unsaved_bytes;
+}
+
+double ticks_to_seconds(const struct process *process, uint64_t ticks)
+{
+    return (double)ticks / process->header.ticks_per_second;
+}
+
+bool region_is_recursive(const struct thread *thread, const struct region *region)
+{
+    for (uint32_t r = region->parent; r != NO_PARENT; r = thread->regions[r].parent)
+        if (thread->regions[r].kind == region->kind &&
+            !strcmp(thread->regions[r].name, region->name))
+            return true;
+    return false;
+}
+
+const char *region_kind_name(enum region_kind kind)
 {
     static const char *const names[] = {
         [REGION_MARKER] = "marker",
@@ -92,7 +117,7 @@ const char *region_kind_name(const struct region *region)
         [REGION_CALL] = "call",
         [REGION_PROCESS_WIDE] = "process-wide",
     };
-    return NAME_IN(names, region->kind);
+    return NAME_IN(names, kind);
 }
 
 const char *thread_kind_name(const struct thread *thread)
@@ -153,19 +178,19 @@ const char *thread_reason_text(const struct thread *thread)
     return NAME_IN(texts, thread->reason);
 }
 
-char *thread_label(const struct thread *thread, bool with_process)
+char *thread_label(struct thread_id id, bool with_process)
 {
     if (!with_process)
-        return new_string("thread %u", thread->index);
-    return new_string("%s %d thread %u", thread->rank < 0 ? "pid" : "rank",
-                      thread->rank < 0 ? thread->pid : thread->rank, thread->index);
+        return new_string("thread %u", id.index);
+    return new_string("%s %d thread %u", id.rank < 0 ? "pid" : "rank",
+                      id.rank < 0 ? id.pid : id.rank, id.index);
 }
 
 double thread_cpu_time(const struct process *process, const struct thread *thread)
 {
     for (uint32_t e = 0; e < process->event_count; e++)
         if (process->events[e].cpu_time)
-            return thread->counts[e].value / 1e9;
+            return thread->counts[e].number / 1e9;
     return NAN;
 }
 

@@ -2,24 +2,17 @@
  * measured, so that nothing computed from it can pass for a number. Absent texts are null. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-
 #include "base/cpuset.h"
 #include "base/record_format.h"
 #include "base/text.h"
-#include "tools/lib/value.h"
+#include "tools/report/read/tallies.h"
 
 #define NO_PARENT UINT32_MAX
-
-struct count {
-    double value;    /* in the event's unit */
-    double coverage; /* below 1 in an estimate: the share of the time that was really counted */
-};
 
 struct process_event {
     const char *name, *unit, *reason, *remedy;
     bool available, cpu_time, user_only;
+    bool level; /* a reading, such as a temperature, that has no sum */
     int32_t column, running_column;
     double scale;
     double marker_cost; /* what an empty region counts; taken off each call of a region */
@@ -42,17 +35,23 @@ struct region {
     uint32_t depth;  /* 0 without a parent */
     bool open;
     uint64_t calls;
-    uint64_t inner_calls; /* see flat.h */
+    uint64_t inner_calls; /* see flatten_regions() */
     double time, self_time, min, max;
-    struct count *counts;     /* one for each event of the process */
-    struct count *raw_counts; /* with the markers' own; null if that makes no difference */
+    struct value *counts;     /* one for each event of the process */
+    struct value *raw_counts; /* with the markers' own; null if that makes no difference */
+    struct tallies tallies;
+};
+
+/* Which thread of a run it is. */
+struct thread_id {
+    int32_t rank, pid;
+    uint32_t index;
 };
 
 struct thread {
-    uint32_t index;
+    struct thread_id id;
     int32_t tid, slot;
-    int32_t rank, pid; /* its process's */
-    uint32_t threads;  /* how many threads this stands for: more than 1 only if folded */
+    uint32_t threads; /* how many threads this stands for: more than 1 only if folded */
     bool folded, adopted, found;
     uint8_t kind, placement, reason;
     char name[17];
@@ -63,7 +62,8 @@ struct thread {
     double waited; /* for a CPU, while it could have run */
     double start;  /* after its process's */
     double time;
-    struct count *counts;
+    struct value *counts;
+    struct tallies tallies;
     struct region *regions;
     uint32_t region_count;
 };
@@ -79,12 +79,6 @@ struct unmatched_end {
     const char *region, *caller;
 };
 
-struct socket_count {
-    double value;
-    bool level, estimated, gap;
-    const char *reason, *remedy;
-};
-
 /* What the host's sockets counted while this process read them. */
 struct socket_spans {
     const char *region; /* null for the whole run */
@@ -92,7 +86,7 @@ struct socket_spans {
     uint32_t sockets;
     uint64_t spans, first_ns, last_ns;
     double time;
-    struct socket_count *counts; /* socket by socket, one for each of socket_events */
+    struct value *counts; /* socket by socket, one for each of socket_events */
 };
 
 struct process {
@@ -106,6 +100,7 @@ struct process {
     bool nominal_ticks;
     bool spawned; /* then the header has its rank in the run, and `own_rank` that in its spawn */
     int32_t own_rank;
+    bool kept;   /* by one who was shown it; see catalog_read() */
     bool picked; /* the user left other processes out */
     struct text_list command, settings, warnings;
     struct text_list groups;          /* each a name; its file's text follows the NUL */
@@ -116,6 +111,7 @@ struct process {
     struct process_event *socket_events; /* not among `events`: threads do not count them */
     struct socket_spans *socket_spans;
     uint32_t socket_event_count, socket_span_count;
+    struct tallies tallies;
     struct thread *threads; /* by index */
     uint32_t thread_count;
     struct unmatched_end *ends; /* with PERFRT_STACKS; each stack once */
@@ -128,7 +124,7 @@ struct process {
  * has withdrawn; then `problem` is empty. */
 struct process *process_read(const char *path, struct problem *problem);
 void process_free(struct process *process);
-void process_free_regions(struct process *process);
+void thread_free_regions(struct thread *thread);
 
 bool process_complete(const struct process *process);
 const char *process_state_name(const struct process *process);
@@ -139,7 +135,18 @@ const char *process_program(const struct process *process);
 /* Keeps `problem`, unless it is null or known. */
 void process_note_naming_problem(struct process *process, const char *problem);
 
-const char *region_kind_name(const struct region *region);
+/* A new array with the id in `names` of each of its events; adds those that are new. */
+uint32_t *process_event_ids(const struct process *process, struct keyset *names);
+
+/* Some of its threads are in no sum. */
+bool process_lacks_threads(const struct process *process);
+
+double ticks_to_seconds(const struct process *process, uint64_t ticks);
+
+/* Whether it lies within a region of the same kind and name. */
+bool region_is_recursive(const struct thread *thread, const struct region *region);
+
+const char *region_kind_name(enum region_kind kind);
 const char *thread_kind_name(const struct thread *thread);
 const char *thread_placement_name(const struct thread *thread);
 const char *thread_reason_text(const struct thread *thread);
@@ -151,7 +158,7 @@ bool thread_is_confined(const struct thread *thread);
 const char *thread_placement_word(const struct thread *thread);
 
 /* A new string: "thread 3", or with its process "rank 1 thread 3" or "pid 4711 thread 3". */
-char *thread_label(const struct thread *thread, bool with_process);
+char *thread_label(struct thread_id id, bool with_process);
 
 /* In seconds. */
 double thread_cpu_time(const struct process *process, const struct thread *thread);

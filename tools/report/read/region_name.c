@@ -1,10 +1,8 @@
-#include "tools/report/read/region_name.h"
-
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/lib/keyset.h"
 #include "tools/lib/memory.h"
+#include "tools/report/read/locations.h"
 
 struct construct {
     char *name, *tasks_name;
@@ -17,9 +15,7 @@ static uint32_t construct_count;
 
 static const struct construct *construct_at(const struct location *location)
 {
-    while (construct_count <= location->id)
-        (void)APPEND(constructs, construct_count);
-    struct construct *construct = &constructs[location->id];
+    struct construct *construct = ELEMENT(constructs, construct_count, location->id);
     if (construct->name)
         return construct;
     SCOPED_STRING text = location_text(location, 0);

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "tools/lib/memory.h"
-#include "tools/report/read/demangle.h"
 
 enum { DEEPEST = 128 };
 

@@ -1,13 +1,12 @@
-#include "tools/report/read/spawned.h"
-
 #include <stdlib.h>
 
 #include "tools/lib/memory.h"
+#include "tools/report/read/catalog.h"
 
 static int earliest_first(const void *left, const void *right)
 {
     const struct catalog_entry *a = left, *b = right;
-    return (a->start_unix_ns > b->start_unix_ns) - (a->start_unix_ns < b->start_unix_ns);
+    return ORDER(a->start_unix_ns, b->start_unix_ns);
 }
 
 static int64_t world_size(const struct catalog_entry *entry)

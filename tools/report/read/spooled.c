@@ -1,15 +1,12 @@
-#include "tools/report/read/spooled.h"
-
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/run.h"
 #include "base/settings.h"
 #include "base/spool_listing.h"
-#include "tools/lib/display.h"
-#include "tools/lib/keyset.h"
 #include "tools/lib/memory.h"
+#include "tools/lib/program.h"
+#include "tools/report/read/catalog.h"
 
 enum { NAMED_RUNS = 3 };
 

@@ -1,6 +1,5 @@
 #include "tools/report/reduce/breakdown.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,23 +8,18 @@
 /* Up to LISTED units are all kept; of more, EXTREMES at each end. */
 enum { LISTED = 16, EXTREMES = 3 };
 
-static double time_of(const struct share *share)
-{
-    return share->time.unknown ? NAN : share->time.max;
-}
-
 /* An unknown time comes last, as it is the likeliest to be of interest. */
 static int least_time_first(const void *left, const void *right)
 {
     const struct share *a = left, *b = right;
-    const double x = fmin(time_of(a), INFINITY), y = fmin(time_of(b), INFINITY);
-    return x != y ? (x > y) - (x < y) : (a->unit < b->unit) - (a->unit > b->unit);
+    const double x = fmin(total_max(&a->time), INFINITY), y = fmin(total_max(&b->time), INFINITY);
+    return x != y ? ORDER(x, y) : ORDER(b->unit, a->unit);
 }
 
 static int by_unit(const void *left, const void *right)
 {
     const struct share *a = left, *b = right;
-    return (a->unit > b->unit) - (a->unit < b->unit);
+    return ORDER(a->unit, b->unit);
 }
 
 static void keep_extremes(struct shares *shares)
@@ -45,9 +39,9 @@ static void settle(struct shares *shares)
         const struct share *share = &shares->items[shares->settled];
         if (!share->threads)
             continue;
-        if (!shares->time.known || time_of(share) > shares->time.max)
+        if (!shares->time.known || total_max(&share->time) > shares->time.max)
             shares->slowest_unit = share->unit;
-        total_add(&shares->time, time_of(share));
+        total_add(&shares->time, total_max(&share->time));
     }
 }
 
@@ -56,9 +50,7 @@ static struct share *share_of(const struct breakdown *breakdown, struct shares *
 {
     /* Only a host can come back after another. */
     if (breakdown->by == BY_HOST) {
-        while (shares->count <= unit)
-            (void)APPEND(shares->items, shares->count);
-        shares->items[unit].unit = unit;
+        ELEMENT(shares->items, shares->count, unit)->unit = unit;
         return &shares->items[unit];
     }
     if (!shares->count || shares->items[shares->count - 1].unit != unit) {
@@ -76,7 +68,7 @@ static uint32_t unit_of(struct breakdown *breakdown, const struct process *proce
     const int32_t rank = process->header.rank;
     SCOPED_STRING name = breakdown->by == BY_HOST
                              ? new_string("%s", process->host ? process->host : "unknown")
-                         : breakdown->by == BY_THREAD ? thread_label(thread, true)
+                         : breakdown->by == BY_THREAD ? thread_label(thread->id, true)
                          : rank >= 0                  ? new_string("rank %d", rank)
                                                       : new_string("pid %d", process->header.pid);
     return keyset_add(&breakdown->units, 0, name)->id;
@@ -93,7 +85,7 @@ static void add_part(struct share *share, const struct thread *thread, const str
     totals_add(&share->counts, events, part->counts, event_count);
 }
 
-void breakdown_add(struct breakdown *breakdown, struct region_tree *tree,
+void breakdown_add(struct breakdown *breakdown, struct call_tree *tree,
                    const struct process *process, const uint32_t events[])
 {
     if (!process->thread_count)
@@ -110,14 +102,14 @@ void breakdown_add(struct breakdown *breakdown, struct region_tree *tree,
         const struct region life = {.time = thread->time, .counts = thread->counts};
         add_part(share_of(breakdown, &breakdown->whole, unit), thread, &life, events,
                  process->event_count);
-        uint32_t *nodes = region_tree_nodes(tree, thread);
+        uint32_t *paths = call_tree_paths(tree, thread);
         while (breakdown->region_count < tree->count)
             (void)APPEND(breakdown->regions, breakdown->region_count);
         for (uint32_t r = 0; r < thread->region_count; r++)
             if (thread->regions[r].calls)
-                add_part(share_of(breakdown, &breakdown->regions[nodes[r]], unit), thread,
+                add_part(share_of(breakdown, &breakdown->regions[paths[r]], unit), thread,
                          &thread->regions[r], events, process->event_count);
-        free(nodes);
+        free(paths);
     }
 }
 

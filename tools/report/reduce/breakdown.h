@@ -1,8 +1,8 @@
 /* The run and each region, split by thread, rank or host. Start with {0} and set the first two. */
 #pragma once
 
-#include "tools/report/reduce/region_tree.h"
-#include "tools/report/table/view_options.h"
+#include "tools/report/read/report.h"
+#include "tools/report/reduce/call_tree.h"
 
 /* One thread's, rank's or host's part. */
 struct share {
@@ -24,12 +24,12 @@ struct breakdown {
     bool keep_all, has_ranks;
     struct keyset units;
     struct shares whole;
-    struct shares *regions; /* by node */
+    struct shares *regions; /* by path */
     uint32_t region_count;
 };
 
-/* Add processes in order of rank. `events` is as for region_tree_add(). */
-void breakdown_add(struct breakdown *breakdown, struct region_tree *tree,
+/* Add processes in order of rank. `events` is as for call_tree_add(). */
+void breakdown_add(struct breakdown *breakdown, struct call_tree *tree,
                    const struct process *process, const uint32_t events[]);
 
 /* Completes the spreads, and orders what is kept by unit. */

@@ -1,24 +1,21 @@
 #include "tools/report/reduce/overview.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/settings.h"
 #include "tools/lib/display.h"
 #include "tools/lib/memory.h"
-#include "tools/report/reduce/flat.h"
 
 enum { KEPT_PROCESSES = 8 };
 
 static uint32_t *number_events(struct overview *overview, const struct process *process)
 {
-    uint32_t *numbers = new_array(process->event_count, sizeof *numbers);
+    uint32_t *numbers = process_event_ids(process, &overview->event_names);
     for (uint32_t e = 0; e < process->event_count; e++) {
         const struct process_event *event = &process->events[e];
-        const struct key *key = keyset_add(&overview->event_names, 0, event->name);
-        if (key->uses == 1)
-            APPEND(overview->events, overview->event_count)->name = key->text;
-        struct overview_event *known = &overview->events[key->id];
+        struct overview_event *known = ELEMENT(overview->events, overview->event_count, numbers[e]);
+        known->name = overview->event_names.keys[numbers[e]]->text;
         if (event->available && !known->available) {
             const char *unit = event->unit ? event->unit : "";
             const bool time = event->cpu_time || strcmp(unit, "ns") == 0;
@@ -26,7 +23,6 @@ static uint32_t *number_events(struct overview *overview, const struct process *
             known->kind = time ? QUANTITY_NANOSECONDS : QUANTITY_COUNT;
             known->unit = new_string("%s", time ? "" : unit);
         }
-        numbers[e] = key->id;
     }
     return numbers;
 }
@@ -43,7 +39,7 @@ static void add_to_sums(struct process_sums *sums, const struct kept_process *ke
         total_add(&sums->thread_time, thread->folded ? process->time : thread->time);
         totals_add(&sums->counts, kept->events, thread->counts, process->event_count);
     }
-    if (process->header.dropped_threads || process->header.unsaved_bytes)
+    if (process_lacks_threads(process))
         totals_add(&sums->counts, NULL, NULL, 0);
 }
 
@@ -67,6 +63,7 @@ static void release(struct kept_process *kept)
 
 static void keep(struct overview *overview, struct kept_process newcomer)
 {
+    newcomer.process->kept = true;
     if (overview->keep_all || overview->kept_count < KEPT_PROCESSES) {
         *APPEND(overview->kept, overview->kept_count) = newcomer;
         return;
@@ -76,7 +73,8 @@ static void keep(struct overview *overview, struct kept_process newcomer)
         if (kept->load <= idlest->load)
             idlest = kept;
     if (newcomer.load <= idlest->load) {
-        release(&newcomer);
+        newcomer.process->kept = false;
+        free(newcomer.events);
         return;
     }
     release(idlest);
@@ -101,25 +99,31 @@ static void add_regions(struct overview *overview, struct process *process, cons
     for (uint32_t t = 0; t < process->thread_count; t++) {
         if (overview->flat)
             flatten_regions(&process->threads[t], process->event_count);
-        region_tree_add(&overview->regions, &process->threads[t], events, process->event_count);
+        call_tree_add(&overview->regions, &process->threads[t], events, process->event_count);
     }
     if (overview->breakdown.by)
         breakdown_add(&overview->breakdown, &overview->regions, process, events);
 }
 
+struct reading {
+    struct overview *overview;
+    process_visitor *visit;
+    void *context;
+};
+
 static void add_process(void *context, struct process *process)
 {
-    struct overview *overview = context;
+    const struct reading *reading = context;
+    struct overview *overview = reading->overview;
+    if (reading->visit)
+        reading->visit(reading->context, process);
     const struct kept_process kept = {process, number_events(overview, process), load_of(process)};
     add_identity(overview, process);
-    notes_add(&overview->notes, process);
+    tallies_merge(&overview->tallies, &process->tallies);
     metrics_add(&overview->metrics, process);
-    findings_add(&overview->findings, process);
 
     const struct key *program = keyset_add(&overview->program_names, 0, process_program(process));
-    if (program->uses == 1)
-        (void)APPEND(overview->programs, overview->program_count);
-    add_to_sums(&overview->programs[program->id], &kept);
+    add_to_sums(ELEMENT(overview->programs, overview->program_count, program->id), &kept);
     add_to_sums(&overview->all, &kept);
 
     for (uint32_t t = 0; t < process->thread_count; t++) {
@@ -140,22 +144,25 @@ static void add_process(void *context, struct process *process)
     if (split.threads)
         *APPEND(overview->splits, overview->split_count) = split;
     add_regions(overview, process, kept.events);
-    process_free_regions(process);
+    for (uint32_t t = 0; t < process->thread_count; t++)
+        thread_free_regions(&process->threads[t]);
     keep(overview, kept);
 }
 
-void overview_read(struct overview *overview, const struct report *report)
+void overview_read(struct overview *overview, const struct report *report, process_visitor *visit,
+                   void *context)
 {
     *overview = (struct overview){
         .keep_all = report->all,
         .flat = report->view.flat,
         .breakdown = {.by = report->view.by, .keep_all = report->all},
     };
-    catalog_read(report->catalog, report->run, add_process, overview);
+    catalog_read(report->catalog, report->run, add_process,
+                 &(struct reading){overview, visit, context});
+    socket_results_read(&overview->sockets, report);
     metrics_bind_to_names(&overview->metrics, &overview->event_names);
     breakdown_finish(&overview->breakdown);
     balance_sort(&overview->balance);
-    findings_conclude(&overview->findings);
 }
 
 char *overview_extent(const struct overview *overview)
@@ -176,6 +183,62 @@ char *overview_extent(const struct overview *overview)
     return builder_finish(&text);
 }
 
+struct span overview_lacking_input(const struct overview *overview, const struct metric *metric)
+{
+    for (uint32_t counter = 0; metric_next_input(metric, &counter); counter++) {
+        const int32_t event = metric->group->events[counter];
+        if (event < 0 || !overview->events[event].available)
+            return metric_event_name(metric, counter);
+    }
+    return span_of(metric_lacking_variable(&overview->metrics, metric));
+}
+
+bool overview_has_metrics(const struct overview *overview)
+{
+    for (uint32_t m = 0; m < overview->metrics.count; m++)
+        if (!overview_lacking_input(overview, &overview->metrics.items[m]).length)
+            return true;
+    return false;
+}
+
+/* These only say where the results are, which the reader knows. */
+static bool is_bookkeeping(const char *assignment)
+{
+    static const enum setting hidden[] = {SETTING_OUT, SETTING_RUN, SETTING_RUN_ID,
+                                          SETTING_LINEAGE};
+    const struct span name = {assignment, strcspn(assignment, "=")};
+    for (size_t i = 0; i < COUNT_OF(hidden); i++)
+        if (span_is(name, setting_name(hidden[i])))
+            return true;
+    return false;
+}
+
+/* Prototypes are pasted with their line breaks and indentation. */
+static void put_on_one_line(FILE *out, const char *text)
+{
+    while (*text) {
+        const size_t line = strcspn(text, "\r\n");
+        fwrite(text, 1, line, out);
+        text += line + strspn(text + line, "\r\n\t ");
+        fputs(*text ? " " : "", out);
+    }
+}
+
+char *overview_settings(const struct overview *overview)
+{
+    const struct keyset *assignments = &overview->settings;
+    struct builder list;
+    FILE *out = builder_start(&list);
+    for (uint32_t i = 0; i < assignments->count; i++) {
+        const char *assignment = assignments->keys[i]->text;
+        if (is_bookkeeping(assignment))
+            continue;
+        fputs(ftell(out) ? "  " : "", out);
+        put_on_one_line(out, assignment);
+    }
+    return builder_finish(&list);
+}
+
 void overview_free(struct overview *overview)
 {
     for (uint32_t i = 0; i < overview->kept_count; i++)
@@ -193,11 +256,11 @@ void overview_free(struct overview *overview)
     keyset_free(&overview->settings);
     keyset_free(&overview->event_names);
     keyset_free(&overview->program_names);
-    region_tree_free(&overview->regions);
+    call_tree_free(&overview->regions);
     breakdown_free(&overview->breakdown);
     balance_free(&overview->balance);
     free(overview->splits);
     metrics_free(&overview->metrics);
-    notes_free(&overview->notes);
-    findings_free(&overview->findings);
+    tallies_free(&overview->tallies);
+    socket_results_free(&overview->sockets);
 }

@@ -3,14 +3,9 @@
 #pragma once
 
 #include "tools/lib/quantity.h"
-#include "tools/report/findings/findings.h"
-#include "tools/report/findings/notes.h"
-#include "tools/report/read/metrics.h"
-#include "tools/report/reduce/balance.h"
 #include "tools/report/reduce/breakdown.h"
-#include "tools/report/reduce/mpi_split.h"
-#include "tools/report/reduce/region_tree.h"
-#include "tools/report/report.h"
+#include "tools/report/reduce/parallel.h"
+#include "tools/report/reduce/sockets.h"
 
 struct overview_event {
     const char *name;
@@ -49,17 +44,26 @@ struct overview {
     struct cpuset pinned_cpus, confined_cpus;
     struct kept_process *kept; /* in the catalog's order */
     uint32_t kept_count;
-    struct region_tree regions;
+    struct call_tree regions;
     struct breakdown breakdown; /* only with --by */
     struct balance balance;
     struct mpi_split *splits; /* of the processes that have MPI regions */
     uint32_t split_count;
-    struct notes notes;
-    struct findings findings;
+    struct tallies tallies; /* of the processes */
+    struct socket_results sockets;
 };
 
-void overview_read(struct overview *overview, const struct report *report);
+/* `visit` sees each process whole; it may be null. */
+void overview_read(struct overview *overview, const struct report *report, process_visitor *visit,
+                   void *context);
 void overview_free(struct overview *overview);
 
 /* A new string such as "2 processes on n01, 8 threads, longest 1.20 s". */
 char *overview_extent(const struct overview *overview);
+
+/* A new string of those PERFRT_* assignments that shaped the measurement. */
+char *overview_settings(const struct overview *overview);
+
+/* The first input of a metric that no process has; empty if there is none. */
+struct span overview_lacking_input(const struct overview *overview, const struct metric *metric);
+bool overview_has_metrics(const struct overview *overview);

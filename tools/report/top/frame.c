@@ -1,19 +1,14 @@
-#include "tools/report/top/frame.h"
-
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
 #include "tools/lib/display.h"
-#include "tools/lib/grid.h"
-#include "tools/lib/keyset.h"
 #include "tools/lib/memory.h"
-#include "tools/lib/quantity.h"
+#include "tools/report/render/render.h"
+#include "tools/report/top/top.h"
 
 struct thread_row {
     double weight; /* rows begin with this; the heaviest are kept */
-    const struct process *process;
     const struct thread *thread;
     const struct task_reading *reading;
     double cpu_share, switch_rate;
@@ -82,7 +77,7 @@ static void add_thread(struct frame *frame, const struct top_process *shown, uin
     if (!live->running)
         return;
     struct thread_row *row = APPEND(frame->threads, frame->thread_count);
-    *row = (struct thread_row){0, shown->process, thread, &live->reading, NAN, NAN};
+    *row = (struct thread_row){0, thread, &live->reading, NAN, NAN};
     frame->lacks_tasks |= !shown->task;
     if (earlier < 0)
         return;
@@ -98,7 +93,7 @@ static void add_thread(struct frame *frame, const struct top_process *shown, uin
 static int heaviest_first(const void *left, const void *right)
 {
     const double a = *(const double *)left, b = *(const double *)right;
-    return (a < b) - (a > b);
+    return ORDER(b, a);
 }
 
 /* Returns the table's title. */
@@ -137,83 +132,66 @@ static char *open_regions(const struct thread *thread)
     for (uint32_t r = 0; r < thread->region_count; r++)
         if (thread->regions[r].open && thread->regions[r].parent != NO_PARENT)
             is_outer[thread->regions[r].parent] = true;
-    struct builder list;
-    FILE *out = builder_start(&list);
-    for (uint32_t r = 0, listed = 0; r < thread->region_count; r++) {
+    char *list = NULL;
+    for (uint32_t r = 0; r < thread->region_count; r++) {
         if (!thread->regions[r].open || is_outer[r])
             continue;
         SCOPED_STRING path = region_path_text(thread, &thread->regions[r]);
-        fprintf(out, "%s%s", listed++ ? ", " : "", path);
+        string_append(&list, ", ", "%s", path);
     }
     free(is_outer);
-    return builder_finish(&list);
+    return list;
 }
 
-static void put_number(struct grid *grid, double value, int decimals, const char *otherwise)
+/* With a fixed number of decimals, so that it does not jump about between frames. */
+static struct quantity steady(double number, int decimals)
 {
-    if (value >= 0)
-        grid_format(grid, "%.*f", decimals, value);
-    else
-        grid_put(grid, otherwise);
+    struct quantity text = {"n/a"};
+    if (number >= 0)
+        snprintf(text.text, sizeof text.text, "%.*f", decimals, number);
+    return text;
 }
 
-static void print_threads(FILE *out, struct frame *frame, uint32_t width, uint32_t most)
+static void write_threads(struct sheet *sheet, struct frame *frame, uint32_t most)
 {
     SCOPED_STRING title = keep_heaviest(frame->threads, &frame->thread_count,
                                         sizeof *frame->threads, most, "Threads");
-    struct grid grid = {.keys = 3};
-    grid_number_column(&grid, "", "Rank");
-    grid_number_column(&grid, "", "PID");
-    grid_number_column(&grid, "", "Thread");
-    grid_text_column(&grid, "Name", 7);
-    grid_text_column(&grid, "State", 8);
-    grid_number_column(&grid, "", "CPU");
-    grid_number_column(&grid, "", "Use %");
-    grid_number_column(&grid, "", "Switches/s");
-    grid_text_column(&grid, "Open region", 11);
-    for (uint32_t i = 0; i < frame->thread_count; i++) {
-        const struct thread_row *row = &frame->threads[i];
-        SCOPED_STRING open = open_regions(row->thread);
-        put_number(&grid, row->process->header.rank, 0, NULL);
-        put_number(&grid, row->process->header.pid, 0, NULL);
-        put_number(&grid, row->thread->index, 0, NULL);
-        grid_put(&grid, row->thread->name);
-        grid_put(&grid, state_name(row->reading->state));
-        put_number(&grid, row->reading->cpu, 0, "n/a");
-        put_number(&grid, 100 * row->cpu_share, 1, "n/a");
-        put_number(&grid, row->switch_rate, 0, "n/a");
-        grid_put(&grid, open);
-    }
-    grid_finish(&grid, out, width, title);
+    IN_TABLE(sheet, .title = title, .keys = 3)
+        for (uint32_t i = 0; i < frame->thread_count; i++)
+            IN_ROW(sheet) {
+                const struct thread_row *row = &frame->threads[i];
+                SCOPED_STRING open = open_regions(row->thread);
+                put_id(sheet, row->thread->id.rank, .heading = "Rank");
+                put_id(sheet, row->thread->id.pid, .heading = "PID");
+                put_id(sheet, row->thread->id.index, .heading = "Thread");
+                put_text(sheet, row->thread->name, .heading = "Name", .least = 7);
+                put_text(sheet, state_name(row->reading->state), .heading = "State", .least = 8);
+                put_text(sheet, steady(row->reading->cpu, 0).text, .heading = "CPU");
+                put_text(sheet, steady(100 * row->cpu_share, 1).text, .heading = "Use %");
+                put_text(sheet, steady(row->switch_rate, 0).text, .heading = "Switches/s");
+                put_text(sheet, open, .heading = "Open region", .least = 11);
+            }
 }
 
-static void print_regions(FILE *out, struct frame *frame, uint32_t width, uint32_t most)
+static void write_regions(struct sheet *sheet, struct frame *frame, uint32_t most)
 {
     SCOPED_STRING title = keep_heaviest(frame->regions, &frame->region_count,
                                         sizeof *frame->regions, most, "Regions");
-    struct grid grid = {.keys = 1};
-    grid_text_column(&grid, "Region", 12);
-    grid_number_column(&grid, "", "Threads");
-    grid_number_column(&grid, "", "Open");
-    grid_number_column(&grid, "", "Calls/s");
-    grid_number_column(&grid, "", "Per call");
-    grid_number_column(&grid, "", "All calls");
-    grid_number_column(&grid, "", "All time");
-    for (uint32_t i = 0; i < frame->region_count; i++) {
-        const struct region_row *row = &frame->regions[i];
-        grid_put(&grid, row->path);
-        put_number(&grid, (double)row->threads, 0, NULL);
-        put_number(&grid, (double)row->open, 0, NULL);
-        if (row->rate < 1000)
-            put_number(&grid, row->has_rate ? row->rate : NAN, 1, "n/a");
-        else
-            grid_put(&grid, quantity_count(round(row->rate)).text);
-        grid_put(&grid,
-                 quantity_time(row->new_calls ? row->new_time / (double)row->new_calls : NAN).text);
-        grid_put(&grid, quantity_count((double)row->calls).text);
-        grid_put(&grid, quantity_time(row->calls ? row->time : NAN).text);
-    }
-    grid_finish(&grid, out, width, title);
+    IN_TABLE(sheet, .title = title, .keys = 1)
+        for (uint32_t i = 0; i < frame->region_count; i++)
+            IN_ROW(sheet) {
+                const struct region_row *row = &frame->regions[i];
+                const double rate = row->has_rate ? row->rate : NAN;
+                put_text(sheet, row->path, .heading = "Region", .least = 12);
+                put_id(sheet, row->threads, .heading = "Threads");
+                put_id(sheet, row->open, .heading = "Open");
+                put_text(sheet, (rate < 1000 ? steady(rate, 1) : quantity_count(round(rate))).text,
+                         .heading = "Calls/s");
+                put_time(sheet, row->new_calls ? row->new_time / (double)row->new_calls : NAN,
+                         .heading = "Per call");
+                put_count(sheet, row->calls, .heading = "All calls");
+                put_time(sheet, row->calls ? row->time : NAN, .heading = "All time");
+            }
 }
 
 static void print_heading(FILE *out, const struct top_reading *reading, const struct frame *frame,
@@ -248,9 +226,9 @@ void top_frame_print(FILE *out, const struct top_reading *reading, uint32_t widt
     const uint32_t taken = OTHER_LINES + NOTE_LINES * (frame.lacks_tasks + !!reading->unreadable);
     const uint32_t rows = height > taken + FEWEST_ROWS ? height - taken : FEWEST_ROWS;
     const uint32_t for_regions = frame.region_count < rows / 2 ? frame.region_count : rows / 2;
-    print_threads(out, &frame, width, rows - for_regions);
-    if (frame.region_count)
-        print_regions(out, &frame, width, rows - frame.thread_count);
+    struct sheet sheet = text_sheet(FORMAT_TABLE, out, width);
+    write_threads(&sheet, &frame, rows - for_regions);
+    write_regions(&sheet, &frame, rows - frame.thread_count);
     free(frame.threads);
     free(frame.regions);
     keyset_free(&frame.paths);

@@ -1,11 +1,9 @@
-#include "tools/report/top/reading.h"
-
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/clock.h"
 #include "tools/lib/memory.h"
+#include "tools/report/top/top.h"
 
 struct look {
     struct top_reading now;
@@ -15,7 +13,7 @@ struct look {
 static int compare_index(const void *left, const void *right)
 {
     const struct thread *a = left, *b = right;
-    return ORDER(a->index, b->index);
+    return ORDER(a->id.index, b->id.index);
 }
 
 int64_t top_earlier_thread(const struct top_process *process, const struct thread *thread)

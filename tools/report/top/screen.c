@@ -1,8 +1,5 @@
-#include "tools/report/top/screen.h"
-
 #include <poll.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -11,8 +8,8 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/compiler.h"
 #include "tools/lib/terminal.h"
+#include "tools/report/top/top.h"
 
 /* The other screen, without a cursor and without wrapping; and back. */
 #define TAKE_TERMINAL "\033[?1049h\033[?25l\033[?7l"

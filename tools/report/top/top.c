@@ -1,4 +1,6 @@
 /* `perfrt top` */
+#include "tools/report/top/top.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -6,11 +8,8 @@
 #include "base/clock.h"
 #include "base/settings.h"
 #include "tools/lib/display.h"
-#include "tools/lib/memory.h"
 #include "tools/lib/options.h"
-#include "tools/report/read/run_choice.h"
-#include "tools/report/top/frame.h"
-#include "tools/report/top/screen.h"
+#include "tools/report/read/catalog.h"
 
 enum { FIRST_WAIT_NS = 250000000, USUAL_INTERVAL_NS = 1000000000 };
 

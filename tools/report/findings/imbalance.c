@@ -1,0 +1,207 @@
+/* Findings about who waits for whom. */
+#include <stdlib.h>
+
+#include "tools/lib/memory.h"
+#include "tools/report/findings/findings.h"
+
+static const double LEAST_LOSS_SECONDS = 0.05, LEAST_LOSS_SHARE = 0.1;
+
+/* One process's part in a region. */
+struct team {
+    double thread_time; /* this and the next are of the thread at hand */
+    uint64_t thread_calls;
+    struct spread spread;
+    struct total calls, starts, ends;
+};
+
+struct teams {
+    struct team *items; /* by id in names */
+    uint32_t count;
+};
+
+static void spread_add(struct spread *spread, double time, int32_t who, double wall)
+{
+    if (!spread->time.known || time < spread->time.min)
+        spread->fastest = who;
+    if (!spread->time.known || time > spread->time.max) {
+        spread->slowest = who;
+        spread->wall = wall;
+    }
+    total_add(&spread->time, time);
+}
+
+/* The seconds that equal work would save, or 0 if that is unknown or too little to matter. */
+static double spread_loss(const struct spread *spread)
+{
+    const struct total *time = &spread->time;
+    const double loss = time->max - total_mean(time);
+    return loss >= LEAST_LOSS_SECONDS && loss >= LEAST_LOSS_SHARE * spread->wall ? loss : 0;
+}
+
+/* A marker inside a construct would only repeat what is said of the construct. */
+static bool is_judged(const struct thread *thread, const uint32_t ids[], uint32_t index)
+{
+    const struct region *region = &thread->regions[index];
+    for (uint32_t r = region->parent; r != NO_PARENT; r = thread->regions[r].parent)
+        if (ids[r] == ids[index] || thread->regions[r].kind == REGION_OPENMP)
+            return false;
+    return region->calls && (region->kind == REGION_OPENMP || region->kind == REGION_MARKER);
+}
+
+static void add_thread(struct unevenness *all, struct teams *teams, const struct process *process,
+                       const struct thread *thread)
+{
+    uint32_t *ids = new_array(thread->region_count, sizeof *ids);
+    for (uint32_t r = 0; r < thread->region_count; r++) {
+        const struct region *region = &thread->regions[r];
+        const struct key *key = keyset_add(&all->names, region->kind, region->name);
+        if (key->uses == 1)
+            *APPEND(all->regions, all->count) =
+                (struct uneven_region){.name = key->text, .kind = region->kind};
+        ids[r] = key->id;
+        struct team *team = ELEMENT(teams->items, teams->count, key->id);
+        if (is_judged(thread, ids, r)) {
+            team->thread_time += region->time;
+            team->thread_calls += region->calls;
+        }
+    }
+    for (uint32_t r = 0; r < thread->region_count; r++) {
+        struct team *team = &teams->items[ids[r]];
+        if (!team->thread_calls)
+            continue;
+        spread_add(&team->spread, thread->threads > 1 ? NAN : team->thread_time,
+                   (int32_t)thread->id.index, process->time);
+        total_add(&team->calls, (double)team->thread_calls);
+        total_add(&team->starts, thread->start);
+        total_add(&team->ends, thread->start + thread->time);
+        team->thread_time = 0;
+        team->thread_calls = 0;
+    }
+    free(ids);
+}
+
+static void add_team(struct uneven_region *region, const struct team *team,
+                     const struct process *process)
+{
+    const struct total *time = &team->spread.time;
+    if (process->header.rank >= 0)
+        spread_add(&region->ranks, time->unknown || isnan(process->time) ? NAN : time->max,
+                   process->header.rank, process->time);
+    const bool comparable = team->calls.min == team->calls.max && team->starts.max < team->ends.min;
+    const double loss = comparable ? spread_loss(&team->spread) : 0;
+    region->uneven_teams += loss > 0;
+    if (loss > spread_loss(&region->team)) {
+        region->team = team->spread;
+        region->team_rank = process->header.rank;
+        region->team_pid = process->header.pid;
+    }
+}
+
+void unevenness_add(struct unevenness *all, const struct process *process)
+{
+    struct teams teams = {0};
+    for (uint32_t t = 0; t < process->thread_count; t++)
+        add_thread(all, &teams, process, &process->threads[t]);
+    for (uint32_t i = 0; i < teams.count; i++)
+        if (teams.items[i].calls.known)
+            add_team(&all->regions[i], &teams.items[i], process);
+    free(teams.items);
+    const struct mpi_split split = mpi_split_of(process);
+    if (split.threads && split.rank >= 0)
+        spread_add(&all->computing, split.computing, split.rank, process->time);
+    all->processes++;
+}
+
+void unevenness_free(struct unevenness *all)
+{
+    free(all->regions);
+    keyset_free(&all->names);
+}
+
+static char *evidence(const struct spread *spread, const char *unit)
+{
+    const double loss = spread_loss(spread);
+    return new_string("%s %d took %s and %s %d only %s; even work would save %s, %.0f%% of the run",
+                      unit, spread->slowest, quantity_time(spread->time.max).text, unit,
+                      spread->fastest, quantity_time(spread->time.min).text,
+                      quantity_time(loss).text, 100 * loss / spread->wall);
+}
+
+static struct rank_ranges one_rank(int32_t rank)
+{
+    struct rank_ranges ranks = {0};
+    if (rank >= 0)
+        *APPEND(ranks.items, ranks.count) = (struct rank_range){rank, rank};
+    return ranks;
+}
+
+static char *name_team(const struct unevenness *all, const struct uneven_region *region)
+{
+    if (all->processes == 1)
+        return new_string("%s", "");
+    const bool ranked = region->team_rank >= 0;
+    SCOPED_STRING others =
+        new_string(" (the worst of %s)", quantity_count(region->uneven_teams).text);
+    return new_string(" of %s %d%s", ranked ? "rank" : "pid",
+                      ranked ? region->team_rank : region->team_pid,
+                      region->uneven_teams > 1 ? others : "");
+}
+
+void rule_thread_imbalance(struct findings *findings)
+{
+    const struct unevenness *all = &findings->unevenness;
+    for (uint32_t i = 0; i < all->count; i++) {
+        const struct uneven_region *region = &all->regions[i];
+        if (!region->uneven_teams)
+            continue;
+        SCOPED_STRING team = name_team(all, region);
+        SCOPED_STRING numbers = evidence(&region->team, "thread");
+        *APPEND(findings->items, findings->count) = (struct finding){
+            .rule = "thread-imbalance",
+            .region = region->name,
+            .text = new_string("the threads%s are uneven in '%s': %s", team, region->name, numbers),
+            .remedy = "split the work more evenly, in OpenMP with schedule(dynamic) or "
+                      "schedule(guided); --by thread shows each thread",
+            .ranks = one_rank(region->team_rank),
+            .lost = spread_loss(&region->team),
+        };
+    }
+}
+
+/* A construct is preferred, since a marker may enclose the very wait that the imbalance causes. */
+static const struct uneven_region *most_uneven_among_ranks(const struct unevenness *all)
+{
+    const struct uneven_region *worst = NULL;
+    for (uint32_t i = 0; i < all->count; i++) {
+        const struct uneven_region *region = &all->regions[i];
+        const double loss = spread_loss(&region->ranks);
+        if (loss > 0 && (!worst || (region->kind == worst->kind ? loss > spread_loss(&worst->ranks)
+                                                                : region->kind == REGION_OPENMP)))
+            worst = region;
+    }
+    return worst;
+}
+
+void rule_rank_imbalance(struct findings *findings)
+{
+    const struct unevenness *all = &findings->unevenness;
+    const bool knows_mpi = all->computing.time.known > 0;
+    const struct uneven_region *region = knows_mpi ? NULL : most_uneven_among_ranks(all);
+    const struct spread *spread = region ? &region->ranks : &all->computing;
+    if (spread_loss(spread) == 0)
+        return;
+    SCOPED_STRING numbers = evidence(spread, "rank");
+    *APPEND(findings->items, findings->count) = (struct finding){
+        .rule = "rank-imbalance",
+        .region = region ? region->name : NULL,
+        .text = region ? new_string("the ranks are uneven in '%s': %s", region->name, numbers)
+                       : new_string("the ranks wait in MPI for rank %d: outside MPI, %s",
+                                    spread->slowest, numbers),
+        .remedy = region ? "share the work out more evenly, unless the region only waits for other "
+                           "ranks; a run with --regions omp,mpi shows who waits for whom"
+                         : "share the work out more evenly, and check that rank's CPUs; --by rank "
+                           "shows the regions in which it is slow",
+        .ranks = one_rank(spread->slowest),
+        .lost = spread_loss(spread),
+    };
+}

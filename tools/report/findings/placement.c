@@ -1,0 +1,219 @@
+/* Findings about CPUs that threads shared or left idle. */
+#include <stdlib.h>
+
+#include "tools/lib/memory.h"
+#include "tools/report/findings/findings.h"
+
+/* The share is low because each of many threads on one CPU gets little of it. */
+static const double BUSY_SECONDS = 0.02, BUSY_SHARE = 0.02;
+
+static void add_listed_cpus(const struct process *process, struct cpuset *cpus)
+{
+    struct span rest = span_of(process->cpu_list), item;
+    uint64_t cpu;
+    while (span_next(&rest, ',', &item))
+        if (span_to_number(item, 10, &cpu) && cpu < CPUSET_MAX_CPUS)
+            cpuset_add(cpus, (uint32_t)cpu);
+}
+
+static void add_use(struct host_load *host, uint32_t cpu, double seconds)
+{
+    if (cpu >= CPUSET_MAX_CPUS)
+        return;
+    while (host->cpu_count <= cpu)
+        (void)APPEND(host->most_used, host->cpu_count);
+    host->most_used[cpu] += seconds;
+}
+
+static void add_if_busy(struct host_load *host, const struct process *process,
+                        const struct thread *thread, double cpu_time)
+{
+    if (!(cpu_time >= BUSY_SECONDS && cpu_time >= BUSY_SHARE * thread->time))
+        return;
+    host->busiest_thread = fmax(host->busiest_thread, cpu_time);
+    if (thread->cpu_count > 1 && !process->cpu_list)
+        return;
+    SCOPED_STRING name = thread_cpus_text(thread);
+    const struct key *key = keyset_add(&host->crowd_names, 0, name);
+    if (key->uses == 1)
+        (void)APPEND(host->crowds, host->crowd_count);
+    struct cpu_crowd *crowd = &host->crowds[key->id];
+    if (key->uses == 2) {
+        crowd->cpus = new_array(1, sizeof *crowd->cpus);
+        thread_add_cpus(thread, crowd->cpus);
+    }
+    const double start = (double)process->header.start_unix_ns / 1e9 + thread->start;
+    *APPEND(crowd->threads, crowd->count) =
+        (struct busy_thread){start, start + thread->time, thread->id};
+}
+
+void host_loads_add(struct host_loads *loads, const struct process *process)
+{
+    if (!process->host)
+        return;
+    const struct key *key = keyset_add(&loads->names, 0, process->host);
+    if (key->uses == 1)
+        APPEND(loads->hosts, loads->count)->name = key->text;
+    struct host_load *host = &loads->hosts[key->id];
+    host->processes++;
+
+    /* Time that was spent anywhere on the list. */
+    double anywhere = process->header.dropped_threads || process->header.unsaved_bytes ? NAN : 0;
+    for (uint32_t t = 0; t < process->thread_count; t++) {
+        const struct thread *thread = &process->threads[t];
+        const double cpu_time = thread_cpu_time(process, thread);
+        const double most = isnan(cpu_time) ? thread->time : cpu_time;
+        if (thread->folded || !thread->cpu_count || thread->reason == REASON_GAVE_WAY) {
+            anywhere += most;
+            continue;
+        }
+        for (uint32_t i = 0; i < thread->cpu_count; i++)
+            add_use(host, thread->cpus[i], most);
+        add_if_busy(host, process, thread, cpu_time);
+    }
+
+    struct cpuset listed = {0};
+    add_listed_cpus(process, &listed);
+    for (uint32_t cpu = 0, left = cpuset_count(&listed); left; cpu++) {
+        if (cpuset_has(&listed, cpu)) {
+            cpuset_add(&host->listed, cpu);
+            add_use(host, cpu, anywhere);
+            left--;
+        }
+    }
+}
+
+void host_loads_free(struct host_loads *loads)
+{
+    for (uint32_t h = 0; h < loads->count; h++) {
+        struct host_load *host = &loads->hosts[h];
+        for (uint32_t c = 0; c < host->crowd_count; c++) {
+            free(host->crowds[c].cpus);
+            free(host->crowds[c].threads);
+        }
+        free(host->crowds);
+        free(host->most_used);
+        keyset_free(&host->crowd_names);
+    }
+    free(loads->hosts);
+    keyset_free(&loads->names);
+}
+
+enum { NAMED_THREADS = 4 };
+
+/* This much of each end of a life is ignored: a thread that takes over from another is no rival. */
+static const double LIFE_MARGIN = 0.1;
+static const double IDLE_SHARE = 0.02, LEAST_WORK_SECONDS = 0.1;
+
+struct life_edge {
+    double time;
+    int32_t change;
+};
+
+static double inner_start(const struct busy_thread *thread)
+{
+    return thread->start + LIFE_MARGIN * (thread->end - thread->start);
+}
+
+static double inner_end(const struct busy_thread *thread)
+{
+    return thread->end - LIFE_MARGIN * (thread->end - thread->start);
+}
+
+static int compare_edges(const void *left, const void *right)
+{
+    const struct life_edge *a = left, *b = right;
+    return a->time != b->time ? ORDER(a->time, b->time) : a->change - b->change;
+}
+
+/* The most threads that lived at one moment, and that moment. */
+static uint32_t most_at_once(const struct cpu_crowd *crowd, double *moment)
+{
+    const size_t count = 2 * (size_t)crowd->count;
+    struct life_edge *edges = new_array(count, sizeof *edges);
+    for (size_t t = 0; t < crowd->count; t++) {
+        edges[2 * t] = (struct life_edge){inner_start(&crowd->threads[t]), 1};
+        edges[2 * t + 1] = (struct life_edge){inner_end(&crowd->threads[t]), -1};
+    }
+    qsort(edges, count, sizeof *edges, compare_edges);
+    int32_t alive = 0, most = 0;
+    for (size_t i = 0; i < count; i++) {
+        alive += edges[i].change;
+        if (alive > most) {
+            most = alive;
+            *moment = edges[i].time;
+        }
+    }
+    free(edges);
+    return (uint32_t)most;
+}
+
+static char *names_at(const struct host_load *host, const struct cpu_crowd *crowd, double moment)
+{
+    struct builder text;
+    FILE *out = builder_start(&text);
+    uint32_t alive = 0;
+    for (uint32_t t = 0; t < crowd->count; t++) {
+        const struct busy_thread *thread = &crowd->threads[t];
+        if (moment < inner_start(thread) || moment >= inner_end(thread) || ++alive > NAMED_THREADS)
+            continue;
+        fputs(alive > 1 ? ", " : "", out);
+        if (thread->id.rank >= 0)
+            fprintf(out, "rank %d ", thread->id.rank);
+        else if (host->processes > 1)
+            fprintf(out, "pid %d ", thread->id.pid);
+        fprintf(out, "thread %u", thread->id.index);
+    }
+    if (alive > NAMED_THREADS)
+        fprintf(out, " and %u more", alive - NAMED_THREADS);
+    return builder_finish(&text);
+}
+
+static char *cpus_on_host(const struct cpuset *cpus, const struct host_load *host)
+{
+    SCOPED_STRING list = cpus_text(cpus);
+    return new_string("CPU%s %s of %s", cpuset_count(cpus) == 1 ? "" : "s", list, host->name);
+}
+
+void rule_shared_cpu(struct findings *findings, const struct host_load *host)
+{
+    for (uint32_t c = 0; c < host->crowd_count; c++) {
+        const struct cpu_crowd *crowd = &host->crowds[c];
+        double moment = 0;
+        const uint32_t rivals = most_at_once(crowd, &moment);
+        if (!crowd->cpus || rivals <= cpuset_count(crowd->cpus))
+            continue;
+        SCOPED_STRING where = cpus_on_host(crowd->cpus, host);
+        SCOPED_STRING names = names_at(host, crowd, moment);
+        *APPEND(findings->items, findings->count) = (struct finding){
+            .rule = "shared-cpu",
+            .host = host->name,
+            .text = new_string("%u busy threads shared %s: %s", rivals, where, names),
+            .remedy = "list a CPU for each busy thread, or start fewer; check any skip mask and "
+                      "the launcher's binding",
+            .cpus = *crowd->cpus,
+        };
+    }
+}
+
+void rule_idle_cpu(struct findings *findings, const struct host_load *host)
+{
+    if (host->busiest_thread < LEAST_WORK_SECONDS)
+        return;
+    struct cpuset idle = {0};
+    for (uint32_t cpu = 0; cpu < host->cpu_count; cpu++)
+        if (cpuset_has(&host->listed, cpu) &&
+            host->most_used[cpu] < IDLE_SHARE * host->busiest_thread)
+            cpuset_add(&idle, cpu);
+    if (!cpuset_count(&idle))
+        return;
+    SCOPED_STRING where = cpus_on_host(&idle, host);
+    *APPEND(findings->items, findings->count) = (struct finding){
+        .rule = "idle-cpu",
+        .host = host->name,
+        .text = new_string("%s stayed idle, though listed", where),
+        .remedy = "start a thread for each listed CPU, or list fewer; with a skip mask, skip the "
+                  "threads that only wait",
+        .cpus = idle,
+    };
+}

@@ -1,0 +1,121 @@
+/* Findings about ranks whose results are absent or cut short. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/lib/memory.h"
+#include "tools/report/findings/findings.h"
+
+static void extend(struct rank_ranges *ranges, int32_t rank)
+{
+    if (ranges->count && ranges->items[ranges->count - 1].last >= rank - 1)
+        ranges->items[ranges->count - 1].last = rank;
+    else
+        *APPEND(ranges->items, ranges->count) = (struct rank_range){rank, rank};
+}
+
+void rank_roll_add(struct rank_roll *roll, const struct process *process)
+{
+    const struct record_header *header = &process->header;
+    if (header->rank < 0)
+        return;
+    if (header->ranks > roll->size)
+        roll->size = header->ranks;
+    roll->picked |= process->picked;
+    extend(&roll->present, header->rank);
+    if (process->state != PROCESS_KILLED)
+        return;
+    extend(&roll->dead, header->rank);
+    keyset_add(&roll->hosts_of_dead, 0, process->host ? process->host : "?");
+}
+
+struct rank_ranges rank_roll_missing(const struct rank_roll *roll)
+{
+    struct rank_ranges missing = {0};
+    if (roll->picked)
+        return missing;
+    int64_t next = 0;
+    for (uint32_t i = 0; i < roll->present.count; i++) {
+        const struct rank_range *range = &roll->present.items[i];
+        if (range->first > next)
+            *APPEND(missing.items, missing.count) =
+                (struct rank_range){(int32_t)next, range->first - 1};
+        next = (int64_t)range->last + 1;
+    }
+    if (next < roll->size)
+        *APPEND(missing.items, missing.count) = (struct rank_range){(int32_t)next, roll->size - 1};
+    return missing;
+}
+
+void rank_roll_free(struct rank_roll *roll)
+{
+    free(roll->present.items);
+    free(roll->dead.items);
+    keyset_free(&roll->hosts_of_dead);
+}
+
+enum { NAMED_RANGES = 16, NAMED_HOSTS = 4 };
+
+static int64_t count_from(const struct rank_ranges *ranges, uint32_t start)
+{
+    int64_t count = 0;
+    for (uint32_t i = start; i < ranges->count; i++)
+        count += (int64_t)ranges->items[i].last - ranges->items[i].first + 1;
+    return count;
+}
+
+/* Such as "ranks 1,4-7 (5 of 8)". */
+static char *name_ranks(const struct rank_ranges *ranges, int32_t size)
+{
+    struct builder text;
+    FILE *out = builder_start(&text);
+    const int64_t count = count_from(ranges, 0);
+    fputs(count == 1 ? "rank " : "ranks ", out);
+    for (uint32_t i = 0; i < ranges->count && i < NAMED_RANGES; i++) {
+        fprintf(out, "%s%d", i ? ", " : "", ranges->items[i].first);
+        if (ranges->items[i].last > ranges->items[i].first)
+            fprintf(out, "-%d", ranges->items[i].last);
+    }
+    if (ranges->count > NAMED_RANGES)
+        fprintf(out, " and %" PRId64 " more", count_from(ranges, NAMED_RANGES));
+    if (size > ranges->items[ranges->count - 1].last)
+        fprintf(out, " (%" PRId64 " of %d)", count, size);
+    return builder_finish(&text);
+}
+
+void rule_missing_ranks(struct findings *findings)
+{
+    const struct rank_ranges missing = rank_roll_missing(&findings->roll);
+    if (!missing.count)
+        return;
+    SCOPED_STRING ranks = name_ranks(&missing, findings->roll.size);
+    *APPEND(findings->items, findings->count) = (struct finding){
+        .rule = "missing-ranks",
+        .text = new_string("no record of %s, which every figure therefore leaves out", ranks),
+        .remedy = "a rank that is running or was killed keeps its record in its host's spool: "
+                  "afterwards, start `perfrt collect` on the job's hosts, as in "
+                  "`srun --ntasks-per-node=1 perfrt collect`. Otherwise check that every host sees "
+                  "the result directory and perfrt's installation",
+        .ranks = missing,
+        .remedy_in_summary = true,
+    };
+}
+
+void rule_dead_ranks(struct findings *findings)
+{
+    const struct rank_roll *roll = &findings->roll;
+    if (!roll->dead.count)
+        return;
+    SCOPED_STRING ranks = name_ranks(&roll->dead, roll->size);
+    SCOPED_STRING hosts = keyset_joined(&roll->hosts_of_dead, NAMED_HOSTS);
+
+    const size_t size = roll->dead.count * sizeof *roll->dead.items;
+    *APPEND(findings->items, findings->count) = (struct finding){
+        .rule = "dead-ranks",
+        .text = new_string("a process died in %s, on %s", ranks, hosts),
+        .remedy = "the launcher's output names the rank that failed first, as it ends the others; "
+                  "check the job's time and memory limits",
+        .ranks = {memcpy(new_array(size, 1), roll->dead.items, size), roll->dead.count},
+        .remedy_in_summary = true,
+    };
+}

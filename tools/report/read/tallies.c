@@ -1,0 +1,65 @@
+#include "tools/report/read/tallies.h"
+
+#include <stdlib.h>
+
+#include "tools/lib/memory.h"
+
+static struct tally *add(struct tallies *tallies, const char *name, const char *key, bool peak,
+                         struct value value)
+{
+    const struct key *whole = keyset_add(&tallies->keys, 0, name);
+    const struct key *own = key ? keyset_add(&tallies->keys, whole->id + 1, key) : whole;
+    struct tally *tally = ELEMENT(tallies->items, tallies->count, own->id);
+    tally->name = whole->text;
+    tally->key = key ? own->text : NULL;
+    tally->peak = peak;
+    /* The sum outlives the process whose text that is. */
+    if (value.excuse.reason)
+        value.excuse.reason = keyset_add(&tallies->reasons, 0, value.excuse.reason)->text;
+    total_add_value(&tally->total, value);
+    return tally;
+}
+
+void tallies_put(struct tallies *tallies, const char *name, const char *key, bool peak,
+                 struct value value)
+{
+    add(tallies, name, NULL, peak, value);
+    if (key)
+        add(tallies, name, key, peak, value);
+}
+
+void tallies_merge(struct tallies *sum, const struct tallies *part)
+{
+    sum->merged++;
+    for (uint32_t i = 0; i < part->count; i++) {
+        const struct tally *tally = &part->items[i];
+        add(sum, tally->name, tally->key, tally->peak, tally_of(part, tally->name, tally->key))
+            ->holders++;
+    }
+}
+
+struct value tally_of(const struct tallies *tallies, const char *name, const char *key)
+{
+    const struct key *whole = keyset_find(&tallies->keys, 0, name);
+    const struct key *own = whole && key ? keyset_find(&tallies->keys, whole->id + 1, key) : whole;
+    if (!own)
+        return VALUE_MEANINGLESS;
+    const struct tally *tally = &tallies->items[own->id], *all_keys = &tallies->items[whole->id];
+    struct value value = total_value(&tally->total);
+    if (tally->peak && tally->total.known)
+        value.number = tally->total.max;
+    /* What is missing might have had this key too. */
+    if (all_keys->total.unknown || all_keys->total.sum.partial)
+        value_limit(&value, (struct value){.partial = true, .excuse = all_keys->total.sum.excuse});
+    if (all_keys->holders < tallies->merged)
+        value_limit(&value,
+                    (struct value){.partial = true, .excuse.reason = "not all have recorded it"});
+    return value;
+}
+
+void tallies_free(struct tallies *tallies)
+{
+    free(tallies->items);
+    keyset_free(&tallies->keys);
+    keyset_free(&tallies->reasons);
+}

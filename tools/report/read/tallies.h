@@ -1,0 +1,32 @@
+/* The numbers that features have left in a record, by name and key. Start with {0}. */
+#pragma once
+
+#include "tools/lib/keyset.h"
+#include "tools/lib/value.h"
+
+struct tally {
+    const char *name;
+    const char *key; /* null for all keys together */
+    bool peak;       /* the largest part counts, not the sum */
+    struct total total;
+    uint64_t holders; /* of the merged tallies, those that had it */
+};
+
+struct tallies {
+    struct keyset keys, reasons;
+    struct tally *items; /* by id in `keys` */
+    uint32_t count;
+    uint64_t merged;
+};
+
+/* Adds one block of a record. `key` may be null. */
+void tallies_put(struct tallies *tallies, const char *name, const char *key, bool peak,
+                 struct value value);
+
+/* A name that only some of the merged have becomes partial. */
+void tallies_merge(struct tallies *sum, const struct tallies *part);
+
+/* `key` may be null. Meaningless if nothing recorded it. */
+struct value tally_of(const struct tallies *tallies, const char *name, const char *key);
+
+void tallies_free(struct tallies *tallies);

@@ -1,0 +1,195 @@
+#include "tools/report/reduce/call_tree.h"
+
+#include <stdlib.h>
+
+#include "tools/lib/memory.h"
+#include "tools/report/read/counts.h"
+
+static uint32_t find_path(struct call_tree *tree, uint32_t parent, const struct region *region)
+{
+    const struct key *key =
+        keyset_add(&tree->keys, (uint64_t)region->kind << 32 | parent, region->name);
+    if (key->uses == 1)
+        *APPEND(tree->paths, tree->count) = (struct call_path){.name = key->text,
+                                                               .kind = region->kind,
+                                                               .parent = parent,
+                                                               .depth = region->depth,
+                                                               .min = NAN,
+                                                               .max = NAN};
+    return key->id;
+}
+
+uint32_t *call_tree_paths(struct call_tree *tree, const struct thread *thread)
+{
+    uint32_t *path_of = new_array(thread->region_count, sizeof *path_of);
+    for (uint32_t r = 0; r < thread->region_count; r++) {
+        const struct region *region = &thread->regions[r];
+        const uint32_t parent = region->parent == NO_PARENT ? NO_PARENT : path_of[region->parent];
+        path_of[r] = find_path(tree, parent, region);
+    }
+    return path_of;
+}
+
+void call_tree_add(struct call_tree *tree, const struct thread *thread, const uint32_t events[],
+                   uint32_t event_count)
+{
+    uint32_t *path_of = call_tree_paths(tree, thread);
+    for (uint32_t r = 0; r < thread->region_count; r++) {
+        const struct region *region = &thread->regions[r];
+        struct call_path *path = &tree->paths[path_of[r]];
+        path->open |= region->open;
+        if (!region->calls)
+            continue;
+        path->calls += region->calls;
+        path->inner_calls += region->inner_calls;
+        if (!path->time.known || region->time > path->time.max)
+            path->slowest = thread->id;
+        path->folded |= thread->threads > 1;
+        path->min = fmin(path->min, region->min);
+        path->max = fmax(path->max, region->max);
+        total_add(&path->time, region->time);
+        total_add(&path->self_time, region->self_time);
+        totals_add(&path->counts, events, region->counts, event_count);
+        tallies_merge(&path->tallies, &region->tallies);
+    }
+    free(path_of);
+}
+
+struct ranking {
+    uint32_t depth;
+    double weight;
+    uint32_t path;
+};
+
+static int compare_rankings(const void *left, const void *right)
+{
+    const struct ranking *a = left, *b = right;
+    if (a->depth != b->depth)
+        return a->depth < b->depth ? -1 : 1;
+    if (a->weight != b->weight)
+        return a->weight > b->weight ? -1 : 1;
+    return ORDER(a->path, b->path);
+}
+
+/* The wanted paths, heaviest first. A path weighs as much as its heaviest descendant, so that no
+ * parent ranks lower. */
+static struct ranking *rank_paths(const struct call_tree *tree, const bool wanted[],
+                                  const double weights[], uint32_t *count)
+{
+    struct ranking *ranks = new_array(tree->count, sizeof *ranks);
+    for (uint32_t n = 0; n < tree->count; n++)
+        ranks[n] = (struct ranking){0, weights ? weights[n] : tree->paths[n].time.sum.number, n};
+    for (uint32_t n = tree->count; n-- > 0;) {
+        const uint32_t parent = tree->paths[n].parent;
+        if (parent != NO_PARENT && (!wanted || wanted[n]))
+            ranks[parent].weight = fmax(ranks[parent].weight, ranks[n].weight);
+    }
+    *count = 0;
+    for (uint32_t n = 0; n < tree->count; n++)
+        if (!wanted || wanted[n])
+            ranks[(*count)++] = ranks[n];
+    qsort(ranks, *count, sizeof *ranks, compare_rankings);
+    return ranks;
+}
+
+uint32_t *call_tree_arrange(const struct call_tree *tree, const bool wanted[],
+                            const double weights[], uint32_t most, uint32_t *count)
+{
+    struct ranking *chosen = rank_paths(tree, wanted, weights, count);
+    *count = *count < most ? *count : most;
+    for (uint32_t i = 0; i < *count; i++) {
+        chosen[i].depth = tree->paths[chosen[i].path].depth;
+        chosen[i].weight = weights ? weights[chosen[i].path] : 0;
+    }
+    qsort(chosen, *count, sizeof *chosen, compare_rankings);
+
+    /* Subtree sizes give each path its position without recursion. */
+    uint32_t *descendants = new_array(tree->count, sizeof *descendants);
+    for (uint32_t i = *count; i-- > 0;) {
+        const uint32_t n = chosen[i].path;
+        if (tree->paths[n].parent != NO_PARENT)
+            descendants[tree->paths[n].parent] += descendants[n] + 1;
+    }
+
+    uint32_t *order = new_array(*count, sizeof *order);
+    uint32_t *next_child = new_array(tree->count, sizeof *next_child);
+    uint32_t next_root = 0;
+    for (uint32_t i = 0; i < *count; i++) {
+        const uint32_t n = chosen[i].path, parent = tree->paths[n].parent;
+        uint32_t *position = parent == NO_PARENT ? &next_root : &next_child[parent];
+        order[*position] = n;
+        next_child[n] = *position + 1;
+        *position += descendants[n] + 1;
+    }
+    free(next_child);
+    free(descendants);
+    free(chosen);
+    return order;
+}
+
+struct total call_path_spread(const struct call_path *path, struct total times)
+{
+    times.unknown += path->folded;
+    return times;
+}
+
+double call_path_longest(const struct call_path *path)
+{
+    return path->folded ? NAN : total_max(&path->time);
+}
+
+void call_tree_free(struct call_tree *tree)
+{
+    for (uint32_t n = 0; n < tree->count; n++) {
+        free(tree->paths[n].counts.by_event);
+        tallies_free(&tree->paths[n].tallies);
+    }
+    free(tree->paths);
+    keyset_free(&tree->keys);
+}
+
+/* An outer call that never finished is in no number, so it hides nothing. */
+static bool is_inner(const struct thread *thread, const uint32_t merged_into[], uint32_t index)
+{
+    for (uint32_t r = thread->regions[index].parent; r != NO_PARENT; r = thread->regions[r].parent)
+        if (merged_into[r] == merged_into[index] && thread->regions[r].calls)
+            return true;
+    return false;
+}
+
+void flatten_regions(struct thread *thread, uint32_t event_count)
+{
+    struct keyset names = {0};
+    struct region *flat = new_array(thread->region_count, sizeof *flat);
+    uint32_t *merged_into = new_array(thread->region_count, sizeof *merged_into);
+    for (uint32_t r = 0; r < thread->region_count; r++) {
+        const struct region *region = &thread->regions[r];
+        const struct key *key = keyset_add(&names, region->kind, region->name);
+        struct region *sum = &flat[key->id];
+        merged_into[r] = key->id;
+        if (key->uses == 1)
+            *sum = (struct region){.name = region->name,
+                                   .kind = region->kind,
+                                   .parent = NO_PARENT,
+                                   .min = NAN,
+                                   .max = NAN,
+                                   .counts = new_array(event_count, sizeof *sum->counts)};
+        sum->open |= region->open;
+        sum->calls += region->calls;
+        sum->self_time += region->self_time;
+        if (!region->calls || is_inner(thread, merged_into, r)) {
+            sum->inner_calls += region->calls;
+            continue;
+        }
+        sum->time += region->time;
+        sum->min = fmin(sum->min, region->min);
+        sum->max = fmax(sum->max, region->max);
+        counts_add(sum->counts, region->counts, event_count);
+        tallies_merge(&sum->tallies, &region->tallies);
+    }
+    thread_free_regions(thread);
+    thread->regions = flat;
+    thread->region_count = names.count;
+    free(merged_into);
+    keyset_free(&names);
+}

@@ -1,0 +1,49 @@
+/* The regions of all threads, merged by call path. Start with {0}. */
+#pragma once
+
+#include "tools/report/read/process.h"
+#include "tools/report/reduce/totals.h"
+
+struct call_path {
+    const char *name;
+    enum region_kind kind;
+    uint32_t parent, depth;
+    uint64_t calls, inner_calls;
+    struct thread_id slowest; /* the thread that holds time.max */
+    bool open;
+    bool folded;                  /* some part is a sum over threads, so the spread is unknown */
+    struct total time, self_time; /* a part for each thread that finished a call */
+    double min, max;              /* of single calls */
+    struct totals counts;
+    struct tallies tallies;
+};
+
+struct call_tree {
+    struct keyset keys;
+    struct call_path *paths; /* parents before their children */
+    uint32_t count;
+};
+
+/* A new array with the path of each of the thread's regions; adds those that are new. */
+uint32_t *call_tree_paths(struct call_tree *tree, const struct thread *thread);
+
+/* `events` gives the overview's number for each of the process's events. */
+void call_tree_add(struct call_tree *tree, const struct thread *thread, const uint32_t events[],
+                   uint32_t event_count);
+
+/* A new array of path numbers, depth first, with siblings in order of first entry. It holds at
+ * most `most` of the `wanted` paths, which include their ancestors: those with the most time. With
+ * `weights`, those replace the time, and siblings come by falling weight. Either array may be null.
+ */
+uint32_t *call_tree_arrange(const struct call_tree *tree, const bool wanted[],
+                            const double weights[], uint32_t most, uint32_t *count);
+
+/* The threads' `times` in a path; with an unknown part if some are hidden in a sum. */
+struct total call_path_spread(const struct call_path *path, struct total times);
+double call_path_longest(const struct call_path *path);
+
+void call_tree_free(struct call_tree *tree);
+
+/* Leaves one region for each kind and name. A call within another of the same name adds only to
+ * `calls`, `inner_calls` and `self_time`. */
+void flatten_regions(struct thread *thread, uint32_t event_count);

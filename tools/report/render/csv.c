@@ -1,0 +1,125 @@
+/* Nested rows as the lines of one table, written as they come. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/lib/csv_cell.h"
+#include "tools/lib/memory.h"
+#include "tools/report/render/render.h"
+
+struct field {
+    char *text;     /* may be null */
+    bool is_number; /* so a spreadsheet may compute with it */
+    uint32_t depth; /* of the row with whose end it goes */
+};
+
+struct csv {
+    struct keyset columns;  /* those of grouped cells in a scope of their own */
+    struct field *fields;   /* by id in `columns` */
+    uint32_t depth, groups; /* the open rows and groups */
+    bool is_line;           /* the innermost row has a scope, and is not written yet */
+    bool by_coverage;
+    char *coverages, *doubts; /* two ways to list the line's inexact values */
+};
+
+static void clear_from(struct csv *csv, uint32_t depth)
+{
+    for (uint32_t c = 0; csv->fields && c < csv->columns.count; c++)
+        if (csv->fields[c].depth >= depth) {
+            free(csv->fields[c].text);
+            csv->fields[c] = (struct field){0};
+        }
+}
+
+static void finish_line(struct sheet *sheet)
+{
+    struct csv *csv = sheet->state;
+    if (!csv->is_line)
+        return;
+    for (uint32_t c = 0; c < csv->columns.count; c++)
+        if (csv->fields[c].is_number || !csv->fields[c].text)
+            fprintf(sheet->out, "%s,", csv->fields[c].text ? csv->fields[c].text : "");
+        else
+            csv_put_cell(sheet->out, csv->fields[c].text, ",");
+    csv_put_cell(sheet->out, csv->by_coverage ? csv->coverages : csv->doubts, "\r\n");
+    free(csv->coverages);
+    free(csv->doubts);
+    csv->coverages = csv->doubts = NULL;
+    csv->is_line = csv->by_coverage = false;
+    clear_from(csv, csv->depth + 1);
+}
+
+static char *number_text(struct csv *csv, const struct cell *cell)
+{
+    const struct value value = cell->value;
+    const double number = value_whole(value);
+    if (!isfinite(number))
+        return NULL;
+    if (value.estimated)
+        string_append(&csv->coverages, "; ", "%s %.1f%%", cell->name, 100 * value.coverage);
+    if (value.estimated || value.may_have_wrapped)
+        string_append(&csv->doubts, "; ", "%s %s", cell->name,
+                      value.may_have_wrapped ? "may have wrapped" : "estimated");
+    return new_string(number == floor(number) && fabs(number) < 1e20 ? "%.0f" : "%.15g", number);
+}
+
+static void put(struct sheet *sheet, const struct cell *cell)
+{
+    struct csv *csv = sheet->state;
+    const char *name = cell->csv || csv->groups ? cell->csv : cell->name;
+    if (sheet->outline && cell->csv && !(cell->optional && cell->value.meaningless))
+        keyset_add(&csv->columns, csv->groups, name);
+    csv->by_coverage |= cell->type == CELL_COVERAGE;
+    const struct key *column = name ? keyset_find(&csv->columns, csv->groups, name) : NULL;
+    if (sheet->outline || !column || cell->type == CELL_COVERAGE)
+        return;
+    csv->is_line |= cell->type == CELL_SCOPE;
+    struct field *field = &csv->fields[column->id];
+    const char *text = cell->type == CELL_FLAG ? (cell->flag ? "true" : "false") : cell->text;
+    free(field->text);
+    *field =
+        (struct field){.is_number = cell->type == CELL_VALUE, .depth = csv->depth + csv->is_line};
+    field->text = field->is_number ? number_text(csv, cell) : text ? new_string("%s", text) : NULL;
+}
+
+static void begin(struct sheet *sheet, const struct part *part)
+{
+    struct csv *csv = sheet->state;
+    if (part->kind == PART_TABLE)
+        finish_line(sheet);
+    csv->depth += part->kind == PART_ROW;
+    csv->groups += part->kind == PART_GROUP;
+}
+
+static void end(struct sheet *sheet, enum part_kind kind)
+{
+    struct csv *csv = sheet->state;
+    csv->groups -= kind == PART_GROUP;
+    if (kind == PART_ROW) {
+        finish_line(sheet);
+        clear_from(csv, csv->depth--);
+    }
+}
+
+void csv_write(const struct results *results,
+               void (*write)(struct sheet *sheet, const struct results *results),
+               const char *columns)
+{
+    FILE *out = results->report.out;
+    struct csv csv = {0};
+    struct sheet sheet = {FORMAT_CSV, out,        .outline = true, .begin = begin,
+                          .put = put, .end = end, .state = &csv};
+    SCOPED_STRING names = new_string("%s", columns);
+    for (char *rest = names; rest;)
+        keyset_add(&csv.columns, 0, strsep(&rest, ","));
+    write(&sheet, results);
+    for (uint32_t c = 0; c < csv.columns.count; c++)
+        csv_put_cell(out, csv.columns.keys[c]->text, ",");
+    fputs("coverage\r\n", out);
+
+    csv.fields = new_array(csv.columns.count, sizeof *csv.fields);
+    csv.by_coverage = sheet.outline = false;
+    write(&sheet, results);
+    clear_from(&csv, 0);
+    free(csv.fields);
+    keyset_free(&csv.columns);
+}

@@ -1,0 +1,134 @@
+/* What each format has around the sections. */
+#include "tools/report/render/formats.h"
+
+#include "tools/lib/display.h"
+#include "tools/lib/memory.h"
+#include "tools/lib/terminal.h"
+#include "tools/report/render/render.h"
+#include "tools/report/sections/sections.h"
+
+static void print_long(const struct report *report, const char *label, const char *text)
+{
+    SCOPED_STRING escaped = display_escaped(text, "");
+    SCOPED_STRING cut = display_shortened(escaped, report->all ? UINT32_MAX : 2 * report->width);
+    if (*cut)
+        display_paragraph(report->out, report->width, label, "%s", cut);
+}
+
+static void write_table(const struct results *results)
+{
+    const struct report *report = &results->report;
+    if (!region_view_is_possible(results)) {
+        report->catalog->failed = true;
+        return;
+    }
+    SCOPED_STRING run = new_string("%s, started %s", report->run->name,
+                                   quantity_date(report->run->start_unix_ns, true).text);
+    SCOPED_STRING extent = overview_extent(&results->overview);
+    SCOPED_STRING settings = overview_settings(&results->overview);
+    print_long(report, "Run       ", run);
+    print_long(report, "Command   ", results->overview.command);
+    print_long(report, "Settings  ", settings);
+    print_long(report, "Measured  ", extent);
+    struct sheet sheet = text_sheet(FORMAT_TABLE, report->out, report->width);
+    sections_write(&sheet, results);
+}
+
+/* On one line however long, so that it can be copied. */
+static void print_next_step(const struct report *report)
+{
+    SCOPED_STRING paths = display_shell_words(report->paths.items, report->paths.count);
+    SCOPED_STRING id = display_shell_words(&report->run->id, 1);
+    const bool others = report->catalog->run_count > 1;
+    SCOPED_STRING line =
+        new_string("perfrt report %s%s%s", paths, others ? " --run " : "", others ? id : "");
+    SCOPED_STRING escaped = display_escaped(line, "");
+    fprintf(report->out, "  Full report  %s\n", escaped);
+}
+
+static void write_summary(const struct results *results)
+{
+    const struct report *report = &results->report;
+    SCOPED_STRING extent = overview_extent(&results->overview);
+    display_paragraph(report->out, report->width, "perfrt: ", "%s", extent);
+    struct sheet sheet = text_sheet(FORMAT_SUMMARY, report->out, report->width);
+    sections_write(&sheet, results);
+    print_next_step(report);
+}
+
+static void write_json(const struct results *results)
+{
+    enum { SCHEMA = 1 };
+    struct json json = {.out = results->report.out};
+    struct sheet sheet = json_sheet(&json);
+    IN_ROW(&sheet) {
+        put_id(&sheet, SCHEMA, .name = "schema");
+        IN_GROUP(&sheet, .name = "run") {
+            put_text(&sheet, results->report.run->id, .name = "id");
+            put_text(&sheet, results->report.run->name, .name = "name");
+        }
+        sections_write(&sheet, results);
+    }
+}
+
+static void write_lines(struct sheet *sheet, const struct results *results)
+{
+    put_text(sheet, results->report.run->name, .csv = "run");
+    sections_write(sheet, results);
+}
+
+static void write_csv(const struct results *results)
+{
+    csv_write(results, write_lines,
+              "run,host,pid,rank,program,complete,thread,tid,threads,kind,origin,placement,slot,"
+              "cpus,scope,region,region_kind,path,calls,open,time,self_time,min,max");
+}
+
+uint32_t report_with(const struct report *report, void (*write)(const struct results *results),
+                     bool even_if_empty)
+{
+    struct results results;
+    results_read(&results, report);
+    const uint32_t processes = (uint32_t)results.overview.all.processes;
+    if (processes || even_if_empty)
+        write(&results);
+    results_free(&results);
+    return processes;
+}
+
+static void write_sample_csv(const struct results *results)
+{
+    csv_write(results, write_all_samples,
+              "run,host,pid,rank,thread,start,end,scope,region,path,calls,open,time,cpu,cpu_time");
+}
+
+uint32_t report_table(const struct report *report)
+{
+    return report_with(report, write_table, false);
+}
+
+uint32_t report_summary(const struct report *report)
+{
+    return report_with(report, write_summary, false);
+}
+
+uint32_t report_json(const struct report *report)
+{
+    return report_with(report, write_json, true);
+}
+
+uint32_t report_csv(const struct report *report)
+{
+    return report_with(report, write_csv, true);
+}
+
+uint32_t report_samples(const struct report *report)
+{
+    return report_with(report, write_sample_csv, true);
+}
+
+uint32_t run_list(struct catalog *catalog, FILE *out)
+{
+    struct sheet sheet = text_sheet(FORMAT_TABLE, out, terminal_width(out));
+    return write_runs(&sheet, catalog);
+}

@@ -1,0 +1,24 @@
+/* The report in each format. Each returns how many processes it reported, and has one of them in
+ * memory at a time. */
+#pragma once
+
+#include <stdio.h>
+
+#include "tools/report/findings/findings.h"
+
+uint32_t report_table(const struct report *report);
+uint32_t report_summary(const struct report *report);
+uint32_t report_json(const struct report *report);
+uint32_t report_csv(const struct report *report);
+uint32_t report_html(const struct report *report);
+
+/* The timeline as one CSV table, and as Chrome's trace JSON. */
+uint32_t report_samples(const struct report *report);
+uint32_t report_trace(const struct report *report);
+
+/* All of the catalog's runs. */
+uint32_t run_list(struct catalog *catalog, FILE *out);
+
+/* Reads the run for `write`. */
+uint32_t report_with(const struct report *report, void (*write)(const struct results *results),
+                     bool even_if_empty);

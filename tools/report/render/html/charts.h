@@ -1,0 +1,35 @@
+/* The data of the page's charts; page/types.js describes it. With --all, none of it leaves anything
+ * out to keep the file small. */
+#pragma once
+
+#include "tools/lib/json.h"
+#include "tools/report/findings/findings.h"
+
+enum { HTML_FINE_DIGITS = 9, HTML_COARSE_DIGITS = 4 };
+
+/* The element from which the page's `readData(name)` takes one JSON value. */
+#define IN_DATA(json, name, shape) BETWEEN(html_begin_data(json, name, shape), html_end_data(json))
+bool html_begin_data(struct json *json, const char *name, enum json_shape shape);
+void html_end_data(struct json *json);
+
+/* The columns that regions and threads share: the events, then the metrics, that some process
+ * measured. The second call puts a cell for each of the first `most`. */
+uint32_t html_count_columns(const struct overview *overview);
+void html_put_counts(struct json *json, const struct overview *overview,
+                     const struct totals *counts, double time, uint32_t most);
+
+void html_machine(struct json *json, const struct overview *overview);
+void html_roofline(struct json *json, const struct results *results);
+
+/* Processes, threads and the timeline. */
+void html_threads(struct json *json, const struct results *results);
+
+/* The samples of a run, summed into a fixed number of lanes and bins. */
+struct html_timeline *html_timeline_start(const struct overview *overview);
+
+/* In the catalog's order. `events` has the overview's number for each of the process's events. */
+void html_timeline_add(struct html_timeline *timeline, const struct process *process,
+                       const uint32_t events[]);
+
+/* Writes the page's data, and frees the timeline. */
+void html_timeline_finish(struct html_timeline *timeline, struct json *json);

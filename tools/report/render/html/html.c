@@ -1,0 +1,194 @@
+/* HTML: a fixed page, and the run as data from which its scripts draw. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/version.h"
+#include "tools/lib/memory.h"
+#include "tools/report/reduce/measure.h"
+#include "tools/report/render/formats.h"
+#include "tools/report/render/html/charts.h"
+#include "tools/report/render/html/page.h"
+#include "tools/report/render/render.h"
+#include "tools/report/sections/sections.h"
+
+enum { MOST_OF_A_RULE = 50, MOST_REGIONS = 1000 };
+
+bool html_begin_data(struct json *json, const char *name, enum json_shape shape)
+{
+    fprintf(json->out, "<script type=\"application/json\" id=\"data-%s\">", name);
+    return json_begin(json, NULL, shape);
+}
+
+void html_end_data(struct json *json)
+{
+    json_end(json);
+    fputs("</script>\n", json->out);
+}
+
+static struct value event_total(const struct overview *overview, const struct totals *counts,
+                                uint32_t event)
+{
+    struct value total = totals_get(counts, event);
+    total.number *= overview->events[event].kind == QUANTITY_NANOSECONDS ? 1e-9 : 1;
+    return total;
+}
+
+uint32_t html_count_columns(const struct overview *overview)
+{
+    uint32_t columns = 0;
+    for (uint32_t e = 0; e < overview->event_count; e++)
+        columns += overview->events[e].available;
+    for (uint32_t m = 0; m < overview->metrics.count; m++)
+        columns += !overview_lacking_input(overview, &overview->metrics.items[m]).length;
+    return columns;
+}
+
+void html_put_counts(struct json *json, const struct overview *overview,
+                     const struct totals *counts, double time, uint32_t most)
+{
+    const struct metric_set *set = &overview->metrics;
+    uint32_t column = 0;
+    for (uint32_t e = 0; e < overview->event_count; e++)
+        if (overview->events[e].available && column++ < most)
+            page_put_value(json, NULL, event_total(overview, counts, e));
+    for (uint32_t m = 0; m < set->count; m++)
+        if (!overview_lacking_input(overview, &set->items[m]).length && column++ < most)
+            page_put_value(json, NULL, metric_of_totals(set, &set->items[m], counts, time));
+}
+
+/* Why some process lacks the event, or null. */
+static const char *outage_of(const struct notes *notes, const char *event)
+{
+    for (uint32_t i = 0; i < notes->outage_count; i++)
+        if (keyset_find(&notes->outages[i].events, 0, event))
+            return notes->reasons.keys[i]->text;
+    return NULL;
+}
+
+static void put_total(struct json *json, const struct results *results,
+                      const struct measure *measure)
+{
+    const struct overview *overview = &results->overview;
+    const bool is_metric = measure->kind == MEASURE_METRIC;
+    const struct span lacking =
+        is_metric ? overview_lacking_input(overview, &overview->metrics.items[measure->index])
+                  : span_of("");
+    SCOPED_STRING reason =
+        lacking.length ? new_string("%.*s was not measured", (int)lacking.length, lacking.at)
+                       : NULL;
+    page_put_text(json, "name", measure->name);
+    page_put_text(json, "unit", measure->unit);
+    json_put_flag(json, "time", measure->quantity == QUANTITY_NANOSECONDS);
+    json_put_flag(json, "metric", is_metric);
+    json_put_flag(json, "measured",
+                  is_metric ? !reason : overview->events[measure->index].available);
+    page_put_text(json, "reason",
+                  is_metric ? reason : outage_of(&results->findings.notes, measure->name));
+    page_put_value(json, "value",
+                   is_metric ? measure_of(measure, overview, NULL)
+                             : event_total(overview, &overview->all.counts, measure->index));
+}
+
+/* Findings that follow each other with the same rule and remedy share an entry. */
+static void put_findings(struct json *json, const struct results *results)
+{
+    const struct finding *items = results->findings.items;
+    for (uint32_t first = 0, end = 0; first < results->findings.count; first = end) {
+        while (end < results->findings.count && !strcmp(items[end].rule, items[first].rule) &&
+               !strcmp(items[end].remedy, items[first].remedy))
+            end++;
+        IN_OBJECT(json, NULL) {
+            json_put_text(json, "rule", items[first].rule);
+            IN_ARRAY(json, "texts")
+                for (uint32_t i = 0;
+                     i < report_limit(&results->report, end - first, MOST_OF_A_RULE); i++)
+                    page_put_text(json, NULL, items[first + i].text);
+            page_put_text(json, "remedy", items[first].remedy);
+            json_put_integer(json, "count", end - first);
+        }
+    }
+}
+
+static void put_run(struct json *json, const struct results *results)
+{
+    const struct overview *overview = &results->overview;
+    const struct total *time = &overview->all.time;
+    SCOPED_STRING settings = overview_settings(overview);
+    page_put_text(json, "name", results->report.run->name);
+    page_put_text(json, "command", overview->command);
+    page_put_text(json, "settings", settings);
+    json_put_text(json, "version", PERFRT_VERSION);
+    json_put_integer(json, "start", results->report.run->start_unix_ns / 1000000000);
+    json_put_integer(json, "hosts", overview->hosts.count);
+    json_put_integer(json, "processes", overview->all.processes);
+    json_put_integer(json, "threads", overview->all.threads);
+    page_put_value(json, "time",
+                   (struct value){time->known ? time->max : NAN, .partial = time->unknown});
+    IN_ARRAY(json, "findings")
+        put_findings(json, results);
+}
+
+static void put_path(struct json *json, const struct overview *overview,
+                     const struct call_path *path)
+{
+    const bool spread = !isnan(call_path_longest(path));
+    SCOPED_STRING slowest = thread_label(path->slowest, overview->all.processes > 1);
+    page_put_text(json, "name", path->name);
+    json_put_text(json, "kind", region_kind_name(path->kind));
+    json_put_integer(json, "depth", path->depth);
+    json_put_flag(json, "open", path->open);
+    json_put_number(json, "calls", (double)path->calls);
+    json_put_number(json, "threads", spread ? (double)path->time.known : NAN);
+    json_put_number(json, "min", spread ? path->time.min : NAN);
+    json_put_number(json, "max", spread ? path->time.max : NAN);
+    page_put_value(json, "time",
+                   (struct value){total_value(&path->time).number, .partial = path->open});
+    page_put_value(json, "self",
+                   (struct value){total_value(&path->self_time).number, .partial = path->open});
+    page_put_text(json, "slowest", spread ? slowest : NULL);
+    IN_ARRAY(json, "counts")
+        html_put_counts(json, overview, &path->counts, call_path_longest(path), UINT32_MAX);
+}
+
+static void put_regions(struct json *json, const struct results *results)
+{
+    const struct call_tree *tree = &results->overview.regions;
+    uint32_t count = report_limit(&results->report, tree->count, MOST_REGIONS);
+    uint32_t *order = call_tree_arrange(tree, NULL, NULL, count, &count);
+    json_put_integer(json, "total", tree->count);
+    IN_LINES(json, "paths")
+        for (uint32_t i = 0; i < count; i++)
+            IN_OBJECT(json, NULL)
+                put_path(json, &results->overview, &tree->paths[order[i]]);
+    free(order);
+}
+
+static void write_page(const struct results *results)
+{
+    struct json json = {results->report.out, HTML_FINE_DIGITS, .compact = true, .in_html = true};
+    struct sheet sheet = page_sheet(&json);
+    struct measure measure;
+    fputs((const char *)html_page_before_data, json.out);
+    IN_DATA(&json, "run", AS_OBJECT)
+        put_run(&json, results);
+    IN_DATA(&json, "totals", AS_ARRAY)
+        for (uint32_t i = 0; measure_at(&measure, &results->overview, false, i); i++)
+            if (measure.kind == MEASURE_EVENT || measure.kind == MEASURE_METRIC)
+                IN_OBJECT(&json, NULL)
+                    put_total(&json, results, &measure);
+    IN_DATA(&json, "regions", AS_OBJECT)
+        put_regions(&json, results);
+    IN_DATA(&json, "tables", AS_ARRAY)
+        sections_write(&sheet, results);
+    IN_DATA(&json, "machine", AS_OBJECT)
+        html_machine(&json, &results->overview);
+    IN_DATA(&json, "roofline", AS_OBJECT)
+        html_roofline(&json, results);
+    html_threads(&json, results);
+    fputs((const char *)html_page_after_data, json.out);
+}
+
+uint32_t report_html(const struct report *report)
+{
+    return report_with(report, write_page, false);
+}

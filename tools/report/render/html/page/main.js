@@ -1,0 +1,36 @@
+// @ts-check
+// The page's sections, in order. One that draws nothing is left out.
+
+/** @type {{id: string, link: string, title: string, half?: boolean, draw: (model: Model) => Node[]}[]} */
+const SECTIONS = [
+  { id: "findings", link: "Findings", title: "Findings", draw: drawFindings },
+  { id: "machine", link: "Machine", title: "Where the threads ran", half: true, draw: drawMachine },
+  { id: "heat", link: "Balance", title: "How the threads compare", half: true, draw: drawHeatMap },
+  { id: "icicle", link: "Time", title: "Where the time went", draw: drawIcicle },
+  { id: "timeline", link: "Timeline", title: "Timeline", draw: drawTimeline },
+  ...sheetSections(),
+  { id: "roofline", link: "Roofline", title: "Roofline", draw: drawRoofline },
+  { id: "regions", link: "Regions", title: "Regions", draw: drawRegionTable },
+  { id: "processes", link: "Processes", title: "Processes", draw: drawProcessTable },
+  { id: "threads", link: "Threads", title: "Threads", draw: drawThreadTable },
+  { id: "totals", link: "Totals", title: "Whole run", draw: drawTotals },
+  { id: "notes", link: "Notes", title: "Notes", draw: drawNotes },
+];
+
+function drawPage() {
+  const model = readModel();
+  const main = document.querySelector("main"), nav = document.querySelector("nav");
+  const small = model.machine.cpus.length <= 16 &&
+    model.processes.length <= 12 && model.processes.every((process) => process.threads.length <= 8);
+  document.title = `${model.run.name} · perfrt`;
+  main?.append(drawHeading(model));
+  for (const { id, link, title, half, draw } of SECTIONS) {
+    const parts = draw(model);
+    if (!parts.length) continue;
+    const section = element("section", half && small ? "half" : "", element("h2", "", title), ...parts);
+    main?.append(Object.assign(section, { id }));
+    nav?.append(Object.assign(element("a", "", link), { href: `#${id}` }));
+  }
+}
+
+drawPage();

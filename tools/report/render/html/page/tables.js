@@ -1,0 +1,99 @@
+// @ts-check
+// The tables of regions, processes, threads and totals.
+
+/** @param {Region} region */
+function whyNoSpread(region) {
+  return region.calls ? "some of its threads were summed" : "no call finished";
+}
+
+/** @param {Region} region */
+function meanTime({ time, threads }) {
+  const sum = valueOf(time);
+  return sum !== null && threads ? sum / threads : null;
+}
+
+/** @type {(name: string, detail: string, format: (value: number) => string, cell: (region: Region) => Cell) => Measure<Region>} */
+const regionMeasure = (name, detail, format, cell) => ({ name, detail, format, cell, why: whyNoSpread });
+
+const REGION_TIMES = [
+  regionMeasure("Threads", "", formatWhole, (region) => region.threads),
+  regionMeasure("Calls", "sum", formatCount, (region) => region.calls),
+  regionMeasure("Time", "sum", formatTime, (region) => region.time),
+  regionMeasure("Self", "sum", formatTime, (region) => region.self),
+  regionMeasure("Time", "min", formatTime, (region) => region.min),
+  regionMeasure("Time", "mean", formatTime, meanTime),
+  regionMeasure("Time", "max", formatTime, (region) => region.max),
+];
+
+/** @param {Model["regions"]} regions */
+function omittedRegions({ paths, total }) {
+  return paths.length < total
+    ? `The ${formatWhole(paths.length)} longest of ${counted(total, "call path")}; --all includes every one.` : "";
+}
+
+/** @param {Model} model */
+function drawRegionTable(model) {
+  const { paths } = model.regions;
+  if (!paths.length) return [];
+  const names = new Map(pathsOf(paths).map((path, i) => [paths[i], path]));
+  /** @param {Region} region */
+  const marks = (region) => (region.kind.startsWith("process") ? " (all)" : "") + (region.open ? " *" : "");
+  /** @type {TextColumn<Region>} */
+  const name = {
+    name: "Region", text: (region) => names.get(region) + marks(region),
+    indented: (region) => "\u2003".repeat(region.depth) + (region.name || '""') + marks(region),
+  };
+  /** @type {TextColumn<Region>} */
+  const slowest = { name: "Max on", text: (region) => region.slowest ?? "n/a" };
+  /** @type {Measure<Region>[]} */
+  const counts = countMeasures(model, (region) => region.counts, (region) => (region.calls ? "" : whyNoSpread(region)), true);
+  return [sortableTable(paths, [name, ...REGION_TIMES, slowest, ...counts]), caption(
+    "Sums are over threads; min, mean and max are of one thread's time. Click a heading to sort.",
+    paths.some((region) => region.open) ? "* An unfinished call is not in these numbers." : "",
+    paths.some((region) => marks(region).includes("(all)")) ? "(all) Its counts are sums over all threads of its process." : "",
+    omittedRegions(model.regions))];
+}
+
+/** @param {Model} model */
+function drawProcessTable(model) {
+  if (model.run.processes < 2) return [];
+  /** @type {(TextColumn<Process> | Measure<Process>)[]} */
+  const columns = [
+    { name: "Process", text: (process) => process.label, order: (process) => process.position },
+    { name: "Host", text: (process) => process.host },
+    { name: "Program", text: (process) => process.program },
+    { name: "State", text: (process) => process.state },
+    { name: "Wall time", format: formatTime, cell: (process) => process.time, why: whyUnfinished },
+  ];
+  if (model.processes.some((process) => process.mpi !== false))
+    columns.push({ name: "In MPI", detail: "longest thread", format: formatTime, cell: (process) => process.mpi, why: whyUnfinished });
+  return [sortableTable(model.processes, columns)];
+}
+
+/** @param {Model} model */
+function drawThreadTable(model) {
+  /** @type {(TextColumn<Thread> | Measure<Thread>)[]} */
+  const columns = [
+    { name: "Process", text: (thread) => thread.process.label, order: (thread) => thread.process.position },
+    { name: "Thread", text: (thread) => (thread.summed ? threadName(thread) : String(thread.index)) },
+    { name: "Kind", text: (thread) => thread.kind },
+    { name: "CPUs", text: (thread) => thread.cpus || "n/a" },
+    ...threadMeasures(model),
+    { name: "Placement", text: (thread) => thread.placement },
+  ];
+  return [sortableTable(model.threads, columns), caption(omissions(model))];
+}
+
+/** @param {Model} model */
+function drawTotals({ totals }) {
+  if (!totals.length) return [];
+  const rows = totals.map((total) => {
+    const basis = total.metric ? "from the sums and the longest thread's time" : "sum over all threads";
+    const value = cellText(total.value, total.time ? formatTime : formatCount);
+    return element("tr", "",
+      element("td", "text", total.name),
+      element("td", "", value, total.value !== null && total.unit ? ` ${total.unit}` : ""),
+      element("td", "text prose", total.value === null ? whyNoTotal(total) : basis));
+  });
+  return [element("div", "scroll", element("table", "data", element("tbody", "", ...rows)))];
+}

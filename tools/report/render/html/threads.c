@@ -1,0 +1,177 @@
+/* A row for each thread, streamed in a second pass over the records: the first has told how many
+ * columns fit, and which regions deserve one. */
+#include <stdlib.h>
+
+#include "tools/lib/memory.h"
+#include "tools/report/render/html/charts.h"
+#include "tools/report/render/render.h"
+
+/* A cell takes 5 to 13 bytes. What a row and a process say of themselves counts as cells. */
+enum { MOST_CELLS = 840000, CELLS_A_ROW = 4, CELLS_A_PROCESS = 4, MOST_REGION_COLUMNS = 60 };
+enum { MOST_FINE_CELLS = 100000 };
+#define NO_COLUMN UINT32_MAX
+
+struct thread_writer {
+    struct json *json;
+    const struct overview *overview;
+    struct html_timeline *timeline;
+    uint32_t stride; /* one in so many processes is written */
+    uint32_t count_columns, region_columns, digits;
+    uint32_t read;
+    struct keyset events; /* numbered as in the overview */
+    struct keyset paths;  /* the regions that have a column, numbered by it */
+    struct keyset texts;  /* rows refer to these by number */
+};
+
+static void plan_size(struct thread_writer *writer, bool all)
+{
+    const struct overview *overview = writer->overview;
+    const uint64_t rows = overview->all.counts.parts ? overview->all.counts.parts : 1;
+    const uint64_t fixed = rows * CELLS_A_ROW + overview->all.processes * CELLS_A_PROCESS;
+    writer->stride = all ? 1 : (uint32_t)(fixed / MOST_CELLS + 1);
+    const uint64_t room = all ? UINT32_MAX : ((uint64_t)MOST_CELLS * writer->stride - fixed) / rows;
+
+    const uint32_t counts = html_count_columns(overview), regions = overview->regions.count;
+    const uint64_t for_counts = room - (regions < room / 3 ? regions : room / 3);
+    writer->count_columns = (uint32_t)(for_counts < counts ? for_counts : counts);
+    const uint64_t left = room - writer->count_columns;
+    writer->region_columns = left < MOST_REGION_COLUMNS ? (uint32_t)left : MOST_REGION_COLUMNS;
+    const uint64_t cells = fixed + rows * (writer->count_columns + writer->region_columns);
+    writer->digits = all || cells < MOST_FINE_CELLS ? HTML_FINE_DIGITS : HTML_COARSE_DIGITS;
+}
+
+static uint32_t path_number(struct keyset *paths, uint32_t parent, enum region_kind kind,
+                            const char *name)
+{
+    return keyset_add(paths, (uint64_t)kind << 32 | parent, name)->id;
+}
+
+/* Gives the longest regions a column each, and returns their paths. */
+static uint32_t *choose_regions(struct thread_writer *writer)
+{
+    const struct call_tree *tree = &writer->overview->regions;
+    uint32_t *order =
+        call_tree_arrange(tree, NULL, NULL, writer->region_columns, &writer->region_columns);
+    uint32_t *column_of = new_array(tree->count, sizeof *column_of);
+    for (uint32_t i = 0; i < writer->region_columns; i++) {
+        const struct call_path *path = &tree->paths[order[i]];
+        const uint32_t parent = path->parent == NO_PARENT ? NO_PARENT : column_of[path->parent];
+        column_of[order[i]] = path_number(&writer->paths, parent, path->kind, path->name);
+    }
+    free(column_of);
+    return order;
+}
+
+static void put_region_times(struct thread_writer *writer, const struct thread *thread)
+{
+    const uint32_t columns = writer->region_columns;
+    struct total times[MOST_REGION_COLUMNS] = {0};
+    uint32_t *column_of = new_array(thread->region_count, sizeof *column_of);
+    for (uint32_t r = 0; columns && r < thread->region_count; r++) {
+        const struct region *region = &thread->regions[r];
+        const bool nested = region->parent != NO_PARENT;
+        const uint32_t parent = nested ? column_of[region->parent] : NO_PARENT;
+        column_of[r] = nested && parent >= columns
+                           ? NO_COLUMN
+                           : path_number(&writer->paths, parent, region->kind, region->name);
+        if (column_of[r] < columns && region->calls)
+            total_add(&times[column_of[r]], region->time);
+        if (column_of[r] < columns && region->open)
+            total_add(&times[column_of[r]], NAN);
+    }
+    free(column_of);
+    for (uint32_t c = 0; c < columns; c++)
+        page_put_value(writer->json, NULL, total_value(&times[c]));
+}
+
+static void put_shared_text(struct thread_writer *writer, const char *text)
+{
+    json_put_integer(writer->json, NULL, keyset_add(&writer->texts, 0, text ? text : "")->id);
+}
+
+static void put_thread(struct thread_writer *writer, const struct process *process,
+                       const struct thread *thread, const uint32_t events[])
+{
+    SCOPED_STRING cpus = thread_cpus_text(thread);
+    SCOPED_STRING placement =
+        new_string("%s: %s", thread_placement_word(thread), thread_reason_text(thread));
+    json_put_integer(writer->json, NULL,
+                     thread->folded ? -(int64_t)thread->threads : thread->id.index);
+    put_shared_text(writer, thread_kind_name(thread));
+    put_shared_text(writer, cpus);
+    put_shared_text(writer, placement);
+    put_shared_text(writer, thread->problem);
+    json_put_number(writer->json, NULL, thread->time);
+    json_put_number(writer->json, NULL, thread_cpu_time(process, thread));
+
+    struct totals counts = {0};
+    totals_add(&counts, events, thread->counts, process->event_count);
+    html_put_counts(writer->json, writer->overview, &counts, thread->folded ? NAN : thread->time,
+                    writer->count_columns);
+    free(counts.by_event);
+    put_region_times(writer, thread);
+}
+
+static void put_process(struct thread_writer *writer, const struct process *process,
+                        const uint32_t events[])
+{
+    const struct mpi_split split = mpi_split_of(process);
+    IN_ARRAY(writer->json, NULL) {
+        json_put_integer(writer->json, NULL, process->header.rank);
+        json_put_integer(writer->json, NULL, process->header.pid);
+        put_shared_text(writer, process->host);
+        put_shared_text(writer, process_program(process));
+        put_shared_text(writer, process_state_name(process));
+        json_put_number(writer->json, NULL, process->time);
+        page_put_value(writer->json, NULL,
+                       (struct value){split.mpi, .partial = isnan(split.computing),
+                                      .meaningless = !split.threads});
+    }
+    for (uint32_t t = 0; t < process->thread_count; t++)
+        IN_ARRAY(writer->json, NULL)
+            put_thread(writer, process, &process->threads[t], events);
+}
+
+static void take_process(void *context, struct process *process)
+{
+    struct thread_writer *writer = context;
+    uint32_t *events = process_event_ids(process, &writer->events);
+    if (writer->read++ % writer->stride == 0)
+        IN_ARRAY(writer->json, NULL)
+            put_process(writer, process, events);
+    html_timeline_add(writer->timeline, process, events);
+    free(events);
+}
+
+void html_threads(struct json *json, const struct results *results)
+{
+    const struct overview *overview = &results->overview;
+    struct thread_writer writer = {
+        .json = json, .overview = overview, .timeline = html_timeline_start(overview)};
+    plan_size(&writer, results->report.all);
+    for (uint32_t e = 0; e < overview->event_count; e++)
+        keyset_add(&writer.events, 0, overview->events[e].name);
+    uint32_t *regions = choose_regions(&writer);
+
+    json->digits = (int)writer.digits;
+    IN_DATA(json, "processes", AS_LINES)
+        catalog_read(results->report.catalog, results->report.run, take_process, &writer);
+    IN_DATA(json, "layout", AS_OBJECT) {
+        json_put_integer(json, "stride", writer.stride);
+        json_put_integer(json, "counts", writer.count_columns);
+        IN_ARRAY(json, "regions")
+            for (uint32_t i = 0; i < writer.region_columns; i++)
+                IN_OBJECT(json, NULL) {
+                    page_put_text(json, "name", overview->regions.paths[regions[i]].name);
+                    json_put_integer(json, "depth", overview->regions.paths[regions[i]].depth);
+                }
+        IN_ARRAY(json, "texts")
+            for (uint32_t i = 0; i < writer.texts.count; i++)
+                page_put_text(json, NULL, writer.texts.keys[i]->text);
+    }
+    html_timeline_finish(writer.timeline, json);
+    free(regions);
+    keyset_free(&writer.events);
+    keyset_free(&writer.paths);
+    keyset_free(&writer.texts);
+}

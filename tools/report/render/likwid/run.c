@@ -1,0 +1,239 @@
+#include "tools/report/render/likwid/run.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/lib/memory.h"
+#include "tools/lib/program.h"
+
+static void note(struct likwid_run *run, char *text)
+{
+    keyset_add(&run->notes, 0, text);
+    free(text);
+}
+
+static bool is_wanted(const struct cpu_list *wanted, const struct thread *thread)
+{
+    struct cpuset cpus = {0};
+    thread_add_cpus(thread, &cpus);
+    for (uint32_t i = 0; i < wanted->count; i++)
+        if (cpuset_has(&cpus, wanted->cpus[i]))
+            return true;
+    return !wanted->count || !thread->cpu_count;
+}
+
+static uint32_t add_column(struct likwid_run *run, const char *name, int32_t host,
+                           const struct cpuset *cpus)
+{
+    const struct key *key = keyset_add(&run->columns, 0, name);
+    if (key->id == run->sockets.column_count)
+        likwid_sockets_add_column(&run->sockets, host, cpus);
+    return key->id;
+}
+
+/* Where an unpinned thread ran is not known, so its column names all that it could have used. */
+int32_t likwid_column_of(struct likwid_run *run, const struct process *process,
+                         const struct thread *thread)
+{
+    if (!is_wanted(&run->layout->cpus, thread)) {
+        note(run, new_string("threads outside the CPU list are left out; -C pins them to it"));
+        return -1;
+    }
+    SCOPED_STRING cpus = thread->cpu_count ? thread_cpus_text(thread) : new_string("?");
+    for (char *comma = cpus; (comma = strchr(comma, ','));)
+        *comma = '+';
+    SCOPED_STRING name = run->layout->by_rank
+                             ? new_string("%s:%d:%s", process->host ? process->host : "?",
+                                          process->header.rank, cpus)
+                             : new_string("HWThread %s", cpus);
+    struct cpuset set = {0};
+    thread_add_cpus(thread, &set);
+    const int32_t host =
+        run->layout->by_rank ? socket_host_of(&run->sockets.results, process) : EVERY;
+    return (int32_t)add_column(run, name, host, &set);
+}
+
+struct likwid_sum *likwid_row_add(struct likwid_run *run, struct likwid_row *row, uint32_t column,
+                                  const struct process *process, const struct value counts[])
+{
+    uint32_t *events = process_event_ids(process, &run->events);
+    for (uint32_t e = 0; e < process->event_count; e++)
+        if (counts[e].estimated)
+            note(run, new_string("%s is an estimate, as it took turns with other events; count "
+                                 "fewer at once",
+                                 process->events[e].name));
+    totals_add(&ELEMENT(row->sums, row->count, column)->counts, events, counts,
+               process->event_count);
+    free(events);
+    return &row->sums[column];
+}
+
+/* LIKWID knows a region by its name alone, so its paths are summed. */
+static void add_regions(struct likwid_run *run, const struct process *process,
+                        const struct thread *thread, uint32_t column)
+{
+    double *times = new_array(run->region_count + thread->region_count, sizeof *times);
+    for (uint32_t r = 0; r < thread->region_count; r++) {
+        const struct region *region = &thread->regions[r];
+        if (region->kind != REGION_MARKER)
+            continue;
+        if (region->open)
+            note(run,
+                 new_string("region %s was never stopped; that call is left out", region->name));
+        if (!region->calls)
+            continue;
+        const uint32_t id = keyset_add(&run->region_names, 0, region->name)->id;
+        struct likwid_row *row = ELEMENT(run->regions, run->region_count, id);
+        if (likwid_sum_at(row, column) && region_is_recursive(thread, region)) {
+            row->sums[column].calls += region->calls;
+            continue;
+        }
+        struct likwid_sum *sum = likwid_row_add(run, row, column, process, region->counts);
+        sum->calls += region->calls;
+        times[id] += region->time;
+        /* Threads of one CPU take turns; those of several are taken to run side by side. */
+        sum->time = thread->cpu_count == 1 ? sum->time + region->time : fmax(sum->time, times[id]);
+    }
+    free(times);
+}
+
+static void add_groups(struct likwid_run *run, const struct process *process)
+{
+    for (uint32_t g = 0; g < process->groups.count; g++) {
+        struct process with_one = *process;
+        with_one.groups = (struct text_list){process->groups.items + g, 1};
+        const uint32_t id = keyset_add(&run->group_names, 0, process->groups.items[g])->id;
+        metrics_add(ELEMENT(run->groups, run->group_count, id), &with_one);
+    }
+}
+
+static void add_lifetime(struct likwid_run *run, const struct process *process)
+{
+    const uint64_t start = process->header.start_unix_ns;
+    if (!run->processes++)
+        run->start_unix_ns = start;
+    if (start < run->start_unix_ns) {
+        run->end += (double)(run->start_unix_ns - start) / 1e9;
+        run->start_unix_ns = start;
+    }
+    const double end = (double)(start - run->start_unix_ns) / 1e9 + process->time;
+    run->end = isnan(end) || end > run->end ? end : run->end;
+    if (process->nominal_ticks)
+        run->gigahertz = process->header.ticks_per_second / 1e9;
+}
+
+static void add_process(void *context, struct process *process)
+{
+    struct likwid_run *run = context;
+    add_lifetime(run, process);
+    add_groups(run, process);
+    if (!process_complete(process))
+        note(run, new_string("%s did not exit, so its threads' totals were never read",
+                             process_program(process)));
+    for (uint32_t e = 0; e < process->event_count; e++) {
+        const struct process_event *event = &process->events[e];
+        if (!event->available)
+            note(run, new_string("%s is not available: %s%s%s", event->name,
+                                 event->reason ? event->reason : "no reason is recorded",
+                                 event->remedy ? "; " : "", event->remedy ? event->remedy : ""));
+    }
+    for (uint32_t t = 0; t < process->thread_count; t++) {
+        const struct thread *thread = &process->threads[t];
+        const int32_t column = likwid_column_of(run, process, thread);
+        if (column < 0)
+            continue;
+        if (thread->problem)
+            note(run, new_string("a thread lacks counts: %s", thread->problem));
+        likwid_row_add(run, &run->whole, (uint32_t)column, process, thread->counts);
+        if (run->layout->markers)
+            add_regions(run, process, thread, (uint32_t)column);
+    }
+}
+
+void likwid_run_read(struct likwid_run *run, const struct report *report)
+{
+    run->gigahertz = NAN;
+    likwid_sockets_read(&run->sockets, report);
+    for (uint32_t i = 0; i < run->layout->cpus.count; i++) {
+        SCOPED_STRING name = new_string("HWThread %u", run->layout->cpus.cpus[i]);
+        struct cpuset cpu = {0};
+        cpuset_add(&cpu, run->layout->cpus.cpus[i]);
+        add_column(run, name, EVERY, &cpu);
+    }
+    catalog_read(report->catalog, report->run, add_process, run);
+    for (uint32_t c = 0; c < run->whole.count; c++)
+        run->whole.sums[c].time = run->end;
+    for (uint32_t g = 0; g < run->group_count; g++)
+        metrics_bind_to_names(&run->groups[g], &run->events);
+}
+
+void likwid_run_outline(struct likwid_run *run)
+{
+    const struct likwid_given *given = run->given;
+    run->gigahertz = NAN;
+    for (uint32_t i = 0; i < (given->pid ? 1 : run->layout->cpus.count); i++) {
+        SCOPED_STRING name = given->pid ? new_string("PID %d", given->pid)
+                                        : new_string("HWThread %u", run->layout->cpus.cpus[i]);
+        keyset_add(&run->columns, 0, name);
+    }
+    for (uint32_t g = 0; g < given->selection->group_count; g++) {
+        const struct selected_group *group = &given->selection->groups[g];
+        SCOPED_STRING both =
+            new_string("%s%c%.*s", group->name, '\0', (int)group->text.length, group->text.at);
+        const char *items[] = {both};
+        add_groups(run, &(struct process){.groups = {items, 1}});
+    }
+}
+
+const struct likwid_sum *likwid_sum_at(const struct likwid_row *row, uint32_t column)
+{
+    return column < row->count && row->sums[column].counts.parts ? &row->sums[column] : NULL;
+}
+
+double likwid_count(const struct metric_set *group, uint32_t counter, const struct likwid_sum *sum)
+{
+    const int32_t event = group->groups[0]->events[counter];
+    return sum ? round(value_whole(totals_get(&sum->counts, (uint32_t)event))) : NAN;
+}
+
+double likwid_metric(const struct metric_set *group, uint32_t metric, const struct likwid_sum *sum)
+{
+    return sum ? metric_of_totals(group, &group->items[metric], &sum->counts, sum->time).number
+               : NAN;
+}
+
+char *likwid_metric_name(const struct group_metric *definition)
+{
+    return new_string(definition->unit.length ? "%.*s [%.*s]" : "%.*s%.*s",
+                      SPAN_ARGS(definition->name), SPAN_ARGS(definition->unit));
+}
+
+void likwid_run_explain(const struct likwid_run *run)
+{
+    for (uint32_t i = 0; i < run->notes.count; i++)
+        complain("%s", run->notes.keys[i]->text);
+}
+
+void likwid_row_free(struct likwid_row *row)
+{
+    for (uint32_t c = 0; c < row->count; c++)
+        free(row->sums[c].counts.by_event);
+    free(row->sums);
+}
+
+void likwid_run_free(struct likwid_run *run)
+{
+    for (uint32_t r = 0; r < run->region_count; r++)
+        likwid_row_free(&run->regions[r]);
+    for (uint32_t g = 0; g < run->group_count; g++)
+        metrics_free(&run->groups[g]);
+    likwid_row_free(&run->whole);
+    likwid_sockets_free(&run->sockets);
+    free(run->regions);
+    free(run->groups);
+    keyset_free(&run->columns);
+    keyset_free(&run->events);
+    keyset_free(&run->region_names);
+    keyset_free(&run->group_names);
+    keyset_free(&run->notes);
+}

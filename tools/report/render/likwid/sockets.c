@@ -1,0 +1,109 @@
+#include "tools/report/render/likwid/sockets.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "backends/event_spelling.h"
+#include "tools/lib/memory.h"
+
+void likwid_sockets_read(struct likwid_sockets *sockets, const struct report *report)
+{
+    socket_results_read(&sockets->results, report);
+    if (sockets->results.event_count)
+        node_sockets_read(&sockets->here);
+}
+
+void likwid_sockets_free(struct likwid_sockets *sockets)
+{
+    socket_results_free(&sockets->results);
+    free(sockets->columns);
+}
+
+static bool is_held(const struct likwid_sockets *sockets, int32_t host, int32_t socket)
+{
+    for (uint32_t c = 0; c < sockets->column_count; c++) {
+        const struct likwid_holder *column = &sockets->columns[c];
+        if (column->holds && column->host == host &&
+            (column->socket == socket || column->socket == EVERY))
+            return true;
+    }
+    return false;
+}
+
+/* A column of unpinned threads may span the whole host. */
+void likwid_sockets_add_column(struct likwid_sockets *sockets, int32_t host,
+                               const struct cpuset *cpus)
+{
+    struct likwid_holder column = {.host = host};
+    bool seen[NODE_MAX_SOCKETS] = {0};
+    uint32_t unheld = 0;
+    for (uint32_t cpu = 0; sockets->results.event_count && cpu < CPUSET_MAX_CPUS; cpu++) {
+        if (!cpuset_has(cpus, cpu))
+            continue;
+        const int32_t socket =
+            sockets->here.count == 1 ? 0 : node_socket_of_cpu(&sockets->here, cpu);
+        if (socket < 0 || seen[socket] || is_held(sockets, host, socket))
+            continue;
+        seen[socket] = column.holds = true;
+        if (!unheld++)
+            column.socket = socket;
+    }
+    if (unheld > 1 && unheld == sockets->here.count)
+        column.socket = EVERY;
+    *APPEND(sockets->columns, sockets->column_count) = column;
+}
+
+int32_t likwid_socket_count(const struct likwid_sockets *sockets, const char *event)
+{
+    for (uint32_t e = 0; e < sockets->results.event_count; e++)
+        if (spellings_equal(span_of(event), span_of(sockets->results.events[e].name)))
+            return (int32_t)e;
+    return -1;
+}
+
+/* What two groups define alike is kept only for the first. */
+int32_t likwid_socket_metric(const struct likwid_sockets *sockets,
+                             const struct recorded_group *group,
+                             const struct group_metric *definition)
+{
+    int32_t found = -1;
+    for (uint32_t m = 0; m < sockets->results.metrics.count; m++) {
+        const struct metric *metric = &sockets->results.metrics.items[m];
+        if (spans_match(metric->definition->name, definition->name) &&
+            spans_match(metric->definition->unit, definition->unit) &&
+            (found < 0 || !strcmp(metric->group->name, group->name)))
+            found = (int32_t)(sockets->results.event_count + m);
+    }
+    return found;
+}
+
+static void note(struct keyset *notes, const char *name, const char *fault)
+{
+    SCOPED_STRING text = new_string("%s %s", name, fault);
+    keyset_add(notes, 0, text);
+}
+
+double likwid_socket_figure(const struct likwid_sockets *sockets, uint32_t which,
+                            const char *region, uint32_t column, struct keyset *notes)
+{
+    const struct socket_results *results = &sockets->results;
+    const struct likwid_holder *holder = &sockets->columns[column];
+    const struct socket_row row = {results, socket_scope_of(results, region, REGION_MARKER),
+                                   holder->host, holder->socket};
+    const struct value value = socket_value(row, which);
+    const char *name = socket_column_name(results, which);
+    if (value.excuse.reason) {
+        SCOPED_STRING fault =
+            new_string("is not available: %s; %s", value.excuse.reason, value.excuse.remedy);
+        note(notes, name, fault);
+    } else if (isnan(value.number) &&
+               !isnan(value_whole(socket_value(
+                   (struct socket_row){results, row.scope, row.host, EVERY}, which)))) {
+        note(notes, name, "exists only for a whole host; `perfrt run` shows it");
+    }
+    if (value.may_have_wrapped)
+        note(notes, name, "may be too low, as a counter may have wrapped between two readings");
+    if (value.estimated && !value.partial)
+        note(notes, name, "is an estimate; `perfrt run` says why");
+    return value_whole(value);
+}

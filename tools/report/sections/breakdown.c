@@ -1,0 +1,74 @@
+/* --by: the run and each region, with a row for each thread, rank or host. */
+#include "tools/report/sections/sections.h"
+
+static const struct {
+    const char *one, *several, *title;
+} UNITS[] = {
+    [BY_THREAD] = {"Thread", "Threads", "By thread"},
+    [BY_RANK] = {"Rank", "Ranks", "By rank: the slowest thread's time, and summed counts"},
+    [BY_HOST] = {"Host", "Hosts", "By host: the slowest thread's time, and summed counts"},
+};
+
+static void write_spread_over_units(struct sheet *sheet, const struct breakdown *breakdown,
+                                    const char *label, const struct shares *shares)
+{
+    const struct total *time = &shares->time;
+    IN_ROW(sheet) {
+        put_text(sheet, label, .heading = "Region", .least = 20);
+        put_count(sheet, time->known + time->unknown, .heading = UNITS[breakdown->by].several);
+        put_spread(sheet, time, "Time");
+        put_text(sheet,
+                 isnan(total_max(time)) ? NULL : breakdown->units.keys[shares->slowest_unit]->text,
+                 .heading = "Max in", .least = 20);
+    }
+}
+
+/* Returns whether some shares were left out. */
+static bool write_shares(struct sheet *sheet, const struct overview *overview, const char *label,
+                         const struct shares *shares)
+{
+    const struct breakdown *breakdown = &overview->breakdown;
+    const bool region = shares != &breakdown->whole;
+    for (uint32_t i = 0; i < shares->count; i++)
+        IN_ROW(sheet) {
+            const struct share *share = &shares->items[i];
+            put_text(sheet, i ? NULL : label, .heading = "Region", .least = 20);
+            put_text(sheet, breakdown->units.keys[share->unit]->text,
+                     .heading = UNITS[breakdown->by].one, .least = 20);
+            if (breakdown->by != BY_THREAD)
+                put_count(sheet, share->threads, .heading = "Threads");
+            put_value(sheet, region ? value_of((double)share->calls) : VALUE_MEANINGLESS,
+                      QUANTITY_COUNT, .heading = "Calls");
+            put_time(sheet, total_max(&share->time), .heading = "Time");
+            put_value(sheet, region ? value_of(total_max(&share->self_time)) : VALUE_MEANINGLESS,
+                      QUANTITY_SECONDS, .heading = "Self");
+            put_event_totals(sheet, overview, &share->counts, "");
+            put_metric_totals(sheet, overview, &share->counts, total_max(&share->time));
+        }
+    return shares->count < shares->time.known + shares->time.unknown;
+}
+
+void write_breakdown(struct sheet *sheet, const struct results *results,
+                     const struct region_rows *rows)
+{
+    const struct overview *overview = &results->overview;
+    const struct breakdown *breakdown = &overview->breakdown;
+    IN_TABLE(sheet, .title = "Spread", .keys = 1) {
+        write_spread_over_units(sheet, breakdown, "(whole run)", &breakdown->whole);
+        for (uint32_t i = 0; i < rows->count; i++)
+            write_spread_over_units(sheet, breakdown, rows->labels[i],
+                                    &breakdown->regions[rows->paths[i]]);
+        if (rows->omission)
+            put_note(sheet, NULL, "%s", rows->omission);
+    }
+    IN_TABLE(sheet, .title = UNITS[breakdown->by].title, .keys = 2) {
+        bool cut = !results->report.view.region &&
+                   write_shares(sheet, overview, "(whole run)", &breakdown->whole);
+        for (uint32_t i = 0; i < rows->count; i++)
+            cut |=
+                write_shares(sheet, overview, rows->labels[i], &breakdown->regions[rows->paths[i]]);
+        if (cut)
+            put_note(sheet, NULL,
+                     "Rows are for those with the least and the most time; --all lists every one.");
+    }
+}

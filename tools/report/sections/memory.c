@@ -1,0 +1,16 @@
+/* The most memory that each process had. */
+#include "tools/report/sections/sections.h"
+
+static void put_memory(struct sheet *sheet, const struct tallies *tallies)
+{
+    put_value(sheet, tally_of(tallies, "memory.peak_bytes", NULL), QUANTITY_BYTES,
+              .name = "peak_bytes", .csv = "peak_bytes", .heading = "Peak memory",
+              .optional = true);
+}
+
+const struct section memory_section = {
+    .put_tallies = put_memory,
+    .table = {.name = "memory",
+              .title = "Memory",
+              .about = "the most that one process had resident"},
+};

@@ -1,0 +1,264 @@
+/* Every process, thread and region, for programs. It streams, one process at a time. */
+#include <stdlib.h>
+
+#include "tools/lib/memory.h"
+#include "tools/report/read/timeline.h"
+#include "tools/report/sections/sections.h"
+
+struct listing {
+    struct sheet *sheet;
+    const struct results *results;
+};
+
+static void put_counts(struct sheet *sheet, const struct process *process,
+                       const struct value counts[])
+{
+    for (uint32_t e = 0; e < process->event_count; e++) {
+        const struct process_event *event = &process->events[e];
+        struct value count = counts[e];
+        count.number = event->scale == 1 ? round(count.number) : count.number;
+        put_value(sheet, count, QUANTITY_COUNT, .name = event->name, .csv = event->name);
+    }
+}
+
+void put_count_columns(struct sheet *sheet, const struct overview *overview)
+{
+    IN_GROUP(sheet)
+        for (uint32_t e = 0; e < overview->event_count; e++)
+            put_count(sheet, NAN, .csv = overview->events[e].name);
+}
+
+static void put_measured(struct sheet *sheet, const struct process *process,
+                         const struct metric_set *metrics, const struct value counts[], double time)
+{
+    IN_GROUP(sheet, .name = "counts")
+        put_counts(sheet, process, counts);
+    put_cell(sheet, .type = CELL_COVERAGE, .name = "coverage");
+    IN_GROUP(sheet, .name = "metrics")
+        for (uint32_t m = 0; m < metrics->count; m++)
+            put_value(sheet, metric_of_counts(&metrics->items[m], process, counts, time),
+                      QUANTITY_REAL, .name = metrics->items[m].key, .csv = metrics->items[m].label);
+    put_cell(sheet, .type = CELL_COVERAGE, .name = "metric_coverage");
+}
+
+static void put_region(struct sheet *sheet, const struct process *process,
+                       const struct metric_set *metrics, const struct thread *thread,
+                       const struct region *region)
+{
+    const char **names = region_path(thread, region);
+    SCOPED_STRING path = sheet->format == FORMAT_CSV ? region_path_text(thread, region) : NULL;
+    put_scope(sheet, "region");
+    put_text(sheet, region->name, .name = "name", .csv = "region");
+    put_text(sheet, region_kind_name(region->kind), .name = "kind", .csv = "region_kind");
+    put_texts(sheet, "path", names, region->depth + 1);
+    put_text(sheet, path, .csv = "path");
+    put_count(sheet, region->calls, .name = "calls");
+    put_flag(sheet, region->open, .name = "open");
+    put_time(sheet, region->time, .name = "time");
+    put_time(sheet, region->self_time, .name = "self_time");
+    put_time(sheet, region->min, .name = "min");
+    put_time(sheet, region->max, .name = "max");
+    put_measured(sheet, process, metrics, region->counts, region->time);
+    if (region->raw_counts && sheet->format == FORMAT_JSON)
+        IN_GROUP(sheet, .name = "raw_counts")
+            put_counts(sheet, process, region->raw_counts);
+    free(names);
+}
+
+static void put_thread(struct sheet *sheet, const struct process *process,
+                       const struct metric_set *metrics, const struct thread *thread)
+{
+    SCOPED_STRING cpus = thread_cpus_text(thread);
+    put_id(sheet, thread->id.index, .name = "index", .csv = "thread");
+    put_id(sheet, thread->tid > 0 ? thread->tid : -1, .name = "tid");
+    put_text(sheet, *thread->name ? thread->name : NULL, .name = "name");
+    put_text(sheet, thread_kind_name(thread), .name = "kind");
+    put_text(sheet, thread->origin, .name = "origin");
+    put_text(sheet, thread->creator, .name = "created_by");
+    put_text(sheet, thread_placement_name(thread), .name = "placement");
+    put_text(sheet, thread_reason_text(thread), .name = "reason");
+    put_id(sheet, thread->slot, .name = "slot");
+    put_text(sheet, *cpus ? cpus : NULL, .name = thread->cpu_count ? NULL : "cpus", .csv = "cpus");
+    if (thread->cpu_count)
+        IN_LIST(sheet, .name = "cpus")
+            for (uint32_t i = 0; i < thread->cpu_count; i++)
+                put_id(sheet, thread->cpus[i]);
+    put_count(sheet, thread->threads, .name = "threads");
+    put_flag(sheet, thread->adopted, .name = "adopted");
+    put_text(sheet, thread->problem, .name = "problem");
+    put_scope(sheet, "thread");
+    put_time(sheet, thread->time, .name = "time");
+    put_time(sheet, thread->waited, .name = "waited");
+    put_measured(sheet, process, metrics, thread->counts, thread->time);
+    IN_TABLE(sheet, .name = "regions")
+        for (uint32_t r = 0; r < thread->region_count; r++)
+            IN_ROW(sheet)
+                put_region(sheet, process, metrics, thread, &thread->regions[r]);
+}
+
+static void write_event(struct sheet *sheet, const struct process_event *event, bool socket_wide)
+{
+    IN_ROW(sheet) {
+        put_text(sheet, event->name, .name = "name");
+        put_flag(sheet, event->available, .name = "available");
+        put_text(sheet, event->reason, .name = "reason");
+        put_text(sheet, event->remedy, .name = "remedy");
+        put_text(sheet, event->unit, .name = "unit");
+        put_flag(sheet, event->user_only, .name = "user_only");
+        if (socket_wide)
+            put_flag(sheet, true, .name = "socket_wide");
+    }
+}
+
+static void write_events(struct sheet *sheet, const struct process *process,
+                         const struct socket_results *sockets)
+{
+    const struct socket_row host = {sockets, WHOLE_RUN, socket_host_of(sockets, process), EVERY};
+    for (uint32_t e = 0; e < process->event_count; e++)
+        write_event(sheet, &process->events[e], false);
+    for (uint32_t e = 0; process->socket_event_count && e < sockets->event_count; e++) {
+        const struct excuse excuse = socket_value(host, e).excuse;
+        const struct process_event event = {sockets->events[e].name, sockets->events[e].unit,
+                                            excuse.reason, excuse.remedy,
+                                            .available = !excuse.reason};
+        write_event(sheet, &event, true);
+    }
+}
+
+static void put_span(struct sheet *sheet, struct span text, const char *name)
+{
+    SCOPED_STRING copy = new_string("%.*s", (int)text.length, text.at);
+    put_text(sheet, text.length ? copy : NULL, .name = name);
+}
+
+void write_metric_definitions(struct sheet *sheet, const char *name,
+                              const struct metric_set *metrics)
+{
+    IN_TABLE(sheet, .name = name)
+        for (uint32_t m = 0; m < metrics->count; m++)
+            IN_ROW(sheet) {
+                const struct metric *metric = &metrics->items[m];
+                put_text(sheet, metric->key, .name = "name");
+                put_span(sheet, metric->definition->unit, "unit");
+                put_text(sheet, metric->group->name, .name = "group");
+                put_span(sheet, metric->definition->formula, "formula");
+                IN_GROUP(sheet, .name = "events")
+                    for (uint32_t counter = 0; metric_next_input(metric, &counter); counter++) {
+                        SCOPED_STRING variable = new_string(
+                            "%.*s", SPAN_ARGS(metric->group->parsed.counters[counter].variable));
+                        put_span(sheet, metric_event_name(metric, counter), variable);
+                    }
+                put_flag(sheet, metric->split, .name = "split");
+            }
+}
+
+static void put_mpi(struct sheet *sheet, const struct mpi_split split)
+{
+    if (!split.threads)
+        put_text(sheet, NULL, .name = "mpi");
+    else
+        IN_GROUP(sheet, .name = "mpi") {
+            put_time(sheet, split.mpi, .name = "time");
+            put_time(sheet, split.init_and_finalize, .name = "init_and_finalize");
+            put_time(sheet, split.computing, .name = "computing");
+            put_count(sheet, split.threads, .name = "threads");
+        }
+}
+
+static void put_process(struct sheet *sheet, const struct process *process)
+{
+    const struct record_header *header = &process->header;
+    put_text(sheet, process->host, .name = "host");
+    put_count(sheet, header->pid, .name = "pid");
+    put_count(sheet, header->parent_pid, .name = "parent_pid");
+    put_id(sheet, header->rank, .name = "rank");
+    put_id(sheet, process->spawned ? process->own_rank : -1, .name = "spawned_as");
+    put_texts(sheet, "command", process->command.items, process->command.count);
+    put_text(sheet, process_program(process), .csv = "program");
+    put_flag(sheet, process_complete(process), .name = "complete");
+    put_text(sheet, process_state_name(process), .name = "state");
+    put_time(sheet, (double)header->start_unix_ns / 1e9, .name = "start");
+    put_time(sheet, process->time, .name = "time");
+    put_texts(sheet, "settings", process->settings.items, process->settings.count);
+    put_text(sheet, process->cpu_list, .name = "cpu_list");
+    put_texts(sheet, "warnings", process->warnings.items, process->warnings.count);
+    put_texts(sheet, "naming_problems", process->naming_problems.items,
+              process->naming_problems.count);
+    put_count(sheet, header->unmatched_ends, .name = "unmatched_ends");
+    IN_TABLE(sheet, .name = "unmatched_end_callers")
+        for (uint32_t i = 0; i < process->end_count; i++)
+            IN_ROW(sheet) {
+                put_text(sheet, process->ends[i].region, .name = "region");
+                put_text(sheet, process->ends[i].caller, .name = "caller");
+            }
+    put_count(sheet, header->dropped_calls, .name = "dropped_calls");
+    put_count(sheet, header->dropped_threads, .name = "dropped_threads");
+    put_count(sheet, header->unsaved_bytes, .name = "unsaved_bytes");
+    put_mpi(sheet, mpi_split_of(process));
+    sections_put_tallies(sheet, &process->tallies);
+}
+
+static void put_definitions(struct sheet *sheet, const struct process *process,
+                            const struct metric_set *metrics, const struct socket_results *sockets)
+{
+    IN_TABLE(sheet, .name = "events")
+        write_events(sheet, process, sockets);
+    IN_TABLE(sheet, .name = "groups")
+        for (uint32_t g = 0; g < metrics->group_count; g++)
+            IN_ROW(sheet) {
+                put_text(sheet, metrics->groups[g]->name, .name = "name");
+                put_span(sheet, metrics->groups[g]->parsed.summary, "summary");
+                put_text(sheet, metrics->groups[g]->problem, .name = "problem");
+            }
+    write_metric_definitions(sheet, "metrics", metrics);
+}
+
+static void write_process(void *context, struct process *process)
+{
+    const struct listing *listing = context;
+    const struct overview *overview = &listing->results->overview;
+    struct sheet *sheet = listing->sheet;
+    /* In JSON a process describes its own metrics; CSV's columns are the whole run's. */
+    struct metric_set own = {0}, of_run = overview->metrics;
+    struct metric_set *metrics = sheet->format == FORMAT_JSON ? &own : &of_run;
+    if (metrics == &own)
+        metrics_add(metrics, process);
+    metrics_bind_to_process(metrics, process);
+
+    IN_ROW(sheet) {
+        put_process(sheet, process);
+        put_definitions(sheet, process, &own, &overview->sockets);
+        IN_TABLE(sheet, .name = "threads")
+            for (uint32_t t = 0; t < process->thread_count; t++)
+                IN_ROW(sheet)
+                    put_thread(sheet, process, metrics, &process->threads[t]);
+        if (sheet->format == FORMAT_JSON && timeline_exists(process)) {
+            struct keyset problems = {0};
+            write_samples(sheet, &listing->results->report, process, &problems);
+            IN_LIST(sheet, .name = "sample_problems")
+                for (uint32_t i = 0; i < problems.count; i++)
+                    put_text(sheet, problems.keys[i]->text);
+            keyset_free(&problems);
+        }
+    }
+    metrics_bind_to_names(&of_run, &overview->event_names);
+    metrics_free(&own);
+}
+
+static void write_processes(struct sheet *sheet, const struct results *results)
+{
+    const struct overview *overview = &results->overview;
+    if (!sheet->outline) {
+        IN_TABLE(sheet, .name = "processes")
+            catalog_read(results->report.catalog, results->report.run, write_process,
+                         &(struct listing){sheet, results});
+        return;
+    }
+    put_count_columns(sheet, overview);
+    IN_GROUP(sheet)
+        for (uint32_t m = 0; m < overview->metrics.count; m++)
+            put_count(sheet, NAN, .csv = overview->metrics.items[m].label);
+    sections_put_tallies(sheet, &overview->tallies);
+}
+
+const struct section processes_section = {FORMAT_JSON | FORMAT_CSV, .write = write_processes};

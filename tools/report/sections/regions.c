@@ -1,0 +1,122 @@
+/* The call tree: times with their spread over threads, then single calls, counts and metrics. */
+#include <stdlib.h>
+
+#include "tools/lib/memory.h"
+#include "tools/report/sections/sections.h"
+
+enum { NAME_WIDTH = 24 };
+
+typedef void path_cells(struct sheet *sheet, const struct overview *overview,
+                        const struct call_path *path);
+
+static void put_calls(struct sheet *sheet, const struct call_path *path)
+{
+    const uint64_t calls = path->calls - path->inner_calls;
+    put_time(sheet, path->min, .heading = "One call", .detail = "min");
+    put_time(sheet, calls ? path->time.sum.number / (double)calls : NAN, .heading = "One call",
+             .detail = "mean");
+    put_time(sheet, path->max, .heading = "One call", .detail = "max");
+}
+
+static void put_single_times(struct sheet *sheet, const struct overview *overview,
+                             const struct call_path *path)
+{
+    (void)overview;
+    put_count(sheet, path->calls, .heading = "Calls");
+    put_time(sheet, total_value(&path->time).number, .heading = "Time");
+    put_time(sheet, total_value(&path->self_time).number, .heading = "Self");
+    put_calls(sheet, path);
+}
+
+static void put_shared_times(struct sheet *sheet, const struct overview *overview,
+                             const struct call_path *path)
+{
+    const struct total times = call_path_spread(path, path->time),
+                       self = call_path_spread(path, path->self_time);
+    const bool known = path->calls && !path->folded;
+    SCOPED_STRING slowest = thread_label(path->slowest, overview->all.processes > 1);
+    put_count(sheet, known ? (double)times.known : NAN, .heading = "Threads");
+    put_count(sheet, path->calls, .heading = "Calls", .detail = "sum");
+    put_spread(sheet, &times, "Time");
+    put_time(sheet, total_mean(&self), .heading = "Self", .detail = "mean");
+    put_time(sheet, total_value(&path->time).number, .heading = "Time", .detail = "sum");
+    put_text(sheet, known ? slowest : NULL, .heading = "Max in", .least = NAME_WIDTH);
+}
+
+static void put_single_counts(struct sheet *sheet, const struct overview *overview,
+                              const struct call_path *path)
+{
+    put_event_totals(sheet, overview, &path->counts, "");
+}
+
+static void put_shared_counts(struct sheet *sheet, const struct overview *overview,
+                              const struct call_path *path)
+{
+    put_calls(sheet, path);
+    put_event_totals(sheet, overview, &path->counts, "sum");
+}
+
+static void put_metrics(struct sheet *sheet, const struct overview *overview,
+                        const struct call_path *path)
+{
+    put_metric_totals(sheet, overview, &path->counts, call_path_longest(path));
+}
+
+static void write_rows(struct sheet *sheet, const struct overview *overview,
+                       const struct region_rows *rows, path_cells *put)
+{
+    for (uint32_t i = 0; i < rows->count; i++)
+        IN_ROW(sheet) {
+            put_text(sheet, rows->labels[i], .heading = "Region",
+                     .least = put == put_single_times ? NAME_WIDTH : NAME_WIDTH - 4);
+            put(sheet, overview, &overview->regions.paths[rows->paths[i]]);
+        }
+}
+
+static void write_tree(struct sheet *sheet, const struct results *results,
+                       const struct region_rows *rows)
+{
+    const struct overview *overview = &results->overview;
+    bool shared = false, open = false, process_wide = false;
+    for (uint32_t i = 0; i < rows->count; i++) {
+        const struct call_path *path = &overview->regions.paths[rows->paths[i]];
+        shared |= path->time.known > 1 || path->folded;
+        open |= path->open;
+        process_wide |= path->kind == REGION_PROCESS_WIDE;
+    }
+    IN_TABLE(sheet, .title = "Region times", .keys = 1,
+             .about = shared ? "a thread's wall time, with its spread over the threads" : NULL) {
+        write_rows(sheet, overview, rows, shared ? put_shared_times : put_single_times);
+        if (open)
+            put_note(sheet, NULL, "* An unfinished call is not in these numbers.");
+        if (results->report.view.flat && rows->count)
+            put_note(sheet, NULL,
+                     "Flat: all call paths together; a recursive call's time counts once.");
+        if (rows->omission)
+            put_note(sheet, NULL, "%s", rows->omission);
+    }
+    IN_TABLE(sheet, .title = shared ? "Region calls and counts" : "Region counts", .keys = 1) {
+        write_rows(sheet, overview, rows, shared ? put_shared_counts : put_single_counts);
+        if (process_wide)
+            put_note(sheet, NULL,
+                     "(all) Process-wide: its counts are sums over all threads of its process.");
+    }
+    IN_TABLE(sheet, .title = "Region metrics", .keys = 1)
+        write_rows(sheet, overview, rows, put_metrics);
+}
+
+static void write_regions(struct sheet *sheet, const struct results *results)
+{
+    enum { MOST_REGIONS = 100, MOST_BROKEN_DOWN = 10 };
+    const bool by_unit = results->report.view.by;
+    struct region_rows rows =
+        region_rows_choose(results, by_unit ? MOST_BROKEN_DOWN : MOST_REGIONS);
+    (by_unit ? write_breakdown : write_tree)(sheet, results, &rows);
+    for (uint32_t i = 0; i < rows.count; i++)
+        free(rows.labels[i]);
+    free(rows.labels);
+    free(rows.paths);
+    free(rows.omission);
+}
+
+const struct section regions_section = {FORMAT_TABLE, .write = write_regions};

@@ -1,0 +1,48 @@
+/* --list: a row for each run, the latest last. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/lib/memory.h"
+#include "tools/report/sections/sections.h"
+
+static int earliest_first(const void *left, const void *right, void *runs)
+{
+    const struct catalog_run *all = runs;
+    return ORDER(all[*(const uint32_t *)left].start_unix_ns,
+                 all[*(const uint32_t *)right].start_unix_ns);
+}
+
+static void put_run(struct sheet *sheet, const struct catalog_run *run,
+                    const struct overview *overview)
+{
+    enum { NEVER_SHORTENED = 1000 }; /* what is typed after --run */
+    const struct total *time = &overview->all.time;
+    put_text(sheet, run->name, .heading = "Run", .least = NEVER_SHORTENED);
+    put_text(sheet, quantity_date(run->start_unix_ns, false).text, .heading = "Started",
+             .least = NEVER_SHORTENED);
+    put_count(sheet, overview->all.processes, .heading = "Processes");
+    put_text(sheet, time->unknown ? "incomplete" : quantity_time(time->max).text,
+             .heading = "Wall time");
+    put_text(sheet, overview->command, .heading = "Command", .least = 16);
+    put_text(sheet, strcmp(run->id, run->name) ? run->id : NULL, .heading = "Id",
+             .least = NEVER_SHORTENED);
+}
+
+uint32_t write_runs(struct sheet *sheet, struct catalog *catalog)
+{
+    uint32_t *order = sorted_positions(catalog->run_count, earliest_first, catalog->runs);
+    uint32_t processes = 0;
+    IN_TABLE(sheet, .title = "Runs, the latest last", .keys = 1)
+        for (uint32_t i = 0; i < catalog->run_count; i++) {
+            const struct report report = {.catalog = catalog, .run = &catalog->runs[order[i]]};
+            struct overview overview;
+            overview_read(&overview, &report, NULL, NULL);
+            if (overview.all.processes)
+                IN_ROW(sheet)
+                    put_run(sheet, report.run, &overview);
+            processes += (uint32_t)overview.all.processes;
+            overview_free(&overview);
+        }
+    free(order);
+    return processes;
+}

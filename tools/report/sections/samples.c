@@ -1,0 +1,88 @@
+/* A timeline: a row for each interval of a thread, and within it for each active region. */
+#include "tools/lib/memory.h"
+#include "tools/report/read/timeline.h"
+#include "tools/report/sections/sections.h"
+
+struct listing {
+    struct sheet *sheet;
+    double offset; /* from the run's start to the process's, as CSV has no other place for that */
+};
+
+static void put_progress(struct sheet *sheet, const struct thread *thread,
+                         const struct timeline_progress *progress)
+{
+    SCOPED_STRING path = region_path_text(thread, progress->region);
+    put_scope(sheet, "region");
+    put_id(sheet, progress->region - thread->regions, .name = "region");
+    put_text(sheet, progress->region->name, .name = "name", .csv = "region");
+    put_text(sheet, path, .csv = "path");
+    put_count(sheet, progress->calls, .name = "calls");
+    put_time(sheet, progress->time, .name = "time");
+    put_flag(sheet, progress->open, .name = "open");
+}
+
+static void write_interval(void *context, const struct timeline_interval *interval)
+{
+    const struct listing *listing = context;
+    const struct process *process = interval->process;
+    struct sheet *sheet = listing->sheet;
+    SCOPED_STRING start = new_string("%.9f", listing->offset + interval->start);
+    SCOPED_STRING end = new_string("%.9f", listing->offset + interval->end);
+    IN_ROW(sheet) {
+        put_text(sheet, process->host, .name = "host");
+        put_id(sheet, process->header.pid, .csv = "pid");
+        put_id(sheet, process->header.rank, .name = "rank");
+        put_id(sheet, interval->thread->id.index, .name = "thread");
+        put_time(sheet, interval->start, .name = "start");
+        put_time(sheet, interval->end, .name = "end");
+        put_text(sheet, start, .csv = "start");
+        put_text(sheet, end, .csv = "end");
+        put_scope(sheet, "thread");
+        put_id(sheet, interval->cpu, .name = "cpu");
+        put_time(sheet, interval->cpu_time, .name = "cpu_time");
+        IN_GROUP(sheet, .name = "counts")
+            for (uint32_t e = 0; e < process->event_count; e++)
+                put_value(sheet, interval->counts[e], QUANTITY_COUNT,
+                          .name = process->events[e].name, .csv = process->events[e].name);
+        put_cell(sheet, .type = CELL_COVERAGE, .name = "coverage");
+        IN_TABLE(sheet, .name = "regions")
+            for (uint32_t r = 0; r < interval->region_count; r++)
+                IN_ROW(sheet)
+                    put_progress(sheet, interval->thread, &interval->regions[r]);
+    }
+}
+
+void write_samples(struct sheet *sheet, const struct report *report, const struct process *process,
+                   struct keyset *problems)
+{
+    struct listing listing = {
+        sheet, (double)(process->header.start_unix_ns - report->run->start_unix_ns) / 1e9};
+    IN_TABLE(sheet, .name = "samples")
+        timeline_read(process, write_interval, &listing, problems);
+}
+
+struct run_listing {
+    struct sheet *sheet;
+    const struct report *report;
+    struct keyset problems;
+    bool exists;
+};
+
+static void write_process(void *context, struct process *process)
+{
+    struct run_listing *listing = context;
+    listing->exists |= timeline_exists(process);
+    write_samples(listing->sheet, listing->report, process, &listing->problems);
+}
+
+void write_all_samples(struct sheet *sheet, const struct results *results)
+{
+    struct run_listing listing = {.sheet = sheet, .report = &results->report};
+    put_text(sheet, results->report.run->name, .csv = "run");
+    if (sheet->outline) {
+        put_count_columns(sheet, &results->overview);
+        return;
+    }
+    catalog_read(results->report.catalog, results->report.run, write_process, &listing);
+    timeline_tell(&listing.problems, listing.exists);
+}

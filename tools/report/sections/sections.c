@@ -1,0 +1,78 @@
+#include "tools/report/sections/sections.h"
+
+#include "tools/lib/memory.h"
+
+/* In the order in which they are shown. NAME stands for NAME_section. */
+#define EACH_SECTION(DO)                                                                           \
+    DO(placement)                                                                                  \
+    DO(findings)                                                                                   \
+    DO(processes)                                                                                  \
+    DO(programs)                                                                                   \
+    DO(threads)                                                                                    \
+    DO(memory)                                                                                     \
+    DO(ranks)                                                                                      \
+    DO(constructs)                                                                                 \
+    DO(sums)                                                                                       \
+    DO(regions)                                                                                    \
+    DO(top_regions)                                                                                \
+    DO(sockets)                                                                                    \
+    DO(notes)
+
+#define DECLARE(name) extern const struct section name##_section;
+#define LIST(name) &name##_section,
+EACH_SECTION(DECLARE)
+static const struct section *const sections[] = {EACH_SECTION(LIST)};
+
+bool shows_regions_only(const struct results *results)
+{
+    const struct view_options *view = &results->report.view;
+    return view->by || (results->overview.regions.count &&
+                        (view->flat || view->sort || view->region || view->top));
+}
+
+char *process_label(const struct overview *overview, const struct process *process)
+{
+    const char *host = overview->hosts.count > 1 && process->host ? process->host : "";
+    if (process->header.rank >= 0)
+        return new_string("rank %d%s%s", process->header.rank, *host ? " " : "", host);
+    return new_string("%s %s%s%d", process_program(process), host, *host ? ":" : "",
+                      process->header.pid);
+}
+
+static void write_tallies(struct sheet *sheet, const struct overview *overview,
+                          const struct section *section)
+{
+    const struct part *table = &section->table;
+    const uint32_t kept = overview->kept_count;
+    IN_TABLE(sheet, .name = table->name, .title = table->title, .about = table->about, .keys = 1)
+        for (uint32_t p = 0; p < kept + (overview->all.processes > 1); p++)
+            IN_ROW(sheet) {
+                const struct process *process = p < kept ? overview->kept[p].process : NULL;
+                SCOPED_STRING label =
+                    process ? process_label(overview, process)
+                            : new_string("all %s",
+                                         quantity_count((double)overview->all.processes).text);
+                put_text(sheet, label, .heading = "Process", .least = 18);
+                section->put_tallies(sheet, process ? &process->tallies : &overview->tallies);
+            }
+}
+
+void sections_put_tallies(struct sheet *sheet, const struct tallies *tallies)
+{
+    for (size_t i = 0; i < COUNT_OF(sections); i++)
+        if (sections[i]->put_tallies)
+            IN_GROUP(sheet, .name = sections[i]->table.name) {
+                sections[i]->put_tallies(sheet, tallies);
+                put_cell(sheet, .type = CELL_DOUBTS, .optional = true);
+            }
+}
+
+void sections_write(struct sheet *sheet, const struct results *results)
+{
+    const bool has_tables = sheet->format & (FORMAT_TABLE | FORMAT_HTML);
+    for (size_t i = 0; i < COUNT_OF(sections); i++)
+        if (sections[i]->formats & sheet->format)
+            sections[i]->write(sheet, results);
+        else if (sections[i]->put_tallies && has_tables && !shows_regions_only(results))
+            write_tallies(sheet, &results->overview, sections[i]);
+}

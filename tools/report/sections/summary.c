@@ -1,0 +1,115 @@
+/* The lines that only the summary after `perfrt run` has. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/lib/display.h"
+#include "tools/lib/memory.h"
+#include "tools/report/sections/sections.h"
+
+enum { TOP_REGIONS = 5, PATH_WIDTH = 28 };
+
+static void write_placement(struct sheet *sheet, const struct results *results)
+{
+    static const char *const words[] = {
+        [PLACEMENT_NONE] = "unpinned",
+        [PLACEMENT_SKIPPED] = "skipped",
+        [PLACEMENT_APPLICATION] = "placed by the application",
+    };
+    const struct overview *overview = &results->overview;
+    uint64_t threads[COUNT_OF(overview->placements)];
+    memcpy(threads, overview->placements, sizeof threads);
+    threads[PLACEMENT_NONE] -= overview->confined;
+
+    SCOPED_STRING list = NULL;
+    SCOPED_STRING cpus = cpus_text(&overview->pinned_cpus);
+    SCOPED_STRING confined_cpus = cpus_text(&overview->confined_cpus);
+    if (threads[PLACEMENT_PINNED])
+        string_append(&list, ", ", "%s pinned to CPU%s %s",
+                      quantity_count((double)threads[PLACEMENT_PINNED]).text,
+                      cpuset_count(&overview->pinned_cpus) == 1 ? "" : "s", cpus);
+    if (overview->confined)
+        string_append(&list, ", ", "%s confined to CPU%s %s%s",
+                      quantity_count((double)overview->confined).text,
+                      cpuset_count(&overview->confined_cpus) == 1 ? "" : "s", confined_cpus,
+                      overview->lone_mains == overview->confined ? " (no workers)" : "");
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (words[i] && threads[i])
+            string_append(&list, ", ", "%s %s", quantity_count((double)threads[i]).text, words[i]);
+    if (list && threads[PLACEMENT_NONE] != overview->all.threads)
+        IN_TABLE(sheet)
+            put_note(sheet, "Threads", "%s", list);
+}
+
+const struct section placement_section = {FORMAT_SUMMARY, .write = write_placement};
+
+static void write_sums(struct sheet *sheet, const struct results *results)
+{
+    const struct process_sums *all = &results->overview.all;
+    IN_TABLE(sheet, .title = all->threads > 1 ? "Sums" : "Counts")
+        IN_ROW(sheet)
+            put_event_totals(sheet, &results->overview, &all->counts, "");
+    IN_TABLE(sheet, .title = "Metrics")
+        IN_ROW(sheet)
+            put_metric_totals(sheet, &results->overview, &all->counts,
+                              total_max(&all->thread_time));
+}
+
+const struct section sums_section = {FORMAT_SUMMARY, .write = write_sums};
+
+static double weight_of(const struct call_path *path)
+{
+    return !path->calls ? -1 : path->folded ? path->time.sum.number : path->time.max;
+}
+
+static int longest_first(const void *left, const void *right, void *paths)
+{
+    const struct call_path *all = paths;
+    return ORDER(weight_of(&all[*(const uint32_t *)right]),
+                 weight_of(&all[*(const uint32_t *)left]));
+}
+
+/* The name, after as many of its ancestors as fit. */
+static char *short_path(const struct call_tree *tree, const struct call_path *path)
+{
+    char *text = display_escaped(path->name, "");
+    for (; path->parent != NO_PARENT; path = &tree->paths[path->parent]) {
+        SCOPED_STRING inner = text;
+        SCOPED_STRING outer = display_escaped(tree->paths[path->parent].name, "");
+        const size_t needed = display_width(outer) + 1 + display_width(inner) +
+                              (path->depth > 1 ? strlen(".../") : 0);
+        text = new_string("%s/%s", needed <= PATH_WIDTH ? outer : "...", inner);
+        if (needed > PATH_WIDTH)
+            break;
+    }
+    SCOPED_STRING whole = text;
+    return display_shortened(whole, PATH_WIDTH);
+}
+
+static void write_top_regions(struct sheet *sheet, const struct results *results)
+{
+    const struct call_tree *tree = &results->overview.regions;
+    uint32_t *order = sorted_positions(tree->count, longest_first, tree->paths);
+    char *names[TOP_REGIONS];
+    uint32_t count = 0, width = 0;
+    for (; count < TOP_REGIONS && count < tree->count && tree->paths[order[count]].calls; count++) {
+        names[count] = short_path(tree, &tree->paths[order[count]]);
+        width = (uint32_t)fmax(width, display_width(names[count]));
+    }
+    IN_TABLE(sheet)
+        for (uint32_t i = 0; i < count; i++) {
+            const struct call_path *path = &tree->paths[order[i]];
+            SCOPED_STRING basis =
+                path->folded ? new_string("sum over threads")
+                : path->time.known > 1
+                    ? new_string("slowest of %s",
+                                 quantity_of(path->time.known, "thread", "threads").text)
+                    : new_string("%s", quantity_of(path->calls, "call", "calls").text);
+            put_note(sheet, i ? "" : "Top regions", "%s%*s  %7s  %s", names[i],
+                     (int)(width - display_width(names[i])), "",
+                     quantity_time(weight_of(path)).text, basis);
+            free(names[i]);
+        }
+    free(order);
+}
+
+const struct section top_regions_section = {FORMAT_SUMMARY, .write = write_top_regions};
