@@ -39,11 +39,13 @@ instruction_events() {
 }
 
 expect_exact_loops() {
+    # A kernel thread that preempts a region sends its end through the kernel, which counts more.
+    chrt --fifo --pid 1 $BASHPID
     measured PERFRT_EVENTS=instructions,cycles "$EXACT" "$@"
     expect_between "$(per_call loop instructions raw_counts)" 1000000 1000100 "by handle"
     expect_between "$(per_call once instructions raw_counts)" 1000000 1000100 "by name"
     expect_between "$(per_call loop cycles raw_counts)" 1000000 1000100 cycles
-    expect_between "$(per_call loop instructions)" 999990 1000015 "without the markers"
+    expect_between "$(per_call loop instructions)" 999990 1000010 "without the markers"
     expect_between "$(per_call empty instructions)" 0 10 "an empty region"
     expect_between "$(per_call empty-by-name instructions)" 0 10 "an empty region by name"
     expect_between "$(per_call sleep instructions raw_counts)" 1000000 1002000 "across a switch"
