@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "pinning/resolve.h"
+#include "tools/lib/json.h"
 #include "tools/lib/options.h"
 
 static const char *expression;
@@ -21,6 +22,17 @@ static bool find_usable(struct cpuset *usable, struct problem *problem)
     if (topology && topology->described)
         *usable = topology->allowed;
     return topology != NULL;
+}
+
+static void print_lists_as_json(const struct cpu_list lists[], int32_t count)
+{
+    struct json json = {.out = stdout, .compact = true};
+
+    IN_LINES(&json, NULL)
+        for (const struct cpu_list *list = lists; list < lists + count; list++)
+            IN_ARRAY(&json, NULL)
+                for (uint32_t i = 0; i < list->count; i++)
+                    json_put_integer(&json, NULL, list->cpus[i]);
 }
 
 /* Prints nothing unless every rank has a list. */
@@ -44,15 +56,10 @@ static bool print_lists(int32_t ranks, struct problem *problem)
         return problem_set(problem, "cannot resolve '%.*s': %s", SPAN_ARGS(span_of(expression)),
                            cause.text);
     }
-    for (int32_t rank = 0; rank < ranks; rank++) {
-        const char *text = cpu_list_text(&lists[rank]);
-        if (!text)
-            return problem_set(problem, "out of memory");
-        if (format == JSON_FORMAT)
-            printf("%s[%s]%s\n", rank ? " " : "[", text, rank + 1 < ranks ? "," : "]");
-        else
-            puts(text);
-    }
+    if (format == JSON_FORMAT)
+        print_lists_as_json(lists, ranks);
+    for (int32_t rank = 0; format == TABLE_FORMAT && rank < ranks; rank++)
+        puts(allocated((char *)cpu_list_text(&lists[rank])));
     return true;
 }
 
