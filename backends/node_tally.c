@@ -86,3 +86,14 @@ void node_tally_end(const struct node_ledger *ledger, struct node_tally *tally)
     compiler_barrier();
     block->spans++;
 }
+
+void node_tally_clear(const struct node_ledger *ledger, struct node_tally *tally)
+{
+    struct record_node *block = tally->block;
+    block->spans = 0;
+    compiler_barrier();
+    block->ns = 0;
+    block->first_ns = block->open ? tally->begin_ns : 0;
+    for (uint32_t cell = 0; cell < count_cells(ledger); cell++)
+        block->counts[cell] = (struct record_node_count){0};
+}

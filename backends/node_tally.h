@@ -34,3 +34,6 @@ void node_tally_start(const struct node_ledger *ledger, struct node_tally *tally
 /* Each takes a reading. */
 void node_tally_begin(const struct node_ledger *ledger, struct node_tally *tally);
 void node_tally_end(const struct node_ledger *ledger, struct node_tally *tally);
+
+/* Forgets the finished spans. */
+void node_tally_clear(const struct node_ledger *ledger, struct node_tally *tally);

@@ -36,10 +36,13 @@ struct feature {
     void (*markers_begin)(struct thread *thread);
     void (*thread_ends)(struct thread *thread);
 
-    /* Without the lock. The first two only after thread_watch_regions(), and outside the region's
-     * own measurement. */
+    /* Without the lock. All but the last only after thread_watch_regions(), and outside the
+     * region's own measurement. A call that is not counted after all has `region_is_dropped` for
+     * its end. */
     void (*region_begins)(const struct path *path);
     void (*region_ends)(const struct path *path);
+    void (*region_is_dropped)(const struct path *path);
+    void (*region_is_reset)(const struct path *path);
     void (*end_is_unmatched)(struct span name);
 };
 

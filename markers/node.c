@@ -222,6 +222,22 @@ static void region_ends(const struct path *path)
         follow_occupancy(watched);
 }
 
+static void region_is_dropped(const struct path *path)
+{
+    struct watched *watched = node ? find_watched(path->id) : NULL;
+    LOCKED;
+    if (watched && watched->tally && __atomic_sub_fetch(&watched->inside, 1, __ATOMIC_RELAXED) == 0)
+        watched->tally->block->open = false;
+}
+
+static void region_is_reset(const struct path *path)
+{
+    struct watched *watched = node ? find_watched(path->id) : NULL;
+    LOCKED;
+    if (watched && watched->tally)
+        node_tally_clear(&node->ledger, watched->tally);
+}
+
 static void thread_ends(struct thread *thread)
 {
     if (!thread->watches_regions)
@@ -237,4 +253,6 @@ const struct feature sockets_feature = {.process_begins = process_begins,
                                         .markers_begin = thread_begins,
                                         .thread_ends = thread_ends,
                                         .region_begins = region_begins,
-                                        .region_ends = region_ends};
+                                        .region_ends = region_ends,
+                                        .region_is_dropped = region_is_dropped,
+                                        .region_is_reset = region_is_reset};

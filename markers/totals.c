@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/multiplexing.h"
+#include "markers/feature.h"
 #include "markers/frames.h"
 #include "markers/instance.h"
 #include "markers/perfrt.h"
@@ -105,6 +106,10 @@ static int answer_reset(struct thread *thread, int32_t id, const struct query *q
         region->max_ticks = before->max_ticks;
         for (uint32_t column = 0; column < process.plan.columns; column++)
             region->values[column] = path->inherited ? path->inherited->values[column] : 0;
+        for (const struct path_tally *tally = path->tallies; tally; tally = tally->next)
+            tally->block->value = 0;
+        if (thread->watches_regions)
+            TELL_FEATURES(region_is_reset, path);
     }
     return 0;
 }

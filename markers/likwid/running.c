@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "markers/entering.h"
+#include "markers/feature.h"
 #include "markers/interrupted.h"
 #include "markers/perfrt.h"
 #include "markers/regions.h"
@@ -34,6 +35,8 @@ static NOINLINE int restart_slowly(struct thread *thread, const char *text, size
         log_warn_once("region '%.200s' was started while it was running, so it starts anew and the "
                       "earlier start is not counted; stop a region before starting it again",
                       frame->path->name->text);
+        if (thread->watches_regions)
+            TELL_FEATURES(region_is_dropped, frame->path);
         frames_forget(thread, frame);
     }
     return regions_begin(thread, text, length);

@@ -1,6 +1,7 @@
-/* Follows its arguments: +NAME and -NAME are markers, "close" closes every descriptor above 2,
- * "team" has four threads in the region "team" while the next step runs, and anything else is a
- * shell command. */
+/* Follows its arguments: +NAME and -NAME are markers, !NAME is LIKWID's start, =NAME a reset,
+ * "close" closes every descriptor above 2, "team" has four threads in the region "team" while the
+ * next step runs, and anything else is a shell command. */
+#include "markers/likwid/calls.h"
 #include <perfrt.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -39,6 +40,12 @@ static int run_with_team(const char *command)
     return status;
 }
 
+static int start_as_in_likwid(const char *name)
+{
+    perfrt_likwid_activate(true);
+    return perfrt_likwid_start(name, strlen(name));
+}
+
 int main(int argc, char **argv)
 {
     int failed = 0;
@@ -47,6 +54,10 @@ int main(int argc, char **argv)
             failed = perfrt_begin(argv[i] + 1);
         else if (argv[i][0] == '-')
             failed = perfrt_end(argv[i] + 1);
+        else if (argv[i][0] == '!')
+            failed = start_as_in_likwid(argv[i] + 1);
+        else if (argv[i][0] == '=')
+            failed = perfrt_reset(argv[i] + 1);
         else if (!strcmp(argv[i], "team"))
             failed = run_with_team(argv[++i]);
         else if (strcmp(argv[i], "close") != 0)

@@ -551,3 +551,13 @@ test_a_program_without_a_record_is_sent_to_the_monitor() {
     expect_status 0 "$PERFRT" run -g ENERGY ./static
     expect_contains "$stderr" "perfrt monitor"
 }
+
+test_a_restart_or_a_reset_of_a_region_holds_for_its_energy() {
+    describe_powercap
+    expect_status 0 "$PERFRT" run -e energy-pkg "$PROGRAMS/marked_node" \
+        +reset './energy 1 50' -reset =reset +reset './energy 1 53' -reset \
+        '!restart' './energy 1 54' -restart '!restart' './energy 1 64' '!restart' './energy 1 66' -restart \
+        '!restart' './energy 1 70' -restart
+    expect_json '[.. | objects | select(.spans and .name) | [.name, .spans, .counts["energy-pkg"]]][:2]' \
+        '[["reset",1,3],["restart",3,7]]'
+}
