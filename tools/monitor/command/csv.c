@@ -20,17 +20,14 @@ static void put_heading(const struct rows *rows)
 
 static void put_inexact(const struct rows *rows, const struct row *row)
 {
-    struct builder builder;
-    FILE *const list = builder_start(&builder);
+    SCOPED_STRING list = NULL;
     for (int column = 0; column < rows->column_count; column++) {
         const struct value *const cell = &row->cells[column];
         if (cell->estimated || cell->partial)
-            fprintf(list, "%s%s%c%.3g", ftell(list) ? "; " : "",
-                    perfrt_monitor_name(rows->monitor, column), cell->estimated ? '~' : '>',
-                    cell->coverage);
+            string_append(&list, "; ", "%s%c%.3g", perfrt_monitor_name(rows->monitor, column),
+                          cell->estimated ? '~' : '>', cell->coverage);
     }
-    SCOPED_STRING text = builder_finish(&builder);
-    csv_put_cell(rows->out, text, "\r\n");
+    csv_put_cell(rows->out, list, "\r\n");
 }
 
 void print_csv(const struct rows *rows)

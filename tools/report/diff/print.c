@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "tools/lib/display.h"
-#include "tools/lib/memory.h"
 #include "tools/lib/terminal.h"
 #include "tools/report/diff/diff.h"
 #include "tools/report/render/render.h"

@@ -1,8 +1,51 @@
-/* Findings about counts that are not what the user asked for. */
+/* Findings about numbers that are not what the user asked for. */
 #include "tools/lib/memory.h"
 #include "tools/report/findings/findings.h"
 
 enum { NAMED_EVENTS = 6 };
+static const double SHORT_IN_PAIRS = 10, LEAST_COST_SHARE = 0.01, LEAST_SHORT_CALLS = 10000;
+
+void short_regions_add(struct short_regions *all, const struct process *process)
+{
+    const double cost = process->pair_cost;
+    for (uint32_t t = 0; t < process->thread_count; t++) {
+        const struct thread *thread = &process->threads[t];
+        for (uint32_t r = 0; r < thread->region_count; r++) {
+            const struct region *region = &thread->regions[r];
+            const double lost = cost * (double)region->calls;
+            if (!((double)region->calls >= LEAST_SHORT_CALLS &&
+                  region->time < SHORT_IN_PAIRS * lost && lost >= LEAST_COST_SHARE * thread->time))
+                continue;
+            const struct key *key = keyset_add(&all->names, 0, region->name);
+            if (key->uses == 1)
+                APPEND(all->items, all->count)->name = key->text;
+            struct short_region *sum = &all->items[key->id];
+            sum->calls += region->calls;
+            sum->time += region->time;
+            sum->pair_cost = cost;
+            sum->lost = fmax(sum->lost, lost / thread->threads);
+        }
+    }
+}
+
+void rule_short_regions(struct findings *findings)
+{
+    const struct short_regions *all = &findings->short_regions;
+    for (uint32_t i = 0; i < all->count; i++) {
+        const struct short_region *region = &all->items[i];
+        *APPEND(findings->items, findings->count) = (struct finding){
+            .rule = "short-region",
+            .region = region->name,
+            .text = new_string("'%s' is too short to measure well: its %s took %s each, and "
+                               "measuring one costs about %s or more",
+                               region->name, quantity_of(region->calls, "call", "calls").text,
+                               quantity_time(region->time / (double)region->calls).text,
+                               quantity_time(region->pair_cost).text),
+            .remedy = "measure the loop around it instead",
+            .lost = region->lost,
+        };
+    }
+}
 
 void rule_missing_counts(struct findings *findings)
 {

@@ -8,17 +8,20 @@ struct busy_thread {
     struct thread_id id;
 };
 
-/* The busy threads that were confined to the same CPUs. */
+/* A host's threads that had the same CPUs. */
 struct cpu_crowd {
-    struct cpuset *cpus; /* null for a single thread, of which a large job has very many */
+    uint32_t *cpus;
+    uint32_t cpu_count; /* 0 if they are unknown */
     struct busy_thread *threads;
     uint32_t count;
+    struct thread_id preempted; /* the one that waited longest for a CPU */
+    double waited, lived;
 };
 
 struct host_load {
     const char *name;
     uint32_t processes;
-    struct cpuset listed;
+    struct cpuset listed, shared;
     /* By CPU: the most seconds for which the run can have used it. NAN if nothing bounds them. */
     double *most_used;
     uint32_t cpu_count;
@@ -80,20 +83,6 @@ struct unevenness {
 void unevenness_add(struct unevenness *unevenness, const struct process *process);
 void unevenness_free(struct unevenness *unevenness);
 
-/* Of a host's threads that had the same CPUs, the one that waited longest for a CPU. */
-struct preemption {
-    uint32_t *cpus;
-    uint32_t cpu_count; /* 0 if they are unknown */
-    struct thread_id thread;
-    double lost, time;
-};
-
-struct host_preemptions {
-    struct keyset cpu_lists;
-    struct preemption *items; /* by id in cpu_lists */
-    uint32_t count;
-};
-
 struct short_region {
     const char *name;
     uint64_t calls;
@@ -101,15 +90,38 @@ struct short_region {
     double pair_cost, lost; /* `lost` on the thread that made most calls */
 };
 
-/* What slowed a run from outside its own work: rivals for its CPUs, and the markers. */
-struct disturbance {
-    struct keyset hosts;
-    struct host_preemptions *preemptions; /* by id in hosts */
-    uint32_t host_count;
-    struct keyset short_names;
-    struct short_region *short_regions; /* by id in short_names */
-    uint32_t short_count;
+/* Regions that their own markers slow down. */
+struct short_regions {
+    struct keyset names;
+    struct short_region *items; /* by id in names */
+    uint32_t count;
 };
 
-void disturbance_add(struct disturbance *disturbance, const struct process *process);
-void disturbance_free(struct disturbance *disturbance);
+void short_regions_add(struct short_regions *all, const struct process *process);
+
+/* The events that are unavailable for one reason. */
+struct outage {
+    char *remedy;
+    struct keyset events;
+};
+
+/* What a reader must know to trust a run's numbers, each thing said once. */
+struct notes {
+    uint64_t processes;
+    struct keyset reasons;
+    struct outage *outages; /* by id in `reasons` */
+    uint32_t outage_count;
+    struct keyset warnings, thread_problems, user_only, killed, running, naming_problems, ends;
+    uint64_t unread_threads, adopted_threads, found_threads, folded_threads;
+    uint64_t unmatched_ends, dropped_calls, dropped_threads, unsaved_bytes;
+    struct keyset estimated;                     /* events */
+    struct keyset chosen_in_vain, their_reasons; /* unavailable events that the user named */
+    uint64_t problem_threads;
+    bool has_spawned;
+    int32_t first_spawned;
+    double lowest_coverage;
+};
+
+void notes_add(struct notes *notes, const struct process *process);
+
+void notes_free(struct notes *notes);

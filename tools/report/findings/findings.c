@@ -11,7 +11,7 @@ static void add_process(void *context, struct process *process)
     host_loads_add(&findings->loads, process);
     rank_roll_add(&findings->roll, process);
     unevenness_add(&findings->unevenness, process);
-    disturbance_add(&findings->disturbance, process);
+    short_regions_add(&findings->short_regions, process);
     notes_add(&findings->notes, process);
 }
 
@@ -44,17 +44,16 @@ static void rank_by_loss(struct findings *findings, uint32_t first)
 
 static void apply_rules(struct findings *findings)
 {
-    static void (*const rules[])(struct findings *, const struct host_load *) = {
-        rule_shared_cpu,
-        rule_idle_cpu,
-    };
+    const struct host_loads *loads = &findings->loads;
     rule_missing_ranks(findings);
     rule_dead_ranks(findings);
-    for (size_t r = 0; r < COUNT_OF(rules); r++)
-        for (uint32_t h = 0; h < findings->loads.count; h++)
-            rules[r](findings, &findings->loads.hosts[h]);
+    for (uint32_t h = 0; h < loads->count; h++)
+        rule_shared_cpu(findings, &loads->hosts[h]);
+    for (uint32_t h = 0; h < loads->count; h++)
+        rule_idle_cpu(findings, &loads->hosts[h]);
     const uint32_t first_with_loss = findings->count;
-    rule_preemption(findings);
+    for (uint32_t h = 0; h < loads->count; h++)
+        rule_preemption(findings, &loads->hosts[h]);
     rule_rank_imbalance(findings);
     rule_thread_imbalance(findings);
     rule_short_regions(findings);
@@ -79,7 +78,8 @@ void results_free(struct results *results)
         free(findings->items[i].ranks.items);
     }
     unevenness_free(&findings->unevenness);
-    disturbance_free(&findings->disturbance);
+    free(findings->short_regions.items);
+    keyset_free(&findings->short_regions.names);
     notes_free(&findings->notes);
     rank_roll_free(&findings->roll);
     free(findings->items);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "tools/report/findings/evidence.h"
-#include "tools/report/findings/notes.h"
 #include "tools/report/reduce/overview.h"
 
 struct finding {
@@ -19,7 +18,7 @@ struct findings {
     struct host_loads loads;
     struct rank_roll roll;
     struct unevenness unevenness;
-    struct disturbance disturbance;
+    struct short_regions short_regions;
     struct notes notes;
     struct finding *items;
     uint32_t count;
@@ -36,8 +35,9 @@ void results_read(struct results *results, const struct report *report);
 void results_free(struct results *results);
 
 /* The rules, which docs/reports.md states. Each appends what it finds, and stays silent where
- * something that it needs was not measured. These two judge one host. */
-void rule_shared_cpu(struct findings *findings, const struct host_load *host);
+ * something that it needs was not measured. These three judge one host. */
+void rule_shared_cpu(struct findings *findings, struct host_load *host);
+void rule_preemption(struct findings *findings, const struct host_load *host);
 void rule_idle_cpu(struct findings *findings, const struct host_load *host);
 
 /* These judge the whole run. */
@@ -45,7 +45,6 @@ void rule_missing_ranks(struct findings *findings);
 void rule_dead_ranks(struct findings *findings);
 void rule_thread_imbalance(struct findings *findings);
 void rule_rank_imbalance(struct findings *findings);
-void rule_preemption(struct findings *findings);
 void rule_short_regions(struct findings *findings);
 void rule_missing_counts(struct findings *findings);
 void rule_estimated_counts(struct findings *findings);

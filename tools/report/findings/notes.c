@@ -1,9 +1,9 @@
-#include "tools/report/findings/notes.h"
-
+/* Gathers what limits a run's numbers. */
 #include <stdlib.h>
 
 #include "base/settings.h"
 #include "tools/lib/memory.h"
+#include "tools/report/findings/evidence.h"
 
 static bool chose_events(const struct process *process)
 {

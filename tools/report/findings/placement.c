@@ -1,4 +1,4 @@
-/* Findings about CPUs that threads shared or left idle. */
+/* Findings about CPUs that threads shared, waited for or left idle. */
 #include <stdlib.h>
 
 #include "tools/lib/memory.h"
@@ -6,6 +6,7 @@
 
 /* The share is low because each of many threads on one CPU gets little of it. */
 static const double BUSY_SECONDS = 0.02, BUSY_SHARE = 0.02;
+static const double LEAST_AWAY_SECONDS = 0.1, LEAST_AWAY_SHARE = 0.25;
 
 static void add_listed_cpus(const struct process *process, struct cpuset *cpus)
 {
@@ -18,11 +19,30 @@ static void add_listed_cpus(const struct process *process, struct cpuset *cpus)
 
 static void add_use(struct host_load *host, uint32_t cpu, double seconds)
 {
-    if (cpu >= CPUSET_MAX_CPUS)
+    *ELEMENT(host->most_used, host->cpu_count, cpu) += seconds;
+}
+
+static struct cpu_crowd *crowd_of(struct host_load *host, const struct thread *thread)
+{
+    SCOPED_STRING name = thread_cpus_text(thread);
+    struct cpu_crowd *crowd =
+        ELEMENT(host->crowds, host->crowd_count, keyset_add(&host->crowd_names, 0, name)->id);
+    for (uint32_t i = crowd->cpu_count; i < thread->cpu_count; i++)
+        *APPEND(crowd->cpus, crowd->cpu_count) = thread->cpus[i];
+    return crowd;
+}
+
+static void add_if_preempted(struct host_load *host, const struct thread *thread)
+{
+    if (!(thread->waited >= LEAST_AWAY_SECONDS &&
+          thread->waited >= LEAST_AWAY_SHARE * thread->time))
         return;
-    while (host->cpu_count <= cpu)
-        (void)APPEND(host->most_used, host->cpu_count);
-    host->most_used[cpu] += seconds;
+    struct cpu_crowd *crowd = crowd_of(host, thread);
+    if (thread->waited > crowd->waited) {
+        crowd->preempted = thread->id;
+        crowd->waited = thread->waited;
+        crowd->lived = thread->time;
+    }
 }
 
 static void add_if_busy(struct host_load *host, const struct process *process,
@@ -33,15 +53,7 @@ static void add_if_busy(struct host_load *host, const struct process *process,
     host->busiest_thread = fmax(host->busiest_thread, cpu_time);
     if (thread->cpu_count > 1 && !process->cpu_list)
         return;
-    SCOPED_STRING name = thread_cpus_text(thread);
-    const struct key *key = keyset_add(&host->crowd_names, 0, name);
-    if (key->uses == 1)
-        (void)APPEND(host->crowds, host->crowd_count);
-    struct cpu_crowd *crowd = &host->crowds[key->id];
-    if (key->uses == 2) {
-        crowd->cpus = new_array(1, sizeof *crowd->cpus);
-        thread_add_cpus(thread, crowd->cpus);
-    }
+    struct cpu_crowd *crowd = crowd_of(host, thread);
     const double start = (double)process->header.start_unix_ns / 1e9 + thread->start;
     *APPEND(crowd->threads, crowd->count) =
         (struct busy_thread){start, start + thread->time, thread->id};
@@ -58,11 +70,12 @@ void host_loads_add(struct host_loads *loads, const struct process *process)
     host->processes++;
 
     /* Time that was spent anywhere on the list. */
-    double anywhere = process->header.dropped_threads || process->header.unsaved_bytes ? NAN : 0;
+    double anywhere = process_lacks_threads(process) ? NAN : 0;
     for (uint32_t t = 0; t < process->thread_count; t++) {
         const struct thread *thread = &process->threads[t];
         const double cpu_time = thread_cpu_time(process, thread);
         const double most = isnan(cpu_time) ? thread->time : cpu_time;
+        add_if_preempted(host, thread);
         if (thread->folded || !thread->cpu_count || thread->reason == REASON_GAVE_WAY) {
             anywhere += most;
             continue;
@@ -148,25 +161,22 @@ static uint32_t most_at_once(const struct cpu_crowd *crowd, double *moment)
     return (uint32_t)most;
 }
 
+static char *name_on(const struct host_load *host, struct thread_id thread)
+{
+    return thread_label(thread, thread.rank >= 0 || host->processes > 1);
+}
+
 static char *names_at(const struct host_load *host, const struct cpu_crowd *crowd, double moment)
 {
-    struct builder text;
-    FILE *out = builder_start(&text);
-    uint32_t alive = 0;
+    struct keyset names = {0};
     for (uint32_t t = 0; t < crowd->count; t++) {
-        const struct busy_thread *thread = &crowd->threads[t];
-        if (moment < inner_start(thread) || moment >= inner_end(thread) || ++alive > NAMED_THREADS)
-            continue;
-        fputs(alive > 1 ? ", " : "", out);
-        if (thread->id.rank >= 0)
-            fprintf(out, "rank %d ", thread->id.rank);
-        else if (host->processes > 1)
-            fprintf(out, "pid %d ", thread->id.pid);
-        fprintf(out, "thread %u", thread->id.index);
+        SCOPED_STRING name = name_on(host, crowd->threads[t].id);
+        if (moment >= inner_start(&crowd->threads[t]) && moment < inner_end(&crowd->threads[t]))
+            keyset_add(&names, t, name);
     }
-    if (alive > NAMED_THREADS)
-        fprintf(out, " and %u more", alive - NAMED_THREADS);
-    return builder_finish(&text);
+    char *list = keyset_joined(&names, NAMED_THREADS);
+    keyset_free(&names);
+    return list;
 }
 
 static char *cpus_on_host(const struct cpuset *cpus, const struct host_load *host)
@@ -175,15 +185,20 @@ static char *cpus_on_host(const struct cpuset *cpus, const struct host_load *hos
     return new_string("CPU%s %s of %s", cpuset_count(cpus) == 1 ? "" : "s", list, host->name);
 }
 
-void rule_shared_cpu(struct findings *findings, const struct host_load *host)
+void rule_shared_cpu(struct findings *findings, struct host_load *host)
 {
     for (uint32_t c = 0; c < host->crowd_count; c++) {
         const struct cpu_crowd *crowd = &host->crowds[c];
         double moment = 0;
         const uint32_t rivals = most_at_once(crowd, &moment);
-        if (!crowd->cpus || rivals <= cpuset_count(crowd->cpus))
+        if (rivals <= crowd->cpu_count)
             continue;
-        SCOPED_STRING where = cpus_on_host(crowd->cpus, host);
+        struct cpuset cpus = {0};
+        for (uint32_t i = 0; i < crowd->cpu_count; i++) {
+            cpuset_add(&cpus, crowd->cpus[i]);
+            cpuset_add(&host->shared, crowd->cpus[i]);
+        }
+        SCOPED_STRING where = cpus_on_host(&cpus, host);
         SCOPED_STRING names = names_at(host, crowd, moment);
         *APPEND(findings->items, findings->count) = (struct finding){
             .rule = "shared-cpu",
@@ -191,7 +206,7 @@ void rule_shared_cpu(struct findings *findings, const struct host_load *host)
             .text = new_string("%u busy threads shared %s: %s", rivals, where, names),
             .remedy = "list a CPU for each busy thread, or start fewer; check any skip mask and "
                       "the launcher's binding",
-            .cpus = *crowd->cpus,
+            .cpus = cpus,
         };
     }
 }
@@ -215,5 +230,35 @@ void rule_idle_cpu(struct findings *findings, const struct host_load *host)
         .remedy = "start a thread for each listed CPU, or list fewer; with a skip mask, skip the "
                   "threads that only wait",
         .cpus = idle,
+    };
+}
+
+/* A thread that had only shared CPUs waited for a reason that is already given. */
+static bool is_explained(const struct cpu_crowd *crowd, const struct cpuset *shared)
+{
+    for (uint32_t i = 0; i < crowd->cpu_count; i++)
+        if (!cpuset_has(shared, crowd->cpus[i]))
+            return false;
+    return cpuset_count(shared) > 0;
+}
+
+void rule_preemption(struct findings *findings, const struct host_load *host)
+{
+    const struct cpu_crowd *worst = NULL;
+    for (uint32_t c = 0; c < host->crowd_count; c++)
+        if (host->crowds[c].waited > (worst ? worst->waited : 0) &&
+            !is_explained(&host->crowds[c], &host->shared))
+            worst = &host->crowds[c];
+    if (!worst)
+        return;
+    SCOPED_STRING who = name_on(host, worst->preempted);
+    *APPEND(findings->items, findings->count) = (struct finding){
+        .rule = "preemption",
+        .host = host->name,
+        .text = new_string("threads on %s were preempted: %s waited for a CPU for %s of its %s",
+                           host->name, who, quantity_time(worst->waited).text,
+                           quantity_time(worst->lived).text),
+        .remedy = "look for other load on the host, more threads than CPUs, or a CPU quota",
+        .lost = worst->waited,
     };
 }

@@ -1,3 +1,4 @@
+/* Who, in a recorded stack, is the application. */
 #include <fnmatch.h>
 #include <stddef.h>
 

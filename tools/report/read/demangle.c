@@ -1,3 +1,4 @@
+/* Function names as the source spells them. */
 #include <string.h>
 
 #include "tools/lib/memory.h"

@@ -1,3 +1,4 @@
+/* A region's kind and name, from its text in the record. */
 #include <stdlib.h>
 #include <string.h>
 

@@ -1,3 +1,4 @@
+/* Ranks of their own for the processes that MPI_Comm_spawn started. */
 #include <stdlib.h>
 
 #include "tools/lib/memory.h"

@@ -1,11 +1,20 @@
 #include "tools/report/read/timeline.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/timeline_format.h"
 #include "tools/lib/memory.h"
 #include "tools/lib/program.h"
-#include "tools/report/read/timeline_file.h"
+
+/* The rows of the samples beside a record. Nothing in them is trusted. */
+struct timeline_file {
+    FILE *stream;
+    struct timeline_header header;
+    struct timeline_row *row; /* the latest; a NUL follows it */
+    bool damaged;
+};
 
 struct region_state {
     uint64_t calls;
@@ -40,6 +49,82 @@ struct reader {
     timeline_visitor *visit;
     void *context;
 };
+
+static void timeline_file_close(struct timeline_file *file)
+{
+    if (file->stream)
+        fclose(file->stream);
+    free(file->row);
+    *file = (struct timeline_file){0};
+}
+
+static bool read_header(struct timeline_file *file, const struct process *process, const char *path,
+                        struct problem *problem)
+{
+    const struct timeline_header *header = &file->header;
+    if (fread(&file->header, sizeof *header, 1, file->stream) != 1 ||
+        memcmp(header->magic, TIMELINE_MAGIC, sizeof header->magic) != 0)
+        return problem_set(problem, "%s is truncated or damaged; copy it again", path);
+    if (header->version != TIMELINE_VERSION)
+        return problem_set(problem,
+                           "%s has format version %u, and this perfrt reads version %d; use a "
+                           "newer perfrt-report",
+                           path, header->version, TIMELINE_VERSION);
+    if (header->events != process->event_count || header->events > TIMELINE_MAX_EVENTS ||
+        header->start_unix_ns != process->header.start_unix_ns)
+        return problem_set(problem, "%s does not belong to the record beside it", path);
+    return true;
+}
+
+static bool timeline_file_open(struct timeline_file *file, const struct process *process,
+                               struct problem *problem)
+{
+    const char *record = process->path ? process->path : "", *suffix = strrchr(record, '.');
+    const size_t stem =
+        suffix && !strcmp(suffix, RECORD_SUFFIX) ? (size_t)(suffix - record) : strlen(record);
+    SCOPED_STRING path = new_string("%.*s" TIMELINE_SUFFIX, (int)stem, record);
+    *file = (struct timeline_file){.stream = fopen(path, "re")};
+    if (!file->stream && errno == ENOENT)
+        return problem_set(problem, "not sampled: the process ended before a sample was due, or no "
+                                    "`perfrt run --timeline` could see it; on a cluster, put that "
+                                    "behind the launcher");
+    if (!file->stream)
+        return problem_set(problem, "cannot read %s: %s", path, strerror(errno));
+    if (!read_header(file, process, path, problem)) {
+        timeline_file_close(file);
+        return false;
+    }
+    file->row = new_array(TIMELINE_MAX_ROW + 1, 1);
+    return true;
+}
+
+static size_t size_needed(const struct timeline_file *file, uint16_t type)
+{
+    if (type == TIMELINE_SAMPLE || type == TIMELINE_FINAL)
+        return sizeof(struct timeline_sample) + file->header.events * sizeof(struct timeline_count);
+    return type == TIMELINE_REGION ? sizeof(struct timeline_region) : sizeof(struct timeline_row);
+}
+
+/* The next row, which is big enough for its type. Null at the end, or at damage. */
+static const struct timeline_row *timeline_file_next(struct timeline_file *file)
+{
+    struct timeline_row *row = file->row;
+    if (!file->stream || fread(row, sizeof *row, 1, file->stream) != 1)
+        return NULL;
+    if (row->size < size_needed(file, row->type) || row->size > TIMELINE_MAX_ROW) {
+        file->damaged = true;
+        return NULL;
+    }
+    const size_t rest = row->size - sizeof *row;
+    ((char *)row)[row->size] = '\0';
+    return fread(row + 1, 1, rest, file->stream) == rest ? row : NULL;
+}
+
+static void timeline_file_rewind(struct timeline_file *file)
+{
+    if (file->stream)
+        fseek(file->stream, sizeof file->header, SEEK_SET);
+}
 
 bool timeline_exists(const struct process *process)
 {

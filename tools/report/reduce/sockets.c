@@ -24,12 +24,17 @@ uint32_t socket_scope_of(const struct socket_results *results, const char *regio
     return key ? key->id : results->scope_count;
 }
 
+static const char *kept_text(struct socket_results *results, const char *text,
+                             const char *otherwise)
+{
+    return keyset_add(&results->texts, 0, text ? text : otherwise)->text;
+}
+
 static struct socket_host *add_host(struct socket_results *results, const struct process *process)
 {
     const struct key *key = keyset_add(&results->machines, 0, machine_of(process));
     if (key->uses == 1)
-        APPEND(results->hosts, results->host_count)->name =
-            new_string("%s", process->host ? process->host : "");
+        APPEND(results->hosts, results->host_count)->name = kept_text(results, process->host, "");
     return &results->hosts[key->id];
 }
 
@@ -44,11 +49,6 @@ static uint32_t number_scope(struct socket_results *results, const char *region,
     return key->id;
 }
 
-static struct socket_scope *scope_on(struct socket_host *host, uint32_t scope)
-{
-    return ELEMENT(host->scopes, host->scope_count, scope);
-}
-
 static uint32_t number_event(struct socket_results *results, const struct process_event *event)
 {
     const struct key *key = keyset_add(&results->names, 0, event->name);
@@ -56,14 +56,8 @@ static uint32_t number_event(struct socket_results *results, const struct proces
         if (results->events[e].id == key->id)
             return e;
     *APPEND(results->events, results->event_count) = (struct socket_event_name){
-        key->text, event->unit ? new_string("%s", event->unit) : NULL, key->id, false};
+        key->text, event->unit ? kept_text(results, event->unit, NULL) : NULL, key->id, false};
     return results->event_count - 1;
-}
-
-static const char *kept_text(struct socket_results *results, const char *text,
-                             const char *otherwise)
-{
-    return keyset_add(&results->texts, 0, text ? text : otherwise)->text;
 }
 
 static void add_cell(struct socket_results *results, struct socket_cell *cell, struct value count,
@@ -94,7 +88,7 @@ static void add_spans(struct socket_results *results, struct socket_host *host,
                       const struct process *process, const struct socket_spans *spans)
 {
     const uint32_t number = number_scope(results, spans->region, spans->kind);
-    struct socket_scope *scope = scope_on(host, number);
+    struct socket_scope *scope = ELEMENT(host->scopes, host->scope_count, number);
     host->sockets = host->sockets ? host->sockets : spans->sockets;
     if (spans->sockets != host->sockets || (spans->region && !spans->spans) ||
         overlaps(scope, spans))
@@ -134,11 +128,13 @@ static void add_threads(struct socket_results *results, struct socket_host *host
     uint32_t *ids = process_event_ids(process, &results->names);
     for (uint32_t t = 0; t < process->thread_count; t++) {
         const struct thread *thread = &process->threads[t];
-        totals_add(&scope_on(host, WHOLE_RUN)->threads, ids, thread->counts, process->event_count);
+        totals_add(&ELEMENT(host->scopes, host->scope_count, WHOLE_RUN)->threads, ids,
+                   thread->counts, process->event_count);
         for (uint32_t r = 0; r < thread->region_count; r++) {
             const struct region *region = &thread->regions[r];
             if (!region_is_recursive(thread, region))
-                add_region(scope_on(host, number_scope(results, region->name, region->kind)),
+                add_region(ELEMENT(host->scopes, host->scope_count,
+                                   number_scope(results, region->name, region->kind)),
                            process, region, ids);
         }
     }
@@ -210,10 +206,7 @@ void socket_results_free(struct socket_results *results)
             free(host->scopes[s].threads.by_event);
         }
         free(host->scopes);
-        free(host->name);
     }
-    for (uint32_t e = 0; e < results->event_count; e++)
-        free(results->events[e].unit);
     free(results->hosts);
     free(results->scopes);
     free(results->events);

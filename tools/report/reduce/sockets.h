@@ -8,8 +8,8 @@ enum { WHOLE_RUN = 0, EVERY = -1 };
 
 struct socket_event_name {
     const char *name;
-    char *unit;  /* null for a plain count */
-    uint32_t id; /* in `names` */
+    const char *unit; /* null for a plain count */
+    uint32_t id;      /* in `names` */
     bool level;
 };
 
@@ -40,7 +40,7 @@ struct socket_scope {
 };
 
 struct socket_host {
-    char *name;
+    const char *name;
     uint32_t sockets; /* 0 if nobody read them */
     double longest_process;
     struct socket_scope *scopes; /* by position in the scope names */

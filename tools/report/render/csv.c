@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "tools/lib/csv_cell.h"
-#include "tools/lib/memory.h"
 #include "tools/report/render/render.h"
 
 struct field {

@@ -2,7 +2,6 @@
 #include "tools/report/render/formats.h"
 
 #include "tools/lib/display.h"
-#include "tools/lib/memory.h"
 #include "tools/lib/terminal.h"
 #include "tools/report/render/render.h"
 #include "tools/report/sections/sections.h"

@@ -1,9 +1,8 @@
-#include "tools/report/render/gathered.h"
-
+/* Gathers each table for the sheets that people read. */
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/lib/memory.h"
+#include "tools/report/render/render.h"
 
 static void begin(struct sheet *sheet, const struct part *part)
 {
@@ -36,11 +35,10 @@ static void put(struct sheet *sheet, const struct cell *cell)
                                text ? new_string("%s", text) : NULL};
 }
 
-static void note(struct sheet *sheet, const char *label, const char *text)
+static void note(struct sheet *sheet, const char *label, char *text)
 {
     struct gathered *table = sheet->state;
-    *APPEND(table->notes, table->note_count) =
-        (struct gathered_note){label, new_string("%s", text)};
+    *APPEND(table->notes, table->note_count) = (struct gathered_note){label, text};
 }
 
 static bool has_reason(const struct gathered *table, uint32_t column, const char *reason)

@@ -1,7 +1,6 @@
 /* Tables as arrays of objects, written as they come. */
 #include <stdlib.h>
 
-#include "tools/lib/memory.h"
 #include "tools/report/render/render.h"
 
 /* The values since the last cell that tells of their quality. */

@@ -1,7 +1,5 @@
 /* Tables as data for the HTML page. */
 #include "tools/lib/display.h"
-#include "tools/lib/memory.h"
-#include "tools/report/render/gathered.h"
 #include "tools/report/render/render.h"
 
 void page_put_text(struct json *json, const char *key, const char *text)

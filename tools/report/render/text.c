@@ -3,9 +3,7 @@
 
 #include "tools/lib/display.h"
 #include "tools/lib/grid.h"
-#include "tools/lib/memory.h"
 #include "tools/lib/terminal.h"
-#include "tools/report/render/gathered.h"
 #include "tools/report/render/render.h"
 
 static void print_note(const struct sheet *sheet, const char *label, const char *text)

@@ -2,7 +2,6 @@
  * the only slices are the threads' lives, and regions are counters like the events. */
 #include <stdlib.h>
 
-#include "tools/lib/memory.h"
 #include "tools/report/read/timeline.h"
 #include "tools/report/render/formats.h"
 #include "tools/report/sections/sheet.h"

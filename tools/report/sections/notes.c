@@ -1,5 +1,4 @@
 /* What a reader must know to trust the run's numbers. */
-#include "tools/lib/memory.h"
 #include "tools/report/sections/sections.h"
 
 enum { LONGEST_LIST = 8 };

@@ -1,7 +1,6 @@
 /* Where parallel time is lost: between the threads of a construct, and in MPI. */
 #include <stdlib.h>
 
-#include "tools/lib/memory.h"
 #include "tools/report/sections/sections.h"
 
 enum { MOST_CONSTRUCTS = 20, MOST_RANKS = 16 };

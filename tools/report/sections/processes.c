@@ -1,7 +1,6 @@
 /* Every process, thread and region, for programs. It streams, one process at a time. */
 #include <stdlib.h>
 
-#include "tools/lib/memory.h"
 #include "tools/report/read/timeline.h"
 #include "tools/report/sections/sections.h"
 

@@ -2,7 +2,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/lib/memory.h"
 #include "tools/lib/program.h"
 #include "tools/report/reduce/measure.h"
 #include "tools/report/sections/sections.h"

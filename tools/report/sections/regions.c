@@ -1,7 +1,6 @@
 /* The call tree: times with their spread over threads, then single calls, counts and metrics. */
 #include <stdlib.h>
 
-#include "tools/lib/memory.h"
 #include "tools/report/sections/sections.h"
 
 enum { NAME_WIDTH = 24 };

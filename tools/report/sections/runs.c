@@ -2,7 +2,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/lib/memory.h"
 #include "tools/report/sections/sections.h"
 
 static int earliest_first(const void *left, const void *right, void *runs)

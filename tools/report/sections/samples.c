@@ -1,5 +1,4 @@
 /* A timeline: a row for each interval of a thread, and within it for each active region. */
-#include "tools/lib/memory.h"
 #include "tools/report/read/timeline.h"
 #include "tools/report/sections/sections.h"
 

@@ -1,7 +1,5 @@
 #include "tools/report/sections/sections.h"
 
-#include "tools/lib/memory.h"
-
 /* In the order in which they are shown. NAME stands for NAME_section. */
 #define EACH_SECTION(DO)                                                                           \
     DO(placement)                                                                                  \

@@ -1,21 +1,5 @@
 #include "tools/report/sections/sheet.h"
 
-#include <stdarg.h>
-
-#include "tools/lib/memory.h"
-
-void put_note(struct sheet *sheet, const char *label, const char *format, ...)
-{
-    struct builder note;
-    va_list arguments;
-    va_start(arguments, format);
-    vfprintf(builder_start(&note), format, arguments);
-    va_end(arguments);
-    SCOPED_STRING text = builder_finish(&note);
-    if (sheet->note)
-        sheet->note(sheet, label, text);
-}
-
 void put_texts(struct sheet *sheet, const char *name, const char *const texts[], uint32_t count)
 {
     IN_LIST(sheet, .name = name)

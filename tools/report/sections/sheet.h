@@ -3,6 +3,7 @@
 #pragma once
 
 #include "tools/lib/json.h"
+#include "tools/lib/memory.h"
 #include "tools/report/reduce/overview.h"
 
 enum format {
@@ -65,7 +66,7 @@ struct sheet {
     void (*begin)(struct sheet *sheet, const struct part *part);
     void (*put)(struct sheet *sheet, const struct cell *cell);
     void (*end)(struct sheet *sheet, enum part_kind kind);
-    void (*note)(struct sheet *sheet, const char *label, const char *text); /* may be null */
+    void (*note)(struct sheet *sheet, const char *label, char *text); /* frees it; may be null */
     void (*draw)(const struct sheet *sheet, const struct gathered *table);
     struct json *json;
     void *state;
@@ -100,7 +101,8 @@ static inline struct value value_of_id(int64_t id)
 
 /* For people, under the table that is open. An empty label goes on with the note before, and
  * without one it is a caption. */
-PRINTF(3, 4) void put_note(struct sheet *sheet, const char *label, const char *format, ...);
+#define put_note(sheet, label, ...)                                                                \
+    ((sheet)->note ? (sheet)->note(sheet, label, new_string(__VA_ARGS__)) : (void)0)
 
 void put_texts(struct sheet *sheet, const char *name, const char *const texts[], uint32_t count);
 

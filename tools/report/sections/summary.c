@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "tools/lib/display.h"
-#include "tools/lib/memory.h"
 #include "tools/report/sections/sections.h"
 
 enum { TOP_REGIONS = 5, PATH_WIDTH = 28 };

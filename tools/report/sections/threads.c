@@ -1,7 +1,6 @@
 /* A run's programs, and where each thread ran, why, and what it counted. */
 #include <stdlib.h>
 
-#include "tools/lib/memory.h"
 #include "tools/report/sections/sections.h"
 
 /* Enough for one thread a CPU on a large node. */

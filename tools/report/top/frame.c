@@ -3,7 +3,6 @@
 #include <time.h>
 
 #include "tools/lib/display.h"
-#include "tools/lib/memory.h"
 #include "tools/report/render/render.h"
 #include "tools/report/top/top.h"
 

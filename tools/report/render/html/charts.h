@@ -33,3 +33,6 @@ void html_timeline_add(struct html_timeline *timeline, const struct process *pro
 
 /* Writes the page's data, and frees the timeline. */
 void html_timeline_finish(struct html_timeline *timeline, struct json *json);
+
+/* The files of page/ as one document, which page/embed cuts in two where the data goes. */
+extern const unsigned char html_page_before_data[], html_page_after_data[];

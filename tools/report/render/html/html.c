@@ -3,11 +3,9 @@
 #include <string.h>
 
 #include "base/version.h"
-#include "tools/lib/memory.h"
 #include "tools/report/reduce/measure.h"
 #include "tools/report/render/formats.h"
 #include "tools/report/render/html/charts.h"
-#include "tools/report/render/html/page.h"
 #include "tools/report/render/render.h"
 #include "tools/report/sections/sections.h"
 

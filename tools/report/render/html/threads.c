@@ -2,7 +2,6 @@
  * columns fit, and which regions deserve one. */
 #include <stdlib.h>
 
-#include "tools/lib/memory.h"
 #include "tools/report/render/html/charts.h"
 #include "tools/report/render/render.h"
 

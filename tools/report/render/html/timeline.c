@@ -1,7 +1,6 @@
 /* The samples of a run, summed into a fixed number of lanes and bins. */
 #include <stdlib.h>
 
-#include "tools/lib/memory.h"
 #include "tools/report/read/timeline.h"
 #include "tools/report/render/html/charts.h"
 #include "tools/report/render/render.h"

@@ -2,8 +2,7 @@
 
 #include "tools/lib/display.h"
 #include "tools/lib/memory.h"
-#include "tools/report/render/likwid/run.h"
-#include "tools/report/render/likwid/sheet.h"
+#include "tools/report/render/likwid/tables.h"
 
 #define RUNTIME "Runtime (RDTSC)"
 

@@ -1,10 +1,10 @@
-#include "tools/report/render/likwid/run.h"
-
+/* Sums a run's counts by hardware thread. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "tools/lib/memory.h"
 #include "tools/lib/program.h"
+#include "tools/report/render/likwid/tables.h"
 
 static void note(struct likwid_run *run, char *text)
 {

@@ -1,13 +1,11 @@
-#include "tools/report/render/likwid/sheet.h"
-
-#include <math.h>
+/* LIKWID's frames and its CSV. */
 #include <stdarg.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "tools/lib/display.h"
 #include "tools/lib/memory.h"
+#include "tools/report/render/likwid/tables.h"
 
 char *likwid_number(double value)
 {
@@ -20,13 +18,10 @@ char *likwid_number(double value)
 
 void likwid_sheet_text(struct likwid_sheet *sheet, const char *format, ...)
 {
-    struct builder cell;
     va_list arguments;
     va_start(arguments, format);
-    vfprintf(builder_start(&cell), format, arguments);
+    APPEND(sheet->cells, sheet->count)->text = display_formatted("", format, arguments);
     va_end(arguments);
-    SCOPED_STRING text = builder_finish(&cell);
-    *APPEND(sheet->cells, sheet->count) = (struct likwid_cell){display_escaped(text, ""), false};
 }
 
 void likwid_sheet_number(struct likwid_sheet *sheet, double value)

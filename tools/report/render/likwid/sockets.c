@@ -1,10 +1,10 @@
-#include "tools/report/render/likwid/sockets.h"
-
+/* Socket-wide values in LIKWID's columns. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "backends/event_spelling.h"
 #include "tools/lib/memory.h"
+#include "tools/report/render/likwid/tables.h"
 
 void likwid_sockets_read(struct likwid_sockets *sockets, const struct report *report)
 {

@@ -4,8 +4,7 @@
 #include "tools/lib/display.h"
 #include "tools/lib/memory.h"
 #include "tools/report/read/timeline.h"
-#include "tools/report/render/likwid/run.h"
-#include "tools/report/render/likwid/sheet.h"
+#include "tools/report/render/likwid/tables.h"
 
 struct period {
     struct likwid_row row;

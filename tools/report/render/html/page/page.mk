@@ -10,7 +10,7 @@ $(OBJ)/$(PAGE)/page.c: $(PAGE)/embed $(PAGE_FILES) $(PAGE)/
 	$(call step,GEN)
 	$Q$< $(PAGE_FILES) >$@
 
-$(OBJ)/$(PAGE)/page.o: $(OBJ)/$(PAGE)/page.c tools/report/render/html/page.h Makefile
+$(OBJ)/$(PAGE)/page.o: $(OBJ)/$(PAGE)/page.c tools/report/render/html/charts.h Makefile
 	$(call step,CC)
 	$Q$(CC) $(LANGUAGE) $(TARGET_FLAGS) $(CPPFLAGS) $(CFLAGS) $(REQUIRED_CFLAGS) -c $< -o $@
 
