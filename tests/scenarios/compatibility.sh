@@ -51,6 +51,24 @@ test_a_record_of_version_2() {
         '["node01",true,[[["solve"],1],[["solve","größe"],1],[["unfinished"],0],[["step"],5],[["step","halo, \"east\""],5]]]'
 }
 
+# report.json is what the perfrt that wrote these records made of them; see tests/records/make-job.
+test_a_job_of_version_1() {
+    local job=$RECORDS/job-version-1 format
+    "$PERFRT" report "$job" --format json >new.json
+    expect_equal "$(jq -c --slurpfile new new.json '[paths(type != "object" and type != "array") as $path |
+        select(getpath($path) != ($new[0] | getpath($path))) | $path]' "$job/report.json")" '[]' "changed members"
+    expect_json '[.processes[].threads[].regions[].kind] | unique' '["call","marker","mpi","openmp"]' new.json
+    expect_json '[.processes[] | .rank, (.samples | length > 20), .memory]' \
+        '[0,true,{"peak_bytes":null},1,true,{"peak_bytes":null}]' new.json
+    expect_json '.node[0] | [., (.regions[] | select(.name == "solve"))] | map(.counts."energy-pkg")' '[7,7]' new.json
+
+    for format in table csv html samples trace; do
+        expect_status 0 "$PERFRT" report "$job" --format "$format"
+        expect_contains "$stdout" MPI_Allreduce
+        expect_lacks "$stdout" "Peak memory"
+    done
+}
+
 expect_the_old_programs_regions() {
     expect_json '.processes | map(.threads[0].regions | map(select(.calls > 0) | [.path, .calls]))' \
         '[[[["outer"],2],[["outer","inner"],1]]]'

@@ -2,16 +2,20 @@
 
 test_a_slower_run_fails_the_gate() {
     "$PERFRT" run -q -o quick -- true
-    "$PERFRT" run -q -o slow -- sleep 0.3
-    # On a loaded machine either may have taken longer.
-    local order=(quick slow)
-    "$PERFRT" diff quick slow --format json >both.json
-    [[ $(query '.metric.change > 0' both.json) == true ]] || order=(slow quick)
-    expect_status 0 "$PERFRT" diff "${order[@]}"
-    expect_matches "$stdout" 'wall time .* \+[0-9.]+%'
-    expect_status 1 "$PERFRT" diff "${order[@]}" --fail-above 0%
+    cp -r quick slow
+    # The same record, a minute longer by its own clock: see docs/record-format.md.
+    local record=(slow/*/*.perfrt) end rate i
+    end=$(od -An -tu8 -j72 -N8 "${record[0]}")
+    rate=$(od -An -tf8 -j80 -N8 "${record[0]}")
+    end=$((end + 60 * $(printf %.0f "$rate")))
+    for i in {0..7}; do
+        printf '%b' "$(printf '\\x%02x' $((end >> 8 * i & 255)))"
+    done | dd of="${record[0]}" bs=1 seek=72 conv=notrunc status=none
+    expect_status 0 "$PERFRT" diff quick slow
+    expect_matches "$stdout" 'wall time .* \+60.0 s +\+[0-9.]+%'
+    expect_status 1 "$PERFRT" diff quick slow --fail-above 0%
     expect_contains "$stdout" "Regression: the run's wall time went from"
-    expect_status 0 "$PERFRT" diff "${order[1]}" "${order[0]}" --fail-above 0 --format json
+    expect_status 0 "$PERFRT" diff slow quick --fail-above 0 --format json
     expect_json '[.verdict, .limit == 0, .metric.unit]' '["passed",true,"s"]' stdout
 }
 

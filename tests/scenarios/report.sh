@@ -129,3 +129,18 @@ test_saved_counts_take_another_group() {
     expect_json '.processes[0].threads[0] | [.metrics.Twice == 2 * .counts["task-clock"], .metrics.Faults]' \
         '[true,null]' stdout
 }
+
+test_peak_memory_is_in_every_format() {
+    "$PERFRT" run -q -- dd if=/dev/zero of=/dev/null bs=100000000 count=1 iflag=fullblock status=none
+    local bytes
+    bytes=$(query '.processes[0].memory.peak_bytes')
+    expect_between "$bytes" 100e6 999e6
+    expect_status 0 "$PERFRT" report
+    expect_matches "$stdout" "Peak memory.* dd [0-9]+ +$(((bytes + 500000) / 1000000)) MB"
+    expect_status 0 "$PERFRT" report --format csv
+    expect_matches "$stdout" ",peak_bytes,coverage.*,$bytes,"
+    "$PERFRT" report --format html --output page.html
+    need_command chromium node
+    node "$ROOT/tests/html/browser.mjs" page.html 'column("memory", "Peak memory")' >seen.json
+    expect_json '[.errors, .results[0]]' "[[],[\"$(((bytes + 500000) / 1000000)) MB\"]]" seen.json
+}

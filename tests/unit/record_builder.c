@@ -140,6 +140,16 @@ struct record_region *build_automatic(const struct record_thread *thread,
     return region;
 }
 
+struct record_tally *build_tally(const char *name, const char *key, const void *owner,
+                                 uint64_t value)
+{
+    const record_ref name_ref = build_text(RECORD_TEXT_STRING, name);
+    const record_ref key_ref = key ? build_text(RECORD_TEXT_STRING, key) : 0;
+    struct record_tally *tally = build_block(RECORD_TALLY, sizeof *tally);
+    *tally = (struct record_tally){tally->block, name_ref, key_ref, ref_of(owner), .value = value};
+    return tally;
+}
+
 const char *save_record(const char *name)
 {
     free(saved_path);

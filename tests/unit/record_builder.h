@@ -31,6 +31,10 @@ struct record_region *build_automatic(const struct record_thread *thread,
                                       const struct record_region *parent, const char *name,
                                       double seconds);
 
+/* `key` and `owner` may be null. */
+struct record_tally *build_tally(const char *name, const char *key, const void *owner,
+                                 uint64_t value);
+
 record_ref ref_of(const void *block);
 
 /* Writes the record into the test's directory. The path lasts until the next call. */
