@@ -83,4 +83,4 @@ $(FOREIGN)/java/%.class: tests/programs/java/%.java
 	$(call step,JAVAC)
 	$Qjavac -d $(@D) $<
 
-$(BUILD)/lint/tests/programs/mpi/%: LINT_FLAGS += $(call package_cflags,mpich)
+$(BUILD)/lint/tests/programs/mpi/% $(BUILD)/lint/tests/records/job.c.%: LINT_FLAGS += $(call package_cflags,mpich)

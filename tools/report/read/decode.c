@@ -139,6 +139,7 @@ static bool decode_event(struct decoder *decoder, const void *data, uint32_t *in
     event->available = block->column != RECORD_NO_COLUMN && !block->reason;
     event->cpu_time = block->flags & RECORD_EVENT_CPU_TIME;
     event->user_only = block->flags & RECORD_EVENT_USER_ONLY;
+    event->position = *index;
     event->column = block->column;
     event->running_column = block->running_column;
     event->scale = block->scale;

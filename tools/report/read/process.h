@@ -12,7 +12,8 @@
 struct process_event {
     const char *name, *unit, *reason, *remedy;
     bool available, cpu_time, user_only;
-    bool level; /* a reading, such as a temperature, that has no sum */
+    bool level;        /* a reading, such as a temperature, that has no sum */
+    uint32_t position; /* among all of the record's events, which is how a timeline has them */
     int32_t column, running_column;
     double scale;
     double marker_cost; /* what an empty region counts; taken off each call of a region */

@@ -70,7 +70,8 @@ static bool read_header(struct timeline_file *file, const struct process *proces
                            "%s has format version %u, and this perfrt reads version %d; use a "
                            "newer perfrt-report",
                            path, header->version, TIMELINE_VERSION);
-    if (header->events != process->event_count || header->events > TIMELINE_MAX_EVENTS ||
+    if (header->events != process->event_count + process->socket_event_count ||
+        header->events > TIMELINE_MAX_EVENTS ||
         header->start_unix_ns != process->header.start_unix_ns)
         return problem_set(problem, "%s does not belong to the record beside it", path);
     return true;
@@ -194,7 +195,8 @@ static void survey(const struct reader *reader, struct track *track,
     if (!is_final && !lies_between(sample, track->last_sample, track->end))
         return;
     for (uint32_t e = 0; e < reader->process->event_count; e++)
-        *(is_final ? &track->events[e].final : &track->events[e].last) = sample->counts[e].value;
+        *(is_final ? &track->events[e].final : &track->events[e].last) =
+            sample->counts[reader->process->events[e].position].value;
     if (is_final)
         return;
     track->last_sample = (double)sample->ns;
@@ -204,7 +206,8 @@ static void survey(const struct reader *reader, struct track *track,
 
 static bool is_late(const struct reader *reader, uint32_t event)
 {
-    return event < TIMELINE_MAX_EVENTS && (reader->file.header.late_events >> event & 1);
+    const uint32_t position = reader->process->events[event].position;
+    return position < TIMELINE_MAX_EVENTS && (reader->file.header.late_events >> position & 1);
 }
 
 /* What a late counter missed is the total less its final reading. If that went on counting through
@@ -240,7 +243,7 @@ static struct value count_up_to(const struct reader *reader, struct track *track
     const struct value total = track->thread->counts[e];
     struct event_state *state = &track->events[e];
     const double now = (double)sample->ns, earlier = state->sum;
-    double sum = sample->counts[e].value * state->factor + state->head;
+    double sum = sample->counts[event->position].value * state->factor + state->head;
     if (event->cpu_time)
         sum = possible_cpu_ns(sum, earlier, now - track->at, total.number - (track->end - now));
     if (event->scale == 1)
@@ -249,7 +252,7 @@ static struct value count_up_to(const struct reader *reader, struct track *track
     state->sum = sum < earlier ? earlier : sum;
 
     const double counted = state->sum - earlier,
-                 coverage = fmax(0, fmin(sample->counts[e].coverage, 1));
+                 coverage = fmax(0, fmin(sample->counts[event->position].coverage, 1));
     if (is_late(reader, e) && track->at == track->start)
         return value_covering(isnan(total.number) ? NAN : counted, 0);
     /* Without any coverage, other events had the hardware. */
