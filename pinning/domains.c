@@ -20,7 +20,8 @@ static uint32_t class_of(const struct topology_cpu *cpu, uint32_t sibling, enum 
 {
     if (order == ORDER_COMPACT)
         return 0;
-    return sibling << 16 | (order == ORDER_FAST_FIRST ? cpu->core_kind : 0u);
+    const uint32_t rank = cpu->core_rank ? cpu->core_rank : UINT16_MAX;
+    return sibling << 16 | (order == ORDER_FAST_FIRST ? rank : 0u);
 }
 
 bool domain_list(const struct machine *machine, struct domain domain, enum cpu_order order,

@@ -22,7 +22,8 @@ enum { NO_DOMAIN = UINT16_MAX, TOPOLOGY_MAX_CACHES = 16 };
 struct topology_cpu {
     uint16_t number; /* the OS's */
     uint16_t core;
-    uint16_t core_kind;            /* 0 is the fastest */
+    uint16_t core_kind;            /* CPUs of no known kind come last */
+    uint16_t core_rank;            /* 1 is the fastest kind; 0 if hwloc does not rank it */
     uint16_t domain[DOMAIN_KINDS]; /* only the NUMA node can be NO_DOMAIN */
     uint16_t most_mhz;             /* of its kind; 0 if unknown */
 };

@@ -90,7 +90,7 @@ static hwloc_obj_t nearest_memory(hwloc_obj_t object)
 
 static void read_core_kind(hwloc_topology_t tree, hwloc_obj_t pu, struct topology_cpu *cpu)
 {
-    cpu->core_kind = cpu->most_mhz = 0;
+    cpu->core_kind = cpu->core_rank = cpu->most_mhz = 0;
 #if HWLOC_API_VERSION >= 0x20400
     int efficiency = -1;
     unsigned count = 0;
@@ -98,8 +98,10 @@ static void read_core_kind(hwloc_topology_t tree, hwloc_obj_t pu, struct topolog
     const int kind = hwloc_cpukinds_get_by_cpuset(tree, pu->cpuset, 0);
     if (kind >= 0)
         hwloc_cpukinds_get_info(tree, (unsigned)kind, NULL, &efficiency, &count, &facts, 0);
-    if (efficiency >= 0)
-        cpu->core_kind = (uint16_t)(hwloc_cpukinds_get_nr(tree, 0) - 1 - kind);
+    const int kinds = hwloc_cpukinds_get_nr(tree, 0);
+    const bool ranked = efficiency >= 0 && kinds > 1;
+    cpu->core_kind = (uint16_t)(kind < 0 ? kinds : ranked ? kinds - 1 - kind : kind);
+    cpu->core_rank = ranked ? cpu->core_kind + 1 : 0;
     for (unsigned i = 0; i < count; i++)
         if (!strcmp(facts[i].name, "FrequencyMaxMHz"))
             cpu->most_mhz = (uint16_t)strtoul(facts[i].value, NULL, 10);

@@ -23,7 +23,7 @@ static void start(void)
         for (uint16_t sibling = 0; sibling < 2 - slow; sibling++) {
             const uint16_t number = core + sibling * CORES;
             cpus[topology.cpu_count++] = (struct topology_cpu){
-                number, core, slow, {0, core / 6, core / 6, core / 3, node}, 0};
+                number, core, slow, slow + 1, {0, core / 6, core / 6, core / 3, node}, 0};
             cpuset_add(&whole, number);
             if (number % 3 && core > 3)
                 cpuset_add(&some, number);

@@ -109,7 +109,7 @@ test_recorded_hybrid_machine() {
     need_recorded_machines
     export HWLOC_XMLFILE=$MACHINES/20em64t-hybrid-1p6c2t+2ca4co1t/topology.xml
     expect_equal "$(resolved auto)" 0,2,4,6,8,10,12,13,14,15,16,17,18,19,1,3,5,7,9,11
-    expect_matches "$("$PERFRT" topology)" 'fast +6  0-11.*slow +8  12-19'
+    expect_matches "$("$PERFRT" topology)" ' 1 +[0-9.-]+ +6  0-11.* 2 +[0-9.-]+ +8  12-19'
 }
 
 test_a_cgroup_leaves_domain_numbers_alone() {
@@ -134,7 +134,41 @@ test_more_than_three_kinds_of_core_are_told_apart() {
         cpu=$((cpu + 1))
     done
     expect_status 0 env HWLOC_FSROOT="$PWD/root" "$PERFRT" topology
-    [[ $stdout == *Kind* || $stdout == *Rank* ]] || skip "this hwloc knows no kinds of core"
+    [[ $stdout == *Rank* ]] || skip "this hwloc knows no kinds of core"
     expect_equal "$(sed '1,/Rank  *GHz/d' stdout | awk '{ print $5, $6, $8 }' | paste -sd,)" \
         "5 2.81 0,3 3.90 1,4 2.81 2,2 3.90 3,1 4.00 4"
+}
+
+# describe_kinds MASK:MHZ...: four CPUs; a kind without MHZ has no clock.
+describe_kinds() {
+    local kind cpu sets='nodeset="0x1" complete_nodeset="0x1"' all='cpuset="0xf" complete_cpuset="0xf"'
+    {
+        echo '<?xml version="1.0" encoding="UTF-8"?>'
+        echo '<topology version="2.0">'
+        echo "<object type=\"Machine\" os_index=\"0\" $all $sets>"
+        echo "<object type=\"NUMANode\" os_index=\"0\" $all $sets/>"
+        for cpu in 0 1 2 3; do
+            echo "<object type=\"PU\" os_index=\"$cpu\" cpuset=\"0x$((1 << cpu))\" complete_cpuset=\"0x$((1 << cpu))\" $sets/>"
+        done
+        echo '</object>'
+        for kind; do
+            echo "<cpukind cpuset=\"${kind%:*}\">"
+            [[ -z ${kind#*:} ]] || echo "<info name=\"FrequencyMaxMHz\" value=\"${kind#*:}\"/>"
+            echo '</cpukind>'
+        done
+        echo '</topology>'
+    } >kinds.xml
+    export HWLOC_XMLFILE=$PWD/kinds.xml
+    "$PERFRT" topology --json >kinds.json
+}
+
+test_a_kind_has_no_rank_that_hwloc_does_not_give() {
+    describe_kinds 0x4:3000 0x8:5000
+    [[ $(query .core_kinds kinds.json) != 1 ]] || skip "this hwloc knows no kinds of core"
+    expect_json '[.cpus[].kind_rank]' '[null,null,2,1]' kinds.json
+    expect_equal "$("$PERFRT" topology --resolve auto)" 3,2,0,1
+    expect_matches "$("$PERFRT" topology)" '- +- +2  0-1.* 2 +3.00 +1  2.* 1 +5.00 +1  3'
+    describe_kinds 0xc:3000 0x3:
+    expect_json '[.core_kinds, [.cpus[].kind_rank]]' '[2,[null,null,null,null]]' kinds.json
+    expect_equal "$("$PERFRT" topology --resolve auto)" 0,1,2,3
 }

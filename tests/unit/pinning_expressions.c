@@ -28,8 +28,12 @@ static void make_machine(uint32_t sockets, uint32_t caches, uint32_t cores)
     context = (struct resolve_context){.topology = get_table, .place = {-1, -1, -1, -1}};
     for (uint32_t i = 0; i < 2 * cores; i++) {
         const uint32_t core = i / 2, socket = core * sockets / cores;
-        table[i] = (struct topology_cpu){
-            core + i % 2 * cores, core, 0, {0, socket, socket, core * caches / cores, socket}, 0};
+        table[i] = (struct topology_cpu){core + i % 2 * cores,
+                                         core,
+                                         0,
+                                         0,
+                                         {0, socket, socket, core * caches / cores, socket},
+                                         0};
         cpuset_add(&context.job, i);
     }
     context.binding = context.job;
@@ -193,7 +197,7 @@ Test(pinning_expressions, auto_gives_each_cpu_to_one_rank)
 Test(pinning_expressions, auto_takes_fast_cores_first)
 {
     for (uint32_t i = 0; i < 16; i++)
-        table[i].core_kind = table[i].core % 4 < 2;
+        table[i].core_rank = 1 + (table[i].core % 4 < 2);
     expect_text(resolved("AUTO"), "2,3,6,7,0,1,4,5,10,11,14,15,8,9,12,13");
 }
 

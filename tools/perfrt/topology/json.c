@@ -25,6 +25,10 @@ static void put_cpu(struct json *json, const struct machine *machine,
     put_domain_index(json, "cache", cpu->domain[DOMAIN_CACHE]);
     put_domain_index(json, "numa", cpu->domain[DOMAIN_NUMA]);
     json_put_integer(json, "kind", cpu->core_kind);
+    if (cpu->core_rank)
+        json_put_integer(json, "kind_rank", cpu->core_rank);
+    else
+        json_put_null(json, "kind_rank");
     json_put_flag(json, "allowed", cpuset_has(&machine->allowed, cpu->number));
 }
 

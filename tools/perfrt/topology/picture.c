@@ -87,18 +87,11 @@ static void print_summary(const struct machine *machine)
     print_labelled("Allowed");
 }
 
-/* More kinds get their rank, and their clock to show how far apart they are. */
-enum { MOST_NAMED_KINDS = 3 };
-
-static int print_kind(const struct topology *topology, const struct topology_cpu *cpu)
+/* hwloc only orders the kinds, so their clocks show how far apart they are. */
+static int print_kind(const struct topology_cpu *cpu)
 {
-    const uint32_t kind = cpu->core_kind;
-    if (topology->core_kinds <= MOST_NAMED_KINDS)
-        return printf("%-*s", CELL_WIDTH,
-                      kind == 0                          ? "fast"
-                      : kind + 1 == topology->core_kinds ? "slow"
-                                                         : "middle");
-    const int width = printf("%-*u", CELL_WIDTH, kind + 1);
+    const int width = cpu->core_rank ? printf("%-*u", CELL_WIDTH, cpu->core_rank)
+                                     : printf("%-*s", CELL_WIDTH, "-");
     return width + (cpu->most_mhz ? printf("%-*.2f", CELL_WIDTH, cpu->most_mhz / 1e3)
                                   : printf("%-*s", CELL_WIDTH, "-"));
 }
@@ -130,7 +123,7 @@ static void print_row(const struct machine *machine, const struct topology_cpu *
                                                    : domain_name(domain).text);
     }
     if (topology->core_kinds > 1)
-        column += print_kind(topology, first);
+        column += print_kind(first);
     column += printf("%5d  ", end[-1].core - first->core + 1);
 
     struct cpuset cpus = {0};
@@ -152,9 +145,7 @@ void topology_print_picture(const struct machine *machine)
     putchar('\n');
     for (size_t i = 0; i < COUNT_OF(columns); i++)
         printf("%-*s", CELL_WIDTH, columns[i].title);
-    printf("%sCores  CPUs\n", topology->core_kinds > MOST_NAMED_KINDS ? "Rank   GHz    "
-                              : topology->core_kinds > 1              ? "Kind   "
-                                                                      : "");
+    printf("%sCores  CPUs\n", topology->core_kinds > 1 ? "Rank   GHz    " : "");
 
     const struct topology_cpu *const last = topology->cpus + topology->cpu_count;
     for (const struct topology_cpu *first = topology->cpus, *end; first < last; first = end) {
