@@ -7,18 +7,24 @@
 #include "base/memory.h"
 #include "base/symbols.h"
 #include "base/sys.h"
+#include "wrappers/imports.h"
 
-static const char *const *stand_ins_for(const char *path)
+static bool is_a_tool(const object *loaded)
 {
-    struct span file = span_of(path ? path_file_name(path) : "");
-    if (span_skip(&file, "liblikwid"))
-        return likwid_stand_ins;
-    return span_skip(&file, "libpapi") ? papi_stand_ins : NULL;
+    return symbols_entry_in(loaded, "likwid_markerInit") ||
+           symbols_entry_in(loaded, "PAPI_hl_region_begin");
+}
+
+/* A result other than 0 ends dl_iterate_phdr(), which returns it. */
+static int judge_if_holder(object *loaded, size_t size, void *address)
+{
+    (void)size;
+    return !object_holds(loaded, address) ? 0 : is_a_tool(loaded) ? 1 : -1;
 }
 
 bool handles_concern(const void *address)
 {
-    return stand_ins_for(objects_path_of(address));
+    return dl_iterate_phdr(judge_if_holder, (void *)address) > 0;
 }
 
 static int protection_at(const object *loaded, uintptr_t address)
@@ -37,8 +43,6 @@ static bool point_at(const object *loaded, const Elf64_Sym *symbol, const void *
 {
     const uint64_t offset = (uintptr_t)function - loaded->dlpi_addr;
     Elf64_Addr *const value = (Elf64_Addr *)&symbol->st_value;
-    if (*value == offset)
-        return true;
     const uintptr_t page_size = memory_page_size(), page = (uintptr_t)value & -page_size;
     const int protection = protection_at(loaded, (uintptr_t)value);
     if (sys(mprotect, page, page_size, protection | PROT_WRITE) < 0)
@@ -48,23 +52,71 @@ static bool point_at(const object *loaded, const Elf64_Sym *symbol, const void *
     return true;
 }
 
-static int redirect(object *loaded, size_t size, void *unused)
+struct takeover {
+    const object *tool, *importer;
+    const struct import *import;
+    bool changed, failed;
+};
+
+static void each_stand_in(stand_in_visitor *visit, struct takeover *takeover)
 {
-    (void)size, (void)unused;
-    for (const char *const *name = stand_ins_for(loaded->dlpi_name); name && *name; name++) {
-        const Elf64_Sym *symbol = symbols_entry_in(loaded, *name);
-        const void *ours = symbol ? symbols_find_within(*name, likwid_stand_ins) : NULL;
-        if (ours && !point_at(loaded, symbol, ours)) {
-            log_warn_once("markers that the program finds with dlsym() in %s are not measured, as "
-                          "its symbols cannot be written; link the program to it",
-                          path_file_name(loaded->dlpi_name));
-            break;
-        }
-    }
+    likwid_each_stand_in(visit, takeover);
+    papi_each_stand_in(visit, takeover);
+}
+
+static void replace_symbol(const char *name, void *function, void *context)
+{
+    struct takeover *const takeover = context;
+    const Elf64_Sym *const symbol = symbols_entry_in(takeover->tool, name);
+    if (!symbol || takeover->tool->dlpi_addr + symbol->st_value == (uintptr_t)function)
+        return;
+    takeover->changed = true;
+    takeover->failed |= !point_at(takeover->tool, symbol, function);
+}
+
+static void replace_import(const char *name, void *function, void *context)
+{
+    struct takeover *const takeover = context;
+    if (!strcmp(name, takeover->import->name))
+        takeover->failed |= !imports_write(takeover->importer, takeover->import->entry, function);
+}
+
+static void rebind(const struct import *import, void *context)
+{
+    struct takeover *const takeover = context;
+    takeover->import = import;
+    if (object_holds(takeover->tool, *import->entry))
+        each_stand_in(replace_import, takeover);
+}
+
+static int rebind_importer(object *loaded, size_t size, void *context)
+{
+    (void)size;
+    struct takeover *const takeover = context;
+    takeover->importer = loaded;
+    symbols_each_reference(loaded, rebind, takeover);
+    return 0;
+}
+
+/* The program, and a preload that comes before ours, keep their own definitions. */
+static int redirect(object *loaded, size_t size, void *context)
+{
+    (void)size;
+    bool *const is_past_us = context;
+    struct takeover takeover = {.tool = loaded};
+    if (*is_past_us && is_a_tool(loaded))
+        each_stand_in(replace_symbol, &takeover);
+    *is_past_us = *is_past_us || object_holds(loaded, (const void *)redirect);
+    if (takeover.changed)
+        dl_iterate_phdr(rebind_importer, &takeover);
+    if (takeover.failed)
+        log_warn_once("some markers of %s are not measured, as the system forbids changing its "
+                      "symbols; build the program with perfrt's markers",
+                      path_file_name(loaded->dlpi_name));
     return 0;
 }
 
 void handles_redirect(void)
 {
-    dl_iterate_phdr(redirect, NULL);
+    dl_iterate_phdr(redirect, &(bool){false});
 }

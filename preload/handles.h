@@ -1,14 +1,28 @@
-/* Makes another tool's library give our stand-ins to dlsym(), which with a handle looks past the
- * preload. A hook on dlsym() would change what RTLD_NEXT and RTLD_DEFAULT mean for every caller, so
- * the library's own symbol table is changed instead. */
+/* Leads the calls of another tool's markers to our stand-ins. These are not exported, or a program
+ * that probes for the tool would find it where it is absent. Instead the tool's own symbol table is
+ * changed, and the imports that are already bound to it. That also reaches dlsym() with a handle,
+ * and plug-ins that were opened with RTLD_DEEPBIND. */
 #pragma once
 
 #include <stdbool.h>
 
-/* Null-terminated names of the stand-ins. */
-extern const char *const likwid_stand_ins[], *const papi_stand_ins[];
+typedef void stand_in_visitor(const char *name, void *function, void *context);
 
-/* Whether the object that holds `address` is such a library. Quick. */
+/* For a list of X(result, name, parameters, arguments, value). */
+/* NOLINTBEGIN(bugprone-macro-parentheses): declarators */
+#define DEFINE_STAND_IN(result, name, parameters, arguments, value)                                \
+    static result stand_in_##name parameters                                                       \
+    {                                                                                              \
+        return value;                                                                              \
+    }
+/* NOLINTEND(bugprone-macro-parentheses) */
+#define VISIT_STAND_IN(result, name, parameters, arguments, value)                                 \
+    visit(#name, (void *)stand_in_##name, context);
+
+void likwid_each_stand_in(stand_in_visitor *visit, void *context);
+void papi_each_stand_in(stand_in_visitor *visit, void *context);
+
+/* Whether the object that holds `address` is such a tool's library. Quick. */
 bool handles_concern(const void *address);
 
 /* Changes all that are loaded. Needs the lock. */

@@ -36,9 +36,9 @@ static void configure(void)
     log_mute(was_muted || process.header->rank > 0);
     add(functions_start());
     add(choice.mpi ? mpi_calls_start() : NULL);
+    handles_redirect();
     if (wrapping)
         imports_redirect();
-    handles_redirect();
     log_mute(was_muted);
     configured = true;
 }
@@ -69,14 +69,15 @@ __attribute__((no_sanitize("address", "thread"))) void __gmon_start__(void)
     if (!configured)
         return;
 #endif
-    /* Libraries that start before this one may call a wrapped function. */
-    if (!configured && environment_get(setting_name(SETTING_WRAP)) && !lock_is_mine()) {
+    const bool has_markers = handles_concern(__builtin_return_address(0));
+    /* Libraries that start before this one may call a marker or a wrapped function. */
+    if (!configured && (has_markers || environment_get(setting_name(SETTING_WRAP))) &&
+        !lock_is_mine()) {
         next();
         process_ready();
     }
     if (!configured)
         return;
-    const bool has_markers = handles_concern(__builtin_return_address(0));
     if (!(wrapping || has_markers) || !(lock_is_mine() || process_ready()))
         return;
     if (has_markers)

@@ -10,7 +10,6 @@
 #include "markers/perfrt.h"
 #include "markers/regions.h"
 #include "preload/handles.h"
-#include "preload/pass_through.h"
 
 enum { PAPI_OK = 0, PAPI_EINVAL = -1, PAPI_ENOTRUN = -9 };
 
@@ -119,4 +118,7 @@ static int read_inside(const char *text, size_t length)
 
 PAPI_ENTRIES(DEFINE_STAND_IN)
 
-const char *const papi_stand_ins[] = {PAPI_ENTRIES(STAND_IN_NAME) NULL};
+void papi_each_stand_in(stand_in_visitor *visit, void *context)
+{
+    PAPI_ENTRIES(VISIT_STAND_IN)
+}

@@ -34,7 +34,7 @@ static bool is_spared(const object *loaded)
            (folder >= length && !memcmp(path + folder - length, "/lib/perfrt/", length));
 }
 
-static bool store(const object *loaded, void **entry, void *value)
+bool imports_write(const object *loaded, void **entry, void *value)
 {
     const uintptr_t page_size = memory_page_size(), page = (uintptr_t)entry & -page_size;
     bool is_writable = false, is_protected = false;
@@ -94,7 +94,7 @@ static void redirect(const struct import *import, void *context)
                       import->name, name_of(scan->loaded));
     void *wrapper =
         binding == BINDING_FOUND ? family->wrapper(function, target, scan->loaded) : NULL;
-    if (wrapper && !store(scan->loaded, import->entry, wrapper))
+    if (wrapper && !imports_write(scan->loaded, import->entry, wrapper))
         log_warn_once("calls of %s from %s are not measured, as its import cannot be written; "
                       "build it with -fPIC",
                       import->name, name_of(scan->loaded));

@@ -22,5 +22,8 @@ void imports_spare(const void *address);
 /* Redirects the objects that were loaded since the last call. All must be relocated. */
 void imports_redirect(void);
 
+/* Sets one import of a relocated object, also where the loader has protected it. */
+bool imports_write(const object *loaded, void **entry, void *value);
+
 /* Warns if an object has escaped that. */
 void imports_warn_of_missed(void);

@@ -218,3 +218,34 @@ test_a_redirected_library_can_still_run_its_other_functions() {
     expect_equal "$(paste -sd, stdout)" "0 0,check 1,0 0"
     expect_json "$REGIONS" '[[["work",2]]]'
 }
+
+test_a_probe_finds_no_tool_that_is_absent() {
+    compile "$SOURCES/probe.c" -ldl -o app
+    expect_status 0 preloaded ./app
+    expect_equal "$stdout" "0 0 0 0"
+}
+
+test_markers_in_a_constructor_and_in_a_deeply_bound_plug_in() {
+    need_real_likwid
+    need_plain_build
+    compile -shared -fPIC -I"$STAGE/include/perfrt/likwid" -x c - -llikwid -Wl,-z,now,-z,relro -o plug.so <<'END'
+#include <likwid.h>
+__attribute__((constructor)) static void work(void)
+{
+    likwid_markerInit();
+    likwid_markerStartRegion("plug");
+    likwid_markerStopRegion("plug");
+}
+END
+    compile -D_GNU_SOURCE -x c - -ldl -o deep <<'END'
+#include <dlfcn.h>
+int main(void) { return !dlopen("./plug.so", RTLD_NOW | RTLD_DEEPBIND); }
+END
+    compile -Wl,--no-as-needed ./plug.so -x c - -o linked <<<'int main(void) { return 0; }'
+    local program
+    for program in ./deep ./linked; do
+        rm -rf perfrt.out
+        expect_status 0 preloaded "$program"
+        expect_json "$REGIONS" '[[["plug",1]]]'
+    done
+}
