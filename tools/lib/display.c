@@ -176,3 +176,27 @@ void display_paragraph(FILE *out, uint32_t width, const char *label, const char 
         rest = end + strspn(end, " ");
     } while (*rest);
 }
+
+char *display_csv_cell(const char *text)
+{
+    char *safe = display_escaped(text ? text : "", "\n");
+    const char first = safe[strspn(safe, " \n")];
+    const bool formula = first && strchr("=+-@", first);
+    /* Some spreadsheets split at semicolons or spaces, which would start a new cell. */
+    if (!formula && !strpbrk(safe, "\",; \n"))
+        return safe;
+    char *cell = new_array(strlen(safe) + 2, 2), *end = stpcpy(cell, formula ? "\"'" : "\"");
+    for (const char *at = safe; *at; *end++ = *at++)
+        if (*at == '"')
+            *end++ = '"';
+    *end = '"';
+    free(safe);
+    return cell;
+}
+
+void csv_put_cell(FILE *out, const char *text, const char *end)
+{
+    SCOPED_STRING cell = display_csv_cell(text);
+    fputs(cell, out);
+    fputs(end, out);
+}

@@ -31,3 +31,8 @@ char *display_for_shell(const char *word);
 /* Prints `label`, then the escaped text, wrapped at `width` and aligned after the label. */
 PRINTF(4, 5)
 void display_paragraph(FILE *out, uint32_t width, const char *label, const char *format, ...);
+
+/* A cell that stays text in a spreadsheet; empty for null. The second call writes it, and then
+ * `end`: a comma, or "\r\n" after the last of a row. */
+char *display_csv_cell(const char *text);
+void csv_put_cell(FILE *out, const char *text, const char *end);

@@ -16,19 +16,23 @@ static int gravity(const struct value *value)
     return isnan(value->number) ? 3 : value->partial ? 2 : value->estimated;
 }
 
+static void take_marks(struct value *value, const struct value *input)
+{
+    if (input->estimated && (!value->estimated || input->coverage < value->coverage))
+        value->coverage = input->coverage;
+    value->estimated |= input->estimated;
+    value->partial |= input->partial;
+    value->may_have_wrapped |= input->may_have_wrapped;
+}
+
 void value_limit(struct value *value, struct value input)
 {
     if (gravity(&input) > gravity(value))
         value->excuse = input.excuse;
-    if (isnan(value->number) || isnan(input.number)) {
+    if (isnan(value->number) || isnan(input.number))
         *value = value_unavailable(value->excuse);
-        return;
-    }
-    if (input.estimated && (!value->estimated || input.coverage < value->coverage))
-        value->coverage = input.coverage;
-    value->estimated |= input.estimated;
-    value->partial |= input.partial;
-    value->may_have_wrapped |= input.may_have_wrapped;
+    else
+        take_marks(value, &input);
 }
 
 void value_add(struct value *sum, struct value part)
@@ -37,26 +41,29 @@ void value_add(struct value *sum, struct value part)
     sum->number += part.number;
 }
 
-void total_add_value(struct total *total, struct value part)
+void total_add(struct total *total, double part)
 {
-    if (isnan(part.number)) {
-        if (!total->unknown++ || !total->sum.excuse.reason)
-            total->sum.excuse = part.excuse;
+    if (isnan(part)) {
+        total->unknown++;
         return;
     }
-    if (!total->known || part.number < total->min)
-        total->min = part.number;
-    if (!total->known || part.number > total->max)
-        total->max = part.number;
-    if (total->unknown)
-        part.excuse = total->sum.excuse;
-    value_add(&total->sum, part);
+    if (!total->known || part < total->min)
+        total->min = part;
+    if (!total->known || part > total->max)
+        total->max = part;
+    total->sum.number += part;
     total->known++;
 }
 
-void total_add(struct total *total, double part)
+void total_add_value(struct total *total, struct value part)
 {
-    total_add_value(total, value_of(part));
+    /* Why a part is missing matters more than why one is inexact. */
+    if (isnan(part.number) ? !total->unknown || !total->sum.excuse.reason
+                           : !total->unknown && gravity(&part) > gravity(&total->sum))
+        total->sum.excuse = part.excuse;
+    if (!isnan(part.number))
+        take_marks(&total->sum, &part);
+    total_add(total, part.number);
 }
 
 struct value total_value(const struct total *total)

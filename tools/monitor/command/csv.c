@@ -1,7 +1,7 @@
 /* Rows as one RFC 4180 table. */
 #include <math.h>
 
-#include "tools/lib/csv_cell.h"
+#include "tools/lib/display.h"
 #include "tools/lib/memory.h"
 #include "tools/monitor/command/rows.h"
 

@@ -10,44 +10,42 @@ static bool lacks(const struct record_columns *missing, int32_t column)
     return column == RECORD_NO_COLUMN || (missing->bits[column / 64] >> column % 64 & 1);
 }
 
-static struct value read_count(const struct process_event *event, const uint64_t *values,
-                               const struct record_columns *missing)
+/* `count` starts as zeros. It is filled in place, as a large job has millions. */
+static void read_count(struct value *count, const struct process_event *event,
+                       const uint64_t *values, const struct record_columns *missing)
 {
-    if (!event->available || lacks(missing, event->column))
-        return VALUE_UNKNOWN;
-    const double counted = (double)values[event->column] * event->scale;
     const int32_t times = event->running_column;
-    if (times == RECORD_NO_COLUMN)
-        return value_of(counted);
-    if (lacks(missing, times) || lacks(missing, times + 1))
-        return VALUE_UNKNOWN;
-
-    const double running = (double)values[times];
-    const double missed = (double)(int64_t)values[times + 1];
+    const bool known =
+        event->available && !lacks(missing, event->column) &&
+        (times == RECORD_NO_COLUMN || !(lacks(missing, times) || lacks(missing, times + 1)));
+    count->number = known ? (double)values[event->column] * event->scale : NAN;
+    if (!known || times == RECORD_NO_COLUMN)
+        return;
+    const double running = (double)values[times], missed = (double)(int64_t)values[times + 1];
     const double coverage = multiplexed_coverage(running, running + missed);
-    return coverage > 0 ? value_covering(counted / coverage, coverage) : VALUE_UNKNOWN;
+    if (coverage < 1)
+        *count = value_covering(coverage > 0 ? count->number / coverage : NAN, coverage);
 }
 
-static struct value region_cpu_time(const struct process *process,
-                                    const struct process_event *event,
-                                    const struct record_region *region,
-                                    const struct record_columns *missing)
+static double region_cpu_time(const struct process *process, const struct process_event *event,
+                              const struct record_region *region,
+                              const struct record_columns *missing)
 {
     const int32_t away = process->header.away_column;
     if (!event->available || lacks(missing, event->column) || lacks(missing, away))
-        return VALUE_UNKNOWN;
+        return NAN;
     const double ticks = (double)region->ticks - (double)(int64_t)region->values[away];
-    return value_of(ticks > 0 ? ticks * 1e9 / process->header.ticks_per_second : 0);
+    return ticks > 0 ? ticks * 1e9 / process->header.ticks_per_second : 0;
 }
 
 struct value *counts_of_thread(const struct process *process, const struct record_thread *thread)
 {
     struct value *counts = new_array(process->event_count, sizeof *counts);
     for (uint32_t e = 0; e < process->event_count; e++)
-        counts[e] =
-            thread->flags & RECORD_THREAD_READ
-                ? read_count(&process->events[e], thread->values, &thread->missing_in_totals)
-                : VALUE_UNKNOWN;
+        if (thread->flags & RECORD_THREAD_READ)
+            read_count(&counts[e], &process->events[e], thread->values, &thread->missing_in_totals);
+        else
+            counts[e].number = NAN;
     return counts;
 }
 
@@ -57,9 +55,10 @@ struct value *counts_of_region(const struct process *process, const struct recor
     struct value *counts = new_array(process->event_count, sizeof *counts);
     for (uint32_t e = 0; e < process->event_count; e++) {
         const struct process_event *event = &process->events[e];
-        counts[e] = event->cpu_time
-                        ? region_cpu_time(process, event, region, &thread->missing_in_regions)
-                        : read_count(event, region->values, &thread->missing_in_regions);
+        if (event->cpu_time)
+            counts[e].number = region_cpu_time(process, event, region, &thread->missing_in_regions);
+        else
+            read_count(&counts[e], event, region->values, &thread->missing_in_regions);
     }
     return counts;
 }

@@ -209,11 +209,17 @@ char *cpus_text(const struct cpuset *set)
     return text;
 }
 
+/* Not through a set, all of whose bits would be visited for each thread of a large job. */
 char *thread_cpus_text(const struct thread *thread)
 {
-    struct cpuset set = {0};
-    thread_add_cpus(thread, &set);
-    return cpus_text(&set);
+    char *text = new_array(thread->cpu_count + 1, sizeof "8191,"), *end = text;
+    for (uint32_t i = 0; i < thread->cpu_count; i++) {
+        const uint32_t cpu = thread->cpus[i];
+        const bool follows = i && thread->cpus[i - 1] + 1 == cpu;
+        if (!follows || i + 1 == thread->cpu_count || thread->cpus[i + 1] != cpu + 1)
+            end += snprintf(end, sizeof ",8191", "%s%u", follows ? "-" : i ? "," : "", cpu);
+    }
+    return text;
 }
 
 const char **region_path(const struct thread *thread, const struct region *region)

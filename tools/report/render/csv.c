@@ -1,13 +1,13 @@
 /* Nested rows as the lines of one table, written as they come. */
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/lib/csv_cell.h"
+#include "tools/lib/display.h"
 #include "tools/report/render/render.h"
 
 struct field {
-    char *text;     /* may be null */
-    bool is_number; /* so a spreadsheet may compute with it */
+    char *text;     /* as it is written; may be null */
     uint32_t depth; /* of the row with whose end it goes */
 };
 
@@ -34,11 +34,10 @@ static void finish_line(struct sheet *sheet)
     struct csv *csv = sheet->state;
     if (!csv->is_line)
         return;
-    for (uint32_t c = 0; c < csv->columns.count; c++)
-        if (csv->fields[c].is_number || !csv->fields[c].text)
-            fprintf(sheet->out, "%s,", csv->fields[c].text ? csv->fields[c].text : "");
-        else
-            csv_put_cell(sheet->out, csv->fields[c].text, ",");
+    for (uint32_t c = 0; c < csv->columns.count; c++) {
+        fputs_unlocked(csv->fields[c].text ? csv->fields[c].text : "", sheet->out);
+        putc_unlocked(',', sheet->out);
+    }
     csv_put_cell(sheet->out, csv->by_coverage ? csv->coverages : csv->doubts, "\r\n");
     free(csv->coverages);
     free(csv->doubts);
@@ -58,7 +57,12 @@ static char *number_text(struct csv *csv, const struct cell *cell)
     if (value.estimated || value.may_have_wrapped)
         string_append(&csv->doubts, "; ", "%s %s", cell->name,
                       value.may_have_wrapped ? "may have wrapped" : "estimated");
-    return new_string(number == floor(number) && fabs(number) < 1e20 ? "%.0f" : "%.15g", number);
+    char text[32];
+    if (number == floor(number) && fabs(number) < 0x1p63)
+        snprintf(text, sizeof text, "%" PRId64, (int64_t)number);
+    else
+        snprintf(text, sizeof text, "%.15g", number);
+    return allocated(strdup(text));
 }
 
 static void put(struct sheet *sheet, const struct cell *cell)
@@ -76,8 +80,8 @@ static void put(struct sheet *sheet, const struct cell *cell)
     const char *text = cell->type == CELL_FLAG ? (cell->flag ? "true" : "false") : cell->text;
     free(field->text);
     *field =
-        (struct field){.is_number = cell->type == CELL_VALUE, .depth = csv->depth + csv->is_line};
-    field->text = field->is_number ? number_text(csv, cell) : text ? new_string("%s", text) : NULL;
+        (struct field){cell->type == CELL_VALUE ? number_text(csv, cell) : display_csv_cell(text),
+                       csv->depth + csv->is_line};
 }
 
 static void begin(struct sheet *sheet, const struct part *part)

@@ -84,12 +84,15 @@ static void write_csv(const struct results *results)
 }
 
 uint32_t report_with(const struct report *report, void (*write)(const struct results *results),
-                     bool even_if_empty)
+                     enum format format)
 {
-    struct results results;
-    results_read(&results, report);
+    struct results results = {.report = *report};
+    if (format == FORMAT_CSV) /* it has no findings, which take memory for each thread */
+        overview_read(&results.overview, report, NULL, NULL);
+    else
+        results_read(&results, report);
     const uint32_t processes = (uint32_t)results.overview.all.processes;
-    if (processes || even_if_empty)
+    if (processes || format == FORMAT_JSON || format == FORMAT_CSV)
         write(&results);
     results_free(&results);
     return processes;
@@ -103,27 +106,27 @@ static void write_sample_csv(const struct results *results)
 
 uint32_t report_table(const struct report *report)
 {
-    return report_with(report, write_table, false);
+    return report_with(report, write_table, FORMAT_TABLE);
 }
 
 uint32_t report_summary(const struct report *report)
 {
-    return report_with(report, write_summary, false);
+    return report_with(report, write_summary, FORMAT_SUMMARY);
 }
 
 uint32_t report_json(const struct report *report)
 {
-    return report_with(report, write_json, true);
+    return report_with(report, write_json, FORMAT_JSON);
 }
 
 uint32_t report_csv(const struct report *report)
 {
-    return report_with(report, write_csv, true);
+    return report_with(report, write_csv, FORMAT_CSV);
 }
 
 uint32_t report_samples(const struct report *report)
 {
-    return report_with(report, write_sample_csv, true);
+    return report_with(report, write_sample_csv, FORMAT_CSV);
 }
 
 uint32_t run_list(struct catalog *catalog, FILE *out)

@@ -2,9 +2,8 @@
  * memory at a time. */
 #pragma once
 
-#include <stdio.h>
-
 #include "tools/report/findings/findings.h"
+#include "tools/report/sections/sheet.h"
 
 uint32_t report_table(const struct report *report);
 uint32_t report_summary(const struct report *report);
@@ -19,6 +18,6 @@ uint32_t report_trace(const struct report *report);
 /* All of the catalog's runs. */
 uint32_t run_list(struct catalog *catalog, FILE *out);
 
-/* Reads the run for `write`. */
+/* Reads the run for `write`. Programs get their format even if the run has no process. */
 uint32_t report_with(const struct report *report, void (*write)(const struct results *results),
-                     bool even_if_empty);
+                     enum format format);

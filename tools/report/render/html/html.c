@@ -188,5 +188,5 @@ static void write_page(const struct results *results)
 
 uint32_t report_html(const struct report *report)
 {
-    return report_with(report, write_page, false);
+    return report_with(report, write_page, FORMAT_HTML);
 }
