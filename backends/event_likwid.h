@@ -17,3 +17,9 @@ struct likwid_match {
 
 /* Goes through every name of the first source that has a match, so ask for the exact name first. */
 void likwid_match_name(struct span spelled, struct likwid_match *match);
+
+/* What the module likwid_names exports. */
+struct likwid_module {
+    struct vendor_module cores;
+    void (*each_of_sockets)(vendor_visitor *visit, void *context); /* needs no open() */
+};

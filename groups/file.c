@@ -196,46 +196,44 @@ static COLD bool add_place(struct problem *problem, const char *file, uint32_t l
     return problem_set(problem, "%.300s:%u: %s", file, line ? line : 1, cause.text);
 }
 
-/* Reads the line into the group's next free metric. */
-static bool parse_metric(struct group *group, struct span text, uint32_t line,
-                         struct problem *problem)
+/* Names the lines of the lost metrics from `which` to `end`, and the cause of the first. */
+static COLD void tell_lost(const struct group *group, const char *file, uint32_t which,
+                           uint32_t end, struct problem *problem)
 {
-    struct group_metric *const metric = &group->metrics[group->metric_count];
-    if (!metric_line_parse(group, text, metric, problem))
-        return false;
-    metric->line = line;
-    for (const struct group_metric *other = group->metrics; other < metric; other++)
-        if (spans_match(other->name, metric->name) && spans_match(other->unit, metric->unit))
-            return problem_set(problem, "line %u already has a metric '%.*s'", other->line,
-                               SPAN_ARGS(metric->name));
-    return true;
+    const struct group_metric *const lost = &group->metrics[group->metric_count];
+    struct problem cause;
+    metric_line_parse(group, lost[which].formula, &(struct group_metric){0}, &cause);
+    problem_set(problem, "%.300s:%u: the metric is left out: %s", file, lost[which].line,
+                cause.text);
+    for (uint32_t i = which + 1; i < end; i++)
+        text_append(problem->text, sizeof problem->text, "%s%u",
+                    i > which + 1 ? ", " : " (`perfrt groups` says why others are too: line ",
+                    lost[i].line);
+    text_append(problem->text, sizeof problem->text, "%s", end > which + 1 ? ")" : "");
 }
 
-static COLD void tell_lost_metrics(const struct group *group, const char *file, uint32_t line,
-                                   struct problem *problem)
+void group_tell_lost_metric(const struct group *group, const char *file, uint32_t which,
+                            struct problem *problem)
 {
-    const struct problem cause = *problem;
-    problem_set(problem, "%.300s:%u: the metric is left out", file, line);
-    if (group->lost_metrics > 1)
-        text_append(problem->text, sizeof problem->text, ", like %u more", group->lost_metrics - 1);
-    text_append(problem->text, sizeof problem->text, ": %s", cause.text);
+    tell_lost(group, file, which, which + 1, problem);
 }
 
 static void parse_metrics(struct group *group, const char *file, struct problem *problem)
 {
     const uint32_t lines = group->metric_count;
-    struct group_metric first_lost = {0};
     group->metric_count = 0;
     for (uint32_t i = 0; i < lines; i++) {
-        const struct group_metric unread = group->metrics[i];
-        if (parse_metric(group, unread.formula, unread.line, problem))
-            group->metric_count++;
-        else if (!group->lost_metrics++)
-            first_lost = unread;
+        struct group_metric metric, *const first_lost = &group->metrics[group->metric_count];
+        if (!metric_line_parse(group, group->metrics[i].formula, &metric, problem)) {
+            group->lost_metrics++;
+            continue;
+        }
+        metric.line = group->metrics[i].line;
+        memmove(first_lost + 1, first_lost, group->lost_metrics * sizeof metric);
+        group->metrics[group->metric_count++] = metric;
     }
-    /* Later lines have overwritten its cause. */
-    if (group->lost_metrics && !parse_metric(group, first_lost.formula, first_lost.line, problem))
-        tell_lost_metrics(group, file, first_lost.line, problem);
+    if (group->lost_metrics)
+        tell_lost(group, file, 0, group->lost_metrics, problem);
 }
 
 bool group_parse(struct group *group, const char *file, struct span text, struct problem *problem)

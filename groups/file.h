@@ -40,7 +40,7 @@ struct group {
     bool needs_no_smt;       /* REQUIRE_NOHT */
     uint32_t counter_count, metric_count;
     uint32_t lost_metrics; /* lines that are left out of `metrics` for a fault */
-    struct group_metric metrics[GROUP_MAX_METRICS];
+    struct group_metric metrics[GROUP_MAX_METRICS]; /* after those that were read, the lost lines */
     struct group_counter counters[GROUP_MAX_COUNTERS]; /* last, for group_size_for() */
 };
 
@@ -69,6 +69,10 @@ static inline bool counter_is_plain(const struct group_counter *counter)
 /* A fault reads "FILE:LINE: cause". One in a metric costs only that metric: the result is true, and
  * `problem` tells of the `lost_metrics`. */
 bool group_parse(struct group *group, const char *file, struct span text, struct problem *problem);
+
+/* The same for one of the lost metrics alone. */
+void group_tell_lost_metric(const struct group *group, const char *file, uint32_t which,
+                            struct problem *problem);
 
 /* Moves the next line from `rest` into `line`, untrimmed, whichever line ends the text has. */
 bool group_next_line(struct span *rest, struct span *line);

@@ -4,6 +4,7 @@
 
 #include "base/ascii.h"
 #include "base/cpu_id.h"
+#include "groups/machine.h"
 #include "groups/models.h"
 
 struct span likwid_architectures(const char *cpu)
@@ -12,19 +13,23 @@ struct span likwid_architectures(const char *cpu)
     return models_find(models_table("likwid"), cpu, &model) ? model.directories : span_of(NULL);
 }
 
+/* perf's names start with a small letter, or hold other signs. */
 static bool is_likwid_name(struct span event)
 {
     for (size_t i = 0; i < event.length; i++)
-        if (!strchr("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_", event.at[i]))
+        if (!ascii_is_letter(event.at[i]) && !ascii_is_digit(event.at[i]) && event.at[i] != '_')
             return false;
-    return memchr(event.at, '_', event.length);
+    return event.length && (ascii_is_upper(event.at[0]) || ascii_is_digit(event.at[0]));
 }
 
 static bool is_unit(struct span counter, const char *unit)
 {
-    return span_skip(&counter, unit) && counter.length &&
-           (ascii_is_digit(counter.at[0]) || span_skip(&counter, "FIX") ||
-            span_skip(&counter, "C"));
+    if (!span_skip(&counter, unit))
+        return false;
+    if (span_skip(&counter, "FIX"))
+        return true;
+    span_skip(&counter, "C");
+    return counter.length && ascii_is_digit(counter.at[0]);
 }
 
 static bool has_options(const struct group_counter *counter)
@@ -103,12 +108,14 @@ static void share_total(struct group *group, uint32_t first, const struct traffi
     for (uint32_t i = first; i < group->counter_count; i++) {
         struct group_counter *const counter = &group->counters[i];
         const struct traffic *const other = traffic_of(counter);
-        if (same_total(row, other))
-            counter->share = (struct group_share){
-                .first = (uint8_t)first,
-                .part = (uint8_t)(channel_of(counter, row) * row->events + (other != row)),
-                .parts = (uint8_t)(count * row->events),
-                .weight = row->bytes};
+        if (!same_total(row, other))
+            continue;
+        const uint64_t lower = channels[0] & ((UINT64_C(1) << channel_of(counter, row)) - 1);
+        counter->share = (struct group_share){
+            .first = (uint8_t)first,
+            .part = (uint8_t)(__builtin_popcountll(lower) * row->events + (other != row)),
+            .parts = (uint8_t)(count * row->events),
+            .weight = row->bytes};
     }
 }
 
@@ -195,19 +202,45 @@ const char *likwid_translation(const struct group_counter *counter)
     return counter->whole ? topdown_event(counter) : fabric_event(counter);
 }
 
-bool likwid_is_for_another_cpu(const struct group_counter *counter)
+uint32_t likwid_doubtful_channels(const struct group_counter *counter)
+{
+    enum { MOST_CHANNELS = 12 };
+    struct span event = counter->event;
+    if (!counter->share.parts || !is_unit(counter->variable, "MBOX") ||
+        !span_skip(&event, "CAS_COUNT_"))
+        return 0;
+    const uint32_t channels = counter->share.parts / traffic_of(counter)->events;
+    return channels < MOST_CHANNELS ? channels : 0;
+}
+
+static bool is_this_cpu(const char *architecture)
 {
     char cpu[CPU_ID_SIZE];
-    if (!fabric_event(counter))
-        return false;
-    const struct span name = likwid_architectures(cpu_id_read(cpu) ? cpu : "");
-    return !span_is(name, "zen") && !span_is(name, "zen2") && !span_is(name, "zen3");
+    return span_is(likwid_architectures(cpu_id_read(cpu) ? cpu : ""), architecture);
+}
+
+bool likwid_suits_this_machine(const struct group_counter *counter)
+{
+    /* Ice Lake has eight channels, though the kernel may show three for each of its four
+     * controllers. */
+    const uint32_t channels = likwid_doubtful_channels(counter);
+    if (channels)
+        return channels >= machine_count_memory_channels() || (channels >= 8 && is_this_cpu("ICX"));
+    return !fabric_event(counter) || is_this_cpu("zen") || is_this_cpu("zen2") ||
+           is_this_cpu("zen3");
+}
+
+bool likwid_knows_event(const struct group_counter *counter)
+{
+    return likwid_is_placeholder(counter) || topdown_event(counter) ||
+           span_is(counter->event, "GENERIC_EVENT");
 }
 
 bool likwid_has_special_counter(const struct group_counter *counter)
 {
-    static const char units[][5] = {"PWR", "TMP", "VTG", "CPMC", "UPMC", "DFC", "UMC",
-                                    "UPI", "QPI", "M2M", "HBM",  "MDEV", "SCF"};
+    static const char units[][6] = {"PWR", "TMP",   "VTG",   "CPMC", "UPMC", "DFC", "UMC", "UPI",
+                                    "QPI", "M2M",   "HBM",   "MDEV", "SCF",  "MDF", "PCU", "IIO",
+                                    "IRP", "IBAND", "IUTIL", "NV",   "CNV",  "PCIE"};
     const struct span name = counter->variable;
     bool outside = false;
     for (size_t skipped = 1; skipped <= 2 && skipped < name.length; skipped++)
@@ -224,6 +257,8 @@ const char *likwid_why_untranslated(const struct group_counter *counter)
         return "a top-down fraction needs TOPDOWN_SLOTS in its group, and takes no options";
     if (traffic_of(counter))
         return "memory traffic is read for whole sockets, and the group adds up only some channels";
+    if (is_unit(counter->variable, "TMP") || is_unit(counter->variable, "VTG"))
+        return "a core's temperature and voltage are not read; thermal-headroom is the package's";
     if (fabric_event(counter) && !has_options(counter))
         return "only Zen 1 to 3 have the event; use the group MEM";
     return "it is a socket's counter, and its event is not translated; give a PMU and its terms";

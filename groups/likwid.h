@@ -13,8 +13,15 @@ void likwid_relate_counters(struct group *group);
 /* perfrt's spelling for one of LIKWID's events that no core's code describes, or null. */
 const char *likwid_translation(const struct group_counter *counter);
 
-/* Whether the translation would count something else on this machine. */
-bool likwid_is_for_another_cpu(const struct group_counter *counter);
+/* The number of memory channels that the counter's group adds up, if some sockets have more; else
+ * 0. Their total then has a name of its own, so that a record has it only where those were all. */
+uint32_t likwid_doubtful_channels(const struct group_counter *counter);
+
+/* False if the translation would count something else on this machine. */
+bool likwid_suits_this_machine(const struct group_counter *counter);
+
+/* Whether the event's name is one that is known here, even if it is not counted. */
+bool likwid_knows_event(const struct group_counter *counter);
 
 /* Whether this is one of LIKWID's events on a counter other than the cores' general and fixed ones,
  * such as MBOX0C0 or PWR0. A core's event may have the same name, and must not be counted in its

@@ -23,27 +23,74 @@ static void count_first_of_socket(const char *name, void *count)
         *(uint32_t *)count += first == cpu;
 }
 
+enum { MOST_PACKAGES = 64 };
+
+struct packages {
+    uint64_t ids[MOST_PACKAGES];
+    uint32_t count;
+};
+
+static void add_package(const char *name, void *context)
+{
+    struct packages *const packages = context;
+    char text[24];
+    uint64_t cpu, id;
+    if (!is_numbered(name, "cpu", &cpu) ||
+        !sysroot_read(text, sizeof text, "/sys/devices/system/cpu/%s/topology/physical_package_id",
+                      name) ||
+        !span_to_number(span_of(text), 10, &id))
+        return;
+    uint32_t i = 0;
+    while (i < packages->count && packages->ids[i] != id)
+        i++;
+    if (i == packages->count && i < MOST_PACKAGES)
+        packages->ids[packages->count++] = id;
+}
+
+/* The numbers have gaps where a socket lacks a controller. */
+static void count_channel(const char *name, void *count)
+{
+    uint64_t channel;
+    if (is_numbered(name, "uncore_imc_", &channel) && channel >= *(uint32_t *)count)
+        *(uint32_t *)count = (uint32_t)channel + 1;
+}
+
 static void count_node(const char *name, void *count)
 {
     uint64_t node;
     *(uint32_t *)count += is_numbered(name, "node", &node);
 }
 
-static uint32_t count_in(const char *directory, void (*visit)(const char *name, void *count))
+static void each_in(const char *directory, void (*visit)(const char *name, void *context),
+                    void *context)
 {
     char path[SYSROOT_PATH_SIZE];
+    if (sysroot_path(path, "/sys/%s", directory))
+        directory_each(path, visit, context);
+}
+
+static uint32_t count_in(const char *directory, void (*visit)(const char *name, void *count))
+{
     uint32_t count = 0;
-    if (sysroot_path(path, "/sys/devices/system/%s", directory))
-        directory_each(path, visit, &count);
+    each_in(directory, visit, &count);
     return count;
 }
 
 uint32_t machine_count_sockets(void)
 {
-    return count_in("cpu", count_first_of_socket);
+    struct packages packages = {.count = 0};
+    each_in("devices/system/cpu", add_package, &packages);
+    return packages.count && packages.count < MOST_PACKAGES
+               ? packages.count
+               : count_in("devices/system/cpu", count_first_of_socket);
 }
 
 uint32_t machine_count_numa_domains(void)
 {
-    return count_in("node", count_node);
+    return count_in("devices/system/node", count_node);
+}
+
+uint32_t machine_count_memory_channels(void)
+{
+    return count_in("bus/event_source/devices", count_channel);
 }

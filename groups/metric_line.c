@@ -4,8 +4,10 @@
 
 #include <string.h>
 
+#include "base/ascii.h"
 #include "groups/file.h"
 #include "groups/formula.h"
+#include "groups/shares.h"
 
 static struct span last_word(struct span text)
 {
@@ -114,68 +116,23 @@ static struct span find_formula(const struct group *group, struct span line,
     return is_remainder ? formula : after_percent;
 }
 
-/* A share is right only within the sum of all its parts. So from the first of them until the sum is
- * whole, a formula may do nothing but add shares. */
 struct reading {
     const struct group *group;
     struct counter_bits inputs;
-    struct counter_bits added; /* to the sum that is open */
-    uint32_t values;           /* that hold pieces of it */
-    const struct group_counter *misused;
+    const struct group_counter *share; /* the first that is read */
 };
-
-/* The first of the added counters whose sum lacks a part or has one twice, or null. */
-static const struct group_counter *unfinished(const struct reading *reading)
-{
-    const struct group_counter *const counters = reading->group->counters;
-    for (uint32_t i = 0; counter_bits_next(&reading->added, &i); i++) {
-        struct counter_bits parts = {0};
-        uint32_t count = 0;
-        for (uint32_t j = 0; counter_bits_next(&reading->added, &j); j++) {
-            if (counters[j].share.first != counters[i].share.first)
-                continue;
-            if (counter_bits_have(&parts, counters[j].share.part))
-                return &counters[j];
-            counter_bits_add(&parts, counters[j].share.part);
-            count++;
-        }
-        if (count != counters[i].share.parts)
-            return &counters[i];
-    }
-    return NULL;
-}
-
-static void misuse(struct reading *reading)
-{
-    uint32_t first = 0;
-    if (!reading->misused && counter_bits_next(&reading->added, &first))
-        reading->misused = &reading->group->counters[first];
-}
 
 static void read_step(const struct formula_step *step, void *context)
 {
     struct reading *const reading = context;
-    bool is_share = false;
-    if (step->kind == STEP_COUNTER) {
-        const struct group_counter *const counter = &reading->group->counters[step->which];
-        counter_bits_add(&reading->inputs, step->which);
-        if (counter->whole)
-            counter_bits_add(&reading->inputs, counter->whole - 1U);
-        is_share = counter->share.parts;
-    }
-
-    if (is_share && !counter_bits_have(&reading->added, step->which)) {
-        counter_bits_add(&reading->added, step->which);
-        reading->values++;
-    } else if (step->kind == STEP_OPERATOR && step->which == '+') {
-        reading->values -= reading->values > 1;
-    } else {
-        misuse(reading);
-    }
-    if (reading->values == 1 && !unfinished(reading)) {
-        reading->added = (struct counter_bits){0};
-        reading->values = 0;
-    }
+    if (step->kind != STEP_COUNTER)
+        return;
+    const struct group_counter *const counter = &reading->group->counters[step->which];
+    counter_bits_add(&reading->inputs, step->which);
+    if (counter->whole)
+        counter_bits_add(&reading->inputs, counter->whole - 1U);
+    if (counter->share.parts && !reading->share)
+        reading->share = counter;
 }
 
 static bool read_formula(const struct group *group, struct group_metric *metric,
@@ -185,12 +142,11 @@ static bool read_formula(const struct group *group, struct group_metric *metric,
     if (!formula_parse(group, metric->formula, read_step, &reading, problem))
         return false;
     metric->inputs = reading.inputs;
-    misuse(&reading);
-    return !reading.misused ||
+    return !reading.share || shares_only_add_up(group, metric->formula, problem) ||
            problem_set(problem,
                        "%.*s is known only in the plain sum of all %u counters of its kind, as "
                        "memory traffic is read for whole sockets",
-                       SPAN_ARGS(reading.misused->variable), reading.misused->share.parts);
+                       SPAN_ARGS(reading.share->variable), reading.share->share.parts);
 }
 
 /* The end of "(estimated)" in "(estimated) A/B", or else the start of the text. */
@@ -209,8 +165,8 @@ static const char *after_remark(const struct group *group, struct span text,
                : text.at;
 }
 
-bool metric_line_parse(const struct group *group, struct span line, struct group_metric *metric,
-                       struct problem *problem)
+static bool parse_whole(const struct group *group, struct span line, struct group_metric *metric,
+                        struct problem *problem)
 {
     const char *const end = line.at + line.length;
     const char *const closing = memrchr(line.at, ']', line.length);
@@ -237,4 +193,35 @@ bool metric_line_parse(const struct group *group, struct span line, struct group
                      is_one_of(metric->name.at[metric->name.length - 1], "*/^(,")))
         return problem_set(problem, "the formula '%.*s' has no name before it", SPAN_ARGS(line));
     return read_formula(group, metric, problem);
+}
+
+/* A name may hold a # too, as in "Port #0 A", "Loads # per call [1] A" or "L2 #misses A". */
+static bool starts_comment(const struct group *group, struct span line, const char *sign,
+                           struct problem *scratch)
+{
+    const struct span before = group_text_between(line.at, sign);
+    const struct span after = {sign + 1, (size_t)(line.at + line.length - sign - 1)};
+    const char *const opening = memrchr(before.at, '[', before.length);
+    struct group_metric metric;
+    if (opening && !memchr(opening, ']', (size_t)(sign - opening)))
+        return false;
+    parse_whole(group, before, &metric, scratch);
+    if (counter_bits_next(&metric.inputs, &(uint32_t){0}) || (opening && metric.formula.length) ||
+        !after.length)
+        return true;
+    /* What precedes it reads no counter, or has a fault. */
+    const bool goes_on = holds_one_of(after, "]") || ascii_is_digit(after.at[0]);
+    if (goes_on || !metric.name.length)
+        return false;
+    return holds_one_of(metric.formula, "+*/^") ||
+           (is_one_of(sign[-1], " \t") && is_one_of(after.at[0], " \t#"));
+}
+
+bool metric_line_parse(const struct group *group, struct span line, struct group_metric *metric,
+                       struct problem *problem)
+{
+    for (size_t i = 1; i < line.length; i++)
+        if (line.at[i] == '#' && starts_comment(group, line, line.at + i, problem))
+            line = group_text_between(line.at, line.at + i);
+    return parse_whole(group, line, metric, problem);
 }

@@ -102,6 +102,35 @@ static bool translate(struct span options, struct span event, char terms[OPTIONS
     return complete;
 }
 
+/* For LIKWID's name of a fixed counter's event, the code with which the kernel takes ANYTHREAD, or
+ * "" if there is none. Null for any other name. */
+static const char *fixed_code(struct span event)
+{
+    static const char codes[][2][22] = {{"INSTR_RETIRED_ANY", "event=0xc0"},
+                                        {"CPU_CLK_UNHALTED_CORE", "event=0x3c"},
+                                        {"CPU_CLK_UNHALTED_REF", "event=0x0,umask=0x3"},
+                                        {"TOPDOWN_SLOTS", ""},
+                                        {"ACTUAL_CPU_CLOCK", ""},
+                                        {"MAX_CPU_CLOCK", ""}};
+    for (size_t i = 0; i < COUNT_OF(codes); i++)
+        if (span_is(event, codes[i][0]))
+            return codes[i][1];
+    return NULL;
+}
+
+const char *counter_why_not_counted(const struct group_counter *counter)
+{
+    if (likwid_has_special_counter(counter))
+        return likwid_why_untranslated(counter);
+    if (span_is(counter->event, "GENERIC_EVENT"))
+        return "GENERIC_EVENT needs CONFIG=HEX, and beside it takes only UMASK=HEX, EDGEDETECT, "
+               "INVERT, THRESHOLD=HEX, KERNEL and ANYTHREAD";
+    if (fixed_code(counter->event))
+        return "a fixed counter takes only KERNEL, and Intel's first three also ANYTHREAD";
+    return "the only options are EDGEDETECT, INVERT, THRESHOLD=HEX, KERNEL and ANYTHREAD; give "
+           "others as the event's terms";
+}
+
 bool counter_with_options(const struct group_counter *counter, char buffer[OPTIONS_EVENT_SIZE],
                           struct span *event)
 {
@@ -111,7 +140,11 @@ bool counter_with_options(const struct group_counter *counter, char buffer[OPTIO
     buffer[0] = '\0';
     const char *const translation = likwid_translation(counter);
     if (translation) {
-        *event = span_of(translation);
+        const uint32_t channels = likwid_doubtful_channels(counter);
+        if (channels)
+            text_append(buffer, OPTIONS_EVENT_SIZE, "%s/name=%s-%uch/", translation, translation,
+                        channels);
+        *event = span_of(channels ? buffer : translation);
         return true;
     }
     if (likwid_has_special_counter(counter) || likwid_is_placeholder(counter)) {
@@ -126,11 +159,15 @@ bool counter_with_options(const struct group_counter *counter, char buffer[OPTIO
 
     char added[OPTIONS_EVENT_SIZE] = "";
     bool kernel = false;
-    const bool known = translate(options, counter->event, added, &kernel);
+    bool known = translate(options, counter->event, added, &kernel);
+    const char *const fixed = added[0] ? fixed_code(counter->event) : NULL;
+    known &= !fixed || (fixed[0] && !strcmp(added, "any=0x1,"));
     struct event_parts parts = parts_of(counter->event);
     /* As an event of cpu/, it is unavailable without a PMU, and not misspelled. */
     if (coded)
         text_append(buffer, OPTIONS_EVENT_SIZE, "cpu/");
+    else if (fixed)
+        text_append(buffer, OPTIONS_EVENT_SIZE, "cpu/%s,", fixed);
     else
         text_append(buffer, OPTIONS_EVENT_SIZE, !parts.terms.at && added[0] ? "cpu/%.*s," : "%.*s/",
                     (int)parts.head.length, parts.head.at);

@@ -12,3 +12,6 @@ enum { OPTIONS_EVENT_SIZE = 512 };
  * is a name that no record has. */
 bool counter_with_options(const struct group_counter *counter, char buffer[OPTIONS_EVENT_SIZE],
                           struct span *event);
+
+/* Why a counter is left out, if it is: for that result, or as it does not suit the machine. */
+const char *counter_why_not_counted(const struct group_counter *counter);

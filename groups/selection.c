@@ -101,17 +101,6 @@ static bool smt_is_active(void)
            active[0] == '1';
 }
 
-static const char *why_not_counted(const struct group_counter *counter)
-{
-    if (likwid_has_special_counter(counter))
-        return likwid_why_untranslated(counter);
-    if (span_is(counter->event, "GENERIC_EVENT"))
-        return "GENERIC_EVENT needs CONFIG=HEX, and beside it takes only UMASK=HEX, EDGEDETECT, "
-               "INVERT, THRESHOLD=HEX, KERNEL and ANYTHREAD";
-    return "the only options are EDGEDETECT, INVERT, THRESHOLD=HEX, KERNEL and ANYTHREAD; give "
-           "others as the event's terms";
-}
-
 /* Without its option an event would count something else, so it is left out. */
 static struct counter_bits countable_events(const struct group *group)
 {
@@ -120,7 +109,7 @@ static struct counter_bits countable_events(const struct group *group)
     struct counter_bits countable = {0};
     for (uint32_t i = 0; i < group->counter_count; i++)
         if (counter_with_options(&group->counters[i], buffer, &event) &&
-            !likwid_is_for_another_cpu(&group->counters[i]))
+            likwid_suits_this_machine(&group->counters[i]))
             counter_bits_add(&countable, i);
     return countable;
 }
@@ -132,11 +121,11 @@ static void warn_of_uncounted(struct selection *selection, const char *file,
     for (uint32_t i = 0; i < group->counter_count; i++) {
         if (counter_bits_have(&settled, i) || likwid_is_placeholder(&group->counters[i]))
             continue;
-        const char *const why = why_not_counted(&group->counters[i]);
+        const char *const why = counter_why_not_counted(&group->counters[i]);
         uint32_t more = 0;
         for (uint32_t j = i + 1; j < group->counter_count; j++) {
             if (counter_bits_have(&settled, j) || likwid_is_placeholder(&group->counters[j]) ||
-                why_not_counted(&group->counters[j]) != why)
+                counter_why_not_counted(&group->counters[j]) != why)
                 continue;
             counter_bits_add(&settled, j);
             more++;
@@ -148,6 +137,26 @@ static void warn_of_uncounted(struct selection *selection, const char *file,
             text_append(text, sizeof text, ", like %u more", more);
         text_append(text, sizeof text, ", as %s", why);
         warn(selection, text);
+    }
+}
+
+static void list_uncounted(struct selection *selection, const struct group *group,
+                           const struct counter_bits *countable)
+{
+    for (uint32_t i = 0; i < group->counter_count; i++) {
+        const struct group_counter *const counter = &group->counters[i];
+        bool is_repeated = false;
+        for (uint32_t j = 0; j < i; j++)
+            is_repeated |= !counter_bits_have(countable, j) &&
+                           spans_match(group->counters[j].event, counter->event);
+        if (is_repeated || counter_bits_have(countable, i) || likwid_knows_event(counter))
+            continue;
+        const char **const list = likwid_has_special_counter(counter)
+                                      ? &selection->uncounted_on_sockets
+                                      : &selection->uncounted_on_cores;
+        const char *const event = memory_keep_text(counter->event);
+        if (event)
+            *list = joined(*list, "\n", event);
     }
 }
 
@@ -188,6 +197,7 @@ static bool add_group(struct selection *selection, const struct group_source *so
         warn(selection, problem->text);
     const struct counter_bits countable = countable_events(group);
     warn_of_uncounted(selection, file, group, countable);
+    list_uncounted(selection, group, &countable);
     for (uint32_t i = 0; i < group->metric_count; i++)
         formula_parse(group, group->metrics[i].formula, supply_variable, selection, problem);
 
@@ -218,7 +228,8 @@ static bool read_group(struct selection *selection, const struct group_source *s
 bool selection_of(struct selection *selection, const char *names, const char *events,
                   struct problem *problem)
 {
-    *selection = (struct selection){.events = ""};
+    *selection =
+        (struct selection){.events = "", .uncounted_on_cores = "", .uncounted_on_sockets = ""};
     struct workspace {
         struct catalog catalog;
         struct problem cause;

@@ -17,6 +17,8 @@ struct selection {
         struct span text; /* of its file, for the record */
     } groups[SELECTION_MAX_GROUPS];
     uint32_t group_count;
+    /* Events that are left out, one a line, whose spelling remains to be checked. */
+    const char *uncounted_on_cores, *uncounted_on_sockets;
     const char *warning;            /* of the events and metrics that were left out, or null */
     uint32_t sockets, numa_domains; /* 0 if unknown, or if no formula reads them */
     bool needs_clock;               /* a formula reads inverseClock */

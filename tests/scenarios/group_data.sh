@@ -131,3 +131,29 @@ test_what_cannot_be_counted_or_read_costs_only_its_metrics() {
     expect_contains "$stderr" "DFC0 is not counted, as only Zen 1 to 3 have the event"
     expect_json '.processes[0].threads[0].metrics | [.One, .Misses]' '[1,null]'
 }
+
+test_a_misspelt_event_stops_the_run_even_if_it_would_not_be_counted() {
+    describe_likwid_cpu ICX
+    export PERFRT_SYSROOT=$PWD/root
+    local counter wrong right
+    while read -r counter wrong right; do
+        printf 'EVENTSET\n%s %s\n' "$counter" "$wrong" >MINE.txt
+        expect_status 125 "$PERFRT" run -g MINE.txt true
+        expect_contains "${stderr^^}" "${right^^}"
+        printf 'EVENTSET\n%s %s\n' "$counter" "$right" >MINE.txt
+        expect_status 0 "$PERFRT" env -g MINE.txt
+    done <<'END'
+PWR0 PWR_PKG_ENERGI PWR_PKG_ENERGY
+MBOX7C0 CAS_CONT_RD CAS_COUNT_RD
+UBOXFIX UNCORE_CLOKTICKS UNCORE_CLOCKTICKS
+CBOX0C0 STALL_NO_TxR_HORZ_CRD_AD_AG0_TGGR0 STALL_NO_TxR_HORZ_CRD_AD_AG0_TGR0
+PMC0:IN_TRANSACTION L1D_REPLACMENT L1D_REPLACEMENT
+END
+}
+
+test_each_faulty_metric_is_named() {
+    printf '%s\n' EVENTSET 'A page-faults' METRICS 'One B' 'Two A' 'Three (A' >MINE.txt
+    capture "$PERFRT" groups MINE.txt
+    expect_contains "$stderr" "MINE.txt:4: the metric is left out: there is no variable 'B'"
+    expect_contains "$stderr" "MINE.txt:6: the metric is left out: the formula ends"
+}

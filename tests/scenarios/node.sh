@@ -245,7 +245,7 @@ test_a_machine_without_sources_says_why() {
     two_sockets
     describe_x86 GenuineIntel 6 143
     expect_status 0 "$PERFRT" run -g MEM,MEM_DP,MEM_SP,ENERGY,UPI,CSTATE "$PROGRAMS/marked_node" +a -a
-    expect_contains "$stderr" "memory controllers"
+    expect_matches "$stderr" "memory\s+controllers"
     expect_json '[.node[], .node_sums[] | (., .regions[]) | .counts[], .metrics[]] | unique' '[null]'
     expect_json '[.processes[0].events[] | select(.socket_wide) | [.available, (.reason, .remedy | type)]] | unique' \
         '[[false,"string","string"]]'
@@ -383,6 +383,37 @@ test_likwids_channel_counters_add_up_to_the_socket() {
     expect_between "$(query '.node[1] | .metrics.Read / .counts."mem-read-bytes"')" 0.999999 1.000001
 }
 
+test_six_channels_are_the_socket_only_where_it_has_six() {
+    describe_counting_channels
+    {
+        echo EVENTSET
+        printf 'MBOX%dC0 CAS_COUNT_RD\n' {0..5}
+        printf 'METRICS\nRead [B] %s0\n' "$(printf '64*MBOX%dC0+' {0..5})"
+    } >MINE.txt
+    rm -r root/sys/bus/event_source/devices/uncore_imc_{8..11}
+    expect_status 0 "$PERFRT" run -g MINE.txt -e mem-read-bytes sleep 0.01
+    expect_json '[.. | .Read? | numbers]' '[]'
+    expect_matches "$("$PERFRT" report | tr -s ' \n' ' ')" 'Read: [^:]*: memory traffic is read for whole sockets'
+    rm -r perfrt.out root/sys/bus/event_source/devices/uncore_imc_{6,7}
+    expect_status 0 "$PERFRT" run -g MINE.txt sleep 0.01
+    expect_between "$(query '.node[1] | .metrics.Read / .counts."mem-read-bytes-6ch"')" 0.999999 1.000001
+}
+
+test_a_metric_without_a_value_says_why() {
+    describe_powercap
+    printf '%s\n' EVENTSET 'PWR0 PWR_PKG_ENERGY' 'TMP0 TEMP_CORE' METRICS 'Zero PWR0/0' 'Hot PWR0*TMP0' \
+        'Domains PWR0+num_numadomains' 'Sockets PWR0+num_sockets' >MINE.txt
+    expect_status 0 "$PERFRT" run -g MINE.txt true
+    expect_json '.node[0].metrics.Sockets' 2
+    expect_contains "$(query '.node[0].unavailable.Zero.reason')" "no finite result"
+    expect_contains "$(query '.node[0].unavailable.Hot.reason')" "a core's temperature"
+    expect_contains "$(query '.node[0].unavailable.Domains.reason')" num_numadomains
+    expect_contains "$("$PERFRT" report)" "Zero: its formula has no finite result"
+    expect_status 0 "$STAGE/libexec/perfrt/likwid/likwid-perfctr" -C N:0 -g MINE.txt true
+    expect_contains "$stderr" "Zero is not available: its formula has no finite result"
+    expect_matches "$stdout" 'CPU name:\s+-'
+}
+
 test_a_channel_that_cannot_be_looked_up_spoils_the_sum() {
     local file
     for file in cpumask type; do
@@ -412,7 +443,7 @@ test_one_amd_core_does_not_pass_for_all() {
     describe_x86 AuthenticAMD 25 17
     expect_status 0 "$PERFRT" run -g ENERGY sh -c './energy 1:0 5; ./energy 1 9'
     expect_json '.node[0] | [.counts."energy-pkg", .counts."energy-cores", .metrics."Cores power"]' '[9,null,null]'
-    expect_contains "$stderr" "only one of the"
+    expect_matches "$stderr" "only\s+one\s+of\s+the"
 }
 
 test_another_group_gives_other_socket_wide_metrics() {

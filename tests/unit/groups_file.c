@@ -104,7 +104,9 @@ Test(groups_file, a_fault_has_file_line_and_cause)
         {HEAD "PMC0/2", LOST "a metric is a name"},
         {HEAD "PMC0 / 2", LOST "the formula 'PMC0 / 2' has no name"},
         {HEAD "PMC0 - 2", LOST "the formula 'PMC0 - 2' has no name"},
-        {HEAD "X 1\nX 2", "g.txt:6: the metric is left out: line 5 already has a metric 'X'"},
+        {HEAD "X A\nY 1\nZ B\nW C", "others are too: line 7, 8)"},
+        {HEAD "X PMC9 # was PMC0", LOST "there is no variable 'PMC9'"},
+        {HEAD "X PMC9*2 #was PMC0", LOST "there is no variable 'PMC9'"},
         {HEAD "X [s] (PMC0) 2", LOST "the formula needs an operator"},
         {HEAD "X [s] (PMCO) -2", LOST "there is no variable 'PMCO'"},
     };
@@ -123,4 +125,24 @@ Test(groups_file, limits_are_faults)
         text_append(metrics, sizeof metrics, "M%d 1\n", i);
     cr_expect_str_eq(parsed(events), "g.txt:258: a group has at most 256 events");
     cr_expect_str_eq(parsed(metrics), "g.txt:67: a group has at most 64 metrics");
+}
+
+Test(groups_file, a_comment_may_follow_a_metric_whose_name_may_hold_its_sign)
+{
+    const char *const cases[][2] = {{"F A*2 # was B", "F||A*2;"},
+                                    {"F A*2#B", "F||A*2;"},
+                                    {"F [x] A*2 # was [y] B", "F|x|A*2;"},
+                                    {"F A # times 2", "F||A;"},
+                                    {"F time # not B", "F||time;"},
+                                    {"Port #0 A # B", "Port #0||A;"},
+                                    {"Port 0 #1 A", "Port 0 #1||A;"},
+                                    {"L2 #misses A", "L2 #misses||A;"},
+                                    {"All loads # per call [#] A", "All loads # per call|#|A;"},
+                                    {"F A\nF B", "F||A;F||B;"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        char text[200] = "", expected[200] = "";
+        text_append(text, sizeof text, "EVENTSET\nA a\nB b\nMETRICS\n%s\n", cases[i][0]);
+        text_append(expected, sizeof expected, ";A=a;B=b;%s", cases[i][1]);
+        cr_expect_str_eq(parsed(text), expected);
+    }
 }

@@ -89,10 +89,15 @@ Test(likwid_events, channels_add_up_to_the_socket_once)
         int channels;
         const char *formula;
         double value;
-    } cases[] = {{6, "(R)*64+0*(W)", 6144},
-                 {8, "64*(R+W)", 7680},
-                 {48, "(R)/(W)", 4},
-                 {8, "2*(W)+(R)", 144}};
+    } cases[] = {
+        {6, "(R)*64+0*(W)", 6144},
+        {8, "64*(R+W)", 7680},
+        {48, "(R)/(W)", 4},
+        {8, "2*(W)+(R)", 144},
+        {6, "sum(MBOX0C0,MBOX1C0,MBOX2C0,MBOX3C0,MBOX4C0,MBOX5C0)+0*(W)", 96},
+        {6, "avg(MBOX0C0,MBOX1C0,MBOX2C0,MBOX3C0,MBOX4C0,MBOX5C0)+0*(W)", 16},
+        {6, "64*MBOX0C0+64.0*MBOX1C0+MBOX2C0*6.4e1+640E-1*(MBOX3C0+MBOX4C0+MBOX5C0)+0*(W)", 6144},
+        {6, "sqrt(R+4)-(W)", -14}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         read_channels(0, cases[i].channels - 1, cases[i].formula);
         cr_assert_eq(group.metric_count, 1, "%s", problem.text);
@@ -117,7 +122,13 @@ Test(likwid_events, a_channel_that_no_formula_reads_takes_no_share)
 
 Test(likwid_events, some_channels_never_get_the_total_or_a_share_of_it)
 {
-    const char *const formulas[] = {"MBOX0C0/(R)", "R*64", "2*R", "R+MBOX0C0",
+    const char *const formulas[] = {"MBOX0C0/(R)",
+                                    "R*64",
+                                    "2*R",
+                                    "R+MBOX0C0",
+                                    "-R",
+                                    "1/(MBOX0C0-MBOX1C0)+(R)",
+                                    "MBOX0C0^2+(R)",
                                     "max(MBOX0C0,MBOX1C0,MBOX2C0,MBOX3C0,MBOX4C0,MBOX5C0)"};
     for (size_t i = 0; i < COUNT_OF(formulas); i++) {
         read_channels(0, 5, formulas[i]);
@@ -143,4 +154,11 @@ Test(likwid_events, a_top_down_counter_is_a_fraction_of_the_slots)
                                   &(struct formula_inputs){.counts = {250, 1000}}),
                  25);
     cr_expect_not(spelled("TMA0", "RETIRING", NULL));
+}
+
+Test(likwid_events, a_fixed_counter_takes_anythread)
+{
+    cr_expect(spelled("FIXC1:ANYTHREAD", "CPU_CLK_UNHALTED_CORE",
+                      "cpu/event=0x3c,any=0x1,name='CPU_CLK_UNHALTED_CORE:ANYTHREAD'/"));
+    cr_expect_not(spelled("FIXC2:EDGEDETECT", "CPU_CLK_UNHALTED_REF", NULL));
 }

@@ -10,6 +10,7 @@
 #include "base/cpu_id.h"
 #include "base/launcher.h"
 #include "base/log.h"
+#include "base/sysroot.h"
 #include "groups/models.h"
 #include "tools/lib/program.h"
 #include "tools/likwid/commands.h"
@@ -90,7 +91,8 @@ static void describe_cpu(struct likwid_layout *layout)
     layout->cpu_type = known && models_find(models_built_in(), id, &model)
                            ? without_commas(new_string("%.*s", SPAN_ARGS(model.name)))
                            : layout->cpu_name;
-    struct span rest = span_of(text_of_file("/proc/cpuinfo"));
+    char path[SYSROOT_PATH_SIZE];
+    struct span rest = span_of(sysroot_path(path, "/proc/cpuinfo") ? text_of_file(path) : NULL);
     for (struct span line, key; span_next(&rest, '\n', &line);) {
         if (span_next(&line, ':', &key) && line.at && span_is(key, "model name")) {
             layout->cpu_name = new_string("%.*s", SPAN_ARGS(span_trim(line)));

@@ -10,6 +10,7 @@
 #include "tools/lib/interval_loop.h"
 #include "tools/lib/keyset.h"
 #include "tools/lib/program.h"
+#include "tools/lib/uncounted.h"
 #include "tools/likwid/commands.h"
 #include "tools/likwid/job.h"
 #include "tools/monitor/perfrt-monitor.h"
@@ -114,7 +115,8 @@ int stethoscope_listen(const struct stethoscope *request, struct likwid_layout *
     event_sets_add(&job, request->sets);
     const char *const groups = groups_of(&job);
     settings_load();
-    if (!selection_of(&selection, groups, NULL, &problem))
+    if (!selection_of(&selection, groups, NULL, &problem) ||
+        !uncounted_are_well_spelled(&selection, &problem))
         give_up("%s", problem.text);
     if (selection.warning)
         complain("%s", selection.warning);

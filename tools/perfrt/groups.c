@@ -33,8 +33,11 @@ static bool read_group(struct catalog *catalog, const char *name, struct group_s
     const bool read =
         catalog_find(catalog, span_trim(span_of(name)), source, &problem) &&
         group_parse(group, source->path ? source->path : source->name, source->text, &problem);
-    if (!read || group->lost_metrics) {
-        fflush(stdout);
+    fflush(stdout);
+    if (!read)
+        complain("%s", problem.text);
+    for (uint32_t i = 0; read && i < group->lost_metrics; i++) {
+        group_tell_lost_metric(group, source->path ? source->path : source->name, i, &problem);
         complain("%s", problem.text);
     }
     return read;

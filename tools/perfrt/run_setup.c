@@ -17,6 +17,7 @@
 #include "pinning/request.h"
 #include "tools/lib/installation.h"
 #include "tools/lib/strings.h"
+#include "tools/lib/uncounted.h"
 #include "tools/perfrt/preloading/preloading.h"
 #include "tools/perfrt/run_options.h"
 
@@ -45,7 +46,8 @@ static bool check_for_other_hosts(struct event_list *events, struct problem *pro
 
     if (!selected && !names_another_cpus_group())
         return false;
-    if (!selected || !events_parse(events, selection.events, problem))
+    if (!selected || !events_parse(events, selection.events, problem) ||
+        !uncounted_are_well_spelled(&selection, problem))
         log_warn("going on, since the ranks' hosts may know what this one does not: %s",
                  run_options_reworded(problem));
     return true;
@@ -65,7 +67,8 @@ bool setup_check(bool for_launcher, struct problem *problem)
     if (for_launcher)
         return pin_request_check_syntax(problem) && check_for_other_hosts(&checked_events, problem);
     return pin_request_read(&pinning, problem) && selection_read(&selection, problem) &&
-           events_parse(&checked_events, selection.events, problem);
+           events_parse(&checked_events, selection.events, problem) &&
+           uncounted_are_well_spelled(&selection, problem);
 }
 
 const struct event_list *setup_events(void)

@@ -1,9 +1,10 @@
 /* LIKWID's names for core events, from codes.txt. Many differ from the vendor's, and some that look
- * like the vendor's have another code. */
+ * like the vendor's have another code. Of the events on sockets' counters, only the names are
+ * known. */
 #include <fnmatch.h>
 #include <string.h>
 
-#include "backends/event_vendor.h"
+#include "backends/event_likwid.h"
 #include "base/cpu_id.h"
 
 #define EMBED(name, path)                                                                          \
@@ -11,7 +12,9 @@
 
 EMBED(likwid_processors, "groups/data/likwid.txt");
 EMBED(likwid_codes, "backends/modules/likwid_names/codes.txt");
-__attribute__((visibility("hidden"))) extern const char likwid_processors[], likwid_codes[];
+EMBED(likwid_socket_names, "backends/modules/likwid_names/socket_names.txt");
+__attribute__((visibility("hidden"))) extern const char likwid_processors[], likwid_codes[],
+    likwid_socket_names[];
 
 static struct span processor;
 
@@ -98,5 +101,22 @@ static void close_table(void)
     processor = span_of(NULL);
 }
 
-EXPORT const struct vendor_module perfrt_module_likwid_names = {open_table, find, each,
-                                                                close_table};
+static void each_of_sockets(vendor_visitor *visit, void *context)
+{
+    char name[SPELLING_SIZE] = "";
+    for (struct span rest = span_of(likwid_socket_names), word, others;
+         next_row(&rest, &word, &others);) {
+        do {
+            struct span digits;
+            uint64_t shared = 0;
+            if (memchr(word.at, ':', word.length) && span_next(&word, ':', &digits))
+                span_to_number(digits, 10, &shared);
+            name[shared] = '\0';
+            text_append(name, sizeof name, "%.*s", SPAN_ARGS(word));
+            visit(name, "", context);
+        } while (span_next(&others, ' ', &word));
+    }
+}
+
+EXPORT const struct likwid_module perfrt_module_likwid_names = {
+    {open_table, find, each, close_table}, each_of_sockets};

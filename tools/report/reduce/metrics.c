@@ -7,6 +7,7 @@
 #include "backends/events.h"
 #include "groups/evaluate.h"
 #include "groups/formula.h"
+#include "groups/likwid.h"
 #include "groups/options.h"
 #include "tools/lib/display.h"
 #include "tools/lib/memory.h"
@@ -286,6 +287,16 @@ struct value metric_of_totals(const struct metric_set *set, const struct metric 
     for (uint32_t counter = 0; metric_next_input(metric, &counter); counter++)
         by_counter[counter] = totals_get(counts, (uint32_t)metric->group->events[counter]);
     return metric_of_inputs(set, metric, by_counter, time);
+}
+
+const char *metric_why_left_out(const struct metric *metric, uint32_t counter)
+{
+    const struct group_counter *const which = &metric->group->parsed.counters[counter];
+    char buffer[OPTIONS_EVENT_SIZE];
+    struct span event;
+    const bool left_out =
+        !counter_with_options(which, buffer, &event) || likwid_doubtful_channels(which);
+    return left_out && metric->group->events[counter] < 0 ? counter_why_not_counted(which) : NULL;
 }
 
 const char *metric_lacking_variable(const struct metric_set *set, const struct metric *metric)

@@ -51,6 +51,9 @@ struct value metric_of_totals(const struct metric_set *set, const struct metric 
 struct value metric_of_inputs(const struct metric_set *set, const struct metric *metric,
                               const struct value by_counter[], double time);
 
+/* Why the group itself keeps one of its counters from being counted, or null. */
+const char *metric_why_left_out(const struct metric *metric, uint32_t counter);
+
 /* A variable of the formula that the records cannot supply, or null. */
 const char *metric_lacking_variable(const struct metric_set *set, const struct metric *metric);
 

@@ -193,6 +193,18 @@ struct span overview_lacking_input(const struct overview *overview, const struct
     return span_of(metric_lacking_variable(&overview->metrics, metric));
 }
 
+char *overview_why_lacking(const struct overview *overview, const struct metric *metric)
+{
+    const struct span input = overview_lacking_input(overview, metric);
+    const char *why = NULL;
+    for (uint32_t counter = 0; metric_next_input(metric, &counter); counter++)
+        if (metric_event_name(metric, counter).at == input.at)
+            why = metric_why_left_out(metric, counter);
+    return input.length ? new_string("%.*s was not measured%s%s", (int)input.length, input.at,
+                                     why ? ": " : "", why ? why : "")
+                        : NULL;
+}
+
 bool overview_has_metrics(const struct overview *overview)
 {
     for (uint32_t m = 0; m < overview->metrics.count; m++)

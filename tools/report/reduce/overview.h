@@ -66,4 +66,7 @@ char *overview_settings(const struct overview *overview);
 
 /* The first input of a metric that no process has; empty if there is none. */
 struct span overview_lacking_input(const struct overview *overview, const struct metric *metric);
+
+/* The same as a new sentence, or null. */
+char *overview_why_lacking(const struct overview *overview, const struct metric *metric);
 bool overview_has_metrics(const struct overview *overview);

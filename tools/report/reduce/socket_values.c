@@ -134,7 +134,15 @@ struct value socket_value(struct socket_row row, uint32_t column)
     struct value inputs[GROUP_MAX_COUNTERS];
     for (uint32_t counter = 0; metric_next_input(metric, &counter); counter++)
         inputs[counter] = input_of(row, metric->group->events[counter]);
-    return metric_of_inputs(&row.results->metrics, metric, inputs, socket_time(row));
+    struct value value = metric_of_inputs(&row.results->metrics, metric, inputs, socket_time(row));
+    if (!isnan(value.number))
+        return value;
+    value.excuse = (struct excuse){socket_metric_reason(row, column),
+                                   "`perfrt groups` shows the metric's events and formula"};
+    for (uint32_t counter = 0; metric_next_input(metric, &counter); counter++)
+        if (inputs[counter].excuse.reason == value.excuse.reason)
+            value.excuse = inputs[counter].excuse;
+    return value;
 }
 
 const char *socket_metric_reason(struct socket_row row, uint32_t column)
@@ -142,8 +150,9 @@ const char *socket_metric_reason(struct socket_row row, uint32_t column)
     const struct metric *metric = metric_in(row.results, column);
     for (uint32_t counter = 0; metric_next_input(metric, &counter); counter++) {
         const int32_t id = metric->group->events[counter];
+        const char *const why = metric_why_left_out(metric, counter);
         if (id < 0)
-            return "one of its events was not counted";
+            return why ? why : "one of its events was not counted";
         const struct value input = input_of(row, id);
         if (input.excuse.reason)
             return input.excuse.reason;
@@ -156,5 +165,7 @@ const char *socket_metric_reason(struct socket_row row, uint32_t column)
                    ? "it reads threads' counts, and some of those were not measured"
                    : "it reads threads' counts, which belong to no single socket";
     }
+    if (metric_lacking_variable(&row.results->metrics, metric))
+        return "it reads num_sockets, num_numadomains or inverseClock, which was not measured";
     return "its formula has no finite result, as when it divides by 0";
 }

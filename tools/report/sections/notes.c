@@ -129,7 +129,8 @@ static void write_metric_caveats(struct sheet *sheet, const struct overview *ove
         if (!*input || keyset_add(&inputs, 0, input)->uses > 1)
             continue;
         SCOPED_STRING keys = keys_of(overview, input);
-        put_note(sheet, "Unavailable", "%s: %s was not measured", keys, input);
+        SCOPED_STRING why = overview_why_lacking(overview, &metrics->items[m]);
+        put_note(sheet, "Unavailable", "%s: %s", keys, why);
     }
     keyset_free(&inputs);
     for (uint32_t g = 0; g < metrics->group_count; g++)

@@ -147,6 +147,11 @@ void write_metric_definitions(struct sheet *sheet, const char *name,
                             "%.*s", SPAN_ARGS(metric->group->parsed.counters[counter].variable));
                         put_span(sheet, metric_event_name(metric, counter), variable);
                     }
+                const char *why = NULL;
+                for (uint32_t counter = 0; !why && metric_next_input(metric, &counter); counter++)
+                    why = metric_why_left_out(metric, counter);
+                if (why)
+                    put_text(sheet, why, .name = "unavailable");
                 put_flag(sheet, metric->split, .name = "split");
             }
 }

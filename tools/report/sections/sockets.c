@@ -20,8 +20,7 @@ static void put_columns(struct listing *listing, struct socket_row row, bool met
             put_value(listing->sheet, value, QUANTITY_COUNT, .name = name,
                       .csv = metrics ? sockets->metrics.items[c - first].label : name,
                       .heading = name, .detail = socket_column_unit(sockets, c),
-                      .optional = listing->sheet->format != FORMAT_CSV,
-                      .why = metrics && isnan(value.number) ? socket_metric_reason(row, c) : NULL);
+                      .optional = listing->sheet->format != FORMAT_CSV);
             listing->has_values |= !isnan(value.number);
             listing->wrapped |= value.may_have_wrapped;
             listing->estimated |= value.estimated;

@@ -68,12 +68,8 @@ static void put_total(struct json *json, const struct results *results,
 {
     const struct overview *overview = &results->overview;
     const bool is_metric = measure->kind == MEASURE_METRIC;
-    const struct span lacking =
-        is_metric ? overview_lacking_input(overview, &overview->metrics.items[measure->index])
-                  : span_of("");
     SCOPED_STRING reason =
-        lacking.length ? new_string("%.*s was not measured", (int)lacking.length, lacking.at)
-                       : NULL;
+        is_metric ? overview_why_lacking(overview, &overview->metrics.items[measure->index]) : NULL;
     page_put_text(json, "name", measure->name);
     page_put_text(json, "unit", measure->unit);
     json_put_flag(json, "time", measure->quantity == QUANTITY_NANOSECONDS);

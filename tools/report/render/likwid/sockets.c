@@ -71,6 +71,8 @@ int32_t likwid_socket_metric(const struct likwid_sockets *sockets,
         const struct metric *metric = &sockets->results.metrics.items[m];
         if (spans_match(metric->definition->name, definition->name) &&
             spans_match(metric->definition->unit, definition->unit) &&
+            (strcmp(metric->group->name, group->name) != 0 ||
+             spans_match(metric->definition->formula, definition->formula)) &&
             (found < 0 || !strcmp(metric->group->name, group->name)))
             found = (int32_t)(sockets->results.event_count + m);
     }
@@ -92,14 +94,14 @@ double likwid_socket_figure(const struct likwid_sockets *sockets, uint32_t which
                                    holder->host, holder->socket};
     const struct value value = socket_value(row, which);
     const char *name = socket_column_name(results, which);
-    if (value.excuse.reason) {
+    if (isnan(value.number) &&
+        !isnan(value_whole(
+            socket_value((struct socket_row){results, row.scope, row.host, EVERY}, which)))) {
+        note(notes, name, "exists only for a whole host; `perfrt run` shows it");
+    } else if (value.excuse.reason) {
         SCOPED_STRING fault =
             new_string("is not available: %s; %s", value.excuse.reason, value.excuse.remedy);
         note(notes, name, fault);
-    } else if (isnan(value.number) &&
-               !isnan(value_whole(socket_value(
-                   (struct socket_row){results, row.scope, row.host, EVERY}, which)))) {
-        note(notes, name, "exists only for a whole host; `perfrt run` shows it");
     }
     if (value.may_have_wrapped)
         note(notes, name, "may be too low, as a counter may have wrapped between two readings");
