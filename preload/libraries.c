@@ -2,6 +2,7 @@
 #include <sys/resource.h>
 
 #include "base/environment.h"
+#include "base/helper_process.h"
 #include "base/lock.h"
 #include "base/log.h"
 #include "base/region_choice.h"
@@ -90,6 +91,8 @@ static int64_t cpu_microseconds(int who)
 {
     struct rusage usage = {0};
     sys(getrusage, who, &usage);
+    if (who == RUSAGE_CHILDREN)
+        helper_processes_leave_out(&usage);
     return (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * 1000000 + usage.ru_utime.tv_usec +
            usage.ru_stime.tv_usec;
 }
