@@ -357,3 +357,9 @@ test_mpirun_lays_ranks_out_by_domain() {
     expect_contains "$stderr" "-c N:0-1_N:4-5_N:0-1 -- srun -n 3 --whole --ntasks-per-node 2 -l -u true"
     expect_status 125 "$LIKWID/likwid-mpirun" -mpi slurm -nperdomain S:3:2 true
 }
+
+test_a_metric_that_repeats_a_name_gets_a_number() {
+    printf '%s\n' EVENTSET 'A page-faults' METRICS 'Ratio [x] A/A' 'Ratio [x] 2*A/A' >MINE.txt
+    expect_status 0 "$PERFCTR" -C N:0 -g MINE.txt "$PROGRAMS/placement" alone
+    expect_matches "$stdout" 'Ratio \[x\] +\| +1 .*Ratio \(2\) \[x\] +\| +2 '
+}

@@ -222,7 +222,7 @@ static void print_counts(const struct section *section, const struct metric_set 
 static void add_metric(const struct section *section, struct pair *pair,
                        const struct metric_set *group, const struct group_metric *definition)
 {
-    SCOPED_STRING name = likwid_metric_name(definition);
+    SCOPED_STRING name = likwid_metric_name(&group->groups[0]->parsed, definition);
     if (section->run->given) {
         add_line(section, pair, name, NULL, VALUE_METRIC,
                  (uint32_t)(definition - group->groups[0]->parsed.metrics));

@@ -202,10 +202,16 @@ double likwid_metric(const struct metric_set *group, uint32_t metric, const stru
                : NAN;
 }
 
-char *likwid_metric_name(const struct group_metric *definition)
+char *likwid_metric_name(const struct group *group, const struct group_metric *definition)
 {
-    return new_string(definition->unit.length ? "%.*s [%.*s]" : "%.*s%.*s",
-                      SPAN_ARGS(definition->name), SPAN_ARGS(definition->unit));
+    uint32_t number = 1;
+    for (const struct group_metric *other = group->metrics; other < definition; other++)
+        number += spans_match(other->name, definition->name) &&
+                  spans_match(other->unit, definition->unit);
+    SCOPED_STRING name =
+        new_string(number > 1 ? "%.*s (%u)" : "%.*s", SPAN_ARGS(definition->name), number);
+    return new_string(definition->unit.length ? "%s [%.*s]" : "%s%.*s", name,
+                      SPAN_ARGS(definition->unit));
 }
 
 void likwid_run_explain(const struct likwid_run *run)

@@ -85,7 +85,7 @@ double likwid_count(const struct metric_set *group, uint32_t counter, const stru
 double likwid_metric(const struct metric_set *group, uint32_t metric, const struct likwid_sum *sum);
 
 /* A new string: the metric's name with its unit. */
-char *likwid_metric_name(const struct group_metric *definition);
+char *likwid_metric_name(const struct group *group, const struct group_metric *definition);
 
 /* Says on stderr what is missing or estimated. */
 void likwid_run_explain(const struct likwid_run *run);

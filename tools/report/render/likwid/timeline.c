@@ -60,7 +60,8 @@ static void print_headings(FILE *out, const struct likwid_run *run, char separat
         fprintf(out, "\n# GID%c%sCount%cCpuCount%cTotal runtime [s]", separator,
                 group->count ? "Metrics" : "Event", separator, separator);
         for (uint32_t v = 0; v < count_values(group); v++) {
-            SCOPED_STRING name = group->count ? likwid_metric_name(group->items[v].definition)
+            SCOPED_STRING name = group->count ? likwid_metric_name(&group->items[v].group->parsed,
+                                                                   group->items[v].definition)
                                               : new_string("%s", group->groups[0]->event_names[v]);
             SCOPED_STRING escaped = display_escaped(name, "");
             fputc(separator, out);
