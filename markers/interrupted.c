@@ -14,7 +14,7 @@
  * that a marker and the kernel's frame take together. */
 enum { LEAST_SIGNAL_FRAME = 512, MOST_BELOW_MARKER = 24 << 10 };
 
-static uintptr_t saved_stack_pointer(const ucontext_t *context)
+ALWAYS_INLINE uintptr_t saved_stack_pointer(const ucontext_t *context)
 {
 #if defined(__x86_64__)
     return (uintptr_t)context->uc_mcontext.gregs[REG_RSP];
@@ -61,7 +61,8 @@ bool some_handler_blocks_nothing(void)
 
 /* A frame that a jump has left may lie untouched in a large array. But siglongjmp() also brings
  * back the signal mask, which in the handler was another. */
-static bool handler_was_left(const ucontext_t *context)
+static __attribute__((no_sanitize("address", "thread"))) bool
+handler_was_left(const ucontext_t *context)
 {
     uint64_t blocked = 0;
     return sys(rt_sigprocmask, SIG_BLOCK, 0, &blocked, sizeof blocked) == 0 &&

@@ -175,7 +175,8 @@ static void inherited(void)
     install_unseen((const long[]){SYS_sched_setaffinity, SYS_shmget, SYS_flock, SYS_close_range,
                                   SYS_getppid, SYS_statfs},
                    6);
-    setenv("LD_PRELOAD", getenv("LATER_PRELOAD"), 1);
+    const char *preload = getenv("LATER_PRELOAD");
+    setenv("LD_PRELOAD", preload ? preload : "", 1);
     execl("/proc/self/exe", "marked_sandbox", "carry-on", NULL);
     exit(1);
 }

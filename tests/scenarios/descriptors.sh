@@ -1,14 +1,14 @@
 # The runtime keeps out of the program's table of descriptors.
 # shellcheck disable=SC2154 # the harness sets $stdout
 
-PROGRAM=$PROGRAMS/marked_descriptors
+SUBJECT=$PROGRAMS/marked_descriptors
 # None of them is read by descriptor, with or without a PMU.
 export PERFRT_EVENTS=task-clock,context-switches
 
 # expect_undisturbed SEED [RUNNER...]
 expect_undisturbed() {
     rm -rf perfrt.out data
-    expect_status 0 "${@:2}" "$PROGRAM" stress "$1"
+    expect_status 0 "${@:2}" "$SUBJECT" stress "$1"
     expect_equal "$stdout" "0 failed" "seed $1"
     expect_json '.processes[0] | [.complete, ([.threads[].regions[].calls] | add)]' '[true,2400]'
 }
@@ -23,12 +23,12 @@ test_low_numbers_change_hands_without_the_preload() {
 }
 
 test_counters_that_need_a_descriptor_change_no_byte() {
-    expect_status 0 preloaded PERFRT_EVENTS='{software/config=0/u,software/config=1/u}' "$PROGRAM" stress 4
+    expect_status 0 preloaded PERFRT_EVENTS='{software/config=0/u,software/config=1/u}' "$SUBJECT" stress 4
     expect_json '.processes[0].complete' true
 }
 
 test_a_record_never_becomes_standard_output() {
-    "$PERFRT" run -q "$PROGRAM" logging >&-
+    "$PERFRT" run -q "$SUBJECT" logging >&-
     expect_json '.processes[0] | [.complete, (.threads | length)]' '[true,65]'
 }
 
@@ -36,7 +36,7 @@ test_a_record_never_becomes_standard_output() {
 # it has two. Helpers are the processes that end with exit_group while it goes on.
 calls_of_the_program() {
     local options=("${@/#/-E}")
-    strace -f -qq -o trace "${options[@]}" "$PROGRAM" quiet 2>messages
+    strace -f -qq -o trace "${options[@]}" "$SUBJECT" quiet 2>messages
     awk 'NR == FNR { if (FNR == 1) main = $1; if ($2 ~ /^exit_group/ && $1 != main) helper[$1]; next }
         $2 ~ /^getsid/ { threaded = 1 }
         threaded && !($1 in helper) { print $2 }' trace trace | sed 's/(.*//' |
@@ -56,7 +56,7 @@ test_no_thread_of_the_program_touches_a_descriptor() {
 }
 
 test_waiting_for_a_helper_is_no_switch_of_the_program() {
-    expect_status 0 preloaded "$PROGRAM" switches
+    expect_status 0 preloaded "$SUBJECT" switches
     local waits=${stdout% *} forced=${stdout#* }
     expect_between "$waits" 5 1000 "the kernel's voluntary switches"
     expect_between "$(query '.processes[0].threads[0].regions[0].counts["context-switches"]')" \
@@ -66,6 +66,6 @@ test_waiting_for_a_helper_is_no_switch_of_the_program() {
 test_a_threaded_program_runs_under_valgrind() {
     need_plain_build
     need_command valgrind
-    expect_status 0 valgrind -q --tool=none "$PROGRAM" quiet
+    expect_status 0 valgrind -q --tool=none "$SUBJECT" quiet
     expect_json '[.processes[0].threads[].regions[].calls] | add' 320
 }

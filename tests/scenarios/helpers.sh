@@ -1,27 +1,27 @@
 # Neither a program nor the tools that check it notice the runtime's helper processes or its lock.
 # shellcheck disable=SC2154 # the harness sets $status and $stderr
 
-PROGRAM=$PROGRAMS/marked_helpers
+SUBJECT=$PROGRAMS/marked_helpers
 
 test_no_helper_outlives_an_exit() {
     need_plain_build
-    expect_status 0 preloaded "$PROGRAM" reap 0
-    expect_status 0 "$PROGRAM" reap 0
+    expect_status 0 preloaded "$SUBJECT" reap 0
+    expect_status 0 "$SUBJECT" reap 0
 }
 
 test_no_helper_outlives_an_exec() {
     need_plain_build
-    expect_status 0 preloaded "$PROGRAM" reap 1
+    expect_status 0 preloaded "$SUBJECT" reap 1
 }
 
 test_helpers_are_not_among_the_childrens_resources() {
     need_plain_build
-    expect_status 0 preloaded "$PROGRAM" children-usage
+    expect_status 0 preloaded "$SUBJECT" children-usage
 }
 
 test_no_helper_becomes_the_first_process_of_a_namespace() {
     need_plain_build
-    capture "$PROGRAM" new-namespace
+    capture "$SUBJECT" new-namespace
     ((status != 77)) || skip "no user namespaces"
     expect_equal "$status" 0 "status after: $stderr"
 }
@@ -39,6 +39,6 @@ test_thread_sanitizer_finds_no_race_of_ours() {
 test_helgrind_finds_no_race_of_ours() {
     need_plain_build
     need_command valgrind
-    expect_status 0 valgrind -q --tool=helgrind --error-exitcode=9 "$PROGRAM" free-of-races
+    expect_status 0 valgrind -q --tool=helgrind --error-exitcode=9 "$SUBJECT" free-of-races
     expect_contains "$stderr" "nothing is measured under Helgrind"
 }

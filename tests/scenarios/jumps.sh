@@ -1,6 +1,6 @@
 # Markers and signal handlers that do not return, or come at the worst moment.
 
-PROGRAM=$PROGRAMS/marked_jumps
+SUBJECT=$PROGRAMS/marked_jumps
 
 # Every later marker works, no call is left open, and none has a time that it cannot have had.
 expect_jumps_are_survived() {
@@ -8,7 +8,7 @@ expect_jumps_are_survived() {
     local events
     for events in task-clock,context-switches software/config=1/u,page-faults ""; do
         rm -rf perfrt.out
-        expect_status 0 env PERFRT_GROUP=TIME PERFRT_EVENTS="$events" "$PROGRAM" "$1"
+        expect_status 0 env PERFRT_GROUP=TIME PERFRT_EVENTS="$events" "$SUBJECT" "$1"
         # shellcheck disable=SC2016 # jq's variable
         expect_json '.processes[0].threads[0].regions | .[0] as $all |
             [(map(select(.name == "solve").calls) | add), $all.calls, any(.open), any(.time > $all.time)]' \
@@ -25,7 +25,7 @@ test_a_first_marker_in_a_handler_loads_no_library() {
     export LIBPFM_FORCE_PMU=skx PERFRT_EVENTS=task-clock,INST_RETIRED:ANY_P,MEM_LOAD_RETIRED_L1_HIT
     for _ in 1 2 3 4; do
         rm -rf perfrt.out
-        expect_status 0 timeout 10 "$PROGRAM" first-in-malloc
+        expect_status 0 timeout 10 "$SUBJECT" first-in-malloc
         expect_json '.processes[0] | [.threads[0].regions[0].calls, .events[].name]' \
             '[1,"task-clock","INST_RETIRED:ANY_P","MEM_LOAD_RETIRED_L1_HIT"]'
     done

@@ -41,8 +41,11 @@ static bool follow_text(const struct decoder *decoder, record_ref ref, const cha
 {
     const struct decoded *block = follow(decoder, ref, RECORD_TEXT);
     *text = block ? decoder->process->texts[block->index] : NULL;
-    /* A running writer may have added the text after the header was copied. */
-    return block || ref == 0 || (decoder->snapshot->live && ref >= decoder->snapshot->size);
+    /* A running writer may have added the text after the header was copied, and one whose file
+     * could not grow has it in memory only. */
+    const struct record_header *header = (const void *)decoder->snapshot->bytes;
+    return block || ref == 0 ||
+           ((decoder->snapshot->live || header->unsaved_bytes) && ref >= decoder->snapshot->size);
 }
 
 static void list_add(struct text_list *list, const char *text)
