@@ -64,9 +64,10 @@ step = @mkdir -p $(@D)$(if $(SILENT),,$(if $Q,; printf '  %-6s %s\n' $1 $@))
 
 objects = $(patsubst %.c,$(OBJ)/%.o,$(wildcard $1))
 
-CORE_OBJECTS := $(call objects,base/*.c backends/*.c groups/*.c pinning/*.c)
+FOUNDATION := base/*/*.c $(addprefix backends/,counters/*.c events/*.c sockets/*.c) groups/*.c
+CORE_OBJECTS := $(call objects,$(FOUNDATION) pinning/*.c)
 STATIC_ONLY := $(OBJ)/markers/static_copy.o
-MARKER_OBJECTS := $(filter-out $(STATIC_ONLY),$(call objects,base/*.c backends/*.c groups/*.c markers/*.c))
+MARKER_OBJECTS := $(filter-out $(STATIC_ONLY),$(call objects,$(FOUNDATION) markers/*.c))
 include groups/groups.mk
 RUNTIME_OBJECTS := $(filter-out $(OBJ)/markers/standalone.o,$(MARKER_OBJECTS)) \
 	$(call objects,pinning/*.c wrappers/*.c preload/*.c)
@@ -125,8 +126,8 @@ ALIGNED_JUMPS := $(firstword $(foreach flag,-mbranches-within-32B-boundaries \
 $(call objects,markers/markers.c markers/likwid/calls.c markers/likwid/running.c wrappers/calls.c): \
 	TUNING := -fno-tree-slp-vectorize -falign-functions=64 $(ALIGNED_JUMPS)
 # What runs once, at start: its size is resident in every process.
-$(call objects,groups/*.c pinning/*.c backends/event*.c backends/node*.c backends/p[am]*.c \
-	base/c_*.c base/launcher*.c base/prototype.c base/spool*.c markers/record*.c): \
+$(call objects,groups/*.c pinning/*.c backends/events/*.c backends/sockets/*.c backends/counters/packing.c \
+	base/prototypes/*.c base/launchers/*.c base/records/spool*.c markers/record*.c): \
 	TUNING := $(if $(filter -O2 -O3,$(CFLAGS)),-Os)
 
 $(REPORT_OBJECTS): PACKAGE_CFLAGS = $(call package_cflags,jansson libdw)

@@ -1,6 +1,7 @@
 /* Short names for the GNU extensions that the project uses. */
 #pragma once
 
+#include <assert.h>
 #include <errno.h>
 
 #define EXPORT __attribute__((visibility("default")))
@@ -45,3 +46,12 @@ static inline void restore_errno(const int *saved)
 
 /* errno is put back when the enclosing block ends. */
 #define KEEP_ERRNO const int kept_errno __attribute__((cleanup(restore_errno), unused)) = errno
+
+/* What must hold wherever it is stated. Only the sanitizer builds check it, since the shipped
+ * runtime never stops a program. */
+
+#ifdef PERFRT_CHECKS_INVARIANTS
+#define INVARIANT(condition) assert(condition)
+#else
+#define INVARIANT(condition) ((void)sizeof(!(condition)))
+#endif

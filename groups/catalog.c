@@ -4,13 +4,13 @@
 #include <limits.h>
 #include <string.h>
 
-#include "base/environment.h"
-#include "base/file.h"
-#include "base/log.h"
-#include "base/memory.h"
-#include "base/private_table.h"
-#include "base/settings.h"
-#include "base/sys.h"
+#include "base/settings/log.h"
+#include "base/settings/settings.h"
+#include "base/system/environment.h"
+#include "base/system/file.h"
+#include "base/system/memory.h"
+#include "base/system/private_table.h"
+#include "base/system/sys.h"
 #include "groups/built_in.h"
 #include "groups/likwid.h"
 #include "groups/models.h"

@@ -3,8 +3,8 @@
 
 #include <stdbool.h>
 
-#include "base/cpu_id.h"
-#include "base/text.h"
+#include "base/machine/machine.h"
+#include "base/text/text.h"
 
 /* Start with {0} for this machine, which is identified only if that matters. */
 struct catalog {

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/ascii.h"
+#include "base/text/ascii.h"
 #include "groups/formula.h"
 #include "groups/likwid.h"
 #include "groups/metric_line.h"

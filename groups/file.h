@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 enum { GROUP_MAX_COUNTERS = 256, GROUP_MAX_METRICS = 64 };
 

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "base/ascii.h"
-#include "base/cpu_id.h"
+#include "base/machine/machine.h"
+#include "base/text/ascii.h"
 #include "groups/machine.h"
 #include "groups/models.h"
 

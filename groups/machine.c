@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "base/file.h"
-#include "base/sysroot.h"
-#include "base/text.h"
+#include "base/machine/machine.h"
+#include "base/system/file.h"
+#include "base/text/text.h"
 
 static bool is_numbered(const char *name, const char *prefix, uint64_t *number)
 {
@@ -55,7 +55,7 @@ static void count_channel(const char *name, void *count)
         *(uint32_t *)count = (uint32_t)channel + 1;
 }
 
-static void count_node(const char *name, void *count)
+static void count_numa_domain(const char *name, void *count)
 {
     uint64_t node;
     *(uint32_t *)count += is_numbered(name, "node", &node);
@@ -87,7 +87,7 @@ uint32_t machine_count_sockets(void)
 
 uint32_t machine_count_numa_domains(void)
 {
-    return count_in("devices/system/node", count_node);
+    return count_in("devices/system/node", count_numa_domain);
 }
 
 uint32_t machine_count_memory_channels(void)

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "base/ascii.h"
+#include "base/text/ascii.h"
 #include "groups/file.h"
 #include "groups/formula.h"
 #include "groups/shares.h"

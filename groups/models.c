@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/ascii.h"
+#include "base/text/ascii.h"
 #include "groups/built_in.h"
 #include "groups/file.h"
 

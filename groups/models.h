@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 struct model {
     struct span pattern;     /* a shell-style glob over a CPU's ID */

@@ -3,11 +3,11 @@
 #include <limits.h>
 #include <string.h>
 
-#include "base/environment.h"
-#include "base/memory.h"
-#include "base/settings.h"
-#include "base/sys.h"
-#include "base/sysroot.h"
+#include "base/machine/machine.h"
+#include "base/settings/settings.h"
+#include "base/system/environment.h"
+#include "base/system/memory.h"
+#include "base/system/sys.h"
 #include "groups/catalog.h"
 #include "groups/file.h"
 #include "groups/formula.h"

@@ -3,7 +3,7 @@
  * so differs as soon as one of them does. */
 #include "groups/shares.h"
 
-#include "base/ascii.h"
+#include "base/text/ascii.h"
 #include "groups/formula.h"
 
 #define PRIME ((UINT64_C(1) << 61) - 1)

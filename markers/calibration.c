@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "base/lock.h"
-#include "base/memory.h"
-#include "base/record_writer.h"
+#include "base/records/writer.h"
+#include "base/system/lock.h"
+#include "base/system/memory.h"
 #include "markers/frames.h"
 #include "markers/perfrt.h"
 #include "markers/process.h"

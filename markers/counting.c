@@ -2,11 +2,11 @@
 
 #include <string.h>
 
-#include "backends/event_vendor.h"
-#include "backends/pmc.h"
-#include "base/log.h"
-#include "base/memory.h"
-#include "base/settings.h"
+#include "backends/counters/pmc.h"
+#include "backends/events/vendor.h"
+#include "base/settings/log.h"
+#include "base/settings/settings.h"
+#include "base/system/memory.h"
 #include "markers/feature.h"
 
 static void list_names(const struct plan *plan, uint64_t events, char *names, size_t size)

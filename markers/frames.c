@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "base/float_state.h"
-#include "base/lock.h"
-#include "base/memory.h"
+#include "base/system/float_state.h"
+#include "base/system/lock.h"
+#include "base/system/memory.h"
 #include "markers/process.h"
 
 enum { FIRST_DEPTH = 16, BEING_COMPLETED = 2 };
@@ -23,7 +23,7 @@ static size_t stack_size(const struct thread *thread, size_t depth)
 static bool resize_stack(struct thread *thread, size_t depth)
 {
     LOCKED;
-    char *frames = thread->is_orphan ? NULL : memory_take(stack_size(thread, depth));
+    char *frames = thread->is_parents_copy ? NULL : memory_take(stack_size(thread, depth));
     if (!frames)
         return false;
     /* Touched now, so that no page fault of ours falls into a region. */

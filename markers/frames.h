@@ -31,7 +31,7 @@ ALWAYS_INLINE struct frame *frame_push(struct thread *thread, struct frame *top,
 }
 
 /* The last step of a begin and the first of an end. A signal handler may jump out of either, and
- * markers/interrupted.c then tells by `open` whether the frame can be trusted. */
+ * markers/jump_from_marker.c then tells by `open` whether the frame can be trusted. */
 ALWAYS_INLINE void frame_is_whole(struct record_region *region)
 {
     compiler_barrier();

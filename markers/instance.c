@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/compiler.h"
-#include "base/objects.h"
-#include "base/text.h"
+#include "base/elf/objects.h"
+#include "base/text/text.h"
 #include "markers/feature.h"
 
 #pragma weak dlopen

@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "base/invariant.h"
-#include "base/lock.h"
-#include "base/memory.h"
-#include "base/record_writer.h"
+#include "base/compiler.h"
+#include "base/records/writer.h"
+#include "base/system/lock.h"
+#include "base/system/memory.h"
 #include "markers/process.h"
 
 enum { MOST_NAMES = 1 << 20, MOST_BYTES = 256 << 20 };

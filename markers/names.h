@@ -4,8 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/record_format.h"
-#include "base/text.h"
+#include "base/records/format.h"
+#include "base/text/text.h"
 
 enum { NAME_MAX_LENGTH = 16384 };
 

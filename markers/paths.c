@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "base/lock.h"
-#include "base/memory.h"
-#include "base/record_writer.h"
+#include "base/records/writer.h"
+#include "base/system/lock.h"
+#include "base/system/memory.h"
 #include "markers/process.h"
 #include "markers/record_file.h"
 
@@ -130,7 +130,7 @@ struct record_tally *path_tally(struct path *path, const struct measure *measure
         if (known->measure == measure)
             return known->block;
     LOCKED;
-    /* An orphan's region is blank. */
+    /* In the parent's copy (markers/fork_in_marker.h) the region is blank. */
     struct record_tally *block =
         path->region->name ? tally_find(measure, path_ref(path), span_of(NULL)) : NULL;
     struct path_tally *added = block ? memory_keep(sizeof *added) : NULL;

@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #include "base/compiler.h"
-#include "base/record_format.h"
+#include "base/records/format.h"
 #include "markers/names.h"
 #include "markers/tally.h"
 
@@ -16,7 +16,7 @@ enum { PATHS_MAX = 100000 };
 typedef uintptr_t spelling;
 #define NO_SPELLING UINTPTR_MAX
 
-/* Kept across a fork, so that markers/orphan.c can find its block. */
+/* Kept across a fork, so that markers/fork_in_marker.c can find its block. */
 struct path_tally {
     const struct measure *measure;
     struct record_tally *block;

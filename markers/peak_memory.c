@@ -1,6 +1,6 @@
 /* The most memory that the process had resident. */
-#include "base/file.h"
-#include "base/memory.h"
+#include "base/system/file.h"
+#include "base/system/memory.h"
 #include "markers/feature.h"
 #include "markers/tally.h"
 

@@ -4,11 +4,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "backends/plan.h"
-#include "base/clock.h"
-#include "base/objects.h"
-#include "base/record_format.h"
-#include "base/run.h"
+#include "backends/counters/plan.h"
+#include "base/elf/objects.h"
+#include "base/records/format.h"
+#include "base/records/run.h"
+#include "base/system/clock.h"
 #include "groups/selection.h"
 
 struct process {

@@ -2,11 +2,11 @@
  * counts are added at its end. */
 #include <string.h>
 
-#include "backends/usage.h"
-#include "base/float_state.h"
-#include "base/lock.h"
-#include "base/log.h"
-#include "base/memory.h"
+#include "backends/counters/usage.h"
+#include "base/settings/log.h"
+#include "base/system/float_state.h"
+#include "base/system/lock.h"
+#include "base/system/memory.h"
 #include "markers/feature.h"
 #include "markers/frames.h"
 #include "markers/instance.h"

@@ -5,12 +5,12 @@
 #include <linux/seccomp.h>
 #include <sys/mman.h>
 
-#include "base/lock.h"
-#include "base/log.h"
-#include "base/sys.h"
+#include "base/settings/log.h"
+#include "base/system/lock.h"
+#include "base/system/sys.h"
 #include "markers/feature.h"
+#include "markers/fork_in_marker.h"
 #include "markers/life_cycle.h"
-#include "markers/orphan.h"
 #include "markers/record_file.h"
 #include "markers/thread_life.h"
 
@@ -115,12 +115,12 @@ static void forget_filter(uint32_t added)
 void program_fork_begins(void)
 {
     TELL_FEATURES(bare_fork_begins);
-    orphans_before_fork();
+    fork_in_marker_before();
 }
 
 void program_fork_ends(bool is_child)
 {
-    orphans_after_fork(is_child);
+    fork_in_marker_after(is_child);
     if (!is_child)
         TELL_FEATURES(bare_fork_ends);
 }

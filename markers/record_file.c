@@ -5,14 +5,14 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-#include "base/file.h"
-#include "base/invariant.h"
-#include "base/lock.h"
-#include "base/log.h"
-#include "base/private_table.h"
-#include "base/record_writer.h"
-#include "base/spool.h"
-#include "base/sys.h"
+#include "base/compiler.h"
+#include "base/records/spool.h"
+#include "base/records/writer.h"
+#include "base/settings/log.h"
+#include "base/system/file.h"
+#include "base/system/lock.h"
+#include "base/system/private_table.h"
+#include "base/system/sys.h"
 #include "markers/record_place.h"
 
 static struct {

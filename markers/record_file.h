@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-#include "base/run.h"
+#include "base/records/run.h"
 
 /* After record_start(). */
 void record_file_begin(const struct run *run);

@@ -4,11 +4,11 @@
 #include <limits.h>
 #include <string.h>
 
-#include "base/file.h"
-#include "base/memory.h"
-#include "base/private_table.h"
-#include "base/spool.h"
-#include "base/sys.h"
+#include "base/records/spool.h"
+#include "base/system/file.h"
+#include "base/system/memory.h"
+#include "base/system/private_table.h"
+#include "base/system/sys.h"
 
 enum { PATH_SIZE = PATH_MAX + 512, NAME_SIZE = 112 };
 

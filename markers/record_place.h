@@ -4,9 +4,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/record_format.h"
-#include "base/run.h"
-#include "base/text.h"
+#include "base/records/format.h"
+#include "base/records/run.h"
+#include "base/text/text.h"
 
 enum record_home { HOME_MEMORY, HOME_RESULTS, HOME_SPOOL };
 

@@ -2,13 +2,13 @@
 
 #include <string.h>
 
-#include "base/invariant.h"
-#include "base/lock.h"
-#include "base/log.h"
+#include "base/compiler.h"
+#include "base/settings/log.h"
+#include "base/system/lock.h"
 #include "markers/calibration.h"
 #include "markers/feature.h"
 #include "markers/frames.h"
-#include "markers/interrupted.h"
+#include "markers/jump_from_marker.h"
 #include "markers/life_cycle.h"
 #include "markers/thread_life.h"
 
@@ -50,7 +50,7 @@ static struct thread *prepare_thread(int *result)
 struct thread *regions_lock_thread(int *result)
 {
     struct thread *thread = current_thread;
-    if (unlikely(thread_is_busy(thread)) && !interrupted_take_over(thread)) {
+    if (unlikely(thread_is_busy(thread)) && !jump_from_marker_repair(thread)) {
         *result = -EBUSY;
         return NULL;
     }
@@ -100,7 +100,7 @@ static int fail(struct thread *thread, int error)
 /* The end of a refused call must not close an outer call of the same region. */
 static COLD int refuse(struct thread *thread, const struct name *name, int error)
 {
-    if (thread->is_orphan) {
+    if (thread->is_parents_copy) {
         /* The begin counts as the parent's, even if its name is new. */
         names_note_fork();
         return 0;
@@ -148,7 +148,7 @@ static int find_or_add_path(struct thread *thread, struct name *name, struct pat
         return -ENOSPC;
     KEEP_ERRNO;
     LOCKED;
-    if (thread->is_orphan)
+    if (thread->is_parents_copy)
         return -ESRCH;
     counters_pause(&thread->counters);
     const int result = paths_add(&thread->paths, thread->ref, parent, name, path);
@@ -189,7 +189,7 @@ static int leave_frame(struct thread *thread, struct frame *frame)
         return frames_leave(thread, frame);
     const struct path *path = frame->path;
     const int result = frames_leave(thread, frame);
-    if (!thread->is_orphan)
+    if (!thread->is_parents_copy)
         TELL_FEATURES(region_ends, path);
     return result;
 }

@@ -1,8 +1,8 @@
 /* The marker library by itself: it pins nothing, and starts at the first marker. Of the C library
  * it replaces only prctl() and syscall(), weakly, to learn of a seccomp filter before that kills.
  */
-#include "base/symbols.h"
-#include "base/sys.h"
+#include "base/elf/symbols.h"
+#include "base/system/sys.h"
 #include "markers/feature.h"
 #include "markers/instance.h"
 #include "markers/program_calls.h"
@@ -10,7 +10,7 @@
 const bool runtime_is_preload = false;
 const struct feature *const features[] = {COMMON_FEATURES, NULL};
 
-/* Elsewhere base/sys.h uses syscall(), so it cannot be replaced. */
+/* Elsewhere base/system/sys.h uses syscall(), so it cannot be replaced. */
 #if defined(__x86_64__) || defined(__aarch64__)
 
 static long call_kernel(long number, long a, long b, long c, long d, long e, long f)

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "base/lock.h"
-#include "base/memory.h"
-#include "base/record_writer.h"
+#include "base/records/writer.h"
+#include "base/system/lock.h"
+#include "base/system/memory.h"
 
 struct entry {
     const struct measure *measure;

@@ -5,8 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/record_format.h"
-#include "base/text.h"
+#include "base/records/format.h"
+#include "base/text/text.h"
 
 /* Past it, further keys of each name and owner share the key TALLY_OTHERS, so sums stay whole. */
 enum { TALLIES_MOST_KEYS = 65536 };

@@ -1,13 +1,13 @@
 #include "markers/thread.h"
 
-#include "base/log.h"
+#include "base/settings/log.h"
 
 struct thread thread_unknown, thread_unmeasured;
 THREAD_LOCAL struct thread *current_thread = &thread_unknown;
 
 void thread_note_loss(struct thread *thread, enum counter_loss loss)
 {
-    if (loss == LOSS_NONE || thread->is_orphan || thread->block->problem)
+    if (loss == LOSS_NONE || thread->is_parents_copy || thread->block->problem)
         return;
     thread->block->problem = thread->loss_texts[loss];
     log_warn_once("some hardware counts are missing: %s", counter_loss_text(loss));

@@ -4,10 +4,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "backends/counters.h"
-#include "backends/meter.h"
-#include "base/cpuset.h"
-#include "base/record_format.h"
+#include "backends/counters/counters.h"
+#include "backends/counters/meter.h"
+#include "base/records/format.h"
+#include "base/system/cpuset.h"
 #include "markers/paths.h"
 
 /* Which way a marker takes. Zero is what a forked child finds. */
@@ -25,8 +25,9 @@ struct frame {
     struct path *path;
     uint64_t start;
     uint64_t inner_ticks;
-    uint32_t is_complete; /* its snapshot: see backends/meter.h; 2 while that is being done */
-    uint32_t refused;     /* deeper calls of the same region that a limit has refused */
+    uint32_t
+        is_complete;  /* its snapshot: see backends/counters/meter.h; 2 while that is being done */
+    uint32_t refused; /* deeper calls of the same region that a limit has refused */
     uint64_t snapshot[];
 };
 
@@ -60,7 +61,7 @@ struct thread {
     struct counters counters;
     record_ref loss_texts[LOSS_KINDS];
     uint32_t destructor_rounds;
-    bool is_orphan; /* see markers/orphan.h */
+    bool is_parents_copy; /* see markers/fork_in_marker.h */
     void *placement;
     struct thread *next, **link;
 };

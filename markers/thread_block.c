@@ -4,13 +4,13 @@
 #include <string.h>
 #include <sys/prctl.h>
 
-#include "backends/usage.h"
-#include "base/file.h"
-#include "base/invariant.h"
-#include "base/lock.h"
-#include "base/memory.h"
-#include "base/record_writer.h"
-#include "base/sys.h"
+#include "backends/counters/usage.h"
+#include "base/compiler.h"
+#include "base/records/writer.h"
+#include "base/system/file.h"
+#include "base/system/lock.h"
+#include "base/system/memory.h"
+#include "base/system/sys.h"
 #include "markers/process.h"
 
 /* By the low bits of their ids. A thread that has ended stays in /proc for a moment, and must not

@@ -3,8 +3,8 @@
 
 #include <stdint.h>
 
-#include "base/cpuset.h"
-#include "base/record_format.h"
+#include "base/records/format.h"
+#include "base/system/cpuset.h"
 #include "markers/thread.h"
 
 /* What is known of a thread before it runs. */
@@ -44,3 +44,19 @@ void thread_blocks_forget(void);
 /* Adds a block for each thread of the process that has never been seen. */
 void thread_blocks_add_unseen(void);
 bool thread_block_was_found(int32_t tid);
+
+/* A thread's counts from its start, in its block. Every call needs the lock. */
+void thread_note_baseline(const struct thread *thread);
+void thread_read_totals(struct thread *thread);
+
+/* Its two halves. The second reads /proc, so one helper process can do it for all threads. */
+void thread_begin_totals(struct thread *thread);
+void thread_complete_totals(struct thread *thread);
+
+/* The sum of the threads that have ended. It takes a thread whose totals were just read. */
+void ended_threads_take(const struct thread *thread);
+
+/* Adds that sum to `columns`, and sets `missing`. */
+void ended_threads_add(uint64_t *columns, struct record_columns *missing);
+
+void ended_threads_forget(void);

@@ -3,21 +3,20 @@
 #include <pthread.h>
 #include <string.h>
 
-#include "backends/usage.h"
-#include "base/invariant.h"
-#include "base/lock.h"
-#include "base/log.h"
-#include "base/memory.h"
-#include "base/private_table.h"
-#include "base/record_writer.h"
-#include "base/sys.h"
+#include "backends/counters/usage.h"
+#include "base/compiler.h"
+#include "base/records/writer.h"
+#include "base/settings/log.h"
+#include "base/system/lock.h"
+#include "base/system/memory.h"
+#include "base/system/private_table.h"
+#include "base/system/sys.h"
 #include "markers/feature.h"
+#include "markers/fork_in_marker.h"
 #include "markers/frames.h"
-#include "markers/orphan.h"
 #include "markers/process.h"
 #include "markers/record_file.h"
 #include "markers/thread_block.h"
-#include "markers/thread_totals.h"
 
 /* Other destructors may use markers, so ours waits for later rounds. It leaves the fourth and last
  * to sanitizers, which tear the thread down there. */
@@ -225,7 +224,7 @@ struct thread *thread_adopt(bool from_its_start)
 
 bool threads_configure(void)
 {
-    orphans_watch_forks();
+    fork_in_marker_watch();
     return pthread_key_create(&end_key, at_thread_end) == 0;
 }
 

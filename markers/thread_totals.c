@@ -1,8 +1,7 @@
-#include "markers/thread_totals.h"
 
 #include <string.h>
 
-#include "base/log.h"
+#include "base/settings/log.h"
 #include "markers/process.h"
 #include "markers/thread_block.h"
 

@@ -1,7 +1,7 @@
 /* Reading and resetting a region's totals in the running program. */
 #include <string.h>
 
-#include "base/multiplexing.h"
+#include "base/records/multiplexing.h"
 #include "markers/feature.h"
 #include "markers/frames.h"
 #include "markers/instance.h"

@@ -4,8 +4,8 @@
 #include <stdatomic.h>
 #include <sys/stat.h>
 
-#include "base/memory.h"
-#include "base/sys.h"
+#include "base/system/memory.h"
+#include "base/system/sys.h"
 #include "pinning/segment.h"
 
 enum { MOST_OFFERED = 6 };

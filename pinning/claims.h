@@ -9,7 +9,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/cpuset.h"
+#include "base/system/cpuset.h"
 
 /* One thread's part in its process's hold on a CPU. All zero for none. */
 struct claim {

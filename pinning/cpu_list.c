@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/memory.h"
+#include "base/system/memory.h"
 
 bool cpu_list_add(struct cpu_list *list, uint32_t cpu, struct problem *problem)
 {

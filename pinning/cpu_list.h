@@ -4,8 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/cpuset.h"
-#include "base/text.h"
+#include "base/system/cpuset.h"
+#include "base/text/text.h"
 
 enum { CPU_LIST_MAX = 2 * CPUSET_MAX_CPUS };
 

@@ -1,6 +1,6 @@
 #include "pinning/expression.h"
 
-#include "base/memory.h"
+#include "base/system/memory.h"
 #include "pinning/term.h"
 
 static bool list_members(const struct machine *machine, struct domain domain, enum cpu_order order,

@@ -4,10 +4,10 @@
 #include <string.h>
 #include <sys/utsname.h>
 
-#include "base/environment.h"
-#include "base/memory.h"
-#include "base/settings.h"
-#include "base/sys.h"
+#include "base/settings/settings.h"
+#include "base/system/environment.h"
+#include "base/system/memory.h"
+#include "base/system/sys.h"
 #include "pinning/topology.h"
 
 static uint64_t host_hash(void)

@@ -1,7 +1,7 @@
 /* PERFRT_RESOLVED: what a process tells its descendants, as HOST:KEY:CONFINED:INHERITED:LIST. */
 #pragma once
 
-#include "base/launcher.h"
+#include "base/launchers/launcher.h"
 #include "pinning/cpu_list.h"
 
 struct handover {

@@ -1,12 +1,12 @@
 #include "pinning/memory_policy.h"
 
-#include "base/file.h"
-#include "base/log.h"
-#include "base/memory.h"
-#include "base/sys.h"
+#include "base/settings/log.h"
+#include "base/system/file.h"
+#include "base/system/memory.h"
+#include "base/system/sys.h"
 #include "pinning/cpu_list.h"
 
-#define NODE_DIRECTORY "/sys/devices/system/node"
+#define NUMA_DIRECTORY "/sys/devices/system/node"
 
 /* From the kernel's ABI; <numaif.h> belongs to libnuma. */
 enum { MPOL_DEFAULT = 0, MPOL_BIND = 2, MPOL_INTERLEAVE = 3, MPOL_F_MEMS_ALLOWED = 4 };
@@ -18,16 +18,16 @@ static const int modes[] = {[MEMORY_DEFAULT] = MPOL_DEFAULT,
                             [MEMORY_INTERLEAVE] = MPOL_INTERLEAVE};
 
 /* A struct cpuset serves as a set of nodes too. */
-struct node_search {
+struct socket_search {
     const struct cpuset *cpus;
     struct cpuset allowed, *nodes;
     struct cpu_list scratch;
     char *text;
 };
 
-static void check_node(const char *name, void *context)
+static void check_numa_domain(const char *name, void *context)
 {
-    struct node_search *search = context;
+    struct socket_search *search = context;
     struct span digits = span_of(name);
     uint64_t node;
     if (!span_skip(&digits, "node") || !span_to_number(digits, 10, &node) ||
@@ -36,7 +36,7 @@ static void check_node(const char *name, void *context)
 
     char path[96] = "";
     struct problem ignored;
-    text_append(path, sizeof path, NODE_DIRECTORY "/%s/cpulist", name);
+    text_append(path, sizeof path, NUMA_DIRECTORY "/%s/cpulist", name);
     file_read_text(path, search->text, CPU_LIST_TEXT_SIZE);
     search->scratch.count = 0;
     cpu_list_parse(&search->scratch, span_of(search->text), &ignored);
@@ -46,14 +46,14 @@ static void check_node(const char *name, void *context)
 }
 
 /* Only nodes that have memory which the cgroup permits. */
-static void find_nodes(const struct cpuset *cpus, struct cpuset *nodes)
+static void find_numa_domains(const struct cpuset *cpus, struct cpuset *nodes)
 {
-    struct node_search search = {
+    struct socket_search search = {
         .cpus = cpus, .nodes = nodes, .text = memory_take(CPU_LIST_TEXT_SIZE)};
     *nodes = (struct cpuset){0};
     sys(get_mempolicy, 0, &search.allowed, CPUSET_MAX_CPUS, 0, MPOL_F_MEMS_ALLOWED);
     if (search.text)
-        directory_each(NODE_DIRECTORY, check_node, &search);
+        directory_each(NUMA_DIRECTORY, check_numa_domain, &search);
     memory_give(search.text, CPU_LIST_TEXT_SIZE);
 }
 
@@ -67,9 +67,9 @@ bool memory_policy_apply(enum memory_policy policy, const struct cpuset *cpus,
         return true;
     if (result == 0) {
         struct cpuset nodes;
-        find_nodes(cpus, &nodes);
+        find_numa_domains(cpus, &nodes);
         if (!cpuset_count(&nodes))
-            return problem_set(problem, NODE_DIRECTORY " shows no memory that this job may use on "
+            return problem_set(problem, NUMA_DIRECTORY " shows no memory that this job may use on "
                                                        "the nodes of its CPUs; choose other CPUs");
         result = sys(set_mempolicy, modes[policy], &nodes, CPUSET_MAX_CPUS);
     }
@@ -86,7 +86,7 @@ void memory_policy_undo(enum memory_policy policy, const struct cpuset *cpus)
     struct cpuset current = {0}, ours;
     if (sys(get_mempolicy, &mode, &current, CPUSET_MAX_CPUS, 0, 0) < 0 || mode != modes[policy])
         return;
-    find_nodes(cpus, &ours);
+    find_numa_domains(cpus, &ours);
     if (cpuset_equal(&current, &ours))
         sys(set_mempolicy, MPOL_DEFAULT, 0, 0);
 }

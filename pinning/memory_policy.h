@@ -1,8 +1,8 @@
 /* Where the calling thread's memory comes from. Threads and children inherit it. */
 #pragma once
 
-#include "base/cpuset.h"
-#include "base/text.h"
+#include "base/system/cpuset.h"
+#include "base/text/text.h"
 
 enum memory_policy { MEMORY_DEFAULT, MEMORY_BIND, MEMORY_INTERLEAVE };
 

@@ -2,7 +2,7 @@
 
 #include <stddef.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 /* Prefixes, since Python wheels rename their copies: libgomp-a34b3233.so.1. */
 static const struct origin origins[] = {

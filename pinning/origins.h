@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "base/record_format.h"
+#include "base/records/format.h"
 
 struct origin {
     const char *prefix; /* of the file name */

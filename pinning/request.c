@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "base/launcher_neighbours.h"
-#include "base/settings.h"
+#include "base/launchers/programs.h"
+#include "base/settings/settings.h"
 #include "pinning/handover.h"
 #include "pinning/resolve.h"
 

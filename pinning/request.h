@@ -4,8 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/cpuset.h"
-#include "base/text.h"
+#include "base/system/cpuset.h"
+#include "base/text/text.h"
 #include "pinning/cpu_list.h"
 #include "pinning/memory_policy.h"
 #include "pinning/skip_mask.h"

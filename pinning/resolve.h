@@ -1,7 +1,7 @@
 /* From the text of PERFRT_PIN to one process's list. */
 #pragma once
 
-#include "base/launcher.h"
+#include "base/launchers/launcher.h"
 #include "pinning/domains.h"
 
 struct resolve_context {

@@ -3,7 +3,7 @@
 #include <stdbool.h>
 #include <sys/shm.h>
 
-#include "base/sys.h"
+#include "base/system/sys.h"
 
 enum { ATTEMPTS = 8 };
 

@@ -1,6 +1,6 @@
 #include "pinning/shares.h"
 
-#include "base/memory.h"
+#include "base/system/memory.h"
 
 static const enum domain_kind borders[] = {DOMAIN_SOCKET, DOMAIN_NUMA, DOMAIN_DIE, DOMAIN_CACHE};
 

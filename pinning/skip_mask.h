@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 struct skip_mask {
     struct span digits; /* points into the parsed text; empty if no mask was given */

@@ -1,6 +1,6 @@
 #include "pinning/slots.h"
 
-#include "base/memory.h"
+#include "base/system/memory.h"
 
 bool slots_open(struct slots *slots, uint32_t count)
 {

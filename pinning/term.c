@@ -1,6 +1,6 @@
 #include "pinning/term.h"
 
-#include "base/ascii.h"
+#include "base/text/ascii.h"
 
 enum { MAX_FIELDS = 6 };
 

@@ -1,8 +1,8 @@
 #include "pinning/topology.h"
 
-#include "base/environment.h"
-#include "base/memory.h"
-#include "base/module.h"
+#include "base/loading/module.h"
+#include "base/system/environment.h"
+#include "base/system/memory.h"
 
 const char *topology_description_variable(void)
 {

@@ -5,16 +5,16 @@
 #include <string.h>
 #include <sys/syscall.h>
 
-#include "base/lock.h"
-#include "base/sys.h"
+#include "base/system/lock.h"
+#include "base/system/sys.h"
 #include "markers/life_cycle.h"
 #include "markers/program_calls.h"
 #include "markers/thread_life.h"
 #include "pinning/origins.h"
+#include "preload/assignment.h"
 #include "preload/next.h"
 #include "preload/ompt.h"
 #include "preload/openmp_binding.h"
-#include "preload/seat.h"
 
 #define CALLER __builtin_return_address(0)
 
@@ -24,17 +24,18 @@ struct target {
     int32_t tid;
 };
 
-static struct seat *seat_of(struct target target)
+static struct assignment *assignment_of(struct target target)
 {
     if (target.handle ? target.handle == pthread_self()
                       : !target.tid || target.tid == thread_id()) {
         thread_adopt(false);
-        return current_seat;
+        return current_assignment;
     }
-    struct seat *seat = seating.seats;
-    while (seat && (target.handle ? seat->handle != target.handle : seat->tid != target.tid))
-        seat = seat->next;
-    return seat;
+    struct assignment *assignment = assignments.assignments;
+    while (assignment &&
+           (target.handle ? assignment->handle != target.handle : assignment->tid != target.tid))
+        assignment = assignment->next;
+    return assignment;
 }
 
 static const struct origin *origin_of(const void *caller, bool by_system_call)
@@ -52,7 +53,7 @@ static const struct origin *origin_of(const void *caller, bool by_system_call)
  * the runtime: allocators ask while they are not ready for it. */
 static bool prepare_answer(const struct origin *origin)
 {
-    return origin->sizes_pool && process_ready() && seating.pinning && process_is_running();
+    return origin->sizes_pool && process_ready() && assignments.pinning && process_is_running();
 }
 
 /* In a worker, the program and the library that started it ask where it runs. Another library asks
@@ -62,20 +63,20 @@ static bool is_strange_library(const struct origin *origin, const void *caller)
     KEEP_ERRNO;
     const char *path = objects_path_of(caller);
     return origin->kind == THREAD_APP && path && path[0] &&
-           path != objects_path_of(current_seat->start_routine);
+           path != objects_path_of(current_assignment->start_routine);
 }
 
 /* Pool() and its like count the CPUs of main. A skip mask, or a main that is pinned early, asks for
  * LIKWID's behaviour. */
 static bool may_count_cpus(pid_t pid, const struct origin *origin, const void *caller)
 {
-    if (!seating.pinning || seating.request.mask.digits.length ||
-        seating.request.main_moves == MAIN_EARLY || !process_is_running())
+    if (!assignments.pinning || assignments.request.mask.digits.length ||
+        assignments.request.main_moves == MAIN_EARLY || !process_is_running())
         return false;
-    if (pid || !current_seat)
+    if (pid || !current_assignment)
         return pid == process.pid;
-    return current_seat->kind == THREAD_MAIN ||
-           (current_seat->kind == THREAD_APP && is_strange_library(origin, caller));
+    return current_assignment->kind == THREAD_MAIN ||
+           (current_assignment->kind == THREAD_APP && is_strange_library(origin, caller));
 }
 
 static void widen_answer(const struct origin *origin, struct target target, void *answer,
@@ -83,75 +84,79 @@ static void widen_answer(const struct origin *origin, struct target target, void
 {
     KEEP_ERRNO;
     LOCKED;
-    struct seat *seat = seat_of(target);
-    seat_notice_move(seat);
+    struct assignment *assignment = assignment_of(target);
+    assignment_notice_move(assignment);
     /* Inside a parallel region, and while MPI probes, the question is where the thread runs. */
-    if (!seat || seat->overridden || (!origin->sizes_pool && (seat->stride || seat->disturbed)))
+    if (!assignment || assignment->overridden ||
+        (!origin->sizes_pool && (assignment->stride || assignment->disturbed)))
         return;
-    seat->was_shown_list |= !origin->sizes_pool;
-    struct cpuset cpus = seating.whole_list;
+    assignment->was_shown_list |= !origin->sizes_pool;
+    struct cpuset cpus = assignments.whole_list;
     /* A runtime drops the places that lie outside its mask. */
     if (origin->kind == THREAD_OPENMP && openmp_names_cpus(openmp_family_of(origin)))
         for (size_t i = 0; i < COUNT_OF(cpus.words); i++)
-            cpus.words[i] |= seating.request.inherited.words[i];
+            cpus.words[i] |= assignments.request.inherited.words[i];
     memcpy(answer, &cpus, size < sizeof cpus ? size : sizeof cpus);
 }
 
 static bool is_in_mpi_setup(void)
 {
-    for (const struct seat *seat = seating.seats; seat; seat = seat->next)
-        if (seat->mpi_depth &&
-            (seat == current_seat || (current_seat && current_seat->kind == THREAD_MPI)))
+    for (const struct assignment *assignment = assignments.assignments; assignment;
+         assignment = assignment->next)
+        if (assignment->mpi_depth &&
+            (assignment == current_assignment ||
+             (current_assignment && current_assignment->kind == THREAD_MPI)))
             return true;
     return false;
 }
 
-static bool equals_given_mask(const struct seat *seat, const struct cpuset *cpus)
+static bool equals_given_mask(const struct assignment *assignment, const struct cpuset *cpus)
 {
     struct cpuset given;
-    seat_cpus(seat, &given);
+    assignment_cpus(assignment, &given);
     return cpuset_equal(cpus, &given);
 }
 
-static bool read_affinity(const struct seat *seat, struct cpuset *cpus)
+static bool read_affinity(const struct assignment *assignment, struct cpuset *cpus)
 {
-    if (seat->tid)
-        return affinity_get(seat->tid, cpus) > 0;
+    if (assignment->tid)
+        return affinity_get(assignment->tid, cpus) > 0;
     return sandbox_allows(SYS_sched_getaffinity, NULL) &&
-           next()->pthread_getaffinity_np(seat->handle, sizeof *cpus, (cpu_set_t *)cpus) == 0;
+           next()->pthread_getaffinity_np(assignment->handle, sizeof *cpus, (cpu_set_t *)cpus) == 0;
 }
 
 /* After a call that has set a thread's affinity. */
-static void note_choice(const struct origin *origin, struct seat *seat)
+static void note_choice(const struct origin *origin, struct assignment *assignment)
 {
     KEEP_ERRNO;
     if (origin->kind == THREAD_OPENMP)
         openmp_note_call(openmp_family_of(origin));
     struct cpuset cpus;
-    if (!seat || !read_affinity(seat, &cpus))
+    if (!assignment || !read_affinity(assignment, &cpus))
         return;
-    if (seat->thread)
-        thread_note_cpus(seat->thread, &cpus);
+    if (assignment->thread)
+        thread_note_cpus(assignment->thread, &cpus);
     if (is_in_mpi_setup()) {
-        seat->disturbed = true;
+        assignment->disturbed = true;
         return;
     }
 
     const bool by_places = origin->kind == THREAD_OPENMP && openmp_binds(openmp_family_of(origin));
     /* perfrt gave nothing to a thread that was the application's from its start. */
     const bool was_placed =
-        !seat->overridden || (seat->override_reason == REASON_SET_ITSELF && seat->was_ours);
+        !assignment->overridden ||
+        (assignment->override_reason == REASON_SET_ITSELF && assignment->was_ours);
     /* Whoever was shown the whole list restores that. */
-    const bool restores =
-        equals_given_mask(seat, &cpus) ||
-        ((origin->sizes_pool || seat->was_shown_list) && cpuset_equal(&cpus, &seating.whole_list));
+    const bool restores = equals_given_mask(assignment, &cpus) ||
+                          ((origin->sizes_pool || assignment->was_shown_list) &&
+                           cpuset_equal(&cpus, &assignments.whole_list));
     if (restores && was_placed && !by_places) {
-        seat_hand_back(seat);
-    } else if (!seat->overridden || by_places || origin->kind != THREAD_OPENMP) {
-        seat->was_ours |= !seat->overridden;
-        seat_override(seat, by_places ? REASON_OPENMP_PLACES : REASON_SET_ITSELF);
+        assignment_hand_back(assignment);
+    } else if (!assignment->overridden || by_places || origin->kind != THREAD_OPENMP) {
+        assignment->was_ours |= !assignment->overridden;
+        assignment_override(assignment, by_places ? REASON_OPENMP_PLACES : REASON_SET_ITSELF);
     }
-    seat_apply(seat);
+    assignment_apply(assignment);
 }
 
 /* Evaluates to the result of `call`. The lock keeps perfrt from moving the thread meanwhile. */
@@ -161,9 +166,9 @@ static void note_choice(const struct origin *origin, struct seat *seat)
         if (process_ready() && process_is_running()) {                                             \
             const struct origin *const who = by;                                                   \
             LOCKED;                                                                                \
-            struct seat *const seat = seat_of(target);                                             \
+            struct assignment *const assignment = assignment_of(target);                           \
             if ((outcome = (call)) == 0)                                                           \
-                note_choice(who, seat);                                                            \
+                note_choice(who, assignment);                                                      \
         } else {                                                                                   \
             outcome = (call);                                                                      \
         }                                                                                          \
@@ -202,7 +207,7 @@ EXPORT int pthread_getaffinity_np(pthread_t handle, size_t size, cpu_set_t *cpus
     return error;
 }
 
-/* libomp and libnuma use syscall(). Elsewhere base/sys.h does, so it cannot be replaced. */
+/* libomp and libnuma use syscall(). Elsewhere base/system/sys.h does, so it cannot be replaced. */
 #if defined(__x86_64__) || defined(__aarch64__)
 
 static NOINLINE long affinity_system_call(long number, long pid, long size, long cpus,

@@ -4,38 +4,38 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/fork_local.h"
-#include "base/lock.h"
-#include "base/sys.h"
+#include "base/system/fork_local.h"
+#include "base/system/lock.h"
+#include "base/system/sys.h"
 #include "markers/life_cycle.h"
+#include "preload/assignment.h"
 #include "preload/next.h"
-#include "preload/seat.h"
 
 /* Null in a vfork child, which finds its parent's. */
-static struct seat *own_seat(void)
+static struct assignment *own_assignment(void)
 {
-    return process.pid == process_id() ? current_seat : NULL;
+    return process.pid == process_id() ? current_assignment : NULL;
 }
 
 static int32_t widen(void)
 {
-    const struct seat *seat = current_seat;
+    const struct assignment *assignment = current_assignment;
     struct cpuset cpus;
-    if (!seating.pinning || affinity_get(0, &cpus) < 0 || cpuset_count(&cpus) != 1 ||
-        cpuset_equal(&cpus, &seating.whole_list))
+    if (!assignments.pinning || affinity_get(0, &cpus) < 0 || cpuset_count(&cpus) != 1 ||
+        cpuset_equal(&cpus, &assignments.whole_list))
         return -1;
     uint32_t cpu = 0;
     while (!cpuset_has(&cpus, cpu))
         cpu++;
 
     /* A thread that was never seen has its creator's CPU. A vfork child may have set its own. */
-    if (seat ? seat->overridden || seat->given != (int32_t)cpu
-             : seating.main && seating.main->overridden)
+    if (assignment ? assignment->overridden || assignment->given != (int32_t)cpu
+                   : assignments.main && assignments.main->overridden)
         return -1;
-    struct seat *own = own_seat();
+    struct assignment *own = own_assignment();
     if (own)
         own->widenings++;
-    affinity_set(0, &seating.whole_list);
+    affinity_set(0, &assignments.whole_list);
     return (int32_t)cpu;
 }
 
@@ -44,19 +44,19 @@ static void narrow(int32_t cpu)
 {
     if (cpu < 0)
         return;
-    struct seat *seat = own_seat();
+    struct assignment *assignment = own_assignment();
     struct cpuset cpus;
     /* system() can take hours. Meanwhile the thread may have been moved, or its CPU taken. */
-    if (affinity_get(0, &cpus) > 0 && cpuset_equal(&cpus, &seating.whole_list) &&
-        (!seat || (!seat->overridden && claim_stands(&seat->claim)))) {
+    if (affinity_get(0, &cpus) > 0 && cpuset_equal(&cpus, &assignments.whole_list) &&
+        (!assignment || (!assignment->overridden && claim_stands(&assignment->claim)))) {
         cpus = (struct cpuset){0};
         cpuset_add(&cpus, (uint32_t)cpu);
         affinity_set(0, &cpus);
-        if (seat && !claim_stands(&seat->claim))
-            affinity_set(0, &seating.whole_list);
+        if (assignment && !claim_stands(&assignment->claim))
+            affinity_set(0, &assignments.whole_list);
     }
-    if (seat)
-        seat->widenings++;
+    if (assignment)
+        assignment->widenings++;
 }
 
 int32_t children_widen(enum offspring offspring)
@@ -69,11 +69,12 @@ int32_t children_widen(enum offspring offspring)
 void children_narrow(int32_t cpu)
 {
     narrow(cpu);
-    if (cpu < 0 || !current_seat || !seat_may_return(current_seat) || !process_is_running())
+    if (cpu < 0 || !current_assignment || !assignment_may_return(current_assignment) ||
+        !process_is_running())
         return;
     KEEP_ERRNO;
     LOCKED;
-    seats_notice_moves();
+    assignments_notice_moves();
 }
 
 static THREAD_LOCAL struct {

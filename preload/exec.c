@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/compiler.h"
-#include "base/sandbox.h"
+#include "base/system/sandbox.h"
 #include "markers/life_cycle.h"
 #include "preload/children.h"
 #include "preload/next.h"

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "base/compiler.h"
-#include "base/sys.h"
+#include "base/system/sys.h"
 #include "markers/life_cycle.h"
 #include "preload/next.h"
 

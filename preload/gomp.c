@@ -50,7 +50,7 @@ static struct gomp_call *prepare(struct gomp_call *call, unsigned threads)
 {
     if (!process_ready())
         return NULL;
-    if (seating.pinning)
+    if (assignments.pinning)
         call->team = team_plan(call->runtime->reports_itself ? OPENMP_LLVM : OPENMP_GNU,
                                threads ? threads : (uint32_t)call->runtime->default_team_size());
     struct openmp_site *site = openmp_site_at(call->body);

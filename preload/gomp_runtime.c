@@ -3,9 +3,9 @@
 #include <dlfcn.h>
 #include <string.h>
 
-#include "base/lock.h"
-#include "base/memory.h"
-#include "base/symbols.h"
+#include "base/elf/symbols.h"
+#include "base/system/lock.h"
+#include "base/system/memory.h"
 #include "preload/next.h"
 
 static const char entry_name[] = "GOMP_parallel";

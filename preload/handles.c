@@ -3,10 +3,10 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "base/log.h"
-#include "base/memory.h"
-#include "base/symbols.h"
-#include "base/sys.h"
+#include "base/elf/symbols.h"
+#include "base/settings/log.h"
+#include "base/system/memory.h"
+#include "base/system/sys.h"
 #include "wrappers/imports.h"
 
 static bool is_a_tool(const object *loaded)

@@ -1,11 +1,11 @@
-#include "preload/libc_parts.h"
+#include "preload/next.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdbool.h>
 
-#include "base/module.h"
-#include "base/symbols.h"
+#include "base/elf/symbols.h"
+#include "base/loading/module.h"
 
 /* Each with its result where it is missing. Without threads there is no thread's end to wait for.
  */

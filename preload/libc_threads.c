@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "base/compiler.h"
-#include "base/symbols.h"
+#include "base/elf/symbols.h"
 #include "preload/children.h"
 
 /* Before glibc 2.34 they lie in librt, which a plug-in may bring. */

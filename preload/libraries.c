@@ -1,13 +1,12 @@
 /* Keeps the wrappers in step with the libraries that are loaded. */
 #include <sys/resource.h>
 
-#include "base/environment.h"
-#include "base/helper_process.h"
-#include "base/lock.h"
-#include "base/log.h"
-#include "base/region_choice.h"
-#include "base/settings.h"
-#include "base/sys.h"
+#include "base/settings/log.h"
+#include "base/settings/settings.h"
+#include "base/system/environment.h"
+#include "base/system/helper_process.h"
+#include "base/system/lock.h"
+#include "base/system/sys.h"
 #include "markers/feature.h"
 #include "markers/life_cycle.h"
 #include "preload/handles.h"

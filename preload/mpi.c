@@ -2,20 +2,20 @@
  * Fortran bindings call only the PMPI_ forms. */
 #include <stdint.h>
 
-#include "base/lock.h"
-#include "base/log.h"
-#include "base/symbols.h"
+#include "base/elf/symbols.h"
+#include "base/settings/log.h"
+#include "base/system/lock.h"
 #include "markers/life_cycle.h"
 #include "markers/record_file.h"
 #include "markers/thread_life.h"
-#include "preload/seat.h"
+#include "preload/assignment.h"
 #include "wrappers/calls.h"
 #include "wrappers/mpi_calls.h"
 
 enum { MPI_SUCCEEDED = 0, MPI_OTHER_ERROR = 15 };
 
 /* Threads that start in here are MPI's helpers, and affinity that is set in here is probing. */
-static struct seat *enter_mpi(void)
+static struct assignment *enter_mpi(void)
 {
     if (!process_ready())
         return NULL;
@@ -23,12 +23,12 @@ static struct seat *enter_mpi(void)
     LOCKED;
     record_file_publish();
     thread_adopt(false);
-    if (current_seat)
-        current_seat->mpi_depth++;
-    return current_seat;
+    if (current_assignment)
+        current_assignment->mpi_depth++;
+    return current_assignment;
 }
 
-static void leave_mpi(struct seat *caller)
+static void leave_mpi(struct assignment *caller)
 {
     if (!caller)
         return;
@@ -36,10 +36,11 @@ static void leave_mpi(struct seat *caller)
     LOCKED;
     if (--caller->mpi_depth > 0)
         return;
-    for (struct seat *seat = seating.seats; seat; seat = seat->next)
-        if (seat->disturbed) {
-            seat->disturbed = false;
-            seat_apply(seat);
+    for (struct assignment *assignment = assignments.assignments; assignment;
+         assignment = assignment->next)
+        if (assignment->disturbed) {
+            assignment->disturbed = false;
+            assignment_apply(assignment);
         }
 }
 
@@ -67,7 +68,7 @@ static void ask_for_rank(const void *library)
  * comes before the library, and so keeps working. */
 static void *original(const char *name)
 {
-    void *function = symbols_find(name, &seating);
+    void *function = symbols_find(name, &assignments);
     if (!function)
         log_warn_once("%s was called, but no MPI library is loaded", name);
     return function;
@@ -88,7 +89,7 @@ static bool begin_region(const char *symbol, struct call_place place)
         __typeof__(name) *function = original(#name);                                              \
         if (!function)                                                                             \
             return MPI_OTHER_ERROR;                                                                \
-        struct seat *caller = enter_mpi();                                                         \
+        struct assignment *caller = enter_mpi();                                                   \
         const char *frame = __builtin_frame_address(0);                                            \
         const struct call_place place = {frame + 1, frame};                                        \
         const bool is_measured = begin_region(#name, place);                                       \

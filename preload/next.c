@@ -3,8 +3,7 @@
 #include <stdbool.h>
 
 #include "base/compiler.h"
-#include "base/symbols.h"
-#include "preload/libc_parts.h"
+#include "base/elf/symbols.h"
 
 static struct next_functions functions;
 

@@ -52,3 +52,10 @@ struct next_functions {
 
 /* The first call looks all of them up, so that later ones are safe after fork and in handlers. */
 const struct next_functions *next(void);
+
+/* Before glibc 2.34, threads and dlopen() are in libraries of their own. The preload names neither,
+ * since an image that holds only what its program needs may lack them. It has hidden functions of
+ * the same names, which call the real ones, and fail where there are none. */
+
+/* Loads those libraries if the C library lacks their functions and they exist. */
+void libc_parts_load(void);

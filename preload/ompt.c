@@ -2,9 +2,9 @@
 
 #include <stdint.h>
 
-#include "base/environment.h"
-#include "base/log.h"
-#include "base/symbols.h"
+#include "base/elf/symbols.h"
+#include "base/settings/log.h"
+#include "base/system/environment.h"
 #include "markers/life_cycle.h"
 #include "preload/openmp_site.h"
 #include "preload/team.h"
@@ -70,7 +70,7 @@ static void on_parallel_begin(tool_data *task, const void *frame, tool_data *par
     const bool is_team = code && !(flags & PARALLEL_LEAGUE) && !skips_next_region;
     skips_next_region = false;
     parallel->value = 0;
-    if (!is_team || !process_ready() || (current_seat && current_seat->leads_helpers))
+    if (!is_team || !process_ready() || (current_assignment && current_assignment->leads_helpers))
         return;
     const struct team team = team_plan(OPENMP_LLVM, requested);
     /* `code` is a return address, which may belong to the next line already. */
@@ -194,5 +194,5 @@ struct tool *ompt_start_tool(unsigned version, const char *runtime_version)
                      "code are not measured; unload it, or set PERFRT_REGIONS=none");
         return theirs;
     }
-    return process_ready() && (seating.pinning || openmp_regions_wanted) ? &ours : NULL;
+    return process_ready() && (assignments.pinning || openmp_regions_wanted) ? &ours : NULL;
 }

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "base/ascii.h"
-#include "base/environment.h"
-#include "base/text.h"
+#include "base/system/environment.h"
+#include "base/text/ascii.h"
+#include "base/text/text.h"
 
 enum binding {
     UNKNOWN,

@@ -2,11 +2,11 @@
 
 #include <string.h>
 
-#include "base/code_place.h"
-#include "base/lock.h"
-#include "base/log.h"
-#include "base/memory.h"
-#include "base/symbols.h"
+#include "base/elf/symbols.h"
+#include "base/loading/code_place.h"
+#include "base/settings/log.h"
+#include "base/system/lock.h"
+#include "base/system/memory.h"
 #include "markers/names.h"
 #include "markers/process.h"
 

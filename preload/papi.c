@@ -1,9 +1,9 @@
 /* In a program that uses PAPI, the high-level regions become perfrt's. */
 #include <pthread.h>
 
-#include "base/environment.h"
-#include "base/log.h"
-#include "base/symbols.h"
+#include "base/elf/symbols.h"
+#include "base/settings/log.h"
+#include "base/system/environment.h"
 #include "markers/fortran_text.h"
 #include "markers/life_cycle.h"
 #include "markers/likwid/running.h"

@@ -1,11 +1,12 @@
-/* Where a thread goes when it starts. Every call needs the lock; a seat is null without memory. */
+/* Where a thread goes when it starts. Every call needs the lock; an assignment is null without
+ * memory. */
 #pragma once
 
 #include <pthread.h>
 #include <stdbool.h>
 
 #include "markers/thread_block.h"
-#include "preload/seat.h"
+#include "preload/assignment.h"
 
 /* What the creator of a thread asked for. */
 struct creation {
@@ -15,15 +16,16 @@ struct creation {
 };
 
 /* In the creator: decides the thread's kind and where it will run. */
-struct seat *placement_reserve(struct thread_identity *identity, const struct creation *creation);
-void placement_cancel(struct seat *seat);
-void placement_apply(struct seat *seat, pthread_t handle);
+struct assignment *placement_reserve(struct thread_identity *identity,
+                                     const struct creation *creation);
+void placement_cancel(struct assignment *assignment);
+void placement_apply(struct assignment *assignment, pthread_t handle);
 
 /* In the thread itself; `thread` may be null. */
-void placement_begin_thread(struct seat *seat, struct thread *thread);
+void placement_begin_thread(struct assignment *assignment, struct thread *thread);
 
 /* At the first worker or parallel region. */
 void placement_pin_main(void);
 
 /* Under `auto`, an application thread leaves the slot that this member of a team has taken. */
-void placement_clear_slot(const struct seat *member);
+void placement_clear_slot(const struct assignment *member);

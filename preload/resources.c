@@ -2,8 +2,8 @@
  */
 #include <sys/resource.h>
 
-#include "base/helper_process.h"
-#include "base/lock.h"
+#include "base/system/helper_process.h"
+#include "base/system/lock.h"
 #include "markers/life_cycle.h"
 #include "preload/next.h"
 

@@ -2,14 +2,14 @@
 
 #include <string.h>
 
-#include "base/code_place.h"
-#include "base/lock.h"
-#include "base/log.h"
-#include "base/memory.h"
-#include "base/module.h"
-#include "base/objects.h"
-#include "base/record_writer.h"
-#include "base/settings.h"
+#include "base/elf/objects.h"
+#include "base/loading/code_place.h"
+#include "base/loading/module.h"
+#include "base/records/writer.h"
+#include "base/settings/log.h"
+#include "base/settings/settings.h"
+#include "base/system/lock.h"
+#include "base/system/memory.h"
 #include "markers/feature.h"
 #include "preload/modules/unwind.h"
 

@@ -5,8 +5,8 @@
 
 #include <stdint.h>
 
+#include "preload/assignment.h"
 #include "preload/openmp_binding.h"
-#include "preload/seat.h"
 
 struct team {
     uint32_t base;
@@ -22,4 +22,4 @@ void team_leave(uint32_t joined);
 
 /* These need the lock. */
 void teams_begin_process(void);
-void team_release(const struct seat *master);
+void team_release(const struct assignment *master);

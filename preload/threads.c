@@ -1,10 +1,10 @@
 /* pthread_create() and thrd_create(). */
 #include <pthread.h>
 
-#include "base/lock.h"
-#include "base/memory.h"
-#include "base/record_writer.h"
-#include "base/unseen_filters.h"
+#include "base/records/writer.h"
+#include "base/system/lock.h"
+#include "base/system/memory.h"
+#include "base/system/unseen_filters.h"
 #include "markers/life_cycle.h"
 #include "markers/record_file.h"
 #include "markers/thread_life.h"
@@ -17,7 +17,7 @@ struct launch {
     void *function;
     void *argument;
     struct thread_identity identity;
-    struct seat *seat;
+    struct assignment *assignment;
     bool placed;
     uint32_t holders;
 };
@@ -45,7 +45,7 @@ static struct launch *prepare(void *function, void *argument, const pthread_attr
         .holders = 2,
     };
     const struct creation creation = {function, argument, origin, attributes};
-    launch->seat = placement_reserve(&launch->identity, &creation);
+    launch->assignment = placement_reserve(&launch->identity, &creation);
     return launch;
 }
 
@@ -54,7 +54,7 @@ static struct launch *prepare(void *function, void *argument, const pthread_attr
 static void place_and_release(struct launch *launch, const pthread_t *handle)
 {
     if (!launch->placed)
-        placement_apply(launch->seat, handle ? *handle : pthread_self());
+        placement_apply(launch->assignment, handle ? *handle : pthread_self());
     launch->placed = true;
     if (--launch->holders == 0)
         memory_give(launch, sizeof *launch);
@@ -70,7 +70,7 @@ static void conclude(struct launch *launch, const pthread_t *handle, bool create
         place_and_release(launch, handle);
         return;
     }
-    placement_cancel(launch->seat);
+    placement_cancel(launch->assignment);
     thread_return_index(launch->identity.index);
     memory_give(launch, sizeof *launch);
 }
@@ -95,11 +95,12 @@ static NOINLINE struct call begin_thread(struct launch *launch)
     place_and_release(launch, NULL);
     struct cpuset cpus;
     copy.identity.tid = own_id();
-    if (copy.seat && copy.seat->placement == PLACEMENT_PINNED && !copy.seat->overridden) {
-        seat_cpus(copy.seat, &cpus);
+    if (copy.assignment && copy.assignment->placement == PLACEMENT_PINNED &&
+        !copy.assignment->overridden) {
+        assignment_cpus(copy.assignment, &cpus);
         copy.identity.cpus = &cpus;
     }
-    placement_begin_thread(copy.seat, thread_begin(&copy.identity, copy.seat));
+    placement_begin_thread(copy.assignment, thread_begin(&copy.identity, copy.assignment));
     return (struct call){copy.function, copy.argument};
 }
 

@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "base/symbols.h"
+#include "base/elf/symbols.h"
 
 enum binding {
     BINDING_FOUND,

@@ -1,7 +1,7 @@
 #include "wrappers/calls.h"
 
-#include "base/lock.h"
-#include "base/memory.h"
+#include "base/system/lock.h"
+#include "base/system/memory.h"
 #include "markers/frames.h"
 #include "markers/life_cycle.h"
 #include "markers/names.h"

@@ -6,7 +6,7 @@
 #include <unwind.h>
 
 #include "base/compiler.h"
-#include "base/record_format.h"
+#include "base/records/format.h"
 #include "markers/perfrt.h"
 
 /* Places on the stack, by which calls are recognised that a longjmp has left. */

@@ -1,7 +1,7 @@
 /* What the module wrappers/modules/ffi.c offers: functions made from a prototype. */
 #pragma once
 
-#include "base/prototype.h"
+#include "base/prototypes/prototype.h"
 
 /* A call that a closure has received. Integers and pointers among the arguments have 8 bytes. */
 struct closure_call {

@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "base/log.h"
-#include "base/memory.h"
-#include "base/module.h"
-#include "base/settings.h"
+#include "base/loading/module.h"
+#include "base/settings/log.h"
+#include "base/settings/settings.h"
+#include "base/system/memory.h"
 #include "wrappers/calls.h"
 #include "wrappers/closure.h"
 #include "wrappers/split.h"

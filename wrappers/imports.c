@@ -4,9 +4,9 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
-#include "base/log.h"
-#include "base/memory.h"
-#include "base/sys.h"
+#include "base/settings/log.h"
+#include "base/system/memory.h"
+#include "base/system/sys.h"
 #include "wrappers/binding.h"
 
 static const struct redirection *families[2];

@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "base/symbols.h"
+#include "base/elf/symbols.h"
 
 /* A family of wrappers. */
 struct redirection {

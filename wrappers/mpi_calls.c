@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "base/log.h"
-#include "base/memory.h"
+#include "base/settings/log.h"
+#include "base/system/memory.h"
 #include "wrappers/calls.h"
 #include "wrappers/mpi_table.h"
 

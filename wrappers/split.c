@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "base/lock.h"
-#include "base/memory.h"
+#include "base/system/lock.h"
+#include "base/system/memory.h"
 #include "markers/life_cycle.h"
 #include "markers/names.h"
 

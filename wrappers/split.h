@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "base/prototype.h"
+#include "base/prototypes/prototype.h"
 #include "markers/perfrt.h"
 
 enum { SPLIT_MAX_VALUES = 64 };

@@ -2,7 +2,7 @@
 #include <perfmon/pfmlib_perf_event.h>
 #include <string.h>
 
-#include "backends/event_vendor.h"
+#include "backends/events/vendor.h"
 
 /* The library at run time may have more tables than its header had. */
 #define PMU_LIMIT (2 * PFM_PMU_MAX)

@@ -3,8 +3,8 @@
 #include <limits.h>
 #include <math.h>
 
-#include "base/lock.h"
-#include "base/log.h"
+#include "base/settings/log.h"
+#include "base/system/lock.h"
 #include "markers/feature.h"
 #include "markers/frames.h"
 #include "markers/instance.h"

@@ -3,7 +3,7 @@
 
 #include <sched.h>
 
-#include "base/cpuset.h"
+#include "base/system/cpuset.h"
 #include "markers/fortran_text.h"
 #include "markers/likwid/calls.h"
 #include "markers/likwid/likwid.h"

@@ -1,8 +1,8 @@
 #include "markers/likwid/group.h"
 
-#include "base/lock.h"
-#include "base/memory.h"
-#include "base/settings.h"
+#include "base/settings/settings.h"
+#include "base/system/lock.h"
+#include "base/system/memory.h"
 #include "groups/options.h"
 #include "markers/process.h"
 

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "backends/events.h"
+#include "backends/events/events.h"
 
 struct group_events {
     uint32_t count;

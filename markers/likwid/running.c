@@ -1,9 +1,9 @@
 #include "markers/likwid/running.h"
 
-#include "base/log.h"
+#include "base/settings/log.h"
 #include "markers/entering.h"
 #include "markers/feature.h"
-#include "markers/interrupted.h"
+#include "markers/jump_from_marker.h"
 #include "markers/perfrt.h"
 #include "markers/regions.h"
 
@@ -49,8 +49,8 @@ ALWAYS_INLINE int begin(const char *text, size_t length)
 
 static COLD int restart_when_busy(struct thread *thread, const char *text, size_t length)
 {
-    return thread->frames && interrupted_take_over(thread) ? restart_slowly(thread, text, length)
-                                                           : begin(text, length);
+    return thread->frames && jump_from_marker_repair(thread) ? restart_slowly(thread, text, length)
+                                                             : begin(text, length);
 }
 
 static NOINLINE int restart_by_comparing(struct thread *thread, enum gate gate, struct path **hint,

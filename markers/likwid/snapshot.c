@@ -4,11 +4,11 @@
 #include <limits.h>
 #include <string.h>
 
-#include "base/file.h"
-#include "base/lock.h"
-#include "base/private_table.h"
-#include "base/record_writer.h"
-#include "base/sys.h"
+#include "base/records/writer.h"
+#include "base/system/file.h"
+#include "base/system/lock.h"
+#include "base/system/private_table.h"
+#include "base/system/sys.h"
 #include "markers/process.h"
 
 static int copy_to(void *path)

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/environment.h"
+#include "base/system/environment.h"
 #include "pinning/topology.h"
 
 /* Plugins are most of hwloc's cost, and only a variable turns them off. hwloc reads it anew

@@ -1,7 +1,7 @@
 /* The least that a marker in a shared library can be. It checks nothing and knows no nesting. */
 #include <perfrt.h>
 
-#include "base/clock.h"
+#include "base/system/clock.h"
 
 static THREAD_LOCAL struct region {
     uint64_t start, ticks, calls, shortest, longest;

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/compiler.h"
-#include "base/record_format.h"
+#include "base/records/format.h"
 
 enum { THREADS = 8, REGIONS = 50, PHASE_REGIONS = 10, RANKS_A_HOST = 16, CPU_WORDS = 2 };
 enum { AWAY_COLUMN, FIRST_EVENT_COLUMN, COLUMNS = FIRST_EVENT_COLUMN + 4 };

@@ -1,8 +1,8 @@
 /* PERFRT_EVENTS, on a machine with two kinds of core and an energy meter. */
 #include <string.h>
 
-#include "backends/events.h"
-#include "base/memory.h"
+#include "backends/events/events.h"
+#include "base/system/memory.h"
 #include "tests/fuzz/support/target.h"
 
 #define CORE_FILES                                                                                 \

@@ -1,9 +1,9 @@
 /* Launchers' lists and parameter files; and each line as one of their variables. */
 #include <unistd.h>
 
-#include "base/launcher.h"
-#include "base/launcher_helpers.h"
-#include "base/memory.h"
+#include "base/launchers/launcher.h"
+#include "base/launchers/programs.h"
+#include "base/system/memory.h"
 #include "tests/fuzz/support/target.h"
 #include "tools/perfrt/launchers/parameter_text.h"
 

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/memory.h"
-#include "base/run.h"
+#include "base/records/run.h"
+#include "base/system/memory.h"
 #include "tests/fuzz/support/target.h"
 
 static const char *identity_field;

@@ -1,5 +1,5 @@
 /* PERFRT_WRAP. */
-#include "base/prototype.h"
+#include "base/prototypes/prototype.h"
 #include "tests/fuzz/support/target.h"
 
 static void check(const struct prototype *prototype, void *context)

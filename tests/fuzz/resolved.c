@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/memory.h"
+#include "base/system/memory.h"
 #include "pinning/handover.h"
 #include "tests/fuzz/support/target.h"
 

@@ -1,9 +1,9 @@
 /* PERFRT_RESOLVED_EVENTS, after the CPU's name. The first word is the event to look up. */
 #include <stdlib.h>
 
-#include "backends/event_vendor.h"
-#include "backends/events.h"
-#include "base/cpu_id.h"
+#include "backends/events/events.h"
+#include "backends/events/vendor.h"
+#include "base/machine/machine.h"
 #include "tests/fuzz/support/target.h"
 
 static char cpu_field[CPU_ID_SIZE + 1];

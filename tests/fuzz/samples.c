@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/timeline_format.h"
+#include "base/records/timeline_format.h"
 #include "tests/fuzz/support/reports.h"
 #include "tests/fuzz/support/target.h"
 #include "tools/lib/memory.h"

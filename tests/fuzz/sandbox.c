@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/memory.h"
-#include "base/sandbox.h"
+#include "base/system/memory.h"
+#include "base/system/sandbox.h"
 #include "tests/fuzz/support/target.h"
 
 static void run(struct span input)

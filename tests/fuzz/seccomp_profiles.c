@@ -1,7 +1,7 @@
 /* A container engine's seccomp profile, as --allow-counters extends it. */
 #include <stdlib.h>
 
-#include "base/memory.h"
+#include "base/system/memory.h"
 #include "tests/fuzz/support/target.h"
 #include "tools/perfrt/modules/seccomp.h"
 

@@ -1,7 +1,7 @@
 /* PERFRT_SKIP, against strtoull(). */
 #include <stdlib.h>
 
-#include "base/memory.h"
+#include "base/system/memory.h"
 #include "pinning/skip_mask.h"
 #include "tests/fuzz/support/target.h"
 

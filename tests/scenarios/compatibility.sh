@@ -4,7 +4,7 @@ RECORDS=$ROOT/tests/records
 
 test_every_format_version_has_a_record() {
     local current version
-    current=$(sed -n 's/.*RECORD_VERSION = \([0-9]*\).*/\1/p' "$ROOT/base/record_format.h")
+    current=$(sed -n 's/.*RECORD_VERSION = \([0-9]*\).*/\1/p' "$ROOT/base/records/format.h")
     expect_between "$current" 1 1000 RECORD_VERSION
     for ((version = 1; version <= current; version++)); do
         [[ -f $RECORDS/version-$version.perfrt ]] ||

@@ -30,6 +30,32 @@ test_includes_point_one_way() {
     done
 }
 
+# includes FOLDER...: a line "FILE INCLUDED" for each include of the project's own.
+includes() {
+    (cd "$ROOT" && grep -rE --include='*.[ch]' '^\s*#\s*include\s*"' "$@") | sed -E 's/:[^"]*"([^"]*)".*/ \1/'
+}
+
+# tsort names the members of each circle, and fails.
+test_no_folders_include_each_other_in_a_circle() {
+    includes base backends pinning groups markers wrappers preload tools | sed -E 's|/[^/ ]* | |; s|/[^/ ]*$||' >edges
+    expect_contains "$(<edges)" "base/records base/system"
+    tsort edges >/dev/null
+}
+
+test_no_files_of_the_markers_include_each_other_in_a_circle() {
+    includes markers | sed -E 's/\.[ch]( |$)/\1/g' >edges
+    expect_contains "$(<edges)" "markers/regions markers/frames"
+    tsort edges >/dev/null
+}
+
+test_base_backends_and_tools_have_no_loose_sources() {
+    expect_equal "$(cd "$ROOT" && find base backends tools -maxdepth 1 -name '*.c')" ""
+}
+
+test_only_the_sanitizer_builds_check_invariants() {
+    expect_equal "$(nm --dynamic "$RUNTIME" | grep -c __assert_fail || true)" "$([[ -n $SANITIZE ]] && echo 1 || echo 0)"
+}
+
 defined_symbols() {
     nm --defined-only --extern-only --format=posix "$@" | awk 'NF > 1 { print $1 }' | sort
 }

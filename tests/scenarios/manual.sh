@@ -52,7 +52,7 @@ test_the_option_lists_are_those_of_the_commands() {
 
 test_every_setting_is_in_the_man_page_and_the_table() {
     need_command groff
-    grep -oP '= "\KPERFRT_\w+' "$ROOT/base/settings.c" >settings
+    grep -oP '= "\KPERFRT_\w+' "$ROOT/base/settings/settings.c" >settings
     expect_contains "$(<settings)" PERFRT_SYSROOT
     man_text perfrt.7 >page
     grep '^|' "$ROOT/docs/settings.md" >table

@@ -1,4 +1,4 @@
-# Socket-wide events, on described machines with known answers. tests/unit/backends_node.c has the
+# Socket-wide events, on described machines with known answers. tests/unit/backends_sockets.c has the
 # arithmetic of single sources.
 
 put() {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "backends/events.h"
+#include "backends/events/events.h"
 #include "tests/unit/backends_events_machine.h"
 
 TestSuite(events, .init = machine_start, .fini = machine_end);
@@ -42,14 +42,14 @@ static void expect_codes(const char *spelling, const char *expected)
     cr_expect_str_eq(text, expected, "%s gives '%s', not '%s'", spelling, text, expected);
 }
 
-static void expect_socket_wide(const char *spelling, const char *node_spelling)
+static void expect_socket_wide(const char *spelling, const char *socket_spelling)
 {
     static struct event_list own;
     struct problem why;
     own.count = 0;
     cr_assert(events_parse(&own, spelling, &why), "%s", why.text);
-    cr_assert_eq(own.events[0].source, SOURCE_NODE);
-    cr_expect_str_eq(own.events[0].node_spelling, node_spelling);
+    cr_assert_eq(own.events[0].source, SOURCE_SOCKET);
+    cr_expect_str_eq(own.events[0].socket_spelling, socket_spelling);
 }
 
 static void expect_unavailable(const char *spelling, const char *reason)

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/file.h"
-#include "base/settings.h"
+#include "base/settings/settings.h"
+#include "base/system/file.h"
 
 static char directory[] = "/tmp/perfrt-machine-XXXXXX";
 

@@ -1,7 +1,7 @@
 /* The arithmetic of quick readings, on a made-up 32-bit counter that wraps. */
 #include <criterion/criterion.h>
 
-#include "backends/meter.h"
+#include "backends/counters/meter.h"
 
 enum { GROUP_SLOT = USAGE_SLOTS, VALUE_SLOT = GROUP_SLOT + GROUP_VALUES, SLOTS = VALUE_SLOT + 1 };
 

@@ -2,7 +2,7 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-#include "backends/packing.h"
+#include "backends/counters/plan.h"
 
 enum { CORE = 4, ATOM = 10, UNKNOWN_TO_THE_CPU = 0xbad };
 

@@ -1,6 +1,6 @@
 #include <criterion/criterion.h>
 
-#include "base/cpu_id.h"
+#include "base/machine/machine.h"
 #include "tests/unit/backends_events_machine.h"
 
 TestSuite(cpu_id, .init = machine_start, .fini = machine_end);

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "base/compiler.h"
-#include "base/filter_program.h"
+#include "base/system/filter_program.h"
 #include "tests/programs/random.h"
 
 enum { RANDOM_STEPS = 12, CALLS = 8 };

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/launcher.h"
-#include "base/launcher_programs.h"
-#include "base/text.h"
+#include "base/launchers/launcher.h"
+#include "base/launchers/programs.h"
+#include "base/text/text.h"
 
 #define SLURM_STEP                                                                                 \
     "SLURM_JOB_ID=7 SLURM_STEP_ID=2 SLURM_PROCID=5 SLURM_STEP_NUM_TASKS=9 SLURM_LOCALID=1 "        \

@@ -4,7 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/memory.h"
+#include "base/system/memory.h"
 
 Test(base_memory, a_reused_block_is_zeroed_and_aligned)
 {

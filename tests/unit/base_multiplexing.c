@@ -1,6 +1,6 @@
 #include <criterion/criterion.h>
 
-#include "base/multiplexing.h"
+#include "base/records/multiplexing.h"
 
 Test(base_multiplexing, a_little_less_than_always_is_exact)
 {

@@ -2,7 +2,7 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-#include "base/prototype.h"
+#include "base/prototypes/prototype.h"
 
 /* As "name:result(parameters)", with a letter for each class. */
 static void describe(const struct prototype *prototype, void *text)

@@ -5,8 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/run.h"
-#include "base/settings.h"
+#include "base/records/run.h"
+#include "base/settings/settings.h"
 
 static void start_in_root(void)
 {

@@ -1,7 +1,7 @@
 /* Text as users type it. */
 #include <criterion/criterion.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 Test(base_text, items_are_trimmed_and_ignore_case)
 {

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "backends/events.h"
-#include "base/settings.h"
+#include "backends/events/events.h"
+#include "base/settings/settings.h"
 #include "groups/options.h"
 #include "groups/selection.h"
 #include "tests/unit/backends_events_machine.h"

@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/log.h"
+#include "base/settings/log.h"
 #include "tools/lib/program.h"
 #include "tools/lib/signal_forwarding.h"
 

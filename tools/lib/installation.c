@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/log.h"
+#include "base/settings/log.h"
 
 static void remove_last_part(char *path)
 {

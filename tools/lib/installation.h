@@ -4,7 +4,7 @@
 #include <limits.h>
 #include <stdbool.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 #define INSTALLED_RUNTIME "lib/libperfrt.so"
 #define INSTALLED_MODULES "lib/perfrt"

@@ -7,9 +7,9 @@
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
-#include "base/clock.h"
-#include "base/log.h"
-#include "base/sys.h"
+#include "base/settings/log.h"
+#include "base/system/clock.h"
+#include "base/system/sys.h"
 #include "tools/lib/child.h"
 #include "tools/lib/file_limit.h"
 #include "tools/lib/program.h"

@@ -5,8 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "base/launcher_programs.h"
-#include "base/text.h"
+#include "base/launchers/programs.h"
+#include "base/text/text.h"
 
 /* The executable file that a shell would start. */
 bool launch_find_program(const char *command, char path[PATH_MAX]);

@@ -1,6 +1,6 @@
 #include "tools/lib/option_values.h"
 
-#include "base/decimal.h"
+#include "base/text/text.h"
 #include "pinning/resolve.h"
 #include "tools/lib/program.h"
 

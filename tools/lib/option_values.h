@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "pinning/cpu_list.h"
 
 /* ---- Numbers with a unit, as users type them: "2.4GHz", "512 MiB", "20ms". */

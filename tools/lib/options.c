@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/interval.h"
+#include "base/text/text.h"
 #include "base/version.h"
 #include "tools/lib/display.h"
 #include "tools/lib/terminal.h"

@@ -1,6 +1,6 @@
 #include "tools/lib/program.h"
 
-#include "base/log.h"
+#include "base/settings/log.h"
 #include "tools/lib/display.h"
 #include "tools/lib/memory.h"
 #include "tools/lib/terminal.h"

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 /* Three significant digits, in the first unit that keeps the number below 1,000. */
 static struct quantity scaled(double value, const char *const units[])

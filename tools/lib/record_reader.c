@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/cpuset.h"
-#include "base/live_records.h"
+#include "base/records/live.h"
+#include "base/system/cpuset.h"
 #include "tools/lib/memory.h"
 
 static bool check_header(const struct record_header *header, size_t size, struct problem *problem)

@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/clock.h"
+#include "base/system/clock.h"
 #include "tools/lib/installation.h"
 #include "tools/lib/signal_witness/report.h"
 

@@ -1,7 +1,7 @@
 /* Lists of strings, and new strings. Most callers keep them until the program ends. */
 #pragma once
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "tools/lib/memory.h"
 
 /* Ends with a null, once it has an item. */
@@ -15,8 +15,6 @@ void strings_add_all(struct strings *list, char *const items[], size_t count);
 
 /* Of a list that ends with a null. */
 size_t strings_count(char *const items[]);
-
-#define text_format new_string
 
 char *text_of_span(struct span text);
 

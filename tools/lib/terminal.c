@@ -4,8 +4,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "base/clock.h"
-#include "base/text.h"
+#include "base/system/clock.h"
+#include "base/text/text.h"
 #include "tools/lib/quantity.h"
 
 static const double FIRST_PROGRESS_SECONDS = 1, PROGRESS_INTERVAL_SECONDS = 0.1;

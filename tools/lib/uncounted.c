@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "backends/event_likwid.h"
-#include "backends/events.h"
-#include "base/module.h"
+#include "backends/events/events.h"
+#include "backends/events/likwid.h"
+#include "base/loading/module.h"
 
 struct search {
     struct nearest nearest;

@@ -2,10 +2,10 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "backends/event_spelling.h"
-#include "backends/pmu.h"
-#include "base/cpu_id.h"
-#include "base/log.h"
+#include "backends/events/pmu.h"
+#include "backends/events/spelling.h"
+#include "base/machine/machine.h"
+#include "base/settings/log.h"
 #include "tools/likwid/commands.h"
 #include "tools/likwid/job.h"
 

@@ -6,9 +6,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/launcher.h"
-#include "base/log.h"
-#include "base/settings.h"
+#include "base/launchers/launcher.h"
+#include "base/settings/log.h"
+#include "base/settings/settings.h"
 #include "tools/lib/child.h"
 #include "tools/lib/installation.h"
 #include "tools/lib/launcher_line.h"

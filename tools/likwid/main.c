@@ -1,7 +1,7 @@
 /* The program behind likwid-pin, likwid-perfctr and likwid-mpirun: picks one by its own name. */
 #include <string.h>
 
-#include "base/settings.h"
+#include "base/settings/settings.h"
 #include "tools/lib/child.h"
 #include "tools/likwid/commands.h"
 

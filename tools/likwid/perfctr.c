@@ -1,7 +1,7 @@
 /* likwid-perfctr */
 #include <stdlib.h>
 
-#include "base/interval.h"
+#include "base/text/text.h"
 #include "tools/likwid/commands.h"
 #include "tools/likwid/cpus.h"
 #include "tools/likwid/job.h"

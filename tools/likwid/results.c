@@ -7,10 +7,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/cpu_id.h"
-#include "base/launcher.h"
-#include "base/log.h"
-#include "base/sysroot.h"
+#include "base/launchers/launcher.h"
+#include "base/machine/machine.h"
+#include "base/settings/log.h"
 #include "groups/models.h"
 #include "tools/lib/program.h"
 #include "tools/likwid/commands.h"

@@ -3,9 +3,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "backends/node.h"
-#include "base/log.h"
-#include "base/settings.h"
+#include "backends/sockets/reader.h"
+#include "base/settings/log.h"
+#include "base/settings/settings.h"
 #include "groups/selection.h"
 #include "tools/lib/interval_loop.h"
 #include "tools/lib/keyset.h"
@@ -77,7 +77,7 @@ static void find_sockets(struct listener *listener)
     static int32_t sockets[CPU_LIST_MAX];
     uint64_t seen = 0;
     for (uint32_t i = 0; i < listener->cpus.count; i++) {
-        const int32_t socket = node_socket_of(listener->cpus.cpus[i]);
+        const int32_t socket = sockets_find_cpu(listener->cpus.cpus[i]);
         sockets[i] = socket < 0 || seen >> socket & 1 ? -1 : socket;
         seen |= socket < 0 ? 0 : UINT64_C(1) << socket;
     }

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/clock.h"
-#include "base/memory.h"
+#include "base/system/clock.h"
+#include "base/system/memory.h"
 #include "groups/options.h"
 #include "groups/selection.h"
 
@@ -109,7 +109,7 @@ bool columns_read(struct columns *columns, const char *groups, const char *event
         !events_parse(list, selection.events, problem))
         return false;
     for (uint32_t i = 0; i < list->count; i++)
-        columns->of_sockets |= (uint64_t)(list->events[i].source == SOURCE_NODE) << i;
+        columns->of_sockets |= (uint64_t)(list->events[i].source == SOURCE_SOCKET) << i;
     columns->left_out = selection.warning;
     columns->sockets = selection.sockets ? (double)selection.sockets : NAN;
     columns->numa_domains = selection.numa_domains ? (double)selection.numa_domains : NAN;

@@ -1,7 +1,7 @@
 /* A monitor's events and metrics. Everything comes from memory_keep(). */
 #pragma once
 
-#include "backends/plan.h"
+#include "backends/counters/plan.h"
 #include "groups/file.h"
 
 struct metric_column {

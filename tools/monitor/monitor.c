@@ -7,12 +7,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/clock.h"
-#include "base/lock.h"
-#include "base/log.h"
-#include "base/memory.h"
-#include "base/settings.h"
-#include "base/sys.h"
+#include "base/settings/log.h"
+#include "base/settings/settings.h"
+#include "base/system/clock.h"
+#include "base/system/lock.h"
+#include "base/system/memory.h"
+#include "base/system/sys.h"
 
 static _Thread_local struct problem last_failure;
 
@@ -36,11 +36,11 @@ const char *perfrt_monitor_error(void)
 
 static void read_sockets(struct perfrt_monitor *monitor, struct tally *tally)
 {
-    node_read(monitor->sockets);
+    socket_reader_read(monitor->sockets);
     for (uint32_t place = 0; place < monitor->places.socket_count; place++)
         for (uint32_t event = 0; event < monitor->columns.plan.list.count; event++) {
-            const struct node_value value =
-                node_value(monitor->sockets, event, monitor->places.sockets[place]);
+            const struct socket_reading value =
+                socket_reading(monitor->sockets, event, monitor->places.sockets[place]);
             *tally++ = (struct tally){.kind = value.level ? TALLY_LEVEL : TALLY_WHOLE,
                                       .count = value.count,
                                       .scale = value.scale,
@@ -107,8 +107,8 @@ static int start_counting(struct perfrt_monitor *monitor, const struct request *
 
     /* These come first, as the others may use up the descriptors. */
     if (monitor->columns.of_sockets &&
-        !(monitor->sockets =
-              node_open(&monitor->columns.plan.list, places->socket_set, NODE_OWN_PROCESS)))
+        !(monitor->sockets = socket_reader_open(&monitor->columns.plan.list, places->socket_set,
+                                                READER_IN_OWN_PROCESS)))
         return monitor_fail(ENOMEM, "there is no memory for the sockets' counters");
     const int error = sources_open(&monitor->sources, places, &monitor->columns.plan);
     if (error == -ESRCH)
@@ -170,7 +170,7 @@ void perfrt_monitor_close(perfrt_monitor_t *monitor)
     if (!monitor)
         return;
     sources_close(&monitor->sources);
-    node_close(monitor->sockets);
+    socket_reader_close(monitor->sockets);
     pool_free(&monitor->pool);
     free(monitor);
 }
@@ -189,7 +189,7 @@ int perfrt_monitor_poll(perfrt_monitor_t *monitor)
 {
     if (!monitor)
         return monitor_fail(EINVAL, "the monitor is null");
-    if (monitor->sockets && node_needs_polling(monitor->sockets))
-        node_read(monitor->sockets);
+    if (monitor->sockets && socket_reader_needs_polling(monitor->sockets))
+        socket_reader_read(monitor->sockets);
     return sources_poll(&monitor->sources) ? PERFRT_MONITOR_ENDED : 0;
 }

@@ -16,7 +16,7 @@ struct perfrt_monitor {
     struct places places;
     struct columns columns;
     struct sources sources;
-    struct node_reader *sockets; /* null without socket-wide events */
+    struct socket_reader *sockets; /* null without socket-wide events */
     struct reading first, previous, last;
 };
 

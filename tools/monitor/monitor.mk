@@ -8,7 +8,7 @@ EXECUTABLES += lib/$(MONITOR_SONAME) libexec/perfrt/perfrt-monitor
 LINKS += lib/libperfrt-monitor.so
 DATA += include/perfrt-monitor.h lib/pkgconfig/perfrt-monitor.pc
 
-# pool.c stands in for base/memory.c, which is therefore never taken from the archive.
+# pool.c stands in for base/system/memory.c, which is therefore never taken from the archive.
 $(BUILD)/lib/$(MONITOR_SONAME): tools/monitor/exports.map $(MONITOR_OBJECTS) $(TOOL_ARCHIVES)
 	$(call step,LINK)
 	$Q$(LINK_SHARED) -Wl,--version-script,$^ -lm -pthread -ldl -o $@

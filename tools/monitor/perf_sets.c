@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "base/file.h"
-#include "base/sys.h"
+#include "base/system/file.h"
+#include "base/system/sys.h"
 
 static const struct excuse unreadable = {"the kernel did not give its count", "read it again"};
 static const struct excuse went_offline = {"the CPU was taken offline, which ends its counters",

@@ -1,7 +1,7 @@
 /* One set of events as perf groups on a CPU, or on all threads of a process. */
 #pragma once
 
-#include "backends/plan.h"
+#include "backends/counters/plan.h"
 #include "tools/monitor/tally.h"
 
 /* Start with {.set = ...}. */

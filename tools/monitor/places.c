@@ -1,8 +1,8 @@
 #include "tools/monitor/places.h"
 
-#include "backends/node_source.h"
-#include "base/memory.h"
-#include "base/sysroot.h"
+#include "backends/sockets/source.h"
+#include "base/machine/machine.h"
+#include "base/system/memory.h"
 #include "pinning/resolve.h"
 #include "tools/monitor/pool.h"
 
@@ -25,22 +25,22 @@ static bool read_online(struct cpuset *online, struct problem *problem)
 static void add_sockets(struct places *places, uint32_t set)
 {
     places->socket_set = set;
-    for (uint32_t socket = 0; socket < NODE_MAX_SOCKETS; socket++)
+    for (uint32_t socket = 0; socket < MOST_SOCKETS; socket++)
         if (set >> socket & 1)
             places->sockets[places->socket_count++] = socket;
 }
 
 void places_add_all_sockets(struct places *places)
 {
-    add_sockets(places, (uint32_t)((UINT64_C(1) << node_socket_count()) - 1));
+    add_sockets(places, (uint32_t)((UINT64_C(1) << sockets_count()) - 1));
 }
 
 /* Those of `cpus` that lie on one of `sockets`. */
 static bool add_cpus(struct places *places, const struct cpuset *cpus, uint32_t sockets,
                      struct problem *problem)
 {
-    struct node_sockets machine;
-    node_sockets_read(&machine);
+    struct socket_list machine;
+    socket_list_read(&machine);
     places->cpus = memory_keep(cpuset_count(cpus) * sizeof *places->cpus);
     if (!places->cpus)
         return problem_set(problem, "there is no memory for the list of CPUs");
@@ -48,7 +48,7 @@ static bool add_cpus(struct places *places, const struct cpuset *cpus, uint32_t 
     for (uint32_t cpu = 0; cpu < CPUSET_MAX_CPUS; cpu++) {
         if (!cpuset_has(cpus, cpu))
             continue;
-        const int32_t found = node_socket_of_cpu(&machine, cpu);
+        const int32_t found = socket_list_find_cpu(&machine, cpu);
         const uint32_t socket = found < 0 ? 0 : (uint32_t)found;
         if (sockets >> socket & 1) {
             places->cpus[places->cpu_count++] = (struct cpu_place){cpu, socket};
@@ -74,7 +74,7 @@ bool places_of_cpus(struct places *places, const char *expression, struct proble
     if (!read_online(&context.job, problem))
         return false;
     if (!expression)
-        return add_cpus(places, &context.job, NODE_ALL_SOCKETS, problem);
+        return add_cpus(places, &context.job, ALL_SOCKETS, problem);
 
     context.binding = context.job;
     struct cpu_list list = {0};
@@ -92,7 +92,7 @@ bool places_of_cpus(struct places *places, const char *expression, struct proble
         }
     struct cpuset chosen = {0};
     cpu_list_to_set(&list, &chosen);
-    return add_cpus(places, &chosen, NODE_ALL_SOCKETS, problem);
+    return add_cpus(places, &chosen, ALL_SOCKETS, problem);
 }
 
 bool places_of_sockets(struct places *places, const char *list, struct problem *problem)
@@ -103,7 +103,7 @@ bool places_of_sockets(struct places *places, const char *list, struct problem *
     if (!cpu_list_parse(&numbers, span_of(list), problem) || !numbers.count)
         return problem_set(problem, "'%.*s' is no list of sockets; write one like 0, 0-1 or all",
                            SPAN_ARGS(span_of(list)));
-    const uint32_t count = node_socket_count();
+    const uint32_t count = sockets_count();
     uint32_t sockets = 0;
     for (uint32_t i = 0; i < numbers.count; i++) {
         if (numbers.cpus[i] >= count)

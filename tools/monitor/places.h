@@ -1,7 +1,7 @@
 /* What a monitor watches. The arrays come from memory_keep(). */
 #pragma once
 
-#include "backends/node.h"
+#include "backends/sockets/reader.h"
 
 struct places {
     int32_t pid; /* 0 for CPUs */
@@ -9,7 +9,7 @@ struct places {
     struct cpu_place {
         uint32_t number, socket;
     } * cpus;
-    uint32_t sockets[NODE_MAX_SOCKETS];
+    uint32_t sockets[MOST_SOCKETS];
     uint32_t socket_set;
 };
 

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/lock.h"
-#include "base/memory.h"
+#include "base/system/lock.h"
+#include "base/system/memory.h"
 
 struct pool_block {
     struct pool_block *older;

@@ -1,5 +1,5 @@
-/* In this library, base/memory.h is served by malloc, and what is "kept" lasts as long as a pool.
- * The parsers can then be used for every monitor without the process growing. */
+/* In this library, base/system/memory.h is served by malloc, and what is "kept" lasts as long as a
+ * pool. The parsers can then be used for every monitor without the process growing. */
 #pragma once
 
 struct pool {

@@ -6,9 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/clock.h"
-#include "base/file.h"
-#include "base/task.h"
+#include "base/records/task.h"
+#include "base/system/clock.h"
+#include "base/system/file.h"
 
 static const struct excuse process_ended = {
     "it comes from /proc, which no longer showed the process at the last reading",

@@ -4,7 +4,7 @@
 
 #include <time.h>
 
-#include "backends/events.h"
+#include "backends/events/events.h"
 #include "tools/monitor/tally.h"
 #include "tools/monitor/thread_list.h"
 

@@ -1,7 +1,7 @@
 /* Why the kernel will not count on a CPU or in another process, and what would change that. */
-#include "backends/perf.h"
-#include "base/file.h"
-#include "base/sys.h"
+#include "backends/counters/perf.h"
+#include "base/system/file.h"
+#include "base/system/sys.h"
 #include "tools/monitor/sources.h"
 
 static const struct event dummy = {

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "base/sys.h"
+#include "base/system/sys.h"
 
 enum { ATTACH_ATTEMPTS = 16 };
 

@@ -3,8 +3,8 @@
 
 #include <stddef.h>
 
-#include "backends/events.h"
-#include "backends/plan.h"
+#include "backends/counters/plan.h"
+#include "backends/events/events.h"
 #include "tools/monitor/perf_sets.h"
 #include "tools/monitor/places.h"
 #include "tools/monitor/process_usage.h"

@@ -1,6 +1,6 @@
 #include "tools/monitor/tally.h"
 
-#include "base/multiplexing.h"
+#include "base/records/multiplexing.h"
 
 static const struct excuse never_ran = {"it had no turn on the hardware's counters",
                                         "count fewer events, or for longer"};

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/multiplexing.h"
+#include "base/records/multiplexing.h"
 
 struct sampled_set {
     int fds[EVENT_MAX_PMUS * EVENTS_MAX]; /* group by group, each leader first */

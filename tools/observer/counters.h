@@ -1,8 +1,8 @@
 /* A second set of a thread's perf events, opened from outside its process. */
 #pragma once
 
-#include "backends/plan.h"
-#include "base/timeline_format.h"
+#include "backends/counters/plan.h"
+#include "base/records/timeline_format.h"
 
 /* What the sampler knows of one of a record's events. */
 struct sampled_event {

@@ -8,10 +8,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "backends/event_generic.h"
-#include "base/clock.h"
-#include "base/log.h"
-#include "base/task.h"
+#include "backends/events/generic.h"
+#include "base/records/task.h"
+#include "base/settings/log.h"
+#include "base/system/clock.h"
 #include "tools/lib/memory.h"
 #include "tools/lib/record_reader.h"
 #include "tools/observer/counters.h"

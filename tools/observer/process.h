@@ -1,8 +1,8 @@
-/* Follows live records, and writes each one's samples (base/timeline_format.h). */
+/* Follows live records, and writes each one's samples (base/records/timeline_format.h). */
 #pragma once
 
-#include "backends/plan.h"
-#include "base/live_records.h"
+#include "backends/counters/plan.h"
+#include "base/records/live.h"
 
 struct sampled_process;
 

@@ -3,8 +3,8 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "base/file.h"
-#include "base/log.h"
+#include "base/settings/log.h"
+#include "base/system/file.h"
 
 bool sample_file_create(struct sample_file *file)
 {

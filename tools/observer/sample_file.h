@@ -1,4 +1,4 @@
-/* The file that takes one process's samples (base/timeline_format.h). */
+/* The file that takes one process's samples (base/records/timeline_format.h). */
 #pragma once
 
 #include <limits.h>
@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 #include "base/compiler.h"
-#include "base/timeline_format.h"
+#include "base/records/timeline_format.h"
 
 struct sample_file {
     char path[PATH_MAX];

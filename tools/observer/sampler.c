@@ -8,11 +8,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/clock.h"
-#include "base/interval.h"
-#include "base/launcher.h"
-#include "base/log.h"
-#include "base/settings.h"
+#include "base/launchers/launcher.h"
+#include "base/settings/log.h"
+#include "base/settings/settings.h"
+#include "base/system/clock.h"
+#include "base/text/text.h"
 #include "groups/selection.h"
 #include "tools/observer/process.h"
 

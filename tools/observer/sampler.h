@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 struct sampler {
     pid_t pid;    /* 0 if there is none */

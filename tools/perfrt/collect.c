@@ -11,13 +11,12 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "base/file.h"
-#include "base/launcher.h"
-#include "base/log.h"
-#include "base/run.h"
-#include "base/settings.h"
-#include "base/spool.h"
-#include "base/spool_listing.h"
+#include "base/launchers/launcher.h"
+#include "base/records/run.h"
+#include "base/records/spool.h"
+#include "base/settings/log.h"
+#include "base/settings/settings.h"
+#include "base/system/file.h"
 #include "tools/lib/options.h"
 
 static int copy_from(int to, void *context)

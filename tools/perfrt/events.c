@@ -5,13 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "backends/event_catalog.h"
-#include "backends/event_resolve.h"
-#include "backends/event_vendor.h"
-#include "backends/node.h"
-#include "backends/perf.h"
-#include "base/file.h"
-#include "base/settings.h"
+#include "backends/counters/perf.h"
+#include "backends/events/catalog.h"
+#include "backends/events/resolve.h"
+#include "backends/events/vendor.h"
+#include "backends/sockets/reader.h"
+#include "base/settings/settings.h"
+#include "base/system/file.h"
 #include "tools/lib/display.h"
 #include "tools/lib/options.h"
 
@@ -105,19 +105,20 @@ static int try_code(const struct event *event, uint32_t pmu)
 static void try_socket_event(struct event *event)
 {
     const struct event_list list = {.events = {*event}, .count = 1};
-    struct node_reader *reader = allocated(node_open(&list, NODE_ALL_SOCKETS, NODE_OWN_PROCESS));
+    struct socket_reader *reader =
+        allocated(socket_reader_open(&list, ALL_SOCKETS, READER_IN_OWN_PROCESS));
     bool found = false;
-    for (uint32_t socket = 0; socket < NODE_MAX_SOCKETS; socket++)
-        found |= !node_value(reader, 0, socket).reason;
-    const struct node_value first = node_value(reader, 0, 0);
+    for (uint32_t socket = 0; socket < MOST_SOCKETS; socket++)
+        found |= !socket_reading(reader, 0, socket).reason;
+    const struct socket_reading first = socket_reading(reader, 0, 0);
     if (!found)
         *event = (struct event){.reason = first.reason, .remedy = first.remedy};
-    node_close(reader);
+    socket_reader_close(reader);
 }
 
 static void try_event(struct event *event)
 {
-    if (event->source == SOURCE_NODE)
+    if (event->source == SOURCE_SOCKET)
         try_socket_event(event);
     for (uint32_t pmu = 0; pmu < event->code_count && event->source == SOURCE_PERF; pmu++) {
         const int error = try_code(event, pmu);

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/settings.h"
+#include "base/settings/settings.h"
 #include "groups/catalog.h"
 #include "groups/file.h"
 #include "groups/models.h"

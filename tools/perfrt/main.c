@@ -2,8 +2,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "backends/event_vendor_outside.h"
-#include "base/log.h"
+#include "backends/events/vendor_outside.h"
+#include "base/settings/log.h"
 #include "base/version.h"
 #include "tools/lib/child.h"
 #include "tools/lib/installation.h"

@@ -3,17 +3,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/launcher.h"
-#include "base/log.h"
-#include "base/record_format.h"
-#include "base/run.h"
-#include "base/settings.h"
-#include "base/spool.h"
+#include "base/launchers/launcher.h"
+#include "base/records/format.h"
+#include "base/records/run.h"
+#include "base/records/spool.h"
+#include "base/settings/log.h"
+#include "base/settings/settings.h"
 #include "tools/lib/child.h"
 #include "tools/lib/installation.h"
 #include "tools/lib/launcher_line.h"
-#include "tools/observer/node_watch.h"
 #include "tools/observer/sampler.h"
+#include "tools/observer/socket_watch.h"
 #include "tools/perfrt/collect.h"
 #include "tools/perfrt/containers/run.h"
 #include "tools/perfrt/launchers/launch.h"
@@ -121,7 +121,7 @@ static bool prepare_launch(struct job *job, struct problem *problem)
     if (setting(SETTING_PIN) || setting(SETTING_SKIP))
         launch_unbind(job->launcher, job->words);
     /* Energy is polled on every host, by a `perfrt run` in front of each rank. */
-    const bool polled = node_watch_may_poll(setup_events());
+    const bool polled = socket_watch_may_poll(setup_events());
     if (!(job->words =
               container_run_behind_launcher(job->words, &container_options, polled, problem)))
         return false;
@@ -185,7 +185,7 @@ static int run_job(struct job *job)
     }
 
     const bool reads_sockets =
-        job->launcher == LAUNCHER_NONE && node_watch_start(setup_events(), job->records);
+        job->launcher == LAUNCHER_NONE && socket_watch_start(setup_events(), job->records);
 
     /* With nothing to say, collect or tidy afterwards, perfrt need not stand between the command
      * and its caller. */
@@ -196,12 +196,12 @@ static int run_job(struct job *job)
 
     const struct sampler sampler = sampler_start(job->records);
     const struct child_result result = child_run(job->words);
-    node_watch_stop();
+    socket_watch_stop();
     sampler_stop(sampler);
     const struct collected spooled =
         collect_after_run(job->records, job->launcher != LAUNCHER_NONE && result.wait_status != 0);
     if (reads_sockets)
-        node_watch_finish(has_records(job->records) || spooled.live || spooled.failed);
+        socket_watch_finish(has_records(job->records) || spooled.live || spooled.failed);
     if (must_tidy)
         container_run_finish(&job->container, job->records);
     if (result.started && !silent)

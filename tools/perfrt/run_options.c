@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "base/run.h"
-#include "base/settings.h"
+#include "base/records/run.h"
+#include "base/settings/settings.h"
 
 struct container_options container_options;
 

@@ -4,13 +4,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "backends/events.h"
-#include "base/launcher.h"
-#include "base/log.h"
-#include "base/prototype.h"
-#include "base/region_choice.h"
-#include "base/run.h"
-#include "base/settings.h"
+#include "backends/events/events.h"
+#include "base/launchers/launcher.h"
+#include "base/prototypes/prototype.h"
+#include "base/records/run.h"
+#include "base/settings/log.h"
+#include "base/settings/settings.h"
 #include "groups/built_in.h"
 #include "groups/catalog.h"
 #include "groups/selection.h"

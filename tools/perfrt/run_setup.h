@@ -4,8 +4,8 @@
 #include <limits.h>
 #include <stdbool.h>
 
-#include "backends/events.h"
-#include "base/text.h"
+#include "backends/events/events.h"
+#include "base/text/text.h"
 
 /* Loads the settings, and reads each with the code that the runtime will use. A launcher's ranks
  * may run on other machines, so for them only the syntax of the pinning is checked, and an

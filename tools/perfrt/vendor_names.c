@@ -1,9 +1,9 @@
-/* The other end of backends/event_vendor_outside.h. */
+/* The other end of backends/events/vendor_outside.h. */
 #include <stdio.h>
 #include <string.h>
 
-#include "backends/event_vendor_outside.h"
-#include "base/settings.h"
+#include "backends/events/vendor_outside.h"
+#include "base/settings/settings.h"
 #include "tools/lib/options.h"
 
 static void print_name(const char *name, const char *description, void *context)

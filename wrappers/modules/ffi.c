@@ -3,7 +3,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "base/memory.h"
+#include "base/system/memory.h"
 #include "wrappers/closure.h"
 
 /* For a libffi that is linked in: glibc has this only since 2.27. */

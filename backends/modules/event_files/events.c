@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "backends/modules/event_files/files.h"
-#include "base/log.h"
+#include "base/settings/log.h"
 
 static json_t *events[UNIT_COUNT]; /* arrays, by the unit that their file gives them */
 static json_t *standard_events;

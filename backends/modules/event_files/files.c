@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/log.h"
+#include "base/settings/log.h"
 
 struct search {
     const char *cpu_id;

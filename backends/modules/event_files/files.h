@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "backends/event_vendor.h"
+#include "backends/events/vendor.h"
 
 enum file_kind {
     FILE_EVENTS,

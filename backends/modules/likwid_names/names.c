@@ -4,8 +4,8 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#include "backends/event_likwid.h"
-#include "base/cpu_id.h"
+#include "backends/events/likwid.h"
+#include "base/machine/machine.h"
 
 #define EMBED(name, path)                                                                          \
     __asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection")

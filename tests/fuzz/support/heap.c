@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/memory.h"
+#include "base/system/memory.h"
 #include "tests/fuzz/support/target.h"
 
 __typeof__(memory_take) __wrap_memory_take;

@@ -1,4 +1,4 @@
-/* The linker sends base/memory.h's calls to malloc(), whose blocks a sanitizer can watch. */
+/* The linker sends base/system/memory.h's calls to malloc(), whose blocks a sanitizer can watch. */
 #pragma once
 
 /* What has been kept so far will not be freed. */

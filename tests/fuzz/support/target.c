@@ -5,8 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/file.h"
-#include "base/memory.h"
+#include "base/system/file.h"
+#include "base/system/memory.h"
 
 void fuzz_fail(const char *condition, const char *file, int line)
 {

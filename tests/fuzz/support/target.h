@@ -5,8 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "base/settings.h"
-#include "base/text.h"
+#include "base/settings/settings.h"
+#include "base/text/text.h"
 #include "pinning/cpu_list.h"
 
 struct fuzz_target {

@@ -1,7 +1,7 @@
 /* The marker code with a feature of this program's own, which prints what it is told. */
 #include <stdio.h>
 
-#include "base/record_writer.h"
+#include "base/records/writer.h"
 #include "markers/feature.h"
 #include "markers/perfrt.h"
 #include "markers/regions.h"

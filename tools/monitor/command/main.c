@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "base/log.h"
+#include "base/settings/log.h"
 #include "tools/lib/child.h"
 #include "tools/lib/interval_loop.h"
 #include "tools/lib/options.h"

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/clock.h"
+#include "base/system/clock.h"
 #include "tools/lib/display.h"
 #include "tools/lib/memory.h"
 #include "tools/lib/terminal.h"

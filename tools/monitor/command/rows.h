@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "tools/lib/value.h"
 #include "tools/monitor/perfrt-monitor.h"
 

@@ -6,9 +6,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "base/file.h"
-#include "base/log.h"
-#include "base/settings.h"
+#include "base/settings/log.h"
+#include "base/settings/settings.h"
+#include "base/system/file.h"
 #include "tools/lib/option_values.h"
 #include "tools/lib/options.h"
 #include "tools/perfrt/bench/work.h"

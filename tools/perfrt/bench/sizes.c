@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/file.h"
-#include "base/sysroot.h"
+#include "base/machine/machine.h"
+#include "base/system/file.h"
 #include "tools/perfrt/bench/bench.h"
 
 #define CACHE "/sys/devices/system/cpu/cpu%u/cache/index%u/"

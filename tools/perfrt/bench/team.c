@@ -2,8 +2,8 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "base/clock.h"
-#include "base/log.h"
+#include "base/settings/log.h"
+#include "base/system/clock.h"
 #include "tools/perfrt/bench/bench.h"
 #include "tools/perfrt/bench/work.h"
 

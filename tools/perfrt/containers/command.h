@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "tools/lib/launcher_line.h"
 
 /* Apptainer and Singularity are told through variables; the others through options. */

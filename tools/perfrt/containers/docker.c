@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/utsname.h>
 
-#include "base/log.h"
+#include "base/settings/log.h"
 #include "tools/perfrt/containers/engines.h"
 #include "tools/perfrt/preloading/preloading.h"
 

@@ -5,12 +5,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "backends/events.h"
-#include "base/file.h"
-#include "base/launcher.h"
-#include "base/log.h"
-#include "base/settings.h"
-#include "base/spool.h"
+#include "backends/events/events.h"
+#include "base/launchers/launcher.h"
+#include "base/records/spool.h"
+#include "base/settings/log.h"
+#include "base/settings/settings.h"
+#include "base/system/file.h"
 #include "groups/catalog.h"
 #include "pinning/request.h"
 #include "tools/lib/installation.h"

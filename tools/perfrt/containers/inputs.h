@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "tools/lib/strings.h"
 
 /* Where perfrt's files appear inside. */

@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/log.h"
-#include "base/module.h"
-#include "base/run.h"
+#include "base/loading/module.h"
+#include "base/records/run.h"
+#include "base/settings/log.h"
 #include "tools/perfrt/containers/engines.h"
 #include "tools/perfrt/modules/seccomp.h"
 

@@ -6,13 +6,13 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "backends/perf.h"
-#include "backends/pmc.h"
-#include "base/clock.h"
-#include "base/file.h"
-#include "base/log.h"
-#include "base/sys.h"
-#include "base/sysroot.h"
+#include "backends/counters/perf.h"
+#include "backends/counters/pmc.h"
+#include "base/machine/machine.h"
+#include "base/settings/log.h"
+#include "base/system/clock.h"
+#include "base/system/file.h"
+#include "base/system/sys.h"
 #include "tools/perfrt/doctor/doctor.h"
 
 #define PMU_DIRECTORY "/sys/bus/event_source/devices"

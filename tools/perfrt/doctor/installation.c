@@ -1,8 +1,8 @@
 /* The checks of what perfrt itself brings. */
 #include <string.h>
 
-#include "base/file.h"
-#include "base/module.h"
+#include "base/loading/module.h"
+#include "base/system/file.h"
 #include "groups/catalog.h"
 #include "tools/lib/installation.h"
 #include "tools/perfrt/doctor/doctor.h"

@@ -6,10 +6,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "backends/pmu.h"
-#include "base/clock.h"
-#include "base/cpu_id.h"
-#include "base/sysroot.h"
+#include "backends/events/pmu.h"
+#include "base/machine/machine.h"
+#include "base/system/clock.h"
 #include "tools/perfrt/doctor/doctor.h"
 
 bool in_virtual_machine(void)

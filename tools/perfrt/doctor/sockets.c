@@ -1,5 +1,5 @@
 /* The check of `perfrt doctor` that reads the sockets' energy. */
-#include "backends/node.h"
+#include "backends/sockets/reader.h"
 #include "tools/perfrt/doctor/doctor.h"
 
 enum verdict check_energy(struct diagnosis *diagnosis)
@@ -7,16 +7,16 @@ enum verdict check_energy(struct diagnosis *diagnosis)
     static struct event_list list;
     struct problem problem;
     events_parse(&list, "energy-pkg", &problem);
-    struct node_reader *reader = node_open(&list, NODE_ALL_SOCKETS, NODE_OWN_PROCESS);
+    struct socket_reader *reader = socket_reader_open(&list, ALL_SOCKETS, READER_IN_OWN_PROCESS);
     if (!reader)
         return diagnose(diagnosis, VERDICT_MOOT, "there is no memory to try it");
-    const uint32_t sockets = node_socket_count();
-    const bool wraps = node_needs_polling(reader);
-    struct node_value value = {0};
+    const uint32_t sockets = sockets_count();
+    const bool wraps = socket_reader_needs_polling(reader);
+    struct socket_reading value = {0};
     uint32_t socket = 0;
-    while (socket < sockets && !(value = node_value(reader, 0, socket)).reason)
+    while (socket < sockets && !(value = socket_reading(reader, 0, socket)).reason)
         socket++;
-    node_close(reader);
+    socket_reader_close(reader);
     if (value.reason) {
         prescribe(diagnosis, "%s",
                   in_virtual_machine() ? "measure energy on the host, or on a bare-metal instance"

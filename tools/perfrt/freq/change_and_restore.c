@@ -8,9 +8,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/file.h"
-#include "base/log.h"
-#include "base/sysroot.h"
+#include "base/machine/machine.h"
+#include "base/settings/log.h"
+#include "base/system/file.h"
 #include "tools/lib/child.h"
 #include "tools/lib/program.h"
 #include "tools/perfrt/freq/freq.h"

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/settings.h"
+#include "base/settings/settings.h"
 #include "pinning/topology.h"
 #include "tools/lib/option_values.h"
 #include "tools/lib/options.h"

@@ -1,8 +1,8 @@
 /* What the parts of `perfrt freq` share. */
 #pragma once
 
-#include "base/cpuset.h"
-#include "base/text.h"
+#include "base/system/cpuset.h"
+#include "base/text/text.h"
 
 /* ---- policy.c */
 

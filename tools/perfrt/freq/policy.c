@@ -6,9 +6,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/file.h"
-#include "base/log.h"
-#include "base/sysroot.h"
+#include "base/machine/machine.h"
+#include "base/settings/log.h"
+#include "base/system/file.h"
 #include "tools/lib/memory.h"
 #include "tools/perfrt/freq/freq.h"
 

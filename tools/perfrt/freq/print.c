@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/sysroot.h"
+#include "base/machine/machine.h"
 #include "tools/lib/json.h"
 #include "tools/lib/memory.h"
 #include "tools/lib/program.h"

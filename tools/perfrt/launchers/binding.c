@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "tools/lib/launcher_line.h"
 #include "tools/lib/program.h"
 #include "tools/perfrt/launchers/launch.h"

@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "base/launcher_programs.h"
+#include "base/launchers/programs.h"
 
 /* ---- parts_file.c */
 

@@ -1,7 +1,7 @@
 /* Reads the lists and files in which launchers take variables. Nothing here allocates. */
 #pragma once
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 /* Moves the next word of a line from `rest` into `word`, without quotes around it. */
 bool launch_text_next_word(struct span *rest, struct span *word);

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/settings.h"
+#include "base/settings/settings.h"
 #include "tools/lib/installation.h"
 #include "tools/lib/launcher_line.h"
 #include "tools/perfrt/launchers/parameter_text.h"

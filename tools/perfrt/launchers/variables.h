@@ -1,7 +1,7 @@
 /* The variables that must reach each rank, and how a user's value for one keeps the runtime. */
 #pragma once
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "tools/lib/strings.h"
 
 /* Those in this process's environment, whose LD_PRELOAD must end with the runtime. */

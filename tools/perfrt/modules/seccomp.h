@@ -1,7 +1,7 @@
 /* lib/perfrt/seccomp.so edits Docker's and Podman's seccomp profiles, which takes jansson. */
 #pragma once
 
-#include "base/text.h"
+#include "base/text/text.h"
 
 struct seccomp_module {
     /* A new text that also allows perf_event_open, or null. */

@@ -12,7 +12,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "tools/lib/launcher_line.h"
 #include "tools/lib/strings.h"
 #include "tools/perfrt/preloading/preloading.h"

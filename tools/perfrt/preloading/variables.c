@@ -1,7 +1,7 @@
 /* The variables that get the runtime into a program, and that users set too. */
 #include <string.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "tools/lib/installation.h"
 #include "tools/lib/strings.h"
 #include "tools/perfrt/preloading/preloading.h"

@@ -1,7 +1,7 @@
 /* Gathers what limits a run's numbers. */
 #include <stdlib.h>
 
-#include "base/settings.h"
+#include "base/settings/settings.h"
 #include "tools/lib/memory.h"
 #include "tools/report/findings/evidence.h"
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/multiplexing.h"
+#include "base/records/multiplexing.h"
 #include "tools/lib/memory.h"
 
 static bool lacks(const struct record_columns *missing, int32_t column)

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "backends/node.h"
-#include "base/multiplexing.h"
+#include "backends/sockets/reader.h"
+#include "base/records/multiplexing.h"
 #include "tools/lib/memory.h"
 #include "tools/lib/record_reader.h"
 #include "tools/report/read/counts.h"
@@ -307,28 +307,27 @@ static bool decode_region(struct decoder *decoder, const void *data, uint32_t *i
     return true;
 }
 
-static bool decode_socket_count(const struct decoder *decoder, const struct record_node_count *from,
-                                struct value *count)
+static bool decode_socket_count(const struct decoder *decoder,
+                                const struct record_socket_count *from, struct value *count)
 {
-    if ((from->flags & RECORD_NODE_UNKNOWN) || !isfinite(from->value)) {
+    if ((from->flags & RECORD_SOCKET_UNKNOWN) || !isfinite(from->value)) {
         *count = VALUE_UNKNOWN;
         return follow_text(decoder, from->reason, &count->excuse.reason) &&
                follow_text(decoder, from->remedy, &count->excuse.remedy);
     }
     *count = value_covering(
         from->value, multiplexed_coverage((double)from->running_ns, (double)from->enabled_ns));
-    count->may_have_wrapped = from->flags & RECORD_NODE_GAP;
+    count->may_have_wrapped = from->flags & RECORD_SOCKET_GAP;
     return true;
 }
 
 static bool decode_sockets(struct decoder *decoder, const void *data, uint32_t *index)
 {
-    const struct record_node *block = data;
+    const struct record_sockets *block = data;
     struct process *process = decoder->process;
     const uint64_t cells = (uint64_t)block->sockets * block->events;
     struct region region = {0};
-    if (!cells || block->sockets > NODE_MAX_SOCKETS ||
-        block->events != process->socket_event_count ||
+    if (!cells || block->sockets > MOST_SOCKETS || block->events != process->socket_event_count ||
         cells > (block->block.size - sizeof *block) / sizeof *block->counts ||
         !follow_name(decoder, block->region, &region))
         return false;
@@ -344,7 +343,7 @@ static bool decode_sockets(struct decoder *decoder, const void *data, uint32_t *
                                    .counts = new_array(cells, sizeof *spans->counts)};
     for (uint64_t cell = 0; cell < cells; cell++) {
         process->socket_events[cell % block->events].level |=
-            (block->counts[cell].flags & RECORD_NODE_LEVEL) != 0;
+            (block->counts[cell].flags & RECORD_SOCKET_LEVEL) != 0;
         if (!decode_socket_count(decoder, &block->counts[cell], &spans->counts[cell]))
             return false;
     }
@@ -389,9 +388,9 @@ static bool decode_blocks(struct decoder *decoder, struct problem *problem)
         uint32_t type;
         bool (*decode)(struct decoder *decoder, const void *block, uint32_t *index);
     } walks[] = {
-        {RECORD_TEXT, decode_text},     {RECORD_EVENT, decode_event},
-        {RECORD_THREAD, decode_thread}, {RECORD_REGION, decode_region},
-        {RECORD_NODE, decode_sockets},  {RECORD_TALLY, decode_tally},
+        {RECORD_TEXT, decode_text},       {RECORD_EVENT, decode_event},
+        {RECORD_THREAD, decode_thread},   {RECORD_REGION, decode_region},
+        {RECORD_SOCKETS, decode_sockets}, {RECORD_TALLY, decode_tally},
     };
     const struct snapshot *snapshot = decoder->snapshot;
     for (size_t w = 0; w < COUNT_OF(walks); w++) {

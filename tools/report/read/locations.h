@@ -1,5 +1,5 @@
-/* Turns the places of base/code_place.h into functions and lines, from the files on this machine.
- * Each place is resolved once, and results last as long as the program. */
+/* Turns the places of base/loading/code_place.h into functions and lines, from the files on this
+ * machine. Each place is resolved once, and results last as long as the program. */
 #pragma once
 
 #include "tools/report/read/process.h"

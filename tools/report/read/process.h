@@ -2,9 +2,9 @@
  * measured, so that nothing computed from it can pass for a number. Absent texts are null. */
 #pragma once
 
-#include "base/cpuset.h"
-#include "base/record_format.h"
-#include "base/text.h"
+#include "base/records/format.h"
+#include "base/system/cpuset.h"
+#include "base/text/text.h"
 #include "tools/report/read/tallies.h"
 
 #define NO_PARENT UINT32_MAX

@@ -2,9 +2,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/run.h"
-#include "base/settings.h"
-#include "base/spool_listing.h"
+#include "base/records/run.h"
+#include "base/records/spool.h"
+#include "base/settings/settings.h"
 #include "tools/lib/display.h"
 #include "tools/lib/memory.h"
 #include "tools/report/read/catalog.h"

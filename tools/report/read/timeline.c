@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/timeline_format.h"
+#include "base/records/timeline_format.h"
 #include "tools/lib/memory.h"
 #include "tools/lib/program.h"
 

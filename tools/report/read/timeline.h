@@ -1,5 +1,6 @@
-/* A process's samples (base/timeline_format.h) as intervals. Those of a thread follow each other
- * without a gap from its start to its end, and add up to its totals. NAN is what is not known. */
+/* A process's samples (base/records/timeline_format.h) as intervals. Those of a thread follow each
+ * other without a gap from its start to its end, and add up to its totals. NAN is what is not
+ * known. */
 #pragma once
 
 #include "tools/report/read/process.h"

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "backends/event_spelling.h"
+#include "backends/events/spelling.h"
 #include "tools/lib/memory.h"
 
 bool measure_at(struct measure *measure, const struct overview *overview, bool socket_wide,

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "backends/event_spelling.h"
-#include "backends/events.h"
+#include "backends/events/events.h"
+#include "backends/events/spelling.h"
 #include "groups/evaluate.h"
 #include "groups/formula.h"
 #include "groups/likwid.h"

@@ -171,7 +171,7 @@ static void add_process(void *context, struct process *process)
             add_spans(results, host, process, &process->socket_spans[i]);
         add_threads(results, host, process);
     }
-    if (admitted && !(process->header.node_flags & RECORD_NODE_ONLY))
+    if (admitted && !(process->header.socket_flags & RECORD_SOCKETS_ONLY))
         metrics_add(&results->metrics, process);
 }
 

@@ -1,7 +1,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/clock.h"
+#include "base/system/clock.h"
 #include "tools/lib/memory.h"
 #include "tools/report/top/top.h"
 

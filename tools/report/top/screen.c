@@ -7,7 +7,7 @@
 #include <termios.h>
 #include <unistd.h>
 
-#include "base/clock.h"
+#include "base/system/clock.h"
 #include "tools/lib/terminal.h"
 #include "tools/report/top/top.h"
 

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/clock.h"
-#include "base/settings.h"
+#include "base/settings/settings.h"
+#include "base/system/clock.h"
 #include "tools/lib/display.h"
 #include "tools/lib/options.h"
 #include "tools/report/read/catalog.h"

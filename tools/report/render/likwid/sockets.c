@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "backends/event_spelling.h"
+#include "backends/events/spelling.h"
 #include "tools/lib/memory.h"
 #include "tools/report/render/likwid/tables.h"
 
@@ -10,7 +10,7 @@ void likwid_sockets_read(struct likwid_sockets *sockets, const struct report *re
 {
     socket_results_read(&sockets->results, report);
     if (sockets->results.event_count)
-        node_sockets_read(&sockets->here);
+        socket_list_read(&sockets->here);
 }
 
 void likwid_sockets_free(struct likwid_sockets *sockets)
@@ -35,13 +35,13 @@ void likwid_sockets_add_column(struct likwid_sockets *sockets, int32_t host,
                                const struct cpuset *cpus)
 {
     struct likwid_holder column = {.host = host};
-    bool seen[NODE_MAX_SOCKETS] = {0};
+    bool seen[MOST_SOCKETS] = {0};
     uint32_t unheld = 0;
     for (uint32_t cpu = 0; sockets->results.event_count && cpu < CPUSET_MAX_CPUS; cpu++) {
         if (!cpuset_has(cpus, cpu))
             continue;
         const int32_t socket =
-            sockets->here.count == 1 ? 0 : node_socket_of_cpu(&sockets->here, cpu);
+            sockets->here.count == 1 ? 0 : socket_list_find_cpu(&sockets->here, cpu);
         if (socket < 0 || seen[socket] || is_held(sockets, host, socket))
             continue;
         seen[socket] = column.holds = true;

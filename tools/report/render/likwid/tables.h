@@ -3,14 +3,14 @@
 
 #include <stdio.h>
 
-#include "backends/node_source.h"
+#include "backends/sockets/source.h"
 #include "tools/report/reduce/sockets.h"
 #include "tools/report/render/likwid/likwid.h"
 
 /* Each socket-wide value stands in the first column of its socket. */
 struct likwid_sockets {
     struct socket_results results;
-    struct node_sockets here; /* every host is taken to be like this one */
+    struct socket_list here; /* every host is taken to be like this one */
     struct likwid_holder {
         bool holds;
         int32_t host, socket; /* either may be EVERY */

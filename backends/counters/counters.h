@@ -1,0 +1,69 @@
+/* One thread's counters from its start to its end. backends/counters/meter.h reads them for
+ * regions. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "backends/counters/descriptors.h"
+#include "backends/counters/plan.h"
+
+struct counter_group {
+    struct descriptor leader;
+    uint32_t slot, bytes; /* where a read of it goes in a snapshot */
+    bool was_unread;      /* at some marker */
+    const struct counter_set *set;
+    struct counter {
+        perf_page *page;
+        struct descriptor descriptor; /* a member's, kept only if it has no page */
+    } * counters;
+};
+
+enum counter_loss { LOSS_NONE, LOSS_DESCRIPTOR_LIMIT, LOSS_REFUSED, LOSS_CLOSED, LOSS_KINDS };
+
+struct counters {
+    const struct plan *plan;
+    int32_t tid;
+    struct counter_group *groups;
+    uint64_t *start;           /* the snapshot that totals count from */
+    uint64_t own[USAGE_SLOTS]; /* the faults and switches that the runtime caused */
+    uint64_t paused_at[USAGE_SLOTS];
+    struct record_columns missing;
+    enum counter_loss loss; /* why, for perf events */
+};
+
+/* Starts counting on the calling thread, which is `tid`. False without memory; other failures go to
+ * `missing`. */
+bool counters_open(struct counters *counters, const struct plan *plan, int32_t tid);
+void counters_close(struct counters *counters);
+
+/* Of the block at `start`, which holds the groups too. */
+size_t counters_storage_size(const struct plan *plan);
+
+/* Starts them again after the program has stopped all of the thread's perf events. */
+void counters_enable(struct counters *counters);
+
+/* Another thread's switches and faults come from /proc, and only they can be read in a helper
+ * process. */
+enum counter_part { PART_PERF = 1, PART_CPU_TIME = 2, PART_USAGE_EVENTS = 4 };
+
+/* Adds some parts of the counts since counters_open() to `columns`. `tid` is the counters' thread,
+ * or 0 if that is the caller. */
+void counters_add(const struct counters *counters, enum counter_part part, int32_t tid,
+                  uint64_t *columns, struct record_columns *missing);
+
+/* For switches and faults that were just read. */
+void counters_leave_out_own(const struct counters *counters, uint64_t slots[USAGE_SLOTS]);
+
+/* Keeps the calling thread's page faults between the two calls out of every count. */
+void counters_pause(struct counters *counters);
+void counters_resume(struct counters *counters);
+
+void counters_lose(struct counters *counters, const struct counter_set *set,
+                   enum counter_loss loss);
+const char *counter_loss_text(enum counter_loss loss);
+
+ALWAYS_INLINE bool counter_group_read(const struct counter_group *group, uint64_t *snapshot)
+{
+    return descriptor_read(&group->leader, snapshot + group->slot, group->bytes);
+}

@@ -1,0 +1,144 @@
+/* Snapshots of the calling thread's counters, for regions.
+ *
+ * While the thread stays on its CPU, CPU time is elapsed time, no switch happens and the same
+ * hardware counters run. A *quick* reading proves that from the perf pages, and takes only the
+ * live counters, in user space and as the hardware gives them. Their counts and the other slots
+ * follow from the last *full* reading, which asks the kernel. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "backends/counters/counters.h"
+#include "backends/counters/pmc.h"
+#include "base/system/clock.h"
+
+/* What a region's column held before the latest call was added, in case a signal handler jumps away
+ * before that call is counted. */
+struct column_undo {
+    uint64_t before;
+    uint64_t call; /* the caller's name for it */
+};
+
+struct meter {
+    const volatile uint32_t *watch; /* differs from `seen` once the thread was switched out */
+    uint32_t seen;
+    bool quick;
+    bool may_be_quick;
+    bool has_unread;
+    bool rereads;         /* a begin, if a switch has come during it */
+    uint64_t last_marker; /* ticks; the caller keeps it up to date after a quick reading */
+    struct live_counter *live, *live_end;
+    uint64_t *sequence;   /* for pmc_read() */
+    uint64_t ns_per_tick; /* times 2^24 */
+
+    struct counter_group *groups, *groups_end;
+    struct counters *counters;
+    perf_page *watch_page;
+    uint64_t *full;      /* the last full reading */
+    uint64_t full_ticks; /* and when it was taken */
+    uint64_t *raw;       /* room for a quick snapshot while it is being completed */
+    struct column_undo *undo;
+    uint64_t spare_sequence;
+    uint64_t usage[USAGE_SLOTS];
+    uint64_t cpu_ns, cpu_ticks; /* the CPU clock when last read */
+    int64_t away_debt;
+};
+
+/* False without memory. */
+bool meter_open(struct meter *meter, struct counters *counters);
+void meter_close(struct meter *meter);
+
+/* After counters_enable(): the watch has no descriptor to enable it by. */
+void meter_renew_watch(struct meter *meter);
+
+/* Of the block at `full`, which holds the other arrays too. */
+size_t meter_storage_size(const struct plan *plan);
+
+/* The kernel's own figures for a full reading at a begin, which the groups follow. */
+void meter_read_usage(struct meter *meter, uint64_t *snapshot);
+
+/* The same at an end, after the groups. Returns the reading's timestamp: `ticks`, unless
+ * `watched`, the value of *meter->watch at that time, shows a switch. */
+uint64_t meter_finish_at_end(struct meter *meter, uint64_t *snapshot, uint64_t ticks,
+                             uint32_t watched);
+
+/* Lets quick readings follow a full one, if they can. Every quick snapshot that is still needed
+ * must have been completed before this and the two calls above. */
+void meter_prepare_quick(struct meter *meter, const uint64_t *snapshot);
+
+/* Fills in the rest of a quick snapshot that was taken at `ticks`. Only once for each. */
+void meter_complete(const struct meter *meter, uint64_t *snapshot, uint64_t ticks);
+
+ALWAYS_INLINE bool meter_was_switched(const struct meter *meter)
+{
+    return *meter->watch != meter->seen;
+}
+
+/* meter_note_unread() must follow before the counts are used. */
+void meter_read_groups(struct meter *meter, uint64_t *snapshot);
+
+/* Inline and without a call, because each instruction between two of these counts towards a
+ * region. If it fails, meter_read_groups() must take over. */
+ALWAYS_INLINE bool meter_try_read_groups(const struct meter *meter, uint64_t *snapshot)
+{
+    const struct counter_group *group = meter->groups, *const end = meter->groups_end;
+    for (; group != end; group++)
+        if (unlikely(!descriptor_try_read(&group->leader, snapshot + group->slot, group->bytes)))
+            return false;
+    return true;
+}
+
+/* Marks the counts of groups that could not be read as missing. */
+void meter_note_unread(struct meter *meter);
+
+/* A full reading; returns its timestamp. */
+uint64_t meter_read_at_begin(struct meter *meter, uint64_t *snapshot);
+
+/* Needs meter->quick and live counters. Take the timestamp first: a switch after it then fails
+ * this reading. */
+ALWAYS_INLINE bool meter_read_live(const struct meter *meter, uint64_t *snapshot)
+{
+    return pmc_read(meter->live, meter->live_end, snapshot, meter->sequence);
+}
+
+ALWAYS_INLINE uint64_t meter_ticks_to_ns(const struct meter *meter, uint64_t ticks)
+{
+    return (uint64_t)((unsigned __int128)ticks * meter->ns_per_tick >> 24);
+}
+
+ALWAYS_INLINE void meter_note_undo(struct column_undo *undo, uint64_t before, uint64_t call)
+{
+#if defined(__aarch64__)
+    __asm__ volatile("stp %1, %2, %0" : "=Q"(*undo) : "r"(before), "r"(call));
+#else
+    undo->before = before;
+    compiler_barrier();
+    undo->call = call;
+#endif
+    compiler_barrier();
+}
+
+/* For two quick snapshots with no full reading between them. */
+ALWAYS_INLINE void meter_add_live(const struct meter *meter, uint64_t *columns, uint64_t call,
+                                  const uint64_t *from, const uint64_t *to, uint64_t ticks)
+{
+    const struct live_counter *live = meter->live, *const end = meter->live_end;
+    const uint64_t ns = meter_ticks_to_ns(meter, ticks);
+    do {
+        uint64_t *const column = &columns[live->column];
+        const uint64_t before = *column;
+        meter_note_undo(live->undo, before, call);
+        *column = before + ((to[live->slot] - from[live->slot]) & live->mask);
+        const uint64_t running_column = live->running_column;
+        if (running_column)
+            columns[running_column] += ns;
+    } while (++live != end);
+}
+
+/* The same for any two complete snapshots. */
+void meter_add(const struct meter *meter, uint64_t *columns, uint64_t call, const uint64_t *from,
+               const uint64_t *to);
+
+/* Takes back whatever part of that call these two have added. */
+void meter_undo(const struct meter *meter, uint64_t *columns, uint64_t call);

@@ -1,0 +1,39 @@
+/* Adds what the sockets counted between two readings to a block of a record. */
+#pragma once
+
+#include <stddef.h>
+
+#include "backends/sockets/reader.h"
+#include "base/records/format.h"
+
+/* What all totals of one reader share. */
+struct socket_account {
+    struct socket_reader *reader;
+    uint8_t events[EVENTS_MAX]; /* the positions of the list's socket-wide events */
+    uint32_t event_count, sockets;
+    record_ref (*store_text)(const char *text);
+};
+
+struct socket_totals {
+    struct record_sockets *block;
+    uint64_t begin_ns;
+    struct socket_reading begun[];
+};
+
+/* Opens every socket. False without memory. */
+bool socket_account_open(struct socket_account *account, const struct event_list *list,
+                         enum socket_reader_home owner, record_ref (*store_text)(const char *text));
+
+size_t socket_totals_size(const struct socket_account *account);
+size_t socket_block_size(const struct socket_account *account);
+
+/* Takes zeroed memory of those sizes. */
+void socket_totals_start(const struct socket_account *account, struct socket_totals *totals,
+                         struct record_sockets *block);
+
+/* Each takes a reading. */
+void socket_totals_begin(const struct socket_account *account, struct socket_totals *totals);
+void socket_totals_end(const struct socket_account *account, struct socket_totals *totals);
+
+/* Forgets the finished spans. */
+void socket_totals_clear(const struct socket_account *account, struct socket_totals *totals);

@@ -1,0 +1,149 @@
+#include "base/records/task.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/system/clock.h"
+#include "base/system/file.h"
+#include "base/system/sys.h"
+#include "base/text/text.h"
+
+enum { PROC_FILE_SIZE = 16384 };
+
+static bool read_file(int32_t process, int32_t thread, const char *name, char text[PROC_FILE_SIZE])
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/task/%d/%s", process, thread, name);
+    return file_read_text(path, text, PROC_FILE_SIZE) > 0;
+}
+
+static double number_of(struct span text)
+{
+    uint64_t number = 0;
+    return span_to_number(text, 10, &number) ? (double)number : NAN;
+}
+
+/* Counts from 0; empty past the last. */
+static struct span word_of(const char *line, uint32_t position)
+{
+    struct span word = {0};
+    for (struct span rest = span_of(line); span_next(&rest, ' ', &word);)
+        if (word.length && position-- == 0)
+            return word;
+    return (struct span){"", 0};
+}
+
+/* The last number on the line of /proc/PID/status that starts with `label`. */
+static double status_value(const char *status, const char *label)
+{
+    const char *found = strstr(status, label);
+    struct span rest = span_of(found ? found + strlen(label) : NULL), line = {0}, last = {0};
+    span_next(&rest, '\n', &line);
+    for (struct span item; span_next(&line, '\t', &item);)
+        last = item;
+    return number_of(last);
+}
+
+static bool calls_itself(int32_t process, int32_t thread, int32_t id)
+{
+    char status[PROC_FILE_SIZE];
+    if (!read_file(process, thread, "status", status))
+        return false;
+    const double innermost = status_value(status, "\nNSpid:"); /* since Linux 4.1 */
+    return isnan(innermost) ? thread == id : innermost == id;
+}
+
+/* A record's name has a random part, so only its writer maps a file of that name. */
+static bool maps_record(int32_t process, const char *name)
+{
+    char path[32], *line = NULL;
+    snprintf(path, sizeof path, "/proc/%d/maps", process);
+    FILE *maps = fopen(path, "re");
+    bool found = false;
+    for (size_t size = 0; maps && !found && getline(&line, &size, maps) > 0;)
+        found = strstr(line, name);
+    free(line);
+    if (maps)
+        fclose(maps);
+    return found;
+}
+
+/* A line is "1: FLOCK ADVISORY WRITE PID MAJOR:MINOR:INODE 0 EOF". Stacked file systems give
+ * another device here than to stat(), so the process's own id confirms the match. */
+static int32_t lock_holder(int fd, int32_t pid)
+{
+    struct stat status = {0};
+    char inode[32], *line = NULL;
+    sys(fstat, fd, &status);
+    snprintf(inode, sizeof inode, ":%llu ", (unsigned long long)status.st_ino);
+    FILE *locks = fopen("/proc/locks", "re");
+    int32_t found = 0;
+    for (size_t size = 0; locks && !found && getline(&line, &size, locks) > 0;) {
+        const double holder = number_of(word_of(line, 4));
+        if (strstr(line, inode) && strstr(line, "WRITE") && holder > 0 &&
+            calls_itself((int32_t)holder, (int32_t)holder, pid))
+            found = (int32_t)holder;
+    }
+    free(line);
+    if (locks)
+        fclose(locks);
+    return found;
+}
+
+int32_t task_find_process(const struct live_record *record, int32_t pid)
+{
+    /* Reading /proc/locks holds up everyone who takes a lock, so it comes second. */
+    return maps_record(pid, path_file_name(record->path)) ? pid : lock_holder(record->fd, pid);
+}
+
+struct thread_search {
+    int32_t process, tid, found;
+};
+
+static void try_thread(const char *name, void *context)
+{
+    struct thread_search *search = context;
+    const double thread = number_of(span_of(name));
+    if (!search->found && thread > 0 && calls_itself(search->process, (int32_t)thread, search->tid))
+        search->found = (int32_t)thread;
+}
+
+int32_t task_find_thread(int32_t process, int32_t tid)
+{
+    if (calls_itself(process, tid, tid))
+        return tid;
+    struct thread_search search = {process, tid, 0};
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d/task", process);
+    directory_each(path, try_thread, &search);
+    return search.found;
+}
+
+bool task_read(int32_t process, int32_t thread, struct task_reading *reading)
+{
+    /* The numbers of proc_pid_stat(5), less that of the name, which may hold anything. */
+    enum { STATE = 3 - 2, MINOR_FAULTS = 10 - 2, MAJOR_FAULTS = 12 - 2, PROCESSOR = 39 - 2 };
+    char text[PROC_FILE_SIZE];
+    double cpu_ns = NAN, switches = NAN;
+    /* A kernel that keeps no such statistics says that the thread never ran. */
+    if (read_file(process, thread, "schedstat", text) && number_of(word_of(text, 2)) > 0)
+        cpu_ns = number_of(word_of(text, 0));
+    *reading = (struct task_reading){NAN, NAN, NAN, NAN, clock_ns(CLOCK_MONOTONIC), -1, '?'};
+    if (read_file(process, thread, "status", text))
+        switches = status_value(text, "\nvoluntary_ctxt_switches:") +
+                   status_value(text, "\nnonvoluntary_ctxt_switches:");
+    const char *fields = read_file(process, thread, "stat", text) ? strrchr(text, ')') : NULL;
+    if (!fields)
+        return false;
+    const double cpu = number_of(word_of(fields, PROCESSOR));
+    reading->cpu_ns = cpu_ns;
+    reading->switches = switches;
+    reading->minor_faults = number_of(word_of(fields, MINOR_FAULTS));
+    reading->major_faults = number_of(word_of(fields, MAJOR_FAULTS));
+    reading->cpu = isnan(cpu) ? -1 : (int32_t)cpu;
+    reading->state = *word_of(fields, STATE).at;
+    return true;
+}

@@ -1,0 +1,65 @@
+/* The PERFRT_* variables: the runtime's whole configuration. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/text/text.h"
+
+enum setting {
+    SETTING_PIN,
+    SETTING_SKIP,
+    SETTING_PIN_MAIN,
+    SETTING_MEM,
+    SETTING_GROUP,
+    SETTING_EVENTS,
+    SETTING_GROUP_PATH,
+    SETTING_EVENT_PATH,
+    SETTING_REGIONS,
+    SETTING_WRAP,
+    SETTING_STACKS,
+    SETTING_TIMELINE,
+    SETTING_OUT,
+    SETTING_SPOOL,
+    SETTING_RUN,
+    SETTING_LOG,
+    SETTING_DISABLE,
+    SETTING_SYSROOT,
+    SETTING_RUN_ID,          /* set by `perfrt run`: tells apart runs that have the same name */
+    SETTING_LINEAGE,         /* set by a run's first process for its descendants */
+    SETTING_RESOLVED,        /* the CPU list, as an ancestor has worked it out */
+    SETTING_RESOLVED_EVENTS, /* likewise the codes of vendor event names */
+    SETTING_SANDBOX,         /* the seccomp filters that an ancestor has installed */
+    SETTING_LAUNCHER,        /* set by a launcher for the programs that it runs for itself */
+    SETTING_COUNT,
+    SETTING_FIRST_INTERNAL = SETTING_RUN_ID,
+};
+
+/* Takes a private, trimmed copy of the settings, since programs overwrite their environment.
+ * Reads none in secure-execution mode. Call it again after changing the environment. */
+void settings_load(void);
+
+/* Null if the variable is unset or blank. */
+const char *setting(enum setting which);
+
+/* Such as "PERFRT_PIN". */
+const char *setting_name(enum setting which);
+
+/* For a setting that takes one of `words`, a list that ends with a null. Leaves `choice` alone if
+ * the variable is unset or, returning false, holds something else. */
+bool setting_choice(enum setting which, const char *const words[], uint32_t *choice,
+                    struct problem *problem);
+
+/* The same for 1, yes, true or on, and their opposites. */
+bool setting_flag(enum setting which, bool *flag, struct problem *problem);
+
+/* Warns of each PERFRT_* variable that is no setting, with the nearest real name. */
+void settings_warn_of_unknown(void);
+
+/* Which automatic regions PERFRT_REGIONS asks for. */
+struct region_choice {
+    bool openmp, mpi;
+};
+
+/* After a fault, `choice` holds what the rest of the list asks for. */
+bool region_choice_read(struct region_choice *choice, struct problem *problem);
