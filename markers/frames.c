@@ -42,7 +42,8 @@ static bool resize_stack(struct thread *thread, size_t depth)
 bool frames_open(struct thread *thread)
 {
     thread->frame_size = sizeof(struct frame) + process.plan.slots * sizeof(uint64_t);
-    if (!paths_open(&thread->paths) || !meter_open(&thread->meter, &thread->counters) ||
+    if (!paths_open(&thread->paths) ||
+        !meter_open(&thread->meter, &thread->counters, thread->defers_watch) ||
         !resize_stack(thread, FIRST_DEPTH)) {
         frames_close(thread);
         return false;
@@ -197,6 +198,16 @@ static NOINLINE int enter_through_kernel(struct thread *thread, struct path *pat
     return enter_by_groups(thread, frame, gate);
 }
 
+static COLD void start_watch(struct thread *thread)
+{
+    LOCKED;
+    if (thread->is_parents_copy)
+        return;
+    counters_pause(&thread->counters);
+    meter_start_watch(&thread->meter);
+    counters_resume(&thread->counters);
+}
+
 int frames_enter(struct thread *thread, struct path *path)
 {
     if (!process.plan.slots) {
@@ -206,6 +217,8 @@ int frames_enter(struct thread *thread, struct path *path)
         return 0;
     }
     struct meter *meter = &thread->meter;
+    if (unlikely(meter->begins_until_watch) && --meter->begins_until_watch == 0)
+        start_watch(thread);
     if (!meter->quick && process.plan.groups)
         return enter_through_kernel(thread, path);
 

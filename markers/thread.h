@@ -49,6 +49,7 @@ struct thread {
     struct frame *frames; /* null until the first marker */
     uint32_t refused;     /* over all frames; one more with `watches_regions`, to close the gate */
     bool has_refused;
+    bool in_crowd, defers_watch; /* it gets a helper process only once that pays */
     bool watches_regions;
     uint32_t call_count;
     struct library_call *calls;  /* null, or room for FRAMES_MAX_DEPTH */

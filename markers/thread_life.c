@@ -22,6 +22,9 @@
  * to sanitizers, which tear the thread down there. */
 enum { DESTRUCTOR_ROUNDS = 3 };
 
+/* Once so many have ended, the next is likely to be short too. */
+enum { FIRST_SHORT_THREADS = 16 };
+
 static pthread_key_t end_key;
 
 static struct {
@@ -142,6 +145,13 @@ static void add_block(struct thread *thread, struct thread_identity identity, in
     thread->block = thread_block_add(&identity, tid, &thread->ref);
 }
 
+/* Many more than there can be CPUs. The kernel ends a helper process by going through all mappings,
+ * of which each thread has some, so a helper for each would take quadratic time. */
+static bool threads_are_a_crowd(void)
+{
+    return threads.live_count > 256 + 2 * 64 * process.header->cpu_words;
+}
+
 struct thread *thread_begin(const struct thread_identity *identity, void *placement)
 {
     KEEP_ERRNO;
@@ -166,6 +176,8 @@ struct thread *thread_begin(const struct thread_identity *identity, void *placem
     if (thread && thread->block) {
         thread_block_refresh(thread->block, 0, identity->cpus);
         thread->start_ticks = ticks_now();
+        thread->in_crowd = threads_are_a_crowd();
+        thread->defers_watch = thread->in_crowd || threads.finished_count >= FIRST_SHORT_THREADS;
         if (!counters_open(&thread->counters, &process.plan, tid))
             thread = give_up_block(thread);
     }

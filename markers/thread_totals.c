@@ -1,9 +1,13 @@
 
 #include <string.h>
 
+#include "backends/counters/usage.h"
 #include "base/settings/log.h"
+#include "base/system/private_table.h"
 #include "markers/process.h"
 #include "markers/thread_block.h"
+
+enum { BUSY_NS = 50000000 };
 
 static struct {
     uint64_t totals[RECORD_MAX_COLUMNS];
@@ -56,7 +60,8 @@ void thread_complete_totals(struct thread *thread)
                      &block->missing_in_totals);
         thread_block_refresh(block, thread->tid, NULL);
     }
-    thread_block_note_waiting(block, thread->tid);
+    if (!thread->in_crowd || table_is_private() || usage_cpu_ns(thread->tid) >= BUSY_NS)
+        thread_block_note_waiting(block, thread->tid);
     compiler_barrier();
     block->flags |= RECORD_THREAD_READ;
 }

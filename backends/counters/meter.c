@@ -6,6 +6,9 @@
 #include "base/system/float_state.h"
 #include "base/system/memory.h"
 
+/* So many pairs through the kernel cost what a helper process does. */
+enum { BEGINS_WORTH_A_WATCH = 64 };
+
 static const uint32_t never_changes;
 
 size_t meter_storage_size(const struct plan *plan)
@@ -85,17 +88,27 @@ static void watch_switches(struct meter *meter)
     meter->rereads = meter->watch_page && meter->counters->plan->counts_scheduling;
 }
 
+void meter_start_watch(struct meter *meter)
+{
+    const struct plan *plan = meter->counters->plan;
+    meter->may_be_quick = ticks_come_from_cpu && !plan->counts_faults &&
+                          all_counters_are_readable(meter->counters) &&
+                          (!plan->groups || pmc_sequence(&meter->spare_sequence));
+    if (plan->counts_scheduling || meter->may_be_quick)
+        watch_switches(meter);
+    meter->may_be_quick &= meter->watch_page != NULL;
+    meter->seen = 1; /* an odd one never matches */
+}
+
 void meter_renew_watch(struct meter *meter)
 {
     if (!meter->watch_page)
         return;
     perf_unmap(meter->watch_page);
-    watch_switches(meter);
-    meter->may_be_quick &= meter->watch_page != NULL;
-    meter->seen = 1; /* an odd one never matches */
+    meter_start_watch(meter);
 }
 
-bool meter_open(struct meter *meter, struct counters *counters)
+bool meter_open(struct meter *meter, struct counters *counters, bool defers_watch)
 {
     const struct plan *plan = counters->plan;
     *meter = (struct meter){.watch = &never_changes, .counters = counters};
@@ -111,16 +124,15 @@ bool meter_open(struct meter *meter, struct counters *counters)
     meter->undo = (struct column_undo *)(meter->raw + plan->slots);
     meter->live = meter->live_end = (struct live_counter *)(meter->undo + plan->columns);
 
-    meter->may_be_quick = ticks_come_from_cpu && !plan->counts_faults &&
-                          all_counters_are_readable(counters) &&
-                          (!plan->groups || pmc_sequence(&meter->spare_sequence));
-    if (plan->counts_scheduling || meter->may_be_quick) {
-        watch_switches(meter);
+    if (plan->counts_scheduling) {
         meter->cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
         meter->last_marker = meter->cpu_ticks = ticks_now();
-        read_scheduling(meter);
     }
-    meter->may_be_quick &= meter->watch_page != NULL;
+    if (defers_watch)
+        meter->begins_until_watch = BEGINS_WORTH_A_WATCH;
+    else
+        meter_start_watch(meter);
+    read_scheduling(meter);
     return true;
 }
 

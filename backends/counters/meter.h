@@ -35,6 +35,7 @@ struct meter {
     struct counter_group *groups, *groups_end;
     struct counters *counters;
     perf_page *watch_page;
+    uint32_t begins_until_watch;
     uint64_t *full;      /* the last full reading */
     uint64_t full_ticks; /* and when it was taken */
     uint64_t *raw;       /* room for a quick snapshot while it is being completed */
@@ -45,8 +46,10 @@ struct meter {
     int64_t away_debt;
 };
 
-/* False without memory. */
-bool meter_open(struct meter *meter, struct counters *counters);
+/* False without memory. With `defers_watch`, readings ask the kernel until the caller has counted
+ * `begins_until_watch` down, and started the watch. */
+bool meter_open(struct meter *meter, struct counters *counters, bool defers_watch);
+void meter_start_watch(struct meter *meter);
 void meter_close(struct meter *meter);
 
 /* After counters_enable(): the watch has no descriptor to enable it by. */

@@ -38,7 +38,7 @@ static bool block_signals(struct fork_local *local, uint64_t *before)
 /* Not for ever: a new filter may keep the holder from waking us. */
 static void sleep_on(uint32_t *word, uint32_t value)
 {
-    const struct timespec patience = {.tv_nsec = 10000000};
+    const struct timespec patience = {.tv_sec = 1};
     sys(futex, word, FUTEX_WAIT_PRIVATE, value, &patience);
 }
 

@@ -97,10 +97,28 @@ static void free_of_races(void)
         join_thread(threads[i]);
 }
 
+static void *mark_often(void *unused)
+{
+    for (int i = 0; i < 20000; i++)
+        mark(NULL);
+    perfrt_begin("asleep");
+    sleep_ms(20);
+    perfrt_end("asleep");
+    return unused;
+}
+
+static void short_threads(void)
+{
+    for (int i = 0; i < 200; i++)
+        join_thread(start_thread(mark, NULL));
+    join_thread(start_thread(mark_often, NULL));
+}
+
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {{"reap", reap},
                                                 {"childless", childless},
+                                                {"short-threads", short_threads},
                                                 {"children-usage", children_usage},
                                                 {"new-namespace", new_namespace},
                                                 {"free-of-races", free_of_races}};
