@@ -127,7 +127,7 @@ $(call objects,markers/markers.c markers/likwid/calls.c markers/likwid/running.c
 	TUNING := -fno-tree-slp-vectorize -falign-functions=64 $(ALIGNED_JUMPS)
 # What runs once, at start: its size is resident in every process.
 $(call objects,groups/*.c pinning/*.c backends/events/*.c backends/sockets/*.c backends/counters/packing.c \
-	base/prototypes/*.c base/launchers/*.c base/records/spool*.c markers/record*.c): \
+	base/prototypes/*.c base/launchers/*.c base/machine/*.c base/records/spool*.c markers/record*.c): \
 	TUNING := $(if $(filter -O2 -O3,$(CFLAGS)),-Os)
 
 $(REPORT_OBJECTS): PACKAGE_CFLAGS = $(call package_cflags,jansson libdw)

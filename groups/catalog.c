@@ -13,7 +13,6 @@
 #include "base/system/sys.h"
 #include "groups/built_in.h"
 #include "groups/likwid.h"
-#include "groups/models.h"
 
 enum { FILE_MAX_SIZE = 64 * 1024 };
 

@@ -1,11 +1,9 @@
-#include "groups/evaluate.h"
+#include "groups/formula.h"
 
 #include <locale.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include "groups/formula.h"
 
 struct machine {
     const struct group *group;

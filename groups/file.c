@@ -5,7 +5,6 @@
 #include "base/text/ascii.h"
 #include "groups/formula.h"
 #include "groups/likwid.h"
-#include "groups/metric_line.h"
 
 enum section { SECTION_NONE, SECTION_EVENTS, SECTION_METRICS, SECTION_LONG };
 

@@ -1,4 +1,4 @@
-/* The syntax of a metric's formula. groups/evaluate.h gives it a value. */
+/* The syntax of a metric's formula. groups/formula.h gives it a value. */
 #pragma once
 
 #include <stdbool.h>
@@ -68,3 +68,28 @@ enum formula_variable formula_variable_named(struct span name);
 
 /* How much of the start of `text` is a name with its :options; 0 for none. */
 size_t formula_name_length(struct span text);
+
+/* ---- evaluate.c: the value of a formula. This needs libm, so it is in the tools only. */
+
+/* NAN stands for what was not measured. */
+struct formula_inputs {
+    double counts[GROUP_MAX_COUNTERS]; /* in the order of the group's counters */
+    double time;                       /* seconds */
+    double inverse_clock;              /* seconds a cycle, at the nominal frequency */
+    double sockets, numa_domains;
+};
+
+/* NAN if an input is, or if any step has no finite result, as with a division by zero. */
+double formula_evaluate(const struct group *group, struct span formula,
+                        const struct formula_inputs *inputs);
+
+/* ---- shares.c: formulas over counters of which only the sum is known, such as memory channels. */
+
+/* Whether a valid formula has the same value however each sum is spread over its counters. */
+bool shares_only_add_up(const struct group *group, struct span formula, struct problem *scratch);
+
+/* ---- metric_line.c: one line of a METRICS section: "Name with spaces [unit] formula". */
+
+/* Fills in all but `line`. The group's counters must be complete. */
+bool metric_line_parse(const struct group *group, struct span line, struct group_metric *metric,
+                       struct problem *problem);

@@ -4,8 +4,7 @@
 
 #include "base/machine/machine.h"
 #include "base/text/ascii.h"
-#include "groups/machine.h"
-#include "groups/models.h"
+#include "groups/built_in.h"
 
 struct span likwid_architectures(const char *cpu)
 {

@@ -1,6 +1,8 @@
 /* What LIKWID's groups say beyond their format: where they lie, and what a counter's name means. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "groups/file.h"
 
 /* The comma-separated folders under ~/.likwid/groups for a CPU's ID; may be empty. */
@@ -34,3 +36,17 @@ const char *likwid_why_untranslated(const struct group_counter *counter);
 /* Whether nothing is lost without it. AMD's MERGE only reserves a second counter for the event
  * before it, as the kernel does itself. */
 bool likwid_is_placeholder(const struct group_counter *counter);
+
+/* ---- options.c: the options of a counter, as in PMC0:EDGEDETECT, turned into perf's spelling of
+ * its event. */
+
+enum { OPTIONS_EVENT_SIZE = 512 };
+
+/* The counter's event with its options applied, and named after them: the file's own text if there
+ * are none, else text in `buffer`. If perf has no way to apply one, the result is false and `event`
+ * is a name that no record has. */
+bool counter_with_options(const struct group_counter *counter, char buffer[OPTIONS_EVENT_SIZE],
+                          struct span *event);
+
+/* Why a counter is left out, if it is: for that result, or as it does not suit the machine. */
+const char *counter_why_not_counted(const struct group_counter *counter);

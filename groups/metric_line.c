@@ -1,13 +1,11 @@
 /* A unit marks where the name ends. Without one the formula is the last word, together with those
  * before it that operators and parentheses tie to it. */
-#include "groups/metric_line.h"
+#include "groups/formula.h"
 
 #include <string.h>
 
 #include "base/text/ascii.h"
 #include "groups/file.h"
-#include "groups/formula.h"
-#include "groups/shares.h"
 
 static struct span last_word(struct span text)
 {

@@ -1,9 +1,8 @@
-#include "groups/models.h"
+#include "groups/built_in.h"
 
 #include <string.h>
 
 #include "base/text/ascii.h"
-#include "groups/built_in.h"
 #include "groups/file.h"
 
 struct span models_table(const char *name)

@@ -1,10 +1,9 @@
-#include "groups/options.h"
+#include "groups/likwid.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 #include "groups/file.h"
-#include "groups/likwid.h"
 
 struct event_parts {
     struct span head, terms, modifiers;

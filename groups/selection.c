@@ -12,8 +12,6 @@
 #include "groups/file.h"
 #include "groups/formula.h"
 #include "groups/likwid.h"
-#include "groups/machine.h"
-#include "groups/options.h"
 
 /* With a null `at`, only measures. */
 struct writer {
@@ -96,9 +94,8 @@ static void warn(struct selection *selection, const char *text)
 
 static bool smt_is_active(void)
 {
-    char active[8];
-    return sysroot_read(active, sizeof active, "/sys/devices/system/cpu/smt/active") &&
-           active[0] == '1';
+    uint64_t active;
+    return sysroot_number(&active, CPU_DIRECTORY "/smt/active") && active;
 }
 
 /* Without its option an event would count something else, so it is left out. */

@@ -1,10 +1,9 @@
 /* The formula is evaluated twice, with even and with uneven shares. Its numbers are residues of a
  * large prime, so nothing is rounded. What is not + - * / or a sum is a hash of its arguments, and
  * so differs as soon as one of them does. */
-#include "groups/shares.h"
+#include "groups/formula.h"
 
 #include "base/text/ascii.h"
-#include "groups/formula.h"
 
 #define PRIME ((UINT64_C(1) << 61) - 1)
 

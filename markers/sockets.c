@@ -3,7 +3,6 @@
  * first thread enters it until the last one leaves. */
 #include <string.h>
 
-#include "backends/sockets/claim.h"
 #include "backends/sockets/totals.h"
 #include "base/records/writer.h"
 #include "base/settings/log.h"

@@ -6,7 +6,6 @@
 
 #include "base/system/memory.h"
 #include "base/system/sys.h"
-#include "pinning/segment.h"
 
 enum { MOST_OFFERED = 6 };
 

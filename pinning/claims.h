@@ -7,6 +7,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #include "base/system/cpuset.h"
@@ -39,3 +40,12 @@ void claims_lend(void);
 /* Neither needs the lock, nor makes a system call. */
 bool claim_stands(const struct claim *claim);
 bool claims_cpu_is_open(uint32_t cpu); /* nobody holds it, or this process does */
+
+/* ---- segment.c: memory that a user's processes on one host share by name, and that goes with the
+ * last of them.
+ *
+ * It is a System V segment that is removed at once. Linux still lets others list and attach it, so
+ * it needs no descriptor, no file and nobody to clean up. */
+
+/* Zeroed for the first to ask, and inherited by a forked child. Null on failure. */
+void *segment_share(uint64_t name, size_t size);

@@ -1,7 +1,6 @@
 #include "pinning/expression.h"
 
 #include "base/system/memory.h"
-#include "pinning/term.h"
 
 static bool list_members(const struct machine *machine, struct domain domain, enum cpu_order order,
                          struct cpu_list *members, struct problem *problem)

@@ -1,4 +1,4 @@
-#include "pinning/handover.h"
+#include "pinning/request.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,5 +1,6 @@
-#include "pinning/memory_policy.h"
+#include "pinning/request.h"
 
+#include "base/machine/machine.h"
 #include "base/settings/log.h"
 #include "base/system/file.h"
 #include "base/system/memory.h"
@@ -28,10 +29,8 @@ struct socket_search {
 static void check_numa_domain(const char *name, void *context)
 {
     struct socket_search *search = context;
-    struct span digits = span_of(name);
     uint64_t node;
-    if (!span_skip(&digits, "node") || !span_to_number(digits, 10, &node) ||
-        !cpuset_has(&search->allowed, (uint32_t)node))
+    if (!name_is_numbered(name, "node", &node) || !cpuset_has(&search->allowed, (uint32_t)node))
         return;
 
     char path[96] = "";

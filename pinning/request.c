@@ -4,7 +4,6 @@
 
 #include "base/launchers/programs.h"
 #include "base/settings/settings.h"
-#include "pinning/handover.h"
 #include "pinning/resolve.h"
 
 static bool blame_setting(enum setting which, struct problem *problem)

@@ -1,14 +1,28 @@
-/* What the pinning settings ask of this process. */
+/* What the pinning settings ask of this process, and of its descendants. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/launchers/launcher.h"
 #include "base/system/cpuset.h"
 #include "base/text/text.h"
 #include "pinning/cpu_list.h"
-#include "pinning/memory_policy.h"
-#include "pinning/skip_mask.h"
+#include "pinning/threads.h"
+
+/* ---- memory_policy.c: where the calling thread's memory comes from. Threads and children inherit
+ * it. */
+
+enum memory_policy { MEMORY_DEFAULT, MEMORY_BIND, MEMORY_INTERLEAVE };
+
+/* Sets a policy over the NUMA nodes of `cpus`, unless the thread has one. */
+bool memory_policy_apply(enum memory_policy policy, const struct cpuset *cpus,
+                         struct problem *problem);
+
+/* Removes the thread's policy if it is what memory_policy_apply() makes of these. */
+void memory_policy_undo(enum memory_policy policy, const struct cpuset *cpus);
+
+/* ---- request.c: what the pinning settings ask of this process. */
 
 /* When main moves to its slot: at its first worker, at the start, or also at its first marker. */
 enum main_moment { MAIN_LATE, MAIN_EARLY, MAIN_AT_MARKER };
@@ -42,3 +56,21 @@ void pin_request_undo_confinement(void);
 
 /* Applies PERFRT_MEM to the calling thread, unless the user has given it a memory policy. */
 bool pin_request_apply_memory(const struct pin_request *request, struct problem *problem);
+
+/* ---- handover.c: PERFRT_RESOLVED: what a process tells its descendants, as
+ * HOST:KEY:CONFINED:INHERITED:LIST. */
+
+struct handover {
+    uint64_t key;
+    bool confined; /* the ancestor has confined itself to `cpus` */
+    struct cpuset inherited;
+    struct cpu_list cpus;
+};
+
+/* Stands for all that decides a process's list on one host. */
+uint64_t handover_key(const struct rank_place *place);
+
+/* False if there is none, or it is damaged or from another host. */
+bool handover_read(struct handover *handover);
+
+void handover_write(const struct handover *handover);

@@ -1,7 +1,6 @@
 #include "pinning/resolve.h"
 
 #include "pinning/expression.h"
-#include "pinning/shares.h"
 
 bool resolve_is_auto(struct span text)
 {

@@ -1,4 +1,4 @@
-#include "pinning/segment.h"
+#include "pinning/claims.h"
 
 #include <stdbool.h>
 #include <sys/shm.h>

@@ -1,4 +1,4 @@
-#include "pinning/shares.h"
+#include "pinning/resolve.h"
 
 #include "base/system/memory.h"
 

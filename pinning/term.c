@@ -1,4 +1,4 @@
-#include "pinning/term.h"
+#include "pinning/expression.h"
 
 #include "base/text/ascii.h"
 

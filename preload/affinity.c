@@ -10,7 +10,7 @@
 #include "markers/life_cycle.h"
 #include "markers/program_calls.h"
 #include "markers/thread_life.h"
-#include "pinning/origins.h"
+#include "pinning/threads.h"
 #include "preload/assignment.h"
 #include "preload/next.h"
 #include "preload/ompt.h"

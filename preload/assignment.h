@@ -9,7 +9,7 @@
 #include "markers/thread.h"
 #include "pinning/claims.h"
 #include "pinning/request.h"
-#include "pinning/slots.h"
+#include "pinning/threads.h"
 
 enum { WHOLE_LIST = -1, NOTHING_YET = -2 };
 

@@ -2,7 +2,7 @@
  * variables, and rank them differently. */
 #pragma once
 
-#include "pinning/origins.h"
+#include "pinning/threads.h"
 
 enum openmp_family { OPENMP_GNU, OPENMP_LLVM /* and Intel's */ };
 

@@ -7,7 +7,7 @@
 #include "markers/feature.h"
 #include "markers/process.h"
 #include "markers/thread_block.h"
-#include "pinning/origins.h"
+#include "pinning/threads.h"
 #include "preload/children.h"
 #include "preload/next.h"
 #include "preload/openmp_binding.h"

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "backends/events/events.h"
-#include "backends/events/generic.h"
 #include "backends/events/pmu.h"
 #include "backends/events/vendor.h"
 

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
+#include "backends/events/pmu.h"
 #include "base/text/text.h"
 
 enum event_origin { ORIGIN_GENERIC, ORIGIN_NODE, ORIGIN_SYSFS, ORIGIN_FILES, ORIGIN_LIBPFM };
@@ -29,3 +31,20 @@ void suggestions_offer_all_events(struct suggestions *suggestions);
 
 /* Appends "; did you mean A, B or C?", if any name was offered. */
 void suggestions_tell(const struct suggestions *suggestions, struct problem *problem);
+
+/* ---- generic.c: the events that have the same name on every machine. */
+
+struct generic_event {
+    const char *name; /* in its usual letter case; null for a cache event, which has many */
+    enum event_source source;
+    uint32_t type, config;
+    const char *description;
+};
+
+bool generic_find(struct span name, struct generic_event *found);
+
+/* The code of a hardware or cache event on one of several kinds of core. */
+struct event_code generic_code_on(const struct pmu *pmu, const struct generic_event *generic);
+
+/* The texts last only for the call. */
+void generic_each(void (*visit)(const struct generic_event *event, void *context), void *context);

@@ -1,10 +1,9 @@
-#include "backends/events/encode.h"
+#include "backends/events/resolve.h"
 
 #include <linux/perf_event.h>
 #include <string.h>
 
 #include "backends/events/catalog.h"
-#include "backends/events/generic.h"
 #include "backends/events/vendor.h"
 
 /* In x86's event select registers. The kernel sets these bits itself. */

@@ -1,4 +1,4 @@
-#include "backends/events/generic.h"
+#include "backends/events/catalog.h"
 
 #include <linux/perf_event.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "backends/events/likwid.h"
+#include "backends/events/vendor.h"
 
 #include <string.h>
 

@@ -3,9 +3,6 @@
 #include <string.h>
 
 #include "backends/events/catalog.h"
-#include "backends/events/encode.h"
-#include "backends/events/generic.h"
-#include "backends/events/likwid.h"
 #include "backends/events/vendor.h"
 
 static void offer(const char *name, const char *description, void *suggestions)

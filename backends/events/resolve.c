@@ -3,11 +3,10 @@
 #include <linux/perf_event.h>
 #include <string.h>
 
-#include "backends/events/encode.h"
+#include "backends/events/catalog.h"
 #include "backends/events/events.h"
-#include "backends/events/generic.h"
-#include "backends/events/likwid.h"
 #include "backends/events/pmu.h"
+#include "backends/events/vendor.h"
 #include "base/system/memory.h"
 
 static void set_modes(struct event *event, enum event_modes modes)

@@ -34,3 +34,33 @@ bool event_known_elsewhere(struct span name, struct event *event);
 
 /* For a PMU that is not here. False unless other machines have it. */
 bool event_on_absent_pmu(struct span name, struct event *event);
+
+/* ---- encode.c: the code of an event on one PMU. */
+
+struct encoding {
+    struct event_code code;
+    bool named;             /* by a name and not by numbers, which differ between kinds of core */
+    enum event_modes modes; /* those that the code itself asks for */
+    struct pmu_alias alias; /* its scale is 1 if the event is no alias */
+};
+
+enum encode_result {
+    ENCODED,
+    ENCODE_UNKNOWN, /* this PMU has no event of the name */
+    ENCODE_WRONG,   /* see the problem */
+};
+
+/* `name` is a raw code, an alias, a generic or a vendor's name; if it is empty, a term may be that.
+ * For ENCODE_UNKNOWN it is left at the name that was not found. A core PMU with an empty name
+ * stands for one that sysfs does not show. */
+enum encode_result event_encode(const struct pmu *pmu, struct span *name, struct span terms,
+                                struct encoding *encoding, struct problem *problem);
+
+/* rHEX, or 0xHEX as vendors print a whole event select register. */
+bool event_is_raw(struct span name);
+
+/* Whether any term is more than a label such as name=. */
+bool terms_shape_code(struct span terms);
+
+/* What can be checked without the PMU. */
+bool terms_check(struct span terms, struct problem *problem);

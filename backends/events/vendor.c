@@ -4,8 +4,6 @@
 #include <string.h>
 
 #include "backends/events/events.h"
-#include "backends/events/likwid.h"
-#include "backends/events/vendor_outside.h"
 #include "base/loading/module.h"
 #include "base/machine/machine.h"
 #include "base/settings/settings.h"

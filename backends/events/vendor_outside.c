@@ -1,4 +1,4 @@
-#include "backends/events/vendor_outside.h"
+#include "backends/events/vendor.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "backends/sockets/claim.h"
+#include "backends/sockets/totals.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

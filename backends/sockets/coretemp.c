@@ -1,7 +1,6 @@
 /* Source: how far a package is below its critical temperature, from the coretemp driver. */
 #include "backends/sockets/source.h"
 #include "base/machine/machine.h"
-#include "base/system/file.h"
 
 #define MONITORS "/sys/class/hwmon"
 
@@ -39,8 +38,7 @@ static void add_monitor(const char *entry, void *context)
     struct socket_probe probe = {.read = read_headroom, .path = path, .level = true};
     sysroot_read(text, sizeof text, MONITORS "/%s/temp1_label", entry);
     if (walk->found || !is_label_of_socket(walk, span_of(text)) ||
-        !sysroot_path(path, MONITORS "/%s/temp1_crit", entry) ||
-        read_number_file(path, &probe.address) != 0 ||
+        !sysroot_number(&probe.address, MONITORS "/%s/temp1_crit", entry) ||
         !sysroot_path(path, MONITORS "/%s/temp1_input", entry))
         return;
     walk->found = true;
@@ -49,12 +47,10 @@ static void add_monitor(const char *entry, void *context)
 
 void socket_find_coretemp(struct socket_search *search, const struct socket_way *way)
 {
-    char path[SYSROOT_PATH_SIZE];
     search->scale = way->scale;
     struct walk walk = {.search = search};
     for (uint32_t cpu = 0; cpu < SOCKET_MOST_CPUS; cpu++)
         walk.dies += cpu_is_on_socket(search, cpu) && cpu_leads_die(cpu);
     walk.dies += !walk.dies;
-    if (sysroot_path(path, MONITORS))
-        directory_each(path, add_monitor, &walk);
+    sysroot_each(MONITORS, add_monitor, &walk);
 }

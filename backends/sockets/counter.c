@@ -1,4 +1,4 @@
-#include "backends/sockets/counter.h"
+#include "backends/sockets/source.h"
 
 #include <stddef.h>
 

@@ -2,7 +2,7 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "backends/events/encode.h"
+#include "backends/events/resolve.h"
 #include "backends/sockets/source.h"
 #include "base/system/file.h"
 #include "base/system/unseen_filters.h"

@@ -4,7 +4,6 @@
 
 #include "backends/sockets/source.h"
 #include "base/machine/machine.h"
-#include "base/system/file.h"
 
 #define ZONES "/sys/class/powercap"
 
@@ -66,19 +65,16 @@ static void add_zone(const char *entry, void *context)
     struct socket_probe probe = {
         .read = read_zone, .path = path, .most_per_second = SOCKET_MOST_WATTS * 1e6};
     /* Without a range, a wrap is a step back. */
-    if (sysroot_path(path, ZONES "/%s/max_energy_range_uj", entry))
-        read_number_file(path, &probe.modulus);
+    sysroot_number(&probe.modulus, ZONES "/%s/max_energy_range_uj", entry);
     if (sysroot_path(path, ZONES "/%s/energy_uj", entry))
         socket_add_probe(walk->search, &probe, 1);
 }
 
 void socket_find_powercap(struct socket_search *search, const struct socket_way *way)
 {
-    char path[SYSROOT_PATH_SIZE];
     search->scale = 1e-6;
-    if (sysroot_path(path, ZONES))
-        directory_each(path, add_zone,
-                       &(struct walk){.search = search,
-                                      .wanted = way->where,
-                                      .is_amd = cpu_model_is_among(AMD_MODELS)});
+    sysroot_each(ZONES, add_zone,
+                 &(struct walk){.search = search,
+                                .wanted = way->where,
+                                .is_amd = cpu_model_is_among(AMD_MODELS)});
 }

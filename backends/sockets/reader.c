@@ -6,8 +6,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "backends/sockets/counter.h"
-#include "base/machine/machine.h"
+#include "backends/sockets/source.h"
 #include "base/system/clock.h"
 #include "base/system/file.h"
 #include "base/system/private_table.h"
@@ -196,9 +195,8 @@ static struct sum find_spelling(struct socket_reader *reader, const char *spelli
 static void place_cpu(const char *name, void *context)
 {
     struct socket_reader *reader = context;
-    struct span rest = span_of(name);
     uint64_t cpu;
-    if (span_skip(&rest, "cpu") && span_to_number(rest, 10, &cpu) && cpu < SOCKET_MOST_CPUS)
+    if (name_is_numbered(name, "cpu", &cpu) && cpu < SOCKET_MOST_CPUS)
         reader->cpu_sockets[cpu] =
             (uint8_t)(socket_list_find_cpu(&reader->sockets, (uint32_t)cpu) + 1);
 }
@@ -222,9 +220,7 @@ struct socket_reader *socket_reader_open(const struct event_list *list, uint32_t
         sys(madvise, reader, sizeof *reader, MADV_DONTFORK);
     reader->owner = owner;
     socket_list_read(&reader->sockets);
-    char path[SYSROOT_PATH_SIZE];
-    if (sysroot_path(path, "/sys/devices/system/cpu"))
-        directory_each(path, place_cpu, reader);
+    sysroot_each(CPU_DIRECTORY, place_cpu, reader);
 
     for (uint32_t i = 0; i < list->count; i++)
         for (uint32_t socket = 0; socket < reader->sockets.count; socket++)

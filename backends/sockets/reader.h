@@ -9,15 +9,9 @@
 #include <stdint.h>
 
 #include "backends/events/events.h"
+#include "base/machine/machine.h"
 
-enum { MOST_SOCKETS = 32 };
 #define ALL_SOCKETS UINT32_MAX
-
-/* How many sockets have a CPU online, wherever the caller may run; at least 1. */
-uint32_t sockets_count(void);
-
-/* -1 for a CPU that is offline or does not exist. */
-int32_t sockets_find_cpu(uint32_t cpu);
 
 enum socket_reader_home {
     READER_IN_OWN_PROCESS,

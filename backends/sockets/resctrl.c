@@ -4,7 +4,6 @@
 
 #include "backends/sockets/source.h"
 #include "base/machine/machine.h"
-#include "base/system/file.h"
 
 #define RESCTRL "/sys/fs/resctrl"
 
@@ -47,17 +46,15 @@ static void add_group(const char *group, void *context)
 void socket_find_resctrl(struct socket_search *search, const struct socket_way *way)
 {
     struct walk walk = {.search = search, .file = way->where};
-    char path[SYSROOT_PATH_SIZE];
     char *const seen = memset(search->scratch, 0, SOCKET_SCRATCH_SIZE);
     search->scale = 1;
     for (uint32_t cpu = 0; cpu < SOCKET_MOST_CPUS; cpu++) {
         if (!cpu_is_on_socket(search, cpu) ||
-            !sysroot_path(path, "/sys/devices/system/cpu/cpu%u/cache/index3/id", cpu) ||
-            read_number_file(path, &walk.cache) != 0 || walk.cache >= SOCKET_SCRATCH_SIZE ||
-            seen[walk.cache] || !sysroot_path(path, RESCTRL))
+            !sysroot_number(&walk.cache, CPU_DIRECTORY "/cpu%u/cache/index3/id", cpu) ||
+            walk.cache >= SOCKET_SCRATCH_SIZE || seen[walk.cache])
             continue;
         seen[walk.cache] = true;
         add_group(".", &walk);
-        directory_each(path, add_group, &walk);
+        sysroot_each(RESCTRL, add_group, &walk);
     }
 }

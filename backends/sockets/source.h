@@ -56,22 +56,6 @@ struct socket_way {
     uint32_t channels, first_channel;
 };
 
-struct socket_list {
-    uint32_t count;
-    uint64_t packages[MOST_SOCKETS]; /* ascending */
-};
-
-void socket_list_read(struct socket_list *sockets);
-
-/* Both give -1 for none. */
-int32_t socket_list_find_package(const struct socket_list *sockets, uint64_t package);
-int32_t socket_list_find_cpu(const struct socket_list *sockets, uint32_t cpu);
-
-/* Whether no online CPU of its core, or of its die, has a lower number. A kernel that knows no dies
- * gives false for the latter. */
-bool cpu_leads_core(uint32_t cpu);
-bool cpu_leads_die(uint32_t cpu);
-
 /* `models` holds prefixes of the CPU id, separated by spaces. */
 bool cpu_model_is_among(const char *models);
 
@@ -113,3 +97,35 @@ void socket_find_powercap(struct socket_search *search, const struct socket_way 
 void socket_find_msr(struct socket_search *search, const struct socket_way *way);
 void socket_find_resctrl(struct socket_search *search, const struct socket_way *way);
 void socket_find_coretemp(struct socket_search *search, const struct socket_way *way);
+
+/* ---- counter.c: from a probe's raw samples to a count that only grows. */
+
+struct socket_counter {
+    struct socket_probe probe;
+    struct socket_sample last;
+    uint64_t last_ns; /* 0 before the first sample */
+    uint64_t total;   /* or the level */
+    uint64_t enabled_ns, running_ns;
+    uint32_t gaps;
+    const struct socket_trouble *trouble; /* at the last reading */
+    bool lost;                            /* for good */
+
+    /* What the poller's total was when ours was 0, and how many gaps it had when we last looked. */
+    bool follows;
+    uint64_t poller_offset;
+    uint32_t poller_gaps;
+};
+
+/* A wrapping counter's state, as a poller publishes it. */
+struct polled_value {
+    uint64_t key, raw, total, ns, gaps;
+    uint64_t check; /* of the above, since it may be read while it is written */
+};
+
+void socket_counter_read(struct socket_counter *counter, uint64_t now_ns);
+
+struct polled_value socket_counter_polled_value(const struct socket_counter *counter);
+
+/* Passes over a polled that is not this counter's. With `first`, it only aligns the totals. */
+void socket_counter_catch_up(struct socket_counter *counter, const struct polled_value *polled,
+                             bool first);

@@ -5,9 +5,9 @@
 
 #include "base/launchers/launcher.h"
 #include "base/launchers/programs.h"
+#include "base/machine/proc.h"
 #include "base/settings/settings.h"
 #include "base/system/environment.h"
-#include "base/system/file.h"
 #include "base/system/memory.h"
 #include "base/system/sys.h"
 
@@ -44,9 +44,8 @@ void launcher_mark_descendants(const char *path, bool is_script)
  * word is its interpreter. */
 static bool is_named_to(int32_t launcher)
 {
-    char path[32], *words = memory_take(WORDS_SIZE);
-    snprintf(path, sizeof path, "/proc/%d/cmdline", launcher);
-    const long length = words ? file_read_text(path, words, WORDS_SIZE) : 0;
+    char *words = memory_take(WORDS_SIZE);
+    const long length = words ? proc_read(launcher, "cmdline", words, WORDS_SIZE) : 0;
     bool named = length <= 0 || length == WORDS_SIZE - 1;
     for (long at = 0; at < length && !named; at += (long)strlen(words + at) + 1)
         named = at && !strcmp(path_file_name(words + at), launcher_own_program_name());

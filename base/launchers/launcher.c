@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "base/launchers/programs.h"
+#include "base/machine/proc.h"
 #include "base/system/environment.h"
-#include "base/system/file.h"
 #include "base/text/text.h"
 
 /* A launcher's variables. Null where it has none. */
@@ -186,6 +186,20 @@ void launcher_read_place(struct rank_place *place)
     read_place(launcher_of_rank(), place);
 }
 
+void launcher_each_rank_variable(void (*visit)(const char *name, void *context), void *context)
+{
+    static const char others[][26] = {"PMI_ID", "FLUX_JOB_NNODES", "SLURM_NODEID", "SLURM_STEP_ID",
+                                      "SLURM_STEP_TASKS_PER_NODE"};
+    for (const struct variables *of = launchers; of < launchers + COUNT_OF(launchers); of++) {
+        const char *const names[] = {of->rank, of->ranks, of->local_rank, of->local_ranks};
+        for (size_t i = 0; i < COUNT_OF(names); i++)
+            if (names[i])
+                visit(names[i], context);
+    }
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        visit(others[i], context);
+}
+
 /* Given the number of nodes, Flux deals out blocks of tasks, the larger ones first. Returns -1 if
  * this task's own numbers show that it has not. */
 static int32_t flux_block_size(const struct rank_place *place)
@@ -253,10 +267,9 @@ static struct span first_namespace(struct span own, char *buffer, size_t size)
 /* Appends mpiexec's host and port, which each proxy has among its first arguments. */
 static bool append_hydra_address(char *buffer, size_t size, int32_t proxy)
 {
-    char path[32], words[768];
+    char words[768];
     bool found = false;
-    snprintf(path, sizeof path, "/proc/%d/cmdline", proxy);
-    const long length = file_read_text(path, words, sizeof words);
+    const long length = proc_read(proxy, "cmdline", words, sizeof words);
     const char *previous = "";
     for (long at = 0; at < length; at += (long)strlen(previous) + 1) {
         if (!strcmp(previous, "--control-port") || !strcmp(previous, "--upstream-host") ||

@@ -19,6 +19,9 @@ enum launcher_kind launcher_of_rank(void);
 
 void launcher_read_place(struct rank_place *place);
 
+/* The variables from which that is read, set or not. A name may come twice. */
+void launcher_each_rank_variable(void (*visit)(const char *name, void *context), void *context);
+
 /* Fills in the number of ranks on this host where the launcher keeps it back. It may wait for them
  * to start, so it is only for dividing CPUs. */
 void launcher_count_local_ranks(struct rank_place *place);

@@ -6,11 +6,12 @@
 #include <sys/auxv.h>
 
 #include "base/launchers/launcher.h"
+#include "base/machine/proc.h"
 #include "base/system/file.h"
 #include "base/system/sys.h"
 #include "base/text/text.h"
 
-enum { MOST_ANCESTORS = 64, LINK_SIZE = 512, STAT_PARENT = 4, STAT_START_TIME = 22 };
+enum { MOST_ANCESTORS = 64, LINK_SIZE = 512 };
 
 static const struct {
     char name[20];
@@ -94,29 +95,18 @@ static const char *read_link(const char *link, char path[LINK_SIZE])
 
 bool launcher_inspect(int32_t pid, struct launcher_process *process)
 {
-    char path[32], stat[512], program[LINK_SIZE];
-    *process = (struct launcher_process){.pid = pid};
-    snprintf(path, sizeof path, "/proc/%d/stat", pid);
-    if (file_read_text(path, stat, sizeof stat) <= 0)
+    char path[32], program[LINK_SIZE];
+    struct process_stat stat;
+    const int error = proc_read_stat(pid, &stat);
+    *process = (struct launcher_process){LAUNCHER_NONE, pid, (int32_t)stat.fields[STAT_PARENT],
+                                         stat.fields[STAT_START_TIME], stat.state == 'S'};
+    if (error)
         return false;
-    char *name = strchr(stat, '('), *name_end = strrchr(stat, ')');
-    if (!name || !name_end || !name_end[1])
-        return false;
-    *name_end = '\0';
-    process->asleep = name_end[2] == 'S';
-
-    uint64_t parent = 0;
-    struct span rest = span_of(name_end + 2), field;
-    for (uint32_t number = 3; number <= STAT_START_TIME && span_next(&rest, ' ', &field); number++)
-        if (number == STAT_PARENT || number == STAT_START_TIME)
-            span_to_number(field, 10, number == STAT_PARENT ? &parent : &process->start_ticks);
-
     snprintf(path, sizeof path, "/proc/%d/exe", pid);
     process->kind = launcher_kind_of_program(read_link(path, program));
     /* The link of root's slurmstepd is closed to us, and a script's leads to its shell. */
     if (process->kind == LAUNCHER_NONE)
-        process->kind = launcher_kind_of_program(name + 1);
-    process->parent = (int32_t)parent;
+        process->kind = launcher_kind_of_program(stat.name);
     return true;
 }
 

@@ -1,6 +1,5 @@
 
 #include <stdint.h>
-#include <string.h>
 
 #include "base/machine/machine.h"
 #include "base/settings/settings.h"
@@ -75,12 +74,9 @@ static bool read_modalias(char id[CPU_ID_SIZE])
 /* Only a CPU that is online has the file. */
 static bool read_midr(char id[CPU_ID_SIZE])
 {
-    char online[16];
     uint64_t first = 0;
-    sysroot_read(online, sizeof online, "/sys/devices/system/cpu/online");
-    span_to_number((struct span){online, strcspn(online, ",-")}, 10, &first);
-    return sysroot_read(id, CPU_ID_SIZE,
-                        "/sys/devices/system/cpu/cpu%u/regs/identification/midr_el1",
+    sysroot_number(&first, CPU_DIRECTORY "/online");
+    return sysroot_read(id, CPU_ID_SIZE, CPU_DIRECTORY "/cpu%u/regs/identification/midr_el1",
                         (uint32_t)first) &&
            id[0];
 }

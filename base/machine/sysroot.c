@@ -40,3 +40,28 @@ bool sysroot_read(char *text, size_t size, const char *format, ...)
     text[trimmed.length] = '\0';
     return found;
 }
+
+bool sysroot_number(uint64_t *number, const char *format, ...)
+{
+    char path[SYSROOT_PATH_SIZE], text[32];
+    va_list arguments;
+    va_start(arguments, format);
+    const bool found =
+        format_path(path, format, arguments) && file_read_text(path, text, sizeof text) >= 0;
+    va_end(arguments);
+    return found && span_to_number(span_trim((struct span){text, strcspn(text, ",-")}), 10, number);
+}
+
+void sysroot_each(const char *directory, void (*visit)(const char *name, void *context),
+                  void *context)
+{
+    char path[SYSROOT_PATH_SIZE];
+    if (sysroot_path(path, "%s", directory))
+        directory_each(path, visit, context);
+}
+
+bool name_is_numbered(const char *name, const char *prefix, uint64_t *number)
+{
+    struct span rest = span_of(name);
+    return span_skip(&rest, prefix) && span_to_number(rest, 10, number);
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 struct live_record {
     const char *path;        /* where it lies, which may be the spool */
@@ -17,3 +18,27 @@ void live_records_each(const char *directory,
 
 /* Whether its writer still holds it. */
 bool live_record_is_held(int fd);
+
+/* ---- task.c: another process's threads, as /proc shows them. For the commands, not for the
+ * runtime. A record has the ids of its writer's PID namespace; these calls find those of ours. */
+
+#define TASK_NOT_FOUND_REASON                                                                      \
+    "/proc does not show it here, as with a PID namespace that is not below this one, or hidepid"
+
+/* The writer of a record whose header says `pid`; 0 if it cannot be found. */
+int32_t task_find_process(const struct live_record *record, int32_t pid);
+
+/* The thread of the found `process` that calls itself `tid`; 0 if there is none. */
+int32_t task_find_thread(int32_t process, int32_t tid);
+
+/* Sums since the thread was created. NAN stands for what this kernel does not tell. */
+struct task_reading {
+    double cpu_ns; /* of a running thread: as of the scheduler's last tick */
+    double switches, minor_faults, major_faults;
+    uint64_t at_ns; /* CLOCK_MONOTONIC */
+    int32_t cpu;    /* where it last ran */
+    char state;     /* as in proc_pid_stat(5) */
+};
+
+/* False, with nothing known but the time, if the thread is gone. */
+bool task_read(int32_t process, int32_t thread, struct task_reading *reading);

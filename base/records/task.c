@@ -1,4 +1,4 @@
-#include "base/records/task.h"
+#include "base/records/live.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -3,7 +3,7 @@
 #include "base/settings/settings.h"
 #include "base/system/lock.h"
 #include "base/system/memory.h"
-#include "groups/options.h"
+#include "groups/likwid.h"
 #include "markers/process.h"
 
 static uint32_t switches;

@@ -1,7 +1,6 @@
 /* A metric's formula. */
 #include <math.h>
 
-#include "groups/evaluate.h"
 #include "groups/formula.h"
 #include "tests/fuzz/support/target.h"
 

@@ -1,7 +1,7 @@
 /* Group files, and the values of their metrics. */
 #include <math.h>
 
-#include "groups/evaluate.h"
+#include "groups/formula.h"
 #include "tests/fuzz/support/target.h"
 
 static void run(struct span input)

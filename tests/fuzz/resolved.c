@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/system/memory.h"
-#include "pinning/handover.h"
+#include "pinning/request.h"
 #include "tests/fuzz/support/target.h"
 
 static const char *host_field;

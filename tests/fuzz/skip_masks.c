@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "base/system/memory.h"
-#include "pinning/skip_mask.h"
+#include "pinning/threads.h"
 #include "tests/fuzz/support/target.h"
 
 static void run(struct span input)

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "backends/sockets/counter.h"
+#include "backends/sockets/source.h"
 #include "base/machine/machine.h"
 #include "tests/unit/backends_events_machine.h"
 

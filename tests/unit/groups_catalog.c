@@ -2,9 +2,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "groups/built_in.h"
 #include "groups/catalog.h"
-#include "groups/evaluate.h"
-#include "groups/models.h"
+#include "groups/formula.h"
 
 static struct catalog catalog;
 static struct group_source source;

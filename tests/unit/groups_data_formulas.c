@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "groups/evaluate.h"
+#include "groups/formula.h"
 #include "tests/unit/groups_data.h"
 
 /* clang-format off */

@@ -2,7 +2,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "groups/evaluate.h"
 #include "groups/formula.h"
 
 static struct group group;

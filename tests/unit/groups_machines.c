@@ -7,7 +7,7 @@
 
 #include "backends/events/events.h"
 #include "base/settings/settings.h"
-#include "groups/options.h"
+#include "groups/likwid.h"
 #include "groups/selection.h"
 #include "tests/unit/backends_events_machine.h"
 #include "tests/unit/groups_data.h"

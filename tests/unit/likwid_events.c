@@ -1,9 +1,8 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-#include "groups/evaluate.h"
+#include "groups/formula.h"
 #include "groups/likwid.h"
-#include "groups/options.h"
 
 static bool spelled(const char *variable, const char *event, const char *expected)
 {

@@ -3,8 +3,7 @@
 #include <string.h>
 
 #include "pinning/cpu_list.h"
-#include "pinning/skip_mask.h"
-#include "pinning/slots.h"
+#include "pinning/threads.h"
 
 static struct problem problem;
 

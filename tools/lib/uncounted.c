@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "backends/events/events.h"
-#include "backends/events/likwid.h"
+#include "backends/events/vendor.h"
 #include "base/loading/module.h"
 
 struct search {

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "pinning/expression.h"
-#include "pinning/term.h"
 #include "tools/lib/program.h"
 #include "tools/lib/strings.h"
 #include "tools/likwid/commands.h"

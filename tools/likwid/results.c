@@ -10,7 +10,7 @@
 #include "base/launchers/launcher.h"
 #include "base/machine/machine.h"
 #include "base/settings/log.h"
-#include "groups/models.h"
+#include "groups/built_in.h"
 #include "tools/lib/program.h"
 #include "tools/likwid/commands.h"
 #include "tools/likwid/job.h"

@@ -1,11 +1,11 @@
-#include "tools/monitor/columns.h"
+#include "tools/monitor/monitor.h"
 
 #include <math.h>
 #include <string.h>
 
 #include "base/system/clock.h"
 #include "base/system/memory.h"
-#include "groups/options.h"
+#include "groups/likwid.h"
 #include "groups/selection.h"
 
 int32_t columns_find(const struct columns *columns, struct span name)

@@ -1,10 +1,10 @@
-#include "tools/monitor/places.h"
+#include "tools/monitor/sources.h"
 
 #include "backends/sockets/source.h"
 #include "base/machine/machine.h"
 #include "base/system/memory.h"
 #include "pinning/resolve.h"
-#include "tools/monitor/pool.h"
+#include "tools/monitor/monitor.h"
 
 enum { ONLINE_TEXT_SIZE = 5 * CPUSET_MAX_CPUS };
 

@@ -1,4 +1,4 @@
-#include "tools/monitor/pool.h"
+#include "tools/monitor/monitor.h"
 
 #include <stdlib.h>
 #include <string.h>

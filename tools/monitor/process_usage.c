@@ -1,14 +1,13 @@
-#include "tools/monitor/process_usage.h"
+#include "tools/monitor/sources.h"
 
 #include <errno.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "base/records/task.h"
+#include "base/machine/proc.h"
+#include "base/records/live.h"
 #include "base/system/clock.h"
-#include "base/system/file.h"
 
 static const struct excuse process_ended = {
     "it comes from /proc, which no longer showed the process at the last reading",
@@ -17,38 +16,20 @@ static const struct excuse threads_ended = {
     "it comes from /proc, which forgets what a thread did after its last reading",
     "for the kernel's own count, as root: sysctl kernel.perf_event_paranoid=1"};
 
-/* The numbers of proc_pid_stat(5). */
-enum { STATE = 3, MINOR_FAULTS = 10, MAJOR_FAULTS = 12, THREADS = 20, START_TIME = 22, FIELDS };
-
-struct process_stat {
-    uint64_t fields[FIELDS];
-    bool dead; /* but not yet waited for */
-};
-
-static int read_stat(int32_t pid, struct process_stat *stat)
+/* Ended, but not yet waited for. A main thread that has ended alone is a zombie too. */
+static bool is_dead(const struct process_stat *stat)
 {
-    char path[32], text[1024];
-    snprintf(path, sizeof path, "/proc/%d/stat", pid);
-    const long length = file_read_text(path, text, sizeof text);
-    const char *const name_end = length > 0 ? strrchr(text, ')') : NULL;
-    if (!name_end || !name_end[1])
-        return length < 0 ? (int)length : -ESRCH;
-    *stat = (struct process_stat){0};
-    struct span rest = span_of(name_end + 2), word;
-    for (uint32_t field = STATE; field < FIELDS && span_next(&rest, ' ', &word); field++)
-        span_to_number(word, 10, &stat->fields[field]);
-    /* A main thread that has ended alone is a zombie too. */
-    stat->dead = (name_end[2] == 'Z' || name_end[2] == 'X') && stat->fields[THREADS] <= 1;
-    return 0;
+    return (stat->state == 'Z' || stat->state == 'X') && stat->fields[STAT_THREADS] <= 1;
 }
 
 bool process_usage_open(struct process_usage *usage, int32_t pid)
 {
-    struct process_stat stat = {0};
+    struct process_stat stat;
     *usage = (struct process_usage){.pid = pid};
-    if (clock_getcpuclockid(pid, &usage->clock) != 0 || read_stat(pid, &stat) < 0 || stat.dead)
+    if (clock_getcpuclockid(pid, &usage->clock) != 0 || proc_read_stat(pid, &stat) < 0 ||
+        is_dead(&stat))
         return false;
-    usage->start_ticks = stat.fields[START_TIME];
+    usage->start_ticks = stat.fields[STAT_START_TIME];
     return true;
 }
 
@@ -94,17 +75,17 @@ void process_usage_update(struct process_usage *usage)
     usage->updates++;
     if (usage->ended)
         return;
-    struct process_stat stat = {0};
+    struct process_stat stat;
     const uint64_t cpu_ns = clock_ns(usage->clock);
-    const int error = read_stat(usage->pid, &stat);
-    if (error || stat.fields[START_TIME] != usage->start_ticks) {
+    const int error = proc_read_stat(usage->pid, &stat);
+    if (error || stat.fields[STAT_START_TIME] != usage->start_ticks) {
         usage->ended = !error || error == -ENOENT || error == -ESRCH;
         usage->failures++;
         return;
     }
-    usage->ended = stat.dead;
-    usage->minor_faults = stat.fields[MINOR_FAULTS];
-    usage->major_faults = stat.fields[MAJOR_FAULTS];
+    usage->ended = is_dead(&stat);
+    usage->minor_faults = stat.fields[STAT_MINOR_FAULTS];
+    usage->major_faults = stat.fields[STAT_MAJOR_FAULTS];
     if (usage->needs_threads)
         update_threads(usage, cpu_ns > usage->cpu_ns ? cpu_ns - usage->cpu_ns : 0);
     const uint64_t after_ns = clock_ns(usage->clock);

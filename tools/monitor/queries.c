@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "groups/evaluate.h"
+#include "groups/formula.h"
 #include "tools/monitor/monitor.h"
 
 static const struct excuse of_socket = {"it belongs to a socket, not to a CPU",

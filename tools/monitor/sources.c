@@ -6,6 +6,9 @@
 
 enum { ATTACH_ATTEMPTS = 16 };
 
+static const struct excuse unreadable = {"the kernel did not give its count", "read it again"};
+static const struct excuse went_offline = {"the CPU was taken offline, which ends its counters",
+                                           "start the monitor again"};
 static const struct excuse threads_raced = {
     "the process kept starting threads while the counters were opened, so some may have none",
     "start the monitor again"};
@@ -62,24 +65,27 @@ static void open_on_cpus(struct sources *sources)
 {
     const struct plan *const plan = sources->plan;
     for (uint32_t i = 0; i < sources->unit_count * plan->set_count; i++) {
-        struct open_set *const open = &sources->sets[i];
+        struct open_set *const open = &sources->sets[i].open;
         const uint32_t cpu = sources->places->cpus[i / plan->set_count].number;
         const int error = set_open_on_cpu(open, &plan->list, cpu);
         if (error)
-            open->absence = refusal_on_cpu(&plan->list.events[open->set->members[0]], error, cpu);
+            sources->sets[i].absence =
+                refusal_on_cpu(&plan->list.events[open->set->members[0]], error, cpu);
     }
 }
 
 static void open_on_threads(struct sources *sources, const struct thread_list *threads)
 {
     const struct plan *const plan = sources->plan;
-    for (struct open_set *open = sources->sets; open < sources->sets + plan->set_count; open++) {
+    for (uint32_t i = 0; i < plan->set_count; i++) {
+        struct open_set *const open = &sources->sets[i].open;
         set_close(open);
         const uint32_t first = open->set->members[0];
         const struct event *const event = &plan->list.events[first];
-        const int error = set_open_on_threads(open, &plan->list, threads->tids, threads->count);
+        const int error =
+            set_open_on_threads(open, &plan->list, threads->tids, threads->count, true);
         sources->from_proc[first] = error && event->source < SOURCE_PERF;
-        open->absence = error ? refusal_on_process(event, error) : (struct excuse){0};
+        sources->sets[i].absence = error ? refusal_on_process(event, error) : (struct excuse){0};
     }
 }
 
@@ -117,7 +123,7 @@ int sources_open(struct sources *sources, const struct places *places, struct pl
     if (!sources->sets)
         return -ENOMEM;
     for (uint32_t i = 0; i < count; i++)
-        sources->sets[i].set = &plan->sets[i % plan->set_count];
+        sources->sets[i].open.set = &plan->sets[i % plan->set_count];
     if (places->pid)
         return open_on_process(sources);
     open_on_cpus(sources);
@@ -131,13 +137,34 @@ bool sources_poll(struct sources *sources)
     return sources->process.ended;
 }
 
+/* Sets the tallies of its members; `tallies` has one for each event of the list. */
+static void read_set(struct unit_set *unit, const struct event_list *list, struct tally tallies[])
+{
+    const struct counter_set *const set = unit->open.set;
+    uint64_t sums[SET_WORDS];
+    const bool whole = set_read(&unit->open, sums);
+    if (unit->open.groups && !unit->open.groups_a_thread) {
+        if (!whole || (unit->last_enabled_ns && sums[GROUP_ENABLED_NS] == unit->last_enabled_ns))
+            unit->absence = went_offline;
+        unit->last_enabled_ns = sums[GROUP_ENABLED_NS];
+    }
+    for (uint32_t member = 0; member < set->size; member++)
+        tallies[set->members[member]] = (struct tally){
+            .count = sums[GROUP_VALUES + member],
+            .scale = list->events[set->members[member]].scale,
+            .enabled_ns = sums[GROUP_ENABLED_NS],
+            .running_ns = sums[GROUP_RUNNING_NS],
+            .absence = unit->absence.reason || whole ? unit->absence : unreadable,
+        };
+}
+
 bool sources_read(struct sources *sources, struct tally tallies[])
 {
     const struct plan *const plan = sources->plan;
     const struct event_list *const list = &plan->list;
     const bool ended = sources_poll(sources);
     for (uint32_t i = 0; i < sources->unit_count * plan->set_count; i++)
-        set_read(&sources->sets[i], list, tallies + (size_t)(i / plan->set_count) * list->count);
+        read_set(&sources->sets[i], list, tallies + (size_t)(i / plan->set_count) * list->count);
 
     for (uint32_t i = 0; i < list->count; i++) {
         const struct event *const event = &list->events[i];
@@ -160,7 +187,7 @@ bool sources_read(struct sources *sources, struct tally tallies[])
 void sources_close(struct sources *sources)
 {
     for (uint32_t i = 0; sources->sets && i < sources->unit_count * sources->plan->set_count; i++)
-        set_close(&sources->sets[i]);
+        set_close(&sources->sets[i].open);
     free(sources->sets);
     process_usage_close(&sources->process);
 }

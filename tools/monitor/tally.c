@@ -1,4 +1,4 @@
-#include "tools/monitor/tally.h"
+#include "tools/monitor/sources.h"
 
 #include "base/records/multiplexing.h"
 

@@ -1,35 +1,13 @@
-#include "tools/monitor/thread_list.h"
+#include "tools/monitor/sources.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/system/file.h"
-#include "base/text/text.h"
-
-struct listing {
-    struct thread_list *list;
-    int error;
-};
-
-static void add_thread(const char *name, void *context)
+static int is_thread(const struct dirent *entry)
 {
-    struct listing *const listing = context;
-    struct thread_list *const list = listing->list;
-    uint64_t tid;
-    if (!span_to_number(span_of(name), 10, &tid))
-        return;
-    if (list->count == list->capacity) {
-        const uint32_t capacity = 2 * list->capacity + 16;
-        int32_t *const longer = realloc(list->tids, capacity * sizeof *longer);
-        if (!longer) {
-            listing->error = -ENOMEM;
-            return;
-        }
-        list->tids = longer;
-        list->capacity = capacity;
-    }
-    list->tids[list->count++] = (int32_t)tid;
+    return entry->d_name[0] != '.';
 }
 
 static int compare_tids(const void *a, const void *b)
@@ -42,14 +20,18 @@ int thread_list_read(struct thread_list *list, int32_t pid)
     char path[32];
     snprintf(path, sizeof path, "/proc/%d/task", pid);
     *list = (struct thread_list){0};
-    struct listing listing = {list, 0};
-    const int error = directory_each(path, add_thread, &listing);
-    if (error == -EMFILE || error == -ENFILE)
-        return error;
-    if (!list->count)
-        return listing.error ? listing.error : -ESRCH;
-    qsort(list->tids, list->count, sizeof *list->tids, compare_tids);
-    return listing.error;
+    struct dirent **entries;
+    const int count = scandir(path, &entries, is_thread, versionsort);
+    if (count < 0)
+        return errno == EMFILE || errno == ENFILE || errno == ENOMEM ? -errno : -ESRCH;
+    list->tids = calloc((size_t)count + 1, sizeof *list->tids);
+    for (int i = 0; i < count; i++) {
+        if (list->tids)
+            list->tids[list->count++] = atoi(entries[i]->d_name);
+        free(entries[i]);
+    }
+    free((void *)entries);
+    return !list->tids ? -ENOMEM : count ? 0 : -ESRCH;
 }
 
 int32_t thread_list_find(const struct thread_list *list, int32_t tid)

@@ -1,21 +1,15 @@
-#include "tools/observer/counters.h"
+#include "tools/observer/process.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <unistd.h>
+#include <string.h>
 
 #include "base/records/multiplexing.h"
+#include "tools/lib/perf_set.h"
 
 struct sampled_set {
-    int fds[EVENT_MAX_PMUS * EVENTS_MAX]; /* group by group, each leader first */
-    uint32_t fd_count;                    /* 0 if it could not be opened */
-    uint64_t enabled, running, raw[EVENTS_MAX];
+    struct open_set open; /* without groups if it is not wanted, or could not be opened */
+    uint64_t last[SET_WORDS];
     double sums[EVENTS_MAX]; /* each interval scaled by its own coverage */
-};
-
-struct sampled_counters {
-    uint32_t count;
-    struct sampled_set sets[];
 };
 
 /* The record's number for an event of the plan, or -1. */
@@ -27,107 +21,63 @@ static int32_t recorded_as(const struct sampled_events *events, uint32_t planned
     return -1;
 }
 
-static void close_set(struct sampled_set *set)
+static int open_if_recorded(struct open_set *open, const struct sampled_events *events,
+                            int32_t thread)
 {
-    while (set->fd_count)
-        close(set->fds[--set->fd_count]);
-}
-
-static int open_set(struct sampled_set *set, const struct counter_set *planned,
-                    const struct sampled_events *events, int32_t thread)
-{
+    struct event_list list = events->plan->list;
     bool wanted = false;
-    for (uint32_t member = 0; member < planned->size; member++)
-        wanted |= recorded_as(events, planned->members[member]) >= 0;
-    for (uint32_t pmu = 0; wanted && pmu < planned->pmus; pmu++) {
-        int leader = -1;
-        for (uint32_t member = 0; member < planned->size; member++) {
-            struct event event = events->plan->list.events[planned->members[member]];
-            const int32_t recorded = recorded_as(events, planned->members[member]);
-            /* The process may have other privileges than the sampler. */
-            if (recorded >= 0)
-                event.count_kernel = !events->items[recorded].user_only;
-            const int fd = perf_open_on(&event, pmu, leader, thread);
-            if (fd < 0)
-                return fd;
-            set->fds[set->fd_count++] = fd;
-            leader = member ? leader : fd;
-        }
-        const int error = perf_enable(leader);
-        if (error)
-            return error;
+    for (uint32_t member = 0; member < open->set->size; member++) {
+        const int32_t recorded = recorded_as(events, open->set->members[member]);
+        wanted |= recorded >= 0;
+        /* The process may have other privileges than the sampler. */
+        if (recorded >= 0)
+            list.events[open->set->members[member]].count_kernel =
+                !events->items[recorded].user_only;
     }
-    return 0;
+    return wanted ? set_open_on_threads(open, &list, &thread, 1, false) : 0;
 }
 
-struct sampled_counters *sampled_counters_open(const struct sampled_events *events, int32_t thread,
-                                               int *error)
+struct sampled_set *sampled_counters_open(const struct sampled_events *events, int32_t thread,
+                                          int *error)
 {
     const struct plan *plan = events->plan;
-    if (!plan->set_count)
-        return NULL;
-    struct sampled_counters *counters =
-        calloc(1, sizeof *counters + plan->set_count * sizeof *counters->sets);
-    if (!counters) {
+    struct sampled_set *sets = plan->set_count ? calloc(plan->set_count, sizeof *sets) : NULL;
+    if (plan->set_count && !sets)
         *error = -ENOMEM;
-        return NULL;
+    for (uint32_t s = 0; sets && s < plan->set_count; s++) {
+        sets[s].open.set = &plan->sets[s];
+        const int result = open_if_recorded(&sets[s].open, events, thread);
+        *error = result ? result : *error;
     }
-    counters->count = plan->set_count;
-    for (uint32_t s = 0; s < plan->set_count; s++) {
-        const int result = open_set(&counters->sets[s], &plan->sets[s], events, thread);
-        if (result < 0) {
-            *error = result;
-            close_set(&counters->sets[s]);
-        }
-    }
-    return counters;
+    return sets;
 }
 
-/* Returns the coverage since the last call, or -1 on failure. */
-static double advance(struct sampled_set *set, const struct counter_set *planned)
-{
-    uint64_t enabled = 0, running = 0, raw[EVENTS_MAX] = {0};
-    for (uint32_t leader = 0; leader < set->fd_count; leader += planned->size) {
-        uint64_t reading[GROUP_VALUES + EVENTS_MAX];
-        const size_t size = (GROUP_VALUES + planned->size) * sizeof *reading;
-        if (read(set->fds[leader], reading, size) != (ssize_t)size)
-            return -1;
-        enabled = reading[GROUP_ENABLED_NS];
-        running += reading[GROUP_RUNNING_NS];
-        for (uint32_t member = 0; member < planned->size; member++)
-            raw[member] += reading[GROUP_VALUES + member];
-    }
-    const double coverage =
-        multiplexed_coverage((double)(running - set->running), (double)(enabled - set->enabled));
-    for (uint32_t member = 0; member < planned->size; member++) {
-        if (coverage > 0)
-            set->sums[member] += (double)(raw[member] - set->raw[member]) / coverage;
-        set->raw[member] = raw[member];
-    }
-    set->enabled = enabled;
-    set->running = running;
-    return coverage;
-}
-
-void sampled_counters_read(struct sampled_counters *counters, const struct sampled_events *events,
+void sampled_counters_read(struct sampled_set *sets, const struct sampled_events *events,
                            struct timeline_count counts[])
 {
-    for (uint32_t s = 0; counters && s < counters->count; s++) {
-        const struct counter_set *planned = &events->plan->sets[s];
-        struct sampled_set *set = &counters->sets[s];
-        const double coverage = set->fd_count ? advance(set, planned) : -1;
-        for (uint32_t member = 0; coverage >= 0 && member < planned->size; member++) {
-            const int32_t recorded = recorded_as(events, planned->members[member]);
-            const double scale = events->plan->list.events[planned->members[member]].scale;
+    for (struct sampled_set *set = sets; sets && set < sets + events->plan->set_count; set++) {
+        uint64_t now[SET_WORDS];
+        if (!set->open.groups || !set_read(&set->open, now))
+            continue;
+        const double coverage =
+            multiplexed_coverage((double)(now[GROUP_RUNNING_NS] - set->last[GROUP_RUNNING_NS]),
+                                 (double)(now[GROUP_ENABLED_NS] - set->last[GROUP_ENABLED_NS]));
+        for (uint32_t member = 0; member < set->open.set->size; member++) {
+            const uint32_t planned = set->open.set->members[member], word = GROUP_VALUES + member;
+            const int32_t recorded = recorded_as(events, planned);
+            if (coverage > 0)
+                set->sums[member] += (double)(now[word] - set->last[word]) / coverage;
             if (recorded >= 0)
-                counts[recorded] = (struct timeline_count){set->sums[member] * scale, coverage};
+                counts[recorded] = (struct timeline_count){
+                    set->sums[member] * events->plan->list.events[planned].scale, coverage};
         }
+        memcpy(set->last, now, sizeof now);
     }
 }
 
-void sampled_counters_close(struct sampled_counters *counters)
+void sampled_counters_close(struct sampled_set *sets, const struct sampled_events *events)
 {
-    for (uint32_t s = 0; counters && s < counters->count; s++)
-        close_set(&counters->sets[s]);
-    free(counters);
+    for (uint32_t s = 0; s < events->plan->set_count; s++)
+        set_close(&sets[s].open);
+    free(sets);
 }

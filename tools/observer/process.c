@@ -8,14 +8,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "backends/events/generic.h"
-#include "base/records/task.h"
+#include "backends/events/catalog.h"
+#include "base/records/live.h"
 #include "base/settings/log.h"
 #include "base/system/clock.h"
 #include "tools/lib/memory.h"
 #include "tools/lib/record_reader.h"
-#include "tools/observer/counters.h"
-#include "tools/observer/sample_file.h"
 
 struct sampled_region {
     record_ref block;
@@ -28,7 +26,7 @@ struct sampled_thread {
     uint32_t misses; /* searches for it that failed */
     bool started;
     double baseline[SOURCE_PERF];
-    struct sampled_counters *counters;
+    struct sampled_set *counters;
     struct sampled_region *regions;
     uint32_t region_count;
 };
@@ -200,7 +198,7 @@ static void stop_counting(const struct sampled_process *process, struct sampled_
         return;
     write_sample(process, thread, TIMELINE_FINAL,
                  &(struct task_reading){NAN, NAN, NAN, NAN, clock_ns(CLOCK_MONOTONIC), -1, '?'});
-    sampled_counters_close(thread->counters);
+    sampled_counters_close(thread->counters, &process->events);
     thread->counters = NULL;
 }
 

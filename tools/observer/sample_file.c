@@ -1,4 +1,4 @@
-#include "tools/observer/sample_file.h"
+#include "tools/observer/process.h"
 
 #include <stdarg.h>
 #include <string.h>

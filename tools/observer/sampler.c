@@ -1,4 +1,4 @@
-#include "tools/observer/sampler.h"
+#include "tools/observer/observer.h"
 
 #include <fcntl.h>
 #include <poll.h>

@@ -1,4 +1,4 @@
-#include "tools/observer/socket_watch.h"
+#include "tools/observer/observer.h"
 
 #include <fcntl.h>
 #include <linux/futex.h>
@@ -8,7 +8,6 @@
 #include <string.h>
 
 #include "backends/events/events.h"
-#include "backends/sockets/claim.h"
 #include "backends/sockets/totals.h"
 #include "base/launchers/launcher.h"
 #include "base/records/run.h"

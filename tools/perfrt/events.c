@@ -13,6 +13,7 @@
 #include "base/settings/settings.h"
 #include "base/system/file.h"
 #include "tools/lib/display.h"
+#include "tools/lib/keyset.h"
 #include "tools/lib/options.h"
 
 struct row {
@@ -25,10 +26,9 @@ struct listing {
     const char *pattern; /* empty for all */
     struct row *rows;
     size_t count;
-    struct reason {
-        const char *reason, *remedy;
-    } reasons[32];
-    size_t reason_count, available;
+    struct keyset reasons;
+    struct strings notes; /* each reason with its remedy */
+    size_t available;
 };
 
 static bool only_available, with_codes;
@@ -130,12 +130,10 @@ static void try_event(struct event *event)
 /* Its number among the notes below the list. */
 static size_t note_reason(struct listing *listing, const struct event *event)
 {
-    size_t i = 0;
-    while (i < listing->reason_count && strcmp(listing->reasons[i].reason, event->reason) != 0)
-        i++;
-    if (i == listing->reason_count && i < COUNT_OF(listing->reasons))
-        listing->reasons[listing->reason_count++] = (struct reason){event->reason, event->remedy};
-    return i + 1;
+    const struct key *reason = keyset_add(&listing->reasons, 0, event->reason);
+    if (reason->uses == 1)
+        strings_add(&listing->notes, new_string("%s; %s", event->reason, event->remedy));
+    return reason->id + 1;
 }
 
 static void print_codes(const struct event *event)
@@ -184,8 +182,8 @@ static void print_rows(struct listing *listing, bool with_headings)
             print_codes(&event);
     }
     printf("\n%zu of %zu can be counted here.\n", listing->available, listing->count);
-    for (size_t i = 0; i < listing->reason_count; i++)
-        print("[%zu] %s; %s\n", i + 1, listing->reasons[i].reason, listing->reasons[i].remedy);
+    for (size_t i = 0; i < listing->notes.count; i++)
+        print("[%zu] %s\n", i + 1, listing->notes.items[i]);
 }
 
 static int list(struct listing *listing)

@@ -1,27 +1,23 @@
 /* `perfrt groups`: lists the performance groups, and explains one. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "base/settings/settings.h"
+#include "groups/built_in.h"
 #include "groups/catalog.h"
 #include "groups/file.h"
-#include "groups/models.h"
 #include "tools/lib/display.h"
 #include "tools/lib/options.h"
 
 static const char *other_cpu;
 static bool lists_cpus;
 
-static int larger(int a, int b)
-{
-    return a > b ? a : b;
-}
-
 static void print_row(struct span first, int width, struct span second)
 {
     SCOPED_STRING raw = text_of_span(first);
     SCOPED_STRING left = display_escaped(raw, "");
-    const int padding = second.length ? larger(width - (int)display_width(left), 0) + 2 : 0;
+    const int padding = second.length ? MAX(width - (int)display_width(left), 0) + 2 : 0;
 
     print("  %s%*s%.*s\n", left, padding, "", (int)second.length, second.at);
 }
@@ -52,7 +48,7 @@ struct listing {
 static void measure_name(const char *name, void *context)
 {
     struct listing *listing = context;
-    listing->width = larger(listing->width, (int)span_of(name).length);
+    listing->width = MAX(listing->width, (int)span_of(name).length);
 }
 
 static void list_group(const char *name, void *context)
@@ -90,7 +86,7 @@ static int list_models(void)
     struct model model;
     int width = 0;
     for (struct span rest = models_built_in(); models_next(&rest, &model);)
-        width = larger(width, (int)model.pattern.length);
+        width = MAX(width, (int)model.pattern.length);
     for (struct span rest = models_built_in(); models_next(&rest, &model);)
         printf("%-*.*s  %.*s (%.*s)\n", width, SPAN_ARGS(model.pattern), SPAN_ARGS(model.name),
                SPAN_ARGS(model.directories));
@@ -102,7 +98,7 @@ static void print_events(const struct group *group)
     int width = 0;
     puts(group->counter_count ? "\nEvents" : "\nNo events");
     for (uint32_t i = 0; i < group->counter_count; i++)
-        width = larger(width, (int)group->counters[i].variable.length);
+        width = MAX(width, (int)group->counters[i].variable.length);
     for (uint32_t i = 0; i < group->counter_count; i++)
         print_row(group->counters[i].variable, width, group->counters[i].event);
 }
@@ -115,9 +111,10 @@ static void print_metrics(const struct group *group)
         puts("\nMetrics");
     for (uint32_t i = 0; i < group->metric_count; i++) {
         const struct group_metric *metric = &group->metrics[i];
-        width = larger(width, snprintf(labels[i], sizeof labels[i],
-                                       metric->unit.length ? "%.*s [%.*s]" : "%.*s%.*s",
-                                       SPAN_ARGS(metric->name), SPAN_ARGS(metric->unit)));
+        const int length =
+            snprintf(labels[i], sizeof labels[i], metric->unit.length ? "%.*s [%.*s]" : "%.*s%.*s",
+                     SPAN_ARGS(metric->name), SPAN_ARGS(metric->unit));
+        width = MAX(width, length);
     }
     for (uint32_t i = 0; i < group->metric_count; i++)
         print_row(span_of(labels[i]), width, group->metrics[i].formula);

@@ -2,7 +2,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "backends/events/vendor_outside.h"
+#include "backends/events/vendor.h"
 #include "base/settings/log.h"
 #include "base/version.h"
 #include "tools/lib/child.h"

@@ -12,13 +12,11 @@
 #include "tools/lib/child.h"
 #include "tools/lib/installation.h"
 #include "tools/lib/launcher_line.h"
-#include "tools/observer/sampler.h"
-#include "tools/observer/socket_watch.h"
+#include "tools/observer/observer.h"
 #include "tools/perfrt/collect.h"
 #include "tools/perfrt/containers/run.h"
 #include "tools/perfrt/launchers/launch.h"
 #include "tools/perfrt/preloading/preloading.h"
-#include "tools/perfrt/run_options.h"
 #include "tools/perfrt/run_setup.h"
 
 static bool no_summary;

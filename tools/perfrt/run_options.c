@@ -1,4 +1,4 @@
-#include "tools/perfrt/run_options.h"
+#include "tools/perfrt/run_setup.h"
 
 #include <string.h>
 

@@ -18,7 +18,6 @@
 #include "tools/lib/strings.h"
 #include "tools/lib/uncounted.h"
 #include "tools/perfrt/preloading/preloading.h"
-#include "tools/perfrt/run_options.h"
 
 static struct pin_request pinning;
 static struct event_list checked_events;

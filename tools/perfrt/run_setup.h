@@ -6,6 +6,8 @@
 
 #include "backends/events/events.h"
 #include "base/text/text.h"
+#include "tools/lib/options.h"
+#include "tools/perfrt/containers/run.h"
 
 /* Loads the settings, and reads each with the code that the runtime will use. A launcher's ranks
  * may run on other machines, so for them only the syntax of the pinning is checked, and an
@@ -27,3 +29,15 @@ bool setup_start_run(char records[PATH_MAX], struct problem *problem);
 
 /* Adds the runtime to LD_PRELOAD after the user's libraries. */
 bool setup_add_preload(struct problem *problem);
+
+/* ---- run_options.c: the options that `perfrt run` and `perfrt env` share. Most set a PERFRT_*
+ * variable. */
+
+extern const struct option run_options[];
+
+/* Where the others go. */
+extern struct container_options container_options;
+
+/* The problem's text. If it begins with a variable that an option has set, that option takes the
+ * variable's place. */
+const char *run_options_reworded(const struct problem *problem);

@@ -1,8 +1,8 @@
-/* The other end of backends/events/vendor_outside.h. */
+/* The other end of backends/events/vendor.h. */
 #include <stdio.h>
 #include <string.h>
 
-#include "backends/events/vendor_outside.h"
+#include "backends/events/vendor.h"
 #include "base/settings/settings.h"
 #include "tools/lib/options.h"
 

@@ -4,7 +4,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#include "backends/events/likwid.h"
+#include "backends/events/vendor.h"
 #include "base/machine/machine.h"
 
 #define EMBED(name, path)                                                                          \

@@ -72,10 +72,8 @@ static bool has_reason(const struct rows *rows, int column, const char *reason)
 /* Names the events that have this reason or, if there are none, the metrics. */
 static void tell(struct rows *rows, const struct value *cell)
 {
-    for (uint32_t i = 0; i < rows->told_count; i++)
-        if (!strcmp(rows->told[i], cell->excuse.reason))
-            return;
-    *APPEND(rows->told, rows->told_count) = new_string("%s", cell->excuse.reason);
+    if (keyset_add(&rows->told, 0, cell->excuse.reason)->uses > 1)
+        return;
     char names[1024] = "";
     for (int column = 0; column < rows->column_count; column++) {
         if (column == rows->event_count && names[0])
@@ -121,8 +119,6 @@ void rows_free(struct rows *rows)
 {
     for (uint32_t i = 0; i < rows->count; i++)
         free(rows->items[i].cells);
-    for (uint32_t i = 0; i < rows->told_count; i++)
-        free(rows->told[i]);
     free(rows->items);
-    free(rows->told);
+    keyset_free(&rows->told);
 }

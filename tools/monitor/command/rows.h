@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/text/text.h"
+#include "tools/lib/keyset.h"
 #include "tools/lib/value.h"
 #include "tools/monitor/perfrt-monitor.h"
 
@@ -37,8 +38,7 @@ struct rows {
     uint64_t readings;       /* before this one */
     double unix_time;        /* at the end of the interval */
     double elapsed, seconds; /* since the start, and the interval's length */
-    char **told;             /* reasons */
-    uint32_t told_count;
+    struct keyset told;      /* reasons */
 };
 
 void rows_start(struct rows *rows, const perfrt_monitor_t *monitor,

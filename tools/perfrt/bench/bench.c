@@ -11,7 +11,6 @@
 #include "base/system/file.h"
 #include "tools/lib/option_values.h"
 #include "tools/lib/options.h"
-#include "tools/perfrt/bench/work.h"
 
 enum pointer_order { ORDER_NOT_GIVEN, ORDER_STRIDE, ORDER_RANDOM };
 

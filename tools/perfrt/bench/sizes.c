@@ -2,6 +2,7 @@
  * for. */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/machine/machine.h"
 #include "base/system/file.h"
@@ -10,16 +11,6 @@
 #define CACHE "/sys/devices/system/cpu/cpu%u/cache/index%u/"
 
 enum { LEAST_MEMORY_BYTES = 512 << 20 }; /* of all threads together */
-
-static uint64_t smaller(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
-
-static uint64_t larger(uint64_t a, uint64_t b)
-{
-    return a > b ? a : b;
-}
 
 static uint32_t count_sharers(uint32_t cpu, uint32_t index, const struct cpuset *team)
 {
@@ -53,8 +44,8 @@ static void note_caches(uint32_t cpu, const struct cpuset *team, struct share sh
         if (level >= LEVEL_MEMORY || !bytes)
             continue;
         struct share *share = &shares[level];
-        *share = (struct share){share->least ? smaller(share->least, bytes) : bytes,
-                                larger(share->most, bytes)};
+        *share = (struct share){share->least ? MIN(share->least, bytes) : bytes,
+                                MAX(share->most, bytes)};
     }
 }
 
@@ -67,7 +58,7 @@ static struct level_size size_for_cache(uint64_t share, uint64_t before)
         return (struct level_size){
             .exists = true,
             .reason = "a thread's share is less than twice the level before; use fewer CPUs"};
-    const uint64_t bytes = before ? larger(smaller(share / 2, 8 * before), 2 * before) : share / 2;
+    const uint64_t bytes = before ? MAX(MIN(share / 2, 8 * before), 2 * before) : share / 2;
     return (struct level_size){.exists = true, .bytes = bytes};
 }
 
@@ -82,17 +73,11 @@ void sizes_for_levels(const struct cpu_list *cpus, struct level_size sizes[LEVEL
         note_caches(cpus->cpus[i], &team, shares);
     for (enum level level = LEVEL_L1; level < LEVEL_MEMORY; level++) {
         sizes[level] = size_for_cache(shares[level].least, before);
-        before = larger(before, shares[level].most);
+        before = MAX(before, shares[level].most);
     }
     sizes[LEVEL_L1].exists = true; /* so that its reason is shown */
     sizes[LEVEL_MEMORY] = (struct level_size){
-        .exists = true, .bytes = larger(8 * before, LEAST_MEMORY_BYTES / cpus->count)};
-}
-
-static uint64_t number_after(const char *text, const char *key, uint64_t otherwise)
-{
-    const char *found = strstr(text, key);
-    return found ? strtoull(found + strlen(key), NULL, 10) : otherwise;
+        .exists = true, .bytes = MAX(8 * before, LEAST_MEMORY_BYTES / cpus->count)};
 }
 
 struct cgroup_files {
@@ -100,21 +85,18 @@ struct cgroup_files {
     const char *mount, *limit, *usage, *reclaimable;
 };
 
-static uint64_t room_in(const struct cgroup_files *files, struct span path)
+/* What this cgroup leaves of `room`. */
+static uint64_t room_in(const struct cgroup_files *files, struct span path, uint64_t room)
 {
     char text[8192];
-    uint64_t limit;
-
-    sysroot_read(text, sizeof text, "%s%.*s/%s", files->mount, (int)path.length, path.at,
-                 files->limit);
-    if (!span_to_number(span_of(text), 10, &limit))
-        return UINT64_MAX;
-    sysroot_read(text, sizeof text, "%s%.*s/%s", files->mount, (int)path.length, path.at,
-                 files->usage);
-    uint64_t used = strtoull(text, NULL, 10);
+    uint64_t limit, used = 0, reclaimable = 0;
+    if (!sysroot_number(&limit, "%s%.*s/%s", files->mount, (int)path.length, path.at, files->limit))
+        return room;
+    sysroot_number(&used, "%s%.*s/%s", files->mount, (int)path.length, path.at, files->usage);
     sysroot_read(text, sizeof text, "%s%.*s/memory.stat", files->mount, (int)path.length, path.at);
-    used -= smaller(used, number_after(text, files->reclaimable, 0));
-    return limit - smaller(limit, used);
+    text_number_after(text, files->reclaimable, &reclaimable);
+    used -= MIN(used, reclaimable);
+    return MIN(room, limit > used ? limit - used : 0);
 }
 
 uint64_t free_memory(void)
@@ -127,7 +109,7 @@ uint64_t free_memory(void)
     char text[8192] = "\n";
 
     file_read_text("/proc/meminfo", text + 1, sizeof text - 1);
-    uint64_t room = number_after(text, "\nMemAvailable:", UINT64_MAX / 1024) * 1024;
+    uint64_t kib, room = text_number_after(text, "\nMemAvailable:", &kib) ? kib * 1024 : UINT64_MAX;
 
     file_read_text("/proc/self/cgroup", text + 1, sizeof text - 1);
     for (const struct cgroup_files *files = versions; files < versions + COUNT_OF(versions);
@@ -139,7 +121,7 @@ uint64_t free_memory(void)
         /* A batch system sets its limit on an ancestor. */
         for (size_t length = 0, whole = strcspn(path, "\n"); length <= whole; length++)
             if (length == whole || path[length] == '/')
-                room = smaller(room, room_in(files, (struct span){path, length}));
+                room = room_in(files, (struct span){path, length}, room);
     }
     return room;
 }

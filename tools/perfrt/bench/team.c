@@ -4,8 +4,8 @@
 
 #include "base/settings/log.h"
 #include "base/system/clock.h"
+#include "tools/lib/memory.h"
 #include "tools/perfrt/bench/bench.h"
-#include "tools/perfrt/bench/work.h"
 
 /* Long beside the threads' skew, and short enough to fit between a busy machine's interruptions. */
 enum { SAMPLE_NS = 2000000, LEAST_SAMPLES = 3 };
@@ -157,11 +157,9 @@ static bool check_members(const struct team *team, struct problem *problem)
 
 bool team_measure(const struct bench *bench, struct figure *figure, struct problem *problem)
 {
-    struct member *members = calloc(figure->threads, sizeof *members);
+    struct member *members = new_array(figure->threads, sizeof *members);
     struct team team = {bench, figure, members, .gate = PTHREAD_MUTEX_INITIALIZER};
 
-    if (!members)
-        return problem_set(problem, "out of memory");
     const bool measured = run_threads(&team, problem) && check_members(&team, problem);
     free(members);
     if (!measured)

@@ -1,4 +1,4 @@
-#include "tools/perfrt/bench/work.h"
+#include "tools/perfrt/bench/bench.h"
 
 #include <string.h>
 #include <sys/mman.h>

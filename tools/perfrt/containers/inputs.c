@@ -1,4 +1,4 @@
-#include "tools/perfrt/containers/inputs.h"
+#include "tools/perfrt/containers/engines.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -233,49 +233,21 @@ bool inputs_take_spool(struct container_inputs *inputs, struct problem *problem)
     return add_bind(inputs, (struct bind){kept, kept, true}, problem);
 }
 
+static void take_variable(const char *name, void *inputs)
+{
+    if (getenv(name))
+        inputs_set(inputs, name, getenv(name));
+}
+
 /* Not those that lead to the launcher's daemon: with them, an MPI library would act otherwise than
  * it does without perfrt. */
 void inputs_take_rank(struct container_inputs *inputs)
 {
-    static const char *const names[] = {
-        "OMPI_COMM_WORLD_RANK",
-        "OMPI_COMM_WORLD_SIZE",
-        "OMPI_COMM_WORLD_LOCAL_RANK",
-        "OMPI_COMM_WORLD_LOCAL_SIZE",
-        "PMI_RANK",
-        "PMI_ID",
-        "PMI_SIZE",
-        "MPI_LOCALRANKID",
-        "MPI_LOCALNRANKS",
-        "MV2_COMM_WORLD_RANK",
-        "MV2_COMM_WORLD_SIZE",
-        "MV2_COMM_WORLD_LOCAL_RANK",
-        "MV2_COMM_WORLD_LOCAL_SIZE",
-        "PALS_RANKID",
-        "PALS_LOCAL_RANKID",
-        "PALS_LOCAL_SIZE",
-        "FLUX_TASK_RANK",
-        "FLUX_JOB_SIZE",
-        "FLUX_TASK_LOCAL_ID",
-        "FLUX_JOB_NNODES",
-        "JSM_NAMESPACE_RANK",
-        "JSM_NAMESPACE_SIZE",
-        "JSM_NAMESPACE_LOCAL_RANK",
-        "JSM_NAMESPACE_LOCAL_SIZE",
-        "SLURM_PROCID",
-        "SLURM_LOCALID",
-        "SLURM_NODEID",
-        "SLURM_STEP_ID",
-        "SLURM_STEP_NUM_TASKS",
-        "SLURM_STEP_TASKS_PER_NODE",
-        "PMIX_RANK",
-    };
     struct rank_place place;
 
     launcher_read_place(&place);
-    for (size_t i = 0; place.rank >= 0 && i < COUNT_OF(names); i++)
-        if (getenv(names[i]))
-            inputs_set(inputs, names[i], getenv(names[i]));
+    if (place.rank >= 0)
+        launcher_each_rank_variable(take_variable, inputs);
 }
 
 static const char *csv_field(const char *key, const char *path)

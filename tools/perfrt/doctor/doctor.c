@@ -34,27 +34,14 @@ static const char *const verdict_words[] = {
 
 enum { NAME_WIDTH = 20, VERDICT_WIDTH = 9 };
 
-static PRINTF(3, 0) void append(char *text, size_t size, const char *format, va_list arguments)
-{
-    const size_t used = strlen(text);
-    vsnprintf(text + used, size - used, format, arguments);
-}
-
 enum verdict diagnose(struct diagnosis *diagnosis, enum verdict verdict, const char *format, ...)
 {
+    const size_t used = strlen(diagnosis->finding);
     va_list arguments;
     va_start(arguments, format);
-    append(diagnosis->finding, sizeof diagnosis->finding, format, arguments);
+    vsnprintf(diagnosis->finding + used, sizeof diagnosis->finding - used, format, arguments);
     va_end(arguments);
     return verdict;
-}
-
-void prescribe(struct diagnosis *diagnosis, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    append(diagnosis->remedy, sizeof diagnosis->remedy, format, arguments);
-    va_end(arguments);
 }
 
 static void run_check(const struct check *check)

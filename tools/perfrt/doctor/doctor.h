@@ -1,9 +1,7 @@
 /* The checks of `perfrt doctor`. To add one, write a function and list it in doctor.c. */
 #pragma once
 
-#include <stdbool.h>
-
-#include "base/compiler.h"
+#include "base/text/text.h"
 
 enum verdict {
     VERDICT_OK,
@@ -21,7 +19,8 @@ struct diagnosis {
 /* Appends to the finding and returns `verdict`, for `return diagnose(...)`. */
 PRINTF(3, 4)
 enum verdict diagnose(struct diagnosis *diagnosis, enum verdict verdict, const char *format, ...);
-PRINTF(2, 3) void prescribe(struct diagnosis *diagnosis, const char *format, ...);
+#define prescribe(diagnosis, ...)                                                                  \
+    text_append((diagnosis)->remedy, sizeof(diagnosis)->remedy, __VA_ARGS__)
 
 /* counters.c opens events. */
 enum verdict check_usage(struct diagnosis *diagnosis);
@@ -36,11 +35,9 @@ enum verdict check_locked_memory(struct diagnosis *diagnosis);
 bool in_virtual_machine(void);
 enum verdict check_watchdog(struct diagnosis *diagnosis);
 enum verdict check_uncore(struct diagnosis *diagnosis);
+enum verdict check_energy(struct diagnosis *diagnosis);
 enum verdict check_descriptors(struct diagnosis *diagnosis);
 enum verdict check_clock(struct diagnosis *diagnosis);
-
-/* sockets.c reads the sockets. */
-enum verdict check_energy(struct diagnosis *diagnosis);
 
 /* installation.c looks at perfrt itself. */
 enum verdict check_groups(struct diagnosis *diagnosis);

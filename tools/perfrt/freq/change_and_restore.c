@@ -12,6 +12,7 @@
 #include "base/settings/log.h"
 #include "base/system/file.h"
 #include "tools/lib/child.h"
+#include "tools/lib/memory.h"
 #include "tools/lib/program.h"
 #include "tools/perfrt/freq/freq.h"
 
@@ -192,12 +193,12 @@ static int run_changed(struct changes *changes, char *const command[])
 int freq_run_changed(const struct freq_request *request, const struct cpuset *cpus,
                      struct freq_policies *policies, char *const command[])
 {
-    struct step *steps = calloc(policies->count, sizeof *steps);
+    struct step *steps = new_array(policies->count, sizeof *steps);
     struct changes changes = {.steps = steps, .count = policies->count};
-    struct problem problem = {"out of memory"};
+    struct problem problem;
     int status = W_EXITCODE(EXIT_RUN_FAILED, 0);
 
-    if (steps && check_ownership(cpus, policies, &problem) &&
+    if (check_ownership(cpus, policies, &problem) &&
         plan_steps(request, policies, &changes, &problem) && start_guardian(&changes, &problem))
         status = run_changed(&changes, command);
     else

@@ -17,10 +17,8 @@
 
 static uint64_t read_number(uint32_t cpu, const char *name)
 {
-    char text[32];
     uint64_t number;
-    READ_TEXT(text, cpu, name);
-    return span_to_number(span_of(text), 10, &number) ? number : 0;
+    return sysroot_number(&number, POLICY_DIRECTORY "/%s", cpu, name) ? number : 0;
 }
 
 void freq_read_settings(uint32_t cpu, struct freq_settings *settings)
@@ -40,8 +38,8 @@ static bool read_policy(uint32_t cpu, struct freq_policy *policy)
     *policy = (struct freq_policy){.cpu = cpu};
     if (!READ_TEXT(policy->driver, cpu, "scaling_driver"))
         return false;
-    if (!READ_TEXT(text, cpu, "affected_cpus") && !READ_TEXT(text, cpu, "related_cpus"))
-        cpuset_add(&policy->cpus, cpu);
+    if (!READ_TEXT(text, cpu, "affected_cpus"))
+        READ_TEXT(text, cpu, "related_cpus");
     for (struct span rest = span_of(text), word; span_next(&rest, ' ', &word);)
         if (span_to_number(word, 10, &other))
             cpuset_add(&policy->cpus, (uint32_t)other);

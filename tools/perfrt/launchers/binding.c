@@ -7,7 +7,6 @@
 #include "tools/lib/launcher_line.h"
 #include "tools/lib/program.h"
 #include "tools/perfrt/launchers/launch.h"
-#include "tools/perfrt/launchers/variables.h"
 
 struct binding {
     const char *options;   /* any of these asks for a binding, */

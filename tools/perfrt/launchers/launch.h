@@ -4,6 +4,8 @@
 #include <stdbool.h>
 
 #include "base/launchers/programs.h"
+#include "base/text/text.h"
+#include "tools/lib/strings.h"
 
 /* ---- parts_file.c */
 
@@ -22,3 +24,39 @@ void launch_unbind(enum launcher_kind kind, char *const words[]);
 /* Gives the command to run in place of `words`, and may change the environment, whose LD_PRELOAD
  * must end with the runtime. */
 char *const *launch_forward(enum launcher_kind kind, char *const words[]);
+
+/* ---- variables.c: the variables that must reach each rank, and how a user's value for one keeps
+ * the runtime. */
+
+/* Those in this process's environment, whose LD_PRELOAD must end with the runtime. */
+struct strings launch_variable_names(void);
+
+/* "NAME=VALUE", with what the runtime needs added to `users`. Null if `users.at` is. */
+const char *launch_assignment(const char *name, struct span users);
+
+/* The same for a word that may be "NAME=VALUE", which may be within quotes. */
+char *launch_extend_assignment(const char *word);
+
+/* And for each item of a list. */
+char *launch_extend_list(const char *list, char separator);
+
+/* `list` with `names` in front, where the user's own values for them win. */
+char *launch_list_with(const struct strings *names, char separator, const char *list);
+
+/* Extends what the launcher's options assign, and a program such as `env NAME=VALUE`. */
+void launch_extend_words(char **words, bool after_host_names);
+
+/* The last "NAME=VALUE" or "NAME" that one of `options` gives between two indices, or null. */
+const char *launch_given(char *const words[], size_t first, size_t end, const char *options,
+                         const char *name);
+
+/* ---- open_mpi.c */
+
+/* Version 4 or earlier, whose launcher is ORTE. Later ones have PRRTE. */
+bool open_mpi_is_orte(const char *command);
+
+/* An MCA parameter's value from an option, a variable or a file; null if none sets it. */
+const char *open_mpi_parameter(char *const words[], const char *name);
+
+/* Gives the command that carries `names` too. It may change `words` and the environment. */
+char **open_mpi_forward(char **words, const struct strings *names);

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "tools/lib/launcher_line.h"
+#include "tools/perfrt/launchers/launch.h"
 #include "tools/perfrt/launchers/parameter_text.h"
-#include "tools/perfrt/launchers/variables.h"
 
 #define LIST "mca_base_env_list"
 

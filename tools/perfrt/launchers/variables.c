@@ -1,4 +1,4 @@
-#include "tools/perfrt/launchers/variables.h"
+#include "tools/perfrt/launchers/launch.h"
 
 #include <stdlib.h>
 #include <string.h>

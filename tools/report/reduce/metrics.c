@@ -5,10 +5,8 @@
 
 #include "backends/events/events.h"
 #include "backends/events/spelling.h"
-#include "groups/evaluate.h"
 #include "groups/formula.h"
 #include "groups/likwid.h"
-#include "groups/options.h"
 #include "tools/lib/display.h"
 #include "tools/lib/memory.h"
 

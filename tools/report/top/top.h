@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "base/records/task.h"
+#include "base/records/live.h"
 #include "tools/report/read/process.h"
 
 /* One look at the processes that run on this host. */

@@ -1,14 +1,11 @@
-#include "tools/monitor/perf_sets.h"
+#include "tools/lib/perf_set.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 #include "base/system/file.h"
 #include "base/system/sys.h"
-
-static const struct excuse unreadable = {"the kernel did not give its count", "read it again"};
-static const struct excuse went_offline = {"the CPU was taken offline, which ends its counters",
-                                           "start the monitor again"};
 
 static int add_group(struct open_set *open, const struct event_list *list, uint32_t pmu,
                      struct perf_target target)
@@ -46,7 +43,7 @@ int set_open_on_cpu(struct open_set *open, const struct event_list *list, uint32
 }
 
 int set_open_on_threads(struct open_set *open, const struct event_list *list, const int32_t tids[],
-                        uint32_t count)
+                        uint32_t count, bool later_threads)
 {
     const struct counter_set *const set = open->set;
     open->groups_a_thread = set->pmus;
@@ -57,7 +54,7 @@ int set_open_on_threads(struct open_set *open, const struct event_list *list, co
     for (uint32_t i = 0; i < count && result == 0; i++) {
         const uint32_t before = open->groups;
         for (uint32_t pmu = 0; pmu < set->pmus && result == 0; pmu++)
-            result = add_group(open, list, pmu, (struct perf_target){tids[i], -1, true});
+            result = add_group(open, list, pmu, (struct perf_target){tids[i], -1, later_threads});
         if (result != -ESRCH)
             continue;
         /* The thread has just ended. */
@@ -85,33 +82,21 @@ static bool read_group(int leader, uint64_t words[], uint32_t members)
     return result == size;
 }
 
-void set_read(struct open_set *open, const struct event_list *list, struct tally tallies[])
+bool set_read(const struct open_set *open, uint64_t sums[SET_WORDS])
 {
-    const struct counter_set *const set = open->set;
-    uint64_t sums[GROUP_VALUES + EVENTS_MAX] = {0};
-    bool whole = true;
-    for (uint32_t group = 0; group < open->groups && whole; group++) {
-        uint64_t words[GROUP_VALUES + EVENTS_MAX] = {0};
-        whole = read_group(open->fds[(size_t)group * set->size], words, set->size);
-        /* A thread's groups are all enabled, but only that of its kind of core runs. */
-        if (open->groups_a_thread && group % open->groups_a_thread)
+    memset(sums, 0, SET_WORDS * sizeof *sums);
+    for (uint32_t group = 0; group < open->groups; group++) {
+        uint64_t words[SET_WORDS] = {0};
+        if (!read_group(open->fds[(size_t)group * open->set->size], words, open->set->size))
+            return false;
+        /* A thread's groups are all enabled, but only that of its kind of core runs. The last was
+         * enabled last, and so cannot seem to have missed anything. */
+        if (open->groups_a_thread && (group + 1) % open->groups_a_thread)
             words[GROUP_ENABLED_NS] = 0;
-        for (uint32_t i = 0; i < GROUP_VALUES + set->size; i++)
+        for (uint32_t i = 0; i < GROUP_VALUES + open->set->size; i++)
             sums[i] += words[i];
     }
-    if (open->groups && !open->groups_a_thread) {
-        if (!whole || (open->last_enabled_ns && sums[GROUP_ENABLED_NS] == open->last_enabled_ns))
-            open->absence = went_offline;
-        open->last_enabled_ns = sums[GROUP_ENABLED_NS];
-    }
-    for (uint32_t member = 0; member < set->size; member++)
-        tallies[set->members[member]] = (struct tally){
-            .count = sums[GROUP_VALUES + member],
-            .scale = list->events[set->members[member]].scale,
-            .enabled_ns = sums[GROUP_ENABLED_NS],
-            .running_ns = sums[GROUP_RUNNING_NS],
-            .absence = open->absence.reason || whole ? open->absence : unreadable,
-        };
+    return true;
 }
 
 void set_close(struct open_set *open)

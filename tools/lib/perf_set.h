@@ -1,8 +1,7 @@
-/* One set of events as perf groups on a CPU, or on all threads of a process. */
+/* One set of events as perf groups on a CPU, or on threads of another process. */
 #pragma once
 
 #include "backends/counters/plan.h"
-#include "tools/monitor/tally.h"
 
 /* Start with {.set = ...}. */
 struct open_set {
@@ -10,16 +9,16 @@ struct open_set {
     int *fds; /* group after group */
     uint32_t groups;
     uint32_t groups_a_thread; /* 0 on a CPU */
-    uint64_t last_enabled_ns;
-    struct excuse absence;
 };
 
 /* These return 0 or a negative errno, and then leave nothing open. */
 int set_open_on_cpu(struct open_set *open, const struct event_list *list, uint32_t cpu);
 int set_open_on_threads(struct open_set *open, const struct event_list *list, const int32_t tids[],
-                        uint32_t count);
+                        uint32_t count, bool later_threads);
 
-/* Sets the tallies of its members; `tallies` has one for each event of the list. */
-void set_read(struct open_set *open, const struct event_list *list, struct tally tallies[]);
+enum { SET_WORDS = GROUP_VALUES + EVENTS_MAX };
+
+/* The sums over its groups, laid out like one group's reading. */
+bool set_read(const struct open_set *open, uint64_t sums[SET_WORDS]);
 
 void set_close(struct open_set *open);

@@ -1,7 +1,8 @@
-#include "pinning/origins.h"
+#include "pinning/threads.h"
 
 #include <stddef.h>
 
+#include "base/system/memory.h"
 #include "base/text/text.h"
 
 /* Prefixes, since Python wheels rename their copies: libgomp-a34b3233.so.1. */
@@ -52,4 +53,44 @@ const struct origin *origin_find(const char *file_name)
             return &origins[i];
     }
     return &application;
+}
+
+bool skip_mask_parse(struct skip_mask *mask, struct span text, struct problem *problem)
+{
+    struct span digits = span_trim(text);
+    span_skip(&digits, "0x");
+    bool valid = digits.length > 0;
+    for (size_t i = 0; valid && i < digits.length; i++) {
+        uint64_t digit;
+        valid = span_to_number((struct span){digits.at + i, 1}, 16, &digit);
+    }
+    if (!valid)
+        return problem_set(problem, "it is not a hexadecimal mask; 0x1 skips the first thread "
+                                    "created, and 0x6 the second and third");
+    mask->digits = digits;
+    return true;
+}
+
+bool skip_mask_has(const struct skip_mask *mask, uint32_t bit)
+{
+    uint64_t digit = 0;
+    if (bit / 4 < mask->digits.length)
+        span_to_number((struct span){mask->digits.at + mask->digits.length - 1 - bit / 4, 1}, 16,
+                       &digit);
+    return digit >> bit % 4 & 1;
+}
+
+bool slots_open(struct slots *slots, uint32_t count)
+{
+    *slots = (struct slots){memory_take(count * sizeof *slots->users), count};
+    return slots->users != NULL;
+}
+
+uint32_t slots_least_used(const struct slots *slots)
+{
+    uint32_t best = 0;
+    for (uint32_t slot = 1; slot < slots->count && slots->users[best]; slot++)
+        if (slots->users[slot] < slots->users[best])
+            best = slot;
+    return best;
 }
