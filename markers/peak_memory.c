@@ -4,8 +4,8 @@
 #include "markers/feature.h"
 #include "markers/tally.h"
 
-/* It lists the user's groups first. */
-enum { STATUS_SIZE = 16384 };
+/* The user's groups come first, of which there may be 65,536. */
+enum { STATUS_SIZE = 1 << 20 };
 
 static const struct measure peak = {"memory.peak_bytes", .is_peak = true};
 static struct record_tally *tally;
@@ -26,14 +26,15 @@ static void begin(bool forked)
 static void end(enum record_state state)
 {
     (void)state;
+    /* Once main has ended, /proc/self/status tells of no memory. */
     char *const status = memory_take(STATUS_SIZE);
     uint64_t kib = 0;
-    if (status && file_read_text("/proc/self/status", status, STATUS_SIZE) > 0 &&
+    if (status && file_read_text("/proc/thread-self/status", status, STATUS_SIZE) > 0 &&
         text_number_after(status, "\nVmHWM:", &kib)) {
         tally_add(tally, kib << 10);
         tally_qualify(tally, 0, NULL);
     } else {
-        tally_qualify(tally, RECORD_TALLY_UNKNOWN, "/proc/self/status could not be read");
+        tally_qualify(tally, RECORD_TALLY_UNKNOWN, "/proc could not be read");
     }
     memory_give(status, STATUS_SIZE);
 }

@@ -55,7 +55,9 @@ static int read_text(void *context)
 long file_read_text(const char *path, char *buffer, size_t size)
 {
     struct contents text = {path, buffer, size, 0};
-    const int error = with_private_table(read_text, &text);
+    int error = with_private_table(read_text, &text);
+    if (error == -EMFILE)
+        error = with_helpers_table(read_text, &text);
     buffer[text.used] = '\0';
     return error ? error : (long)text.used;
 }

@@ -139,6 +139,7 @@ test_any_valid_seccomp_profile_is_extended() {
 {$deny} {$deny,"syscalls":[$rule]}
 {$deny,"syscalls":null} {$deny,"syscalls":[$rule]}
 {"comment":"syscalls",$deny,"syscalls":[]} {"comment":"syscalls",$deny,"syscalls":[$rule]}
+{"comment":"\u0000",$deny} {"comment":"\u0000",$deny,"syscalls":[$rule]}
 {"x":{"syscalls":[]},$deny,"syscalls":[]} {"x":{"syscalls":[]},$deny,"syscalls":[$rule]}
 {$deny,"Syscalls":[{"Name":"perf\u005fevent_open"}]} {$deny,"Syscalls":[$rule,{"Name":"perf_event_open_moved"}]}
 {"defaultAction":"SCMP_ACT_ALLOW","syscalls":[${rule/ALLOW/KILL}]} {"defaultAction":"SCMP_ACT_ALLOW","syscalls":[${rule/_open*/_open_moved}"],"action":"SCMP_ACT_KILL"}]}

@@ -263,6 +263,7 @@ test_completion_follows_the_real_command() {
         'perfrt --ver' 'perfrt --version' \
         'perfrt run --pin-m' 'perfrt run --pin-main' \
         'perfrt run --pin-main e' 'perfrt run --pin-main early' \
+        'perfrt freq -f b' 'perfrt freq -f base' \
         'perfrt run --mem=i' 'perfrt run --mem=interleave' \
         'perfrt run -c S0:0-1 -g bra' 'perfrt run -c S0:0-1 -g BRANCH' \
         'perfrt run --name "a b" --group=CPI,DEF' 'perfrt run --name "a b" --group=CPI,DEFAULT' \

@@ -51,6 +51,7 @@ _perfrt_value() {
             _perfrt_offer < <(_perfrt_names events)
         fi
         ;;
+    FREQ) _perfrt_offer <<<$'min\nmax\nbase' ;;
     DIR) compopt -o dirnames ;;
     FILE | PATH) compopt -o default ;;
     *) [[ ! $help =~ $choices ]] || _perfrt_offer <<<"${BASH_REMATCH[1]//|/$'\n'}" ;;

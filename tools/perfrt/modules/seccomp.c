@@ -16,7 +16,8 @@ static json_t *load(const char *profile, struct problem *problem)
     json_error_t error = {.text = "out of memory"};
     json_t *root = NULL;
 
-    while (text && !(root = json_loads(text, 0, &error)) && strstr(error.text, "too big integer")) {
+    while (text && !(root = json_loads(text, JSON_ALLOW_NUL, &error)) &&
+           strstr(error.text, "too big integer")) {
         char *before = text;
         int start = error.position;
 

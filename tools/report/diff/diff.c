@@ -182,7 +182,8 @@ bool diff_compare(struct diff *diff)
     struct measure measure;
     if (!find_on_either(diff, socket_wide, &measure)) {
         SCOPED_STRING names = measure_names(&diff->sides[NEW].overview, true);
-        complain("neither run has '%s'; choose one of %s", question->measure, names);
+        complain("neither run has an event or metric '%s'; choose one of %s", question->measure,
+                 names);
         return false;
     }
     diff->chosen.measure = measure;

@@ -15,7 +15,7 @@ static struct tally *add(struct tallies *tallies, const char *name, const char *
     tally->peak = peak;
     /* The sum outlives the process whose text that is. */
     if (value.excuse.reason)
-        value.excuse.reason = keyset_add(&tallies->reasons, 0, value.excuse.reason)->text;
+        value.excuse.reason = keyset_add(&tallies->texts, 0, value.excuse.reason)->text;
     total_add_value(&tally->total, value);
     return tally;
 }
@@ -28,13 +28,16 @@ void tallies_put(struct tallies *tallies, const char *name, const char *key, boo
         add(tallies, name, key, peak, value);
 }
 
-void tallies_merge(struct tallies *sum, const struct tallies *part)
+void tallies_merge(struct tallies *sum, const struct tallies *part, const char *owner)
 {
     sum->merged++;
     for (uint32_t i = 0; i < part->count; i++) {
         const struct tally *tally = &part->items[i];
-        add(sum, tally->name, tally->key, tally->peak, tally_of(part, tally->name, tally->key))
-            ->holders++;
+        const struct value value = tally_of(part, tally->name, tally->key);
+        struct tally *merged = add(sum, tally->name, tally->key, tally->peak, value);
+        merged->holders++;
+        if (owner && value.number == merged->total.max)
+            merged->largest = keyset_add(&sum->texts, 0, owner)->text;
     }
 }
 
@@ -61,5 +64,5 @@ void tallies_free(struct tallies *tallies)
 {
     free(tallies->items);
     keyset_free(&tallies->keys);
-    keyset_free(&tallies->reasons);
+    keyset_free(&tallies->texts);
 }

@@ -9,11 +9,12 @@ struct tally {
     const char *key; /* null for all keys together */
     bool peak;       /* the largest part counts, not the sum */
     struct total total;
-    uint64_t holders; /* of the merged tallies, those that had it */
+    uint64_t holders;    /* of the merged tallies, those that had it */
+    const char *largest; /* who had the largest part, if that was told */
 };
 
 struct tallies {
-    struct keyset keys, reasons;
+    struct keyset keys, texts;
     struct tally *items; /* by id in `keys` */
     uint32_t count;
     uint64_t merged;
@@ -23,8 +24,8 @@ struct tallies {
 void tallies_put(struct tallies *tallies, const char *name, const char *key, bool peak,
                  struct value value);
 
-/* A name that only some of the merged have becomes partial. */
-void tallies_merge(struct tallies *sum, const struct tallies *part);
+/* A name that only some of the merged have becomes partial. `owner` names the part, or is null. */
+void tallies_merge(struct tallies *sum, const struct tallies *part, const char *owner);
 
 /* `key` may be null. Meaningless if nothing recorded it. */
 struct value tally_of(const struct tallies *tallies, const char *name, const char *key);

@@ -50,7 +50,7 @@ void call_tree_add(struct call_tree *tree, const struct thread *thread, const ui
         total_add(&path->time, region->time);
         total_add(&path->self_time, region->self_time);
         totals_add(&path->counts, events, region->counts, event_count);
-        tallies_merge(&path->tallies, &region->tallies);
+        tallies_merge(&path->tallies, &region->tallies, NULL);
     }
     free(path_of);
 }
@@ -185,7 +185,7 @@ void flatten_regions(struct thread *thread, uint32_t event_count)
         sum->min = fmin(sum->min, region->min);
         sum->max = fmax(sum->max, region->max);
         counts_add(sum->counts, region->counts, event_count);
-        tallies_merge(&sum->tallies, &region->tallies);
+        tallies_merge(&sum->tallies, &region->tallies, NULL);
     }
     thread_free_regions(thread);
     thread->regions = flat;

@@ -119,7 +119,10 @@ static void add_process(void *context, struct process *process)
         reading->visit(reading->context, process);
     const struct kept_process kept = {process, number_events(overview, process), load_of(process)};
     add_identity(overview, process);
-    tallies_merge(&overview->tallies, &process->tallies);
+    SCOPED_STRING owner = process->header.rank >= 0
+                              ? new_string("rank %d", process->header.rank)
+                              : new_string("%s %d", process_program(process), process->header.pid);
+    tallies_merge(&overview->tallies, &process->tallies, owner);
     metrics_add(&overview->metrics, process);
 
     const struct key *program = keyset_add(&overview->program_names, 0, process_program(process));

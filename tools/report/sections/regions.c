@@ -96,7 +96,7 @@ static void write_tree(struct sheet *sheet, const struct results *results,
     }
     IN_TABLE(sheet, .title = shared ? "Region calls and counts" : "Region counts", .keys = 1) {
         write_rows(sheet, overview, rows, shared ? put_shared_counts : put_single_counts);
-        if (process_wide)
+        if (process_wide && overview->event_count)
             put_note(sheet, NULL,
                      "(all) Process-wide: its counts are sums over all threads of its process.");
     }

@@ -37,12 +37,24 @@ char *process_label(const struct overview *overview, const struct process *proce
                       process->header.pid);
 }
 
+/* The rows are for the busiest processes, which need not have the most of this. */
+static void name_largest(struct sheet *sheet, const struct tallies *tallies, const char *table)
+{
+    for (const struct tally *tally = tallies->items; tally < tallies->items + tallies->count;
+         tally++) {
+        struct span name = span_of(tally->name);
+        if (tally->peak && tally->largest && !tally->key && span_skip(&name, table) &&
+            span_skip(&name, "."))
+            put_note(sheet, NULL, "The largest is that of %s.", tally->largest);
+    }
+}
+
 static void write_tallies(struct sheet *sheet, const struct overview *overview,
                           const struct section *section)
 {
     const struct part *table = &section->table;
     const uint32_t kept = overview->kept_count;
-    IN_TABLE(sheet, .name = table->name, .title = table->title, .about = table->about, .keys = 1)
+    IN_TABLE(sheet, .name = table->name, .title = table->title, .about = table->about, .keys = 1) {
         for (uint32_t p = 0; p < kept + (overview->all.processes > 1); p++)
             IN_ROW(sheet) {
                 const struct process *process = p < kept ? overview->kept[p].process : NULL;
@@ -53,6 +65,9 @@ static void write_tallies(struct sheet *sheet, const struct overview *overview,
                 put_text(sheet, label, .heading = "Process", .least = 18);
                 section->put_tallies(sheet, process ? &process->tallies : &overview->tallies);
             }
+        if (kept < overview->all.processes)
+            name_largest(sheet, &overview->tallies, table->name);
+    }
 }
 
 void sections_put_tallies(struct sheet *sheet, const struct tallies *tallies)
