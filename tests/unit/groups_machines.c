@@ -97,7 +97,6 @@ static void check_groups(const struct known_cpu *cpu, const char *names)
         }
         free(texts[g]);
     }
-    metrics_free(&set);
 }
 
 static void check_cpus(enum vendor vendor, bool hybrid)

@@ -33,10 +33,10 @@ void records_teardown(void)
 {
     nftw(directory, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
     json_decref(parsed);
-    free(rendered);
-    free(saved_path);
-    free(directory);
-    free(header);
+    release(rendered);
+    release(saved_path);
+    release(directory);
+    release(header);
 }
 
 static void *build_block(uint32_t type, size_t size)
@@ -152,7 +152,7 @@ struct record_tally *build_tally(const char *name, const char *key, const void *
 
 const char *save_record(const char *name)
 {
-    free(saved_path);
+    release(saved_path);
     saved_path = new_string("%s/%s" RECORD_SUFFIX, directory, name);
     FILE *file = fopen(saved_path, "w");
     cr_assert(file && fwrite(header, header->used, 1, file) == 1 && fclose(file) == 0);
@@ -174,8 +174,7 @@ const char *render(uint32_t (*format)(const struct report *report))
     if (report.run)
         format(&report);
     failed = catalog.failed;
-    catalog_free(&catalog);
-    free(rendered);
+    release(rendered);
     return rendered = builder_finish(&text);
 }
 

@@ -19,8 +19,8 @@ static void expect_matches(const char *old, const char *new, const char *expecte
             struct region region = {.name = name, .kind = REGION_OPENMP, .parent = NO_PARENT};
             if (strstr(name, " tasks"))
                 region.kind = REGION_OPENMP_TASKS;
-            free(call_tree_paths(&trees[side],
-                                 &(struct thread){.regions = &region, .region_count = 1}));
+            release(call_tree_paths(&trees[side],
+                                    &(struct thread){.regions = &region, .region_count = 1}));
         }
     }
     uint32_t *matches = diff_match(&trees[OLD], &trees[NEW]);
@@ -28,9 +28,7 @@ static void expect_matches(const char *old, const char *new, const char *expecte
     for (uint32_t n = 0; n < trees[OLD].count; n++)
         actual[n] = matches[n] == NO_MATCH ? '-' : (char)('0' + matches[n]);
     cr_expect_str_eq(actual, expected, "%s: %s, not %s", old, actual, expected);
-    free(matches);
-    call_tree_free(&trees[OLD]);
-    call_tree_free(&trees[NEW]);
+    release(matches);
 }
 
 Test(report_diff, constructs_that_moved)
@@ -67,9 +65,6 @@ static enum diff_verdict verdict_on(const char *old_path, struct diff_question q
     }
     cr_assert(diff_compare(&diff));
     const enum diff_verdict verdict = diff.verdict;
-    diff_free(&diff);
-    catalog_free(&catalogs[OLD]);
-    catalog_free(&catalogs[NEW]);
     return verdict;
 }
 

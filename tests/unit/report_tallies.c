@@ -61,7 +61,6 @@ static uint32_t expect_sums(const struct report *report)
     cr_expect(tally_of(&overview.tallies, "io", "other").meaningless);
     cr_expect_eq(tally_of(&overview.kept[1].process->threads[0].tallies, "io", NULL).number, 200);
     cr_expect_eq(value_whole(tally_of(&overview.regions.paths[0].tallies, "io", NULL)), 3000);
-    overview_free(&overview);
     return 1;
 }
 

@@ -3,7 +3,6 @@
 #include <locale.h>
 #include <stdarg.h>
 #include <stdbool.h>
-#include <stdlib.h>
 #include <string.h>
 #include <wchar.h>
 
@@ -190,7 +189,7 @@ char *display_csv_cell(const char *text)
         if (*at == '"')
             *end++ = '"';
     *end = '"';
-    free(safe);
+    release(safe);
     return cell;
 }
 

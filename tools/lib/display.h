@@ -1,5 +1,5 @@
 /* Showing text that came from a user, a file or a record. Results are new strings, which the caller
- * frees. */
+ * releases. */
 #pragma once
 
 #include <stdarg.h>

@@ -1,7 +1,5 @@
 #include "tools/lib/grid.h"
 
-#include <stdlib.h>
-
 #include "tools/lib/display.h"
 #include "tools/lib/memory.h"
 #include "tools/lib/terminal.h"
@@ -10,13 +8,17 @@ enum { GAP = 2, WIDEST_HEADING = 40 };
 
 void grid_column(struct grid *grid, const char *upper, const char *lower, uint32_t least)
 {
-    *APPEND(grid->columns, grid->column_count) = (struct grid_column){
-        .heading = {display_escaped(upper, ""), display_escaped(lower, "")}, .least = least};
+    if (!grid->owner)
+        grid->owner = new_owner();
+    OWNED_BY(grid->owner)
+        *APPEND(grid->columns, grid->column_count) = (struct grid_column){
+            .heading = {display_escaped(upper, ""), display_escaped(lower, "")}, .least = least};
 }
 
 void grid_put(struct grid *grid, const char *text)
 {
-    *APPEND(grid->cells, grid->cell_count) = display_escaped(text ? text : "", "");
+    OWNED_BY(grid->owner)
+        *APPEND(grid->cells, grid->cell_count) = display_escaped(text ? text : "", "");
 }
 
 static void widen(struct grid_column *column, uint32_t width)
@@ -92,13 +94,12 @@ static void print_line(const struct grid *grid, FILE *out, char *const texts[], 
 
 static void print_block(const struct grid *grid, FILE *out, uint32_t first, uint32_t end)
 {
-    char **headings = new_array(grid->column_count, sizeof *headings);
+    SCOPED char **headings = new_array(grid->column_count, sizeof *headings);
     for (int line = 0; line < 2; line++) {
         for (uint32_t c = 0; c < grid->column_count; c++)
             headings[c] = grid->columns[c].heading[line];
         print_line(grid, out, headings, first, end);
     }
-    free(headings);
     for (size_t i = 0; i < grid->cell_count; i += grid->column_count)
         print_line(grid, out, &grid->cells[i], first, end);
 }
@@ -118,13 +119,5 @@ void grid_finish(struct grid *grid, FILE *out, uint32_t width, const char *title
                     first > grid->keys ? ", continued" : "", terminal_colour(COLOUR_PLAIN));
         print_block(grid, out, first, end);
     }
-
-    for (size_t i = 0; i < grid->cell_count; i++)
-        free(grid->cells[i]);
-    for (uint32_t c = 0; c < grid->column_count; c++) {
-        free(grid->columns[c].heading[0]);
-        free(grid->columns[c].heading[1]);
-    }
-    free(grid->cells);
-    free(grid->columns);
+    release(grid->owner);
 }

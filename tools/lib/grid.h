@@ -18,6 +18,7 @@ struct grid {
     uint32_t keys; /* this many leading columns are repeated in every block */
     char **cells;
     size_t cell_count;
+    void *owner; /* of the columns and cells */
 };
 
 /* The heading has two lines; either may be empty. */

@@ -1,24 +1,33 @@
 #include "tools/lib/keyset.h"
 
-#include <search.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "base/text/text.h"
 #include "tools/lib/memory.h"
 
-static int compare_keys(const void *left, const void *right)
+/* Where the key is in the table, or would be put. */
+static struct key **slot_of(const struct keyset *set, uint64_t scope, const char *text)
 {
-    const struct key *a = left, *b = right;
-    if (a->scope != b->scope)
-        return a->scope < b->scope ? -1 : 1;
-    return strcmp(a->text, b->text);
+    const uint64_t mixed = (span_hash(span_of(text)) + scope) * 0x9e3779b97f4a7c15;
+    for (uint32_t i = (uint32_t)(mixed >> 32);; i++) {
+        struct key **slot = &set->slots[i & (set->slot_count - 1)];
+        if (!*slot || ((*slot)->scope == scope && strcmp((*slot)->text, text) == 0))
+            return slot;
+    }
+}
+
+static void grow_table(struct keyset *set)
+{
+    release(set->slots);
+    set->slot_count = 4 * set->count; /* a power of two, as the count is one then */
+    set->slots = give_to(set->keys, new_array(set->slot_count, sizeof(struct key *)));
+    for (uint32_t i = 0; i < set->count; i++)
+        *slot_of(set, set->keys[i]->scope, set->keys[i]->text) = set->keys[i];
 }
 
 const struct key *keyset_find(const struct keyset *set, uint64_t scope, const char *text)
 {
-    struct key *const *found =
-        tfind(&(struct key){.scope = scope, .text = text}, &set->tree, compare_keys);
-    return found ? *found : NULL;
+    return set->count ? *slot_of(set, scope, text) : NULL;
 }
 
 const struct key *keyset_add(struct keyset *set, uint64_t scope, const char *text)
@@ -31,9 +40,11 @@ const struct key *keyset_add(struct keyset *set, uint64_t scope, const char *tex
     const size_t size = strlen(text) + 1;
     struct key *key = new_array(1, sizeof *key + size);
     *key = (struct key){scope, memcpy(key + 1, text, size), set->count, 1};
-    allocated(tsearch(key, &set->tree, compare_keys));
     *APPEND(set->keys, set->count) = key;
-    return key;
+    if (2 * set->count >= set->slot_count)
+        grow_table(set);
+    *slot_of(set, scope, text) = key;
+    return give_to(set->keys, key);
 }
 
 char *keyset_joined(const struct keyset *set, uint32_t most)
@@ -45,11 +56,4 @@ char *keyset_joined(const struct keyset *set, uint32_t most)
     if (set->count > most)
         fprintf(out, " and %u more", set->count - most);
     return builder_finish(&list);
-}
-
-void keyset_free(struct keyset *set)
-{
-    tdestroy(set->tree, free);
-    free(set->keys);
-    *set = (struct keyset){0};
 }

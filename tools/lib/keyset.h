@@ -13,9 +13,10 @@ struct key {
 };
 
 struct keyset {
-    void *tree;
-    struct key **keys; /* by id */
+    struct key **keys; /* by id; it owns all the rest */
     uint32_t count;
+    struct key **slots; /* a hash table, less than half full */
+    uint32_t slot_count;
 };
 
 /* Keeps a copy of `text`. `uses` is 1 in a key that is new. */
@@ -26,5 +27,3 @@ const struct key *keyset_find(const struct keyset *set, uint64_t scope, const ch
 
 /* A new string such as "a, b and 3 more". */
 char *keyset_joined(const struct keyset *set, uint32_t most);
-
-void keyset_free(struct keyset *set);

@@ -7,6 +7,14 @@
 
 #include "tools/lib/program.h"
 
+/* What lies in front of each allocation. */
+struct block {
+    _Alignas(max_align_t) struct block *owned; /* the first of a list */
+    struct block *next, **link; /* in its owner's list; `link` is what points to it */
+};
+
+static void *current_owner;
+
 void *allocated(void *memory)
 {
     if (!memory) {
@@ -17,16 +25,101 @@ void *allocated(void *memory)
     return memory;
 }
 
+static struct block *block_of(void *memory)
+{
+    return memory ? (struct block *)memory - 1 : NULL;
+}
+
+static void leave_owner(struct block *block)
+{
+    if (block->link)
+        *block->link = block->next;
+    if (block->next)
+        block->next->link = block->link;
+}
+
+/* After the block has been linked in, or has moved. */
+static void point_at(struct block *block)
+{
+    if (block->link)
+        *block->link = block;
+    if (block->next)
+        block->next->link = &block->next;
+    if (block->owned)
+        block->owned->link = &block->owned;
+}
+
+void *give_to(void *owner, void *memory)
+{
+    struct block *block = block_of(memory);
+    leave_owner(block);
+    block->link = owner ? &block_of(owner)->owned : NULL;
+    block->next = owner ? *block->link : NULL;
+    point_at(block);
+    return memory;
+}
+
+void *owner_swap(void *owner)
+{
+    void *const before = current_owner;
+    current_owner = owner;
+    return before;
+}
+
+static size_t block_size(size_t count, size_t size)
+{
+    return size && count > PTRDIFF_MAX / size ? PTRDIFF_MAX : sizeof(struct block) + count * size;
+}
+
 void *new_array(size_t count, size_t size)
 {
-    return allocated(calloc(count ? count : 1, size));
+    struct block *block = allocated(calloc(1, block_size(count, size)));
+    return give_to(current_owner, block + 1);
+}
+
+void *resize_array(void *array, size_t count, size_t size)
+{
+    if (!array)
+        return new_array(count, size);
+    struct block *block = allocated(realloc(block_of(array), block_size(count, size)));
+    point_at(block);
+    return block + 1;
+}
+
+void release(void *memory) /* NOLINT(misc-no-recursion): owners nest a few deep */
+{
+    struct block *block = block_of(memory);
+    if (!block)
+        return;
+    while (block->owned)
+        release(block->owned + 1);
+    leave_owner(block);
+    free(block);
+}
+
+void release_variable(void *variable)
+{
+    release(*(void **)variable);
+}
+
+/* The text may hold NULs. */
+static char *moved_from_malloc(char *text, size_t length)
+{
+    char *copy = memcpy(new_array(length + 1, 1), text, length);
+    free(text);
+    return copy;
+}
+
+char *string_from_malloc(char *text)
+{
+    return text ? moved_from_malloc(text, strlen(text)) : NULL;
 }
 
 void *grow_array(void *array, size_t count, size_t size)
 {
     /* The capacity is the next power of two, so it need not be stored. */
     if ((count & (count - 1)) == 0)
-        array = allocated(reallocarray(array, count ? 2 * count : 1, size));
+        array = resize_array(array, count ? 2 * count : 1, size);
     memset((char *)array + count * size, 0, size);
     return array;
 }
@@ -48,7 +141,7 @@ char *new_string(const char *format, ...)
     va_start(arguments, format);
     const int length = vasprintf(&text, format, arguments);
     va_end(arguments);
-    return allocated(length < 0 ? NULL : text);
+    return moved_from_malloc(allocated(length < 0 ? NULL : text), (size_t)length);
 }
 
 void string_append(char **list, const char *separator, const char *format, ...)
@@ -59,7 +152,7 @@ void string_append(char **list, const char *separator, const char *format, ...)
     va_start(arguments, format);
     vfprintf(longer.stream, format, arguments);
     va_end(arguments);
-    free(*list);
+    release(*list);
     *list = builder_finish(&longer);
 }
 
@@ -71,10 +164,6 @@ FILE *builder_start(struct builder *builder)
 
 char *builder_finish(struct builder *builder)
 {
-    return allocated(fclose(builder->stream) == 0 ? builder->text : NULL);
-}
-
-void free_string(char **text)
-{
-    free(*text);
+    char *text = allocated(fclose(builder->stream) == 0 ? builder->text : NULL);
+    return moved_from_malloc(text, builder->size);
 }

@@ -1,4 +1,6 @@
-/* Allocation for the programs, which end with a message when memory runs out. */
+/* Allocation for the programs, which end with a message when memory runs out. Any allocation can
+ * own others, which go with it, so no structure needs a function that frees it. Never pass one to
+ * free(). */
 #pragma once
 
 #include <stddef.h>
@@ -12,6 +14,25 @@ __attribute__((returns_nonnull)) void *allocated(void *memory);
 
 /* Zeroed. */
 void *new_array(size_t count, size_t size);
+
+/* What it adds to an existing array is not zeroed. */
+void *resize_array(void *array, size_t count, size_t size);
+
+/* Frees an allocation and all that it owns. Takes null. */
+void release(void *memory);
+
+/* Returns `memory`. With a null owner it lasts until it is released itself. */
+void *give_to(void *owner, void *memory);
+
+/* What the following statement allocates goes to `owner`; an array that grows keeps the one it has.
+ * For programs of one thread. Do not jump out of the statement, or resize the owner within it. */
+#define OWNED_BY(owner)                                                                            \
+    for (void *outer_owner = owner_swap(owner), *once = &once; once;                               \
+         once = NULL, owner_swap(outer_owner))
+void *owner_swap(void *owner);
+
+/* An allocation whose only job is to own others. */
+#define new_owner() new_array(0, 0)
 
 /* Makes room for one more, zeroed, element. The array must only ever grow through this call. */
 void *grow_array(void *array, size_t count, size_t size);
@@ -31,6 +52,9 @@ void *grow_array(void *array, size_t count, size_t size);
 
 PRINTF(1, 2) char *new_string(const char *format, ...);
 
+/* Replaces what another library has allocated. Takes null. */
+char *string_from_malloc(char *text);
+
 /* Adds an item to a short list in a string, which starts as null. */
 PRINTF(3, 4) void string_append(char **list, const char *separator, const char *format, ...);
 
@@ -48,7 +72,7 @@ struct builder {
 FILE *builder_start(struct builder *builder);
 char *builder_finish(struct builder *builder);
 
-void free_string(char **text);
-
-/* A string that is freed when its block ends. */
-#define SCOPED_STRING __attribute__((cleanup(free_string))) char *
+/* A pointer that is released when its block ends. */
+#define SCOPED __attribute__((cleanup(release_variable)))
+#define SCOPED_STRING SCOPED char *
+void release_variable(void *variable);

@@ -1,7 +1,6 @@
 #include "tools/lib/record_reader.h"
 
 #include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -52,7 +51,7 @@ enum snapshot_result snapshot_take(struct snapshot *snapshot, int file, uint32_t
     uint32_t wanted = header->used < limit ? header->used : limit;
     if (status.st_size < wanted)
         wanted = (uint32_t)status.st_size;
-    free(snapshot->bytes);
+    release(snapshot->bytes);
     snapshot->bytes = new_array(wanted, 1);
     snapshot->size = 0;
     while (snapshot->size < wanted) {

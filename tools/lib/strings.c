@@ -11,7 +11,7 @@
 
 void strings_add(struct strings *list, const char *item)
 {
-    list->items = allocated(realloc(list->items, (list->count + 2) * sizeof *list->items));
+    list->items = resize_array(list->items, list->count + 2, sizeof *list->items);
     list->items[list->count++] = (char *)item;
     list->items[list->count] = NULL;
 }
@@ -63,7 +63,7 @@ static char *read_all(FILE *in)
     const bool got = getdelim(&text, &size, '\0', in) > 0;
     fclose(in);
     if (got)
-        return text;
+        return string_from_malloc(text);
     free(text);
     return NULL;
 }

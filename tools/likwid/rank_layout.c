@@ -36,7 +36,7 @@ static void add_ranks(struct rank_layout *layout, struct domain domain, uint32_t
         layout->expression =
             new_string("%s%s%s:%u-%u", earlier ? earlier : "", earlier ? "_" : "",
                        domain_name(domain).text, first, first + layout->threads - 1);
-        free(earlier);
+        release(earlier);
     }
 }
 

@@ -109,7 +109,6 @@ static bool print_results(const struct job *job, struct likwid_layout *layout, F
         .out = out, .catalog = &catalog, .run = catalog_choose(&catalog, NULL)};
     const bool printed = report.run && (layout->interval > 0 ? report_likwid_timeline
                                                              : report_likwid)(&report, layout);
-    catalog_free(&catalog);
     return printed;
 }
 

@@ -241,11 +241,11 @@ static void drop_first(struct sampled_process **list)
     *list = process->next;
     close_output(process);
     close(process->record_file);
-    free(process->record.bytes);
+    release(process->record.bytes);
     for (uint32_t t = 0; t < process->thread_count; t++)
-        free(process->threads[t].regions);
-    free(process->threads);
-    free(process);
+        release(process->threads[t].regions);
+    release(process->threads);
+    release(process);
 }
 
 static void open_output(struct sampled_process *process, const struct record_header *record)
@@ -277,7 +277,7 @@ void sampled_process_add(struct sampled_process **list, const struct live_record
     struct problem problem;
     const bool sound = snapshot_take(&start, record->fd, 0, &problem) == SNAPSHOT_OK;
     const struct record_header header = start.header;
-    free(start.bytes);
+    release(start.bytes);
     if (!sound || header.state != RECORD_RUNNING || (rank >= 0 && header.rank != rank))
         return;
 

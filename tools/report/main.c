@@ -39,7 +39,6 @@ static void take_groups(const struct option_use *use)
 
 static void take_ceilings(const struct option_use *use)
 {
-    ceilings_free(given.ceilings);
     if (!(given.ceilings = ceilings_read(use->value)))
         exit(EXIT_FAILURE);
 }
@@ -114,7 +113,6 @@ static int run(char **paths)
         catalog_add(&catalog, given.paths.items[i]);
     const bool whole = write_report(&catalog, &given) && !catalog.failed;
     spooled_mention(given.paths);
-    catalog_free(&catalog);
     return whole ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

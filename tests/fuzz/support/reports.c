@@ -11,8 +11,10 @@ static const char *path = FUZZ_RECORD;
 
 char *fuzz_render(uint32_t (*format)(const struct report *report), bool all)
 {
+    SCOPED void *owner = new_owner();
     struct catalog catalog = {0};
-    catalog_add(&catalog, path);
+    OWNED_BY(owner)
+        catalog_add(&catalog, path);
     struct builder text;
     const struct report report = {.out = builder_start(&text),
                                   .catalog = &catalog,
@@ -20,12 +22,13 @@ char *fuzz_render(uint32_t (*format)(const struct report *report), bool all)
                                   .paths = {&path, 1},
                                   .width = all ? 200 : 80,
                                   .all = all};
-    const bool reported = report.run && format(&report);
-    catalog_free(&catalog);
+    bool reported = false;
+    OWNED_BY(owner)
+        reported = report.run && format(&report);
     char *const rendered = builder_finish(&text);
     if (reported)
         return rendered;
-    free(rendered);
+    release(rendered);
     return NULL;
 }
 

@@ -118,7 +118,7 @@ int rows_print(struct rows *rows)
 void rows_free(struct rows *rows)
 {
     for (uint32_t i = 0; i < rows->count; i++)
-        free(rows->items[i].cells);
-    free(rows->items);
-    keyset_free(&rows->told);
+        release(rows->items[i].cells);
+    release(rows->items);
+    release(rows->told.keys);
 }

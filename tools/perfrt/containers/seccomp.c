@@ -18,7 +18,7 @@ static char *with_counters(const char *profile, struct problem *problem)
     if (!module_open(&module, "seccomp", problem))
         return NULL;
     const struct seccomp_module *editor = module.entry;
-    char *text = original ? editor->allow_counters(original, &cause) : NULL;
+    char *text = original ? string_from_malloc(editor->allow_counters(original, &cause)) : NULL;
     if (!text)
         problem_set(problem,
                     "%.400s is no seccomp profile: %.200s; name one with --allow-counters=PROFILE",

@@ -59,7 +59,6 @@ static bool flatten_if_needed(struct diff *diff, struct catalog catalogs[], bool
     for (int side = 0; side < SIDES; side++) {
         struct report report = diff->sides[side].report;
         report.view.flat = true;
-        results_free(&diff->sides[side]);
         read_figures(diff, side, report);
     }
     return !catalogs[OLD].failed && !catalogs[NEW].failed;
@@ -106,9 +105,6 @@ static enum diff_verdict compare(const struct options *options)
         if (diff.verdict == VERDICT_TROUBLE)
             complain("%s", diff.explanation);
     }
-    diff_free(&diff);
-    for (int side = 0; side < SIDES; side++)
-        catalog_free(&catalogs[side]);
     return verdict;
 }
 

@@ -11,9 +11,7 @@ static const char *const SIDE_NAMES[SIDES] = {"old", "new"};
 /* Figures of runs that lack different ranks do not compare. */
 static bool lacks_ranks(const struct findings *findings)
 {
-    const struct rank_ranges missing = rank_roll_missing(&findings->roll);
-    free(missing.items);
-    return missing.count;
+    return rank_roll_missing(&findings->roll).count;
 }
 
 static bool find_on_either(const struct diff *diff, bool socket_wide, struct measure *measure)
@@ -62,7 +60,6 @@ static void add_totals(struct diff *diff, bool socket_wide)
                 *APPEND(diff->totals, diff->total_count) = row;
         }
     }
-    keyset_free(&seen);
 }
 
 static void add_region(struct diff *diff, const struct call_path *old, const struct call_path *new)
@@ -104,8 +101,6 @@ static void add_regions(struct diff *diff)
             add_region(diff, NULL, &new->paths[n]);
     if (diff->region_count)
         qsort(diff->regions, diff->region_count, sizeof *diff->regions, largest_first);
-    free(matched);
-    free(matches);
 }
 
 static double worsening(const struct diff_row *row)
@@ -216,13 +211,4 @@ char *diff_row_path(const struct diff *diff, const struct diff_row *row)
 const char *diff_row_presence(const struct diff_row *row)
 {
     return !row->paths[OLD] ? "came" : !row->paths[NEW] ? "went" : "both";
-}
-
-void diff_free(struct diff *diff)
-{
-    for (int side = 0; side < SIDES; side++)
-        results_free(&diff->sides[side]);
-    free(diff->totals);
-    free(diff->regions);
-    free(diff->explanation);
 }

@@ -40,7 +40,6 @@ bool diff_asks_about_sockets(const struct diff *diff);
 
 /* Fills in what follows `question`. Says on stderr if the runs lack its measure or its region. */
 bool diff_compare(struct diff *diff);
-void diff_free(struct diff *diff);
 
 /* A new string such as "step/halo", as the new run names it if it can. */
 char *diff_row_path(const struct diff *diff, const struct diff_row *row);

@@ -103,8 +103,6 @@ static void pair_within_functions(const struct constructs *old, const struct con
         a += before;
         b += after;
     }
-    free(olds);
-    free(news);
 }
 
 static uint32_t count_single(const struct constructs *all, bool *any_line)
@@ -172,10 +170,5 @@ uint32_t *diff_match(const struct call_tree *old, const struct call_tree *new)
         if (key->id < new->count)
             matches[n] = key->id;
     }
-    keyset_free(&known);
-    keyset_free(&before.names);
-    keyset_free(&after.names);
-    free(before.items);
-    free(after.items);
     return matches;
 }

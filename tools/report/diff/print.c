@@ -1,5 +1,4 @@
 /* A comparison, for people and as JSON. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "tools/lib/display.h"
@@ -115,7 +114,6 @@ static void put_path(struct sheet *sheet, const char *name, const struct call_tr
     for (; path; path = path->parent == NO_PARENT ? NULL : &tree->paths[path->parent])
         names[path->depth] = path->name;
     put_texts(sheet, name, names, count);
-    free(names);
 }
 
 static void put_region(struct sheet *sheet, const struct diff *diff, const struct diff_row *row)

@@ -39,7 +39,6 @@ struct host_loads {
 };
 
 void host_loads_add(struct host_loads *loads, const struct process *process);
-void host_loads_free(struct host_loads *loads);
 
 /* Which ranks of a job left a record. */
 struct rank_roll {
@@ -50,9 +49,7 @@ struct rank_roll {
 };
 
 void rank_roll_add(struct rank_roll *roll, const struct process *process);
-void rank_roll_free(struct rank_roll *roll);
 
-/* The caller frees `items`. */
 struct rank_ranges rank_roll_missing(const struct rank_roll *roll);
 
 /* Times of threads or of ranks. */
@@ -81,7 +78,6 @@ struct unevenness {
 };
 
 void unevenness_add(struct unevenness *unevenness, const struct process *process);
-void unevenness_free(struct unevenness *unevenness);
 
 struct short_region {
     const char *name;
@@ -123,5 +119,3 @@ struct notes {
 };
 
 void notes_add(struct notes *notes, const struct process *process);
-
-void notes_free(struct notes *notes);

@@ -39,7 +39,6 @@ static void rank_by_loss(struct findings *findings, uint32_t first)
             }
         }
     }
-    free(sorted);
 }
 
 static void apply_rules(struct findings *findings)
@@ -67,21 +66,4 @@ void results_read(struct results *results, const struct report *report)
     *results = (struct results){.report = *report};
     overview_read(&results->overview, report, add_process, &results->findings);
     apply_rules(&results->findings);
-}
-
-void results_free(struct results *results)
-{
-    struct findings *findings = &results->findings;
-    overview_free(&results->overview);
-    for (uint32_t i = 0; i < findings->count; i++) {
-        free(findings->items[i].text);
-        free(findings->items[i].ranks.items);
-    }
-    unevenness_free(&findings->unevenness);
-    free(findings->short_regions.items);
-    keyset_free(&findings->short_regions.names);
-    notes_free(&findings->notes);
-    rank_roll_free(&findings->roll);
-    free(findings->items);
-    host_loads_free(&findings->loads);
 }

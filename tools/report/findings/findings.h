@@ -32,7 +32,6 @@ struct results {
 };
 
 void results_read(struct results *results, const struct report *report);
-void results_free(struct results *results);
 
 /* The rules, which docs/reports.md states. Each appends what it finds, and stays silent where
  * something that it needs was not measured. These three judge one host. */

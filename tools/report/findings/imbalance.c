@@ -1,5 +1,4 @@
 /* Findings about who waits for whom. */
-#include <stdlib.h>
 
 #include "tools/lib/memory.h"
 #include "tools/report/findings/findings.h"
@@ -51,7 +50,7 @@ static bool is_judged(const struct thread *thread, const uint32_t ids[], uint32_
 static void add_thread(struct unevenness *all, struct teams *teams, const struct process *process,
                        const struct thread *thread)
 {
-    uint32_t *ids = new_array(thread->region_count, sizeof *ids);
+    SCOPED uint32_t *ids = new_array(thread->region_count, sizeof *ids);
     for (uint32_t r = 0; r < thread->region_count; r++) {
         const struct region *region = &thread->regions[r];
         const struct key *key = keyset_add(&all->names, region->kind, region->name);
@@ -77,7 +76,6 @@ static void add_thread(struct unevenness *all, struct teams *teams, const struct
         team->thread_time = 0;
         team->thread_calls = 0;
     }
-    free(ids);
 }
 
 static void add_team(struct uneven_region *region, const struct team *team,
@@ -105,17 +103,11 @@ void unevenness_add(struct unevenness *all, const struct process *process)
     for (uint32_t i = 0; i < teams.count; i++)
         if (teams.items[i].calls.known)
             add_team(&all->regions[i], &teams.items[i], process);
-    free(teams.items);
+    release(teams.items);
     const struct mpi_split split = mpi_split_of(process);
     if (split.threads && split.rank >= 0)
         spread_add(&all->computing, split.computing, split.rank, process->time);
     all->processes++;
-}
-
-void unevenness_free(struct unevenness *all)
-{
-    free(all->regions);
-    keyset_free(&all->names);
 }
 
 static char *evidence(const struct spread *spread, const char *unit)

@@ -1,5 +1,4 @@
 /* Gathers what limits a run's numbers. */
-#include <stdlib.h>
 
 #include "base/settings/settings.h"
 #include "tools/lib/memory.h"
@@ -96,24 +95,4 @@ void notes_add(struct notes *notes, const struct process *process)
         keyset_add(process->state == PROCESS_KILLED ? &notes->killed : &notes->running,
                    notes->processes, name);
     }
-}
-
-void notes_free(struct notes *notes)
-{
-    for (uint32_t i = 0; i < notes->outage_count; i++) {
-        free(notes->outages[i].remedy);
-        keyset_free(&notes->outages[i].events);
-    }
-    free(notes->outages);
-    keyset_free(&notes->reasons);
-    keyset_free(&notes->estimated);
-    keyset_free(&notes->chosen_in_vain);
-    keyset_free(&notes->their_reasons);
-    keyset_free(&notes->warnings);
-    keyset_free(&notes->thread_problems);
-    keyset_free(&notes->user_only);
-    keyset_free(&notes->naming_problems);
-    keyset_free(&notes->ends);
-    keyset_free(&notes->killed);
-    keyset_free(&notes->running);
 }

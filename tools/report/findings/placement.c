@@ -96,22 +96,6 @@ void host_loads_add(struct host_loads *loads, const struct process *process)
     }
 }
 
-void host_loads_free(struct host_loads *loads)
-{
-    for (uint32_t h = 0; h < loads->count; h++) {
-        struct host_load *host = &loads->hosts[h];
-        for (uint32_t c = 0; c < host->crowd_count; c++) {
-            free(host->crowds[c].cpus);
-            free(host->crowds[c].threads);
-        }
-        free(host->crowds);
-        free(host->most_used);
-        keyset_free(&host->crowd_names);
-    }
-    free(loads->hosts);
-    keyset_free(&loads->names);
-}
-
 enum { NAMED_THREADS = 4 };
 
 /* This much of each end of a life is ignored: a thread that takes over from another is no rival. */
@@ -143,7 +127,7 @@ static int compare_edges(const void *left, const void *right)
 static uint32_t most_at_once(const struct cpu_crowd *crowd, double *moment)
 {
     const size_t count = 2 * (size_t)crowd->count;
-    struct life_edge *edges = new_array(count, sizeof *edges);
+    SCOPED struct life_edge *edges = new_array(count, sizeof *edges);
     for (size_t t = 0; t < crowd->count; t++) {
         edges[2 * t] = (struct life_edge){inner_start(&crowd->threads[t]), 1};
         edges[2 * t + 1] = (struct life_edge){inner_end(&crowd->threads[t]), -1};
@@ -157,7 +141,6 @@ static uint32_t most_at_once(const struct cpu_crowd *crowd, double *moment)
             *moment = edges[i].time;
         }
     }
-    free(edges);
     return (uint32_t)most;
 }
 
@@ -174,9 +157,7 @@ static char *names_at(const struct host_load *host, const struct cpu_crowd *crow
         if (moment >= inner_start(&crowd->threads[t]) && moment < inner_end(&crowd->threads[t]))
             keyset_add(&names, t, name);
     }
-    char *list = keyset_joined(&names, NAMED_THREADS);
-    keyset_free(&names);
-    return list;
+    return keyset_joined(&names, NAMED_THREADS);
 }
 
 static char *cpus_on_host(const struct cpuset *cpus, const struct host_load *host)

@@ -1,6 +1,5 @@
 /* Findings about ranks whose results are absent or cut short. */
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "tools/lib/memory.h"
@@ -45,13 +44,6 @@ struct rank_ranges rank_roll_missing(const struct rank_roll *roll)
     if (next < roll->size)
         *APPEND(missing.items, missing.count) = (struct rank_range){(int32_t)next, roll->size - 1};
     return missing;
-}
-
-void rank_roll_free(struct rank_roll *roll)
-{
-    free(roll->present.items);
-    free(roll->dead.items);
-    keyset_free(&roll->hosts_of_dead);
 }
 
 enum { NAMED_RANGES = 16, NAMED_HOSTS = 4 };
@@ -109,13 +101,12 @@ void rule_dead_ranks(struct findings *findings)
     SCOPED_STRING ranks = name_ranks(&roll->dead, roll->size);
     SCOPED_STRING hosts = keyset_joined(&roll->hosts_of_dead, NAMED_HOSTS);
 
-    const size_t size = roll->dead.count * sizeof *roll->dead.items;
     *APPEND(findings->items, findings->count) = (struct finding){
         .rule = "dead-ranks",
         .text = new_string("a process died in %s, on %s", ranks, hosts),
         .remedy = "the launcher's output names the rank that failed first, as it ends the others; "
                   "check the job's time and memory limits",
-        .ranks = {memcpy(new_array(size, 1), roll->dead.items, size), roll->dead.count},
+        .ranks = roll->dead,
         .remedy_in_summary = true,
     };
 }

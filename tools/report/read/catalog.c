@@ -41,7 +41,7 @@ static struct run_texts find_run_texts(const struct snapshot *snapshot)
 
 static char *copy_text(const struct record_text *text)
 {
-    return allocated(strndup(text->bytes, text->length));
+    return new_string("%.*s", (int)text->length, text->bytes);
 }
 
 static void add_entry(struct catalog *catalog, const char *path, const struct record_header *header,
@@ -77,7 +77,7 @@ static bool add_record(struct catalog *catalog, const char *path, uint32_t limit
     if (result == SNAPSHOT_BAD)
         skip(catalog, path, &problem);
     if (result != SNAPSHOT_OK) {
-        free(snapshot.bytes);
+        release(snapshot.bytes);
         return true;
     }
 
@@ -89,7 +89,7 @@ static bool add_record(struct catalog *catalog, const char *path, uint32_t limit
         snapshot_explain(&snapshot, texts.end, &problem);
         skip(catalog, path, &problem);
     }
-    free(snapshot.bytes);
+    release(snapshot.bytes);
     return settled;
 }
 
@@ -169,7 +169,6 @@ char *catalog_list_runs(const struct catalog *catalog, const struct catalog_run 
     }
     if (count > most)
         fprintf(out, " and %u more (perfrt report --list)", count - most);
-    free(runs);
     return builder_finish(&list);
 }
 
@@ -225,12 +224,12 @@ static uint32_t read_run(struct catalog *catalog, const struct catalog_run *run,
         /* A record that was named twice, or copied, must not count twice. */
         if (!process || (previous && compare_processes(previous, entry) == 0) ||
             (!for_sockets && catalog->admit && !catalog->admit(catalog->admit_context, process))) {
-            process_free(process);
+            release(process);
             continue;
         }
         visit(context, process);
         if (!process->kept)
-            process_free(process);
+            release(process);
         previous = entry;
         taken++;
     }
@@ -248,17 +247,4 @@ void catalog_read_sockets(struct catalog *catalog, const struct catalog_run *run
                           process_visitor *visit, void *context)
 {
     read_run(catalog, run, true, visit, context);
-}
-
-void catalog_free(struct catalog *catalog)
-{
-    for (uint32_t i = 0; i < catalog->run_count; i++)
-        free(catalog->runs[i].name);
-    for (uint32_t i = 0; i < catalog->entry_count; i++) {
-        free(catalog->entries[i].path);
-        free(catalog->entries[i].spawned);
-    }
-    free(catalog->runs);
-    free(catalog->entries);
-    keyset_free(&catalog->run_ids);
 }

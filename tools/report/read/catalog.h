@@ -42,7 +42,7 @@ const struct catalog_run *catalog_choose(const struct catalog *catalog, const ch
 char *catalog_list_runs(const struct catalog *catalog, const struct catalog_run *except);
 
 /* Shows the run's processes one by one, by rank and then by start. Names and skips bad records.
- * Returns how many it showed. A visitor that sets a process's `kept` has to free it. */
+ * Returns how many it showed. A visitor that sets a process's `kept` may keep it. */
 typedef void process_visitor(void *context, struct process *process);
 uint32_t catalog_read(struct catalog *catalog, const struct catalog_run *run,
                       process_visitor *visit, void *context);
@@ -50,8 +50,6 @@ uint32_t catalog_read(struct catalog *catalog, const struct catalog_run *run,
 /* The same for the records with socket-wide events, that of `perfrt run` too. It admits all. */
 void catalog_read_sockets(struct catalog *catalog, const struct catalog_run *run,
                           process_visitor *visit, void *context);
-
-void catalog_free(struct catalog *catalog);
 
 /* $PERFRT_OUT, or else the runtime's default. */
 const char *run_default_directory(void);

@@ -1,7 +1,6 @@
 #include "tools/report/read/ceilings.h"
 
 #include <jansson.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -27,7 +26,6 @@ static void raise_roof(struct ceilings *ceilings, const char *name, const char *
     if (at == ceilings->roof_count)
         APPEND(ceilings->roofs, ceilings->roof_count)->name = new_string("%s", name);
     struct roof *roof = &ceilings->roofs[at];
-    free(roof->kernel);
     roof->kernel = kernel ? new_string("%s", kernel) : NULL;
     roof->value = value;
     roof->disturbed = json_is_true(json_object_get(figure, "disturbed"));
@@ -79,7 +77,6 @@ struct ceilings *ceilings_read(const char *path)
         return ceilings;
     complain("%s %s; `perfrt bench --output FILE` writes all that a roofline needs", path,
              known ? "lacks a bandwidth or a peak" : "is no ceilings file of this version");
-    ceilings_free(ceilings);
     return NULL;
 }
 
@@ -91,18 +88,4 @@ struct ceilings *ceilings_find(struct text_list paths)
             return ceilings_read(path);
     }
     return NULL;
-}
-
-void ceilings_free(struct ceilings *ceilings)
-{
-    if (!ceilings)
-        return;
-    for (uint32_t i = 0; i < ceilings->roof_count; i++) {
-        free(ceilings->roofs[i].name);
-        free(ceilings->roofs[i].kernel);
-    }
-    free(ceilings->roofs);
-    free(ceilings->host);
-    free(ceilings->isa);
-    free(ceilings);
 }

@@ -24,6 +24,3 @@ struct ceilings *ceilings_read(const char *path);
 
 /* From the first of these directories that has the file; null if none has, or after a message. */
 struct ceilings *ceilings_find(struct text_list paths);
-
-/* Takes null. */
-void ceilings_free(struct ceilings *ceilings);

@@ -1,7 +1,6 @@
 #include "tools/report/read/choice.h"
 
 #include <fnmatch.h>
-#include <stdlib.h>
 
 #include "groups/catalog.h"
 #include "groups/file.h"
@@ -51,7 +50,6 @@ bool choice_add_groups(struct choice *choice, const char *list)
     }
     if (!sound)
         complain("%s", problem.text);
-    free(parsed);
     return sound;
 }
 
@@ -76,18 +74,8 @@ bool choice_admit(const void *context, struct process *process)
         return false;
     process->picked = choice_narrows(choice);
     if (choice->groups.count)
-        process->groups.count = 0;
-    for (uint32_t g = 0; g < choice->groups.count; g++)
-        *APPEND(process->groups.items, process->groups.count) = choice->groups.items[g];
+        process->groups = choice->groups;
     return true;
-}
-
-void choice_free(struct choice *choice)
-{
-    for (uint32_t g = 0; g < choice->groups.count; g++)
-        free((char *)choice->groups.items[g]);
-    free(choice->groups.items);
-    free(choice->ranks.items);
 }
 
 bool pattern_matches(const char *patterns, const char *name)

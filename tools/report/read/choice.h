@@ -25,8 +25,6 @@ bool choice_narrows(const struct choice *choice);
 /* For a catalog's `admit`. */
 bool choice_admit(const void *choice, struct process *process);
 
-void choice_free(struct choice *choice);
-
 /* `patterns` is comma-separated. Each is the whole name, or a shell pattern for it; case is
  * ignored.
  */

@@ -13,7 +13,7 @@
  * middle of a block, or at a region that comes later, finds nothing. */
 struct decoded {
     uint32_t type;
-    uint32_t index; /* among the process's texts or threads, or its thread's regions */
+    uint32_t index; /* among the texts or the threads, or its thread's regions */
 };
 
 struct decoder {
@@ -27,6 +27,8 @@ struct decoder {
     const char **creators; /* by thread index */
     uint32_t creator_count;
     const char *marker_cost;
+    const char **texts;
+    uint32_t text_count;
 };
 
 static const struct decoded *follow(const struct decoder *decoder, record_ref ref, uint32_t type)
@@ -40,7 +42,7 @@ static const struct decoded *follow(const struct decoder *decoder, record_ref re
 static bool follow_text(const struct decoder *decoder, record_ref ref, const char **text)
 {
     const struct decoded *block = follow(decoder, ref, RECORD_TEXT);
-    *text = block ? decoder->process->texts[block->index] : NULL;
+    *text = block ? decoder->texts[block->index] : NULL;
     /* A running writer may have added the text after the header was copied, and one whose file
      * could not grow has it in memory only. */
     const struct record_header *header = (const void *)decoder->snapshot->bytes;
@@ -61,7 +63,7 @@ static void decode_stack(struct decoder *decoder, uint32_t key, struct fields fi
     char *caller = caller_in_stack(process, fields);
     if (!caller)
         return;
-    *APPEND(process->texts, process->text_count) = caller;
+
     uint64_t index = 0;
     if (key == RECORD_TEXT_UNMATCHED_END_STACK) {
         *APPEND(process->ends, process->end_count) = (struct unmatched_end){subject, caller};
@@ -75,8 +77,8 @@ static bool decode_text(struct decoder *decoder, const void *data, uint32_t *ind
     const struct record_text *block = data;
     struct process *process = decoder->process;
     char *text = memcpy(new_array((size_t)block->length + 1, 1), block->bytes, block->length);
-    *index = process->text_count;
-    *APPEND(process->texts, process->text_count) = text;
+    *index = decoder->text_count;
+    *APPEND(decoder->texts, decoder->text_count) = text;
 
     switch (block->key) {
     case RECORD_TEXT_HOST:
@@ -187,8 +189,6 @@ static void fold_thread(struct thread *sum, struct thread part, uint32_t events)
     if (!sum->problem)
         sum->problem = part.problem;
     counts_add(sum->counts, part.counts, events);
-    free(part.counts);
-    free(part.cpus);
 }
 
 static bool decode_thread(struct decoder *decoder, const void *data, uint32_t *index)
@@ -249,7 +249,6 @@ static void fold_region(struct region *sum, const struct region *part, uint32_t 
     sum->time += part->time;
     sum->self_time += part->self_time;
     counts_add(sum->counts, part->counts, events);
-    free(part->counts);
 }
 
 /* Leaves the name null if `ref` is 0. */
@@ -400,7 +399,11 @@ static bool decode_blocks(struct decoder *decoder, struct problem *problem)
                 return snapshot_explain(snapshot, offset, problem);
             if (block->type == walks[w].type) {
                 struct decoded *decoded = &decoder->blocks[offset / RECORD_ALIGN];
-                if (!walks[w].decode(decoder, block, &decoded->index))
+                bool sound = false;
+                OWNED_BY(block->type == RECORD_REGION ? decoder->process->scratch
+                                                      : decoder->process)
+                    sound = walks[w].decode(decoder, block, &decoded->index);
+                if (!sound)
                     return snapshot_explain(snapshot, offset, problem);
                 decoded->type = block->type;
             }
@@ -427,6 +430,7 @@ static struct process *decode_process(const struct snapshot *snapshot, struct pr
 {
     const struct record_header *header = &snapshot->header;
     struct process *process = new_array(1, sizeof *process);
+    process->scratch = give_to(process, new_owner());
     process->header = *header;
     process->state = state_of(snapshot);
     process->time = process_complete(process) && header->end_ticks > header->start_ticks
@@ -436,20 +440,14 @@ static struct process *decode_process(const struct snapshot *snapshot, struct pr
     struct decoder decoder = {
         .snapshot = snapshot,
         .process = process,
-        .blocks = new_array(snapshot->size / RECORD_ALIGN + 1, sizeof *decoder.blocks),
+        .blocks = scratch_array(process, snapshot->size / RECORD_ALIGN + 1, sizeof *decoder.blocks),
     };
-    const bool sound = decode_blocks(&decoder, problem);
-    free(decoder.blocks);
-    free(decoder.creators);
-    free(decoder.folded_index);
-    free(decoder.folded_region_index);
-    keyset_free(&decoder.folded_threads);
-    keyset_free(&decoder.folded_regions);
-    if (!sound) {
-        process_free(process);
+    if (!decode_blocks(&decoder, problem)) {
+        release(process);
         return NULL;
     }
-    marker_cost_take_off(process, decoder.marker_cost);
+    OWNED_BY(process->scratch)
+        marker_cost_take_off(process, decoder.marker_cost);
     if (process->thread_count)
         qsort(process->threads, process->thread_count, sizeof *process->threads, compare_threads);
     return process;
@@ -462,6 +460,6 @@ struct process *process_read(const char *path, struct problem *problem)
     struct process *process = result == SNAPSHOT_OK ? decode_process(&snapshot, problem) : NULL;
     if (process || result == SNAPSHOT_ABSENT)
         *problem->text = '\0';
-    free(snapshot.bytes);
+    release(snapshot.bytes);
     return process;
 }

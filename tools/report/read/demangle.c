@@ -38,8 +38,9 @@ char *demangled(const char *symbol)
     static const char GFORTRAN_MODULE[] = "_MOD_";
     SCOPED_STRING plain = new_string("%.*s", (int)strcspn(symbol, ".@"), symbol);
     int status = 0;
-    SCOPED_STRING declaration =
-        strncmp(plain, "_Z", 2) == 0 ? cxa_demangle(plain, NULL, NULL, &status) : NULL;
+    SCOPED_STRING declaration = strncmp(plain, "_Z", 2) == 0
+                                    ? string_from_malloc(cxa_demangle(plain, NULL, NULL, &status))
+                                    : NULL;
     if (declaration)
         return without_signature(declaration);
     const char *module_end = strncmp(plain, "__", 2) == 0 ? strstr(plain, GFORTRAN_MODULE) : NULL;

@@ -16,6 +16,7 @@ struct code_file {
 };
 
 static struct {
+    void *owner;
     struct keyset file_keys, places, identities;
     struct code_file *files;     /* by id in file_keys */
     struct location **locations; /* by id in places */
@@ -86,16 +87,8 @@ static struct code_file open_file(const char *path, const char *build_id)
     if (file.module || !*path || !*build_id)
         return file;
     SCOPED_STRING here = new_string("./%s", path_file_name(path));
-    struct code_file copy = open_at(here, build_id);
-    free(copy.path);
-    if (copy.module) {
-        file.module = copy.module;
-        free(file.problem);
-        file.problem = copy.problem;
-    } else {
-        free(copy.problem);
-    }
-    return file;
+    const struct code_file copy = open_at(here, build_id);
+    return copy.module ? (struct code_file){file.path, copy.module, copy.problem} : file;
 }
 
 static char *symbol_and_offset(const char *symbol, uint64_t offset)
@@ -128,14 +121,8 @@ static struct location *resolve(const struct code_file *file, uint64_t address)
     return location;
 }
 
-const struct location *location_take(struct fields *fields)
+static const struct location *cached(const char *path, const char *build_id, uint64_t address)
 {
-    const char *path = fields_take(fields), *build_id = fields_take(fields);
-    const char *digits = fields_take(fields);
-    uint64_t address = 0;
-    if (!digits || !span_to_number(span_of(digits), 16, &address))
-        return NULL;
-
     SCOPED_STRING file_text = new_string("%s %s", build_id, path);
     const struct key *file = keyset_add(&cache.file_keys, 0, file_text);
     if (file->uses == 1)
@@ -147,6 +134,20 @@ const struct location *location_take(struct fields *fields)
         *APPEND(cache.locations, cache.location_count) = location;
     }
     return cache.locations[place->id];
+}
+
+const struct location *location_take(struct fields *fields)
+{
+    const char *path = fields_take(fields), *build_id = fields_take(fields);
+    const char *digits = fields_take(fields);
+    const struct location *location = NULL;
+    uint64_t address = 0;
+    if (!cache.owner)
+        cache.owner = give_to(NULL, new_owner());
+    if (digits && span_to_number(span_of(digits), 16, &address))
+        OWNED_BY(cache.owner)
+            location = cached(path, build_id, address);
+    return location;
 }
 
 char *location_text(const struct location *location, uint32_t frame)

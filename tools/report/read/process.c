@@ -1,6 +1,5 @@
 #include "tools/report/read/process.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "tools/lib/memory.h"
@@ -8,45 +7,19 @@
 /* A newer runtime may know more values than this tool. */
 #define NAME_IN(names, value) ((value) < COUNT_OF(names) ? (names)[value] : "unknown")
 
-void thread_free_regions(struct thread *thread)
+void process_drop_regions(struct process *process)
 {
-    for (uint32_t r = 0; r < thread->region_count; r++) {
-        free(thread->regions[r].counts);
-        free(thread->regions[r].raw_counts);
-        tallies_free(&thread->regions[r].tallies);
+    release(process->scratch);
+    process->scratch = NULL;
+    for (uint32_t t = 0; t < process->thread_count; t++) {
+        process->threads[t].regions = NULL;
+        process->threads[t].region_count = 0;
     }
-    free(thread->regions);
-    thread->regions = NULL;
-    thread->region_count = 0;
 }
 
-void process_free(struct process *process)
+void *scratch_array(const struct process *process, size_t count, size_t size)
 {
-    if (!process)
-        return;
-    for (uint32_t t = 0; t < process->thread_count; t++) {
-        thread_free_regions(&process->threads[t]);
-        free(process->threads[t].cpus);
-        free(process->threads[t].counts);
-        tallies_free(&process->threads[t].tallies);
-    }
-    for (uint32_t i = 0; i < process->text_count; i++)
-        free(process->texts[i]);
-    for (uint32_t i = 0; i < process->socket_span_count; i++)
-        free(process->socket_spans[i].counts);
-    tallies_free(&process->tallies);
-    free(process->socket_spans);
-    free(process->socket_events);
-    free(process->texts);
-    free(process->threads);
-    free(process->events);
-    free(process->ends);
-    free(process->command.items);
-    free(process->settings.items);
-    free(process->warnings.items);
-    free(process->groups.items);
-    free(process->naming_problems.items);
-    free(process);
+    return give_to(process->scratch, new_array(count, size));
 }
 
 bool process_complete(const struct process *process)
@@ -77,7 +50,8 @@ void process_note_naming_problem(struct process *process, const char *problem)
         if (known->items[i] == problem)
             return;
     if (problem)
-        *APPEND(known->items, known->count) = problem;
+        OWNED_BY(process)
+            *APPEND(known->items, known->count) = problem;
 }
 
 uint32_t *process_event_ids(const struct process *process, struct keyset *names)
@@ -233,7 +207,7 @@ const char **region_path(const struct thread *thread, const struct region *regio
 
 char *region_path_text(const struct thread *thread, const struct region *region)
 {
-    const char **names = region_path(thread, region);
+    SCOPED const char **names = region_path(thread, region);
     size_t size = 0;
     for (uint32_t i = 0; i <= region->depth; i++)
         size += 2 * strlen(names[i]) + 1;
@@ -247,6 +221,5 @@ char *region_path_text(const struct thread *thread, const struct region *region)
             *end++ = *at;
         }
     }
-    free(names);
     return path;
 }

@@ -117,15 +117,17 @@ struct process {
     uint32_t thread_count;
     struct unmatched_end *ends; /* with PERFRT_STACKS; each stack once */
     uint32_t end_count;
-    char **texts; /* owns every string above that does not last as long as the program */
-    uint32_t text_count;
+    void *scratch; /* owns its regions, and what else is needed only while it is visited */
 };
 
 /* Null for a bad record, which `problem` describes, and for one that its writer is only creating or
- * has withdrawn; then `problem` is empty. */
+ * has withdrawn; then `problem` is empty. A process owns all that it points to. */
 struct process *process_read(const char *path, struct problem *problem);
-void process_free(struct process *process);
-void thread_free_regions(struct thread *thread);
+/* Leaves what is small enough to keep of many processes. */
+void process_drop_regions(struct process *process);
+
+/* Zeroed, and owned by the process's `scratch`. */
+void *scratch_array(const struct process *process, size_t count, size_t size);
 
 bool process_complete(const struct process *process);
 const char *process_state_name(const struct process *process);
@@ -136,7 +138,7 @@ const char *process_program(const struct process *process);
 /* Keeps `problem`, unless it is null or known. */
 void process_note_naming_problem(struct process *process, const char *problem);
 
-/* A new array with the id in `names` of each of its events; adds those that are new. */
+/* The id in `names` of each of its events, in a new array; adds those that are new. */
 uint32_t *process_event_ids(const struct process *process, struct keyset *names);
 
 /* Some of its threads are in no sum. */

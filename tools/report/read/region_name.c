@@ -1,5 +1,4 @@
 /* A region's kind and name, from its text in the record. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "tools/lib/memory.h"
@@ -10,17 +9,19 @@ struct construct {
 };
 
 /* For the whole report, so that a construct has one name in every process. */
-static struct keyset taken_names;
-static struct construct *constructs; /* by location id */
-static uint32_t construct_count;
+static struct {
+    struct keyset names;
+    struct construct *constructs; /* by location id */
+    uint32_t count;
+} * named;
 
 static const struct construct *construct_at(const struct location *location)
 {
-    struct construct *construct = ELEMENT(constructs, construct_count, location->id);
+    struct construct *construct = ELEMENT(named->constructs, named->count, location->id);
     if (construct->name)
         return construct;
     SCOPED_STRING text = location_text(location, 0);
-    const unsigned namesakes = (unsigned)keyset_add(&taken_names, 0, text)->uses;
+    const unsigned namesakes = (unsigned)keyset_add(&named->names, 0, text)->uses;
     construct->name =
         namesakes == 1 ? new_string("omp %s", text) : new_string("omp %s #%u", text, namesakes);
     construct->tasks_name = new_string("%s tasks", construct->name);
@@ -29,14 +30,8 @@ static const struct construct *construct_at(const struct location *location)
 
 void region_names_forget(void)
 {
-    for (uint32_t i = 0; i < construct_count; i++) {
-        free(constructs[i].name);
-        free(constructs[i].tasks_name);
-    }
-    free(constructs);
-    constructs = NULL;
-    construct_count = 0;
-    keyset_free(&taken_names);
+    release(named);
+    named = NULL;
 }
 
 /* Version 1 has a NUL, the kind as a word and a NUL in front of all names but a marker's. */
@@ -60,7 +55,7 @@ static enum region_kind take_kind_word(struct fields *recorded)
 }
 
 /* Names are strings from here on, so a NUL within one is spelled out. */
-static const char *whole_name(struct process *process, struct fields name)
+static const char *whole_name(struct fields name)
 {
     if (name.next + strlen(name.next) == name.end)
         return name.next;
@@ -68,7 +63,7 @@ static const char *whole_name(struct process *process, struct fields name)
     FILE *out = builder_start(&text);
     for (const char *part; (part = fields_take(&name));)
         fprintf(out, "%s%s", part, name.next <= name.end ? "\\x00" : "");
-    return *APPEND(process->texts, process->text_count) = builder_finish(&text);
+    return builder_finish(&text);
 }
 
 bool region_name_decode(struct process *process, struct region *region, uint32_t key,
@@ -84,17 +79,21 @@ bool region_name_decode(struct process *process, struct region *region, uint32_t
         return false;
     }
     if (region->kind != REGION_OPENMP && region->kind != REGION_OPENMP_TASKS) {
-        region->name = whole_name(process, recorded);
+        region->name = whole_name(recorded);
         return true;
     }
     const struct location *location = location_take(&recorded);
     if (!location) {
         /* In version 1, a marker's name may look like the start of a construct's. */
         region->kind = REGION_MARKER;
-        region->name = whole_name(process, whole);
+        region->name = whole_name(whole);
         return key != RECORD_TEXT_REGION_NAME;
     }
-    const struct construct *construct = construct_at(location);
+    const struct construct *construct = NULL;
+    if (!named)
+        named = give_to(NULL, new_array(1, sizeof *named));
+    OWNED_BY(named)
+        construct = construct_at(location);
     region->name = region->kind == REGION_OPENMP ? construct->name : construct->tasks_name;
     process_note_naming_problem(process, location->problem);
     return true;

@@ -84,7 +84,4 @@ void spooled_mention(struct text_list paths)
     }
     mention(&waiting.left, "`perfrt collect` brings in what ended processes left there");
     mention(&waiting.live, "a running process moves its record as it ends");
-    keyset_free(&waiting.seen);
-    keyset_free(&waiting.left);
-    keyset_free(&waiting.live);
 }

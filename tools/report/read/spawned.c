@@ -20,8 +20,9 @@ static int64_t world_size(const struct catalog_entry *entry)
 void spawned_renumber(struct catalog *catalog, uint32_t run)
 {
     struct keyset processes = {0}, places = {0}, worlds = {0};
-    int64_t next = 0, *first_of_process = new_array(catalog->entry_count, sizeof(int64_t));
-    int64_t *first_of_world = new_array(catalog->entry_count, sizeof(int64_t));
+    int64_t next = 0;
+    SCOPED int64_t *first_of_process = new_array(catalog->entry_count, sizeof(int64_t));
+    SCOPED int64_t *first_of_world = new_array(catalog->entry_count, sizeof(int64_t));
     struct catalog_entry *const end = catalog->entries + catalog->entry_count;
 
     for (const struct catalog_entry *entry = catalog->entries; entry < end; entry++)
@@ -45,9 +46,4 @@ void spawned_renumber(struct catalog *catalog, uint32_t run)
         }
         entry->rank = (int32_t)(first_of_process[process->id] + entry->own_rank);
     }
-    keyset_free(&processes);
-    keyset_free(&places);
-    keyset_free(&worlds);
-    free(first_of_process);
-    free(first_of_world);
 }

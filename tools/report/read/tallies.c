@@ -1,7 +1,5 @@
 #include "tools/report/read/tallies.h"
 
-#include <stdlib.h>
-
 #include "tools/lib/memory.h"
 
 static struct tally *add(struct tallies *tallies, const char *name, const char *key, bool peak,
@@ -58,11 +56,4 @@ struct value tally_of(const struct tallies *tallies, const char *name, const cha
         value_limit(&value,
                     (struct value){.partial = true, .excuse.reason = "not all have recorded it"});
     return value;
-}
-
-void tallies_free(struct tallies *tallies)
-{
-    free(tallies->items);
-    keyset_free(&tallies->keys);
-    keyset_free(&tallies->texts);
 }

@@ -29,5 +29,3 @@ void tallies_merge(struct tallies *sum, const struct tallies *part, const char *
 
 /* `key` may be null. Meaningless if nothing recorded it. */
 struct value tally_of(const struct tallies *tallies, const char *name, const char *key);
-
-void tallies_free(struct tallies *tallies);

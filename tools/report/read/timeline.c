@@ -50,14 +50,6 @@ struct reader {
     void *context;
 };
 
-static void timeline_file_close(struct timeline_file *file)
-{
-    if (file->stream)
-        fclose(file->stream);
-    free(file->row);
-    *file = (struct timeline_file){0};
-}
-
 static bool read_header(struct timeline_file *file, const struct process *process, const char *path,
                         struct problem *problem)
 {
@@ -92,10 +84,11 @@ static bool timeline_file_open(struct timeline_file *file, const struct process 
     if (!file->stream)
         return problem_set(problem, "cannot read %s: %s", path, strerror(errno));
     if (!read_header(file, process, path, problem)) {
-        timeline_file_close(file);
+        fclose(file->stream);
+        *file = (struct timeline_file){0};
         return false;
     }
-    file->row = new_array(TIMELINE_MAX_ROW + 1, 1);
+    file->row = scratch_array(process, TIMELINE_MAX_ROW + 1, 1);
     return true;
 }
 
@@ -160,9 +153,9 @@ static void start_track(struct track *track, const struct process *process,
         .last_sample = start,
         .at = start,
         .cpu = NAN,
-        .events = new_array(process->event_count, sizeof *track->events),
-        .read = new_array(thread->region_count, sizeof *track->read),
-        .reported = new_array(thread->region_count, sizeof *track->reported),
+        .events = scratch_array(process, process->event_count, sizeof *track->events),
+        .read = scratch_array(process, thread->region_count, sizeof *track->read),
+        .reported = scratch_array(process, thread->region_count, sizeof *track->reported),
     };
     for (uint32_t e = 0; e < process->event_count; e++)
         track->events[e] = (struct event_state){.last = NAN, .final = NAN, .factor = 1};
@@ -359,8 +352,8 @@ void timeline_read(const struct process *process, timeline_visitor *visit, void 
         return;
     struct reader reader = {
         .process = process,
-        .tracks = new_array(process->thread_count, sizeof *reader.tracks),
-        .counts = new_array(process->event_count, sizeof *reader.counts),
+        .tracks = scratch_array(process, process->thread_count, sizeof *reader.tracks),
+        .counts = scratch_array(process, process->event_count, sizeof *reader.counts),
         .visit = visit,
         .context = context,
     };
@@ -370,7 +363,7 @@ void timeline_read(const struct process *process, timeline_visitor *visit, void 
         if (process->threads[t].region_count > most_regions)
             most_regions = process->threads[t].region_count;
     }
-    reader.progress = new_array(most_regions, sizeof *reader.progress);
+    reader.progress = scratch_array(process, most_regions, sizeof *reader.progress);
 
     struct problem problem;
     if (!timeline_file_open(&reader.file, process, &problem))
@@ -383,17 +376,11 @@ void timeline_read(const struct process *process, timeline_visitor *visit, void 
         else if (track && row->type == TIMELINE_REGION)
             take_region(&reader, track, (const void *)row);
     }
-    timeline_file_close(&reader.file);
+    if (reader.file.stream)
+        fclose(reader.file.stream);
 
-    for (uint32_t t = 0; t < process->thread_count; t++) {
+    for (uint32_t t = 0; t < process->thread_count; t++)
         close_track(&reader, &reader.tracks[t]);
-        free(reader.tracks[t].events);
-        free(reader.tracks[t].read);
-        free(reader.tracks[t].reported);
-    }
-    free(reader.tracks);
-    free(reader.counts);
-    free(reader.progress);
 }
 
 void timeline_tell(struct keyset *problems, bool exists)
@@ -405,5 +392,4 @@ void timeline_tell(struct keyset *problems, bool exists)
         complain("in some processes: %s", problems->keys[i]->text);
     if (problems->count > MOST)
         complain("%u more such problems are in the JSON report", problems->count - MOST);
-    keyset_free(problems);
 }

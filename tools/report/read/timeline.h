@@ -36,5 +36,5 @@ bool timeline_exists(const struct process *process);
 void timeline_read(const struct process *process, timeline_visitor *visit, void *context,
                    struct keyset *problems);
 
-/* Says on stderr that the run has no samples, or what they lack. Frees `problems`. */
+/* Says on stderr that the run has no samples, or what they lack. */
 void timeline_tell(struct keyset *problems, bool exists);

@@ -26,7 +26,7 @@ static void keep_extremes(struct shares *shares)
 {
     qsort(shares->items, shares->count, sizeof *shares->items, least_time_first);
     for (uint32_t i = EXTREMES; i < shares->count - EXTREMES; i++)
-        free(shares->items[i].counts.by_event);
+        release(shares->items[i].counts.by_event);
     memmove(shares->items + EXTREMES, shares->items + shares->count - EXTREMES,
             EXTREMES * sizeof *shares->items);
     shares->count = shares->settled = 2 * EXTREMES;
@@ -91,25 +91,22 @@ void breakdown_add(struct breakdown *breakdown, struct call_tree *tree,
     if (!process->thread_count)
         return;
     /* Processes without a rank come first. Beside ranks they are launchers, and are left out. */
-    if (breakdown->by == BY_RANK && process->header.rank >= 0 && !breakdown->has_ranks) {
-        breakdown_free(breakdown);
+    if (breakdown->by == BY_RANK && process->header.rank >= 0 && !breakdown->has_ranks)
         *breakdown =
             (struct breakdown){.by = BY_RANK, .keep_all = breakdown->keep_all, .has_ranks = true};
-    }
     for (uint32_t t = 0; t < process->thread_count; t++) {
         const struct thread *thread = &process->threads[t];
         const uint32_t unit = unit_of(breakdown, process, thread);
         const struct region life = {.time = thread->time, .counts = thread->counts};
         add_part(share_of(breakdown, &breakdown->whole, unit), thread, &life, events,
                  process->event_count);
-        uint32_t *paths = call_tree_paths(tree, thread);
+        SCOPED uint32_t *paths = call_tree_paths(tree, thread);
         while (breakdown->region_count < tree->count)
             (void)APPEND(breakdown->regions, breakdown->region_count);
         for (uint32_t r = 0; r < thread->region_count; r++)
             if (thread->regions[r].calls)
                 add_part(share_of(breakdown, &breakdown->regions[paths[r]], unit), thread,
                          &thread->regions[r], events, process->event_count);
-        free(paths);
     }
 }
 
@@ -132,20 +129,4 @@ void breakdown_finish(struct breakdown *breakdown)
     finish(breakdown, &breakdown->whole);
     for (uint32_t n = 0; n < breakdown->region_count; n++)
         finish(breakdown, &breakdown->regions[n]);
-}
-
-static void free_shares(struct shares *shares)
-{
-    for (uint32_t i = 0; i < shares->count; i++)
-        free(shares->items[i].counts.by_event);
-    free(shares->items);
-}
-
-void breakdown_free(struct breakdown *breakdown)
-{
-    free_shares(&breakdown->whole);
-    for (uint32_t n = 0; n < breakdown->region_count; n++)
-        free_shares(&breakdown->regions[n]);
-    free(breakdown->regions);
-    keyset_free(&breakdown->units);
 }

@@ -34,5 +34,3 @@ void breakdown_add(struct breakdown *breakdown, struct call_tree *tree,
 
 /* Completes the spreads, and orders what is kept by unit. */
 void breakdown_finish(struct breakdown *breakdown);
-
-void breakdown_free(struct breakdown *breakdown);

@@ -33,7 +33,7 @@ uint32_t *call_tree_paths(struct call_tree *tree, const struct thread *thread)
 void call_tree_add(struct call_tree *tree, const struct thread *thread, const uint32_t events[],
                    uint32_t event_count)
 {
-    uint32_t *path_of = call_tree_paths(tree, thread);
+    SCOPED uint32_t *path_of = call_tree_paths(tree, thread);
     for (uint32_t r = 0; r < thread->region_count; r++) {
         const struct region *region = &thread->regions[r];
         struct call_path *path = &tree->paths[path_of[r]];
@@ -52,7 +52,6 @@ void call_tree_add(struct call_tree *tree, const struct thread *thread, const ui
         totals_add(&path->counts, events, region->counts, event_count);
         tallies_merge(&path->tallies, &region->tallies, NULL);
     }
-    free(path_of);
 }
 
 struct ranking {
@@ -121,9 +120,6 @@ uint32_t *call_tree_arrange(const struct call_tree *tree, const bool wanted[],
         next_child[n] = *position + 1;
         *position += descendants[n] + 1;
     }
-    free(next_child);
-    free(descendants);
-    free(chosen);
     return order;
 }
 
@@ -136,16 +132,6 @@ struct total call_path_spread(const struct call_path *path, struct total times)
 double call_path_longest(const struct call_path *path)
 {
     return path->folded ? NAN : total_max(&path->time);
-}
-
-void call_tree_free(struct call_tree *tree)
-{
-    for (uint32_t n = 0; n < tree->count; n++) {
-        free(tree->paths[n].counts.by_event);
-        tallies_free(&tree->paths[n].tallies);
-    }
-    free(tree->paths);
-    keyset_free(&tree->keys);
 }
 
 /* An outer call that never finished is in no number, so it hides nothing. */
@@ -187,9 +173,6 @@ void flatten_regions(struct thread *thread, uint32_t event_count)
         counts_add(sum->counts, region->counts, event_count);
         tallies_merge(&sum->tallies, &region->tallies, NULL);
     }
-    thread_free_regions(thread);
     thread->regions = flat;
     thread->region_count = names.count;
-    free(merged_into);
-    keyset_free(&names);
 }

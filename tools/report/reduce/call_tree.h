@@ -42,8 +42,6 @@ uint32_t *call_tree_arrange(const struct call_tree *tree, const bool wanted[],
 struct total call_path_spread(const struct call_path *path, struct total times);
 double call_path_longest(const struct call_path *path);
 
-void call_tree_free(struct call_tree *tree);
-
 /* Leaves one region for each kind and name. A call within another of the same name adds only to
  * `calls`, `inner_calls` and `self_time`. */
 void flatten_regions(struct thread *thread, uint32_t event_count);

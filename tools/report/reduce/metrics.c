@@ -1,6 +1,5 @@
 #include "tools/report/reduce/metrics.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "backends/events/events.h"
@@ -208,15 +207,12 @@ static void choose_keys(struct metric_set *set)
     for (uint32_t m = 0; m < set->count && !set->items[m].key; m++) {
         SCOPED_STRING preferred = preferred_key(set, &set->items[m]);
         char *key = new_string("%s", preferred);
-        for (uint32_t number = 2; keyset_add(&taken, 0, key)->uses > 1; number++) {
-            free(key);
+        for (uint32_t number = 2; keyset_add(&taken, 0, key)->uses > 1; number++)
             key = new_string("%s (%u)", preferred, number);
-        }
         set->items[m].key = key;
         SCOPED_STRING unit = new_string(" [%s]", set->items[m].unit);
         set->items[m].label = new_string("%s%s", key, strstr(key, unit) ? "" : unit);
     }
-    keyset_free(&taken);
 }
 
 void metrics_bind_to_process(struct metric_set *set, const struct process *process)
@@ -231,12 +227,11 @@ void metrics_bind_to_process(struct metric_set *set, const struct process *proce
 
 void metrics_bind_to_names(struct metric_set *set, const struct keyset *event_names)
 {
-    struct process named = {.event_count = event_names->count};
-    named.events = new_array(named.event_count, sizeof *named.events);
+    SCOPED struct process_event *events = new_array(event_names->count, sizeof *events);
+    const struct process named = {.events = events, .event_count = event_names->count};
     for (uint32_t e = 0; e < named.event_count; e++)
         named.events[e].name = event_names->keys[e]->text;
     metrics_bind_to_process(set, &named);
-    free(named.events);
 }
 
 /* `counts` are by counter, and `inputs` has the rest. */
@@ -306,24 +301,4 @@ const char *metric_lacking_variable(const struct metric_set *set, const struct m
     if (metric->variables & 1U << VARIABLE_INVERSE_CLOCK && !set->inverse_clock.known)
         return "inverseClock";
     return NULL;
-}
-
-void metrics_free(struct metric_set *set)
-{
-    for (uint32_t m = 0; m < set->count; m++) {
-        free(set->items[m].key);
-        free(set->items[m].unit);
-        free(set->items[m].label);
-    }
-    for (uint32_t g = 0; g < set->group_count; g++) {
-        for (uint32_t c = 0; c < set->groups[g]->parsed.counter_count; c++)
-            free(set->groups[g]->event_names[c]);
-        free(set->groups[g]->name);
-        free(set->groups[g]->text);
-        free(set->groups[g]->problem);
-        free(set->groups[g]);
-    }
-    free(set->groups);
-    free(set->items);
-    keyset_free(&set->meanings);
 }

@@ -62,5 +62,3 @@ struct span metric_event_name(const struct metric *metric, uint32_t counter);
 
 /* Advances `counter` to the first one from there on that the metric reads. */
 bool metric_next_input(const struct metric *metric, uint32_t *counter);
-
-void metrics_free(struct metric_set *set);

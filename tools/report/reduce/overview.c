@@ -1,6 +1,5 @@
 #include "tools/report/reduce/overview.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/settings/settings.h"
@@ -9,9 +8,9 @@
 
 enum { KEPT_PROCESSES = 8 };
 
-static uint32_t *number_events(struct overview *overview, const struct process *process)
+static uint32_t *number_events(struct overview *overview, struct process *process)
 {
-    uint32_t *numbers = process_event_ids(process, &overview->event_names);
+    uint32_t *numbers = give_to(process, process_event_ids(process, &overview->event_names));
     for (uint32_t e = 0; e < process->event_count; e++) {
         const struct process_event *event = &process->events[e];
         struct overview_event *known = ELEMENT(overview->events, overview->event_count, numbers[e]);
@@ -55,12 +54,6 @@ static double load_of(const struct process *process)
     return process_complete(process) ? load.sum.number : INFINITY;
 }
 
-static void release(struct kept_process *kept)
-{
-    process_free(kept->process);
-    free(kept->events);
-}
-
 static void keep(struct overview *overview, struct kept_process newcomer)
 {
     newcomer.process->kept = true;
@@ -74,10 +67,9 @@ static void keep(struct overview *overview, struct kept_process newcomer)
             idlest = kept;
     if (newcomer.load <= idlest->load) {
         newcomer.process->kept = false;
-        free(newcomer.events);
         return;
     }
-    release(idlest);
+    release(idlest->process);
     memmove(idlest, idlest + 1, (size_t)(last - idlest) * sizeof *idlest);
     *last = newcomer;
 }
@@ -85,7 +77,7 @@ static void keep(struct overview *overview, struct kept_process newcomer)
 static void add_identity(struct overview *overview, const struct process *process)
 {
     if (!overview->command || process->header.start_unix_ns < overview->first_start) {
-        free(overview->command);
+        release(overview->command);
         overview->command = display_shell_words(process->command.items, process->command.count);
         overview->first_start = process->header.start_unix_ns;
     }
@@ -98,7 +90,8 @@ static void add_regions(struct overview *overview, struct process *process, cons
 {
     for (uint32_t t = 0; t < process->thread_count; t++) {
         if (overview->flat)
-            flatten_regions(&process->threads[t], process->event_count);
+            OWNED_BY(process->scratch)
+                flatten_regions(&process->threads[t], process->event_count);
         call_tree_add(&overview->regions, &process->threads[t], events, process->event_count);
     }
     if (overview->breakdown.by)
@@ -147,8 +140,7 @@ static void add_process(void *context, struct process *process)
     if (split.threads)
         *APPEND(overview->splits, overview->split_count) = split;
     add_regions(overview, process, kept.events);
-    for (uint32_t t = 0; t < process->thread_count; t++)
-        thread_free_regions(&process->threads[t]);
+    process_drop_regions(process);
     keep(overview, kept);
 }
 
@@ -252,30 +244,4 @@ char *overview_settings(const struct overview *overview)
         put_on_one_line(out, assignment);
     }
     return builder_finish(&list);
-}
-
-void overview_free(struct overview *overview)
-{
-    for (uint32_t i = 0; i < overview->kept_count; i++)
-        release(&overview->kept[i]);
-    for (uint32_t i = 0; i < overview->program_count; i++)
-        free(overview->programs[i].counts.by_event);
-    for (uint32_t i = 0; i < overview->event_count; i++)
-        free(overview->events[i].unit);
-    free(overview->kept);
-    free(overview->programs);
-    free(overview->events);
-    free(overview->all.counts.by_event);
-    free(overview->command);
-    keyset_free(&overview->hosts);
-    keyset_free(&overview->settings);
-    keyset_free(&overview->event_names);
-    keyset_free(&overview->program_names);
-    call_tree_free(&overview->regions);
-    breakdown_free(&overview->breakdown);
-    balance_free(&overview->balance);
-    free(overview->splits);
-    metrics_free(&overview->metrics);
-    tallies_free(&overview->tallies);
-    socket_results_free(&overview->sockets);
 }

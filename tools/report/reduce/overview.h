@@ -56,7 +56,6 @@ struct overview {
 /* `visit` sees each process whole; it may be null. */
 void overview_read(struct overview *overview, const struct report *report, process_visitor *visit,
                    void *context);
-void overview_free(struct overview *overview);
 
 /* A new string such as "2 processes on n01, 8 threads, longest 1.20 s". */
 char *overview_extent(const struct overview *overview);

@@ -43,7 +43,7 @@ static void add_thread(struct balance *balance, const struct thread *thread, str
 
 void balance_add(struct balance *balance, const struct process *process)
 {
-    struct team *teams = NULL;
+    SCOPED struct team *teams = NULL;
     uint32_t team_count = 0;
     for (uint32_t t = 0; t < process->thread_count; t++)
         add_thread(balance, &process->threads[t], &teams, &team_count);
@@ -56,7 +56,6 @@ void balance_add(struct balance *balance, const struct process *process)
         construct->spare += fmax(0, team->time.max - total_mean(&team->time));
         construct->is_ragged |= team->calls.min != team->calls.max;
     }
-    free(teams);
 }
 
 static int most_time_first(const void *left, const void *right)
@@ -78,12 +77,6 @@ double balance_imbalance(const struct construct_balance *construct)
     return construct->is_ragged || construct->time.unknown || construct->slowest == 0
                ? NAN
                : construct->spare / construct->slowest;
-}
-
-void balance_free(struct balance *balance)
-{
-    free(balance->constructs);
-    keyset_free(&balance->names);
 }
 
 static bool is_inside_mpi(const struct thread *thread, const struct region *region)

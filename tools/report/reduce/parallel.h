@@ -27,8 +27,6 @@ void balance_sort(struct balance *balance);
  * where the threads cannot be compared. */
 double balance_imbalance(const struct construct_balance *construct);
 
-void balance_free(struct balance *balance);
-
 /* A process's wall time, split into MPI calls and the rest. */
 struct mpi_split {
     int32_t rank, pid;

@@ -1,8 +1,6 @@
 /* Collects what a run's sockets counted, and the threads' counts that belong to each span. */
 #include "tools/report/reduce/sockets.h"
 
-#include <stdlib.h>
-
 #include "tools/lib/memory.h"
 
 static const char *machine_of(const struct process *process)
@@ -125,7 +123,7 @@ static void add_region(struct socket_scope *scope, const struct process *process
 static void add_threads(struct socket_results *results, struct socket_host *host,
                         const struct process *process)
 {
-    uint32_t *ids = process_event_ids(process, &results->names);
+    SCOPED uint32_t *ids = process_event_ids(process, &results->names);
     for (uint32_t t = 0; t < process->thread_count; t++) {
         const struct thread *thread = &process->threads[t];
         totals_add(&ELEMENT(host->scopes, host->scope_count, WHOLE_RUN)->threads, ids,
@@ -138,7 +136,6 @@ static void add_threads(struct socket_results *results, struct socket_host *host
                            process, region, ids);
         }
     }
-    free(ids);
     host->longest_process = fmax(host->longest_process, process->time);
     for (uint32_t s = 0; s < host->scope_count; s++) {
         host->scopes[s].read_by = NULL;
@@ -188,31 +185,7 @@ void socket_results_read(struct socket_results *results, const struct report *re
     read_records(&reading, report);
     /* Only now is it known on which hosts the chosen ranks ran. */
     reading.chosen_only = reading.chosen.count < results->host_count;
-    if (reading.chosen_only) {
-        socket_results_free(results);
+    if (reading.chosen_only)
         read_records(&reading, report);
-    }
-    keyset_free(&reading.chosen);
     metrics_bind_to_names(&results->metrics, &results->names);
-}
-
-void socket_results_free(struct socket_results *results)
-{
-    for (uint32_t h = 0; h < results->host_count; h++) {
-        struct socket_host *host = &results->hosts[h];
-        for (uint32_t s = 0; s < host->scope_count; s++) {
-            free(host->scopes[s].readers);
-            free(host->scopes[s].cells);
-            free(host->scopes[s].threads.by_event);
-        }
-        free(host->scopes);
-    }
-    free(results->hosts);
-    free(results->scopes);
-    free(results->events);
-    keyset_free(&results->names);
-    keyset_free(&results->machines);
-    keyset_free(&results->scope_keys);
-    keyset_free(&results->texts);
-    metrics_free(&results->metrics);
 }

@@ -67,7 +67,6 @@ struct socket_row {
 };
 
 void socket_results_read(struct socket_results *results, const struct report *report);
-void socket_results_free(struct socket_results *results);
 
 /* The position of the process's host, or EVERY. */
 int32_t socket_host_of(const struct socket_results *results, const struct process *process);

@@ -1,6 +1,5 @@
 /* Nested rows as the lines of one table, written as they come. */
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "tools/lib/display.h"
@@ -24,7 +23,7 @@ static void clear_from(struct csv *csv, uint32_t depth)
 {
     for (uint32_t c = 0; csv->fields && c < csv->columns.count; c++)
         if (csv->fields[c].depth >= depth) {
-            free(csv->fields[c].text);
+            release(csv->fields[c].text);
             csv->fields[c] = (struct field){0};
         }
 }
@@ -39,8 +38,8 @@ static void finish_line(struct sheet *sheet)
         putc_unlocked(',', sheet->out);
     }
     csv_put_cell(sheet->out, csv->by_coverage ? csv->coverages : csv->doubts, "\r\n");
-    free(csv->coverages);
-    free(csv->doubts);
+    release(csv->coverages);
+    release(csv->doubts);
     csv->coverages = csv->doubts = NULL;
     csv->is_line = csv->by_coverage = false;
     clear_from(csv, csv->depth + 1);
@@ -48,6 +47,7 @@ static void finish_line(struct sheet *sheet)
 
 static char *number_text(struct csv *csv, const struct cell *cell)
 {
+    enum { NUMBER_SIZE = 32 };
     const struct value value = cell->value;
     const double number = value_whole(value);
     if (!isfinite(number))
@@ -57,12 +57,12 @@ static char *number_text(struct csv *csv, const struct cell *cell)
     if (value.estimated || value.may_have_wrapped)
         string_append(&csv->doubts, "; ", "%s %s", cell->name,
                       value.may_have_wrapped ? "may have wrapped" : "estimated");
-    char text[32];
+    char *text = new_array(NUMBER_SIZE, 1);
     if (number == floor(number) && fabs(number) < 0x1p63)
-        snprintf(text, sizeof text, "%" PRId64, (int64_t)number);
+        snprintf(text, NUMBER_SIZE, "%" PRId64, (int64_t)number);
     else
-        snprintf(text, sizeof text, "%.15g", number);
-    return allocated(strdup(text));
+        snprintf(text, NUMBER_SIZE, "%.15g", number);
+    return text;
 }
 
 static void put(struct sheet *sheet, const struct cell *cell)
@@ -78,7 +78,7 @@ static void put(struct sheet *sheet, const struct cell *cell)
     csv->is_line |= cell->type == CELL_SCOPE;
     struct field *field = &csv->fields[column->id];
     const char *text = cell->type == CELL_FLAG ? (cell->flag ? "true" : "false") : cell->text;
-    free(field->text);
+    release(field->text);
     *field =
         (struct field){cell->type == CELL_VALUE ? number_text(csv, cell) : display_csv_cell(text),
                        csv->depth + csv->is_line};
@@ -122,7 +122,4 @@ void csv_write(const struct results *results,
     csv.fields = new_array(csv.columns.count, sizeof *csv.fields);
     csv.by_coverage = sheet.outline = false;
     write(&sheet, results);
-    clear_from(&csv, 0);
-    free(csv.fields);
-    keyset_free(&csv.columns);
 }

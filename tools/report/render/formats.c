@@ -94,7 +94,6 @@ uint32_t report_with(const struct report *report, void (*write)(const struct res
     const uint32_t processes = (uint32_t)results.overview.all.processes;
     if (processes || format == FORMAT_JSON || format == FORMAT_CSV)
         write(&results);
-    results_free(&results);
     return processes;
 }
 

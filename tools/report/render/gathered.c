@@ -1,5 +1,4 @@
 /* Gathers each table for the sheets that people read. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "tools/report/render/render.h"
@@ -30,9 +29,10 @@ static void put(struct sheet *sheet, const struct cell *cell)
     column->has_number |= !is_text && !isnan(cell->value.number);
     column->shown |= column->has_number ||
                      (is_text ? text && *text : !cell->optional && !cell->value.meaningless);
-    *APPEND(table->cells, table->cell_count) =
-        (struct gathered_cell){is_text ? VALUE_MEANINGLESS : cell->value, cell->kind,
-                               text ? new_string("%s", text) : NULL};
+    OWNED_BY(table)
+        *APPEND(table->cells, table->cell_count) =
+            (struct gathered_cell){is_text ? VALUE_MEANINGLESS : cell->value, cell->kind,
+                                   text ? new_string("%s", text) : NULL};
 }
 
 static void note(struct sheet *sheet, const char *label, char *text)
@@ -67,7 +67,6 @@ static void note_reasons(struct sheet *sheet, const struct gathered *table)
         if (excuse.remedy && sheet->format != FORMAT_SUMMARY)
             put_note(sheet, "", "Remedy: %s", excuse.remedy);
     }
-    keyset_free(&told);
 }
 
 /* Some value beside its keys, and an optional one if it has such. */
@@ -93,20 +92,7 @@ static void end(struct sheet *sheet, enum part_kind kind)
                            : 0;
     if (table->row_count || table->note_count)
         sheet->draw(sheet, table);
-
-    for (uint32_t c = 0; c < table->column_count; c++) {
-        free(table->columns[c].heading);
-        free(table->columns[c].detail);
-    }
-    for (size_t i = 0; i < table->cell_count; i++)
-        free(table->cells[i].text);
-    for (uint32_t i = 0; i < table->note_count; i++)
-        free(table->notes[i].text);
-    free(table->columns);
-    free(table->cells);
-    free(table->minor);
-    free(table->notes);
-    free(table);
+    release(table);
 }
 
 struct sheet gathering_sheet(enum format format,

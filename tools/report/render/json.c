@@ -1,5 +1,4 @@
 /* Tables as arrays of objects, written as they come. */
-#include <stdlib.h>
 
 #include "tools/report/render/render.h"
 
@@ -14,10 +13,7 @@ struct doubts {
 
 static void forget_doubts(struct sheet *sheet)
 {
-    struct doubts *doubts = sheet->state;
-    if (doubts)
-        free(doubts->items);
-    free(doubts);
+    release(sheet->state);
     sheet->state = NULL;
 }
 
@@ -64,7 +60,8 @@ static void put_number(struct sheet *sheet, const struct cell *cell)
         return;
     struct doubts *doubts = sheet->state =
         sheet->state ? sheet->state : new_array(1, sizeof *doubts);
-    *APPEND(doubts->items, doubts->count) = (struct doubt){cell->name, *value};
+    OWNED_BY(doubts)
+        *APPEND(doubts->items, doubts->count) = (struct doubt){cell->name, *value};
 }
 
 static void put(struct sheet *sheet, const struct cell *cell)

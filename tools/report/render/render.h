@@ -24,7 +24,6 @@ void page_put_text(struct json *json, const char *key, const char *text);
 void page_put_value(struct json *json, const char *key, struct value value);
 
 /* People get a table only once it is whole, as its columns and notes depend on all of its rows. */
-/* People get a table only once it is whole, as its columns and notes depend on all of its rows. */
 struct gathered_column {
     char *heading, *detail;
     uint32_t least;

@@ -1,6 +1,5 @@
 /* Chrome's trace JSON, which Perfetto opens. Records hold no begin time of a region's call, so
  * the only slices are the threads' lives, and regions are counters like the events. */
-#include <stdlib.h>
 
 #include "tools/report/read/timeline.h"
 #include "tools/report/render/formats.h"
@@ -8,6 +7,7 @@
 
 /* Each becomes a track "thread N NAME". */
 struct counters {
+    void *owner;
     struct keyset names;
     struct counter {
         double value; /* NAN while it has none */
@@ -60,8 +60,9 @@ static void set_counter(struct counters *counters, const char *name, const char 
 {
     SCOPED_STRING label = new_string("%s%s", name, unit);
     if (isfinite(counter.value))
-        *ELEMENT(counters->items, counters->count, keyset_add(&counters->names, 0, label)->id) =
-            counter;
+        OWNED_BY(counters->owner)
+            *ELEMENT(counters->items, counters->count, keyset_add(&counters->names, 0, label)->id) =
+                counter;
 }
 
 static void set_region_counter(struct counters *counters, const struct thread *thread,
@@ -106,12 +107,6 @@ static void put_counters(struct trace *trace, const struct thread *thread, doubl
         }
 }
 
-static void free_counters(struct counters *counters)
-{
-    keyset_free(&counters->names);
-    free(counters->items);
-}
-
 static void write_interval(void *context, const struct timeline_interval *interval)
 {
     struct trace *trace = context;
@@ -120,6 +115,7 @@ static void write_interval(void *context, const struct timeline_interval *interv
     struct trace_thread *track = &trace->threads[thread - process->threads];
     const double length = interval->end - interval->start;
 
+    track->rates.owner = track->states.owner = trace->threads;
     reset(&track->rates, false);
     reset(&track->states, false);
     for (uint32_t r = 0; r < interval->region_count; r++) {
@@ -149,7 +145,7 @@ static void write_interval(void *context, const struct timeline_interval *interv
 static void put_life(struct trace *trace, const struct thread *thread, int64_t tid)
 {
     const bool has_ended = !isnan(thread->time);
-    struct counters totals = {0};
+    struct counters totals = {.owner = trace->threads};
     for (uint32_t r = 0; r < thread->region_count; r++) {
         const struct region *region = &thread->regions[r];
         set_region_counter(&totals, thread, region, " [calls]", (double)region->calls);
@@ -161,7 +157,6 @@ static void put_life(struct trace *trace, const struct thread *thread, int64_t t
     put_arguments(&trace->json, &totals);
     if (has_ended)
         json_put_real(&trace->json, "dur", round(thread->time * 1e9) / 1e3);
-    free_counters(&totals);
 }
 
 static void finish_thread(struct trace *trace, const struct thread *thread,
@@ -177,8 +172,6 @@ static void finish_thread(struct trace *trace, const struct thread *thread,
     if (!thread->folded && !thread->found)
         IN_OBJECT(&trace->json, NULL)
             put_life(trace, thread, tid);
-    free_counters(&track->rates);
-    free_counters(&track->states);
 }
 
 static void write_process(void *context, struct process *process)
@@ -187,7 +180,7 @@ static void write_process(void *context, struct process *process)
     const struct record_header *header = &process->header;
     trace->pid = ++trace->last_id;
     trace->offset = (double)(header->start_unix_ns - trace->report->run->start_unix_ns) / 1e9;
-    trace->threads = new_array(process->thread_count, sizeof *trace->threads);
+    trace->threads = scratch_array(process, process->thread_count, sizeof *trace->threads);
     trace->has_samples |= timeline_exists(process);
 
     SCOPED_STRING rank = header->rank < 0 ? NULL : new_string("rank %d: ", header->rank);
@@ -197,7 +190,6 @@ static void write_process(void *context, struct process *process)
     timeline_read(process, write_interval, trace, &trace->problems);
     for (uint32_t t = 0; t < process->thread_count; t++)
         finish_thread(trace, &process->threads[t], &trace->threads[t]);
-    free(trace->threads);
 }
 
 uint32_t report_trace(const struct report *report)

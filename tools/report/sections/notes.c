@@ -132,7 +132,6 @@ static void write_metric_caveats(struct sheet *sheet, const struct overview *ove
         SCOPED_STRING why = overview_why_lacking(overview, &metrics->items[m]);
         put_note(sheet, "Unavailable", "%s: %s", keys, why);
     }
-    keyset_free(&inputs);
     for (uint32_t g = 0; g < metrics->group_count; g++)
         if (metrics->groups[g]->problem)
             put_note(sheet, "Unavailable", "in the group %s", metrics->groups[g]->problem);

@@ -1,5 +1,4 @@
 /* Where parallel time is lost: between the threads of a construct, and in MPI. */
-#include <stdlib.h>
 
 #include "tools/report/sections/sections.h"
 
@@ -113,7 +112,6 @@ static void write_ranks(struct sheet *sheet, const struct results *results)
                      "The %d with least and most MPI time of %s; --all lists every one.",
                      MOST_RANKS / 2, quantity_of(count, "rank", "ranks").text);
     }
-    free(order);
 }
 
 const struct section ranks_section = {FORMAT_TABLE | FORMAT_HTML, .write = write_ranks};

@@ -1,5 +1,4 @@
 /* Every process, thread and region, for programs. It streams, one process at a time. */
-#include <stdlib.h>
 
 #include "tools/report/read/timeline.h"
 #include "tools/report/sections/sections.h"
@@ -44,7 +43,7 @@ static void put_region(struct sheet *sheet, const struct process *process,
                        const struct metric_set *metrics, const struct thread *thread,
                        const struct region *region)
 {
-    const char **names = region_path(thread, region);
+    SCOPED const char **names = region_path(thread, region);
     SCOPED_STRING path = sheet->format == FORMAT_CSV ? region_path_text(thread, region) : NULL;
     put_scope(sheet, "region");
     put_text(sheet, region->name, .name = "name", .csv = "region");
@@ -61,7 +60,6 @@ static void put_region(struct sheet *sheet, const struct process *process,
     if (region->raw_counts && sheet->format == FORMAT_JSON)
         IN_GROUP(sheet, .name = "raw_counts")
             put_counts(sheet, process, region->raw_counts);
-    free(names);
 }
 
 static void put_thread(struct sheet *sheet, const struct process *process,
@@ -225,9 +223,11 @@ static void write_process(void *context, struct process *process)
     /* In JSON a process describes its own metrics; CSV's columns are the whole run's. */
     struct metric_set own = {0}, of_run = overview->metrics;
     struct metric_set *metrics = sheet->format == FORMAT_JSON ? &own : &of_run;
-    if (metrics == &own)
-        metrics_add(metrics, process);
-    metrics_bind_to_process(metrics, process);
+    OWNED_BY(process) {
+        if (metrics == &own)
+            metrics_add(metrics, process);
+        metrics_bind_to_process(metrics, process);
+    }
 
     IN_ROW(sheet) {
         put_process(sheet, process);
@@ -238,15 +238,14 @@ static void write_process(void *context, struct process *process)
                     put_thread(sheet, process, metrics, &process->threads[t]);
         if (sheet->format == FORMAT_JSON && timeline_exists(process)) {
             struct keyset problems = {0};
-            write_samples(sheet, &listing->results->report, process, &problems);
+            OWNED_BY(process)
+                write_samples(sheet, &listing->results->report, process, &problems);
             IN_LIST(sheet, .name = "sample_problems")
                 for (uint32_t i = 0; i < problems.count; i++)
                     put_text(sheet, problems.keys[i]->text);
-            keyset_free(&problems);
         }
     }
     metrics_bind_to_names(&of_run, &overview->event_names);
-    metrics_free(&own);
 }
 
 static void write_processes(struct sheet *sheet, const struct results *results)

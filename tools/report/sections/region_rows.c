@@ -1,5 +1,4 @@
 /* Which regions the table lists, and in what order. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "tools/lib/program.h"
@@ -43,7 +42,7 @@ bool region_view_is_possible(const struct results *results)
         return false;
     }
     uint32_t matching = 0;
-    free(wanted_paths(&overview->regions, view->region, &matching));
+    wanted_paths(&overview->regions, view->region, &matching);
     if (view->region && !matching)
         complain("no region is named '%s'; * stands for any text, and --flat lists the names",
                  view->region);
@@ -61,7 +60,6 @@ static void weigh_by_name(const struct call_tree *tree, double weights[])
     uint32_t *order = sorted_positions(tree->count, compare_names, tree->paths);
     for (uint32_t i = 0; i < tree->count; i++)
         weights[order[i]] = -(double)i;
-    free(order);
 }
 
 /* Null keeps the order of first entry. */
@@ -105,8 +103,6 @@ struct region_rows region_rows_choose(const struct results *results, uint32_t us
     bool *wanted = wanted_paths(tree, view->region, &matching);
     double *weights = weights_of(view, &results->overview);
     rows.paths = call_tree_arrange(tree, wanted, weights, most, &rows.count);
-    free(weights);
-    free(wanted);
     rows.labels = new_array(rows.count, sizeof *rows.labels);
     for (uint32_t i = 0; i < rows.count; i++)
         rows.labels[i] = label_of(&tree->paths[rows.paths[i]]);

@@ -1,5 +1,4 @@
 /* The call tree: times with their spread over threads, then single calls, counts and metrics. */
-#include <stdlib.h>
 
 #include "tools/report/sections/sections.h"
 
@@ -111,11 +110,6 @@ static void write_regions(struct sheet *sheet, const struct results *results)
     struct region_rows rows =
         region_rows_choose(results, by_unit ? MOST_BROKEN_DOWN : MOST_REGIONS);
     (by_unit ? write_breakdown : write_tree)(sheet, results, &rows);
-    for (uint32_t i = 0; i < rows.count; i++)
-        free(rows.labels[i]);
-    free(rows.labels);
-    free(rows.paths);
-    free(rows.omission);
 }
 
 const struct section regions_section = {FORMAT_TABLE, .write = write_regions};

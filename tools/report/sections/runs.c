@@ -1,5 +1,4 @@
 /* --list: a row for each run, the latest last. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "tools/report/sections/sections.h"
@@ -35,13 +34,13 @@ uint32_t write_runs(struct sheet *sheet, struct catalog *catalog)
         for (uint32_t i = 0; i < catalog->run_count; i++) {
             const struct report report = {.catalog = catalog, .run = &catalog->runs[order[i]]};
             struct overview overview;
-            overview_read(&overview, &report, NULL, NULL);
+            SCOPED void *owner = new_owner();
+            OWNED_BY(owner)
+                overview_read(&overview, &report, NULL, NULL);
             if (overview.all.processes)
                 IN_ROW(sheet)
                     put_run(sheet, report.run, &overview);
             processes += (uint32_t)overview.all.processes;
-            overview_free(&overview);
         }
-    free(order);
     return processes;
 }

@@ -66,7 +66,7 @@ struct sheet {
     void (*begin)(struct sheet *sheet, const struct part *part);
     void (*put)(struct sheet *sheet, const struct cell *cell);
     void (*end)(struct sheet *sheet, enum part_kind kind);
-    void (*note)(struct sheet *sheet, const char *label, char *text); /* frees it; may be null */
+    void (*note)(struct sheet *sheet, const char *label, char *text); /* may be null */
     void (*draw)(const struct sheet *sheet, const struct gathered *table);
     struct json *json;
     void *state;

@@ -1,5 +1,4 @@
 /* The lines that only the summary after `perfrt run` has. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "tools/lib/display.h"
@@ -106,9 +105,7 @@ static void write_top_regions(struct sheet *sheet, const struct results *results
             put_note(sheet, i ? "" : "Top regions", "%s%*s  %7s  %s", names[i],
                      (int)(width - display_width(names[i])), "",
                      quantity_time(weight_of(path)).text, basis);
-            free(names[i]);
         }
-    free(order);
 }
 
 const struct section top_regions_section = {FORMAT_SUMMARY, .write = write_top_regions};

@@ -1,5 +1,4 @@
 /* A run's programs, and where each thread ran, why, and what it counted. */
-#include <stdlib.h>
 
 #include "tools/report/sections/sections.h"
 
@@ -39,7 +38,6 @@ static void write_programs(struct sheet *sheet, const struct results *results)
             put_note(sheet, NULL, "The %u longest of %u programs; --all lists every one.", shown,
                      count);
     }
-    free(order);
 }
 
 const struct section programs_section = {FORMAT_TABLE, .write = write_programs};
@@ -102,7 +100,7 @@ static void put_totals(struct sheet *sheet, const struct overview *overview,
     put_time(sheet, thread->time, .heading = "Wall time");
     put_event_totals(sheet, overview, &counts, "");
     put_metric_totals(sheet, overview, &counts, thread->time);
-    free(counts.by_event);
+    release(counts.by_event);
 }
 
 static void write_threads(struct sheet *sheet, const struct results *results)

@@ -138,7 +138,6 @@ static char *open_regions(const struct thread *thread)
         SCOPED_STRING path = region_path_text(thread, &thread->regions[r]);
         string_append(&list, ", ", "%s", path);
     }
-    free(is_outer);
     return list;
 }
 
@@ -228,7 +227,4 @@ void top_frame_print(FILE *out, const struct top_reading *reading, uint32_t widt
     struct sheet sheet = text_sheet(FORMAT_TABLE, out, width);
     write_threads(&sheet, &frame, rows - for_regions);
     write_regions(&sheet, &frame, rows - frame.thread_count);
-    free(frame.threads);
-    free(frame.regions);
-    keyset_free(&frame.paths);
 }

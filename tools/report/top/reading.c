@@ -57,7 +57,7 @@ static void read_record(const struct live_record *record, void *context)
     struct process *process = process_read(record->path, &problem);
     look->now.unreadable += *problem.text != 0;
     if (!process || process->state != PROCESS_RUNNING) {
-        process_free(process);
+        release(process);
         return;
     }
     struct top_process *shown = APPEND(look->now.processes, look->now.count);
@@ -79,20 +79,10 @@ static int compare_processes(const void *left, const void *right)
 
 struct top_reading top_read(const char *directory, const struct top_reading *previous)
 {
-    struct look look = {.previous = previous};
-    live_records_each(directory, read_record, &look);
+    struct look look = {.now.owner = new_owner(), .previous = previous};
+    OWNED_BY(look.now.owner)
+        live_records_each(directory, read_record, &look);
     if (look.now.count)
         qsort(look.now.processes, look.now.count, sizeof *look.now.processes, compare_processes);
     return look.now;
-}
-
-void top_reading_free(struct top_reading *reading)
-{
-    for (uint32_t i = 0; i < reading->count; i++) {
-        free(reading->processes[i].path);
-        free(reading->processes[i].threads);
-        process_free(reading->processes[i].process);
-    }
-    free(reading->processes);
-    *reading = (struct top_reading){0};
 }

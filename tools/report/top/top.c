@@ -19,8 +19,10 @@ static uint32_t frames_wanted; /* 0 for no end */
 static bool draw(const struct top_reading *reading)
 {
     const struct screen_size size = top_screen_size();
+    SCOPED void *owner = new_owner();
     struct builder builder;
-    top_frame_print(builder_start(&builder), reading, size.width, size.height);
+    OWNED_BY(owner)
+        top_frame_print(builder_start(&builder), reading, size.width, size.height);
     SCOPED_STRING frame = builder_finish(&builder);
     return top_screen_show(frame);
 }
@@ -46,7 +48,7 @@ static int watch(const char *directory, struct top_reading *now)
     top_screen_open();
     while (now->count && !error && (!frames_wanted || frames < frames_wanted) &&
            pause_for(wait_ns, frames ? now : NULL)) {
-        top_reading_free(&before);
+        release(before.owner);
         before = *now;
         *now = top_read(directory, &before);
         if (now->count && !draw(now))
@@ -58,7 +60,6 @@ static int watch(const char *directory, struct top_reading *now)
     /* The last frame of a counted series would vanish with the terminal's other screen. */
     if (now->count && frames && frames == frames_wanted && top_screen_size().height != UINT32_MAX)
         top_frame_print(stdout, now, top_screen_size().width, UINT32_MAX);
-    top_reading_free(&before);
     if (error)
         complain("cannot write to standard output: %s", strerror(error));
     else if (!now->count)
@@ -81,7 +82,6 @@ static int run(char **operands)
         complain("nothing runs on this host with its results in %s; start a job with `perfrt run`, "
                  "name its result directory, or go to a host that it runs on",
                  where);
-    top_reading_free(&reading);
     return status;
 }
 

@@ -23,6 +23,7 @@ struct top_process {
 };
 
 struct top_reading {
+    void *owner;                   /* of all that follows */
     struct top_process *processes; /* by rank, then by start */
     uint32_t count;
     uint32_t unreadable;
@@ -32,8 +33,6 @@ struct top_reading top_read(const char *directory, const struct top_reading *pre
 
 /* The thread's position in `process->earlier`, or -1. */
 int64_t top_earlier_thread(const struct top_process *process, const struct thread *thread);
-
-void top_reading_free(struct top_reading *reading);
 
 /* Tables that do not fit into `height` lines keep their busiest rows. */
 void top_frame_print(FILE *out, const struct top_reading *reading, uint32_t width, uint32_t height);

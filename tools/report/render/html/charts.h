@@ -31,7 +31,7 @@ struct html_timeline *html_timeline_start(const struct overview *overview);
 void html_timeline_add(struct html_timeline *timeline, const struct process *process,
                        const uint32_t events[]);
 
-/* Writes the page's data, and frees the timeline. */
+/* Writes the page's data. */
 void html_timeline_finish(struct html_timeline *timeline, struct json *json);
 
 /* The files of page/ as one document, which page/embed cuts in two where the data goes. */

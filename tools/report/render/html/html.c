@@ -1,5 +1,4 @@
 /* HTML: a fixed page, and the run as data from which its scripts draw. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/version.h"
@@ -154,7 +153,6 @@ static void put_regions(struct json *json, const struct results *results)
         for (uint32_t i = 0; i < count; i++)
             IN_OBJECT(json, NULL)
                 put_path(json, &results->overview, &tree->paths[order[i]]);
-    free(order);
 }
 
 static void write_page(const struct results *results)

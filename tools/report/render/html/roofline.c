@@ -84,5 +84,4 @@ void html_roofline(struct json *json, const struct results *results)
                 for (row.scope = WHOLE_RUN; row.scope < sockets->scope_count; row.scope++)
                     IN_OBJECT(json, NULL)
                         put_point(json, row, m, (uint32_t)bandwidth);
-    ceilings_free(found);
 }

@@ -1,6 +1,5 @@
 /* A row for each thread, streamed in a second pass over the records: the first has told how many
  * columns fit, and which regions deserve one. */
-#include <stdlib.h>
 
 #include "tools/report/render/html/charts.h"
 #include "tools/report/render/render.h"
@@ -57,7 +56,6 @@ static uint32_t *choose_regions(struct thread_writer *writer)
         const uint32_t parent = path->parent == NO_PARENT ? NO_PARENT : column_of[path->parent];
         column_of[order[i]] = path_number(&writer->paths, parent, path->kind, path->name);
     }
-    free(column_of);
     return order;
 }
 
@@ -65,7 +63,7 @@ static void put_region_times(struct thread_writer *writer, const struct thread *
 {
     const uint32_t columns = writer->region_columns;
     struct total times[MOST_REGION_COLUMNS] = {0};
-    uint32_t *column_of = new_array(thread->region_count, sizeof *column_of);
+    SCOPED uint32_t *column_of = new_array(thread->region_count, sizeof *column_of);
     for (uint32_t r = 0; columns && r < thread->region_count; r++) {
         const struct region *region = &thread->regions[r];
         const bool nested = region->parent != NO_PARENT;
@@ -78,7 +76,6 @@ static void put_region_times(struct thread_writer *writer, const struct thread *
         if (column_of[r] < columns && region->open)
             total_add(&times[column_of[r]], NAN);
     }
-    free(column_of);
     for (uint32_t c = 0; c < columns; c++)
         page_put_value(writer->json, NULL, total_value(&times[c]));
 }
@@ -107,7 +104,7 @@ static void put_thread(struct thread_writer *writer, const struct process *proce
     totals_add(&counts, events, thread->counts, process->event_count);
     html_put_counts(writer->json, writer->overview, &counts, thread->folded ? NAN : thread->time,
                     writer->count_columns);
-    free(counts.by_event);
+    release(counts.by_event);
     put_region_times(writer, thread);
 }
 
@@ -134,12 +131,11 @@ static void put_process(struct thread_writer *writer, const struct process *proc
 static void take_process(void *context, struct process *process)
 {
     struct thread_writer *writer = context;
-    uint32_t *events = process_event_ids(process, &writer->events);
+    SCOPED uint32_t *events = process_event_ids(process, &writer->events);
     if (writer->read++ % writer->stride == 0)
         IN_ARRAY(writer->json, NULL)
             put_process(writer, process, events);
     html_timeline_add(writer->timeline, process, events);
-    free(events);
 }
 
 void html_threads(struct json *json, const struct results *results)
@@ -169,8 +165,4 @@ void html_threads(struct json *json, const struct results *results)
                 page_put_text(json, NULL, writer.texts.keys[i]->text);
     }
     html_timeline_finish(writer.timeline, json);
-    free(regions);
-    keyset_free(&writer.events);
-    keyset_free(&writer.paths);
-    keyset_free(&writer.texts);
 }

@@ -1,5 +1,4 @@
 /* The samples of a run, summed into a fixed number of lanes and bins. */
-#include <stdlib.h>
 
 #include "tools/report/read/timeline.h"
 #include "tools/report/render/html/charts.h"
@@ -121,7 +120,7 @@ static void add_lanes(struct html_timeline *timeline, const struct process *proc
                              : new_string("%s %d", process_program(process), process->header.pid);
     if (timeline->processes_a_lane && timeline->processes++ % timeline->processes_a_lane) {
         struct lane *lane = &timeline->lanes[timeline->first_lane];
-        free(lane->last);
+        release(lane->last);
         lane->last = new_string("%s", name);
         return;
     }
@@ -179,12 +178,9 @@ void html_timeline_finish(struct html_timeline *timeline, struct json *json)
 {
     json->digits = HTML_COARSE_DIGITS;
     IN_DATA(json, "lanes", AS_LINES)
-        for (uint32_t l = 0; l < timeline->lane_count; l++) {
+        for (uint32_t l = 0; l < timeline->lane_count; l++)
             IN_OBJECT(json, NULL)
                 put_lane(json, timeline, &timeline->lanes[l]);
-            free(timeline->lanes[l].first);
-            free(timeline->lanes[l].last);
-        }
     json->digits = HTML_FINE_DIGITS;
     IN_DATA(json, "timeline", AS_OBJECT) {
         json_put_real(json, "binSeconds", timeline->bin_seconds);
@@ -196,7 +192,4 @@ void html_timeline_finish(struct html_timeline *timeline, struct json *json)
             for (uint32_t i = 0; i < timeline->problems.count && i < MOST_PROBLEMS; i++)
                 page_put_text(json, NULL, timeline->problems.keys[i]->text);
     }
-    keyset_free(&timeline->problems);
-    free(timeline->lanes);
-    free(timeline);
 }

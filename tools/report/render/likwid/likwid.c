@@ -286,7 +286,6 @@ uint32_t report_likwid(const struct report *report, const struct likwid_layout *
                  "leave out -m");
     likwid_run_explain(&run);
     const uint32_t processes = run.processes;
-    likwid_run_free(&run);
     return processes;
 }
 
@@ -298,5 +297,4 @@ void report_likwid_given(FILE *out, const struct likwid_layout *layout,
     print_machine(out, &run);
     for (uint32_t g = 0; g < run.group_count; g++)
         print_section(&(struct section){out, &run, NULL, &run.whole, g});
-    likwid_run_free(&run);
 }

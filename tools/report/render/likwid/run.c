@@ -9,7 +9,7 @@
 static void note(struct likwid_run *run, char *text)
 {
     keyset_add(&run->notes, 0, text);
-    free(text);
+    release(text);
 }
 
 static bool is_wanted(const struct cpu_list *wanted, const struct thread *thread)
@@ -56,7 +56,7 @@ int32_t likwid_column_of(struct likwid_run *run, const struct process *process,
 struct likwid_sum *likwid_row_add(struct likwid_run *run, struct likwid_row *row, uint32_t column,
                                   const struct process *process, const struct value counts[])
 {
-    uint32_t *events = process_event_ids(process, &run->events);
+    SCOPED uint32_t *events = process_event_ids(process, &run->events);
     for (uint32_t e = 0; e < process->event_count; e++)
         if (counts[e].estimated)
             note(run, new_string("%s is an estimate, as it took turns with other events; count "
@@ -64,7 +64,6 @@ struct likwid_sum *likwid_row_add(struct likwid_run *run, struct likwid_row *row
                                  process->events[e].name));
     totals_add(&ELEMENT(row->sums, row->count, column)->counts, events, counts,
                process->event_count);
-    free(events);
     return &row->sums[column];
 }
 
@@ -72,7 +71,7 @@ struct likwid_sum *likwid_row_add(struct likwid_run *run, struct likwid_row *row
 static void add_regions(struct likwid_run *run, const struct process *process,
                         const struct thread *thread, uint32_t column)
 {
-    double *times = new_array(run->region_count + thread->region_count, sizeof *times);
+    SCOPED double *times = new_array(run->region_count + thread->region_count, sizeof *times);
     for (uint32_t r = 0; r < thread->region_count; r++) {
         const struct region *region = &thread->regions[r];
         if (region->kind != REGION_MARKER)
@@ -94,7 +93,6 @@ static void add_regions(struct likwid_run *run, const struct process *process,
         /* Threads of one CPU take turns; those of several are taken to run side by side. */
         sum->time = thread->cpu_count == 1 ? sum->time + region->time : fmax(sum->time, times[id]);
     }
-    free(times);
 }
 
 static void add_groups(struct likwid_run *run, const struct process *process)
@@ -218,28 +216,4 @@ void likwid_run_explain(const struct likwid_run *run)
 {
     for (uint32_t i = 0; i < run->notes.count; i++)
         complain("%s", run->notes.keys[i]->text);
-}
-
-void likwid_row_free(struct likwid_row *row)
-{
-    for (uint32_t c = 0; c < row->count; c++)
-        free(row->sums[c].counts.by_event);
-    free(row->sums);
-}
-
-void likwid_run_free(struct likwid_run *run)
-{
-    for (uint32_t r = 0; r < run->region_count; r++)
-        likwid_row_free(&run->regions[r]);
-    for (uint32_t g = 0; g < run->group_count; g++)
-        metrics_free(&run->groups[g]);
-    likwid_row_free(&run->whole);
-    likwid_sockets_free(&run->sockets);
-    free(run->regions);
-    free(run->groups);
-    keyset_free(&run->columns);
-    keyset_free(&run->events);
-    keyset_free(&run->region_names);
-    keyset_free(&run->group_names);
-    keyset_free(&run->notes);
 }

@@ -1,6 +1,5 @@
 /* LIKWID's frames and its CSV. */
 #include <stdarg.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "tools/lib/display.h"
@@ -27,13 +26,6 @@ void likwid_sheet_text(struct likwid_sheet *sheet, const char *format, ...)
 void likwid_sheet_number(struct likwid_sheet *sheet, double value)
 {
     *APPEND(sheet->cells, sheet->count) = (struct likwid_cell){likwid_number(value), true};
-}
-
-static void free_cells(struct likwid_sheet *sheet)
-{
-    for (uint32_t i = 0; i < sheet->count; i++)
-        free(sheet->cells[i].text);
-    free(sheet->cells);
 }
 
 static void print_rule(FILE *out, const uint32_t widths[], uint32_t columns)
@@ -66,8 +58,6 @@ void likwid_sheet_frame(struct likwid_sheet *sheet, FILE *out)
     }
     print_rule(out, widths, columns);
     fputc('\n', out);
-    free(widths);
-    free_cells(sheet);
 }
 
 void likwid_csv_field(FILE *out, const char *escaped)
@@ -96,5 +86,4 @@ void likwid_sheet_csv(struct likwid_sheet *sheet, FILE *out, uint32_t width)
             fputc(',', out);
         fputc(last ? '\n' : ',', out);
     }
-    free_cells(sheet);
 }

@@ -1,5 +1,4 @@
 /* Socket-wide values in LIKWID's columns. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "backends/events/spelling.h"
@@ -11,12 +10,6 @@ void likwid_sockets_read(struct likwid_sockets *sockets, const struct report *re
     socket_results_read(&sockets->results, report);
     if (sockets->results.event_count)
         socket_list_read(&sockets->here);
-}
-
-void likwid_sockets_free(struct likwid_sockets *sockets)
-{
-    socket_results_free(&sockets->results);
-    free(sockets->columns);
 }
 
 static bool is_held(const struct likwid_sockets *sockets, int32_t host, int32_t socket)

@@ -19,7 +19,6 @@ struct likwid_sockets {
 };
 
 void likwid_sockets_read(struct likwid_sockets *sockets, const struct report *report);
-void likwid_sockets_free(struct likwid_sockets *sockets);
 
 /* For each column in turn. `host` may be EVERY. */
 void likwid_sockets_add_column(struct likwid_sockets *sockets, int32_t host,
@@ -66,7 +65,6 @@ struct likwid_run {
 void likwid_run_read(struct likwid_run *run, const struct report *report);
 /* Makes only the columns and groups of run->given. */
 void likwid_run_outline(struct likwid_run *run);
-void likwid_run_free(struct likwid_run *run);
 
 /* The column of a thread, or -1 if it has none. */
 int32_t likwid_column_of(struct likwid_run *run, const struct process *process,
@@ -75,7 +73,6 @@ int32_t likwid_column_of(struct likwid_run *run, const struct process *process,
 /* Adds counts of the process's events to a column's sum, and returns that. */
 struct likwid_sum *likwid_row_add(struct likwid_run *run, struct likwid_row *row, uint32_t column,
                                   const struct process *process, const struct value counts[]);
-void likwid_row_free(struct likwid_row *row);
 
 /* Null if no thread of the column took part. */
 const struct likwid_sum *likwid_sum_at(const struct likwid_row *row, uint32_t column);
@@ -104,7 +101,7 @@ struct likwid_sheet {
 PRINTF(2, 3) void likwid_sheet_text(struct likwid_sheet *sheet, const char *format, ...);
 void likwid_sheet_number(struct likwid_sheet *sheet, double value);
 
-/* These print the sheet and free it. CSV rows are padded to `width` fields. */
+/* CSV rows are padded to `width` fields. */
 void likwid_sheet_frame(struct likwid_sheet *sheet, FILE *out);
 void likwid_sheet_csv(struct likwid_sheet *sheet, FILE *out, uint32_t width);
 

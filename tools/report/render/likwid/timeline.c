@@ -1,9 +1,8 @@
 /* The timeline of likwid-perfctr -t: a row for each interval and group. */
-#include <stdlib.h>
 
+#include "tools/report/read/timeline.h"
 #include "tools/lib/display.h"
 #include "tools/lib/memory.h"
-#include "tools/report/read/timeline.h"
 #include "tools/report/render/likwid/tables.h"
 
 struct period {
@@ -100,14 +99,10 @@ uint32_t report_likwid_timeline(const struct report *report, const struct likwid
         keyset_add(&periods.run.notes, 0,
                    "socket-wide events have no timeline; leave out -t, or use `perfrt monitor`");
     print_headings(report->out, &periods.run, layout->csv ? ',' : '|');
-    for (uint32_t p = 0; p < periods.count; p++) {
+    for (uint32_t p = 0; p < periods.count; p++)
         if (periods.items[p].row.count)
             print_period(report->out, &periods.run, &periods.items[p]);
-        likwid_row_free(&periods.items[p].row);
-    }
     fflush(report->out);
     likwid_run_explain(&periods.run);
-    free(periods.items);
-    likwid_run_free(&periods.run);
     return processes;
 }
