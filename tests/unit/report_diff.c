@@ -26,7 +26,7 @@ static void expect_matches(const char *old, const char *new, const char *expecte
     uint32_t *matches = diff_match(&trees[OLD], &trees[NEW]);
     char actual[16] = "";
     for (uint32_t n = 0; n < trees[OLD].count; n++)
-        actual[n] = matches[n] == NO_MATCH ? '-' : (char)('0' + matches[n]);
+        actual[n] = matches[n] == NO_PATH ? '-' : (char)('0' + matches[n]);
     cr_expect_str_eq(actual, expected, "%s: %s, not %s", old, actual, expected);
     release(matches);
 }

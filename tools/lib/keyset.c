@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/text/text.h"
-#include "tools/lib/memory.h"
 
 /* Where the key is in the table, or would be put. */
 static struct key **slot_of(const struct keyset *set, uint64_t scope, const char *text)
@@ -30,16 +29,16 @@ const struct key *keyset_find(const struct keyset *set, uint64_t scope, const ch
     return set->count ? *slot_of(set, scope, text) : NULL;
 }
 
-const struct key *keyset_add(struct keyset *set, uint64_t scope, const char *text)
+struct key *keyset_add(struct keyset *set, uint64_t scope, const char *text)
 {
-    const struct key *found = keyset_find(set, scope, text);
+    struct key *found = set->count ? *slot_of(set, scope, text) : NULL;
     if (found) {
-        set->keys[found->id]->uses++;
+        found->uses++;
         return found;
     }
     const size_t size = strlen(text) + 1;
     struct key *key = new_array(1, sizeof *key + size);
-    *key = (struct key){scope, memcpy(key + 1, text, size), set->count, 1};
+    *key = (struct key){scope, memcpy(key + 1, text, size), set->count, .uses = 1};
     *APPEND(set->keys, set->count) = key;
     if (2 * set->count >= set->slot_count)
         grow_table(set);

@@ -5,11 +5,14 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "tools/lib/memory.h"
+
 struct key {
     uint64_t scope;
     const char *text;
     uint32_t id;
     uint64_t uses;
+    int64_t value; /* for the caller; 0 at first */
 };
 
 struct keyset {
@@ -20,7 +23,14 @@ struct keyset {
 };
 
 /* Keeps a copy of `text`. `uses` is 1 in a key that is new. */
-const struct key *keyset_add(struct keyset *set, uint64_t scope, const char *text);
+struct key *keyset_add(struct keyset *set, uint64_t scope, const char *text);
+
+/* Adds a formatted text, in scope 0. */
+#define keyset_add_text(set, ...)                                                                  \
+    ({                                                                                             \
+        SCOPED_STRING added_text = new_string(__VA_ARGS__);                                        \
+        keyset_add(set, 0, added_text);                                                            \
+    })
 
 /* Null if it was never added. */
 const struct key *keyset_find(const struct keyset *set, uint64_t scope, const char *text);

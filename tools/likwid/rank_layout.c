@@ -31,12 +31,11 @@ static void add_ranks(struct rank_layout *layout, struct domain domain, uint32_t
 {
     for (uint32_t r = 0; r < ranks; r++) {
         const uint32_t first = (uint32_t)((uint64_t)r * distance % size);
-        char *earlier = (char *)layout->expression;
+        SCOPED_STRING earlier = (char *)layout->expression;
 
         layout->expression =
             new_string("%s%s%s:%u-%u", earlier ? earlier : "", earlier ? "_" : "",
                        domain_name(domain).text, first, first + layout->threads - 1);
-        release(earlier);
     }
 }
 

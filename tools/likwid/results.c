@@ -107,9 +107,8 @@ static bool print_results(const struct job *job, struct likwid_layout *layout, F
     catalog_add(&catalog, job->directory);
     const struct report report = {
         .out = out, .catalog = &catalog, .run = catalog_choose(&catalog, NULL)};
-    const bool printed = report.run && (layout->interval > 0 ? report_likwid_timeline
-                                                             : report_likwid)(&report, layout);
-    return printed;
+    return report.run &&
+           (layout->interval > 0 ? report_likwid_timeline : report_likwid)(&report, layout);
 }
 
 FILE *results_open(struct likwid_layout *layout, const char *output)

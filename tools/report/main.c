@@ -14,7 +14,7 @@ extern const struct command diff_command, top_command;
 static uint32_t (*const writers[])(const struct report *report) = {
     report_table, report_json, report_csv, report_html, report_samples, report_trace};
 
-static struct options {
+static struct {
     uint32_t format;
     uint32_t (*write)(const struct report *report);
     const char *output, *run;
@@ -60,36 +60,35 @@ static void check_options(void)
                   "out, or --format and --summary");
 }
 
-static bool write_report(struct catalog *catalog, const struct options *options)
+static bool write_report(struct catalog *catalog)
 {
-    const struct catalog_run *run =
-        options->list && catalog->run_count
-            ? catalog->runs
-            : run_choose(catalog, options->paths, options->run, "--run");
+    const struct catalog_run *run = given.list && catalog->run_count
+                                        ? catalog->runs
+                                        : run_choose(catalog, given.paths, given.run, "--run");
     if (!run)
         return false;
-    FILE *out = options->output ? fopen(options->output, "we") : stdout;
+    FILE *out = given.output ? fopen(given.output, "we") : stdout;
     if (!out) {
-        complain("cannot write %s: %s; choose another --output", options->output, strerror(errno));
+        complain("cannot write %s: %s; choose another --output", given.output, strerror(errno));
         return false;
     }
-    terminal_start(out, options->write != report_table && !options->summary);
+    terminal_start(out, given.write != report_table && !given.summary);
     const struct report report = {.out = out,
                                   .catalog = catalog,
                                   .run = run,
-                                  .paths = options->paths,
+                                  .paths = given.paths,
                                   .width = terminal_width(out),
-                                  .all = options->all,
-                                  .ceilings = options->ceilings,
-                                  .view = options->view};
-    const uint32_t processes = options->list ? run_list(catalog, out) : options->write(&report);
+                                  .all = given.all,
+                                  .ceilings = given.ceilings,
+                                  .view = given.view};
+    const uint32_t processes = given.list ? run_list(catalog, out) : given.write(&report);
     const bool failed = ferror(out);
     if (fclose(out) != 0 || failed) {
         complain("cannot write %s: %s; the report is incomplete",
-                 options->output ? options->output : "to standard output", strerror(errno));
+                 given.output ? given.output : "to standard output", strerror(errno));
         return false;
     }
-    if (!processes && choice_narrows(&options->choice))
+    if (!processes && choice_narrows(&given.choice))
         complain("run %s has no such process; --by rank and --by host show what it has", run->name);
     else if (!processes)
         complain("run %s has no readable record; repeat it, or choose another with --run",
@@ -111,7 +110,7 @@ static int run(char **paths)
     terminal_start(stderr, false);
     for (uint32_t i = 0; i < given.paths.count; i++)
         catalog_add(&catalog, given.paths.items[i]);
-    const bool whole = write_report(&catalog, &given) && !catalog.failed;
+    const bool whole = write_report(&catalog) && !catalog.failed;
     spooled_mention(given.paths);
     return whole ? EXIT_SUCCESS : EXIT_FAILURE;
 }

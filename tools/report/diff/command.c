@@ -8,8 +8,7 @@
 #include "tools/report/diff/diff.h"
 #include "tools/report/read/locations.h"
 
-static struct options {
-    char **places;
+static struct {
     const char *runs[SIDES];
     struct diff_question question;
     struct choice choice;
@@ -64,56 +63,43 @@ static bool flatten_if_needed(struct diff *diff, struct catalog catalogs[], bool
     return !catalogs[OLD].failed && !catalogs[NEW].failed;
 }
 
-static bool read_side(struct diff *diff, int side, struct catalog *catalog,
-                      const struct options *options)
+static bool read_side(struct diff *diff, int side, struct catalog *catalog, const char *place)
 {
-    const char *place = options->places[side];
-    *catalog = (struct catalog){.admit = choice_admit, .admit_context = &options->choice};
+    *catalog = (struct catalog){.admit = choice_admit, .admit_context = &given.choice};
     const struct catalog_run *run =
-        find_run(catalog, place, options->runs[side], side == OLD ? "--old-run" : "--new-run");
+        find_run(catalog, place, given.runs[side], side == OLD ? "--old-run" : "--new-run");
     if (!run)
         return false;
     read_figures(diff, side,
-                 (struct report){.catalog = catalog, .run = run, .view.flat = options->flat});
+                 (struct report){.catalog = catalog, .run = run, .view.flat = given.flat});
     if (catalog->failed || !diff->sides[side].overview.all.processes)
         complain("%s cannot be compared, as not all of it can be read; repeat the run", place);
     return !catalog->failed && diff->sides[side].overview.all.processes;
 }
 
-static enum diff_verdict compare(const struct options *options)
-{
-    struct catalog catalogs[SIDES] = {0};
-    struct diff diff = {.question = options->question};
-    enum diff_verdict verdict = VERDICT_TROUBLE;
-    terminal_start(stdout, false);
-    if (read_side(&diff, OLD, &catalogs[OLD], options) &&
-        read_side(&diff, NEW, &catalogs[NEW], options) &&
-        flatten_if_needed(&diff, catalogs, options->flat) && diff_compare(&diff)) {
-        const struct catalog_run *old = diff.sides[OLD].report.run,
-                                 *new = diff.sides[NEW].report.run;
-        if (strcmp(old->id, new->id) == 0 && old->start_unix_ns == new->start_unix_ns)
-            complain("OLD and NEW are the same run; --old-run chooses another");
-        if (options->format == JSON_FORMAT)
-            diff_print_json(&diff, stdout);
-        else
-            diff_print_table(&diff, stdout, options->all);
-        verdict = diff.verdict;
-        if (fflush(stdout) != 0 || ferror(stdout)) {
-            complain("cannot write to standard output: %s", strerror(errno));
-            verdict = VERDICT_TROUBLE;
-        }
-        if (diff.verdict == VERDICT_TROUBLE)
-            complain("%s", diff.explanation);
-    }
-    return verdict;
-}
-
 static int run(char **places)
 {
+    struct catalog catalogs[SIDES];
+    struct diff diff = {.question = given.question};
     if (strings_count(places) != SIDES)
         bad_usage("diff compares two runs, as in `perfrt diff before.out after.out`");
-    given.places = places;
-    return (int)compare(&given);
+    terminal_start(stdout, false);
+    if (!read_side(&diff, OLD, &catalogs[OLD], places[OLD]) ||
+        !read_side(&diff, NEW, &catalogs[NEW], places[NEW]) ||
+        !flatten_if_needed(&diff, catalogs, given.flat) || !diff_compare(&diff))
+        return VERDICT_TROUBLE;
+
+    const struct catalog_run *old = diff.sides[OLD].report.run, *new = diff.sides[NEW].report.run;
+    if (strcmp(old->id, new->id) == 0 && old->start_unix_ns == new->start_unix_ns)
+        complain("OLD and NEW are the same run; --old-run chooses another");
+    if (given.format == JSON_FORMAT)
+        diff_print_json(&diff, stdout);
+    else
+        diff_print_table(&diff, stdout, given.all);
+    const bool written = flush_output(EXIT_SUCCESS) == EXIT_SUCCESS;
+    if (diff.verdict == VERDICT_TROUBLE)
+        complain("%s", diff.explanation);
+    return written ? (int)diff.verdict : VERDICT_TROUBLE;
 }
 
 static const struct option options[] = {

@@ -8,12 +8,6 @@
 
 static const char *const SIDE_NAMES[SIDES] = {"old", "new"};
 
-/* Figures of runs that lack different ranks do not compare. */
-static bool lacks_ranks(const struct findings *findings)
-{
-    return rank_roll_missing(&findings->roll).count;
-}
-
 static bool find_on_either(const struct diff *diff, bool socket_wide, struct measure *measure)
 {
     return measure_find(measure, &diff->sides[NEW].overview, socket_wide, diff->question.measure) ||
@@ -92,8 +86,8 @@ static void add_regions(struct diff *diff)
     uint32_t *matches = diff_match(old, new);
     bool *matched = new_array(new->count, sizeof *matched);
     for (uint32_t n = 0; n < old->count; n++) {
-        add_region(diff, &old->paths[n], matches[n] == NO_MATCH ? NULL : &new->paths[matches[n]]);
-        if (matches[n] != NO_MATCH)
+        add_region(diff, &old->paths[n], matches[n] == NO_PATH ? NULL : &new->paths[matches[n]]);
+        if (matches[n] != NO_PATH)
             matched[matches[n]] = true;
     }
     for (uint32_t n = 0; n < new->count; n++)
@@ -113,26 +107,25 @@ static char *subject_of(const struct diff *diff, const struct diff_row *row)
     if (row == &diff->chosen)
         return new_string("the run's %s",
                           row->measure.kind == MEASURE_TIME ? "wall time" : row->measure.name);
-    SCOPED_STRING path = diff_row_path(diff, row);
-    return new_string("%s of '%s'", row->measure.name, path);
+    return new_string("%s of '%s'", row->measure.name, diff_row_path(diff, row));
 }
 
 /* A new string that says why the runs cannot be judged, or null. */
 static char *find_trouble(const struct diff *diff, const struct diff_row rows[], uint32_t count)
 {
     for (int side = 0; side < SIDES; side++) {
-        const struct overview *overview = &diff->sides[side].overview;
-        if (overview->all.time.unknown || lacks_ranks(&diff->sides[side].findings))
+        const struct results *run = &diff->sides[side];
+        /* Figures of runs that lack different ranks do not compare. */
+        if (run->overview.all.time.unknown || rank_roll_missing(&run->findings.roll).count)
             return new_string("the %s run is incomplete: a process was killed, still runs or left "
                               "no record; repeat the run",
                               SIDE_NAMES[side]);
         for (uint32_t i = 0; i < count; i++) {
             if (!isnan(rows[i].values[side].number))
                 continue;
-            SCOPED_STRING subject = subject_of(diff, &rows[i]);
             return new_string("%s was not measured in the %s run; choose another --metric or "
                               "--region, or see `perfrt report` for the cause",
-                              subject, SIDE_NAMES[side]);
+                              subject_of(diff, &rows[i]), SIDE_NAMES[side]);
         }
     }
     return NULL;
@@ -176,9 +169,8 @@ bool diff_compare(struct diff *diff)
     const bool socket_wide = diff_asks_about_sockets(diff);
     struct measure measure;
     if (!find_on_either(diff, socket_wide, &measure)) {
-        SCOPED_STRING names = measure_names(&diff->sides[NEW].overview, true);
         complain("neither run has an event or metric '%s'; choose one of %s", question->measure,
-                 names);
+                 measure_names(&diff->sides[NEW].overview, true));
         return false;
     }
     diff->chosen.measure = measure;

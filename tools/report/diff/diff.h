@@ -50,8 +50,5 @@ const char *diff_row_presence(const struct diff_row *row);
 void diff_print_table(const struct diff *diff, FILE *out, bool all);
 void diff_print_json(const struct diff *diff, FILE *out);
 
-/* Which region of an old run is which of a new one. */
-#define NO_MATCH UINT32_MAX
-
-/* A new array that gives each path of `old` its path in `new`, or NO_MATCH. */
+/* A new array that gives each path of `old` its path in `new`, or NO_PATH. */
 uint32_t *diff_match(const struct call_tree *old, const struct call_tree *new);

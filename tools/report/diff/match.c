@@ -29,8 +29,7 @@ static bool is_construct(const struct call_path *path)
 static const struct key *construct_key(struct constructs *all, const struct call_path *path)
 {
     const size_t suffix = path->kind == REGION_OPENMP_TASKS ? strlen(TASKS) : 0;
-    SCOPED_STRING name = new_string("%.*s", (int)(strlen(path->name) - suffix), path->name);
-    return keyset_add(&all->names, 0, name);
+    return keyset_add_text(&all->names, "%.*s", (int)(strlen(path->name) - suffix), path->name);
 }
 
 static void collect(struct constructs *all, const struct call_tree *tree)
@@ -131,19 +130,14 @@ static void pair_by_entry(const struct constructs *old, const struct constructs 
     }
 }
 
-/* A new string, or null for a construct that went. */
-static char *name_in_new(struct constructs *old, const struct call_path *path)
+/* Null for a construct that went. */
+static const char *name_in_new(struct constructs *old, const struct call_path *path)
 {
     if (!is_construct(path))
-        return new_string("%s", path->name);
+        return path->name;
     const struct construct *partner = old->items[construct_key(old, path)->id].partner;
     return partner ? new_string("%s%s", partner->name, path->kind == REGION_OPENMP ? "" : TASKS)
                    : NULL;
-}
-
-static uint64_t scope_of(const struct call_path *path, uint32_t parent)
-{
-    return (uint64_t)path->kind << 32 | parent;
 }
 
 uint32_t *diff_match(const struct call_tree *old, const struct call_tree *new)
@@ -154,21 +148,12 @@ uint32_t *diff_match(const struct call_tree *old, const struct call_tree *new)
     pair_within_functions(&before, &after);
     pair_by_entry(&before, &after);
 
-    struct keyset known = {0};
-    for (uint32_t n = 0; n < new->count; n++)
-        keyset_add(&known, scope_of(&new->paths[n], new->paths[n].parent), new->paths[n].name);
     uint32_t *matches = new_array(old->count, sizeof *matches);
     for (uint32_t n = 0; n < old->count; n++) {
         const struct call_path *path = &old->paths[n];
-        const bool root = path->parent == NO_PARENT;
-        SCOPED_STRING name = name_in_new(&before, path);
-        matches[n] = NO_MATCH;
-        if (!name || (!root && matches[path->parent] == NO_MATCH))
-            continue;
-        const struct key *key =
-            keyset_add(&known, scope_of(path, root ? NO_PARENT : matches[path->parent]), name);
-        if (key->id < new->count)
-            matches[n] = key->id;
+        const uint32_t parent = path->parent == NO_PARENT ? NO_PARENT : matches[path->parent];
+        const char *name = name_in_new(&before, path);
+        matches[n] = name ? call_tree_find(new, parent, path->kind, name) : NO_PATH;
     }
     return matches;
 }

@@ -119,9 +119,7 @@ static void put_path(struct sheet *sheet, const char *name, const struct call_tr
 static void put_region(struct sheet *sheet, const struct diff *diff, const struct diff_row *row)
 {
     const struct call_path *before = row->paths[OLD], *after = row->paths[NEW];
-    SCOPED_STRING path = diff_row_path(diff, row);
-    SCOPED_STRING remark = remark_on(row);
-    put_text(sheet, path, .heading = "Region", .least = 20);
+    put_text(sheet, diff_row_path(diff, row), .heading = "Region", .least = 20);
     put_text(sheet, row->paths[after ? NEW : OLD]->name, .name = "name");
     put_path(sheet, "old_path", &diff->sides[OLD].overview.regions, before);
     put_path(sheet, "new_path", &diff->sides[NEW].overview.regions, after);
@@ -130,7 +128,7 @@ static void put_region(struct sheet *sheet, const struct diff *diff, const struc
     put_count(sheet, after ? (double)after->calls : NAN, .name = "new_calls");
     put_flag(sheet, row->over_limit, .name = "over_limit");
     put_values(sheet, row);
-    put_text(sheet, remark, .heading = "Note", .least = 16);
+    put_text(sheet, remark_on(row), .heading = "Note", .least = 16);
 }
 
 static void write_regions(struct sheet *sheet, const struct diff *diff, bool all)

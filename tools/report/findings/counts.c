@@ -17,9 +17,8 @@ void short_regions_add(struct short_regions *all, const struct process *process)
                   region->time < SHORT_IN_PAIRS * lost && lost >= LEAST_COST_SHARE * thread->time))
                 continue;
             const struct key *key = keyset_add(&all->names, 0, region->name);
-            if (key->uses == 1)
-                APPEND(all->items, all->count)->name = key->text;
-            struct short_region *sum = &all->items[key->id];
+            struct short_region *sum = ELEMENT(all->items, all->count, key->id);
+            sum->name = key->text;
             sum->calls += region->calls;
             sum->time += region->time;
             sum->pair_cost = cost;

@@ -13,11 +13,6 @@ struct team {
     struct total calls, starts, ends;
 };
 
-struct teams {
-    struct team *items; /* by id in names */
-    uint32_t count;
-};
-
 static void spread_add(struct spread *spread, double time, int32_t who, double wall)
 {
     if (!spread->time.known || time < spread->time.min)
@@ -47,8 +42,8 @@ static bool is_judged(const struct thread *thread, const uint32_t ids[], uint32_
     return region->calls && (region->kind == REGION_OPENMP || region->kind == REGION_MARKER);
 }
 
-static void add_thread(struct unevenness *all, struct teams *teams, const struct process *process,
-                       const struct thread *thread)
+static void add_thread(struct unevenness *all, struct team **teams, uint32_t *team_count,
+                       const struct process *process, const struct thread *thread)
 {
     SCOPED uint32_t *ids = new_array(thread->region_count, sizeof *ids);
     for (uint32_t r = 0; r < thread->region_count; r++) {
@@ -58,14 +53,14 @@ static void add_thread(struct unevenness *all, struct teams *teams, const struct
             *APPEND(all->regions, all->count) =
                 (struct uneven_region){.name = key->text, .kind = region->kind};
         ids[r] = key->id;
-        struct team *team = ELEMENT(teams->items, teams->count, key->id);
+        struct team *team = ELEMENT(*teams, *team_count, key->id);
         if (is_judged(thread, ids, r)) {
             team->thread_time += region->time;
             team->thread_calls += region->calls;
         }
     }
     for (uint32_t r = 0; r < thread->region_count; r++) {
-        struct team *team = &teams->items[ids[r]];
+        struct team *team = &(*teams)[ids[r]];
         if (!team->thread_calls)
             continue;
         spread_add(&team->spread, thread->threads > 1 ? NAN : team->thread_time,
@@ -97,13 +92,13 @@ static void add_team(struct uneven_region *region, const struct team *team,
 
 void unevenness_add(struct unevenness *all, const struct process *process)
 {
-    struct teams teams = {0};
+    SCOPED struct team *teams = NULL; /* by id in names */
+    uint32_t team_count = 0;
     for (uint32_t t = 0; t < process->thread_count; t++)
-        add_thread(all, &teams, process, &process->threads[t]);
-    for (uint32_t i = 0; i < teams.count; i++)
-        if (teams.items[i].calls.known)
-            add_team(&all->regions[i], &teams.items[i], process);
-    release(teams.items);
+        add_thread(all, &teams, &team_count, process, &process->threads[t]);
+    for (uint32_t i = 0; i < team_count; i++)
+        if (teams[i].calls.known)
+            add_team(&all->regions[i], &teams[i], process);
     const struct mpi_split split = mpi_split_of(process);
     if (split.threads && split.rank >= 0)
         spread_add(&all->computing, split.computing, split.rank, process->time);

@@ -81,11 +81,9 @@ void notes_add(struct notes *notes, const struct process *process)
         keyset_add(&notes->warnings, 0, process->warnings.items[w]);
     for (uint32_t i = 0; i < process->naming_problems.count; i++)
         keyset_add(&notes->naming_problems, 0, process->naming_problems.items[i]);
-    for (uint32_t i = 0; i < process->end_count; i++) {
-        SCOPED_STRING end =
-            new_string("'%s' in %s", process->ends[i].region, process->ends[i].caller);
-        keyset_add(&notes->ends, 0, end);
-    }
+    for (uint32_t i = 0; i < process->end_count; i++)
+        keyset_add_text(&notes->ends, "'%s' in %s", process->ends[i].region,
+                        process->ends[i].caller);
     for (uint32_t t = 0; t < process->thread_count; t++)
         add_thread(notes, process, &process->threads[t]);
     if (!process_complete(process)) {

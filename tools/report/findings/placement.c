@@ -64,9 +64,8 @@ void host_loads_add(struct host_loads *loads, const struct process *process)
     if (!process->host)
         return;
     const struct key *key = keyset_add(&loads->names, 0, process->host);
-    if (key->uses == 1)
-        APPEND(loads->hosts, loads->count)->name = key->text;
-    struct host_load *host = &loads->hosts[key->id];
+    struct host_load *host = ELEMENT(loads->hosts, loads->count, key->id);
+    host->name = key->text;
     host->processes++;
 
     /* Time that was spent anywhere on the list. */
@@ -153,9 +152,8 @@ static char *names_at(const struct host_load *host, const struct cpu_crowd *crow
 {
     struct keyset names = {0};
     for (uint32_t t = 0; t < crowd->count; t++) {
-        SCOPED_STRING name = name_on(host, crowd->threads[t].id);
         if (moment >= inner_start(&crowd->threads[t]) && moment < inner_end(&crowd->threads[t]))
-            keyset_add(&names, t, name);
+            keyset_add(&names, t, name_on(host, crowd->threads[t].id));
     }
     return keyset_joined(&names, NAMED_THREADS);
 }
@@ -203,11 +201,10 @@ void rule_idle_cpu(struct findings *findings, const struct host_load *host)
             cpuset_add(&idle, cpu);
     if (!cpuset_count(&idle))
         return;
-    SCOPED_STRING where = cpus_on_host(&idle, host);
     *APPEND(findings->items, findings->count) = (struct finding){
         .rule = "idle-cpu",
         .host = host->name,
-        .text = new_string("%s stayed idle, though listed", where),
+        .text = new_string("%s stayed idle, though listed", cpus_on_host(&idle, host)),
         .remedy = "start a thread for each listed CPU, or list fewer; with a skip mask, skip the "
                   "threads that only wait",
         .cpus = idle,

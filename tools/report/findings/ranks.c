@@ -1,6 +1,5 @@
 /* Findings about ranks whose results are absent or cut short. */
 #include <inttypes.h>
-#include <string.h>
 
 #include "tools/lib/memory.h"
 #include "tools/report/findings/findings.h"

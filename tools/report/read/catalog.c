@@ -158,18 +158,16 @@ char *catalog_list_runs(const struct catalog *catalog, const struct catalog_run 
             runs[count++] = catalog->runs[i];
     qsort(runs, count, sizeof *runs, latest_first);
 
-    struct builder list;
-    FILE *out = builder_start(&list);
+    char *list = NULL;
     for (uint32_t i = 0; i < count && i < most; i++) {
         /* A name that a later run has taken over would choose that run. */
         const bool by_name = catalog_choose(catalog, runs[i].name)->id == runs[i].id;
         const char *word = by_name ? runs[i].name : runs[i].id;
-        SCOPED_STRING quoted = display_shell_words(&word, 1);
-        fprintf(out, "%s%s", i ? ", " : "", quoted);
+        string_append(&list, ", ", "%s", display_shell_words(&word, 1));
     }
     if (count > most)
-        fprintf(out, " and %u more (perfrt report --list)", count - most);
-    return builder_finish(&list);
+        string_append(&list, " ", "and %u more (perfrt report --list)", count - most);
+    return list;
 }
 
 static int compare_processes(const struct catalog_entry *a, const struct catalog_entry *b)

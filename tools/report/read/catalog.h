@@ -38,7 +38,7 @@ void catalog_add(struct catalog *catalog, const char *path);
 /* The latest run with this id or name, or of all if `wanted` is null. Null if there is none. */
 const struct catalog_run *catalog_choose(const struct catalog *catalog, const char *wanted);
 
-/* A new string that names the latest few runs other than `except`, which may be null. */
+/* A new string that names the latest few runs other than `except`. Either may be null. */
 char *catalog_list_runs(const struct catalog *catalog, const struct catalog_run *except);
 
 /* Shows the run's processes one by one, by rank and then by start. Names and skips bad records.

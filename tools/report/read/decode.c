@@ -20,11 +20,9 @@ struct decoder {
     const struct snapshot *snapshot;
     struct process *process;
     struct decoded *blocks;       /* by offset / RECORD_ALIGN */
-    struct keyset folded_threads; /* by origin */
-    uint32_t *folded_index;       /* by id in folded_threads */
+    struct keyset folded_threads; /* by origin; in both, the value is the index */
     struct keyset folded_regions; /* by thread, parent and name */
-    uint32_t *folded_region_index;
-    const char **creators; /* by thread index */
+    const char **creators;        /* by thread index */
     uint32_t creator_count;
     const char *marker_cost;
     const char **texts;
@@ -224,15 +222,14 @@ static bool decode_thread(struct decoder *decoder, const void *data, uint32_t *i
 
     *index = process->thread_count;
     if (thread.folded) {
-        uint32_t known = decoder->folded_threads.count;
-        const struct key *key =
+        struct key *key =
             keyset_add(&decoder->folded_threads, 0, thread.origin ? thread.origin : "");
         if (key->uses > 1) {
-            *index = decoder->folded_index[key->id];
+            *index = (uint32_t)key->value;
             fold_thread(&process->threads[*index], thread, process->event_count);
             return true;
         }
-        *APPEND(decoder->folded_index, known) = *index;
+        key->value = *index;
     }
     *APPEND(process->threads, process->thread_count) = thread;
     return true;
@@ -291,16 +288,15 @@ static bool decode_region(struct decoder *decoder, const void *data, uint32_t *i
 
     *index = thread->region_count;
     if (thread->folded) {
-        uint32_t known = decoder->folded_regions.count;
         const uint64_t scope = (uint64_t)owner->index << 32 | region.parent;
         SCOPED_STRING identity = new_string("%s %s", region_kind_name(region.kind), region.name);
-        const struct key *key = keyset_add(&decoder->folded_regions, scope, identity);
+        struct key *key = keyset_add(&decoder->folded_regions, scope, identity);
         if (key->uses > 1) {
-            *index = decoder->folded_region_index[key->id];
+            *index = (uint32_t)key->value;
             fold_region(&thread->regions[*index], &region, process->event_count);
             return true;
         }
-        *APPEND(decoder->folded_region_index, known) = *index;
+        key->value = *index;
     }
     *APPEND(thread->regions, thread->region_count) = region;
     return true;
@@ -413,12 +409,6 @@ static bool decode_blocks(struct decoder *decoder, struct problem *problem)
     return true;
 }
 
-static int compare_threads(const void *left, const void *right)
-{
-    const struct thread *a = left, *b = right;
-    return ORDER(a->id.index, b->id.index);
-}
-
 static enum process_state state_of(const struct snapshot *snapshot)
 {
     if (snapshot->header.state == RECORD_RUNNING)
@@ -449,7 +439,7 @@ static struct process *decode_process(const struct snapshot *snapshot, struct pr
     OWNED_BY(process->scratch)
         marker_cost_take_off(process, decoder.marker_cost);
     if (process->thread_count)
-        qsort(process->threads, process->thread_count, sizeof *process->threads, compare_threads);
+        qsort(process->threads, process->thread_count, sizeof *process->threads, threads_by_index);
     return process;
 }
 

@@ -37,11 +37,9 @@ static bool has_build_id(Dwfl_Module *module, const char *wanted)
     const unsigned char *bytes = NULL;
     GElf_Addr address = 0;
     const int length = dwfl_module_build_id(module, &bytes, &address);
-    struct builder digits;
-    FILE *out = builder_start(&digits);
+    char *found = new_string("%s", "");
     for (int i = 0; i < length; i++)
-        fprintf(out, "%02x", bytes[i]);
-    SCOPED_STRING found = builder_finish(&digits);
+        string_append(&found, "", "%02x", bytes[i]);
     return strcmp(found, wanted) == 0;
 }
 

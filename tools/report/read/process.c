@@ -1,5 +1,6 @@
 #include "tools/report/read/process.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "tools/lib/memory.h"
@@ -62,6 +63,21 @@ uint32_t *process_event_ids(const struct process *process, struct keyset *names)
     return ids;
 }
 
+int threads_by_index(const void *left, const void *right)
+{
+    const struct thread *a = left, *b = right;
+    return ORDER(a->id.index, b->id.index);
+}
+
+int64_t process_find_thread(const struct process *process, uint32_t index)
+{
+    const struct thread *found =
+        process->thread_count ? bsearch(&(struct thread){.id.index = index}, process->threads,
+                                        process->thread_count, sizeof *found, threads_by_index)
+                              : NULL;
+    return found ? found - process->threads : -1;
+}
+
 bool process_lacks_threads(const struct process *process)
 {
     return process->header.dropped_threads || process->header.unsaved_bytes;
@@ -121,11 +137,12 @@ bool thread_is_confined(const struct thread *thread)
             thread->reason == REASON_NO_FREE_SLOT);
 }
 
-const char *thread_placement_word(const struct thread *thread)
+char *thread_placement_text(const struct thread *thread)
 {
-    if (thread->placement != PLACEMENT_NONE)
-        return thread_placement_name(thread);
-    return thread_is_confined(thread) ? "confined" : "unpinned";
+    const char *word = thread->placement != PLACEMENT_NONE ? thread_placement_name(thread)
+                       : thread_is_confined(thread)        ? "confined"
+                                                           : "unpinned";
+    return new_string("%s: %s", word, thread_reason_text(thread));
 }
 
 const char *thread_reason_text(const struct thread *thread)

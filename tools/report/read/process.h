@@ -141,6 +141,10 @@ void process_note_naming_problem(struct process *process, const char *problem);
 /* The id in `names` of each of its events, in a new array; adds those that are new. */
 uint32_t *process_event_ids(const struct process *process, struct keyset *names);
 
+/* The position of the thread with that index, or -1. */
+int64_t process_find_thread(const struct process *process, uint32_t index);
+int threads_by_index(const void *left, const void *right);
+
 /* Some of its threads are in no sum. */
 bool process_lacks_threads(const struct process *process);
 
@@ -157,8 +161,8 @@ const char *thread_reason_text(const struct thread *thread);
 /* To its process's CPU list, without a slot. */
 bool thread_is_confined(const struct thread *thread);
 
-/* For people: what the name calls "none" is "unpinned", or "confined" to the CPU list. */
-const char *thread_placement_word(const struct thread *thread);
+/* A new string for people, with the reason. "none" is "unpinned", or "confined" to the CPU list. */
+char *thread_placement_text(const struct thread *thread);
 
 /* A new string: "thread 3", or with its process "rank 1 thread 3" or "pid 4711 thread 3". */
 char *thread_label(struct thread_id id, bool with_process);

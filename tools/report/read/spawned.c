@@ -1,7 +1,6 @@
 /* Ranks of their own for the processes that MPI_Comm_spawn started. */
 #include <stdlib.h>
 
-#include "tools/lib/memory.h"
 #include "tools/report/read/catalog.h"
 
 static int earliest_first(const void *left, const void *right)
@@ -19,10 +18,8 @@ static int64_t world_size(const struct catalog_entry *entry)
  * size s, since a spawn returns only when all its processes run. */
 void spawned_renumber(struct catalog *catalog, uint32_t run)
 {
-    struct keyset processes = {0}, places = {0}, worlds = {0};
+    struct keyset processes = {0}, places = {0}, worlds = {0}; /* values are first ranks */
     int64_t next = 0;
-    SCOPED int64_t *first_of_process = new_array(catalog->entry_count, sizeof(int64_t));
-    SCOPED int64_t *first_of_world = new_array(catalog->entry_count, sizeof(int64_t));
     struct catalog_entry *const end = catalog->entries + catalog->entry_count;
 
     for (const struct catalog_entry *entry = catalog->entries; entry < end; entry++)
@@ -34,16 +31,16 @@ void spawned_renumber(struct catalog *catalog, uint32_t run)
         if (entry->run != run || !entry->spawned || entry->own_rank < 0 || next + size > INT32_MAX)
             continue;
         const uint64_t place = (uint64_t)size << 32 | (uint32_t)entry->own_rank;
-        const struct key *process = keyset_add(&processes, place, entry->spawned);
+        struct key *process = keyset_add(&processes, place, entry->spawned);
         if (process->uses == 1) {
             const uint64_t nth = keyset_add(&places, place, "")->uses;
-            const struct key *world = keyset_add(&worlds, (uint64_t)size << 32 | nth, "");
+            struct key *world = keyset_add(&worlds, (uint64_t)size << 32 | nth, "");
             if (world->uses == 1) {
-                first_of_world[world->id] = next;
+                world->value = next;
                 next += size;
             }
-            first_of_process[process->id] = first_of_world[world->id];
+            process->value = world->value;
         }
-        entry->rank = (int32_t)(first_of_process[process->id] + entry->own_rank);
+        entry->rank = (int32_t)(process->value + entry->own_rank);
     }
 }

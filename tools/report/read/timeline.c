@@ -1,7 +1,6 @@
 #include "tools/report/read/timeline.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/records/timeline_format.h"
@@ -114,12 +113,6 @@ static const struct timeline_row *timeline_file_next(struct timeline_file *file)
     return fread(row + 1, 1, rest, file->stream) == rest ? row : NULL;
 }
 
-static void timeline_file_rewind(struct timeline_file *file)
-{
-    if (file->stream)
-        fseek(file->stream, sizeof file->header, SEEK_SET);
-}
-
 bool timeline_exists(const struct process *process)
 {
     static const char setting[] = "PERFRT_TIMELINE=";
@@ -127,12 +120,6 @@ bool timeline_exists(const struct process *process)
         if (!strncmp(process->settings.items[i], setting, strlen(setting)))
             return true;
     return false;
-}
-
-static void note(struct keyset *problems, const char *text)
-{
-    if (problems)
-        keyset_add(problems, 0, text);
 }
 
 static void start_track(struct track *track, const struct process *process,
@@ -161,18 +148,10 @@ static void start_track(struct track *track, const struct process *process,
         track->events[e] = (struct event_state){.last = NAN, .final = NAN, .factor = 1};
 }
 
-static int compare_index(const void *index, const void *track)
-{
-    const uint32_t a = *(const uint32_t *)index,
-                   b = ((const struct track *)track)->thread->id.index;
-    return ORDER(a, b);
-}
-
 static struct track *track_of(const struct reader *reader, const struct timeline_row *row)
 {
-    struct track *track = bsearch(&row->thread, reader->tracks, reader->process->thread_count,
-                                  sizeof *track, compare_index);
-    return track && !track->thread->folded ? track : NULL;
+    const int64_t t = process_find_thread(reader->process, row->thread);
+    return t < 0 || reader->tracks[t].thread->folded ? NULL : &reader->tracks[t];
 }
 
 /* A sample may have been taken just after the thread read its totals. */
@@ -327,22 +306,25 @@ static void survey_file(struct reader *reader, struct keyset *problems)
     for (const struct timeline_row *row; (row = timeline_file_next(&reader->file));) {
         struct track *track = track_of(reader, row);
         if (row->type == TIMELINE_PROBLEM)
-            note(problems, (const char *)(row + 1));
+            keyset_add(problems, 0, (const char *)(row + 1));
         else if (track && (row->type == TIMELINE_SAMPLE || row->type == TIMELINE_FINAL))
             survey(reader, track, (const void *)row);
     }
     if (reader->file.damaged)
-        note(problems, "the samples are damaged, so one interval covers the rest; copy them again");
+        keyset_add(problems, 0,
+                   "the samples are damaged, so one interval covers the rest; copy them again");
     for (struct track *track = reader->tracks; track < reader->tracks + process->thread_count;
          track++) {
         if (track->thread->folded || track->thread->found)
-            note(problems, "threads that were folded, or found only at the end, have one interval "
-                           "that spans their process");
+            keyset_add(problems, 0,
+                       "threads that were folded, or found only at the end, have one interval "
+                       "that spans their process");
         for (uint32_t e = 0; e < process->event_count; e++)
             if (is_late(reader, e))
                 align_late_event(track, &track->events[e], track->thread->counts[e].number);
     }
-    timeline_file_rewind(&reader->file);
+    if (reader->file.stream)
+        fseek(reader->file.stream, sizeof reader->file.header, SEEK_SET);
 }
 
 void timeline_read(const struct process *process, timeline_visitor *visit, void *context,
@@ -367,7 +349,7 @@ void timeline_read(const struct process *process, timeline_visitor *visit, void 
 
     struct problem problem;
     if (!timeline_file_open(&reader.file, process, &problem))
-        note(problems, problem.text);
+        keyset_add(problems, 0, problem.text);
     survey_file(&reader, problems);
     for (const struct timeline_row *row; (row = timeline_file_next(&reader.file));) {
         struct track *track = track_of(&reader, row);

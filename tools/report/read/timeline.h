@@ -31,7 +31,7 @@ typedef void timeline_visitor(void *context, const struct timeline_interval *int
 bool timeline_exists(const struct process *process);
 
 /* Streams the intervals: each thread's in order of time, with the threads interleaved. The process
- * must come from catalog_read() and still have its regions. Unless `problems` is null, it gets
+ * must come from catalog_read() and still have its regions. `problems` gets
  * sentences on what was not sampled and why, each once. */
 void timeline_read(const struct process *process, timeline_visitor *visit, void *context,
                    struct keyset *problems);

@@ -5,10 +5,21 @@
 #include "tools/lib/memory.h"
 #include "tools/report/read/counts.h"
 
-static uint32_t find_path(struct call_tree *tree, uint32_t parent, const struct region *region)
+static uint64_t scope_of(uint32_t parent, enum region_kind kind)
 {
-    const struct key *key =
-        keyset_add(&tree->keys, (uint64_t)region->kind << 32 | parent, region->name);
+    return (uint64_t)kind << 32 | parent;
+}
+
+uint32_t call_tree_find(const struct call_tree *tree, uint32_t parent, enum region_kind kind,
+                        const char *name)
+{
+    const struct key *key = keyset_find(&tree->keys, scope_of(parent, kind), name);
+    return key ? key->id : NO_PATH;
+}
+
+static uint32_t add_path(struct call_tree *tree, uint32_t parent, const struct region *region)
+{
+    const struct key *key = keyset_add(&tree->keys, scope_of(parent, region->kind), region->name);
     if (key->uses == 1)
         *APPEND(tree->paths, tree->count) = (struct call_path){.name = key->text,
                                                                .kind = region->kind,
@@ -25,7 +36,7 @@ uint32_t *call_tree_paths(struct call_tree *tree, const struct thread *thread)
     for (uint32_t r = 0; r < thread->region_count; r++) {
         const struct region *region = &thread->regions[r];
         const uint32_t parent = region->parent == NO_PARENT ? NO_PARENT : path_of[region->parent];
-        path_of[r] = find_path(tree, parent, region);
+        path_of[r] = add_path(tree, parent, region);
     }
     return path_of;
 }

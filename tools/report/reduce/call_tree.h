@@ -24,6 +24,11 @@ struct call_tree {
     uint32_t count;
 };
 
+/* `parent` may be NO_PARENT, or NO_PATH, under which there is none. */
+#define NO_PATH (NO_PARENT - 1)
+uint32_t call_tree_find(const struct call_tree *tree, uint32_t parent, enum region_kind kind,
+                        const char *name);
+
 /* A new array with the path of each of the thread's regions; adds those that are new. */
 uint32_t *call_tree_paths(struct call_tree *tree, const struct thread *thread);
 

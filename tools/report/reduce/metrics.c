@@ -7,7 +7,7 @@
 #include "groups/formula.h"
 #include "groups/likwid.h"
 #include "tools/lib/display.h"
-#include "tools/lib/memory.h"
+#include "tools/lib/strings.h"
 
 /* Each process measures the rate anew, so those of one machine differ a little. */
 static const double SAME_CLOCK = 1.01;
@@ -31,12 +31,6 @@ static double common_number(const struct total *numbers)
 static double common_inverse_clock(const struct total *clocks)
 {
     return total_max(clocks) < clocks->min * SAME_CLOCK ? total_mean(clocks) : NAN;
-}
-
-static char *valid_copy(struct span text)
-{
-    SCOPED_STRING copy = new_string("%.*s", (int)text.length, text.at);
-    return display_valid(copy);
 }
 
 struct span metric_event_name(const struct metric *metric, uint32_t counter)
@@ -82,7 +76,7 @@ static void add_metric(struct metric_set *set, const struct recorded_group *grou
     SCOPED_STRING meaning = builder_finish(&builder);
     if (keyset_add(&set->meanings, 0, meaning)->uses > 1)
         return;
-    description.metric.unit = valid_copy(definition->unit);
+    description.metric.unit = display_valid(text_of_span(definition->unit));
     *APPEND(set->items, set->count) = description.metric;
 }
 
@@ -91,8 +85,7 @@ static char *name_in_record(const struct group_counter *counter)
     char buffer[OPTIONS_EVENT_SIZE];
     struct span event;
     counter_with_options(counter, buffer, &event);
-    const struct span name = event_name_of(event);
-    return new_string("%.*s", (int)name.length, name.at);
+    return text_of_span(event_name_of(event));
 }
 
 static bool reads_socket(const struct metric *metric, const struct process *process)
@@ -116,12 +109,11 @@ static void add_group(struct metric_set *set, const char *name, const char *text
     group->name = new_string("%s", name);
     group->text = new_string("%s", text);
     struct problem problem;
-    if (!group_parse(&group->parsed, name, span_of(group->text), &problem)) {
+    const bool parsed = group_parse(&group->parsed, name, span_of(group->text), &problem);
+    if (!parsed || group->parsed.lost_metrics)
         group->problem = new_string("%s", problem.text);
+    if (!parsed)
         group->parsed.counter_count = group->parsed.metric_count = 0;
-    } else if (group->parsed.lost_metrics) {
-        group->problem = new_string("%s", problem.text);
-    }
     for (uint32_t c = 0; c < group->parsed.counter_count; c++)
         group->event_names[c] = name_in_record(&group->parsed.counters[c]);
     for (uint32_t m = 0; m < group->parsed.metric_count; m++) {
@@ -205,8 +197,7 @@ static void choose_keys(struct metric_set *set)
 {
     struct keyset taken = {0};
     for (uint32_t m = 0; m < set->count && !set->items[m].key; m++) {
-        SCOPED_STRING preferred = preferred_key(set, &set->items[m]);
-        char *key = new_string("%s", preferred);
+        char *const preferred = preferred_key(set, &set->items[m]), *key = preferred;
         for (uint32_t number = 2; keyset_add(&taken, 0, key)->uses > 1; number++)
             key = new_string("%s (%u)", preferred, number);
         set->items[m].key = key;

@@ -65,10 +65,9 @@ static void keep(struct overview *overview, struct kept_process newcomer)
     for (struct kept_process *kept = idlest; kept <= last; kept++)
         if (kept->load <= idlest->load)
             idlest = kept;
-    if (newcomer.load <= idlest->load) {
-        newcomer.process->kept = false;
+    newcomer.process->kept = newcomer.load > idlest->load;
+    if (!newcomer.process->kept)
         return;
-    }
     release(idlest->process);
     memmove(idlest, idlest + 1, (size_t)(last - idlest) * sizeof *idlest);
     *last = newcomer;

@@ -20,8 +20,7 @@ static void add_thread(struct balance *balance, const struct thread *thread, str
         if (region->kind != REGION_OPENMP || !region->calls || region_is_recursive(thread, region))
             continue;
         const struct key *key = keyset_add(&balance->names, 0, region->name);
-        if (key->uses == 1)
-            APPEND(balance->constructs, balance->count)->name = key->text;
+        ELEMENT(balance->constructs, balance->count, key->id)->name = key->text;
         struct team *team = ELEMENT(*teams, *team_count, key->id);
         team->thread_time += region->time;
         team->thread_calls += region->calls;

@@ -23,12 +23,10 @@ static void write_table(const struct results *results)
     }
     SCOPED_STRING run = new_string("%s, started %s", report->run->name,
                                    quantity_date(report->run->start_unix_ns, true).text);
-    SCOPED_STRING extent = overview_extent(&results->overview);
-    SCOPED_STRING settings = overview_settings(&results->overview);
     print_long(report, "Run       ", run);
     print_long(report, "Command   ", results->overview.command);
-    print_long(report, "Settings  ", settings);
-    print_long(report, "Measured  ", extent);
+    print_long(report, "Settings  ", overview_settings(&results->overview));
+    print_long(report, "Measured  ", overview_extent(&results->overview));
     struct sheet sheet = text_sheet(FORMAT_TABLE, report->out, report->width);
     sections_write(&sheet, results);
 }
@@ -41,8 +39,7 @@ static void print_next_step(const struct report *report)
     const bool others = report->catalog->run_count > 1;
     SCOPED_STRING line =
         new_string("perfrt report %s%s%s", paths, others ? " --run " : "", others ? id : "");
-    SCOPED_STRING escaped = display_escaped(line, "");
-    fprintf(report->out, "  Full report  %s\n", escaped);
+    fprintf(report->out, "  Full report  %s\n", display_escaped(line, ""));
 }
 
 static void write_summary(const struct results *results)

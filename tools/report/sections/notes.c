@@ -128,9 +128,8 @@ static void write_metric_caveats(struct sheet *sheet, const struct overview *ove
         SCOPED_STRING input = new_string("%.*s", (int)lacking.length, lacking.at);
         if (!*input || keyset_add(&inputs, 0, input)->uses > 1)
             continue;
-        SCOPED_STRING keys = keys_of(overview, input);
         SCOPED_STRING why = overview_why_lacking(overview, &metrics->items[m]);
-        put_note(sheet, "Unavailable", "%s: %s", keys, why);
+        put_note(sheet, "Unavailable", "%s: %s", keys_of(overview, input), why);
     }
     for (uint32_t g = 0; g < metrics->group_count; g++)
         if (metrics->groups[g]->problem)

@@ -100,9 +100,9 @@ struct region_rows region_rows_choose(const struct results *results, uint32_t us
     const uint32_t most = view->top ? view->top : report_limit(&results->report, UINT32_MAX, usual);
     struct region_rows rows = {0};
     uint32_t matching = 0;
-    bool *wanted = wanted_paths(tree, view->region, &matching);
-    double *weights = weights_of(view, &results->overview);
-    rows.paths = call_tree_arrange(tree, wanted, weights, most, &rows.count);
+    const bool *wanted = wanted_paths(tree, view->region, &matching);
+    rows.paths =
+        call_tree_arrange(tree, wanted, weights_of(view, &results->overview), most, &rows.count);
     rows.labels = new_array(rows.count, sizeof *rows.labels);
     for (uint32_t i = 0; i < rows.count; i++)
         rows.labels[i] = label_of(&tree->paths[rows.paths[i]]);

@@ -69,18 +69,15 @@ static int longest_first(const void *left, const void *right, void *paths)
 /* The name, after as many of its ancestors as fit. */
 static char *short_path(const struct call_tree *tree, const struct call_path *path)
 {
-    char *text = display_escaped(path->name, "");
-    for (; path->parent != NO_PARENT; path = &tree->paths[path->parent]) {
-        SCOPED_STRING inner = text;
-        SCOPED_STRING outer = display_escaped(tree->paths[path->parent].name, "");
-        const size_t needed = display_width(outer) + 1 + display_width(inner) +
-                              (path->depth > 1 ? strlen(".../") : 0);
-        text = new_string("%s/%s", needed <= PATH_WIDTH ? outer : "...", inner);
-        if (needed > PATH_WIDTH)
-            break;
+    const char *text = display_escaped(path->name, "");
+    for (size_t needed = 0; needed <= PATH_WIDTH && path->parent != NO_PARENT;
+         path = &tree->paths[path->parent]) {
+        const char *outer = display_escaped(tree->paths[path->parent].name, "");
+        needed =
+            display_width(outer) + 1 + display_width(text) + (path->depth > 1 ? strlen(".../") : 0);
+        text = new_string("%s/%s", needed <= PATH_WIDTH ? outer : "...", text);
     }
-    SCOPED_STRING whole = text;
-    return display_shortened(whole, PATH_WIDTH);
+    return display_shortened(text, PATH_WIDTH);
 }
 
 static void write_top_regions(struct sheet *sheet, const struct results *results)

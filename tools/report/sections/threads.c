@@ -79,8 +79,7 @@ static void put_placement(struct sheet *sheet, const struct overview *overview,
 {
     (void)overview, (void)kept;
     SCOPED_STRING cpus = thread_cpus_text(thread);
-    SCOPED_STRING why =
-        new_string("%s: %s", thread_placement_word(thread), thread_reason_text(thread));
+    SCOPED_STRING why = thread_placement_text(thread);
     put_text(sheet, thread_kind_name(thread), .heading = "Kind", .least = 7);
     put_text(sheet, thread->origin, .heading = "Origin", .least = 12);
     put_id(sheet, thread->slot, .heading = "Slot");

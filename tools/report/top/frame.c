@@ -37,9 +37,8 @@ static void add_regions(struct frame *frame, const struct top_process *shown,
         const struct region *region = &thread->regions[r];
         SCOPED_STRING path = region_path_text(thread, region);
         const struct key *key = keyset_add(&frame->paths, 0, path);
-        if (key->uses == 1)
-            APPEND(frame->regions, frame->region_count)->path = key->text;
-        struct region_row *row = &frame->regions[key->id];
+        struct region_row *row = ELEMENT(frame->regions, frame->region_count, key->id);
+        row->path = key->text;
         row->threads += thread->threads;
         row->open += region->open;
         row->calls += region->calls;
@@ -135,8 +134,7 @@ static char *open_regions(const struct thread *thread)
     for (uint32_t r = 0; r < thread->region_count; r++) {
         if (!thread->regions[r].open || is_outer[r])
             continue;
-        SCOPED_STRING path = region_path_text(thread, &thread->regions[r]);
-        string_append(&list, ", ", "%s", path);
+        string_append(&list, ", ", "%s", region_path_text(thread, &thread->regions[r]));
     }
     return list;
 }
@@ -158,7 +156,6 @@ static void write_threads(struct sheet *sheet, struct frame *frame, uint32_t mos
         for (uint32_t i = 0; i < frame->thread_count; i++)
             IN_ROW(sheet) {
                 const struct thread_row *row = &frame->threads[i];
-                SCOPED_STRING open = open_regions(row->thread);
                 put_id(sheet, row->thread->id.rank, .heading = "Rank");
                 put_id(sheet, row->thread->id.pid, .heading = "PID");
                 put_id(sheet, row->thread->id.index, .heading = "Thread");
@@ -167,7 +164,7 @@ static void write_threads(struct sheet *sheet, struct frame *frame, uint32_t mos
                 put_text(sheet, steady(row->reading->cpu, 0).text, .heading = "CPU");
                 put_text(sheet, steady(100 * row->cpu_share, 1).text, .heading = "Use %");
                 put_text(sheet, steady(row->switch_rate, 0).text, .heading = "Switches/s");
-                put_text(sheet, open, .heading = "Open region", .least = 11);
+                put_text(sheet, open_regions(row->thread), .heading = "Open region", .least = 11);
             }
 }
 

@@ -10,12 +10,6 @@ struct look {
     const struct top_reading *previous;
 };
 
-static int compare_index(const void *left, const void *right)
-{
-    const struct thread *a = left, *b = right;
-    return ORDER(a->id.index, b->id.index);
-}
-
 int64_t top_earlier_thread(const struct top_process *process, const struct thread *thread)
 {
     const struct process *earlier = process->earlier ? process->earlier->process : NULL;
@@ -25,11 +19,7 @@ int64_t top_earlier_thread(const struct top_process *process, const struct threa
             !strcmp(other->origin ? other->origin : "", thread->origin ? thread->origin : ""))
             return t;
     }
-    const struct thread *same =
-        earlier && earlier->thread_count && !thread->folded
-            ? bsearch(thread, earlier->threads, earlier->thread_count, sizeof *same, compare_index)
-            : NULL;
-    return same ? same - earlier->threads : -1;
+    return earlier && !thread->folded ? process_find_thread(earlier, thread->id.index) : -1;
 }
 
 static void read_threads(struct top_process *shown)

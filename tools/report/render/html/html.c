@@ -106,10 +106,9 @@ static void put_run(struct json *json, const struct results *results)
 {
     const struct overview *overview = &results->overview;
     const struct total *time = &overview->all.time;
-    SCOPED_STRING settings = overview_settings(overview);
     page_put_text(json, "name", results->report.run->name);
     page_put_text(json, "command", overview->command);
-    page_put_text(json, "settings", settings);
+    page_put_text(json, "settings", overview_settings(overview));
     json_put_text(json, "version", PERFRT_VERSION);
     json_put_integer(json, "start", results->report.run->start_unix_ns / 1000000000);
     json_put_integer(json, "hosts", overview->hosts.count);

@@ -68,8 +68,9 @@ static void put_point(struct json *json, struct socket_row row, uint32_t intensi
 void html_roofline(struct json *json, const struct results *results)
 {
     const struct socket_results *sockets = &results->overview.sockets;
-    struct ceilings *found = results->report.ceilings ? NULL : ceilings_find(results->report.paths);
-    const struct ceilings *ceilings = found ? found : results->report.ceilings;
+    const struct report *report = &results->report;
+    const struct ceilings *ceilings =
+        report->ceilings ? report->ceilings : ceilings_find(report->paths);
     struct socket_row row = {sockets, WHOLE_RUN, choose_host(sockets, ceilings), EVERY};
     const int32_t bandwidth = find_bandwidth(&sockets->metrics);
     if (ceilings)

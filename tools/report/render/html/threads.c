@@ -7,7 +7,6 @@
 /* A cell takes 5 to 13 bytes. What a row and a process say of themselves counts as cells. */
 enum { MOST_CELLS = 840000, CELLS_A_ROW = 4, CELLS_A_PROCESS = 4, MOST_REGION_COLUMNS = 60 };
 enum { MOST_FINE_CELLS = 100000 };
-#define NO_COLUMN UINT32_MAX
 
 struct thread_writer {
     struct json *json;
@@ -17,7 +16,7 @@ struct thread_writer {
     uint32_t count_columns, region_columns, digits;
     uint32_t read;
     struct keyset events; /* numbered as in the overview */
-    struct keyset paths;  /* the regions that have a column, numbered by it */
+    uint32_t *paths;      /* of each region column: the longest get one */
     struct keyset texts;  /* rows refer to these by number */
 };
 
@@ -38,45 +37,22 @@ static void plan_size(struct thread_writer *writer, bool all)
     writer->digits = all || cells < MOST_FINE_CELLS ? HTML_FINE_DIGITS : HTML_COARSE_DIGITS;
 }
 
-static uint32_t path_number(struct keyset *paths, uint32_t parent, enum region_kind kind,
-                            const char *name)
-{
-    return keyset_add(paths, (uint64_t)kind << 32 | parent, name)->id;
-}
-
-/* Gives the longest regions a column each, and returns their paths. */
-static uint32_t *choose_regions(struct thread_writer *writer)
-{
-    const struct call_tree *tree = &writer->overview->regions;
-    uint32_t *order =
-        call_tree_arrange(tree, NULL, NULL, writer->region_columns, &writer->region_columns);
-    uint32_t *column_of = new_array(tree->count, sizeof *column_of);
-    for (uint32_t i = 0; i < writer->region_columns; i++) {
-        const struct call_path *path = &tree->paths[order[i]];
-        const uint32_t parent = path->parent == NO_PARENT ? NO_PARENT : column_of[path->parent];
-        column_of[order[i]] = path_number(&writer->paths, parent, path->kind, path->name);
-    }
-    return order;
-}
-
 static void put_region_times(struct thread_writer *writer, const struct thread *thread)
 {
-    const uint32_t columns = writer->region_columns;
     struct total times[MOST_REGION_COLUMNS] = {0};
-    SCOPED uint32_t *column_of = new_array(thread->region_count, sizeof *column_of);
-    for (uint32_t r = 0; columns && r < thread->region_count; r++) {
+    SCOPED uint32_t *paths = new_array(thread->region_count, sizeof *paths);
+    for (uint32_t r = 0; writer->region_columns && r < thread->region_count; r++) {
         const struct region *region = &thread->regions[r];
-        const bool nested = region->parent != NO_PARENT;
-        const uint32_t parent = nested ? column_of[region->parent] : NO_PARENT;
-        column_of[r] = nested && parent >= columns
-                           ? NO_COLUMN
-                           : path_number(&writer->paths, parent, region->kind, region->name);
-        if (column_of[r] < columns && region->calls)
-            total_add(&times[column_of[r]], region->time);
-        if (column_of[r] < columns && region->open)
-            total_add(&times[column_of[r]], NAN);
+        const uint32_t parent = region->parent == NO_PARENT ? NO_PARENT : paths[region->parent];
+        paths[r] = call_tree_find(&writer->overview->regions, parent, region->kind, region->name);
+        for (uint32_t c = 0; c < writer->region_columns; c++) {
+            if (writer->paths[c] == paths[r] && region->calls)
+                total_add(&times[c], region->time);
+            if (writer->paths[c] == paths[r] && region->open)
+                total_add(&times[c], NAN);
+        }
     }
-    for (uint32_t c = 0; c < columns; c++)
+    for (uint32_t c = 0; c < writer->region_columns; c++)
         page_put_value(writer->json, NULL, total_value(&times[c]));
 }
 
@@ -89,8 +65,7 @@ static void put_thread(struct thread_writer *writer, const struct process *proce
                        const struct thread *thread, const uint32_t events[])
 {
     SCOPED_STRING cpus = thread_cpus_text(thread);
-    SCOPED_STRING placement =
-        new_string("%s: %s", thread_placement_word(thread), thread_reason_text(thread));
+    SCOPED_STRING placement = thread_placement_text(thread);
     json_put_integer(writer->json, NULL,
                      thread->folded ? -(int64_t)thread->threads : thread->id.index);
     put_shared_text(writer, thread_kind_name(thread));
@@ -146,7 +121,8 @@ void html_threads(struct json *json, const struct results *results)
     plan_size(&writer, results->report.all);
     for (uint32_t e = 0; e < overview->event_count; e++)
         keyset_add(&writer.events, 0, overview->events[e].name);
-    uint32_t *regions = choose_regions(&writer);
+    writer.paths = call_tree_arrange(&overview->regions, NULL, NULL, writer.region_columns,
+                                     &writer.region_columns);
 
     json->digits = (int)writer.digits;
     IN_DATA(json, "processes", AS_LINES)
@@ -157,8 +133,8 @@ void html_threads(struct json *json, const struct results *results)
         IN_ARRAY(json, "regions")
             for (uint32_t i = 0; i < writer.region_columns; i++)
                 IN_OBJECT(json, NULL) {
-                    page_put_text(json, "name", overview->regions.paths[regions[i]].name);
-                    json_put_integer(json, "depth", overview->regions.paths[regions[i]].depth);
+                    page_put_text(json, "name", overview->regions.paths[writer.paths[i]].name);
+                    json_put_integer(json, "depth", overview->regions.paths[writer.paths[i]].depth);
                 }
         IN_ARRAY(json, "texts")
             for (uint32_t i = 0; i < writer.texts.count; i++)

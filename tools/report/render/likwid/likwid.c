@@ -285,8 +285,7 @@ uint32_t report_likwid(const struct report *report, const struct likwid_layout *
         complain("the program finished no marked region; compile it with -DLIKWID_PERFMON, or "
                  "leave out -m");
     likwid_run_explain(&run);
-    const uint32_t processes = run.processes;
-    return processes;
+    return run.processes;
 }
 
 void report_likwid_given(FILE *out, const struct likwid_layout *layout,

@@ -6,12 +6,6 @@
 #include "tools/lib/program.h"
 #include "tools/report/render/likwid/tables.h"
 
-static void note(struct likwid_run *run, char *text)
-{
-    keyset_add(&run->notes, 0, text);
-    release(text);
-}
-
 static bool is_wanted(const struct cpu_list *wanted, const struct thread *thread)
 {
     struct cpuset cpus = {0};
@@ -36,7 +30,8 @@ int32_t likwid_column_of(struct likwid_run *run, const struct process *process,
                          const struct thread *thread)
 {
     if (!is_wanted(&run->layout->cpus, thread)) {
-        note(run, new_string("threads outside the CPU list are left out; -C pins them to it"));
+        keyset_add_text(&run->notes,
+                        "threads outside the CPU list are left out; -C pins them to it");
         return -1;
     }
     SCOPED_STRING cpus = thread->cpu_count ? thread_cpus_text(thread) : new_string("?");
@@ -59,9 +54,10 @@ struct likwid_sum *likwid_row_add(struct likwid_run *run, struct likwid_row *row
     SCOPED uint32_t *events = process_event_ids(process, &run->events);
     for (uint32_t e = 0; e < process->event_count; e++)
         if (counts[e].estimated)
-            note(run, new_string("%s is an estimate, as it took turns with other events; count "
-                                 "fewer at once",
-                                 process->events[e].name));
+            keyset_add_text(&run->notes,
+                            "%s is an estimate, as it took turns with other events; count "
+                            "fewer at once",
+                            process->events[e].name);
     totals_add(&ELEMENT(row->sums, row->count, column)->counts, events, counts,
                process->event_count);
     return &row->sums[column];
@@ -77,8 +73,8 @@ static void add_regions(struct likwid_run *run, const struct process *process,
         if (region->kind != REGION_MARKER)
             continue;
         if (region->open)
-            note(run,
-                 new_string("region %s was never stopped; that call is left out", region->name));
+            keyset_add_text(&run->notes, "region %s was never stopped; that call is left out",
+                            region->name);
         if (!region->calls)
             continue;
         const uint32_t id = keyset_add(&run->region_names, 0, region->name)->id;
@@ -126,14 +122,14 @@ static void add_process(void *context, struct process *process)
     add_lifetime(run, process);
     add_groups(run, process);
     if (!process_complete(process))
-        note(run, new_string("%s did not exit, so its threads' totals were never read",
-                             process_program(process)));
+        keyset_add_text(&run->notes, "%s did not exit, so its threads' totals were never read",
+                        process_program(process));
     for (uint32_t e = 0; e < process->event_count; e++) {
         const struct process_event *event = &process->events[e];
         if (!event->available)
-            note(run, new_string("%s is not available: %s%s%s", event->name,
-                                 event->reason ? event->reason : "no reason is recorded",
-                                 event->remedy ? "; " : "", event->remedy ? event->remedy : ""));
+            keyset_add_text(&run->notes, "%s is not available: %s%s%s", event->name,
+                            event->reason ? event->reason : "no reason is recorded",
+                            event->remedy ? "; " : "", event->remedy ? event->remedy : "");
     }
     for (uint32_t t = 0; t < process->thread_count; t++) {
         const struct thread *thread = &process->threads[t];
@@ -141,7 +137,7 @@ static void add_process(void *context, struct process *process)
         if (column < 0)
             continue;
         if (thread->problem)
-            note(run, new_string("a thread lacks counts: %s", thread->problem));
+            keyset_add_text(&run->notes, "a thread lacks counts: %s", thread->problem);
         likwid_row_add(run, &run->whole, (uint32_t)column, process, thread->counts);
         if (run->layout->markers)
             add_regions(run, process, thread, (uint32_t)column);
@@ -151,7 +147,9 @@ static void add_process(void *context, struct process *process)
 void likwid_run_read(struct likwid_run *run, const struct report *report)
 {
     run->gigahertz = NAN;
-    likwid_sockets_read(&run->sockets, report);
+    socket_results_read(&run->sockets.results, report);
+    if (run->sockets.results.event_count)
+        socket_list_read(&run->sockets.here);
     for (uint32_t i = 0; i < run->layout->cpus.count; i++) {
         SCOPED_STRING name = new_string("HWThread %u", run->layout->cpus.cpus[i]);
         struct cpuset cpu = {0};
@@ -169,11 +167,10 @@ void likwid_run_outline(struct likwid_run *run)
 {
     const struct likwid_given *given = run->given;
     run->gigahertz = NAN;
-    for (uint32_t i = 0; i < (given->pid ? 1 : run->layout->cpus.count); i++) {
-        SCOPED_STRING name = given->pid ? new_string("PID %d", given->pid)
-                                        : new_string("HWThread %u", run->layout->cpus.cpus[i]);
-        keyset_add(&run->columns, 0, name);
-    }
+    if (given->pid)
+        keyset_add_text(&run->columns, "PID %d", given->pid);
+    for (uint32_t i = 0; !given->pid && i < run->layout->cpus.count; i++)
+        keyset_add_text(&run->columns, "HWThread %u", run->layout->cpus.cpus[i]);
     for (uint32_t g = 0; g < given->selection->group_count; g++) {
         const struct selected_group *group = &given->selection->groups[g];
         SCOPED_STRING both =

@@ -5,13 +5,6 @@
 #include "tools/lib/memory.h"
 #include "tools/report/render/likwid/tables.h"
 
-void likwid_sockets_read(struct likwid_sockets *sockets, const struct report *report)
-{
-    socket_results_read(&sockets->results, report);
-    if (sockets->results.event_count)
-        socket_list_read(&sockets->here);
-}
-
 static bool is_held(const struct likwid_sockets *sockets, int32_t host, int32_t socket)
 {
     for (uint32_t c = 0; c < sockets->column_count; c++) {
@@ -72,12 +65,6 @@ int32_t likwid_socket_metric(const struct likwid_sockets *sockets,
     return found;
 }
 
-static void note(struct keyset *notes, const char *name, const char *fault)
-{
-    SCOPED_STRING text = new_string("%s %s", name, fault);
-    keyset_add(notes, 0, text);
-}
-
 double likwid_socket_figure(const struct likwid_sockets *sockets, uint32_t which,
                             const char *region, uint32_t column, struct keyset *notes)
 {
@@ -89,16 +76,15 @@ double likwid_socket_figure(const struct likwid_sockets *sockets, uint32_t which
     const char *name = socket_column_name(results, which);
     if (isnan(value.number) &&
         !isnan(value_whole(
-            socket_value((struct socket_row){results, row.scope, row.host, EVERY}, which)))) {
-        note(notes, name, "exists only for a whole host; `perfrt run` shows it");
-    } else if (value.excuse.reason) {
-        SCOPED_STRING fault =
-            new_string("is not available: %s; %s", value.excuse.reason, value.excuse.remedy);
-        note(notes, name, fault);
-    }
+            socket_value((struct socket_row){results, row.scope, row.host, EVERY}, which))))
+        keyset_add_text(notes, "%s exists only for a whole host; `perfrt run` shows it", name);
+    else if (value.excuse.reason)
+        keyset_add_text(notes, "%s is not available: %s; %s", name, value.excuse.reason,
+                        value.excuse.remedy);
     if (value.may_have_wrapped)
-        note(notes, name, "may be too low, as a counter may have wrapped between two readings");
+        keyset_add_text(
+            notes, "%s may be too low, as a counter may have wrapped between two readings", name);
     if (value.estimated && !value.partial)
-        note(notes, name, "is an estimate; `perfrt run` says why");
+        keyset_add_text(notes, "%s is an estimate; `perfrt run` says why", name);
     return value_whole(value);
 }

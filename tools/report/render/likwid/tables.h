@@ -18,8 +18,6 @@ struct likwid_sockets {
     uint32_t column_count;
 };
 
-void likwid_sockets_read(struct likwid_sockets *sockets, const struct report *report);
-
 /* For each column in turn. `host` may be EVERY. */
 void likwid_sockets_add_column(struct likwid_sockets *sockets, int32_t host,
                                const struct cpuset *cpus);
