@@ -1,4 +1,4 @@
-#include "pinning/domains.h"
+#include "pinning/topology.h"
 
 void machine_init(struct machine *machine, const struct topology *topology,
                   const struct cpuset *usable)

@@ -1,7 +1,7 @@
 /* CPU expressions: terms joined by @. docs/cpu-expressions.md defines them. */
 #pragma once
 
-#include "pinning/domains.h"
+#include "pinning/topology.h"
 
 /* Checks the syntax, and sets `uses_domains` if evaluating it needs a machine. */
 bool expression_check(struct span text, bool *uses_domains, struct problem *problem);

@@ -31,12 +31,6 @@ uint64_t handover_key(const struct rank_place *place)
     return span_hash((struct span){(const char *)parts, sizeof parts});
 }
 
-static bool next_number(struct span *rest, uint64_t *number)
-{
-    struct span field;
-    return span_next(rest, ':', &field) && span_to_number(field, 16, number);
-}
-
 static bool next_list(struct span *rest, struct cpu_list *list)
 {
     struct span field;
@@ -50,8 +44,9 @@ bool handover_read(struct handover *handover)
     struct cpu_list inherited = {0};
     uint64_t host, confined;
     *handover = (struct handover){0};
-    if (!next_number(&rest, &host) || host != host_hash() || !next_number(&rest, &handover->key) ||
-        !next_number(&rest, &confined) || !next_list(&rest, &inherited) ||
+    if (!span_next_number(&rest, ':', 16, &host) || host != host_hash() ||
+        !span_next_number(&rest, ':', 16, &handover->key) ||
+        !span_next_number(&rest, ':', 16, &confined) || !next_list(&rest, &inherited) ||
         !next_list(&rest, &handover->cpus))
         return false;
     handover->confined = confined;

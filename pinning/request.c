@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/launchers/programs.h"
+#include "base/launchers/launcher.h"
 #include "base/settings/settings.h"
 #include "pinning/resolve.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/launchers/launcher.h"
-#include "pinning/domains.h"
+#include "pinning/topology.h"
 
 struct resolve_context {
     const struct topology *(*topology)(struct problem *problem); /* called only if needed */

@@ -19,11 +19,6 @@ static void visit_named(const char *name, const char *description, void *context
     walk->visit(walk->origin, name, description, walk->context);
 }
 
-static void visit_generic(const struct generic_event *event, void *context)
-{
-    visit_named(event->name, event->description, context);
-}
-
 static void visit_alias(const char *name, void *context)
 {
     const struct walk *walk = context;
@@ -47,7 +42,7 @@ static void visit_pmu(const char *name, void *context)
 void event_catalog_each(catalog_visitor *visit, void *context)
 {
     struct walk walk = {.visit = visit, .context = context, .origin = ORIGIN_GENERIC};
-    generic_each(visit_generic, &walk);
+    generic_each(visit_named, &walk);
     for (const struct socket_event *event = socket_events; event->name; event++)
         visit(ORIGIN_NODE, event->name, event->description, context);
     walk.origin = ORIGIN_SYSFS;

@@ -47,4 +47,5 @@ bool generic_find(struct span name, struct generic_event *found);
 struct event_code generic_code_on(const struct pmu *pmu, const struct generic_event *generic);
 
 /* The texts last only for the call. */
-void generic_each(void (*visit)(const struct generic_event *event, void *context), void *context);
+void generic_each(void (*visit)(const char *name, const char *description, void *context),
+                  void *context);

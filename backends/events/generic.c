@@ -88,13 +88,6 @@ static bool take_word(struct span *text, const char *words)
     return false;
 }
 
-static struct generic_event cache_event(uint32_t cache, uint32_t operation, bool misses)
-{
-    return (struct generic_event){.source = SOURCE_PERF,
-                                  .type = PERF_TYPE_HW_CACHE,
-                                  .config = cache | operation << 8 | (uint32_t)misses << 16};
-}
-
 /* CACHE[-OPERATION][-RESULT], where loads and accesses are the defaults. */
 static bool find_cache_event(struct span name, struct generic_event *found)
 {
@@ -112,7 +105,9 @@ static bool find_cache_event(struct span name, struct generic_event *found)
     const bool misses = take_word(&name, "misses miss");
     if (!misses)
         take_word(&name, "refs reference ops access");
-    *found = cache_event(cache, operation, misses);
+    *found = (struct generic_event){.source = SOURCE_PERF,
+                                    .type = PERF_TYPE_HW_CACHE,
+                                    .config = cache | operation << 8 | (uint32_t)misses << 16};
     return !name.length && caches[cache].operations >> operation & 1;
 }
 
@@ -185,10 +180,11 @@ struct event_code generic_code_on(const struct pmu *pmu, const struct generic_ev
                                .config = generic->config | (uint64_t)pmu->type << 32};
 }
 
-void generic_each(void (*visit)(const struct generic_event *event, void *context), void *context)
+void generic_each(void (*visit)(const char *name, const char *description, void *context),
+                  void *context)
 {
     for (size_t i = 0; i < COUNT_OF(events); i++)
-        visit(&events[i], context);
+        visit(events[i].name, events[i].description, context);
     for (uint32_t cache = 0; cache < COUNT_OF(caches); cache++)
         for (uint32_t i = 0; i < 2 * COUNT_OF(operations); i++) {
             const uint32_t operation = i / 2;
@@ -203,9 +199,6 @@ void generic_each(void (*visit)(const struct generic_event *event, void *context
                         misses ? "-misses" : "");
             text_append(description, sizeof description, "%s: %s%s", caches[cache].description,
                         operations[operation].many, misses ? " that missed" : "");
-            struct generic_event event = cache_event(cache, operation, misses);
-            event.name = name;
-            event.description = description;
-            visit(&event, context);
+            visit(name, description, context);
         }
 }

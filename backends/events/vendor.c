@@ -80,20 +80,16 @@ void vendor_each(enum vendor_source source, vendor_visitor *visit, void *context
         module->each(visit, context);
 }
 
-static bool take_number(struct span *fields, uint64_t *number)
-{
-    struct span field;
-    return span_next(fields, ' ', &field) && span_to_number(field, 16, number);
-}
-
 static bool recall(const char *table, const char *name, struct vendor_codes *codes)
 {
     bool found = false;
     for (struct span rest = span_of(table), entry, key; span_next(&rest, ';', &entry);) {
         uint64_t unit, modes, config, config1;
-        if (span_next(&entry, ' ', &key) && span_is(key, name) && take_number(&entry, &unit) &&
-            take_number(&entry, &modes) && take_number(&entry, &config) &&
-            take_number(&entry, &config1) && unit < UNIT_COUNT && modes <= MODES_BOTH) {
+        if (span_next(&entry, ' ', &key) && span_is(key, name) &&
+            span_next_number(&entry, ' ', 16, &unit) && span_next_number(&entry, ' ', 16, &modes) &&
+            span_next_number(&entry, ' ', 16, &config) &&
+            span_next_number(&entry, ' ', 16, &config1) && unit < UNIT_COUNT &&
+            modes <= MODES_BOTH) {
             codes->of[unit] = (struct vendor_code){true, (enum event_modes)modes, config, config1};
             found = true;
         }

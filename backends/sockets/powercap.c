@@ -29,10 +29,9 @@ static int32_t socket_of_zone(const struct socket_search *search, struct span zo
 {
     char name[40];
     sysroot_read(name, sizeof name, ZONES "/intel-rapl:%.*s/name", SPAN_ARGS(zone));
-    struct span rest = span_of(name), number;
+    struct span rest = span_of(name);
     uint64_t package;
-    return span_skip(&rest, "package-") && span_next(&rest, '-', &number) &&
-                   span_to_number(number, 10, &package)
+    return span_skip(&rest, "package-") && span_next_number(&rest, '-', 10, &package)
                ? socket_list_find_package(search->sockets, package)
                : -1;
 }

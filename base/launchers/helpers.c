@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/launchers/launcher.h"
-#include "base/launchers/programs.h"
 #include "base/machine/proc.h"
 #include "base/settings/settings.h"
 #include "base/system/environment.h"
@@ -55,14 +54,13 @@ static bool is_named_to(int32_t launcher)
 
 bool launcher_started_this_for_itself(void)
 {
-    struct span rest = span_of(environment_get(setting_name(SETTING_LAUNCHER))), field;
+    struct span rest = span_of(environment_get(setting_name(SETTING_LAUNCHER)));
     uint64_t pid = 0, identity = 0;
     if (!rest.length)
         return false;
-    if (span_next(&rest, ':', &field) && span_to_number(field, 16, &pid) && pid <= INT32_MAX &&
-        span_next(&rest, ':', &field) && span_to_number(field, 16, &identity) &&
-        identity == rank_identity() && launcher_is_above((int32_t)pid) &&
-        (span_is(rest, "1") || !is_named_to((int32_t)pid)))
+    if (span_next_number(&rest, ':', 16, &pid) && pid <= INT32_MAX &&
+        span_next_number(&rest, ':', 16, &identity) && identity == rank_identity() &&
+        launcher_is_above((int32_t)pid) && (span_is(rest, "1") || !is_named_to((int32_t)pid)))
         return true;
     environment_set(setting_name(SETTING_LAUNCHER), "");
     return false;

@@ -5,7 +5,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/launchers/programs.h"
 #include "base/machine/proc.h"
 #include "base/system/environment.h"
 #include "base/text/text.h"

@@ -1,7 +1,7 @@
 
 #include <time.h>
 
-#include "base/launchers/programs.h"
+#include "base/launchers/launcher.h"
 #include "base/system/file.h"
 #include "base/system/sys.h"
 #include "base/text/text.h"

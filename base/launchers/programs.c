@@ -1,11 +1,10 @@
-#include "base/launchers/programs.h"
+#include "base/launchers/launcher.h"
 
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/auxv.h>
 
-#include "base/launchers/launcher.h"
 #include "base/machine/proc.h"
 #include "base/system/file.h"
 #include "base/system/sys.h"

@@ -7,7 +7,6 @@
 #include <sys/auxv.h>
 
 #include "base/launchers/launcher.h"
-#include "base/launchers/programs.h"
 #include "base/records/spool.h"
 #include "base/settings/settings.h"
 #include "base/system/clock.h"
@@ -112,12 +111,12 @@ static bool is_id(const char *text)
  * was given another name or directory has another identity, and starts a run of its own. */
 static bool join_ancestor(struct run *run, uint64_t identity, uint64_t settings, uint32_t rank)
 {
-    struct span rest = span_of(setting(SETTING_LINEAGE)), field, id;
+    struct span rest = span_of(setting(SETTING_LINEAGE)), id;
     uint64_t their_identity = 0, their_settings = 0, their_rank = 0;
-    if (!span_next(&rest, ':', &field) || !span_to_number(field, 16, &their_identity) ||
-        !span_next(&rest, ':', &field) || !span_to_number(field, 16, &their_settings) ||
-        !span_next(&rest, ':', &field) || !span_to_number(field, 16, &their_rank) ||
-        !span_next(&rest, ':', &id) || !rest.length || their_identity != identity)
+    if (!span_next_number(&rest, ':', 16, &their_identity) ||
+        !span_next_number(&rest, ':', 16, &their_settings) ||
+        !span_next_number(&rest, ':', 16, &their_rank) || !span_next(&rest, ':', &id) ||
+        !rest.length || their_identity != identity)
         return false;
     run->id = memory_keep_text(id);
     if (!run->id || !is_id(run->id))

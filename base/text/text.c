@@ -83,7 +83,12 @@ bool span_to_number(struct span text, uint32_t base, uint64_t *number)
     return text.length > 0;
 }
 
-/* Markers hash a name whenever its buffer has changed, so this takes eight bytes at a step. */
+bool span_next_number(struct span *rest, char separator, uint32_t base, uint64_t *number)
+{
+    struct span item;
+    return span_next(rest, separator, &item) && span_to_number(item, base, number);
+}
+
 bool text_number_after(const char *text, const char *label, uint64_t *number)
 {
     const char *digits = strstr(text, label);
@@ -94,6 +99,7 @@ bool text_number_after(const char *text, const char *label, uint64_t *number)
     return span_to_number((struct span){digits, strspn(digits, "0123456789")}, 10, number);
 }
 
+/* Markers hash a name whenever its buffer has changed, so this takes eight bytes at a step. */
 uint64_t span_hash(struct span text)
 {
     const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);

@@ -40,6 +40,9 @@ bool span_next(struct span *rest, char separator, struct span *item);
 /* The whole span must be digits of `base`, 10 or 16, and fit. */
 bool span_to_number(struct span text, uint32_t base, uint64_t *number);
 
+/* Those two in one. */
+bool span_next_number(struct span *rest, char separator, uint32_t base, uint64_t *number);
+
 /* The decimal number that follows `label` and any blanks, as in files under /proc. */
 bool text_number_after(const char *text, const char *label, uint64_t *number);
 

@@ -2,10 +2,9 @@
 #include <unistd.h>
 
 #include "base/launchers/launcher.h"
-#include "base/launchers/programs.h"
 #include "base/system/memory.h"
 #include "tests/fuzz/support/target.h"
-#include "tools/perfrt/launchers/parameter_text.h"
+#include "tools/perfrt/launchers/launch.h"
 
 static void require_within(struct span part, struct span whole)
 {

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/launchers/launcher.h"
-#include "base/launchers/programs.h"
 #include "base/text/text.h"
 
 #define SLURM_STEP                                                                                 \

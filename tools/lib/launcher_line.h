@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "base/launchers/programs.h"
+#include "base/launchers/launcher.h"
 #include "base/text/text.h"
 
 /* The executable file that a shell would start. */

@@ -107,3 +107,16 @@ void set_close(struct open_set *open)
     open->fds = NULL;
     open->groups = 0;
 }
+
+const struct event least_event = {
+    .codes = {{.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY}},
+    .code_count = 1,
+    .count_user = true};
+
+int perf_try(const struct event *event, uint32_t pmu, int leader, struct perf_target target)
+{
+    const int fd = perf_open_for(event, pmu, leader, target);
+    if (fd >= 0)
+        file_close(fd);
+    return fd < 0 ? fd : 0;
+}

@@ -22,3 +22,9 @@ enum { SET_WORDS = GROUP_VALUES + EVENTS_MAX };
 bool set_read(const struct open_set *open, uint64_t sums[SET_WORDS]);
 
 void set_close(struct open_set *open);
+
+/* What the kernel counts for anybody who may use perf events at all. */
+extern const struct event least_event;
+
+/* Like perf_open_for(), but closes it again, and then returns 0. */
+int perf_try(const struct event *event, uint32_t pmu, int leader, struct perf_target target);

@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "pinning/domains.h"
+#include "pinning/topology.h"
 
 /* With the CPUs that this process has inherited. */
 const struct machine *cpus_machine(void);

@@ -1,7 +1,6 @@
 #include "tools/monitor/monitor.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "base/system/clock.h"
 #include "base/system/memory.h"

@@ -11,13 +11,13 @@ static const struct excuse not_listed = {"/proc/stat does not list the CPU",
 static bool parse_line(const char *line, uint64_t *cpu, uint64_t *busy_ticks)
 {
     enum { IDLE = 3, IOWAIT = 4, FIELDS = 7 };
-    struct span rest = span_of(line), word;
-    if (!span_skip(&rest, "cpu") || !span_next(&rest, ' ', &word) || !span_to_number(word, 10, cpu))
+    struct span rest = span_of(line);
+    if (!span_skip(&rest, "cpu") || !span_next_number(&rest, ' ', 10, cpu))
         return false;
     *busy_ticks = 0;
     for (uint32_t field = 0; field < FIELDS; field++) {
         uint64_t ticks;
-        if (!span_next(&rest, ' ', &word) || !span_to_number(word, 10, &ticks))
+        if (!span_next_number(&rest, ' ', 10, &ticks))
             return false;
         *busy_ticks += field == IDLE || field == IOWAIT ? 0 : ticks;
     }

@@ -12,7 +12,6 @@
 #include "base/system/clock.h"
 #include "base/system/lock.h"
 #include "base/system/memory.h"
-#include "base/system/sys.h"
 
 static _Thread_local struct problem last_failure;
 

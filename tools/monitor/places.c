@@ -1,6 +1,5 @@
 #include "tools/monitor/sources.h"
 
-#include "backends/sockets/source.h"
 #include "base/machine/machine.h"
 #include "base/system/memory.h"
 #include "pinning/resolve.h"

@@ -1,7 +1,6 @@
 /* What a monitor tells of its columns and places, and their values. */
 #include <errno.h>
 #include <math.h>
-#include <string.h>
 
 #include "groups/formula.h"
 #include "tools/monitor/monitor.h"

@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "base/system/sys.h"
-
 enum { ATTACH_ATTEMPTS = 16 };
 
 static const struct excuse unreadable = {"the kernel did not give its count", "read it again"};

@@ -162,7 +162,7 @@ static void write_regions(const struct sampled_process *process, struct sampled_
                                                    block->open,
                                                    block->calls,
                                                    block->ticks};
-        sample_file_add_row(&process->file, &region->written.row);
+        fwrite(&region->written, sizeof region->written, 1, process->file.out);
     }
 }
 

@@ -62,7 +62,6 @@ struct sample_file {
 bool sample_file_create(struct sample_file *file);
 
 void sample_file_put_header(const struct sample_file *file, const struct timeline_header *header);
-void sample_file_add_row(const struct sample_file *file, const struct timeline_row *row);
 PRINTF(2, 3) void sample_file_add_problem(const struct sample_file *file, const char *format, ...);
 
 /* Warns if something was not written. */

@@ -28,11 +28,6 @@ void sample_file_put_header(const struct sample_file *file, const struct timelin
     fseek(file->out, 0, SEEK_END);
 }
 
-void sample_file_add_row(const struct sample_file *file, const struct timeline_row *row)
-{
-    fwrite(row, row->size, 1, file->out);
-}
-
 void sample_file_add_problem(const struct sample_file *file, const char *format, ...)
 {
     struct {
@@ -44,7 +39,7 @@ void sample_file_add_problem(const struct sample_file *file, const char *format,
     vsnprintf(problem.text, sizeof problem.text, format, arguments);
     va_end(arguments);
     problem.row.size = (uint16_t)(sizeof problem.row + strlen(problem.text));
-    sample_file_add_row(file, &problem.row);
+    fwrite(&problem, problem.row.size, 1, file->out);
 }
 
 void sample_file_close(struct sample_file *file)

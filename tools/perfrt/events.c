@@ -15,6 +15,7 @@
 #include "tools/lib/display.h"
 #include "tools/lib/keyset.h"
 #include "tools/lib/options.h"
+#include "tools/lib/perf_set.h"
 
 struct row {
     enum event_origin origin;
@@ -93,12 +94,10 @@ static int try_code(const struct event *event, uint32_t pmu)
         if (leader < 0)
             return leader;
     }
-    const int fd = perf_open(event, pmu, leader);
-    if (fd >= 0)
-        file_close(fd);
+    const int error = perf_try(event, pmu, leader, (struct perf_target){.cpu = -1});
     if (leader >= 0)
         file_close(leader);
-    return fd < 0 ? fd : 0;
+    return error;
 }
 
 /* One socket that has it is enough. */

@@ -14,7 +14,7 @@
 #include "tools/lib/launcher_line.h"
 #include "tools/observer/observer.h"
 #include "tools/perfrt/collect.h"
-#include "tools/perfrt/containers/run.h"
+#include "tools/perfrt/containers/command.h"
 #include "tools/perfrt/launchers/launch.h"
 #include "tools/perfrt/preloading/preloading.h"
 #include "tools/perfrt/run_setup.h"

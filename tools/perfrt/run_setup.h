@@ -7,7 +7,7 @@
 #include "backends/events/events.h"
 #include "base/text/text.h"
 #include "tools/lib/options.h"
-#include "tools/perfrt/containers/run.h"
+#include "tools/perfrt/containers/command.h"
 
 /* Loads the settings, and reads each with the code that the runtime will use. A launcher's ranks
  * may run on other machines, so for them only the syntax of the pinning is checked, and an

@@ -1,7 +1,6 @@
 /* `perfrt bench`: decides which figures to measure, and has them measured and printed. */
 #include "tools/perfrt/bench/bench.h"
 
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>

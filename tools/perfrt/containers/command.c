@@ -1,6 +1,5 @@
 #include "tools/perfrt/containers/command.h"
 
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "tools/perfrt/containers/run.h"
+#include "tools/perfrt/containers/command.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -11,7 +11,7 @@
 
 static const struct check {
     const char *name;
-    enum verdict (*run)(struct diagnosis *diagnosis);
+    enum verdict (*run)(void);
 } checks[] = {
     {"Thread usage", check_usage},
     {"Perf events", check_perf_events},
@@ -34,20 +34,22 @@ static const char *const verdict_words[] = {
 
 enum { NAME_WIDTH = 20, VERDICT_WIDTH = 9 };
 
-enum verdict diagnose(struct diagnosis *diagnosis, enum verdict verdict, const char *format, ...)
+struct diagnosis diagnosis;
+
+enum verdict diagnose(enum verdict verdict, const char *format, ...)
 {
-    const size_t used = strlen(diagnosis->finding);
+    const size_t used = strlen(diagnosis.finding);
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(diagnosis->finding + used, sizeof diagnosis->finding - used, format, arguments);
+    vsnprintf(diagnosis.finding + used, sizeof diagnosis.finding - used, format, arguments);
     va_end(arguments);
     return verdict;
 }
 
 static void run_check(const struct check *check)
 {
-    struct diagnosis diagnosis = {0};
-    const enum verdict verdict = check->run(&diagnosis);
+    diagnosis = (struct diagnosis){0};
+    const enum verdict verdict = check->run();
     print("%-*s%-*s%s\n", NAME_WIDTH, check->name, VERDICT_WIDTH, verdict_words[verdict],
           diagnosis.finding);
     if (diagnosis.remedy[0])

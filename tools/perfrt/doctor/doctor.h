@@ -10,35 +10,33 @@ enum verdict {
     VERDICT_MOOT, /* an earlier check failed, so this one cannot be tried */
 };
 
-/* What a check has to say beside its verdict. */
-struct diagnosis {
+/* What the running check has to say beside its verdict. */
+extern struct diagnosis {
     char finding[1024];
     char remedy[512];
-};
+} diagnosis;
 
 /* Appends to the finding and returns `verdict`, for `return diagnose(...)`. */
-PRINTF(3, 4)
-enum verdict diagnose(struct diagnosis *diagnosis, enum verdict verdict, const char *format, ...);
-#define prescribe(diagnosis, ...)                                                                  \
-    text_append((diagnosis)->remedy, sizeof(diagnosis)->remedy, __VA_ARGS__)
+PRINTF(2, 3) enum verdict diagnose(enum verdict verdict, const char *format, ...);
+#define prescribe(...) text_append(diagnosis.remedy, sizeof diagnosis.remedy, __VA_ARGS__)
 
 /* counters.c opens events. */
-enum verdict check_usage(struct diagnosis *diagnosis);
-enum verdict check_perf_events(struct diagnosis *diagnosis);
-enum verdict check_hardware_counters(struct diagnosis *diagnosis);
-enum verdict check_user_reads(struct diagnosis *diagnosis);
-enum verdict check_kernel_mode(struct diagnosis *diagnosis);
-enum verdict check_cpu_wide(struct diagnosis *diagnosis);
-enum verdict check_locked_memory(struct diagnosis *diagnosis);
+enum verdict check_usage(void);
+enum verdict check_perf_events(void);
+enum verdict check_hardware_counters(void);
+enum verdict check_user_reads(void);
+enum verdict check_kernel_mode(void);
+enum verdict check_cpu_wide(void);
+enum verdict check_locked_memory(void);
 
 /* machine.c reads how the machine is set up. */
 bool in_virtual_machine(void);
-enum verdict check_watchdog(struct diagnosis *diagnosis);
-enum verdict check_uncore(struct diagnosis *diagnosis);
-enum verdict check_energy(struct diagnosis *diagnosis);
-enum verdict check_descriptors(struct diagnosis *diagnosis);
-enum verdict check_clock(struct diagnosis *diagnosis);
+enum verdict check_watchdog(void);
+enum verdict check_uncore(void);
+enum verdict check_energy(void);
+enum verdict check_descriptors(void);
+enum verdict check_clock(void);
 
 /* installation.c looks at perfrt itself. */
-enum verdict check_groups(struct diagnosis *diagnosis);
-enum verdict check_installation(struct diagnosis *diagnosis);
+enum verdict check_groups(void);
+enum verdict check_installation(void);

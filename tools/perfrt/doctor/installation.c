@@ -7,25 +7,26 @@
 #include "tools/lib/installation.h"
 #include "tools/perfrt/doctor/doctor.h"
 
-static void name_group(const char *name, void *diagnosis)
+static void name_group(const char *name, void *unused)
 {
-    diagnose(diagnosis, VERDICT_OK, " %s", name);
+    (void)unused;
+    diagnose(VERDICT_OK, " %s", name);
 }
 
-enum verdict check_groups(struct diagnosis *diagnosis)
+enum verdict check_groups(void)
 {
     struct catalog catalog = {0};
     catalog_identify(&catalog, NULL);
     if (catalog.model.length)
-        diagnose(diagnosis, VERDICT_OK, "%.*s (%s):", SPAN_ARGS(catalog.model), catalog.cpu);
+        diagnose(VERDICT_OK, "%.*s (%s):", SPAN_ARGS(catalog.model), catalog.cpu);
     else
-        diagnose(diagnosis, VERDICT_OK, "%s has no built-in groups of its own; there are",
+        diagnose(VERDICT_OK, "%s has no built-in groups of its own; there are",
                  catalog.cpu[0] ? catalog.cpu : "an unidentified CPU");
-    catalog_each(&catalog, name_group, diagnosis);
+    catalog_each(&catalog, name_group, NULL);
     if (catalog.model.length)
         return VERDICT_OK;
-    prescribe(diagnosis, "write group files into a directory on PERFRT_GROUP_PATH; `perfrt events` "
-                         "lists the events");
+    prescribe("write group files into a directory on PERFRT_GROUP_PATH; `perfrt events` "
+              "lists the events");
     return VERDICT_LIMITED;
 }
 
@@ -33,28 +34,25 @@ enum verdict check_groups(struct diagnosis *diagnosis)
 static const char *const expected_modules[] = {"hwloc", "pfm", "event_files", "likwid_names",
                                                "seccomp"};
 
-struct inspection {
-    struct diagnosis *diagnosis;
-    char loaded[256];
-};
+enum { LOADED_SIZE = 256 };
 
-static void report_fault(struct diagnosis *diagnosis, const struct problem *problem)
+static void report_fault(const struct problem *problem)
 {
-    diagnose(diagnosis, VERDICT_NO, "%s%s", diagnosis->finding[0] ? ". Also, " : "", problem->text);
+    diagnose(VERDICT_NO, "%s%s", diagnosis.finding[0] ? ". Also, " : "", problem->text);
 }
 
-static void try_module(const char *name, struct inspection *inspection)
+static void try_module(const char *name, char loaded[LOADED_SIZE])
 {
     struct module module;
     struct problem problem;
     if (module_open(&module, name, &problem))
-        text_append(inspection->loaded, sizeof inspection->loaded, " %s", name);
+        text_append(loaded, LOADED_SIZE, " %s", name);
     else
-        report_fault(inspection->diagnosis, &problem);
+        report_fault(&problem);
     module_close(&module);
 }
 
-static void try_other_module(const char *file, void *inspection)
+static void try_other_module(const char *file, void *loaded)
 {
     const char *suffix = strrchr(file, '.');
     char name[NAME_MAX + 1] = "";
@@ -64,26 +62,25 @@ static void try_other_module(const char *file, void *inspection)
     for (size_t i = 0; i < COUNT_OF(expected_modules); i++)
         if (!strcmp(name, expected_modules[i]))
             return;
-    try_module(name, inspection);
+    try_module(name, loaded);
 }
 
-enum verdict check_installation(struct diagnosis *diagnosis)
+enum verdict check_installation(void)
 {
     static const char *const files[] = {INSTALLED_RUNTIME, INSTALLED_REPORT_TOOL};
-    struct inspection inspection = {.diagnosis = diagnosis};
+    char loaded[LOADED_SIZE] = "";
     struct problem problem;
     char path[PATH_MAX];
 
     for (size_t i = 0; i < COUNT_OF(files); i++)
         if (!installation_find(path, files[i], &problem))
-            report_fault(diagnosis, &problem);
+            report_fault(&problem);
     for (size_t i = 0; i < COUNT_OF(expected_modules); i++)
-        try_module(expected_modules[i], &inspection);
+        try_module(expected_modules[i], loaded);
     if (installation_find(path, "lib/perfrt", &problem))
-        directory_each(path, try_other_module, &inspection);
-    if (!diagnosis->finding[0])
-        return diagnose(diagnosis, VERDICT_OK, "complete; these modules load:%s",
-                        inspection.loaded);
-    prescribe(diagnosis, "install the library that is named, if any, or run `make install` again");
+        directory_each(path, try_other_module, loaded);
+    if (!diagnosis.finding[0])
+        return diagnose(VERDICT_OK, "complete; these modules load:%s", loaded);
+    prescribe("install the library that is named, if any, or run `make install` again");
     return VERDICT_NO;
 }

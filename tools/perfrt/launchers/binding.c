@@ -1,5 +1,4 @@
 /* A launcher's own binding of ranks to CPUs. */
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 

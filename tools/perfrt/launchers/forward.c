@@ -4,7 +4,6 @@
 
 #include "tools/lib/launcher_line.h"
 #include "tools/perfrt/launchers/launch.h"
-#include "tools/perfrt/launchers/parameter_text.h"
 #include "tools/perfrt/preloading/preloading.h"
 
 static void add_for_hydra(struct strings *command, const char *option, const char *name,

@@ -5,7 +5,6 @@
 
 #include "tools/lib/launcher_line.h"
 #include "tools/perfrt/launchers/launch.h"
-#include "tools/perfrt/launchers/parameter_text.h"
 
 #define LIST "mca_base_env_list"
 

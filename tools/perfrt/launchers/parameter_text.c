@@ -1,4 +1,4 @@
-#include "tools/perfrt/launchers/parameter_text.h"
+#include "tools/perfrt/launchers/launch.h"
 
 #include <string.h>
 

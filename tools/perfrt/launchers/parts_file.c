@@ -3,7 +3,6 @@
 
 #include "tools/lib/launcher_line.h"
 #include "tools/perfrt/launchers/launch.h"
-#include "tools/perfrt/launchers/parameter_text.h"
 
 /* With perfrt's options in each part, more could exceed the kernel's limit for a command line. */
 enum { MOST_PARTS = 1024, MOST_BYTES = 256 * 1024 };

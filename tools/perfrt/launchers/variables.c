@@ -6,7 +6,6 @@
 #include "base/settings/settings.h"
 #include "tools/lib/installation.h"
 #include "tools/lib/launcher_line.h"
-#include "tools/perfrt/launchers/parameter_text.h"
 #include "tools/perfrt/preloading/preloading.h"
 
 /* Kept, since srun may have to start without the variable. */
