@@ -189,21 +189,14 @@ static bool read_group(struct reader *reader)
     return true;
 }
 
-static COLD bool add_place(struct problem *problem, const char *file, uint32_t line)
-{
-    const struct problem cause = *problem;
-    return problem_set(problem, "%.300s:%u: %s", file, line ? line : 1, cause.text);
-}
-
 /* Names the lines of the lost metrics from `which` to `end`, and the cause of the first. */
 static COLD void tell_lost(const struct group *group, const char *file, uint32_t which,
                            uint32_t end, struct problem *problem)
 {
     const struct group_metric *const lost = &group->metrics[group->metric_count];
-    struct problem cause;
-    metric_line_parse(group, lost[which].formula, &(struct group_metric){0}, &cause);
+    metric_line_parse(group, lost[which].formula, &(struct group_metric){0}, problem);
     problem_set(problem, "%.300s:%u: the metric is left out: %s", file, lost[which].line,
-                cause.text);
+                problem->text);
     for (uint32_t i = which + 1; i < end; i++)
         text_append(problem->text, sizeof problem->text, "%s%u",
                     i > which + 1 ? ", " : " (`perfrt groups` says why others are too: line ",
@@ -242,7 +235,8 @@ bool group_parse(struct group *group, const char *file, struct span text, struct
     group->counter_count = group->metric_count = group->lost_metrics = 0;
     struct reader reader = {.group = group, .problem = problem, .rest = text};
     if (!read_group(&reader))
-        return add_place(problem, file, reader.line);
+        return problem_set(problem, "%.300s:%u: %s", file, reader.line ? reader.line : 1,
+                           problem->text);
     likwid_relate_counters(group);
     parse_metrics(group, file, problem);
     return true;

@@ -88,7 +88,7 @@ double formula_evaluate(const struct group *group, struct span formula,
 /* Whether a valid formula has the same value however each sum is spread over its counters. */
 bool shares_only_add_up(const struct group *group, struct span formula, struct problem *scratch);
 
-/* ---- metric_line.c: one line of a METRICS section: "Name with spaces [unit] formula". */
+/* ---- metric_line.c: one line of a METRICS section, "Name with spaces [unit] formula". */
 
 /* Fills in all but `line`. The group's counters must be complete. */
 bool metric_line_parse(const struct group *group, struct span line, struct group_metric *metric,

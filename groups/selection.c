@@ -252,8 +252,7 @@ bool selection_read(struct selection *selection, struct problem *problem)
 {
     if (selection_of(selection, setting(SETTING_GROUP), setting(SETTING_EVENTS), problem))
         return true;
-    const struct problem cause = *problem;
-    return problem_set(problem, "%s: %s", setting_name(SETTING_GROUP), cause.text);
+    return problem_set(problem, "%s: %s", setting_name(SETTING_GROUP), problem->text);
 }
 
 static bool put_absolute(struct writer *writer, enum setting which, const char *directory)

@@ -127,9 +127,8 @@ static bool select_cpus(const struct term *term, const struct machine *machine,
 /* Names the term, unless it is the whole expression, which the caller quotes. */
 static bool blame(struct span term, struct span whole, struct problem *problem)
 {
-    const struct problem cause = *problem;
     return term.length && term.length < whole.length &&
-           problem_set(problem, "in '%.*s', %s", SPAN_ARGS(term), cause.text);
+           problem_set(problem, "in '%.*s', %s", SPAN_ARGS(term), problem->text);
 }
 
 bool expression_check(struct span text, bool *uses_domains, struct problem *problem)

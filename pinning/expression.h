@@ -10,7 +10,7 @@ bool expression_check(struct span text, bool *uses_domains, struct problem *prob
 bool expression_evaluate(struct span text, const struct machine *machine, struct cpu_list *list,
                          struct problem *problem);
 
-/* ---- term.c: the syntax of one term: what stands between the @ signs of a CPU expression. */
+/* ---- term.c: the syntax of one term, which stands between the @ signs of a CPU expression. */
 
 enum term_form {
     TERM_NUMBERS,   /* 0-3,8 */

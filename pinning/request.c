@@ -8,11 +8,10 @@
 
 static bool blame_setting(enum setting which, struct problem *problem)
 {
-    const struct problem cause = *problem;
     if (which == SETTING_PIN && !setting(which))
-        return problem_set(problem, "PERFRT_SKIP alone means PERFRT_PIN=auto: %s", cause.text);
+        return problem_set(problem, "PERFRT_SKIP alone means PERFRT_PIN=auto: %s", problem->text);
     return problem_set(problem, "%s is '%.*s': %s", setting_name(which),
-                       SPAN_ARGS(span_of(setting(which))), cause.text);
+                       SPAN_ARGS(span_of(setting(which))), problem->text);
 }
 
 static bool read_mask(struct skip_mask *mask, struct problem *problem)

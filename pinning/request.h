@@ -22,7 +22,7 @@ bool memory_policy_apply(enum memory_policy policy, const struct cpuset *cpus,
 /* Removes the thread's policy if it is what memory_policy_apply() makes of these. */
 void memory_policy_undo(enum memory_policy policy, const struct cpuset *cpus);
 
-/* ---- request.c: what the pinning settings ask of this process. */
+/* ---- request.c */
 
 /* When main moves to its slot: at its first worker, at the start, or also at its first marker. */
 enum main_moment { MAIN_LATE, MAIN_EARLY, MAIN_AT_MARKER };
@@ -57,7 +57,7 @@ void pin_request_undo_confinement(void);
 /* Applies PERFRT_MEM to the calling thread, unless the user has given it a memory policy. */
 bool pin_request_apply_memory(const struct pin_request *request, struct problem *problem);
 
-/* ---- handover.c: PERFRT_RESOLVED: what a process tells its descendants, as
+/* ---- handover.c: PERFRT_RESOLVED is what a process tells its descendants, as
  * HOST:KEY:CONFINED:INHERITED:LIST. */
 
 struct handover {

@@ -62,8 +62,7 @@ const struct topology *topology_get(struct problem *problem);
 /* HWLOC_SYNTHETIC or HWLOC_XMLFILE, whichever hwloc would obey; null if neither is set. */
 const char *topology_description_variable(void);
 
-/* ---- domains.c: the domains of a machine, cut down to the CPUs that may be used, and the orders
- * of their CPUs. */
+/* ---- domains.c: the domains, cut down to the CPUs that may be used, and their CPUs' orders. */
 
 /* By enum domain_kind. */
 #define DOMAIN_LETTERS "NSDCM"

@@ -253,8 +253,5 @@ bool event_resolve(const struct spelling *spelling, struct event *event, struct 
         return resolve_name(spelling, event, problem);
     if (terms_check(spelling->terms, problem) && resolve_with_terms(spelling, event, problem))
         return true;
-
-    char cause[sizeof problem->text];
-    memcpy(cause, problem->text, sizeof cause);
-    return problem_set(problem, "in '%.*s', %s", SPAN_ARGS(spelling->whole), cause);
+    return problem_set(problem, "in '%.*s', %s", SPAN_ARGS(spelling->whole), problem->text);
 }

@@ -11,7 +11,7 @@
 
 static struct source {
     struct module module;
-    bool tried;
+    bool tried, open_outside;
     struct problem trouble;
 } sources[VENDOR_SOURCES];
 
@@ -42,9 +42,9 @@ const struct vendor_module *vendor_load(enum vendor_source which)
         return NULL;
     }
     char id[CPU_ID_SIZE];
-    if (modules_stay_outside)
-        source->module.entry = (void *)vendor_outside(which);
-    if (modules_stay_outside || module_open(&source->module, names[which], &source->trouble)) {
+    if (modules_stay_outside) {
+        source->open_outside = vendor_outside_open(which, &source->trouble);
+    } else if (module_open(&source->module, names[which], &source->trouble)) {
         const struct vendor_module *const module = source->module.entry;
         if (!module->open(cpu_id_read(id) ? id : "unknown", path, &source->trouble)) {
             module->close();
@@ -62,15 +62,18 @@ void vendor_unload(void)
             module->close();
             module_close(&source->module);
         }
+        if (source->open_outside)
+            vendor_outside_close((enum vendor_source)(source - sources));
         if (source->tried)
-            source->tried = false;
+            source->tried = source->open_outside = false;
     }
 }
 
-const char *vendor_trouble(enum vendor_source source)
+const char *vendor_trouble(enum vendor_source which)
 {
-    return sources[source].tried && !sources[source].module.entry ? sources[source].trouble.text
-                                                                  : NULL;
+    const struct source *const source = &sources[which];
+    return source->tried && !source->module.entry && !source->open_outside ? source->trouble.text
+                                                                           : NULL;
 }
 
 void vendor_each(enum vendor_source source, vendor_visitor *visit, void *context)
@@ -78,6 +81,8 @@ void vendor_each(enum vendor_source source, vendor_visitor *visit, void *context
     const struct vendor_module *const module = vendor_load(source);
     if (module)
         module->each(visit, context);
+    else if (sources[source].open_outside)
+        vendor_outside_each(source, visit, context);
 }
 
 static bool recall(const char *table, const char *name, struct vendor_codes *codes)
@@ -108,7 +113,8 @@ static bool inherit(const char *name, struct vendor_codes *codes)
 static bool ask_module(enum vendor_source source, const char *name, struct vendor_codes *codes)
 {
     const struct vendor_module *const module = vendor_load(source);
-    return module && module->find(name, codes);
+    return module ? module->find(name, codes)
+                  : sources[source].open_outside && vendor_outside_find(source, name, codes);
 }
 
 bool vendor_find_exactly(const char *name, struct vendor_codes *codes)

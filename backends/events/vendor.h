@@ -63,13 +63,13 @@ const char *vendor_trouble(enum vendor_source source);
  * loader's locks, which a signal handler's caller may hold, and clears dlerror(). */
 void vendor_keep_modules_outside(void);
 
-/* The module, loaded here. Null if it has no names. */
+/* The module, loaded here. Null if it has no names, or stays outside. */
 const struct vendor_module *vendor_load(enum vendor_source source);
 
 /* A library that stayed loaded would stand in for the application's own copy. */
 void vendor_unload(void);
 
-/* ---- vendor_outside.c: the modules of backends/events/vendor.h, run by another process for each
+/* ---- vendor_outside.c: the modules, run by another process for each
  * question:
  *
  *     perfrt --vendor-names SOURCE open | each | find NAME
@@ -85,9 +85,12 @@ struct vendor_answer {
     struct problem trouble;
 };
 
-const struct vendor_module *vendor_outside(enum vendor_source source);
+bool vendor_outside_open(enum vendor_source source, struct problem *problem);
+bool vendor_outside_find(enum vendor_source source, const char *name, struct vendor_codes *codes);
+void vendor_outside_each(enum vendor_source source, vendor_visitor *visit, void *context);
+void vendor_outside_close(enum vendor_source source);
 
-/* ---- likwid.c: LIKWID's names for events: its own for the fixed counters, and the vendors' with _
+/* ---- likwid.c: LIKWID has its own names for the fixed counters, and else the vendors' with _
  * for . and : */
 
 /* What perf calls the event of a fixed counter; null for any other name. */

@@ -33,7 +33,7 @@ static const struct vendor_answer *ask(enum vendor_source source, const char *qu
     return *error ? NULL : answer;
 }
 
-static bool open_source(enum vendor_source source, struct problem *problem)
+bool vendor_outside_open(enum vendor_source source, struct problem *problem)
 {
     struct command_output output;
     int error;
@@ -49,7 +49,7 @@ static bool open_source(enum vendor_source source, struct problem *problem)
     return opened;
 }
 
-static bool find_in(enum vendor_source source, const char *name, struct vendor_codes *codes)
+bool vendor_outside_find(enum vendor_source source, const char *name, struct vendor_codes *codes)
 {
     struct command_output output;
     int error;
@@ -61,7 +61,7 @@ static bool find_in(enum vendor_source source, const char *name, struct vendor_c
     return found;
 }
 
-static void each_in(enum vendor_source source, vendor_visitor *visit, void *context)
+void vendor_outside_each(enum vendor_source source, vendor_visitor *visit, void *context)
 {
     struct command_output *const listing = &listings[source];
     int error;
@@ -77,34 +77,7 @@ static void each_in(enum vendor_source source, vendor_visitor *visit, void *cont
     }
 }
 
-#define OUTSIDE(source)                                                                            \
-    static bool open_##source(const char *cpu_id, const char *path, struct problem *problem)       \
-    {                                                                                              \
-        (void)cpu_id, (void)path;                                                                  \
-        return open_source(source, problem);                                                       \
-    }                                                                                              \
-    static bool find_##source(const char *name, struct vendor_codes *codes)                        \
-    {                                                                                              \
-        return find_in(source, name, codes);                                                       \
-    }                                                                                              \
-    static void each_##source(vendor_visitor *visit, void *context)                                \
-    {                                                                                              \
-        each_in(source, visit, context);                                                           \
-    }                                                                                              \
-    static void close_##source(void)                                                               \
-    {                                                                                              \
-        command_output_free(&listings[source]);                                                    \
-    }                                                                                              \
-    static const struct vendor_module module_##source = {open_##source, find_##source,             \
-                                                         each_##source, close_##source};
-
-OUTSIDE(VENDOR_FILES)
-OUTSIDE(VENDOR_LIBPFM)
-OUTSIDE(VENDOR_LIKWID)
-
-const struct vendor_module *vendor_outside(enum vendor_source source)
+void vendor_outside_close(enum vendor_source source)
 {
-    if (source == VENDOR_LIKWID)
-        return &module_VENDOR_LIKWID;
-    return source == VENDOR_FILES ? &module_VENDOR_FILES : &module_VENDOR_LIBPFM;
+    command_output_free(&listings[source]);
 }

@@ -7,8 +7,7 @@
 
 #include "base/system/cpuset.h"
 
-/* ---- programs.c: which programs are launchers, container engines or their daemons, and finding a
- * launcher among this process's ancestors. */
+/* ---- programs.c: telling such programs, and finding a launcher among the ancestors. */
 
 /* Where a process has the variables of several and its ancestors cannot be seen, the first wins:
  * an MPI's own launcher usually runs inside a resource manager, and PMIx and PMI serve both. */
@@ -80,8 +79,7 @@ struct neighbours launcher_find_neighbours(const struct cpuset *cpus);
  * way to exec, if it starts them one after the other as Flux's shell does. */
 int32_t launcher_count_neighbours(void);
 
-/* ---- launcher.c: MPI launchers: what they tell a rank through its environment, and which
- * processes are theirs. */
+/* ---- launcher.c: what a launcher tells a rank through its environment. */
 
 /* Each is -1 where the launcher does not say, and all are outside a launcher. */
 struct rank_place {

@@ -8,10 +8,12 @@
 
 bool problem_set(struct problem *problem, const char *format, ...)
 {
+    struct problem fresh = {""};
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(problem->text, sizeof problem->text, format, arguments);
+    vsnprintf(fresh.text, sizeof fresh.text, format, arguments);
     va_end(arguments);
+    *problem = fresh;
     return false;
 }
 

@@ -21,7 +21,8 @@ struct problem {
     char text[768];
 };
 
-/* Always returns false, for `return problem_set(...)`. */
+/* Always returns false, for `return problem_set(...)`. An argument may be the problem's own text.
+ */
 PRINTF(2, 3) bool problem_set(struct problem *problem, const char *format, ...);
 
 /* A null `text` gives an empty span. */

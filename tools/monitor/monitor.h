@@ -47,7 +47,7 @@ bool columns_read(struct columns *columns, const char *groups, const char *event
 /* Events, then metrics; -1 if there is none of this name. */
 int32_t columns_find(const struct columns *columns, struct span name);
 
-/* ---- monitor.c: what a perfrt_monitor_t is. */
+/* ---- monitor.c */
 
 struct reading {
     uint64_t at_ns;

@@ -77,11 +77,9 @@ bool places_of_cpus(struct places *places, const char *expression, struct proble
 
     context.binding = context.job;
     struct cpu_list list = {0};
-    if (!resolve(span_of(expression), &context, &list, problem)) {
-        const struct problem cause = *problem;
+    if (!resolve(span_of(expression), &context, &list, problem))
         return problem_set(problem, "cannot resolve the CPUs '%.*s': %s",
-                           SPAN_ARGS(span_of(expression)), cause.text);
-    }
+                           SPAN_ARGS(span_of(expression)), problem->text);
     for (uint32_t i = 0; i < list.count; i++)
         if (!cpuset_has(&context.job, list.cpus[i])) {
             char online[256];

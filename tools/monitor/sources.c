@@ -1,12 +1,16 @@
 #include "tools/monitor/sources.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { ATTACH_ATTEMPTS = 16 };
 
 static const struct excuse unreadable = {"the kernel did not give its count", "read it again"};
 static const struct excuse went_offline = {"the CPU was taken offline, which ends its counters",
                                            "start the monitor again"};
+static const struct excuse not_listed = {"/proc/stat does not list the CPU",
+                                         "choose a CPU that is online, and mount /proc"};
 static const struct excuse threads_raced = {
     "the process kept starting threads while the counters were opened, so some may have none",
     "start the monitor again"};
@@ -156,6 +160,47 @@ static void read_set(struct unit_set *unit, const struct event_list *list, struc
         };
 }
 
+/* "cpuN user nice system idle iowait irq softirq ..."; a guest's time is within the first two. */
+static bool parse_line(const char *line, uint64_t *cpu, uint64_t *busy_ticks)
+{
+    enum { IDLE = 3, IOWAIT = 4, FIELDS = 7 };
+    struct span rest = span_of(line);
+    if (!span_skip(&rest, "cpu") || !span_next_number(&rest, ' ', 10, cpu))
+        return false;
+    *busy_ticks = 0;
+    for (uint32_t field = 0; field < FIELDS; field++) {
+        uint64_t ticks;
+        if (!span_next_number(&rest, ' ', 10, &ticks))
+            return false;
+        *busy_ticks += field == IDLE || field == IOWAIT ? 0 : ticks;
+    }
+    return true;
+}
+
+/* How long CPUs were busy, from /proc/stat, which needs no permission. Sets every `stride`th tally,
+ * one for each CPU, in nanoseconds. */
+static void read_cpu_time(const struct places *places, struct tally tallies[], size_t stride)
+{
+    for (size_t i = 0; i < places->cpu_count; i++)
+        tallies[i * stride] = (struct tally){.absence = not_listed};
+    FILE *const file = fopen("/proc/stat", "rce");
+    if (!file)
+        return;
+    const double tick_ns = 1e9 / (double)sysconf(_SC_CLK_TCK);
+    char line[512];
+    for (size_t i = 0; i < places->cpu_count && fgets(line, sizeof line, file);) {
+        uint64_t cpu, ticks;
+        if (!parse_line(line, &cpu, &ticks))
+            continue;
+        while (i < places->cpu_count && places->cpus[i].number < cpu)
+            i++;
+        if (i < places->cpu_count && places->cpus[i].number == cpu)
+            tallies[i++ * stride] =
+                (struct tally){.kind = TALLY_SAMPLED, .count = ticks, .scale = tick_ns};
+    }
+    fclose(file);
+}
+
 bool sources_read(struct sources *sources, struct tally tallies[])
 {
     const struct plan *const plan = sources->plan;
@@ -173,7 +218,7 @@ bool sources_read(struct sources *sources, struct tally tallies[])
         } else if (sources->from_proc[i] && sources->places->pid) {
             tallies[i] = process_usage_tally(&sources->process, event->source);
         } else if (sources->from_proc[i]) {
-            cpu_time_read(sources->places, tallies + i, list->count);
+            read_cpu_time(sources->places, tallies + i, list->count);
         } else if (sources->may_lack_threads) {
             tallies[i].losses = sources->process.updates;
             tallies[i].loss = threads_raced;

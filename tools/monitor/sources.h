@@ -12,7 +12,7 @@
 #include "tools/lib/perf_set.h"
 #include "tools/lib/value.h"
 
-/* ---- places.c: what a monitor watches. The arrays come from memory_keep(). */
+/* ---- places.c: the arrays come from memory_keep(). */
 
 struct places {
     int32_t pid; /* 0 for CPUs */
@@ -31,8 +31,7 @@ bool places_of_sockets(struct places *places, const char *list, struct problem *
 /* Socket-wide events of a process are those of every socket. */
 void places_add_all_sockets(struct places *places);
 
-/* ---- tally.c: what every source of counts gives, and the value of the difference between two of
- * them. */
+/* ---- tally.c: what every source gives, and the value of the difference between two. */
 
 enum tally_kind {
     TALLY_RAW,     /* to be scaled up if it did not always run */
@@ -54,7 +53,7 @@ struct tally {
 
 struct value value_between(const struct tally *from, const struct tally *to);
 
-/* ---- thread_list.c: the threads that a process has now. */
+/* ---- process_usage.c: the threads that a process has now. */
 
 struct thread_list {
     int32_t *tids; /* ascending; the caller frees them */
@@ -64,12 +63,9 @@ struct thread_list {
 /* Overwrites `list`. Returns 0 or a negative errno. */
 int thread_list_read(struct thread_list *list, int32_t pid);
 
-/* Its position, or -1. */
-int32_t thread_list_find(const struct thread_list *list, int32_t tid);
-
 bool thread_list_within(const struct thread_list *part, const struct thread_list *whole);
 
-/* ---- process_usage.c: a process's CPU time, switches and faults without perf events, which show
+/* A process's CPU time, switches and faults without perf events, which show
  * an ordinary user no switches and only some faults. */
 
 struct process_usage {
@@ -128,11 +124,6 @@ bool sources_poll(struct sources *sources);
 bool sources_read(struct sources *sources, struct tally tallies[]);
 
 void sources_close(struct sources *sources);
-
-/* ---- cpu_time.c */
-
-/* Sets every `stride`th tally, one for each CPU, in nanoseconds. */
-void cpu_time_read(const struct places *places, struct tally tallies[], size_t stride);
 
 /* ---- refusal.c */
 

@@ -7,8 +7,7 @@
 #include "backends/events/events.h"
 #include "base/text/text.h"
 
-/* ---- sampler.c: the process behind `perfrt run --timeline`, which samples a run's processes on
- * this host. */
+/* ---- sampler.c: the process behind --timeline, which samples a run's processes on this host. */
 
 struct sampler {
     pid_t pid;    /* 0 if there is none */

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <math.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,8 +13,14 @@
 #include "base/records/live.h"
 #include "base/settings/log.h"
 #include "base/system/clock.h"
+#include "base/system/file.h"
 #include "tools/lib/memory.h"
 #include "tools/lib/record_reader.h"
+
+struct sample_file {
+    char path[PATH_MAX];
+    FILE *out; /* null if it cannot be written, or another sampler does it */
+};
 
 struct sampled_region {
     record_ref block;
@@ -44,6 +51,48 @@ struct sampled_process {
     uint32_t thread_count;
     bool told_of_counters;
 };
+
+/* Creating the file decides which sampler takes a process that several see. Rows may follow at
+ * once: room is left for the header. */
+static bool sample_file_create(struct sample_file *file)
+{
+    char *slash = strrchr(file->path, '/');
+    *slash = '\0';
+    directory_make(file->path, 1);
+    *slash = '/';
+    file->out = fopen(file->path, "wxe");
+    if (file->out)
+        fseek(file->out, sizeof(struct timeline_header), SEEK_SET);
+    else if (errno != EEXIST)
+        log_warn_once("no timeline: cannot write %s: %s; choose another directory with -o",
+                      file->path, error_text(errno));
+    return file->out;
+}
+
+PRINTF(2, 3)
+static void sample_file_add_problem(const struct sample_file *file, const char *format, ...)
+{
+    struct {
+        struct timeline_row row;
+        char text[512];
+    } problem = {.row.type = TIMELINE_PROBLEM};
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(problem.text, sizeof problem.text, format, arguments);
+    va_end(arguments);
+    problem.row.size = (uint16_t)(sizeof problem.row + strlen(problem.text));
+    fwrite(&problem, problem.row.size, 1, file->out);
+}
+
+static void sample_file_close(struct sample_file *file)
+{
+    const bool failed = file->out && ferror(file->out);
+    if (file->out && (fclose(file->out) != 0 || failed))
+        log_warn_once("the timeline ends early, as %s cannot be written: %s; free some space, or "
+                      "choose a longer interval",
+                      file->path, error_text(errno));
+    file->out = NULL;
+}
 
 static void add_event(struct sampled_process *process, const struct record_event *block)
 {
@@ -260,7 +309,9 @@ static void open_output(struct sampled_process *process, const struct record_hea
     header.events = process->events.count;
     for (uint32_t e = 0; e < header.events; e++)
         header.late_events |= (uint64_t)(process->events.items[e].source == SOURCE_PERF) << e;
-    sample_file_put_header(&process->file, &header);
+    rewind(process->file.out);
+    fwrite(&header, sizeof header, 1, process->file.out);
+    fseek(process->file.out, 0, SEEK_END);
 }
 
 void sampled_process_add(struct sampled_process **list, const struct live_record *record,

@@ -1,12 +1,9 @@
 /* Follows live records, and writes each one's samples (base/records/timeline_format.h). */
 #pragma once
 
-#include <limits.h>
 #include <stdbool.h>
-#include <stdio.h>
 
 #include "backends/counters/plan.h"
-#include "base/compiler.h"
 #include "base/records/live.h"
 #include "base/records/timeline_format.h"
 
@@ -48,21 +45,3 @@ void sampled_counters_read(struct sampled_set *sets, const struct sampled_events
                            struct timeline_count counts[]);
 
 void sampled_counters_close(struct sampled_set *sets, const struct sampled_events *events);
-
-/* ---- sample_file.c: the file that takes one process's samples (base/records/timeline_format.h).
- */
-
-struct sample_file {
-    char path[PATH_MAX];
-    FILE *out; /* null if it cannot be written, or another sampler does it */
-};
-
-/* Creating the file decides which sampler takes a process that several see. Rows may follow at
- * once: room is left for the header. */
-bool sample_file_create(struct sample_file *file);
-
-void sample_file_put_header(const struct sample_file *file, const struct timeline_header *header);
-PRINTF(2, 3) void sample_file_add_problem(const struct sample_file *file, const char *format, ...);
-
-/* Warns if something was not written. */
-void sample_file_close(struct sample_file *file);

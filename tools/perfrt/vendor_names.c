@@ -1,4 +1,4 @@
-/* The other end of backends/events/vendor.h. */
+/* The other end of backends/events/vendor_outside.c. */
 #include <stdio.h>
 #include <string.h>
 

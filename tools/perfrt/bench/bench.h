@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "pinning/cpu_list.h"
+#include "tools/lib/quantity.h"
 #include "tools/perfrt/bench/kernels.h"
 
 enum kernel {
@@ -68,18 +69,13 @@ bool team_measure(const struct bench *bench, struct figure *figure, struct probl
 
 /* ---- print.c */
 
-struct size_text {
-    char text[24];
-};
-
 /* Such as "1.5 GiB". */
-struct size_text size_text(uint64_t bytes);
+struct quantity size_text(uint64_t bytes);
 
 void bench_print_table(const struct bench *bench, FILE *out);
 void bench_print_json(const struct bench *bench, FILE *out);
 
-/* ---- work.c: one thread's part in a figure: its data, the kernel, and the check of what the
- * kernel did. */
+/* ---- work.c: one thread's data, its kernel, and the check of what the kernel did. */
 
 struct work {
     const struct bench *bench;

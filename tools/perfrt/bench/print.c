@@ -10,10 +10,10 @@ const char *const kernel_names[KERNEL_COUNT] = {"load",    "copy",    "triad",
                                                 "latency", "peak-dp", "peak-sp"};
 const char *const level_names[LEVEL_COUNT] = {"L1", "L2", "L3", "L4", "memory", "given"};
 
-struct size_text size_text(uint64_t bytes)
+struct quantity size_text(uint64_t bytes)
 {
     static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
-    struct size_text size;
+    struct quantity size;
     double value = (double)bytes;
     size_t unit = 0;
 

@@ -7,7 +7,7 @@
 #include "tools/lib/strings.h"
 #include "tools/perfrt/containers/command.h"
 
-/* ---- inputs.c: what has to get into a container, whichever engine starts it. */
+/* ---- inputs.c */
 
 /* Where perfrt's files appear inside. */
 #define CONTAINER_ROOT "/.perfrt"
@@ -48,8 +48,6 @@ const char *bind_as_mount(const struct bind *bind);
 
 /* The same as OUTSIDE:INSIDE[:ro], which has no quoting. */
 const char *bind_as_pair(const struct bind *bind);
-
-/* ---- How each container engine is told of the inputs. */
 
 /* ---- apptainer.c */
 

@@ -3,6 +3,7 @@
 
 #include "base/system/cpuset.h"
 #include "base/text/text.h"
+#include "tools/lib/quantity.h"
 
 /* ---- policy.c */
 
@@ -39,12 +40,8 @@ void freq_read_settings(uint32_t cpu, struct freq_settings *settings);
 /* Tries every part of the change; the problem is the first. */
 bool freq_write_settings(uint32_t cpu, const struct freq_settings *change, struct problem *problem);
 
-struct freq_text {
-    char text[24];
-};
-
 /* Such as "2.4 GHz"; "-" for 0. */
-struct freq_text freq_text(uint64_t khz);
+struct quantity freq_text(uint64_t khz);
 
 /* ---- request.c */
 

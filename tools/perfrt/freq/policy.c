@@ -122,9 +122,9 @@ bool freq_write_settings(uint32_t cpu, const struct freq_settings *change, struc
     return !writer.failed;
 }
 
-struct freq_text freq_text(uint64_t khz)
+struct quantity freq_text(uint64_t khz)
 {
-    struct freq_text shown = {"-"};
+    struct quantity shown = {"-"};
     if (khz)
         snprintf(shown.text, sizeof shown.text, "%.7g GHz", (double)khz / 1e6);
     return shown;

@@ -34,10 +34,7 @@ struct strings launch_variable_names(void);
 /* "NAME=VALUE", with what the runtime needs added to `users`. Null if `users.at` is. */
 const char *launch_assignment(const char *name, struct span users);
 
-/* The same for a word that may be "NAME=VALUE", which may be within quotes. */
-char *launch_extend_assignment(const char *word);
-
-/* And for each item of a list. */
+/* The same for each item of a list that is "NAME=VALUE". */
 char *launch_extend_list(const char *list, char separator);
 
 /* `list` with `names` in front, where the user's own values for them win. */

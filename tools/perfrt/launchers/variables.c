@@ -64,7 +64,8 @@ const char *launch_assignment(const char *name, struct span users)
     return users.at ? new_string("%s=%s", name, extended(name, text_of_span(users))) : NULL;
 }
 
-char *launch_extend_assignment(const char *word)
+/* For a word that may be "NAME=VALUE", which may be within quotes. */
+static char *extend_assignment(const char *word)
 {
     const size_t length = strlen(word);
     const char *sign = strchr(word, '=');
@@ -82,7 +83,7 @@ char *launch_extend_list(const char *list, char separator)
     char *result = NULL;
 
     for (struct span rest = span_of(list), item; launch_text_next_item(&rest, separator, &item);) {
-        char *text = launch_extend_assignment(text_of_span(item));
+        char *text = extend_assignment(text_of_span(item));
         result = result ? new_string("%s%c%s", result, separator, text) : text;
     }
     return result ? result : new_string("%s", "");
@@ -107,8 +108,8 @@ static void extend_option(char **words, size_t index)
     if (launch_option_has_two_values(words, index))
         words[at + 1] = (char *)extended(value, words[at + 1]);
     else
-        words[at] = new_string("%.*s%s", (int)(value - words[at]), words[at],
-                               launch_extend_assignment(value));
+        words[at] =
+            new_string("%.*s%s", (int)(value - words[at]), words[at], extend_assignment(value));
 }
 
 /* Options that remove or edit the variable would act on perfrt's value, or lose to it. This turns
@@ -148,7 +149,7 @@ void launch_extend_words(char **words, bool after_host_names)
              words[i] && (is_env ? strchr(words[i], '=') != NULL
                                  : after_host_names && !launch_find_program(words[i], path));
              i++)
-            words[i] = launch_extend_assignment(words[i]);
+            words[i] = extend_assignment(words[i]);
     }
 }
 

@@ -4,18 +4,15 @@
 #include <string.h>
 
 #include "tools/lib/json.h"
+#include "tools/lib/quantity.h"
 #include "tools/perfrt/topology/topology.h"
 
 enum { WIDTH = 80, LABEL_WIDTH = 9, CELL_WIDTH = 7 };
 
-struct size_text {
-    char text[24];
-};
-
-static struct size_text size_text(uint64_t bytes)
+static struct quantity size_text(uint64_t bytes)
 {
     static const char *const units[] = {"KiB", "MiB", "GiB", "TiB"};
-    struct size_text size = {"unknown size"};
+    struct quantity size = {"unknown size"};
     double value = (double)bytes / 1024;
     size_t unit = 0;
     for (; value >= 1024 && unit + 1 < COUNT_OF(units); unit++)

@@ -52,9 +52,8 @@ static bool print_lists(int32_t ranks, struct problem *problem)
             resolve_check_usable(&lists[rank], &usable, problem))
             continue;
         resolve_explain(&context, problem);
-        const struct problem cause = *problem;
         return problem_set(problem, "cannot resolve '%.*s': %s", SPAN_ARGS(span_of(expression)),
-                           cause.text);
+                           problem->text);
     }
     if (format == JSON_FORMAT)
         print_lists_as_json(lists, ranks);
