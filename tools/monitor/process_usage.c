@@ -85,7 +85,8 @@ static void update_threads(struct process_usage *usage, uint64_t least_ns)
 {
     struct thread_list threads;
     struct thread_usage *now = NULL;
-    if (thread_list_read(&threads, usage->pid) < 0 || !(now = calloc(threads.count, sizeof *now))) {
+    if (thread_list_read(&threads, usage->pid) < 0 ||
+        !(now = calloc(threads.count + 1, sizeof *now))) {
         free(threads.tids);
         usage->switch_losses++;
         return;

@@ -161,7 +161,7 @@ bool team_measure(const struct bench *bench, struct figure *figure, struct probl
     struct team team = {bench, figure, members, .gate = PTHREAD_MUTEX_INITIALIZER};
 
     const bool measured = run_threads(&team, problem) && check_members(&team, problem);
-    free(members);
+    release(members);
     if (!measured)
         return false;
     const double rate = team.best * work_in_pass(bench, figure) * figure->threads;

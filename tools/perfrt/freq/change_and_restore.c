@@ -203,6 +203,6 @@ int freq_run_changed(const struct freq_request *request, const struct cpuset *cp
         status = run_changed(&changes, command);
     else
         complain("%s", problem.text);
-    free(steps);
+    release(steps);
     return child_end_alike(status);
 }
