@@ -11,8 +11,8 @@ struct key {
     uint64_t scope;
     const char *text;
     uint32_t id;
+    uint32_t value; /* for the caller; 0 at first */
     uint64_t uses;
-    int64_t value; /* for the caller; 0 at first */
 };
 
 struct keyset {

@@ -91,8 +91,10 @@ void release(void *memory) /* NOLINT(misc-no-recursion): owners nest a few deep 
     struct block *block = block_of(memory);
     if (!block)
         return;
-    while (block->owned)
-        release(block->owned + 1);
+    for (struct block *owned = block->owned, *next; owned; owned = next) {
+        next = owned->next;
+        release(owned + 1);
+    }
     leave_owner(block);
     free(block);
 }

@@ -10,7 +10,7 @@ struct busy_thread {
 
 /* A host's threads that had the same CPUs. */
 struct cpu_crowd {
-    uint32_t *cpus;
+    uint32_t first_cpu; /* in its host's `crowd_cpus` */
     uint32_t cpu_count; /* 0 if they are unknown */
     struct busy_thread *threads;
     uint32_t count;
@@ -28,7 +28,8 @@ struct host_load {
     double busiest_thread; /* seconds of CPU time */
     struct keyset crowd_names;
     struct cpu_crowd *crowds; /* by id in crowd_names */
-    uint32_t crowd_count;
+    uint32_t *crowd_cpus;     /* in one array, as a large job has a crowd for each thread */
+    uint32_t crowd_count, crowd_cpu_count;
 };
 
 /* How a run loaded each host's CPUs, over all of its processes. */

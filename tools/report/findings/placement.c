@@ -27,8 +27,10 @@ static struct cpu_crowd *crowd_of(struct host_load *host, const struct thread *t
     SCOPED_STRING name = thread_cpus_text(thread);
     struct cpu_crowd *crowd =
         ELEMENT(host->crowds, host->crowd_count, keyset_add(&host->crowd_names, 0, name)->id);
-    for (uint32_t i = crowd->cpu_count; i < thread->cpu_count; i++)
-        *APPEND(crowd->cpus, crowd->cpu_count) = thread->cpus[i];
+    if (!crowd->cpu_count)
+        crowd->first_cpu = host->crowd_cpu_count;
+    while (crowd->cpu_count < thread->cpu_count)
+        *APPEND(host->crowd_cpus, host->crowd_cpu_count) = thread->cpus[crowd->cpu_count++];
     return crowd;
 }
 
@@ -150,11 +152,12 @@ static char *name_on(const struct host_load *host, struct thread_id thread)
 
 static char *names_at(const struct host_load *host, const struct cpu_crowd *crowd, double moment)
 {
+    SCOPED void *owner = new_owner();
     struct keyset names = {0};
-    for (uint32_t t = 0; t < crowd->count; t++) {
+    for (uint32_t t = 0; t < crowd->count; t++)
         if (moment >= inner_start(&crowd->threads[t]) && moment < inner_end(&crowd->threads[t]))
-            keyset_add(&names, t, name_on(host, crowd->threads[t].id));
-    }
+            OWNED_BY(owner)
+                keyset_add(&names, t, name_on(host, crowd->threads[t].id));
     return keyset_joined(&names, NAMED_THREADS);
 }
 
@@ -174,8 +177,8 @@ void rule_shared_cpu(struct findings *findings, struct host_load *host)
             continue;
         struct cpuset cpus = {0};
         for (uint32_t i = 0; i < crowd->cpu_count; i++) {
-            cpuset_add(&cpus, crowd->cpus[i]);
-            cpuset_add(&host->shared, crowd->cpus[i]);
+            cpuset_add(&cpus, host->crowd_cpus[crowd->first_cpu + i]);
+            cpuset_add(&host->shared, host->crowd_cpus[crowd->first_cpu + i]);
         }
         SCOPED_STRING where = cpus_on_host(&cpus, host);
         SCOPED_STRING names = names_at(host, crowd, moment);
@@ -212,12 +215,12 @@ void rule_idle_cpu(struct findings *findings, const struct host_load *host)
 }
 
 /* A thread that had only shared CPUs waited for a reason that is already given. */
-static bool is_explained(const struct cpu_crowd *crowd, const struct cpuset *shared)
+static bool is_explained(const struct host_load *host, const struct cpu_crowd *crowd)
 {
     for (uint32_t i = 0; i < crowd->cpu_count; i++)
-        if (!cpuset_has(shared, crowd->cpus[i]))
+        if (!cpuset_has(&host->shared, host->crowd_cpus[crowd->first_cpu + i]))
             return false;
-    return cpuset_count(shared) > 0;
+    return cpuset_count(&host->shared) > 0;
 }
 
 void rule_preemption(struct findings *findings, const struct host_load *host)
@@ -225,7 +228,7 @@ void rule_preemption(struct findings *findings, const struct host_load *host)
     const struct cpu_crowd *worst = NULL;
     for (uint32_t c = 0; c < host->crowd_count; c++)
         if (host->crowds[c].waited > (worst ? worst->waited : 0) &&
-            !is_explained(&host->crowds[c], &host->shared))
+            !is_explained(host, &host->crowds[c]))
             worst = &host->crowds[c];
     if (!worst)
         return;

@@ -40,7 +40,7 @@ static const struct decoded *follow(const struct decoder *decoder, record_ref re
 static bool follow_text(const struct decoder *decoder, record_ref ref, const char **text)
 {
     const struct decoded *block = follow(decoder, ref, RECORD_TEXT);
-    *text = block ? decoder->texts[block->index] : NULL;
+    *text = block && block->index < decoder->text_count ? decoder->texts[block->index] : NULL;
     /* A running writer may have added the text after the header was copied, and one whose file
      * could not grow has it in memory only. */
     const struct record_header *header = (const void *)decoder->snapshot->bytes;
@@ -225,7 +225,7 @@ static bool decode_thread(struct decoder *decoder, const void *data, uint32_t *i
         struct key *key =
             keyset_add(&decoder->folded_threads, 0, thread.origin ? thread.origin : "");
         if (key->uses > 1) {
-            *index = (uint32_t)key->value;
+            *index = key->value;
             fold_thread(&process->threads[*index], thread, process->event_count);
             return true;
         }
@@ -292,7 +292,7 @@ static bool decode_region(struct decoder *decoder, const void *data, uint32_t *i
         SCOPED_STRING identity = new_string("%s %s", region_kind_name(region.kind), region.name);
         struct key *key = keyset_add(&decoder->folded_regions, scope, identity);
         if (key->uses > 1) {
-            *index = (uint32_t)key->value;
+            *index = key->value;
             fold_region(&thread->regions[*index], &region, process->event_count);
             return true;
         }

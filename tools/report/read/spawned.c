@@ -36,7 +36,7 @@ void spawned_renumber(struct catalog *catalog, uint32_t run)
             const uint64_t nth = keyset_add(&places, place, "")->uses;
             struct key *world = keyset_add(&worlds, (uint64_t)size << 32 | nth, "");
             if (world->uses == 1) {
-                world->value = next;
+                world->value = (uint32_t)next;
                 next += size;
             }
             process->value = world->value;
