@@ -8,9 +8,8 @@ starts() { "$BENCH/unmarked" starts "$@"; }
 empty_preload() { starts 30 LD_PRELOAD="$BENCH/libempty.so" /bin/true; }
 first_process() { starts 30 LD_PRELOAD="$runtime" /bin/true; }
 later_process() { LD_PRELOAD=$runtime starts 30 /bin/true; }
-# What no tuning removes: the two libraries that old glibc needs, and then a mapped file.
-old_glibc() { starts 30 LD_PRELOAD="$BENCH/libempty.so libpthread.so.0 libdl.so.2" /bin/true; }
-mapped_file() { starts 30 LD_PRELOAD="$BENCH/librecording.so libpthread.so.0 libdl.so.2" /bin/true; }
+# What no tuning removes.
+mapped_file() { starts 30 LD_PRELOAD="$BENCH/librecording.so" /bin/true; }
 # After a second without perf events, and with the library's pages dropped from the cache.
 cold_process() {
     sync "$runtime" && dd if="$runtime" iflag=nocache count=0 status=none
@@ -19,14 +18,13 @@ cold_process() {
 }
 
 mkdir -p perfrt.out
-measure empty_preload first_process later_process old_glibc mapped_file
+measure empty_preload first_process later_process mapped_file
 rounds=3 measure cold_process
 baseline "Start of /bin/true with an empty preload" empty_preload us
 at_most "  with perfrt, writing a record" first_process us 1.5 empty_preload
 at_most "  as a short child of a run" later_process us 1.5 empty_preload
 baseline "  cold" cold_process us
-beside "  without perfrt, with libpthread and libdl" old_glibc us empty_preload
-beside "  and with a new directory and mapped file" mapped_file us empty_preload
+beside "  without perfrt, with a directory and mapped file" mapped_file us empty_preload
 
 perf_stat() { starts 3 perf stat -o /dev/null true; }
 perfrt_run() { starts 30 "$BUILD/bin/perfrt" run -q -c "$cpus" true; }
