@@ -53,7 +53,7 @@ wraps_in() {
         --wrap 'int pthread_join(unsigned long, void **)' "${APPTAINER[@]}" -C image app
     expect_measured
     expect_report '[threads[].regions[] | .name, .calls]' '["pthread_join",1]'
-    [[ $1 != old ]] || expect_contains "$stderr" "the unwind module does not load"
+    expect_contains "$stderr" "the unwind module does not load"
 }
 
 test_wrapping_on_glibc_2_17() { wraps_in old; }
