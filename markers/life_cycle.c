@@ -242,7 +242,8 @@ static __attribute__((destructor(101))) void finish_at_exit(void)
 {
     /* Another thread's first marker may be starting the runtime, or be about to. */
     helper_processes_reserve_for_caller(true);
-    if (__atomic_load_n(&starting, __ATOMIC_SEQ_CST)) {
+    if (__atomic_load_n(&starting, __ATOMIC_SEQ_CST) &&
+        !__atomic_load_n(&fork_local()->process_started, __ATOMIC_ACQUIRE)) {
         lock_take();
         lock_release();
     }

@@ -30,7 +30,7 @@ struct claim {
     bool held;
 };
 
-/* Null without sockets events. */
+/* Null without socket-wide events. */
 static struct {
     struct socket_account account;
     char records[PATH_MAX], poll_file[PATH_MAX];

@@ -5,7 +5,6 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 
 #include "base/compiler.h"
@@ -62,36 +61,11 @@ long file_read_text(const char *path, char *buffer, size_t size)
     return error ? error : (long)text.used;
 }
 
-static bool is_within_size_limit(uint64_t size)
+int file_write_at(int fd, const void *bytes, size_t size, uint64_t offset)
 {
     struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
     sys(prlimit64, 0, RLIMIT_FSIZE, 0, &limit);
-    return size <= limit.rlim_cur;
-}
-
-static int map_shared(void *context)
-{
-    struct contents *file = context;
-    const int fd = file_open(file->path, O_RDWR | O_CREAT | O_NOFOLLOW);
-    if (fd < 0)
-        return fd;
-    /* A store into a hole would be SIGBUS on a full disk. */
-    if (is_within_size_limit(file->size) && sys(fallocate, fd, 0, 0, file->size) == 0)
-        file->bytes = sys_address(sys(mmap, 0, file->size, PROT_READ | PROT_WRITE, MAP_SHARED, fd));
-    file_close(fd);
-    return 0;
-}
-
-void *file_map_shared(const char *path, size_t size)
-{
-    struct contents file = {.path = path, .size = size};
-    with_private_table(map_shared, &file);
-    return file.bytes;
-}
-
-int file_write_at(int fd, const void *bytes, size_t size, uint64_t offset)
-{
-    if (!is_within_size_limit(offset + size))
+    if (offset + size > limit.rlim_cur)
         return -EFBIG;
     for (size_t done = 0; done < size;) {
         const long wrote =

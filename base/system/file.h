@@ -15,10 +15,6 @@ void file_close(int fd);
 /* Reads at most size - 1 bytes, terminates them and returns their number. */
 long file_read_text(const char *path, char *buffer, size_t size);
 
-/* Gives the file at least `size` bytes of disk space, creating it if need be, and maps those for
- * all processes that do the same. Null on failure. */
-void *file_map_shared(const char *path, size_t size);
-
 /* Past the file size limit this gives -EFBIG, not SIGXFSZ. */
 int file_write_at(int fd, const void *bytes, size_t size, uint64_t offset);
 

@@ -18,8 +18,8 @@ enum { STATUS_SIZE = 16384 };
 /* Not those without which no program is loaded: filters often judge them by their arguments. */
 #define UNUSUAL_CALLS                                                                              \
     SYS_perf_event_open, CLOSE_RANGE_NUMBER, SYS_sched_setaffinity, SYS_get_mempolicy,             \
-        SYS_set_mempolicy, SYS_shmget, SYS_shmat, SYS_shmctl, SYS_shmdt, SYS_flock, SYS_fallocate, \
-        SYS_symlinkat, SYS_kill, SYS_tgkill
+        SYS_set_mempolicy, SYS_shmget, SYS_shmat, SYS_shmctl, SYS_shmdt, SYS_flock, SYS_symlinkat, \
+        SYS_kill, SYS_tgkill
 #define USUAL_CALLS                                                                                \
     SYS_sched_getaffinity, SYS_getrusage, SYS_clock_gettime, SYS_gettid, SYS_getppid, SYS_geteuid, \
         SYS_uname, SYS_getcwd, SYS_statfs, SYS_fstatfs, SYS_faccessat, SYS_readlinkat,             \
@@ -105,8 +105,10 @@ bool unseen_filters_spare_perf(void)
 {
     LOCKED;
     unseen_filters_check();
-    if (!sandbox_allows(SYS_perf_event_open, NULL) || (!inherited.exist && !sandbox_filter_count()))
-        return sandbox_allows(SYS_perf_event_open, NULL);
+    if (!sandbox_allows(SYS_perf_event_open, NULL))
+        return false;
+    if (!inherited.exist && !sandbox_filter_count())
+        return true;
     const uint64_t count = count_unseen();
     if (inherited.exist && !inherited.count)
         inherited.count = count;

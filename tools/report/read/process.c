@@ -145,6 +145,14 @@ char *thread_placement_text(const struct thread *thread)
     return new_string("%s: %s", word, thread_reason_text(thread));
 }
 
+char *process_name(const struct process *process, const char *host)
+{
+    if (process->header.rank >= 0)
+        return new_string("rank %d%s%s", process->header.rank, *host ? " " : "", host);
+    return new_string("%s %s%s%d", process_program(process), host, *host ? ":" : "",
+                      process->header.pid);
+}
+
 const char *thread_reason_text(const struct thread *thread)
 {
     static const char *const texts[] = {

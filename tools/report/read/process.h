@@ -135,6 +135,9 @@ const char *process_state_name(const struct process *process);
 /* The command's file name, or "?". */
 const char *process_program(const struct process *process);
 
+/* By its rank, or else its program and id. `host` may be empty. */
+char *process_name(const struct process *process, const char *host);
+
 /* Keeps `problem`, unless it is null or known. */
 void process_note_naming_problem(struct process *process, const char *problem);
 

@@ -111,9 +111,7 @@ static void add_process(void *context, struct process *process)
         reading->visit(reading->context, process);
     const struct kept_process kept = {process, number_events(overview, process), load_of(process)};
     add_identity(overview, process);
-    SCOPED_STRING owner = process->header.rank >= 0
-                              ? new_string("rank %d", process->header.rank)
-                              : new_string("%s %d", process_program(process), process->header.pid);
+    SCOPED_STRING owner = process_name(process, "");
     tallies_merge(&overview->tallies, &process->tallies, owner);
     metrics_add(&overview->metrics, process);
 

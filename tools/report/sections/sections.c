@@ -30,11 +30,7 @@ bool shows_regions_only(const struct results *results)
 
 char *process_label(const struct overview *overview, const struct process *process)
 {
-    const char *host = overview->hosts.count > 1 && process->host ? process->host : "";
-    if (process->header.rank >= 0)
-        return new_string("rank %d%s%s", process->header.rank, *host ? " " : "", host);
-    return new_string("%s %s%s%d", process_program(process), host, *host ? ":" : "",
-                      process->header.pid);
+    return process_name(process, overview->hosts.count > 1 && process->host ? process->host : "");
 }
 
 /* The rows are for the busiest processes, which need not have the most of this. */

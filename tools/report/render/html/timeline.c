@@ -115,9 +115,7 @@ static void take_interval(void *context, const struct timeline_interval *interva
 
 static void add_lanes(struct html_timeline *timeline, const struct process *process)
 {
-    SCOPED_STRING name = process->header.rank >= 0
-                             ? new_string("rank %d", process->header.rank)
-                             : new_string("%s %d", process_program(process), process->header.pid);
+    SCOPED_STRING name = process_name(process, "");
     if (timeline->processes_a_lane && timeline->processes++ % timeline->processes_a_lane) {
         struct lane *lane = &timeline->lanes[timeline->first_lane];
         release(lane->last);
