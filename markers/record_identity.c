@@ -54,6 +54,7 @@ struct record_header *record_begin(const struct run *run)
     header->ranks = place.ranks;
     header->local_rank = place.local_rank;
     header->local_ranks = place.local_ranks;
+    header->flags = run->first ? RECORD_IS_FIRST : 0;
     header->cpu_words = cpu_words > 0 ? (uint32_t)cpu_words : 1;
     header->start_ticks = ticks_now();
 

@@ -119,7 +119,7 @@ static void process_begins(bool forked)
     char machine[MACHINE_ID_SIZE];
     machine_id(machine);
     record_add_text(RECORD_TEXT_MACHINE, span_of(machine));
-    process.header->socket_flags = RECORD_HAS_SOCKET_EVENTS;
+    process.header->flags |= RECORD_HAS_SOCKET_EVENTS;
     text_append(sockets->records, sizeof sockets->records, "%s/%s", process.run.out,
                 process.run.id);
     if (forked || !win(&sockets->run, SOCKET_CLAIM_RUN) || !open_reader() ||

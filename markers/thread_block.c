@@ -71,7 +71,8 @@ bool thread_block_was_found(int32_t tid)
 size_t thread_block_size(void)
 {
     return sizeof(struct record_thread) +
-           ((size_t)process.plan.columns + process.header->cpu_words + 1) * sizeof(uint64_t);
+           ((size_t)process.plan.columns + process.header->cpu_words) * sizeof(uint64_t) +
+           sizeof(struct record_times);
 }
 
 static struct record_thread *take_found(int32_t tid, record_ref *ref)

@@ -9,6 +9,8 @@
 
 #define RECORD_MAGIC "PERFRT\r\n"
 #define RECORD_SUFFIX ".perfrt"
+/* In place of that, for a record with RECORD_OF_COMMAND or RECORD_OF_HOST. */
+#define ACCOUNT_SUFFIX ".account"
 
 enum { RECORD_VERSION = 2, RECORD_ALIGN = 64, RECORD_MAX_COLUMNS = 128, RECORD_NO_COLUMN = -1 };
 
@@ -18,6 +20,7 @@ enum record_state {
     RECORD_RUNNING, /* or killed: a live writer holds flock(LOCK_EX) on the file */
     RECORD_EXITED,
     RECORD_REPLACED, /* by exec */
+    RECORD_KILLED,   /* the observer has seen it end, at `end_ticks`, with the record unfinished */
 };
 
 struct record_header {
@@ -42,13 +45,28 @@ struct record_header {
     uint64_t dropped_calls;   /* region entries refused at a limit, or inside another marker */
     uint64_t dropped_threads; /* threads that ran unmeasured */
     uint64_t unsaved_bytes;   /* blocks that exist in memory only, as the file could not grow */
-    uint32_t socket_flags;
-    uint8_t reserved[132];
+    uint32_t flags;
+    int32_t wait_status; /* with RECORD_HAS_STATUS: how it ended, as wait() tells it */
+    /* With RECORD_HAS_ACCOUNT: the kernel's account of a process and the children it waited for. */
+    uint64_t user_ns, kernel_ns;
+    uint8_t reserved[112];
 };
 
-enum record_socket_flags {
+enum record_flags {
     RECORD_HAS_SOCKET_EVENTS = 1,
-    RECORD_SOCKETS_ONLY = 2, /* written by `perfrt run`: it stands for no measured process */
+    RECORD_NO_PROCESS = 2, /* a tool wrote it, and it stands for no measured process */
+    RECORD_HAS_STATUS = 4,
+    RECORD_HAS_ACCOUNT = 8,
+    RECORD_ACCOUNT_IS_PARTIAL = 16, /* a lower bound */
+    RECORD_IS_FIRST = 32,           /* no ancestor was in this run as the same rank */
+    /* No process: the command of one `perfrt run`, from its start to its end, with its account. */
+    RECORD_OF_COMMAND = 64,
+    /* No process: what an observer saw of its host. The account is that of the processes which no
+     * command's account holds, such as ranks that a batch system has started. */
+    RECORD_OF_HOST = 128,
+    /* Sums of commands too short for a record each, with a folded thread for each program. */
+    RECORD_SHORT_COMMANDS = 256,
+    RECORD_IS_OBSERVED = 512, /* an observer was told of it, or with RECORD_OF_COMMAND, started */
 };
 
 enum record_block_type {
@@ -59,6 +77,7 @@ enum record_block_type {
     RECORD_REGION,
     RECORD_SOCKETS,
     RECORD_TALLY,
+    RECORD_SEEN,
 };
 
 struct record_block {
@@ -185,8 +204,16 @@ enum record_thread_flags {
     /* While it runs: `values` holds the CPU time, switches and faults that its totals start from.
      */
     RECORD_THREAD_BASELINE = 16,
-    /* The word after the CPU bitmap holds the nanoseconds for which it waited for a CPU. */
+    /* These two say what is known of the `struct record_times` after the CPU bitmap. */
     RECORD_THREAD_WAITED = 32,
+    RECORD_THREAD_SPLIT = 64, /* into `user_ns` and `kernel_ns` */
+};
+
+/* Where a thread's time went; for the rest of it, it was blocked. With RECORD_THREAD_BASELINE,
+ * what these start from. Version 1 has only the first. */
+struct record_times {
+    uint64_t waited_ns;          /* ready to run, but without a CPU */
+    uint64_t user_ns, kernel_ns; /* their sum is its CPU time */
 };
 
 /* One bit a column. */
@@ -212,7 +239,36 @@ struct record_thread {
     char name[16]; /* the kernel's name for it; not always terminated */
     uint64_t start_ticks;
     uint64_t ticks;
-    uint64_t values[]; /* header.columns counts, then header.cpu_words of its last affinity */
+    /* header.columns counts, header.cpu_words of its last affinity, and a struct record_times */
+    uint64_t values[];
+};
+
+enum record_seen_flags {
+    RECORD_SEEN_VALID = 1,
+    /* It was read as the thread ended, so `at_ticks` is its end. Without it, all are lower bounds.
+     */
+    RECORD_SEEN_TO_END = 2,
+    RECORD_SEEN_WAITED = 4, /* times.waited_ns is known */
+    /* Only the sum of `user_ns` and `kernel_ns` was measured to the end. The split and `waited_ns`
+     * are scaled up from the last look. */
+    RECORD_SEEN_SCALED = 8,
+};
+
+/* The columns of a seen block that has no thread. */
+enum { SEEN_PEAK_BYTES, SEEN_READ_BYTES, SEEN_WRITTEN_BYTES, SEEN_PROCESS_COLUMNS };
+
+/* The observer's last reading of a thread or of the process, which stands in for the totals of one
+ * that was killed. The runtime only makes room for it. It counts for nothing once the thread has
+ * RECORD_THREAD_READ, or the process has finished its record. */
+struct record_seen {
+    struct record_block block;
+    record_ref thread; /* 0 for the process */
+    uint32_t flags;
+    uint64_t at_ticks;
+    struct record_columns missing;
+    struct record_columns partial; /* lower bounds, also with RECORD_SEEN_TO_END */
+    struct record_times times;
+    uint64_t values[]; /* totals, as the thread's would be; in a folded row, of all its threads */
 };
 
 /* One call path of one thread. Blocks are in order of first entry. Totals cover finished calls;
@@ -274,6 +330,7 @@ struct record_tally {
     uint64_t value;
 };
 
+_Static_assert(sizeof(struct record_seen) == 80, "the format is fixed");
 _Static_assert(sizeof(struct record_tally) == 40, "the format is fixed");
 _Static_assert(sizeof(struct record_sockets) == 56, "the format is fixed");
 _Static_assert(sizeof(struct record_socket_count) == 40, "the format is fixed");

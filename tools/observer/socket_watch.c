@@ -83,7 +83,7 @@ static struct record_sockets *begin_record(const struct event_list *list)
     if (!header)
         return NULL;
     header->state = RECORD_EXITED;
-    header->socket_flags = RECORD_HAS_SOCKET_EVENTS | RECORD_SOCKETS_ONLY;
+    header->flags = RECORD_HAS_SOCKET_EVENTS | RECORD_NO_PROCESS;
     char machine[MACHINE_ID_SIZE];
     machine_id(machine);
     record_add_text(RECORD_TEXT_MACHINE, span_of(machine));

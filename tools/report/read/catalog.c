@@ -63,7 +63,7 @@ static void add_entry(struct catalog *catalog, const char *path, const struct re
         .own_rank = header->rank,
         .own_ranks = header->ranks,
         .spawned = texts->spawned ? copy_text(texts->spawned) : NULL,
-        .socket_flags = header->socket_flags,
+        .flags = header->flags,
         .start_unix_ns = header->start_unix_ns,
     };
 }
@@ -215,7 +215,8 @@ static uint32_t read_run(struct catalog *catalog, const struct catalog_run *run,
     for (uint32_t i = 0; i < catalog->entry_count; i++) {
         struct catalog_entry *entry = &catalog->entries[i];
         if (&catalog->runs[entry->run] != run || entry->skipped ||
-            (for_sockets ? !entry->socket_flags : entry->socket_flags & RECORD_SOCKETS_ONLY))
+            (for_sockets ? !(entry->flags & RECORD_HAS_SOCKET_EVENTS)
+                         : entry->flags & RECORD_NO_PROCESS))
             continue;
         terminal_progress("reading", i, catalog->entry_count);
         struct process *process = read_entry(catalog, entry);

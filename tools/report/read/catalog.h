@@ -16,7 +16,7 @@ struct catalog_entry {
     int32_t own_rank, own_ranks; /* as in the record; `rank` differs in a spawned process */
     char *spawned;               /* its RECORD_TEXT_SPAWNED, or null */
     uint64_t start_unix_ns;
-    uint32_t socket_flags;
+    uint32_t flags;
     bool skipped;
 };
 

@@ -168,7 +168,7 @@ static void add_process(void *context, struct process *process)
             add_spans(results, host, process, &process->socket_spans[i]);
         add_threads(results, host, process);
     }
-    if (admitted && !(process->header.socket_flags & RECORD_SOCKETS_ONLY))
+    if (admitted && !(process->header.flags & RECORD_NO_PROCESS))
         metrics_add(&results->metrics, process);
 }
 
