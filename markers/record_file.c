@@ -112,7 +112,7 @@ void record_file_begin(const struct run *run)
 static int lock_and_write(int fd, void *unused)
 {
     sys(flock, fd, LOCK_EX | LOCK_NB);
-    return record_write(fd, unused);
+    return record_write_chunks(fd, unused);
 }
 
 /* Closes `fd`. If not even the first chunk can be mapped, the record has no home. */
@@ -259,7 +259,7 @@ static int write_to_results(void *unused)
     (void)unused;
     int fd = record_place_make_directory(file.place, false);
     if (fd == 0)
-        fd = record_place_write(file.place, HOME_RESULTS, record_write, NULL);
+        fd = record_place_write(file.place, HOME_RESULTS, record_write_chunks, NULL);
     if (fd >= 0 && file.home == HOME_SPOOL)
         leave_spool(fd);
     else if (fd >= 0)

@@ -49,7 +49,12 @@ struct record_header {
     int32_t wait_status; /* with RECORD_HAS_STATUS: how it ended, as wait() tells it */
     /* With RECORD_HAS_ACCOUNT: the kernel's account of a process and the children it waited for. */
     uint64_t user_ns, kernel_ns;
-    uint8_t reserved[112];
+    uint64_t checksum; /* 0 until it is sealed: see base/records/checksum.h */
+    /* If not 0, the record to read begins at this offset: a sealed copy, made before an exec that
+     * other threads outlive if it fails. */
+    uint32_t sealed_copy;
+    int32_t unsaved_error; /* the errno behind `unsaved_bytes` */
+    uint8_t reserved[96];
 };
 
 enum record_flags {

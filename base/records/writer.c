@@ -5,6 +5,7 @@
 #include <sys/utsname.h>
 
 #include "base/compiler.h"
+#include "base/records/checksum.h"
 #include "base/system/checkers.h"
 #include "base/system/clock.h"
 #include "base/system/file.h"
@@ -174,16 +175,52 @@ record_ref record_shared_string(const char *string)
     return ref;
 }
 
+static struct record_header whole_header(void)
+{
+    struct record_header whole = *record_writer.header;
+    whole.used = record_writer.used;
+    whole.unsaved_bytes = whole.checksum = whole.sealed_copy = 0;
+    whole.unsaved_error = 0;
+    return whole;
+}
+
+int record_write_at(int fd, uint32_t offset)
+{
+    /* The checksum must be of the very bytes that are written. */
+    static char piece[64 << 10];
+    struct record_header header = whole_header();
+    struct checksum sum = checksum_start(&header);
+    int error = 0;
+    uint32_t at = sizeof header;
+    for (const struct record_chunk *chunk = record_writer.first; at < header.used && !error;) {
+        const uint32_t chunk_end = chunk->offset + chunk->size;
+        const uint32_t left = (chunk_end < header.used ? chunk_end : header.used) - at;
+        const uint32_t size = left < sizeof piece ? left : sizeof piece;
+        memcpy(piece, chunk->at + (at - chunk->offset), size);
+        checksum_add(&sum, piece, size);
+        error = file_write_at(fd, piece, size, (uint64_t)offset + at);
+        if ((at += size) == chunk_end)
+            chunk = chunk->next;
+    }
+    if (header.state != RECORD_RUNNING)
+        header.checksum = checksum_finish(&sum);
+    return error ? error : file_write_at(fd, &header, sizeof header, offset);
+}
+
 int record_write(int fd, void *unused)
+{
+    (void)unused;
+    return record_write_at(fd, 0);
+}
+
+int record_write_chunks(int fd, void *unused)
 {
     (void)unused;
     int error = 0;
     for (const struct record_chunk *chunk = record_writer.first; chunk && !error;
          chunk = chunk->next)
         error = file_write_at(fd, chunk->at, chunk->size, chunk->offset);
-    struct record_header whole = *record_writer.header;
-    whole.used = record_writer.used;
-    whole.unsaved_bytes = 0;
+    const struct record_header whole = whole_header();
     if (!error && record_writer.header->used != whole.used)
         error = file_write_at(fd, &whole, sizeof whole, 0);
     return error;

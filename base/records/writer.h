@@ -43,5 +43,10 @@ record_ref record_add_joined(enum record_text_key key, const struct span *parts,
  * that many blocks share. */
 record_ref record_shared_string(const char *text);
 
-/* Writes the record as it is now. Returns 0 or a negative errno; suits file_create_whole(). */
+/* Writes the record as it is now, with a checksum unless its state is RECORD_RUNNING. Other threads
+ * may go on counting. Returns 0 or a negative errno; suits file_create_whole(). */
 int record_write(int fd, void *unused);
+int record_write_at(int fd, uint32_t offset);
+
+/* Likewise, but unsealed and with its spare room, for a file that will be mapped. */
+int record_write_chunks(int fd, void *unused);

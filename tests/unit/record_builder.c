@@ -150,6 +150,15 @@ struct record_tally *build_tally(const char *name, const char *key, const void *
     return tally;
 }
 
+struct record_seen *build_seen(const struct record_thread *thread, uint32_t flags, double seconds)
+{
+    struct record_seen *seen = build_block(RECORD_SEEN, sizeof *seen + COLUMNS * sizeof(uint64_t));
+    seen->thread = ref_of(thread);
+    seen->flags = RECORD_SEEN_VALID | flags;
+    seen->at_ticks = (uint64_t)(seconds * SECOND);
+    return seen;
+}
+
 const char *save_record(const char *name)
 {
     release(saved_path);

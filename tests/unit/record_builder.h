@@ -35,6 +35,9 @@ struct record_region *build_automatic(const struct record_thread *thread,
 struct record_tally *build_tally(const char *name, const char *key, const void *owner,
                                  uint64_t value);
 
+/* The observer's reading at that time; `thread` is null for the process's. */
+struct record_seen *build_seen(const struct record_thread *thread, uint32_t flags, double seconds);
+
 record_ref ref_of(const void *block);
 
 /* Writes the record into the test's directory. The path lasts until the next call. */

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/records/checksum.h"
 #include "base/records/live.h"
 #include "base/system/cpuset.h"
 #include "tools/lib/memory.h"
@@ -18,11 +19,11 @@ static bool check_header(const struct record_header *header, size_t size, struct
     if (header->version > RECORD_VERSION)
         return problem_set(problem,
                            "it has format version %u, and this perfrt reads version %d; "
-                           "use a newer perfrt-report",
+                           "use a newer perfrt-report, or it is damaged",
                            header->version, RECORD_VERSION);
     const bool sound =
         header->version > 0 && header->used >= sizeof *header && header->used % RECORD_ALIGN == 0 &&
-        header->state <= RECORD_REPLACED && header->columns <= RECORD_MAX_COLUMNS &&
+        header->state <= RECORD_KILLED && header->columns <= RECORD_MAX_COLUMNS &&
         header->cpu_words <= CPUSET_MAX_CPUS / 64 && header->away_column >= RECORD_NO_COLUMN &&
         header->away_column < (int32_t)header->columns && header->ticks_per_second >= 1 &&
         header->ticks_per_second <= 1e15;
@@ -35,13 +36,17 @@ static enum snapshot_result failed(struct problem *problem)
     return SNAPSHOT_BAD;
 }
 
-enum snapshot_result snapshot_take(struct snapshot *snapshot, int file, uint32_t limit,
-                                   struct problem *problem)
+static enum snapshot_result copy_file(struct snapshot *snapshot, int file, uint32_t limit,
+                                      struct problem *problem)
 {
     /* The lock is tried first: a writer that ends in between would otherwise look killed. */
     struct record_header *header = &snapshot->header;
     snapshot->live = live_record_is_held(file);
-    const ssize_t header_size = pread(file, header, sizeof *header, 0);
+    ssize_t header_size = pread(file, header, sizeof *header, 0);
+    const bool is_ours = header_size == sizeof *header && !memcmp(header->magic, RECORD_MAGIC, 8);
+    const off_t start = is_ours ? header->sealed_copy : 0;
+    if (start)
+        header_size = pread(file, header, sizeof *header, start);
     struct stat status;
     if (header_size < 0 || fstat(file, &status) != 0)
         return failed(problem);
@@ -49,14 +54,14 @@ enum snapshot_result snapshot_take(struct snapshot *snapshot, int file, uint32_t
         return snapshot->live && header->version == 0 ? SNAPSHOT_ABSENT : SNAPSHOT_BAD;
 
     uint32_t wanted = header->used < limit ? header->used : limit;
-    if (status.st_size < wanted)
-        wanted = (uint32_t)status.st_size;
+    if (status.st_size - start < wanted)
+        wanted = status.st_size > start ? (uint32_t)(status.st_size - start) : 0;
     release(snapshot->bytes);
     snapshot->bytes = new_array(wanted, 1);
     snapshot->size = 0;
     while (snapshot->size < wanted) {
-        const ssize_t got =
-            pread(file, snapshot->bytes + snapshot->size, wanted - snapshot->size, snapshot->size);
+        const ssize_t got = pread(file, snapshot->bytes + snapshot->size, wanted - snapshot->size,
+                                  start + snapshot->size);
         if (got == 0)
             break;
         if (got < 0)
@@ -64,6 +69,31 @@ enum snapshot_result snapshot_take(struct snapshot *snapshot, int file, uint32_t
         snapshot->size += (uint32_t)got;
     }
     return SNAPSHOT_OK;
+}
+
+/* Neither the state nor the version decides whether there is a checksum: they may be what is
+ * damaged. A copy that is cut short fails when its blocks are walked. */
+static bool fails_checksum(const struct snapshot *snapshot)
+{
+    const struct record_header *header = &snapshot->header;
+    return header->checksum && snapshot->size == header->used &&
+           record_checksum(snapshot->bytes, snapshot->size) != header->checksum;
+}
+
+enum snapshot_result snapshot_take(struct snapshot *snapshot, int file, uint32_t limit,
+                                   struct problem *problem)
+{
+    /* It may be sealed while it is copied, or unsealed after an exec has failed. */
+    enum { TRIES = 3 };
+    for (int try = 0; try < TRIES; try++) {
+        const enum snapshot_result result = copy_file(snapshot, file, limit, problem);
+        if (result != SNAPSHOT_OK || !fails_checksum(snapshot))
+            return result;
+    }
+    if (snapshot->live)
+        return SNAPSHOT_OK;
+    problem_set(problem, "it is damaged: its checksum does not match; copy it again");
+    return SNAPSHOT_BAD;
 }
 
 enum snapshot_result snapshot_read(struct snapshot *snapshot, const char *path, uint32_t limit,

@@ -21,7 +21,7 @@ enum snapshot_result {
 };
 
 /* Copies at most `limit` bytes of an open file, in place of the earlier copy. Start with {0}, and
- * release `bytes` in the end. */
+ * release `bytes` in the end. A whole copy is checked against its checksum. */
 enum snapshot_result snapshot_take(struct snapshot *snapshot, int file, uint32_t limit,
                                    struct problem *problem);
 enum snapshot_result snapshot_read(struct snapshot *snapshot, const char *path, uint32_t limit,

@@ -68,6 +68,16 @@ static void add_entry(struct catalog *catalog, const char *path, const struct re
     };
 }
 
+/* Damage to these would hide a record from its run, and so from its checksum. */
+static bool needs_checking(const struct catalog *catalog, const struct snapshot *snapshot,
+                           const struct run_texts *texts)
+{
+    if (!texts->id || !snapshot->header.checksum)
+        return false;
+    SCOPED_STRING id = copy_text(texts->id);
+    return snapshot->header.flags & RECORD_NO_PROCESS || !keyset_find(&catalog->run_ids, 0, id);
+}
+
 /* Returns false if the first `limit` bytes do not tell the run. */
 static bool add_record(struct catalog *catalog, const char *path, uint32_t limit)
 {
@@ -82,7 +92,8 @@ static bool add_record(struct catalog *catalog, const char *path, uint32_t limit
     }
 
     const struct run_texts texts = find_run_texts(&snapshot);
-    const bool settled = texts.finished || snapshot.size < limit;
+    const bool settled =
+        snapshot.size < limit || (texts.finished && !needs_checking(catalog, &snapshot, &texts));
     if (settled && texts.id) {
         add_entry(catalog, path, &snapshot.header, &texts);
     } else if (settled && !snapshot.live) {

@@ -413,6 +413,8 @@ static enum process_state state_of(const struct snapshot *snapshot)
 {
     if (snapshot->header.state == RECORD_RUNNING)
         return snapshot->live ? PROCESS_RUNNING : PROCESS_KILLED;
+    if (snapshot->header.state == RECORD_KILLED)
+        return PROCESS_KILLED;
     return snapshot->header.state == RECORD_EXITED ? PROCESS_EXITED : PROCESS_REPLACED;
 }
 
