@@ -7,8 +7,16 @@
 #include "base/records/format.h"
 #include "base/text/text.h"
 
+struct handover;
 struct path;
 struct thread;
+
+/* What becomes of a program's account. */
+enum process_outcome {
+    OUTCOME_SAVED,     /* its record is in a file, unless that has failed */
+    OUTCOME_SHORT,     /* it leaves no file; the record in memory has totals if any were wanted */
+    OUTCOME_CONTINUED, /* it was brief and calls exec, so the next program counts from its start */
+};
 
 /* Each function may be null, and is called with the lock held unless it says otherwise. */
 struct feature {
@@ -17,10 +25,14 @@ struct feature {
     void (*configure)(void);
     /* Once the record exists, before main is added; again in a forked child. */
     void (*process_begins)(bool forked);
-    /* At exit or exec, before the threads' totals are read. The second follows only if the process
-     * leaves a record. */
+    /* At exit or exec, in this order. `wants_totals` is asked only if the process is too short for
+     * a file. The threads' totals are read after `record_ends`, which follows only if they are. */
     void (*process_ends)(void);
+    bool (*wants_totals)(void);
     void (*record_ends)(enum record_state state);
+    /* Adds to the baseline of the next program; not with OUTCOME_CONTINUED. */
+    void (*process_hands_over)(struct handover *next);
+    void (*process_has_ended)(enum record_state state, enum process_outcome outcome);
     /* After an exec that failed. */
     void (*process_resumes)(void);
     /* Before the program installs a seccomp filter that forbids sched_setaffinity(). */
@@ -30,6 +42,8 @@ struct feature {
     void (*bare_fork_begins)(void);
     void (*bare_fork_ends)(void);
 
+    /* On each thread that has a block, once its counters are open. */
+    void (*thread_begins)(struct thread *thread);
     /* On a thread whose start no hook has seen. */
     void (*thread_adopted)(struct thread *thread);
     /* At a thread's first marker; with null, where the program starts LIKWID's. */

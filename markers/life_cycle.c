@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 
 #include "backends/counters/descriptors.h"
 #include "base/settings/log.h"
@@ -17,6 +18,7 @@
 #include "base/system/unseen_filters.h"
 #include "markers/counting.h"
 #include "markers/feature.h"
+#include "markers/handover.h"
 #include "markers/instance.h"
 #include "markers/names.h"
 #include "markers/record_file.h"
@@ -27,8 +29,10 @@
 /* A shell script starts thousands of commands that are not worth a file each. */
 enum { LEAST_CPU_NS_FOR_A_FILE = 10000000 };
 
-static bool starting, configured, enabled;
-static uint64_t cpu_ns_at_start;
+/* A shell's child, `env` or `taskset` is only the way to the next program. */
+enum { MOST_NS_BEFORE_EXEC = 10000000 };
+
+static bool starting, configured, enabled, outlasts_destructors;
 static THREAD_LOCAL bool has_no_clock;
 
 static struct stat first_root;
@@ -40,6 +44,12 @@ static bool results_are_out_of_reach(void)
     return sys(newfstatat, AT_FDCWD, "/", &root, 0) == 0 &&
            (root.st_dev != first_root.st_dev || root.st_ino != first_root.st_ino) &&
            sys(faccessat, AT_FDCWD, process.run.out, F_OK) < 0;
+}
+
+static void note_fork(void)
+{
+    if (!has_no_clock)
+        handover_note_fork();
 }
 
 static void restart_in_forked_child(void)
@@ -72,6 +82,7 @@ static bool configure(void)
         return false;
     private_table_require();
     settings_load();
+    handover_receive();
     struct problem log_problem, flag_problem;
     bool disabled = false;
     const bool log_is_valid = log_start(&log_problem);
@@ -108,7 +119,7 @@ static bool configure(void)
     log_mute(process.run.same_settings_as_ancestor);
     TELL_FEATURES(configure);
     log_mute(false);
-    fork_add_handlers(NULL, NULL, restart_in_forked_child);
+    fork_add_handlers(note_fork, NULL, restart_in_forked_child);
     return true;
 }
 
@@ -144,6 +155,10 @@ static void start(void)
         return;
     }
 
+    if (!forked && handover_makes_first())
+        process.header->flags |= RECORD_IS_FIRST;
+    const bool on_main = thread_id() == process.pid;
+    handover_settle(forked, on_main);
     record_describe_plan(process.header, &process.plan);
     record_describe_groups(&process.selection);
     process_calibrate();
@@ -153,11 +168,11 @@ static void start(void)
     if (process.run.first && record_file_publish() && !setting(SETTING_RUN_ID) &&
         process.header->rank <= 0)
         log_notice("results go to %s; see them with: perfrt report", process.run.out);
-    if (setting(SETTING_TIMELINE)) /* the sampler finds a process by its record */
+    /* The sampler finds a process by its record. */
+    if (setting(SETTING_TIMELINE) || process.header->flags & RECORD_IS_FIRST)
         record_file_publish();
     TELL_FEATURES(process_begins, forked);
-    cpu_ns_at_start = process.run.first || forked ? 0 : clock_ns(CLOCK_PROCESS_CPUTIME_ID);
-    thread_adopt(runtime_is_preload && thread_id() == process.pid);
+    thread_adopt(runtime_is_preload && on_main);
 }
 
 bool process_ready(void)
@@ -189,25 +204,83 @@ bool process_is_running(void)
     return pid == process.pid || pid < 0;
 }
 
-void process_finish(enum record_state state)
+static enum process_outcome choose_outcome(bool has_successor)
 {
-    if (!configured || !process_is_running() || has_no_clock || !ticks_are_readable())
-        return;
+    if (record_file_is_wanted() || handover_cpu_ns_since() >= LEAST_CPU_NS_FOR_A_FILE)
+        return OUTCOME_SAVED;
+    return has_successor && handover_ns_since() < MOST_NS_BEFORE_EXEC ? OUTCOME_CONTINUED
+                                                                      : OUTCOME_SHORT;
+}
+
+static bool features_want_totals(void)
+{
+    for (const struct feature *const *feature = features; *feature; feature++)
+        if ((*feature)->wants_totals && (*feature)->wants_totals())
+            return true;
+    return false;
+}
+
+static void complete_record(enum record_state state, enum process_outcome outcome)
+{
+    TELL_FEATURES(record_ends, state);
+    /* A process that has had other threads has a file. */
+    if (outcome == OUTCOME_SAVED)
+        threads_read_all();
+    else
+        threads_read_known();
+    if (state == RECORD_EXITED)
+        handover_close_account();
+    process_calibrate();
+    process.header->end_ticks = ticks_now();
+    process.header->state = state;
+}
+
+static bool may_finish(void)
+{
+    return configured && process_is_running() && !has_no_clock && ticks_are_readable();
+}
+
+static void finish(enum record_state state, int status, struct handover *next)
+{
     KEEP_ERRNO;
     LOCKED;
     unseen_filters_check();
     helper_processes_reserve_for_caller(true);
+    if (status != STATUS_UNKNOWN) {
+        process.header->wait_status = W_EXITCODE(status, 0);
+        process.header->flags |= RECORD_HAS_STATUS;
+    }
     TELL_FEATURES(process_ends);
-    if (!record_file_is_wanted() &&
-        clock_ns(CLOCK_PROCESS_CPUTIME_ID) - cpu_ns_at_start < LEAST_CPU_NS_FOR_A_FILE)
-        return;
-    TELL_FEATURES(record_ends, state);
-    threads_read_all();
-    process_calibrate();
-    process.header->end_ticks = ticks_now();
-    process.header->state = state;
-    record_file_publish();
-    record_file_save();
+    const enum process_outcome outcome = choose_outcome(next != NULL);
+    if (outcome == OUTCOME_SAVED || (outcome == OUTCOME_SHORT && features_want_totals()))
+        complete_record(state, outcome);
+    if (outcome == OUTCOME_CONTINUED) {
+        *next = *handover_baseline();
+    } else if (next) {
+        handover_prepare(next);
+        TELL_FEATURES(process_hands_over, next);
+    }
+    if (outcome == OUTCOME_SAVED) {
+        record_file_publish();
+        record_file_save();
+    }
+    TELL_FEATURES(process_has_ended, state, outcome);
+}
+
+void process_exit(int status)
+{
+    if (may_finish())
+        finish(RECORD_EXITED, status, NULL);
+}
+
+bool process_replace(struct handover *next)
+{
+    if (may_finish()) {
+        finish(RECORD_REPLACED, STATUS_UNKNOWN, next);
+        return next != NULL;
+    }
+    const int32_t pid = next && enabled && !has_no_clock ? process_id() : -1;
+    return pid > 0 && pid != process.pid && handover_from_creation(next);
 }
 
 void process_resume(void)
@@ -218,6 +291,7 @@ void process_resume(void)
     helper_processes_reserve_for_caller(false);
     process.header->state = RECORD_RUNNING;
     process.header->end_ticks = 0;
+    process.header->flags &= ~(uint32_t)(RECORD_HAS_STATUS | RECORD_HAS_ACCOUNT);
     threads_mark_unread();
     record_file_resume();
     TELL_FEATURES(process_resumes);
@@ -237,8 +311,7 @@ static __attribute__((constructor(101))) void prepare_at_load(void)
         process_ready();
 }
 
-/* The lowest priority runs last, after the destructors of a program that is linked statically. */
-static __attribute__((destructor(101))) void finish_at_exit(void)
+static void finish_at_exit(int status)
 {
     /* Another thread's first marker may be starting the runtime, or be about to. */
     helper_processes_reserve_for_caller(true);
@@ -247,5 +320,25 @@ static __attribute__((destructor(101))) void finish_at_exit(void)
         lock_take();
         lock_release();
     }
-    process_finish(RECORD_EXITED);
+    process_exit(status);
+}
+
+static void finish_with_status(int status, void *unused)
+{
+    (void)unused;
+    finish_at_exit(status & 0xff);
+}
+
+/* glibc runs the libraries' destructors from a handler that it registers after their constructors,
+ * and so before this one. musl has no on_exit(), but runs a preload's destructor last. */
+void process_outlast_destructors(int (*on_exit)(void (*)(int, void *), void *))
+{
+    outlasts_destructors = on_exit && on_exit(finish_with_status, NULL) == 0;
+}
+
+/* The lowest priority runs last, after the destructors of a program that is linked statically. */
+static __attribute__((destructor(101))) void finish_in_destructor(void)
+{
+    if (!outlasts_destructors)
+        finish_at_exit(STATUS_UNKNOWN);
 }

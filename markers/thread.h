@@ -7,6 +7,7 @@
 #include "backends/counters/counters.h"
 #include "backends/counters/meter.h"
 #include "base/records/format.h"
+#include "base/records/handover.h"
 #include "base/system/cpuset.h"
 #include "markers/paths.h"
 
@@ -38,6 +39,12 @@ struct library_call {
     bool in_mpi;
 };
 
+/* The kernel's figures for a thread, and which of them could be read. */
+struct thread_reading {
+    struct task_figures figures;
+    bool has_cpu, has_switches, has_waited;
+};
+
 struct thread {
     uintptr_t gate;
     size_t frame_size;
@@ -58,6 +65,12 @@ struct thread {
     record_ref ref;
     int32_t tid;
     uint64_t start_ticks;
+    struct thread_reading baseline, latest;
+    uint64_t excused_switches; /* voluntary ones that do not show that it has blocked */
+    uint64_t uncounted_cpu_ns; /* before its perf events began */
+    struct mode_samples {
+        uint64_t user, kernel;
+    } earlier_samples;             /* of a folded row */
     struct record_thread *earlier; /* totals of the earlier threads in a folded row */
     struct counters counters;
     record_ref loss_texts[LOSS_KINDS];

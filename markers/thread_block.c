@@ -4,7 +4,6 @@
 #include <string.h>
 #include <sys/prctl.h>
 
-#include "backends/counters/usage.h"
 #include "base/compiler.h"
 #include "base/records/writer.h"
 #include "base/system/file.h"
@@ -107,7 +106,7 @@ struct record_thread *thread_block_add(const struct thread_identity *identity, i
     block->kind = (uint8_t)identity->kind;
     block->slot = -1;
     block->origin = identity->origin;
-    block->start_ticks = ticks_now();
+    block->start_ticks = identity->created_at_ticks ? identity->created_at_ticks : ticks_now();
     record_commit();
     return block;
 }
@@ -124,15 +123,9 @@ bool thread_block_has_cpus(const struct record_thread *block, const struct cpuse
                    process.header->cpu_words * sizeof(uint64_t));
 }
 
-void thread_block_note_waiting(struct record_thread *block, int32_t tid)
+struct record_times *thread_block_times(struct record_thread *block)
 {
-    /* Reading it costs as much as a short thread does. */
-    const double least_seconds = 0.05;
-    uint64_t *const waited = block->values + process.plan.columns + process.header->cpu_words;
-    if (!(block->flags & RECORD_THREAD_FOLDED) &&
-        (double)block->ticks >= least_seconds * ticks_per_second() &&
-        usage_read_waiting(tid, waited))
-        block->flags |= RECORD_THREAD_WAITED;
+    return (void *)(block->values + process.plan.columns + process.header->cpu_words);
 }
 
 void thread_block_refresh(struct record_thread *block, int32_t tid, const struct cpuset *known)
@@ -182,8 +175,7 @@ static void add_if_unseen(const char *entry, void *context)
     block->reason = REASON_NOT_SEEN;
     block->problem = problem;
     thread_block_refresh(block, tid, NULL);
-    usage_add_whole_life(&process.plan, tid, block->values, &block->missing_in_totals);
-    block->flags |= RECORD_THREAD_READ;
+    thread_read_whole_life(block);
 
     struct found *found = memory_take(sizeof *found);
     if (found) {

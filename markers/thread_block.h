@@ -13,6 +13,7 @@ struct thread_identity {
     enum record_thread_kind kind;
     record_ref origin;
     uint32_t flags;
+    uint64_t created_at_ticks; /* 0 if it is counted from now on */
     /* These two save a system call each where they are known. */
     int32_t tid;
     const struct cpuset *cpus;
@@ -34,8 +35,7 @@ bool thread_block_has_cpus(const struct record_thread *block, const struct cpuse
  */
 void thread_block_refresh(struct record_thread *block, int32_t tid, const struct cpuset *known);
 
-/* After its `ticks` are final. */
-void thread_block_note_waiting(struct record_thread *block, int32_t tid);
+struct record_times *thread_block_times(struct record_thread *block);
 
 /* Remembers that a thread is accounted for. */
 void thread_block_note_seen(int32_t tid);
@@ -46,7 +46,16 @@ void thread_blocks_add_unseen(void);
 bool thread_block_was_found(int32_t tid);
 
 /* A thread's counts from its start, in its block. Every call needs the lock. */
+
+/* On the thread itself, once its counters are open. */
+void thread_take_baseline(struct thread *thread, bool from_its_start);
+
+/* Puts its block into the state of a running thread. */
 void thread_note_baseline(const struct thread *thread);
+
+/* For a thread that has no state: all that the kernel knows of its whole life. */
+void thread_read_whole_life(struct record_thread *block);
+
 void thread_read_totals(struct thread *thread);
 
 /* Its two halves. The second reads /proc, so one helper process can do it for all threads. */
@@ -54,7 +63,7 @@ void thread_begin_totals(struct thread *thread);
 void thread_complete_totals(struct thread *thread);
 
 /* The sum of the threads that have ended. It takes a thread whose totals were just read. */
-void ended_threads_take(const struct thread *thread);
+void ended_threads_take(struct thread *thread);
 
 /* Adds that sum to `columns`, and sets `missing`. */
 void ended_threads_add(uint64_t *columns, struct record_columns *missing);

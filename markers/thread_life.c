@@ -44,7 +44,7 @@ void threads_add_others(uint64_t *columns, struct record_columns *missing)
     ended_threads_add(columns, missing);
     for (const struct thread *thread = threads.live; thread; thread = thread->next)
         if (thread != current_thread) {
-            counters_add(&thread->counters, PART_PERF, thread->tid, columns, missing);
+            counters_add(&thread->counters, columns, missing);
             /* The kernel otherwise brings a running thread's CPU time up to date once a tick. */
             usage_cpu_ns(thread->tid);
         }
@@ -175,7 +175,7 @@ struct thread *thread_begin(const struct thread_identity *identity, void *placem
         add_block(thread, *identity, tid);
     if (thread && thread->block) {
         thread_block_refresh(thread->block, 0, identity->cpus);
-        thread->start_ticks = ticks_now();
+        thread->start_ticks = identity->created_at_ticks ? identity->created_at_ticks : ticks_now();
         thread->in_crowd = threads_are_a_crowd();
         thread->defers_watch = thread->in_crowd || threads.finished_count >= FIRST_SHORT_THREADS;
         if (!counters_open(&thread->counters, &process.plan, tid))
@@ -183,6 +183,8 @@ struct thread *thread_begin(const struct thread_identity *identity, void *placem
     }
     if (thread && thread->block) {
         thread_note_losses(thread);
+        thread->tid = tid;
+        thread_take_baseline(thread, identity->created_at_ticks != 0);
         thread_note_baseline(thread);
         if (was_found && process.header->state != RECORD_RUNNING)
             thread_read_totals(thread);
@@ -204,6 +206,8 @@ struct thread *thread_begin(const struct thread_identity *identity, void *placem
         thread->destructor_rounds = 0;
         pthread_setspecific(end_key, thread);
     }
+    if (thread && thread->block)
+        TELL_FEATURES(thread_begins, thread);
     return thread;
 }
 
@@ -219,13 +223,17 @@ struct thread *thread_adopt(bool from_its_start)
     LOCKED;
     if (thread_if_known() || current_thread == &thread_unmeasured)
         return thread_if_known();
-    const bool is_main = thread_id() == process.pid;
+    const int32_t tid = thread_id();
+    const bool is_main = tid == process.pid;
     /* For main, the program's name. Other threads' first functions are unknown. */
     const char *origin = is_main ? objects_name_of((const void *)process.constants.start) : NULL;
     const struct thread_identity identity = {.index = is_main ? 0 : thread_take_index(),
                                              .kind = is_main ? THREAD_MAIN : THREAD_APP,
+                                             .tid = tid,
                                              .origin = record_shared_string(origin),
-                                             .flags = from_its_start ? 0 : RECORD_THREAD_ADOPTED};
+                                             .flags = from_its_start ? 0 : RECORD_THREAD_ADOPTED,
+                                             .created_at_ticks =
+                                                 from_its_start ? process.header->start_ticks : 0};
     if (!is_main)
         record_file_publish();
     struct thread *thread = thread_begin(&identity, NULL);
@@ -257,18 +265,23 @@ static int complete_totals(void *unused)
     return 0;
 }
 
-void threads_read_all(void)
+void threads_read_known(void)
 {
     for (struct thread *thread = threads.live; thread; thread = thread->next)
         thread_begin_totals(thread);
     /* Without a table, the files are found unreadable, and what they hold is marked as missing. */
     if (with_private_table(complete_totals, NULL) < 0)
         complete_totals(NULL);
+}
+
+void threads_read_all(void)
+{
+    threads_read_known();
     thread_blocks_add_unseen();
 }
 
 void threads_mark_unread(void)
 {
     for (struct thread *thread = threads.live; thread; thread = thread->next)
-        thread->block->flags &= ~(uint32_t)RECORD_THREAD_READ;
+        thread_note_baseline(thread);
 }

@@ -50,7 +50,7 @@ static bool check_reachable(const struct cpu_list *list, struct problem *problem
     return resolve_check_usable(list, &usable, problem);
 }
 
-static bool is_still_confined(const struct handover *ancestor)
+static bool is_still_confined(const struct resolution *ancestor)
 {
     struct cpuset list, now;
     cpu_list_to_set(&ancestor->cpus, &list);
@@ -98,8 +98,8 @@ static bool resolve_here(struct pin_request *request, const struct rank_place *p
 
 static bool read_cpus(struct pin_request *request, struct problem *problem)
 {
-    struct handover ancestor;
-    const bool has_ancestor = handover_read(&ancestor);
+    struct resolution ancestor;
+    const bool has_ancestor = resolution_read(&ancestor);
     const bool still_confined = has_ancestor && is_still_confined(&ancestor);
     if (still_confined)
         request->inherited = ancestor.inherited;
@@ -109,7 +109,7 @@ static bool read_cpus(struct pin_request *request, struct problem *problem)
 
     struct rank_place place;
     launcher_read_place(&place);
-    if (!has_ancestor || ancestor.key != handover_key(&place))
+    if (!has_ancestor || ancestor.key != resolution_key(&place))
         return resolve_here(request, &place, problem);
     request->cpus = ancestor.cpus;
     request->inherited = ancestor.inherited;
@@ -153,12 +153,12 @@ void pin_request_pass_on(const struct pin_request *request, bool confined)
         return;
     struct rank_place place;
     launcher_read_place(&place);
-    handover_write(
-        &(struct handover){handover_key(&place), confined, request->inherited, request->cpus});
+    resolution_write(
+        &(struct resolution){resolution_key(&place), confined, request->inherited, request->cpus});
 }
 
 /* The policy that an ancestor set for its list does not suit another list. */
-static void undo_ancestors_memory(const struct handover *ancestor, enum memory_policy policy)
+static void undo_ancestors_memory(const struct resolution *ancestor, enum memory_policy policy)
 {
     struct cpuset cpus;
     cpu_list_to_set(&ancestor->cpus, &cpus);
@@ -168,25 +168,25 @@ static void undo_ancestors_memory(const struct handover *ancestor, enum memory_p
 
 void pin_request_undo_confinement(void)
 {
-    struct handover ancestor;
+    struct resolution ancestor;
     struct problem ignored;
     enum memory_policy policy;
-    if (!handover_read(&ancestor))
+    if (!resolution_read(&ancestor))
         return;
     read_memory(&policy, &ignored);
     undo_ancestors_memory(&ancestor, policy);
     if (!is_still_confined(&ancestor) || affinity_set(0, &ancestor.inherited) < 0)
         return;
     ancestor.confined = false;
-    handover_write(&ancestor);
+    resolution_write(&ancestor);
 }
 
 bool pin_request_apply_memory(const struct pin_request *request, struct problem *problem)
 {
     if (request->memory == MEMORY_DEFAULT)
         return true;
-    struct handover ancestor;
-    if (handover_read(&ancestor))
+    struct resolution ancestor;
+    if (resolution_read(&ancestor))
         undo_ancestors_memory(&ancestor, request->memory);
 
     struct cpuset cpus = request->inherited;

@@ -57,10 +57,10 @@ void pin_request_undo_confinement(void);
 /* Applies PERFRT_MEM to the calling thread, unless the user has given it a memory policy. */
 bool pin_request_apply_memory(const struct pin_request *request, struct problem *problem);
 
-/* ---- handover.c: PERFRT_RESOLVED is what a process tells its descendants, as
+/* ---- resolution.c: PERFRT_RESOLVED is what a process tells its descendants, as
  * HOST:KEY:CONFINED:INHERITED:LIST. */
 
-struct handover {
+struct resolution {
     uint64_t key;
     bool confined; /* the ancestor has confined itself to `cpus` */
     struct cpuset inherited;
@@ -68,9 +68,9 @@ struct handover {
 };
 
 /* Stands for all that decides a process's list on one host. */
-uint64_t handover_key(const struct rank_place *place);
+uint64_t resolution_key(const struct rank_place *place);
 
 /* False if there is none, or it is damaged or from another host. */
-bool handover_read(struct handover *handover);
+bool resolution_read(struct resolution *resolution);
 
-void handover_write(const struct handover *handover);
+void resolution_write(const struct resolution *resolution);

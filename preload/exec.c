@@ -9,20 +9,8 @@
 #include "preload/children.h"
 #include "preload/next.h"
 
-/* Evaluates to the call's result; it returns only if it failed. */
-#define REPLACE_PROCESS(function, ...)                                                             \
-    ({                                                                                             \
-        int failure = -1;                                                                          \
-        process_finish(RECORD_REPLACED);                                                           \
-        const int32_t pinned_cpu = children_widen(OFFSPRING_PROCESS);                              \
-        if (next()->function)                                                                      \
-            failure = next()->function(__VA_ARGS__);                                               \
-        else                                                                                       \
-            errno = ENOSYS;                                                                        \
-        children_narrow(pinned_cpu);                                                               \
-        process_resume();                                                                          \
-        failure;                                                                                   \
-    })
+/* The copy of the environment lies on the caller's stack, which may be small. */
+enum { MOST_ENTRIES_FOR_HANDOVER = 2048 };
 
 static size_t count_entries(char *const entries[])
 {
@@ -40,52 +28,114 @@ static bool is_preloaded_by(char *const entries[])
     return false;
 }
 
-static char *const *add_sandbox(char **longer, char *const entries[])
+static bool has_same_name(const char *entry, const char *other)
 {
-    const char *const variable = sandbox_variable();
+    return other && !strncmp(entry, other, strcspn(other, "=") + 1);
+}
+
+/* Either of the two new ones may be null. */
+static char *const *add_entries(char **longer, char *const entries[], const char *first,
+                                const char *second)
+{
+    if (!first && !second)
+        return entries;
     char **end = longer;
     for (; entries && *entries; entries++)
-        if (strncmp(*entries, variable, strcspn(variable, "=") + 1) != 0)
+        if (!has_same_name(*entries, first) && !has_same_name(*entries, second))
             *end++ = *entries;
-    *end++ = (char *)variable;
+    if (first)
+        *end++ = (char *)first;
+    if (second)
+        *end++ = (char *)second;
     *end = NULL;
     return longer;
 }
 
-/* The next program keeps the seccomp filters, so the runtime in it must know them. */
-#define WITH_SANDBOX(entries)                                                                      \
-    (sandbox_variable() && is_preloaded_by(entries)                                                \
-         ? add_sandbox(__builtin_alloca((count_entries(entries) + 2) * sizeof(char *)), entries)   \
-         : (entries))
+struct exec_call {
+    enum { BY_PATH, BY_SEARCH, BY_DESCRIPTOR, BY_DIRECTORY } way;
+    const char *path;
+    char *const *argv;
+    int fd, flags;
+};
 
-EXPORT int execv(const char *path, char *const argv[])
+static int call_original(const struct exec_call *call, char *const envp[])
 {
-    return REPLACE_PROCESS(execv, path, argv);
+    if (call->way == BY_PATH)
+        return next()->execve(call->path, call->argv, envp);
+    if (call->way == BY_SEARCH && next()->execvpe)
+        return next()->execvpe(call->path, call->argv, envp);
+    if (call->way == BY_DESCRIPTOR && next()->fexecve)
+        return next()->fexecve(call->fd, call->argv, envp);
+    if (call->way == BY_DIRECTORY && next()->execveat)
+        return next()->execveat(call->fd, call->path, call->argv, envp, call->flags);
+    errno = ENOSYS;
+    return -1;
 }
 
-EXPORT int execvp(const char *file, char *const argv[])
+/* Null if there is nothing to hand over. */
+static const char *finish_program(const struct exec_call *call, bool hands_over,
+                                  struct handover_entry *entry)
 {
-    return REPLACE_PROCESS(execvp, file, argv);
+    struct handover handover;
+    if (!process_replace(hands_over ? &handover : NULL))
+        return NULL;
+    /* The kernel calls a program that has no path /dev/fd/N. */
+    char number[12] = "";
+    const bool has_path = call->path && *call->path;
+    if (!has_path)
+        text_append(number, sizeof number, "%d", call->fd);
+    handover_write(handover, has_path ? call->path : number, entry);
+    return entry->text;
+}
+
+/* Returns only if the call has failed. */
+static int replace_process(struct exec_call call, char *const envp[])
+{
+    const size_t count = count_entries(envp);
+    struct handover_entry entry;
+    const char *const handover = finish_program(
+        &call, count <= MOST_ENTRIES_FOR_HANDOVER && handover_is_expected(envp), &entry);
+    /* The next program keeps the seccomp filters, so the runtime in it must know them. */
+    const char *const sandbox = is_preloaded_by(envp) ? sandbox_variable() : NULL;
+    char **const longer = __builtin_alloca((handover || sandbox ? count + 3 : 1) * sizeof *longer);
+
+    const int32_t pinned_cpu = children_widen(OFFSPRING_PROCESS);
+    int failure = call_original(&call, add_entries(longer, envp, sandbox, handover));
+    if (handover && errno == E2BIG)
+        failure = call_original(&call, add_entries(longer, envp, sandbox, NULL));
+    children_narrow(pinned_cpu);
+    process_resume();
+    return failure;
 }
 
 EXPORT int execve(const char *path, char *const argv[], char *const envp[])
 {
-    return REPLACE_PROCESS(execve, path, argv, WITH_SANDBOX(envp));
+    return replace_process((struct exec_call){BY_PATH, path, .argv = argv}, envp);
 }
 
 EXPORT int execvpe(const char *file, char *const argv[], char *const envp[])
 {
-    return REPLACE_PROCESS(execvpe, file, argv, WITH_SANDBOX(envp));
+    return replace_process((struct exec_call){BY_SEARCH, file, .argv = argv}, envp);
+}
+
+EXPORT int execv(const char *path, char *const argv[])
+{
+    return replace_process((struct exec_call){BY_PATH, path, .argv = argv}, environ);
+}
+
+EXPORT int execvp(const char *file, char *const argv[])
+{
+    return replace_process((struct exec_call){BY_SEARCH, file, .argv = argv}, environ);
 }
 
 EXPORT int execveat(int fd, const char *path, char *const argv[], char *const envp[], int flags)
 {
-    return REPLACE_PROCESS(execveat, fd, path, argv, WITH_SANDBOX(envp), flags);
+    return replace_process((struct exec_call){BY_DIRECTORY, path, argv, fd, flags}, envp);
 }
 
 EXPORT int fexecve(int fd, char *const argv[], char *const envp[])
 {
-    return REPLACE_PROCESS(fexecve, fd, argv, WITH_SANDBOX(envp));
+    return replace_process((struct exec_call){BY_DESCRIPTOR, .argv = argv, .fd = fd}, envp);
 }
 
 enum list_form { WITH_PATH, WITH_SEARCH, WITH_ENVIRONMENT };

@@ -9,7 +9,7 @@
 
 EXPORT void _exit(int status)
 {
-    process_finish(RECORD_EXITED);
+    process_exit(status & 0xff);
     next()->_exit(status);
     __builtin_unreachable();
 }
@@ -21,7 +21,7 @@ EXPORT void _Exit(int status)
 
 EXPORT void quick_exit(int status)
 {
-    process_finish(RECORD_EXITED);
+    process_exit(status & 0xff);
     next()->quick_exit(status);
     __builtin_unreachable();
 }
@@ -30,7 +30,7 @@ EXPORT void quick_exit(int status)
 EXPORT int daemon(int keep_directory, int keep_descriptors)
 {
     const int32_t caller = process_id();
-    process_finish(RECORD_EXITED);
+    process_exit(0);
     const int result = next()->daemon(keep_directory, keep_descriptors);
     if (process_id() == caller)
         process_resume();

@@ -8,6 +8,7 @@
 #include "base/system/lock.h"
 #include "base/system/sys.h"
 #include "markers/feature.h"
+#include "markers/handover.h"
 #include "markers/life_cycle.h"
 #include "preload/handles.h"
 #include "preload/next.h"
@@ -64,6 +65,8 @@ static void with_both_locks(void (*function)(void))
 EXPORT void __gmon_start__(void);
 __attribute__((no_sanitize("address", "thread"))) void __gmon_start__(void)
 {
+    if (!configured)
+        handover_note_loaded();
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
     /* Instrumented code cannot run before the sanitizer has started. */
     if (!configured)

@@ -29,9 +29,8 @@
     X(int, daemon, (int, int))                                                                     \
     X(int, wordexp, (const char *, wordexp_t *, int))                                              \
     X(void, _exit, (int))                                                                          \
+    X(int, on_exit, (void (*)(int, void *), void *))                                               \
     X(void, quick_exit, (int))                                                                     \
-    X(int, execv, (const char *, char *const[]))                                                   \
-    X(int, execvp, (const char *, char *const[]))                                                  \
     X(int, execve, (const char *, char *const[], char *const[]))                                   \
     X(int, execvpe, (const char *, char *const[], char *const[]))                                  \
     X(int, execveat, (int, const char *, char *const[], char *const[], int))                       \

@@ -13,4 +13,5 @@ static __attribute__((constructor)) void start_at_load(void)
 {
     next();
     process_ready();
+    process_outlast_destructors(next()->on_exit);
 }

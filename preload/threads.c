@@ -46,6 +46,7 @@ static struct launch *prepare(void *function, void *argument, const pthread_attr
     };
     const struct creation creation = {function, argument, origin, attributes};
     launch->assignment = placement_reserve(&launch->identity, &creation);
+    launch->identity.created_at_ticks = ticks_now();
     return launch;
 }
 

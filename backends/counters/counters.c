@@ -119,6 +119,7 @@ bool counters_open(struct counters *counters, const struct plan *plan, int32_t t
     counters->start = memory_take(counters_storage_size(plan));
     if (!counters->start)
         return false;
+    helper_process_count_switches(&counters->own[SLOT_SWITCHES]);
     counters->groups = (struct counter_group *)(counters->start + plan->slots);
 
     struct counter_group *group = counters->groups;
@@ -139,9 +140,6 @@ bool counters_open(struct counters *counters, const struct plan *plan, int32_t t
         if (group->leader.id &&
             (!descriptor_is_ours(&group->leader) || perf_enable(group->leader.fd) < 0))
             counters_lose(counters, group->set, LOSS_CLOSED);
-    usage_read_time(plan, 0, counters->start, &counters->missing);
-    usage_read_events(plan, 0, counters->start, &counters->missing);
-    helper_process_count_switches(&counters->own[SLOT_SWITCHES]);
     return true;
 }
 
@@ -169,8 +167,8 @@ void counters_close(struct counters *counters)
     counters->start = NULL;
 }
 
-void counters_add(const struct counters *counters, enum counter_part part, int32_t tid,
-                  uint64_t *columns, struct record_columns *missing)
+void counters_add(const struct counters *counters, uint64_t *columns,
+                  struct record_columns *missing)
 {
     const struct plan *plan = counters->plan;
     if (!plan->slots)
@@ -179,13 +177,9 @@ void counters_add(const struct counters *counters, enum counter_part part, int32
     for (uint32_t slot = 0; slot < plan->slots; slot++)
         now[slot] = counters->start[slot];
 
-    for (uint32_t i = 0; part & PART_PERF && i < plan->groups; i++)
+    for (uint32_t i = 0; i < plan->groups; i++)
         if (!counter_group_read(&counters->groups[i], now))
             add_set_columns(missing, counters->groups[i].set);
-    if (part & PART_CPU_TIME)
-        usage_read_time(plan, tid, now, missing);
-    if (part & PART_USAGE_EVENTS && usage_read_events(plan, tid, now, missing))
-        counters_leave_out_own(counters, now);
 
     plan_add_difference(plan, columns, counters->start, now);
     for (size_t i = 0; i < COUNT_OF(missing->bits); i++)

@@ -25,7 +25,7 @@ struct counters {
     const struct plan *plan;
     int32_t tid;
     struct counter_group *groups;
-    uint64_t *start;           /* the snapshot that totals count from */
+    uint64_t *start;           /* the snapshot that perf events' totals count from */
     uint64_t own[USAGE_SLOTS]; /* the faults and switches that the runtime caused */
     uint64_t paused_at[USAGE_SLOTS];
     struct record_columns missing;
@@ -43,14 +43,9 @@ size_t counters_storage_size(const struct plan *plan);
 /* Starts them again after the program has stopped all of the thread's perf events. */
 void counters_enable(struct counters *counters);
 
-/* Another thread's switches and faults come from /proc, and only they can be read in a helper
- * process. */
-enum counter_part { PART_PERF = 1, PART_CPU_TIME = 2, PART_USAGE_EVENTS = 4 };
-
-/* Adds some parts of the counts since counters_open() to `columns`. `tid` is the counters' thread,
- * or 0 if that is the caller. */
-void counters_add(const struct counters *counters, enum counter_part part, int32_t tid,
-                  uint64_t *columns, struct record_columns *missing);
+/* Adds what the perf events have counted since counters_open() to `columns`. */
+void counters_add(const struct counters *counters, uint64_t *columns,
+                  struct record_columns *missing);
 
 /* For switches and faults that were just read. */
 void counters_leave_out_own(const struct counters *counters, uint64_t slots[USAGE_SLOTS]);

@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "backends/counters/plan.h"
+#include "base/records/handover.h"
 
 /* The calling thread's switches and faults. */
 bool usage_read_counts(uint64_t slots[USAGE_SLOTS]);
@@ -15,20 +16,23 @@ uint64_t usage_cpu_ns(int32_t tid);
 /* The sums over all threads of the process but the caller, known to perfrt or not, ended or not. */
 bool usage_read_others(uint64_t slots[USAGE_SLOTS]);
 
-/* The nanoseconds for which a thread of this process was ready to run but had no CPU. */
+/* These read some figures of any thread of this process. In the first two, 0 is the caller. */
+
+/* Its CPU time, and the samples that divide it. */
+bool usage_read_cpu(int32_t tid, struct task_figures *figures);
+
+/* Its switches and faults. Another thread's come from /proc. */
+bool usage_read_switches(int32_t tid, struct task_figures *figures);
+
+/* The nanoseconds for which it was ready to run but had no CPU, from /proc. */
 bool usage_read_waiting(int32_t tid, uint64_t *ns);
 
-/* What the plan asks for, of any thread of this process; `tid` 0 is the caller. The columns that
- * could not be read are added to `missing`. The second reads switches and faults, and says whether
- * it did. */
-void usage_read_time(const struct plan *plan, int32_t tid, uint64_t slots[USAGE_SLOTS],
-                     struct record_columns *missing);
-bool usage_read_events(const struct plan *plan, int32_t tid, uint64_t slots[USAGE_SLOTS],
-                       struct record_columns *missing);
+/* A lower bound of the time since its creation, from /proc; at most 10 ms too low. */
+bool usage_read_age(int32_t tid, uint64_t *ns);
+
+/* Adds what the plan asks for of the difference between two readings. */
+void usage_add_difference(const struct plan *plan, uint64_t *columns,
+                          const struct task_figures *from, const struct task_figures *to);
 
 /* Adds the columns that usage_read_counts() feeds. */
 void usage_count_columns(const struct plan *plan, struct record_columns *columns);
-
-/* Adds to `columns` all that is known of a thread which never had counters. */
-void usage_add_whole_life(const struct plan *plan, int32_t tid, uint64_t *columns,
-                          struct record_columns *missing);

@@ -13,20 +13,24 @@ long proc_read(int32_t pid, const char *name, char *text, size_t size)
     return file_read_text(path, text, size);
 }
 
-int proc_read_stat(int32_t pid, struct process_stat *stat)
+bool proc_parse_stat(const char *text, struct process_stat *stat)
 {
-    char text[512];
     *stat = (struct process_stat){0};
-    const long length = proc_read(pid, "stat", text, sizeof text);
-    if (length <= 0)
-        return length ? (int)length : -ESRCH;
     const char *const name = strchr(text, '('), *const name_end = strrchr(text, ')');
     if (!name || !name_end || !name_end[1])
-        return -ESRCH;
+        return false;
     text_append(stat->name, sizeof stat->name, "%.*s", (int)(name_end - name - 1), name + 1);
     stat->state = name_end[2];
     struct span rest = span_of(name_end + 2), word;
     for (uint32_t field = STAT_STATE; field < STAT_FIELDS && span_next(&rest, ' ', &word); field++)
         span_to_number(word, 10, &stat->fields[field]);
-    return 0;
+    return true;
+}
+
+int proc_read_stat(int32_t pid, struct process_stat *stat)
+{
+    char text[512];
+    const long length = proc_read(pid, "stat", text, sizeof text);
+    const bool is_parsed = proc_parse_stat(text, stat);
+    return length < 0 ? (int)length : is_parsed ? 0 : -ESRCH;
 }

@@ -1,6 +1,7 @@
 /* What /proc tells of any process here. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -22,6 +23,8 @@ struct process_stat {
     char name[32], state;
     uint64_t fields[STAT_FIELDS];
 };
+
+bool proc_parse_stat(const char *text, struct process_stat *stat);
 
 /* Returns 0 or a negative errno. */
 int proc_read_stat(int32_t pid, struct process_stat *stat);

@@ -211,7 +211,11 @@ enum record_thread_flags {
     RECORD_THREAD_BASELINE = 16,
     /* These two say what is known of the `struct record_times` after the CPU bitmap. */
     RECORD_THREAD_WAITED = 32,
-    RECORD_THREAD_SPLIT = 64, /* into `user_ns` and `kernel_ns` */
+    RECORD_THREAD_SPLIT = 64,          /* into `user_ns` and `kernel_ns` */
+    RECORD_THREAD_NEVER_BLOCKED = 128, /* so all its time off the CPU is in `waited_ns` */
+    /* Its perf events began after a notable part of its CPU time, so their totals are lower bounds.
+     */
+    RECORD_THREAD_LATE_COUNTERS = 256,
 };
 
 /* Where a thread's time went; for the rest of it, it was blocked. With RECORD_THREAD_BASELINE,

@@ -32,6 +32,7 @@ static const char *const names[SETTING_COUNT] = {
     [SETTING_RESOLVED] = "PERFRT_RESOLVED",
     [SETTING_SANDBOX] = "PERFRT_SANDBOX",
     [SETTING_LAUNCHER] = "PERFRT_LAUNCHER",
+    [SETTING_HANDOVER] = "PERFRT_HANDOVER",
 };
 
 static const char *values[SETTING_COUNT];

@@ -10,7 +10,7 @@ static const char *host_field;
 
 static void start(void)
 {
-    handover_write(&(struct handover){.cpus = {(uint16_t[]){0}, 1, 1}});
+    resolution_write(&(struct resolution){.cpus = {(uint16_t[]){0}, 1, 1}});
     const char *const written = getenv(setting_name(SETTING_RESOLVED));
     REQUIRE(written);
     host_field = memory_keep_text((struct span){written, strcspn(written, ":") + 1});
@@ -18,15 +18,15 @@ static void start(void)
 
 static void run(struct span input)
 {
-    struct handover first, second;
+    struct resolution first, second;
     fuzz_set(SETTING_RESOLVED, host_field, input);
-    if (!handover_read(&first))
+    if (!resolution_read(&first))
         return;
     REQUIRE(fuzz_list_is_sound(&first.cpus) && cpuset_count(&first.inherited));
 
-    handover_write(&first);
+    resolution_write(&first);
     settings_load();
-    REQUIRE(handover_read(&second));
+    REQUIRE(resolution_read(&second));
     REQUIRE(first.key == second.key && first.confined == second.confined);
     REQUIRE(cpuset_equal(&first.inherited, &second.inherited));
     REQUIRE(first.cpus.count == second.cpus.count);

@@ -9,8 +9,8 @@ export SOFTWARE=PERFRT_EVENTS=task-clock,page-faults,context-switches
 # With REFUSED set, a seccomp filter refuses perf_event_open.
 count() {
     rm -rf perfrt.out
-    capture ${REFUSED:+"$COUNTERS" without-perf-event} \
-        env LD_PRELOAD="${SANITIZER_LIBRARY:+$SANITIZER_LIBRARY:}$RUNTIME" "$@"
+    capture ${REFUSED:+env PERFRT_OUT=filter.out "$COUNTERS" without-perf-event} \
+        env ${REFUSED:+-u PERFRT_OUT} LD_PRELOAD="${SANITIZER_LIBRARY:+$SANITIZER_LIBRARY:}$RUNTIME" "$@"
     ((status != 77)) || skip "this machine or kernel cannot run: ${*: -1}"
     expect_equal "$status" 0 "status ($stderr)"
     report_json >report.json

@@ -29,7 +29,8 @@ test_threads_that_wait_for_one_cpu_are_preempted() {
     head -c 3000000 /dev/urandom >noise
     need_command xz
     taskset -c "${CPUS[0]}" "$PERFRT" run -q -g TIME xz -T3 --block-size=1000000 -k noise
-    expect_json '[.findings[].rule] | index("preemption") != null' true
+    expect_json '[.findings[].rule] | any(. == "preemption" or . == "shared-cpu")' true
+    expect_json '[.processes[0].threads[1:][] | .waited > .time / 3] | any' true
 }
 
 test_the_cost_of_a_pair_is_measured() {

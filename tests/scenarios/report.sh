@@ -138,7 +138,7 @@ test_peak_memory_is_in_every_format() {
     expect_status 0 "$PERFRT" report
     expect_matches "$stdout" "Peak memory.* dd [0-9]+ +$(((bytes + 500000) / 1000000)) MB"
     expect_status 0 "$PERFRT" report --format csv
-    expect_matches "$stdout" ",peak_bytes,coverage.*,$bytes,"
+    expect_matches "$stdout" ",peak_bytes,.*,$bytes,"
     "$PERFRT" report --format html --output page.html
     need_command chromium node
     node "$ROOT/tests/html/browser.mjs" page.html 'column("memory", "Peak memory")' >seen.json

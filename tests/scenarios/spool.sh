@@ -37,7 +37,7 @@ test_every_normal_end_moves_the_record() {
         expect_empty_spool
     done
     expect_equal "$(stat -c %a "$SPOOL")" 700
-    expect_equal "$(count_in perfrt.out)" 4 files
+    expect_equal "$(count_in perfrt.out)" 5 files
 }
 
 test_a_record_grows_in_the_spool_without_the_preload() {

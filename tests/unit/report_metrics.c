@@ -62,9 +62,10 @@ Test(report_metrics, threads_and_regions_have_them_in_json_and_csv)
     cr_expect_str_eq(json_string_value(json_at(process, "metrics.1.unit")), "1/s");
     cr_expect_str_eq(json_string_value(json_at(process, "metrics.0.events.C")), "Cycles");
     const char *csv = render(report_csv);
-    expect_words(csv, "cycles,\"CPI []\",\"Rate [1/s]\",\"Loss []\",coverage\r\n");
-    expect_words(csv, ",100,50,0.5,50,-50,\r\n");
-    expect_words(csv, ",0,7,,0,-7,\r\n");
+    expect_words(csv, "cycles,\"CPI []\",\"Rate [1/s]\",\"Loss "
+                      "[]\",user_time,kernel_time,waited,blocked_time,coverage\r\n");
+    expect_words(csv, ",100,50,0.5,50,-50,,,,,\r\n");
+    expect_words(csv, ",0,7,,0,-7,,,,,\r\n");
 }
 
 /* The mean CPI would be 2.5, and the rate over summed time 200. */

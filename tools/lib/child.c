@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/records/handover.h"
 #include "base/settings/log.h"
 #include "tools/lib/program.h"
 #include "tools/lib/signal_forwarding.h"
@@ -111,6 +112,7 @@ static _Noreturn void become_command(char *const argv[], pid_t parent, volatile 
     sigaction(SIGCHLD, &inherited.child_action, NULL);
     sigprocmask(SIG_SETMASK, &inherited.mask, NULL);
 
+    handover_offer(argv[0]);
     const int status = child_exec(argv);
     *exec_failed = true;
     _exit(status);

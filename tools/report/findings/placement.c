@@ -36,13 +36,13 @@ static struct cpu_crowd *crowd_of(struct host_load *host, const struct thread *t
 
 static void add_if_preempted(struct host_load *host, const struct thread *thread)
 {
-    if (!(thread->waited >= LEAST_AWAY_SECONDS &&
-          thread->waited >= LEAST_AWAY_SHARE * thread->time))
+    if (!(thread->waited.number >= LEAST_AWAY_SECONDS &&
+          thread->waited.number >= LEAST_AWAY_SHARE * thread->time))
         return;
     struct cpu_crowd *crowd = crowd_of(host, thread);
-    if (thread->waited > crowd->waited) {
+    if (thread->waited.number > crowd->waited) {
         crowd->preempted = thread->id;
-        crowd->waited = thread->waited;
+        crowd->waited = thread->waited.number;
         crowd->lived = thread->time;
     }
 }

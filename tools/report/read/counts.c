@@ -46,6 +46,13 @@ struct value *counts_of_thread(const struct process *process, const struct recor
             read_count(&counts[e], &process->events[e], thread->values, &thread->missing_in_totals);
         else
             counts[e].number = NAN;
+    for (uint32_t e = 0; thread->flags & RECORD_THREAD_LATE_COUNTERS && e < process->event_count;
+         e++)
+        if (process->events[e].running_column != RECORD_NO_COLUMN && !isnan(counts[e].number)) {
+            counts[e].partial = true;
+            counts[e].excuse.reason =
+                "counting began only after the loader and the libraries' constructors";
+        }
     return counts;
 }
 

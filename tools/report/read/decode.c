@@ -8,6 +8,7 @@
 #include "tools/lib/record_reader.h"
 #include "tools/report/read/counts.h"
 #include "tools/report/read/locations.h"
+#include "tools/report/read/thread_times.h"
 
 /* What a block became. References are resolved through these alone, so one that points into the
  * middle of a block, or at a region that comes later, finds nothing. */
@@ -164,16 +165,6 @@ static void decode_cpus(struct thread *thread, const uint64_t *words, uint32_t w
             *APPEND(thread->cpus, thread->cpu_count) = w * 64 + (uint32_t)__builtin_ctzll(bits);
 }
 
-static double waiting_time(const struct process *process, const struct record_thread *block)
-{
-    const size_t word = (size_t)process->header.columns + process->header.cpu_words;
-    if (!(block->flags & RECORD_THREAD_WAITED) ||
-        block->block.size < sizeof *block + (word + 1) * sizeof *block->values)
-        return NAN;
-    /* After an exec the kernel's figure includes the earlier program's. */
-    return fmin((double)block->values[word] * 1e-9, ticks_to_seconds(process, block->ticks));
-}
-
 /* The merged thread keeps the identity and placement of whichever was created last. */
 static void fold_thread(struct thread *sum, struct thread part, uint32_t events)
 {
@@ -184,6 +175,7 @@ static void fold_thread(struct thread *sum, struct thread part, uint32_t events)
     }
     sum->threads += part.threads;
     sum->time += part.time;
+    thread_times_add(sum, &part);
     if (!sum->problem)
         sum->problem = part.problem;
     counts_add(sum->counts, part.counts, events);
@@ -217,7 +209,7 @@ static bool decode_thread(struct decoder *decoder, const void *data, uint32_t *i
                       ? ticks_to_seconds(process, block->ticks)
                       : NAN;
     thread.counts = counts_of_thread(process, block);
-    thread.waited = waiting_time(process, block);
+    thread_times_decode(&thread, process, block);
     decode_cpus(&thread, block->values + process->header.columns, process->header.cpu_words);
 
     *index = process->thread_count;

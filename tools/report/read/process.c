@@ -188,9 +188,15 @@ char *thread_label(struct thread_id id, bool with_process)
 double thread_cpu_time(const struct process *process, const struct thread *thread)
 {
     for (uint32_t e = 0; e < process->event_count; e++)
-        if (process->events[e].cpu_time)
+        if (process->events[e].cpu_time && !isnan(thread->counts[e].number))
             return thread->counts[e].number / 1e9;
-    return NAN;
+    return thread->user_time.number + thread->kernel_time.number;
+}
+
+double thread_off_cpu_time(const struct process *process, const struct thread *thread)
+{
+    const double seconds = thread->time - thread_cpu_time(process, thread);
+    return seconds < 0 ? 0 : seconds;
 }
 
 void thread_add_cpus(const struct thread *thread, struct cpuset *set)

@@ -60,8 +60,12 @@ struct thread {
     const char *creator; /* the application's frame behind it, with PERFRT_STACKS */
     uint32_t *cpus;
     uint32_t cpu_count;
-    double waited; /* for a CPU, while it could have run */
-    double start;  /* after its process's */
+    /* These four add up to `time`. A split of little CPU time is an estimate, but its sum is not.
+     */
+    struct value user_time, kernel_time;
+    struct value waited; /* for a CPU, while it could have run */
+    struct value blocked_time;
+    double start; /* after its process's */
     double time;
     struct value *counts;
     struct tallies tallies;
@@ -170,8 +174,9 @@ char *thread_placement_text(const struct thread *thread);
 /* A new string: "thread 3", or with its process "rank 1 thread 3" or "pid 4711 thread 3". */
 char *thread_label(struct thread_id id, bool with_process);
 
-/* In seconds. */
+/* In seconds. The second is known also where waiting and blocking cannot be told apart. */
 double thread_cpu_time(const struct process *process, const struct thread *thread);
+double thread_off_cpu_time(const struct process *process, const struct thread *thread);
 
 /* Adds the thread's CPUs to `set`. */
 void thread_add_cpus(const struct thread *thread, struct cpuset *set);

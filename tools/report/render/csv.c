@@ -52,8 +52,10 @@ static char *number_text(struct csv *csv, const struct cell *cell)
     const double number = value_whole(value);
     if (!isfinite(number))
         return NULL;
-    if (value.estimated)
+    if (value.estimated && value.coverage > 0)
         string_append(&csv->coverages, "; ", "%s %.1f%%", cell->name, 100 * value.coverage);
+    else if (value.estimated)
+        string_append(&csv->coverages, "; ", "%s estimated", cell->name);
     if (value.estimated || value.may_have_wrapped)
         string_append(&csv->doubts, "; ", "%s %s", cell->name,
                       value.may_have_wrapped ? "may have wrapped" : "estimated");

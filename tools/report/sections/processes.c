@@ -62,6 +62,17 @@ static void put_region(struct sheet *sheet, const struct process *process,
             put_counts(sheet, process, region->raw_counts);
 }
 
+static void put_thread_times(struct sheet *sheet, const struct thread *thread)
+{
+    put_value(sheet, thread->user_time, QUANTITY_SECONDS, .name = "user_time", .csv = "user_time");
+    put_value(sheet, thread->kernel_time, QUANTITY_SECONDS, .name = "kernel_time",
+              .csv = "kernel_time");
+    put_value(sheet, thread->waited, QUANTITY_SECONDS, .name = "waited", .csv = "waited");
+    put_value(sheet, thread->blocked_time, QUANTITY_SECONDS, .name = "blocked_time",
+              .csv = "blocked_time");
+    put_cell(sheet, .type = CELL_DOUBTS, .optional = true);
+}
+
 static void put_thread(struct sheet *sheet, const struct process *process,
                        const struct metric_set *metrics, const struct thread *thread)
 {
@@ -85,8 +96,8 @@ static void put_thread(struct sheet *sheet, const struct process *process,
     put_text(sheet, thread->problem, .name = "problem");
     put_scope(sheet, "thread");
     put_time(sheet, thread->time, .name = "time");
-    put_time(sheet, thread->waited, .name = "waited");
     put_measured(sheet, process, metrics, thread->counts, thread->time);
+    put_thread_times(sheet, thread);
     IN_TABLE(sheet, .name = "regions")
         for (uint32_t r = 0; r < thread->region_count; r++)
             IN_ROW(sheet)
@@ -262,6 +273,7 @@ static void write_processes(struct sheet *sheet, const struct results *results)
         for (uint32_t m = 0; m < overview->metrics.count; m++)
             put_count(sheet, NAN, .csv = overview->metrics.items[m].label);
     sections_put_tallies(sheet, &overview->tallies);
+    put_thread_times(sheet, &(struct thread){0});
 }
 
 const struct section processes_section = {FORMAT_JSON | FORMAT_CSV, .write = write_processes};

@@ -17,7 +17,7 @@ static uint64_t host_hash(void)
     return span_hash(span_of(names.nodename));
 }
 
-uint64_t handover_key(const struct rank_place *place)
+uint64_t resolution_key(const struct rank_place *place)
 {
     const char *description = topology_description_variable();
     const uint64_t parts[] = {
@@ -38,35 +38,35 @@ static bool next_list(struct span *rest, struct cpu_list *list)
     return span_next(rest, ':', &field) && cpu_list_parse(list, field, &ignored);
 }
 
-bool handover_read(struct handover *handover)
+bool resolution_read(struct resolution *resolution)
 {
     struct span rest = span_of(setting(SETTING_RESOLVED));
     struct cpu_list inherited = {0};
     uint64_t host, confined;
-    *handover = (struct handover){0};
+    *resolution = (struct resolution){0};
     if (!span_next_number(&rest, ':', 16, &host) || host != host_hash() ||
-        !span_next_number(&rest, ':', 16, &handover->key) ||
+        !span_next_number(&rest, ':', 16, &resolution->key) ||
         !span_next_number(&rest, ':', 16, &confined) || !next_list(&rest, &inherited) ||
-        !next_list(&rest, &handover->cpus))
+        !next_list(&rest, &resolution->cpus))
         return false;
-    handover->confined = confined;
-    cpu_list_to_set(&inherited, &handover->inherited);
+    resolution->confined = confined;
+    cpu_list_to_set(&inherited, &resolution->inherited);
     return true;
 }
 
-void handover_write(const struct handover *handover)
+void resolution_write(const struct resolution *resolution)
 {
-    const char *cpus = cpu_list_text(&handover->cpus);
+    const char *cpus = cpu_list_text(&resolution->cpus);
     if (!cpus)
         return;
-    const size_t size = 64 + cpuset_count(&handover->inherited) * sizeof "8191" + strlen(cpus);
+    const size_t size = 64 + cpuset_count(&resolution->inherited) * sizeof "8191" + strlen(cpus);
     char *text = memory_take(size);
     if (!text)
         return;
-    text_append(text, size, "%" PRIx64 ":%" PRIx64 ":%d:", host_hash(), handover->key,
-                handover->confined);
+    text_append(text, size, "%" PRIx64 ":%" PRIx64 ":%d:", host_hash(), resolution->key,
+                resolution->confined);
     const size_t used = strlen(text);
-    cpuset_format(&handover->inherited, text + used, size - used);
+    cpuset_format(&resolution->inherited, text + used, size - used);
     text_append(text, size, ":%s", cpus);
     environment_set(setting_name(SETTING_RESOLVED), text);
     memory_give(text, size);
