@@ -135,7 +135,7 @@ test_the_report_warns_of_ranks_on_one_cpu() {
 test_ranks_without_workers_are_not_called_unpinned() {
     hybrid mpich
     succeeds "$PERFRT" run -c auto -- mpirun.mpich -np 2 "$PROGRAMS/own_affinity" alone
-    expect_matches "$stderr" 'Threads +2 confined to CPUs [0-9]+[-,][0-9]+ \(no workers\)'
+    expect_matches "$stderr" 'Threads +2 on CPUs [-,0-9]+, each with (one|some) of its own \(no workers\)'
 }
 
 test_mpi4py() {

@@ -51,7 +51,7 @@ test_behind_a_single_rank_each_call_is_a_run_with_a_summary() {
     need_launchers
     expect_status 0 mpirun.mpich -np 1 sh -c '"$0" run true; "$0" run true' "$PERFRT"
     expect_equal "$(count_runs)" 2 runs
-    expect_equal "$(grep -c '^perfrt: 1 thread' stderr)" 2 summaries
+    expect_equal "$(grep -c '^perfrt: .*; 1 thread' stderr)" 2 summaries
 }
 
 test_only_a_launchers_ssh_is_left_alone() {

@@ -15,6 +15,7 @@ static json_t *parsed;
 static bool failed;
 
 struct view_options render_view;
+struct choice render_choice;
 
 void records_setup(void)
 {
@@ -162,7 +163,9 @@ struct record_seen *build_seen(const struct record_thread *thread, uint32_t flag
 const char *save_record(const char *name)
 {
     release(saved_path);
-    saved_path = new_string("%s/%s" RECORD_SUFFIX, directory, name);
+    saved_path = new_string("%s/%s%s", directory, name,
+                            header->flags & (RECORD_OF_COMMAND | RECORD_OF_HOST) ? ACCOUNT_SUFFIX
+                                                                                 : RECORD_SUFFIX);
     FILE *file = fopen(saved_path, "w");
     cr_assert(file && fwrite(header, header->used, 1, file) == 1 && fclose(file) == 0);
     return saved_path;
@@ -170,7 +173,7 @@ const char *save_record(const char *name)
 
 const char *render(uint32_t (*format)(const struct report *report))
 {
-    struct catalog catalog = {0};
+    struct catalog catalog = {.admit = choice_admit, .admit_context = &render_choice};
     catalog_add(&catalog, directory);
     struct builder text;
     const char *shown = "results";

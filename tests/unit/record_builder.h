@@ -4,6 +4,7 @@
 #include <jansson.h>
 
 #include "base/compiler.h"
+#include "tools/report/read/choice.h"
 #include "tools/report/render/formats.h"
 
 enum { SECOND = 1000000, COLUMNS = 6, CPU_COLUMN = 0, AWAY_COLUMN = 1 };
@@ -43,8 +44,9 @@ record_ref ref_of(const void *block);
 /* Writes the record into the test's directory. The path lasts until the next call. */
 const char *save_record(const char *name);
 
-/* What render() asks of the table. */
+/* What render() asks of the table, and of which processes. */
 extern struct view_options render_view;
+extern struct choice render_choice;
 
 /* The latest run in the test's directory, 80 columns wide. The text lasts until the next call. */
 const char *render(uint32_t (*format)(const struct report *report));

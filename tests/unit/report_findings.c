@@ -51,10 +51,12 @@ Test(report_findings, sharing_explains_only_the_waits_on_the_shared_cpus)
     make_wait(worker(1, 1, 500), 500);
     struct record_thread *other = worker(2, 2, 500);
     save_record("a");
-    expect_findings("2 busy threads shared CPU 0 of n01: thread 0, thread 1");
+    expect_findings(
+        "2 busy threads shared CPU 0 of n01, which cost 500 ms of 1.00 s: thread 0, thread 1");
     make_wait(other, 300);
     save_record("a");
-    expect_findings("2 busy threads shared CPU 0 of n01: thread 0, thread 1; threads on n01 were "
+    expect_findings("2 busy threads shared CPU 0 of n01, which cost 500 ms of 1.00 s: thread 0, "
+                    "thread 1; threads on n01 were "
                     "preempted: thread 2 waited for a CPU for 300 ms of its 1.00 s");
 }
 
@@ -77,7 +79,8 @@ Test(report_findings, a_wrong_mask_shows_in_every_format)
     worker(1, 2, 1);
     worker(2, 1, 500);
     save_record("a");
-    const char *const shared = "Warning 2 busy threads shared CPU 0 of n01: thread 0, thread 2\n";
+    const char *const shared = "Warning 2 busy threads shared CPU 0 of n01, which cost up to 500 "
+                               "ms of\n 1.00 s: thread 0, thread 2\n";
     const char *const idle = "Warning CPU 1 of n01 stayed idle, though listed\n";
     const char *text = render(report_table);
     expect_words(text, shared);
@@ -103,6 +106,28 @@ Test(report_findings, a_sleeper_is_no_rival)
     expect_findings("");
 }
 
+/* As OpenBLAS's threads do when the library is loaded. Other load makes both wait longer. */
+Test(report_findings, a_thread_that_spins_briefly_is_no_rival)
+{
+    listed_process(-1, "0");
+    struct record_thread *threads[] = {worker(0, 1, 1500), worker(1, 1, 98)};
+    for (size_t i = 0; i < COUNT_OF(threads); i++) {
+        threads[i]->ticks = 1800 * SECOND / 1000;
+        make_wait(threads[i], 300);
+    }
+    save_record("a");
+    expect_findings("");
+}
+
+Test(report_findings, threads_that_take_turns_are_no_rivals)
+{
+    listed_process(-1, "0");
+    make_wait(worker(0, 1, 500), 5);
+    make_wait(worker(1, 1, 500), 5);
+    save_record("a");
+    expect_findings("");
+}
+
 Test(report_findings, a_successor_is_no_rival)
 {
     listed_process(-1, "0");
@@ -120,7 +145,8 @@ Test(report_findings, ranks_share_only_on_one_host_at_one_time)
     struct record_header *second = listed_process(1, "0");
     worker(0, 1, 500);
     save_record("b");
-    expect_findings("2 busy threads shared CPU 0 of n01: rank 0 thread 0, rank 1 thread 0");
+    expect_findings("2 busy threads shared CPU 0 of n01, which cost up to 500 ms of 1.00 s: rank 0 "
+                    "thread 0, rank 1 thread 0");
     second->start_unix_ns = UINT64_C(1000) * MILLISECOND_NS;
     save_record("b");
     expect_findings("");
@@ -139,7 +165,8 @@ Test(report_findings, more_threads_than_listed_cpus)
     expect_findings("");
     build_text(RECORD_TEXT_CPU_LIST, "0,1");
     save_record("a");
-    expect_findings("6 busy threads shared CPUs 0-1 of n01: thread 0, thread 1, thread 2, "
+    expect_findings("6 busy threads shared CPUs 0-1 of n01, which cost up to 600 ms of 1.00 s: "
+                    "thread 0, thread 1, thread 2, "
                     "thread 3 and 2 more");
 }
 

@@ -45,10 +45,9 @@ static void take_ceilings(const struct option_use *use)
 
 static void check_options(void)
 {
-    const char *suffix = given.output ? strrchr(given.output, '.') : NULL;
     const struct view_options *view = &given.view;
 
-    if (suffix && strcmp(suffix, RECORD_SUFFIX) == 0)
+    if (given.output && is_named_like_a_record(given.output))
         bad_usage("--output %s is named like a record; choose another name", given.output);
     if (given.summary && given.format)
         bad_usage("--summary is a short table; leave out --format or --summary");

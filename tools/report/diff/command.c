@@ -72,9 +72,9 @@ static bool read_side(struct diff *diff, int side, struct catalog *catalog, cons
         return false;
     read_figures(diff, side,
                  (struct report){.catalog = catalog, .run = run, .view.flat = given.flat});
-    if (catalog->failed || !diff->sides[side].overview.all.processes)
+    if (catalog->failed || !overview_records(&diff->sides[side].overview))
         complain("%s cannot be compared, as not all of it can be read; repeat the run", place);
-    return !catalog->failed && diff->sides[side].overview.all.processes;
+    return !catalog->failed && overview_records(&diff->sides[side].overview);
 }
 
 static int run(char **places)

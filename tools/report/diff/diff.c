@@ -116,9 +116,10 @@ static char *find_trouble(const struct diff *diff, const struct diff_row rows[],
     for (int side = 0; side < SIDES; side++) {
         const struct results *run = &diff->sides[side];
         /* Figures of runs that lack different ranks do not compare. */
-        if (run->overview.all.time.unknown || rank_roll_missing(&run->findings.roll).count)
-            return new_string("the %s run is incomplete: a process was killed, still runs or left "
-                              "no record; repeat the run",
+        if ((run->overview.all.time.unknown && !ending_is_good(&run->overview.ending)) ||
+            run->overview.ending.wait_status || rank_roll_missing(&run->findings.roll).count)
+            return new_string("the %s run is incomplete: it failed, or a process was killed, still "
+                              "runs or left no record; repeat the run",
                               SIDE_NAMES[side]);
         for (uint32_t i = 0; i < count; i++) {
             if (!isnan(rows[i].values[side].number))

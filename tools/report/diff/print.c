@@ -16,6 +16,9 @@ static void print_heading(const struct diff *diff, FILE *out, uint32_t width)
         SCOPED_STRING extent = overview_extent(overview);
         display_paragraph(out, width, labels[side], "%s: %.80s; %s",
                           diff->sides[side].report.run->name, overview->command, extent);
+        SCOPED_STRING alarm = ending_alarm(&overview->ending);
+        if (alarm)
+            display_paragraph(out, width, "     Failed   ", "%s", alarm);
         const struct findings *findings = &diff->sides[side].findings;
         if (findings->count)
             display_paragraph(out, width, "     Warning  ", "%s%s", findings->items[0].text,

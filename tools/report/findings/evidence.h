@@ -2,10 +2,12 @@
 #pragma once
 
 #include "tools/report/read/choice.h"
+#include "tools/report/reduce/lives.h"
 
 struct busy_thread {
-    double start, end; /* Unix time */
+    struct life life;
     struct thread_id id;
+    float time, cpu_time, waited;
 };
 
 /* A host's threads that had the same CPUs. */

@@ -9,6 +9,8 @@ static void add_process(void *context, struct process *process)
 {
     struct findings *findings = context;
     host_loads_add(&findings->loads, process);
+    if (process_is_short_commands(process))
+        return;
     rank_roll_add(&findings->roll, process);
     unevenness_add(&findings->unevenness, process);
     short_regions_add(&findings->short_regions, process);
@@ -41,11 +43,12 @@ static void rank_by_loss(struct findings *findings, uint32_t first)
     }
 }
 
-static void apply_rules(struct findings *findings)
+static void apply_rules(struct findings *findings, const struct overview *overview)
 {
     const struct host_loads *loads = &findings->loads;
     rule_missing_ranks(findings);
-    rule_dead_ranks(findings);
+    if (!ending_is_good(&overview->ending))
+        rule_dead_ranks(findings);
     for (uint32_t h = 0; h < loads->count; h++)
         rule_shared_cpu(findings, &loads->hosts[h]);
     for (uint32_t h = 0; h < loads->count; h++)
@@ -65,5 +68,5 @@ void results_read(struct results *results, const struct report *report)
 {
     *results = (struct results){.report = *report};
     overview_read(&results->overview, report, add_process, &results->findings);
-    apply_rules(&results->findings);
+    apply_rules(&results->findings, &results->overview);
 }

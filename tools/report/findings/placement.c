@@ -1,6 +1,4 @@
 /* Findings about CPUs that threads shared, waited for or left idle. */
-#include <stdlib.h>
-
 #include "tools/lib/memory.h"
 #include "tools/report/findings/findings.h"
 
@@ -56,9 +54,9 @@ static void add_if_busy(struct host_load *host, const struct process *process,
     if (thread->cpu_count > 1 && !process->cpu_list)
         return;
     struct cpu_crowd *crowd = crowd_of(host, thread);
-    const double start = (double)process->header.start_unix_ns / 1e9 + thread->start;
     *APPEND(crowd->threads, crowd->count) =
-        (struct busy_thread){start, start + thread->time, thread->id};
+        (struct busy_thread){life_in(process, thread->start, thread->time, 1), thread->id,
+                             (float)thread->time, (float)cpu_time, (float)thread->waited};
 }
 
 void host_loads_add(struct host_loads *loads, const struct process *process)
@@ -68,7 +66,7 @@ void host_loads_add(struct host_loads *loads, const struct process *process)
     const struct key *key = keyset_add(&loads->names, 0, process->host);
     struct host_load *host = ELEMENT(loads->hosts, loads->count, key->id);
     host->name = key->text;
-    host->processes++;
+    host->processes += !process_is_short_commands(process);
 
     /* Time that was spent anywhere on the list. */
     double anywhere = process_lacks_threads(process) ? NAN : 0;
@@ -76,7 +74,8 @@ void host_loads_add(struct host_loads *loads, const struct process *process)
         const struct thread *thread = &process->threads[t];
         const double cpu_time = thread_cpu_time(process, thread);
         const double most = isnan(cpu_time) ? thread->time : cpu_time;
-        add_if_preempted(host, thread);
+        if (!process_is_short_commands(process))
+            add_if_preempted(host, thread);
         if (thread->folded || !thread->cpu_count || thread->reason == REASON_GAVE_WAY) {
             anywhere += most;
             continue;
@@ -99,51 +98,8 @@ void host_loads_add(struct host_loads *loads, const struct process *process)
 
 enum { NAMED_THREADS = 4 };
 
-/* This much of each end of a life is ignored: a thread that takes over from another is no rival. */
-static const double LIFE_MARGIN = 0.1;
+static const double LEAST_COST_SECONDS = 0.02, LEAST_COST_SHARE = 0.1;
 static const double IDLE_SHARE = 0.02, LEAST_WORK_SECONDS = 0.1;
-
-struct life_edge {
-    double time;
-    int32_t change;
-};
-
-static double inner_start(const struct busy_thread *thread)
-{
-    return thread->start + LIFE_MARGIN * (thread->end - thread->start);
-}
-
-static double inner_end(const struct busy_thread *thread)
-{
-    return thread->end - LIFE_MARGIN * (thread->end - thread->start);
-}
-
-static int compare_edges(const void *left, const void *right)
-{
-    const struct life_edge *a = left, *b = right;
-    return a->time != b->time ? ORDER(a->time, b->time) : a->change - b->change;
-}
-
-/* The most threads that lived at one moment, and that moment. */
-static uint32_t most_at_once(const struct cpu_crowd *crowd, double *moment)
-{
-    const size_t count = 2 * (size_t)crowd->count;
-    SCOPED struct life_edge *edges = new_array(count, sizeof *edges);
-    for (size_t t = 0; t < crowd->count; t++) {
-        edges[2 * t] = (struct life_edge){inner_start(&crowd->threads[t]), 1};
-        edges[2 * t + 1] = (struct life_edge){inner_end(&crowd->threads[t]), -1};
-    }
-    qsort(edges, count, sizeof *edges, compare_edges);
-    int32_t alive = 0, most = 0;
-    for (size_t i = 0; i < count; i++) {
-        alive += edges[i].change;
-        if (alive > most) {
-            most = alive;
-            *moment = edges[i].time;
-        }
-    }
-    return (uint32_t)most;
-}
 
 static char *name_on(const struct host_load *host, struct thread_id thread)
 {
@@ -155,7 +111,7 @@ static char *names_at(const struct host_load *host, const struct cpu_crowd *crow
     SCOPED void *owner = new_owner();
     struct keyset names = {0};
     for (uint32_t t = 0; t < crowd->count; t++)
-        if (moment >= inner_start(&crowd->threads[t]) && moment < inner_end(&crowd->threads[t]))
+        if (life_covers(crowd->threads[t].life, moment))
             OWNED_BY(owner)
                 keyset_add(&names, t, name_on(host, crowd->threads[t].id));
     return keyset_joined(&names, NAMED_THREADS);
@@ -167,13 +123,38 @@ static char *cpus_on_host(const struct cpuset *cpus, const struct host_load *hos
     return new_string("CPU%s %s of %s", cpuset_count(cpus) == 1 ? "" : "s", list, host->name);
 }
 
+struct sharing_cost {
+    double lost, lived; /* `lived` by the longest of the rivals */
+    bool measured;
+};
+
+/* No more than a rival waited, and, as it may have waited for other load, no more than a CPU for
+ * each would have saved. */
+static struct sharing_cost cost_of_sharing(const struct cpu_crowd *crowd, double moment)
+{
+    struct total cpu_time = {0}, waited = {0};
+    double lived = 0;
+    for (const struct busy_thread *thread = crowd->threads; thread < crowd->threads + crowd->count;
+         thread++)
+        if (life_covers(thread->life, moment)) {
+            total_add(&cpu_time, thread->cpu_time);
+            total_add(&waited, thread->waited);
+            lived = fmax(lived, thread->time);
+        }
+    const double saved = cpu_time.sum.number / crowd->cpu_count - cpu_time.max;
+    return (struct sharing_cost){fmin(saved, total_max(&waited)), lived, !waited.unknown};
+}
+
 void rule_shared_cpu(struct findings *findings, struct host_load *host)
 {
     for (uint32_t c = 0; c < host->crowd_count; c++) {
         const struct cpu_crowd *crowd = &host->crowds[c];
         double moment = 0;
-        const uint32_t rivals = most_at_once(crowd, &moment);
-        if (rivals <= crowd->cpu_count)
+        const uint32_t rivals =
+            (uint32_t)lives_peak(crowd->threads, crowd->count, sizeof *crowd->threads, &moment);
+        const struct sharing_cost cost = cost_of_sharing(crowd, moment);
+        if (rivals <= crowd->cpu_count ||
+            cost.lost < fmax(LEAST_COST_SECONDS, LEAST_COST_SHARE * cost.lived))
             continue;
         struct cpuset cpus = {0};
         for (uint32_t i = 0; i < crowd->cpu_count; i++) {
@@ -185,10 +166,13 @@ void rule_shared_cpu(struct findings *findings, struct host_load *host)
         *APPEND(findings->items, findings->count) = (struct finding){
             .rule = "shared-cpu",
             .host = host->name,
-            .text = new_string("%u busy threads shared %s: %s", rivals, where, names),
+            .text = new_string("%u busy threads shared %s, which cost %s%s of %s: %s", rivals,
+                               where, cost.measured ? "" : "up to ", quantity_time(cost.lost).text,
+                               quantity_time(cost.lived).text, names),
             .remedy = "list a CPU for each busy thread, or start fewer; check any skip mask and "
                       "the launcher's binding",
             .cpus = cpus,
+            .lost = cost.measured ? cost.lost : 0,
         };
     }
 }

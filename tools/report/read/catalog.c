@@ -104,18 +104,23 @@ static bool add_record(struct catalog *catalog, const char *path, uint32_t limit
     return settled;
 }
 
+bool is_named_like_a_record(const char *path)
+{
+    const char *suffix = strrchr(path, '.');
+    return suffix && (!strcmp(suffix, RECORD_SUFFIX) || !strcmp(suffix, ACCOUNT_SUFFIX));
+}
+
 static void add_file(struct catalog *catalog, const FTSENT *file)
 {
     enum { USUAL_START = 8192 };
     const bool named = file->fts_level == FTS_ROOTLEVEL;
-    const char *suffix = strrchr(file->fts_name, '.');
     if (file->fts_info == FTS_DNR || file->fts_info == FTS_ERR || file->fts_info == FTS_NS) {
         if (named || file->fts_errno != ENOENT) {
             complain("cannot read %s: %s", file->fts_path, strerror(file->fts_errno));
             catalog->failed = true;
         }
     } else if (file->fts_info != FTS_D && file->fts_info != FTS_DP && file->fts_info != FTS_DC &&
-               (named || (suffix && strcmp(suffix, RECORD_SUFFIX) == 0))) {
+               (named || is_named_like_a_record(file->fts_name))) {
         if (!add_record(catalog, file->fts_path, USUAL_START))
             add_record(catalog, file->fts_path, UINT32_MAX);
     }
@@ -183,6 +188,9 @@ char *catalog_list_runs(const struct catalog *catalog, const struct catalog_run 
 
 static int compare_processes(const struct catalog_entry *a, const struct catalog_entry *b)
 {
+    const uint32_t kinds = RECORD_SHORT_COMMANDS | RECORD_OF_COMMAND | RECORD_OF_HOST;
+    if ((a->flags & kinds) != (b->flags & kinds))
+        return ORDER(a->flags & kinds, b->flags & kinds);
     if (a->rank != b->rank)
         return ORDER(a->rank, b->rank);
     if (a->start_unix_ns != b->start_unix_ns)
@@ -205,6 +213,8 @@ static struct process *read_entry(struct catalog *catalog, struct catalog_entry 
         skip(catalog, entry->path, &problem);
     if (process)
         process->path = entry->path;
+    if (process && (entry->flags & RECORD_OF_HOST))
+        process->header.rank = -1; /* whichever rank started the observer, it saw them all */
     if (process && entry->spawned && entry->own_rank >= 0) {
         const int64_t last = (int64_t)entry->rank - entry->own_rank + entry->own_ranks;
         process->spawned = true;
@@ -216,9 +226,11 @@ static struct process *read_entry(struct catalog *catalog, struct catalog_entry 
     return process;
 }
 
-static uint32_t read_run(struct catalog *catalog, const struct catalog_run *run, bool for_sockets,
+/* Reads the records that have one of the `wanted` flags, or for 0 the processes. */
+static uint32_t read_run(struct catalog *catalog, const struct catalog_run *run, uint32_t wanted,
                          process_visitor *visit, void *context)
 {
+    const bool for_sockets = wanted == RECORD_HAS_SOCKET_EVENTS;
     spawned_renumber(catalog, (uint32_t)(run - catalog->runs));
     qsort(catalog->entries, catalog->entry_count, sizeof *catalog->entries, compare_entries);
     const struct catalog_entry *previous = NULL;
@@ -226,8 +238,7 @@ static uint32_t read_run(struct catalog *catalog, const struct catalog_run *run,
     for (uint32_t i = 0; i < catalog->entry_count; i++) {
         struct catalog_entry *entry = &catalog->entries[i];
         if (&catalog->runs[entry->run] != run || entry->skipped ||
-            (for_sockets ? !(entry->flags & RECORD_HAS_SOCKET_EVENTS)
-                         : entry->flags & RECORD_NO_PROCESS))
+            (wanted ? !(entry->flags & wanted) : entry->flags & RECORD_NO_PROCESS))
             continue;
         terminal_progress("reading", i, catalog->entry_count);
         struct process *process = read_entry(catalog, entry);
@@ -250,11 +261,17 @@ static uint32_t read_run(struct catalog *catalog, const struct catalog_run *run,
 uint32_t catalog_read(struct catalog *catalog, const struct catalog_run *run,
                       process_visitor *visit, void *context)
 {
-    return read_run(catalog, run, false, visit, context);
+    return read_run(catalog, run, 0, visit, context);
+}
+
+void catalog_read_accounts(struct catalog *catalog, const struct catalog_run *run,
+                           process_visitor *visit, void *context)
+{
+    read_run(catalog, run, RECORD_OF_COMMAND | RECORD_OF_HOST, visit, context);
 }
 
 void catalog_read_sockets(struct catalog *catalog, const struct catalog_run *run,
                           process_visitor *visit, void *context)
 {
-    read_run(catalog, run, true, visit, context);
+    read_run(catalog, run, RECORD_HAS_SOCKET_EVENTS, visit, context);
 }

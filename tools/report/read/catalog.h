@@ -32,6 +32,9 @@ struct catalog {
     bool failed; /* something could not be read, and stderr says what */
 };
 
+/* Whether the path is named like a record or an account. */
+bool is_named_like_a_record(const char *path);
+
 /* Adds a record, or every record under a directory. */
 void catalog_add(struct catalog *catalog, const char *path);
 
@@ -41,11 +44,16 @@ const struct catalog_run *catalog_choose(const struct catalog *catalog, const ch
 /* A new string that names the latest few runs other than `except`. Either may be null. */
 char *catalog_list_runs(const struct catalog *catalog, const struct catalog_run *except);
 
-/* Shows the run's processes one by one, by rank and then by start. Names and skips bad records.
- * Returns how many it showed. A visitor that sets a process's `kept` may keep it. */
+/* Shows the run's processes one by one, by rank and then by start, and then the sums of short
+ * commands. Names and skips bad records. Returns how many it showed. A visitor that sets a
+ * process's `kept` may keep it. */
 typedef void process_visitor(void *context, struct process *process);
 uint32_t catalog_read(struct catalog *catalog, const struct catalog_run *run,
                       process_visitor *visit, void *context);
+
+/* The same for the accounts of commands and of hosts, which are no processes. */
+void catalog_read_accounts(struct catalog *catalog, const struct catalog_run *run,
+                           process_visitor *visit, void *context);
 
 /* The same for the records with socket-wide events, that of `perfrt run` too. It admits all. */
 void catalog_read_sockets(struct catalog *catalog, const struct catalog_run *run,

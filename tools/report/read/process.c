@@ -39,8 +39,15 @@ const char *process_state_name(const struct process *process)
     return names[process->state];
 }
 
+bool process_is_short_commands(const struct process *process)
+{
+    return process->header.flags & RECORD_SHORT_COMMANDS;
+}
+
 const char *process_program(const struct process *process)
 {
+    if (process_is_short_commands(process))
+        return "short commands";
     return process->command.count ? path_file_name(process->command.items[0]) : "?";
 }
 
@@ -147,6 +154,8 @@ char *thread_placement_text(const struct thread *thread)
 
 char *process_name(const struct process *process, const char *host)
 {
+    if (process_is_short_commands(process))
+        return new_string("a short command");
     if (process->header.rank >= 0)
         return new_string("rank %d%s%s", process->header.rank, *host ? " " : "", host);
     return new_string("%s %s%s%d", process_program(process), host, *host ? ":" : "",

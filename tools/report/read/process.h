@@ -136,6 +136,9 @@ void *scratch_array(const struct process *process, size_t count, size_t size);
 bool process_complete(const struct process *process);
 const char *process_state_name(const struct process *process);
 
+/* Whether it is no process, but the sums of short commands, with a thread for each program. */
+bool process_is_short_commands(const struct process *process);
+
 /* The command's file name, or "?". */
 const char *process_program(const struct process *process);
 

@@ -77,11 +77,9 @@ void spooled_mention(struct text_list paths)
 {
     struct waiting waiting = {0};
     settings_load();
-    for (uint32_t i = 0; i < paths.count; i++) {
-        const char *suffix = strrchr(paths.items[i], '.');
-        if (!suffix || strcmp(suffix, RECORD_SUFFIX) != 0)
+    for (uint32_t i = 0; i < paths.count; i++)
+        if (!is_named_like_a_record(paths.items[i]))
             spool_each(paths.items[i], count_record, &waiting);
-    }
     mention(&waiting.left, "`perfrt collect` brings in what ended processes left there");
     mention(&waiting.live, "a running process moves its record as it ends");
 }

@@ -83,7 +83,7 @@ static struct value of_threads(const struct measure *measure, const struct overv
         return metric_of_totals(&overview->metrics, &overview->metrics.items[measure->index],
                                 counts, total_max(&times));
     case MEASURE_TIME:
-        return value_of(total_max(path ? &times : &all->time));
+        return path ? value_of(total_max(&times)) : overview->account.time;
     case MEASURE_SELF:
         return value_of(path ? total_max(&times) : NAN);
     default:

@@ -73,14 +73,83 @@ static void keep(struct overview *overview, struct kept_process newcomer)
     *last = newcomer;
 }
 
-static void add_identity(struct overview *overview, const struct process *process)
+static void add_command(struct overview *overview, const struct process *process)
 {
-    if (!overview->command || process->header.start_unix_ns < overview->first_start) {
+    if (process->command.count &&
+        (!overview->command || process->header.start_unix_ns < overview->first_start)) {
         release(overview->command);
         overview->command = display_shell_words(process->command.items, process->command.count);
         overview->first_start = process->header.start_unix_ns;
     }
-    keyset_add(&overview->hosts, 0, process->host ? process->host : "an unknown host");
+}
+
+static void add_account(void *context, struct process *account)
+{
+    struct overview *overview = context;
+    account_add(&overview->account, account);
+    ending_add(&overview->ending, account);
+    if (account->header.flags & RECORD_OF_COMMAND)
+        add_command(overview, account);
+}
+
+static void add_short_commands(struct overview *overview, const struct process *process,
+                               const uint32_t events[])
+{
+    struct short_commands *shorts = &overview->shorts;
+    for (uint32_t t = 0; t < process->thread_count; t++) {
+        const struct thread *row = &process->threads[t];
+        const struct key *key = keyset_add(&shorts->names, 0, row->origin ? row->origin : "?");
+        struct short_program *program = ELEMENT(shorts->programs, shorts->program_count, key->id);
+        program->name = key->text;
+        program->commands += row->threads;
+        shorts->commands += row->threads;
+        total_add(&program->time, row->time);
+        total_add(&program->cpu_time, thread_cpu_time(process, row));
+        totals_add(&program->counts, events, row->counts, process->event_count);
+        totals_add(&overview->all.counts, events, row->counts, process->event_count);
+    }
+}
+
+static void add_confined(struct confinement *confined, uint32_t host, const struct thread *thread)
+{
+    struct cpuset *taken = ELEMENT(confined->by_host, confined->host_count, host);
+    confined->threads += thread->threads;
+    confined->shared |= thread->threads > 1;
+    for (uint32_t i = 0; i < thread->cpu_count; i++)
+        confined->shared |= cpuset_has(taken, thread->cpus[i]);
+    total_add(&confined->sizes, thread->cpu_count);
+    thread_add_cpus(thread, taken);
+    thread_add_cpus(thread, &confined->cpus);
+}
+
+static void add_placement(struct overview *overview, const struct process *process)
+{
+    const uint32_t host =
+        keyset_add(&overview->hosts, 0, process->host ? process->host : "an unknown host")->id;
+    for (uint32_t t = 0; t < process->thread_count; t++) {
+        const struct thread *thread = &process->threads[t];
+        if (thread->placement < COUNT_OF(overview->placements))
+            overview->placements[thread->placement] += thread->threads;
+        if (thread->placement == PLACEMENT_PINNED)
+            thread_add_cpus(thread, &overview->pinned_cpus);
+        if (thread_is_confined(thread)) {
+            add_confined(&overview->confined, host, thread);
+            overview->confined.lone_mains +=
+                thread->reason == REASON_NO_WORKER && process->thread_count == 1;
+        }
+    }
+}
+
+static void add_identity(struct overview *overview, const struct process *process)
+{
+    const struct record_header *header = &process->header;
+    add_command(overview, process);
+    if (header->rank > overview->last_rank) {
+        overview->last_rank = header->rank;
+        overview->ranks_read++;
+    }
+    if (header->rank >= 0 && !process->picked && header->ranks > overview->ranks)
+        overview->ranks = header->ranks;
     for (uint32_t i = 0; i < process->settings.count; i++)
         keyset_add(&overview->settings, 0, process->settings.items[i]);
 }
@@ -110,28 +179,22 @@ static void add_process(void *context, struct process *process)
     if (reading->visit)
         reading->visit(reading->context, process);
     const struct kept_process kept = {process, number_events(overview, process), load_of(process)};
-    add_identity(overview, process);
     SCOPED_STRING owner = process_name(process, "");
     tallies_merge(&overview->tallies, &process->tallies, owner);
+    account_add(&overview->account, process);
+    if (process_is_short_commands(process)) {
+        add_short_commands(overview, process, kept.events);
+        return;
+    }
+    add_identity(overview, process);
+    ending_add(&overview->ending, process);
     metrics_add(&overview->metrics, process);
 
     const struct key *program = keyset_add(&overview->program_names, 0, process_program(process));
     add_to_sums(ELEMENT(overview->programs, overview->program_count, program->id), &kept);
     add_to_sums(&overview->all, &kept);
 
-    for (uint32_t t = 0; t < process->thread_count; t++) {
-        const struct thread *thread = &process->threads[t];
-        if (thread->placement < COUNT_OF(overview->placements))
-            overview->placements[thread->placement] += thread->threads;
-        if (thread->placement == PLACEMENT_PINNED)
-            thread_add_cpus(thread, &overview->pinned_cpus);
-        if (thread_is_confined(thread)) {
-            overview->confined += thread->threads;
-            overview->lone_mains +=
-                thread->reason == REASON_NO_WORKER && process->thread_count == 1;
-            thread_add_cpus(thread, &overview->confined_cpus);
-        }
-    }
+    add_placement(overview, process);
     balance_add(&overview->balance, process);
     const struct mpi_split split = mpi_split_of(process);
     if (split.threads)
@@ -147,32 +210,47 @@ void overview_read(struct overview *overview, const struct report *report, proce
     *overview = (struct overview){
         .keep_all = report->all,
         .flat = report->view.flat,
+        .last_rank = -1,
         .breakdown = {.by = report->view.by, .keep_all = report->all},
     };
+    catalog_read_accounts(report->catalog, report->run, add_account, overview);
     catalog_read(report->catalog, report->run, add_process,
                  &(struct reading){overview, visit, context});
+    if (!overview->command)
+        overview->command = new_string("%s", "");
+    account_finish(&overview->account, overview->ranks_read < overview->ranks);
     socket_results_read(&overview->sockets, report);
     metrics_bind_to_names(&overview->metrics, &overview->event_names);
     breakdown_finish(&overview->breakdown);
     balance_sort(&overview->balance);
 }
 
+uint64_t overview_records(const struct overview *overview)
+{
+    return overview->all.processes + overview->shorts.program_count + overview->account.commands;
+}
+
 char *overview_extent(const struct overview *overview)
 {
     const struct process_sums *all = &overview->all;
-    struct builder text;
-    FILE *out = builder_start(&text);
-    fputs(quantity_of(all->threads, "thread", "threads").text, out);
+    const struct account *account = &overview->account;
+    const struct keyset *hosts = all->processes ? &overview->hosts : &account->host_names;
+    char *text = NULL;
+    if (!isnan(account->time.number))
+        text = new_string("%s wall time", quantity_text(account->time, QUANTITY_SECONDS).text);
+    if (!isnan(account->cpu_time.number))
+        string_append(&text, ", ", "%s CPU time",
+                      quantity_text(account->cpu_time, QUANTITY_SECONDS).text);
+    string_append(&text, "; ", "%s",
+                  all->processes ? quantity_of(all->threads, "thread", "threads").text
+                                 : "no recorded process");
     if (all->processes > 1)
-        fprintf(out, " in %s", quantity_of(all->processes, "process", "processes").text);
-    if (overview->hosts.count == 1)
-        fprintf(out, " on %s", overview->hosts.keys[0]->text);
-    else
-        fprintf(out, " on %s", quantity_of(overview->hosts.count, "host", "hosts").text);
-    if (!all->time.unknown)
-        fprintf(out, ", %s wall time%s", quantity_time(all->time.max).text,
-                all->processes > 1 ? " (longest process)" : "");
-    return builder_finish(&text);
+        string_append(&text, " ", "in %s",
+                      quantity_of(all->processes, "process", "processes").text);
+    string_append(&text, " ", "on %s",
+                  hosts->count == 1 ? hosts->keys[0]->text
+                                    : quantity_of(hosts->count, "host", "hosts").text);
+    return text;
 }
 
 struct span overview_lacking_input(const struct overview *overview, const struct metric *metric)

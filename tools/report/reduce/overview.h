@@ -3,7 +3,9 @@
 #pragma once
 
 #include "tools/lib/quantity.h"
+#include "tools/report/reduce/account.h"
 #include "tools/report/reduce/breakdown.h"
+#include "tools/report/reduce/ending.h"
 #include "tools/report/reduce/parallel.h"
 #include "tools/report/reduce/sockets.h"
 
@@ -27,10 +29,40 @@ struct kept_process {
     double load;
 };
 
+/* Commands too short for a record each. They are in the run's counts and tallies, but count neither
+ * as processes nor as threads. */
+struct short_commands {
+    uint64_t commands;
+    struct keyset names;
+    struct short_program {
+        const char *name;
+        uint64_t commands;
+        struct total time, cpu_time;
+        struct totals counts;
+    } * programs; /* by id in `names` */
+    uint32_t program_count;
+};
+
+/* The threads that have their process's whole CPU list, and no slot. */
+struct confinement {
+    uint64_t threads;
+    uint64_t lone_mains; /* of those, the only threads of their processes */
+    struct total sizes;  /* of their lists */
+    struct cpuset cpus;
+    struct cpuset *by_host; /* by id in the overview's `hosts` */
+    uint32_t host_count;
+    bool shared; /* some CPU of a host is in two threads' lists */
+};
+
 struct overview {
     bool keep_all, flat;
-    char *command; /* of the first process */
+    char *command; /* that of `perfrt run`, or else of the first process */
     uint64_t first_start;
+    struct account account;
+    struct ending ending;
+    int32_t ranks, last_rank; /* the job's size, and the highest that was read */
+    int64_t ranks_read;
+    struct short_commands shorts;
     struct keyset hosts, settings, event_names, program_names;
     struct overview_event *events; /* by id in event_names */
     uint32_t event_count;
@@ -39,9 +71,8 @@ struct overview {
     struct process_sums *programs; /* by id in program_names */
     uint32_t program_count;
     uint64_t placements[PLACEMENT_APPLICATION + 1];
-    uint64_t confined;   /* to a list, of those with no placement */
-    uint64_t lone_mains; /* of those, the only threads of their processes */
-    struct cpuset pinned_cpus, confined_cpus;
+    struct confinement confined; /* of those with no placement */
+    struct cpuset pinned_cpus;
     struct kept_process *kept; /* in the catalog's order */
     uint32_t kept_count;
     struct call_tree regions;
@@ -57,7 +88,10 @@ struct overview {
 void overview_read(struct overview *overview, const struct report *report, process_visitor *visit,
                    void *context);
 
-/* A new string such as "2 processes on n01, 8 threads, longest 1.20 s". */
+/* 0 if there is nothing to report. */
+uint64_t overview_records(const struct overview *overview);
+
+/* A new string such as "1.20 s wall time, 9.31 s CPU time; 8 threads in 2 processes on n01". */
 char *overview_extent(const struct overview *overview);
 
 /* A new string of those PERFRT_* assignments that shaped the measurement. */

@@ -14,6 +14,17 @@ static void print_long(const struct report *report, const char *label, const cha
         display_paragraph(report->out, report->width, label, "%s", cut);
 }
 
+static void print_alarm(const struct results *results, const char *label)
+{
+    const struct report *report = &results->report;
+    SCOPED_STRING alarm = ending_alarm(&results->overview.ending);
+    if (!alarm)
+        return;
+    fputs(terminal_colour(COLOUR_WARNING), report->out);
+    display_paragraph(report->out, report->width, label, "%s", alarm);
+    fputs(terminal_colour(COLOUR_PLAIN), report->out);
+}
+
 static void write_table(const struct results *results)
 {
     const struct report *report = &results->report;
@@ -23,6 +34,7 @@ static void write_table(const struct results *results)
     }
     SCOPED_STRING run = new_string("%s, started %s", report->run->name,
                                    quantity_date(report->run->start_unix_ns, true).text);
+    print_alarm(results, "Failed    ");
     print_long(report, "Run       ", run);
     print_long(report, "Command   ", results->overview.command);
     print_long(report, "Settings  ", overview_settings(&results->overview));
@@ -46,6 +58,7 @@ static void write_summary(const struct results *results)
 {
     const struct report *report = &results->report;
     SCOPED_STRING extent = overview_extent(&results->overview);
+    print_alarm(results, "perfrt: failed: ");
     display_paragraph(report->out, report->width, "perfrt: ", "%s", extent);
     struct sheet sheet = text_sheet(FORMAT_SUMMARY, report->out, report->width);
     sections_write(&sheet, results);
@@ -62,6 +75,7 @@ static void write_json(const struct results *results)
         IN_GROUP(&sheet, .name = "run") {
             put_text(&sheet, results->report.run->id, .name = "id");
             put_text(&sheet, results->report.run->name, .name = "name");
+            put_run_account(&sheet, &results->overview);
         }
         sections_write(&sheet, results);
     }
@@ -88,7 +102,7 @@ uint32_t report_with(const struct report *report, void (*write)(const struct res
         overview_read(&results.overview, report, NULL, NULL);
     else
         results_read(&results, report);
-    const uint32_t processes = (uint32_t)results.overview.all.processes;
+    const uint32_t processes = (uint32_t)overview_records(&results.overview);
     if (processes || format == FORMAT_JSON || format == FORMAT_CSV)
         write(&results);
     return processes;

@@ -40,6 +40,40 @@ static void write_incomplete(struct sheet *sheet, const struct notes *notes, uin
             running);
 }
 
+static char *hosts_where(const struct account *account, unsigned observer, uint32_t most)
+{
+    struct keyset names = {0};
+    for (uint32_t h = 0; h < account->host_count; h++)
+        if (account->hosts[h].observer == observer)
+            keyset_add(&names, 0, account->hosts[h].name);
+    return keyset_joined(&names, most);
+}
+
+static void write_gaps(struct sheet *sheet, const struct overview *overview, uint32_t most)
+{
+    static const char missing[] =
+        "no row has the short commands, and killed processes have lower bounds at best";
+    const struct account *account = &overview->account;
+    const struct value time = account->time, cpu_time = account->cpu_time;
+    const bool brief = sheet->format == FORMAT_SUMMARY;
+    SCOPED_STRING killed = hosts_where(account, OBSERVER_KILLED, most);
+    SCOPED_STRING absent = hosts_where(account, OBSERVER_NONE, most);
+    for (uint32_t i = 0; i < account->warnings.count && i < most; i++)
+        put_note(sheet, "Observer", "%s", account->warnings.keys[i]->text);
+    if (*killed && (account->host_count > 1 || !account->warnings.count))
+        put_note(sheet, "Observer", "killed on %s, so %s", killed, missing);
+    /* Nobody is told that a part, or the bare preload, has none. */
+    if (*absent && account->of_commands.parts && !account->warnings.count &&
+        (!brief || cpu_time.partial))
+        put_note(sheet, "Observer", "none ran on %s, so %s", absent, missing);
+    if (time.excuse.reason)
+        put_note(sheet, time.partial ? "Lower bound" : "Unavailable", "the run's wall time: %s",
+                 time.excuse.reason);
+    if (cpu_time.excuse.reason)
+        put_note(sheet, cpu_time.partial ? "Lower bound" : "Unavailable", "the run's CPU time: %s",
+                 cpu_time.excuse.reason);
+}
+
 static void write_losses(struct sheet *sheet, const struct notes *notes, uint32_t most)
 {
     if (notes->dropped_calls)
@@ -157,6 +191,7 @@ static void write_notes(struct sheet *sheet, const struct results *results)
         write_incomplete(sheet, notes, most);
         write_outages(sheet, notes);
         write_losses(sheet, notes, most);
+        write_gaps(sheet, overview, most);
         if (!brief) {
             write_warnings(sheet, notes, most);
             write_caveats(sheet, notes);

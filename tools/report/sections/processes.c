@@ -181,9 +181,10 @@ static void put_mpi(struct sheet *sheet, const struct mpi_split split)
 static void put_process(struct sheet *sheet, const struct process *process)
 {
     const struct record_header *header = &process->header;
+    const bool is_sum = process_is_short_commands(process);
     put_text(sheet, process->host, .name = "host");
-    put_count(sheet, header->pid, .name = "pid");
-    put_count(sheet, header->parent_pid, .name = "parent_pid");
+    put_id(sheet, is_sum ? -1 : header->pid, .name = "pid");
+    put_id(sheet, is_sum ? -1 : header->parent_pid, .name = "parent_pid");
     put_id(sheet, header->rank, .name = "rank");
     put_id(sheet, process->spawned ? process->own_rank : -1, .name = "spawned_as");
     put_texts(sheet, "command", process->command.items, process->command.count);
@@ -191,7 +192,8 @@ static void put_process(struct sheet *sheet, const struct process *process)
     put_flag(sheet, process_complete(process), .name = "complete");
     put_text(sheet, process_state_name(process), .name = "state");
     put_time(sheet, (double)header->start_unix_ns / 1e9, .name = "start");
-    put_time(sheet, process->time, .name = "time");
+    put_time(sheet, is_sum ? NAN : process->time, .name = "time");
+    put_flag(sheet, is_sum, .name = "short_commands");
     put_texts(sheet, "settings", process->settings.items, process->settings.count);
     put_text(sheet, process->cpu_list, .name = "cpu_list");
     put_texts(sheet, "warnings", process->warnings.items, process->warnings.count);

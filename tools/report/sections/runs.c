@@ -14,13 +14,19 @@ static void put_run(struct sheet *sheet, const struct catalog_run *run,
                     const struct overview *overview)
 {
     enum { NEVER_SHORTENED = 1000 }; /* what is typed after --run */
-    const struct total *time = &overview->all.time;
+    const struct value status = ending_exit_status(&overview->ending);
+    SCOPED_STRING ended = ending_signal(&overview->ending);
+    SCOPED_STRING alarm = ending_alarm(&overview->ending);
+    if (!ended)
+        ended = new_string(
+            "%s", status.meaningless && alarm ? "killed" : quantity_text(status, QUANTITY_ID).text);
     put_text(sheet, run->name, .heading = "Run", .least = NEVER_SHORTENED);
     put_text(sheet, quantity_date(run->start_unix_ns, false).text, .heading = "Started",
              .least = NEVER_SHORTENED);
     put_count(sheet, overview->all.processes, .heading = "Processes");
-    put_text(sheet, time->unknown ? "incomplete" : quantity_time(time->max).text,
+    put_text(sheet, quantity_text(overview->account.time, QUANTITY_SECONDS).text,
              .heading = "Wall time");
+    put_text(sheet, ended, .heading = "Status");
     put_text(sheet, overview->command, .heading = "Command", .least = 16);
     put_text(sheet, strcmp(run->id, run->name) ? run->id : NULL, .heading = "Id",
              .least = NEVER_SHORTENED);
@@ -37,10 +43,10 @@ uint32_t write_runs(struct sheet *sheet, struct catalog *catalog)
             SCOPED void *owner = new_owner();
             OWNED_BY(owner)
                 overview_read(&overview, &report, NULL, NULL);
-            if (overview.all.processes)
+            if (overview_records(&overview))
                 IN_ROW(sheet)
                     put_run(sheet, report.run, &overview);
-            processes += (uint32_t)overview.all.processes;
+            processes += (uint32_t)overview_records(&overview);
         }
     return processes;
 }

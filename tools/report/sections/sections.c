@@ -7,7 +7,9 @@
     DO(processes)                                                                                  \
     DO(programs)                                                                                   \
     DO(threads)                                                                                    \
+    DO(short_commands)                                                                             \
     DO(memory)                                                                                     \
+    DO(hosts)                                                                                      \
     DO(ranks)                                                                                      \
     DO(constructs)                                                                                 \
     DO(sums)                                                                                       \
@@ -50,18 +52,18 @@ static void write_tallies(struct sheet *sheet, const struct overview *overview,
 {
     const struct part *table = &section->table;
     const uint32_t kept = overview->kept_count;
+    const uint64_t all = overview->all.processes + overview->shorts.commands;
     IN_TABLE(sheet, .name = table->name, .title = table->title, .about = table->about, .keys = 1) {
-        for (uint32_t p = 0; p < kept + (overview->all.processes > 1); p++)
+        for (uint32_t p = 0; p < kept + (all > 1); p++)
             IN_ROW(sheet) {
                 const struct process *process = p < kept ? overview->kept[p].process : NULL;
-                SCOPED_STRING label =
-                    process ? process_label(overview, process)
-                            : new_string("all %s",
-                                         quantity_count((double)overview->all.processes).text);
+                SCOPED_STRING label = process
+                                          ? process_label(overview, process)
+                                          : new_string("all %s", quantity_count((double)all).text);
                 put_text(sheet, label, .heading = "Process", .least = 18);
                 section->put_tallies(sheet, process ? &process->tallies : &overview->tallies);
             }
-        if (kept < overview->all.processes)
+        if (kept < all)
             name_largest(sheet, &overview->tallies, table->name);
     }
 }

@@ -16,6 +16,9 @@ struct section {
 
 void sections_write(struct sheet *sheet, const struct results *results);
 
+/* For programs: the run's times, and how it ended. */
+void put_run_account(struct sheet *sheet, const struct overview *overview);
+
 /* The sections' cells for a process's row. */
 void sections_put_tallies(struct sheet *sheet, const struct tallies *tallies);
 

@@ -6,6 +6,22 @@
 
 enum { TOP_REGIONS = 5, PATH_WIDTH = 28 };
 
+static void tell_confined(char **list, const struct confinement *confined)
+{
+    const uint32_t all = cpuset_count(&confined->cpus);
+    SCOPED_STRING cpus = cpus_text(&confined->cpus);
+    string_append(list, ", ", "%s", quantity_count((double)confined->threads).text);
+    if (confined->sizes.min == all)
+        string_append(list, " ", "confined to CPU%s %s", all == 1 ? "" : "s", cpus);
+    else if (confined->shared)
+        string_append(list, " ", "confined to parts of CPUs %s", cpus);
+    else
+        string_append(list, " ", "on CPUs %s, each with %s of its own", cpus,
+                      confined->sizes.max == 1 ? "one" : "some");
+    if (confined->lone_mains == confined->threads)
+        string_append(list, " ", "(no workers)");
+}
+
 static void write_placement(struct sheet *sheet, const struct results *results)
 {
     static const char *const words[] = {
@@ -16,20 +32,16 @@ static void write_placement(struct sheet *sheet, const struct results *results)
     const struct overview *overview = &results->overview;
     uint64_t threads[COUNT_OF(overview->placements)];
     memcpy(threads, overview->placements, sizeof threads);
-    threads[PLACEMENT_NONE] -= overview->confined;
+    threads[PLACEMENT_NONE] -= overview->confined.threads;
 
     SCOPED_STRING list = NULL;
     SCOPED_STRING cpus = cpus_text(&overview->pinned_cpus);
-    SCOPED_STRING confined_cpus = cpus_text(&overview->confined_cpus);
     if (threads[PLACEMENT_PINNED])
         string_append(&list, ", ", "%s pinned to CPU%s %s",
                       quantity_count((double)threads[PLACEMENT_PINNED]).text,
                       cpuset_count(&overview->pinned_cpus) == 1 ? "" : "s", cpus);
-    if (overview->confined)
-        string_append(&list, ", ", "%s confined to CPU%s %s%s",
-                      quantity_count((double)overview->confined).text,
-                      cpuset_count(&overview->confined_cpus) == 1 ? "" : "s", confined_cpus,
-                      overview->lone_mains == overview->confined ? " (no workers)" : "");
+    if (overview->confined.threads)
+        tell_confined(&list, &overview->confined);
     for (size_t i = 0; i < COUNT_OF(words); i++)
         if (words[i] && threads[i])
             string_append(&list, ", ", "%s %s", quantity_count((double)threads[i]).text, words[i]);
@@ -43,7 +55,8 @@ const struct section placement_section = {FORMAT_SUMMARY, .write = write_placeme
 static void write_sums(struct sheet *sheet, const struct results *results)
 {
     const struct process_sums *all = &results->overview.all;
-    IN_TABLE(sheet, .title = all->threads > 1 ? "Sums" : "Counts")
+    IN_TABLE(sheet,
+             .title = all->threads + results->overview.shorts.commands > 1 ? "Sums" : "Counts")
         IN_ROW(sheet)
             put_event_totals(sheet, &results->overview, &all->counts, "");
     IN_TABLE(sheet, .title = "Metrics")

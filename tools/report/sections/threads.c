@@ -17,7 +17,7 @@ static int longest_first(const void *left, const void *right, void *programs)
 static void write_programs(struct sheet *sheet, const struct results *results)
 {
     const struct overview *overview = &results->overview;
-    if (overview->all.processes == 1 || shows_regions_only(results))
+    if (overview->all.processes <= 1 || shows_regions_only(results))
         return;
     const uint32_t count = overview->program_count;
     const uint32_t shown = report_limit(&results->report, count, MOST_PROGRAMS);
@@ -107,7 +107,7 @@ static void write_threads(struct sheet *sheet, const struct results *results)
     static const char *const sum_labels[] = {NULL, "sum", NULL, NULL, NULL};
     const struct overview *overview = &results->overview;
     const struct process_sums *all = &overview->all;
-    if (shows_regions_only(results))
+    if (shows_regions_only(results) || !all->processes)
         return;
     bool counted = false;
     for (uint32_t e = 0; e < overview->event_count; e++)
@@ -117,7 +117,8 @@ static void write_threads(struct sheet *sheet, const struct results *results)
         write_rows(sheet, results, put_placement);
     IN_TABLE(sheet, .title = "Threads", .keys = 2) {
         const uint64_t shown = write_rows(sheet, results, put_totals);
-        if ((counted || overview_has_metrics(overview)) && all->threads > 1)
+        if ((counted || overview_has_metrics(overview)) &&
+            all->threads + overview->shorts.commands > 1)
             IN_ROW(sheet) {
                 for (size_t i = 0; i < COUNT_OF(sum_labels); i++)
                     put_text(sheet, sum_labels[i], .heading = "");
@@ -127,6 +128,8 @@ static void write_threads(struct sheet *sheet, const struct results *results)
         if (overview->kept_count < all->processes)
             put_note(sheet, NULL, "Rows are for the %u busiest of %s.", overview->kept_count,
                      quantity_of(all->processes, "process", "processes").text);
+        if (counted && overview->shorts.commands)
+            put_note(sheet, NULL, "The sum includes the short commands.");
         if (shown < all->threads)
             put_note(sheet, NULL, "%s left out%s; --all lists every one.",
                      quantity_of(all->threads - shown, "thread is", "threads are").text,

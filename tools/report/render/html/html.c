@@ -105,7 +105,7 @@ static void put_findings(struct json *json, const struct results *results)
 static void put_run(struct json *json, const struct results *results)
 {
     const struct overview *overview = &results->overview;
-    const struct total *time = &overview->all.time;
+    SCOPED_STRING alarm = ending_alarm(&overview->ending);
     page_put_text(json, "name", results->report.run->name);
     page_put_text(json, "command", overview->command);
     page_put_text(json, "settings", overview_settings(overview));
@@ -114,8 +114,9 @@ static void put_run(struct json *json, const struct results *results)
     json_put_integer(json, "hosts", overview->hosts.count);
     json_put_integer(json, "processes", overview->all.processes);
     json_put_integer(json, "threads", overview->all.threads);
-    page_put_value(json, "time",
-                   (struct value){time->known ? time->max : NAN, .partial = time->unknown});
+    page_put_value(json, "time", overview->account.time);
+    page_put_value(json, "cpuTime", overview->account.cpu_time);
+    page_put_text(json, "failure", alarm);
     IN_ARRAY(json, "findings")
         put_findings(json, results);
 }

@@ -106,6 +106,8 @@ static void put_process(struct thread_writer *writer, const struct process *proc
 static void take_process(void *context, struct process *process)
 {
     struct thread_writer *writer = context;
+    if (process_is_short_commands(process)) /* they have a table of their own */
+        return;
     SCOPED uint32_t *events = process_event_ids(process, &writer->events);
     if (writer->read++ % writer->stride == 0)
         IN_ARRAY(writer->json, NULL)

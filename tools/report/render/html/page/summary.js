@@ -7,12 +7,14 @@ function drawHeading({ run }) {
   /** @type {(value: string, label: string) => HTMLElement} */
   const figure = (value, label) => element("span", "", element("b", "", value), element("span", "faint", label));
   return element("header", "",
+    run.failure ? element("p", "failure", element("b", "", "Failed: "), run.failure) : "",
     element("div", "",
       element("h1", "", run.name),
       element("p", "", element("code", "", run.command)),
       element("p", "faint", `Started ${started} UTC`, run.settings && " · ", element("code", "", run.settings))),
     element("div", "figures",
-      figure(cellText(run.time, formatTime), run.processes > 1 ? "longest process" : "wall time"),
+      figure(cellText(run.time, formatTime), "wall time"),
+      figure(cellText(run.cpuTime, formatTime), "CPU time"),
       figure(formatWhole(run.hosts), run.hosts === 1 ? "host" : "hosts"),
       figure(formatWhole(run.processes), run.processes === 1 ? "process" : "processes"),
       figure(formatWhole(run.threads), run.threads === 1 ? "thread" : "threads")));
@@ -37,6 +39,7 @@ function drawFinding({ rule, texts, remedy, count }) {
 /** @param {Model} model */
 function drawFindings({ run }) {
   if (run.findings.length) return run.findings.map(drawFinding);
+  if (run.failure) return [];
   return [element("p", "healthy", "Nothing stands out in what was measured.")];
 }
 

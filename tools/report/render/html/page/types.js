@@ -11,7 +11,8 @@
 
 /**
  * @typedef {{name: string, command: string, settings: string, version: string, start: number,
- *   hosts: number, processes: number, threads: number, time: Cell, findings: Finding[]}} Run
+ *   hosts: number, processes: number, threads: number, time: Cell, cpuTime: Cell, failure: ?string,
+ *   findings: Finding[]}} Run
  */
 
 /**

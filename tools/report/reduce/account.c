@@ -1,0 +1,280 @@
+#include "tools/report/reduce/account.h"
+
+#include "tools/lib/memory.h"
+
+/* Rows may exceed an account by this much, as the kernel rounds and clocks differ. */
+static const double SLACK_SECONDS = 0.005, SLACK_SHARE = 0.01;
+
+static double latest_moment(const struct process *process)
+{
+    double seconds = fmax(process->time, 0);
+    for (uint32_t t = 0; isnan(process->time) && t < process->thread_count; t++)
+        if (!process->threads[t].folded)
+            seconds = fmax(seconds, process->threads[t].start + fmax(process->threads[t].time, 0));
+    return seconds;
+}
+
+static void span_add(struct time_span *span, const struct process *process)
+{
+    const uint64_t start = process->header.start_unix_ns;
+    if (!span->parts++)
+        span->start_unix_ns = start;
+    if (start < span->start_unix_ns) {
+        span->seconds += (double)(span->start_unix_ns - start) / 1e9;
+        span->start_unix_ns = start;
+    }
+    span->seconds =
+        fmax(span->seconds, (double)(start - span->start_unix_ns) / 1e9 + latest_moment(process));
+    span->unfinished += isnan(process->time);
+}
+
+static double seconds_of(const struct record_header *header)
+{
+    return header->flags & RECORD_HAS_ACCOUNT
+               ? ((double)header->user_ns + (double)header->kernel_ns) / 1e9
+               : 0;
+}
+
+static void trees_add(struct trees *trees, const struct process *process)
+{
+    const struct record_header *header = &process->header;
+    trees->seconds[header->rank >= 0] += seconds_of(header);
+    trees->count[header->rank >= 0]++;
+    trees->partial |= !(header->flags & RECORD_HAS_ACCOUNT) ||
+                      (header->flags & RECORD_ACCOUNT_IS_PARTIAL) || !process_complete(process);
+    trees->failed |= header->rank < 0 && header->wait_status;
+}
+
+/* Of first processes. A launcher's account holds the ranks that it has waited for, but not those
+ * that a batch system's daemon has started. One that failed may have waited for some. */
+static struct value trees_total(const struct trees *trees)
+{
+    const double launchers = trees->seconds[0], ranks = trees->seconds[1];
+    if (launchers >= ranks)
+        return (struct value){launchers, .partial = trees->partial};
+    return (struct value){trees->failed ? ranks : launchers + ranks,
+                          .partial = trees->partial || trees->failed};
+}
+
+static struct host_account *host_of(struct account *account, const struct process *process)
+{
+    const struct key *key =
+        keyset_add(&account->host_names, 0, process->host ? process->host : "an unknown host");
+    struct host_account *host = ELEMENT(account->hosts, account->host_count, key->id);
+    struct host_memory *memory = &host->memory;
+    host->name = key->text;
+    if (key->uses == 1)
+        memory->resident = memory->swapped = memory->used = memory->limit = VALUE_MEANINGLESS;
+    return host;
+}
+
+static void take_peak(struct value *peak, const struct process *observer, const char *name,
+                      const char *key)
+{
+    const struct value seen = tally_of(&observer->tallies, name, key);
+    if (!isnan(seen.number) && !(seen.number < peak->number))
+        *peak = (struct value){seen.number, .partial = seen.partial};
+}
+
+static void add_observer(struct account *account, struct host_account *host,
+                         const struct process *observer)
+{
+    static const char *const limits[] = {"memory", "cgroup"};
+    const unsigned state = process_complete(observer)           ? OBSERVER_DONE
+                           : observer->state == PROCESS_RUNNING ? OBSERVER_RUNS
+                                                                : OBSERVER_KILLED;
+    host->observer = state > host->observer ? state : host->observer;
+    host->observed += seconds_of(&observer->header);
+    host->observed_in_part |= (observer->header.flags & RECORD_ACCOUNT_IS_PARTIAL) != 0;
+    tallies_merge(&account->observed, &observer->tallies, NULL);
+
+    struct host_memory *memory = &host->memory;
+    take_peak(&memory->resident, observer, "host.resident_bytes", NULL);
+    take_peak(&memory->swapped, observer, "host.swapped_bytes", NULL);
+    take_peak(&memory->used, observer, "host.used_bytes", NULL);
+    for (size_t i = 0; i < COUNT_OF(limits); i++) {
+        const double limit = tally_of(&observer->tallies, "host.limit_bytes", limits[i]).number;
+        if (limit > 0 && !(limit > memory->limit.number)) {
+            memory->limit = value_of(limit);
+            memory->limited_by = limits[i];
+        }
+    }
+}
+
+static void add_command(struct account *account, struct host_account *host,
+                        const struct process *command)
+{
+    account->commands++;
+    /* One without an account is part of another's. */
+    if (command->header.flags & RECORD_HAS_ACCOUNT)
+        trees_add(&host->commands, command);
+    /* The time of the whole run is not that of a part. */
+    if (command->header.rank >= 0)
+        span_add(&account->of_ranks_commands, command);
+    else if (!command->picked)
+        span_add(&account->of_commands, command);
+    if (command->header.rank < 0)
+        host->command_pid = command->header.pid;
+    if (command->header.rank >= 0 || !command->picked)
+        span_add(&account->of_records, command);
+}
+
+static void add_rows(struct account *account, struct host_account *host,
+                     const struct process *process)
+{
+    for (uint32_t t = 0; t < process->thread_count; t++) {
+        const double seconds = thread_cpu_time(process, &process->threads[t]);
+        const bool was_read = process_complete(process) && !isnan(process->threads[t].time);
+        account->unknown_rows += isnan(seconds) && was_read;
+        account->lost_rows += isnan(seconds) && !was_read;
+        host->rows += fmax(seconds, 0);
+    }
+    account->lost_rows += process_lacks_threads(process);
+}
+
+static void add_memory(struct host_memory *memory, const struct process *process)
+{
+    const struct value peak = tally_of(&process->tallies, "memory.peak_bytes", NULL);
+    const double seconds = latest_moment(process);
+    total_add_value(&memory->peaks, (struct value){peak.number, .partial = peak.partial});
+    total_add(&memory->major_faults,
+              tally_of(&process->tallies, "memory.major_faults", NULL).number);
+    if (peak.number > 0 && seconds > 0)
+        *APPEND(memory->lives, memory->life_count) = life_in(process, 0, seconds, peak.number);
+}
+
+static void add_process(struct account *account, struct host_account *host,
+                        const struct process *process)
+{
+    const struct record_header *header = &process->header;
+    host->has_processes = true;
+    host->still_runs |= process->state == PROCESS_RUNNING;
+    span_add(&account->of_records, process);
+    add_memory(&host->memory, process);
+    if (!(header->flags & RECORD_IS_FIRST) || process->state == PROCESS_REPLACED)
+        return;
+    trees_add(&host->firsts, process);
+    account->firsts++;
+    account->first_unfinished |= isnan(process->time);
+    host->has_outsiders |= header->rank >= 0 ? host->firsts.count[1] > host->commands.count[1]
+                                             : header->parent_pid != host->command_pid;
+    account->has_outsiders |= header->rank >= 0 || (host->commands.count[0] && host->has_outsiders);
+}
+
+void account_add(struct account *account, const struct process *process)
+{
+    const uint32_t flags = process->header.flags;
+    struct host_account *host = host_of(account, process);
+    if (flags & RECORD_OF_HOST)
+        add_observer(account, host, process);
+    else if (flags & RECORD_OF_COMMAND)
+        add_command(account, host, process);
+    else if (!(flags & RECORD_SHORT_COMMANDS))
+        add_process(account, host, process);
+    add_rows(account, host, process);
+    for (uint32_t w = 0; (flags & RECORD_NO_PROCESS) && w < process->warnings.count; w++)
+        keyset_add(&account->warnings, 0, process->warnings.items[w]);
+}
+
+static struct value at_least(double number, const char *reason)
+{
+    return (struct value){number > 0 ? number : NAN, .partial = number > 0, .excuse = {reason}};
+}
+
+static struct value wall_time(const struct account *account, bool lacks_ranks)
+{
+    const struct time_span *records = &account->of_records;
+    const struct time_span *commands =
+        account->of_commands.parts ? &account->of_commands : &account->of_ranks_commands;
+    if (account->of_commands.parts && !commands->unfinished)
+        return value_of(commands->seconds);
+    /* A worker that its parent killed has ended before that parent. */
+    const bool whole = commands->parts && commands->parts >= account->firsts ? !commands->unfinished
+                       : account->firsts ? !account->first_unfinished
+                                         : !records->unfinished;
+    if (!whole || !records->parts)
+        return at_least(records->seconds, "a process was killed unobserved or still runs");
+    return lacks_ranks ? at_least(records->seconds, "some ranks left no record")
+                       : value_of(records->seconds);
+}
+
+static bool exceeds(double rows, double account)
+{
+    return rows > account + SLACK_SECONDS + SLACK_SHARE * account;
+}
+
+/* Why the host's accounts may lack something, or null. */
+static const char *gap_on(const struct host_account *host, struct value kernels)
+{
+    const bool has_commands = host->commands.count[0] || host->commands.count[1];
+    if (host->still_runs || host->observer == OBSERVER_RUNS)
+        return "the run has not ended";
+    if (kernels.partial || host->observed_in_part)
+        return "a process ended before its CPU time could be read";
+    if (host->observer == OBSERVER_DONE || !host->has_processes)
+        return NULL;
+    if (!has_commands && !host->firsts.count[0] && !host->firsts.count[1])
+        return "the records hold no account of the kernel's";
+    if ((has_commands && host->has_outsiders) || exceeds(host->rows, kernels.number))
+        return "no observer followed the processes that the command did not wait for";
+    return NULL;
+}
+
+/* A container may give a host a second name, and a namespace two hosts one process tree. Then one
+ * host's account holds another's rows, so the two are compared only as sums. */
+static void sum_cpu_time(struct account *account, bool lacks_ranks)
+{
+    double accounts = 0, own = 0, rows = 0;
+    const char *gap = NULL;
+    for (uint32_t h = 0; h < account->host_count; h++) {
+        const struct host_account *host = &account->hosts[h];
+        const struct value firsts = trees_total(&host->firsts);
+        struct value kernels = {host->commands.seconds[0] + host->commands.seconds[1] +
+                                    host->observed,
+                                .partial = host->commands.partial};
+        accounts += kernels.number;
+        own += fmax(firsts.number, host->rows);
+        rows += host->rows;
+        if (!host->commands.count[0] && !host->commands.count[1] && host->observer != OBSERVER_DONE)
+            kernels = firsts;
+        gap = gap ? gap : gap_on(host, kernels);
+    }
+    gap = gap ? gap : lacks_ranks ? "some ranks left no record" : NULL;
+    const double seconds = fmax(accounts, own);
+    account->cpu_time = gap ? at_least(seconds, gap) : value_of(seconds);
+    if (account->unknown_rows)
+        account->unrecorded = at_least(0, "the threads' CPU time was not counted");
+    else
+        account->unrecorded = gap ? at_least(seconds - rows, gap) : value_of(seconds - rows);
+}
+
+static void sum_memory(struct host_memory *memory)
+{
+    double moment = 0;
+    const double peak =
+        lives_peak(memory->lives, memory->life_count, sizeof *memory->lives, &moment);
+    release(memory->lives);
+    memory->lives = NULL;
+    memory->processes = total_value(&memory->peaks);
+    if (memory->peaks.known)
+        memory->processes.number = fmax(peak, memory->peaks.max);
+    /* The observer has also seen those that left no peak. */
+    if (memory->resident.number > fmax(memory->processes.number, 0))
+        memory->processes = (struct value){memory->resident.number,
+                                           .partial = isnan(value_whole(memory->processes))};
+    if (memory->peaks.unknown || memory->processes.partial)
+        memory->processes.excuse.reason = "not every process left its peak";
+}
+
+void account_finish(struct account *account, bool lacks_ranks)
+{
+    account->time = wall_time(account, lacks_ranks);
+    sum_cpu_time(account, lacks_ranks);
+    for (uint32_t h = 0; h < account->host_count; h++)
+        sum_memory(&account->hosts[h].memory);
+}
+
+double host_memory_pressure(const struct host_memory *memory)
+{
+    return memory->used.number / memory->limit.number;
+}

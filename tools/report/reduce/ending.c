@@ -1,0 +1,142 @@
+#include "tools/report/reduce/ending.h"
+
+#include <signal.h>
+#include <sys/wait.h>
+
+#include "tools/lib/quantity.h"
+
+enum { NAMED_PROCESSES = 4 };
+
+static char *signal_name(int number)
+{
+#define NAME(name) [SIG##name] = "SIG" #name
+    static const char *const names[] = {
+        NAME(HUP),    NAME(INT),  NAME(QUIT), NAME(ILL),  NAME(TRAP), NAME(ABRT),
+        NAME(BUS),    NAME(FPE),  NAME(KILL), NAME(USR1), NAME(SEGV), NAME(USR2),
+        NAME(PIPE),   NAME(ALRM), NAME(TERM), NAME(XCPU), NAME(XFSZ), NAME(STKFLT),
+        NAME(VTALRM), NAME(PROF), NAME(IO),   NAME(PWR),  NAME(SYS)};
+#undef NAME
+    return (size_t)number < COUNT_OF(names) && names[number] ? new_string("%s", names[number])
+                                                             : new_string("signal %d", number);
+}
+
+/* One that no parent sends to end a worker. */
+static bool is_crash(int number)
+{
+    return number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE ||
+           number == SIGABRT || number == SIGTRAP || number == SIGSYS || number == SIGXCPU ||
+           number == SIGXFSZ;
+}
+
+static int signal_of(int32_t wait_status)
+{
+    return WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
+}
+
+/* Where one rank fails, a launcher kills the others, so their statuses say less. */
+static int gravity(int32_t wait_status)
+{
+    return is_crash(signal_of(wait_status)) ? 3 : signal_of(wait_status) ? 1 : wait_status ? 2 : 0;
+}
+
+static void add_death(struct ending *ending, const struct process *process)
+{
+    const struct record_header *header = &process->header;
+    const int number = header->flags & RECORD_HAS_STATUS ? signal_of(header->wait_status) : 0;
+    struct deaths *deaths = ELEMENT(ending->deaths, ending->signal_count, (size_t)number);
+    /* A rank's processes come one after another, and have one name. */
+    if (deaths->count && header->rank >= 0 && header->rank == deaths->last_rank)
+        return;
+    deaths->last_rank = header->rank;
+    SCOPED_STRING name = process_name(process, "");
+    if (deaths->count++ < NAMED_PROCESSES)
+        keyset_add(&deaths->names, deaths->count, name);
+}
+
+void ending_add(struct ending *ending, const struct process *process)
+{
+    const struct record_header *header = &process->header;
+    const bool is_command = header->flags & RECORD_OF_COMMAND, ranked = header->rank >= 0;
+    if (header->flags & RECORD_OF_HOST) {
+        const double kills = tally_of(&process->tallies, "host.oom_kills", NULL).number;
+        ending->oom_kills += (uint64_t)fmin(fmax(kills, 0), UINT32_MAX);
+        return;
+    }
+    const bool has_status = header->flags & RECORD_HAS_STATUS;
+    const bool was_killed = !is_command && process->state == PROCESS_KILLED &&
+                            !(has_status && WIFEXITED(header->wait_status));
+    if (was_killed)
+        add_death(ending, process);
+    if ((is_command ? process->picked && !ranked : !(header->flags & RECORD_IS_FIRST)) ||
+        process->state == PROCESS_REPLACED || process->state == PROCESS_RUNNING)
+        return;
+    const unsigned source = is_command ? (ranked ? OF_RANKS_COMMAND : OF_COMMAND)
+                                       : (ranked ? OF_RANK : OF_FIRST_PROCESS);
+    ending->cut_short |= was_killed && (ranked || ending->source != OF_COMMAND);
+    ending->first_exited |= !was_killed;
+    if (has_status &&
+        (source == ending->source ? gravity(header->wait_status) > gravity(ending->wait_status)
+                                  : source > ending->source)) {
+        ending->source = source;
+        ending->wait_status = header->wait_status;
+    }
+}
+
+struct value ending_exit_status(const struct ending *ending)
+{
+    return ending->source && WIFEXITED(ending->wait_status) &&
+                   (ending->wait_status || !ending->cut_short || ending->source == OF_COMMAND)
+               ? value_of(WEXITSTATUS(ending->wait_status))
+               : VALUE_MEANINGLESS;
+}
+
+char *ending_signal(const struct ending *ending)
+{
+    return signal_of(ending->wait_status) ? signal_name(signal_of(ending->wait_status)) : NULL;
+}
+
+bool ending_is_good(const struct ending *ending)
+{
+    return (ending->source || ending->first_exited) && !ending->wait_status && !ending->cut_short;
+}
+
+static void tell_deaths(char **text, const struct deaths *deaths, int number)
+{
+    SCOPED_STRING names = keyset_joined(&deaths->names, NAMED_PROCESSES);
+    if (deaths->count > NAMED_PROCESSES)
+        string_append(&names, " ", "and %s more",
+                      quantity_count((double)(deaths->count - NAMED_PROCESSES)).text);
+    SCOPED_STRING name = signal_name(number);
+    if (number)
+        string_append(text, "; ", "%s killed %s", name, names);
+    else
+        string_append(text, "; ", "%s crashed or %s killed", names,
+                      deaths->count == 1 ? "was" : "were");
+}
+
+char *ending_alarm(const struct ending *ending)
+{
+    char *text = NULL;
+    SCOPED_STRING name = ending_signal(ending);
+    if (name)
+        text = new_string("killed by %s", name);
+    else if (ending->wait_status)
+        text = new_string("exit status %d", WEXITSTATUS(ending->wait_status));
+
+    for (int crashes = 1; crashes >= 0; crashes--)
+        for (int number = (int)ending->signal_count - 1; number >= 0; number--) {
+            const struct deaths *deaths = &ending->deaths[number];
+            const bool by_oom = ending->oom_kills && (number == SIGKILL || !number);
+            if (!deaths->count || is_crash(number) != crashes ||
+                (ending_is_good(ending) && !crashes && !by_oom))
+                continue;
+            /* One death by the run's own signal is told already. */
+            if (!name || deaths->count > 1 || deaths->last_rank >= 0 ||
+                (number && number != signal_of(ending->wait_status)))
+                tell_deaths(&text, deaths, number);
+        }
+    if (text && ending->oom_kills)
+        string_append(&text, "; ", "memory ran out, and the kernel's OOM killer ended %s",
+                      quantity_of(ending->oom_kills, "process", "processes").text);
+    return text;
+}
