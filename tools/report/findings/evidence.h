@@ -98,6 +98,15 @@ struct short_regions {
 
 void short_regions_add(struct short_regions *all, const struct process *process);
 
+/* The thread that spent most time in I/O calls. */
+struct io_calls {
+    bool timed; /* some thread has such regions */
+    double seconds;
+    struct thread_id thread;
+};
+
+void io_calls_add(struct io_calls *worst, const struct process *process);
+
 /* The events that are unavailable for one reason. */
 struct outage {
     char *remedy;

@@ -14,6 +14,7 @@ static void add_process(void *context, struct process *process)
     rank_roll_add(&findings->roll, process);
     unevenness_add(&findings->unevenness, process);
     short_regions_add(&findings->short_regions, process);
+    io_calls_add(&findings->io_calls, process);
     notes_add(&findings->notes, process);
 }
 
@@ -49,6 +50,9 @@ static void apply_rules(struct findings *findings, const struct overview *overvi
     rule_missing_ranks(findings);
     if (!ending_is_good(&overview->ending))
         rule_dead_ranks(findings);
+    rule_unrecorded(findings, overview);
+    for (uint32_t h = 0; h < overview->account.host_count; h++)
+        rule_memory_limit(findings, &overview->account.hosts[h]);
     for (uint32_t h = 0; h < loads->count; h++)
         rule_shared_cpu(findings, &loads->hosts[h]);
     for (uint32_t h = 0; h < loads->count; h++)
@@ -56,6 +60,7 @@ static void apply_rules(struct findings *findings, const struct overview *overvi
     const uint32_t first_with_loss = findings->count;
     for (uint32_t h = 0; h < loads->count; h++)
         rule_preemption(findings, &loads->hosts[h]);
+    rule_system_time(findings, overview);
     rule_rank_imbalance(findings);
     rule_thread_imbalance(findings);
     rule_short_regions(findings);

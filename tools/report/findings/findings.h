@@ -19,6 +19,7 @@ struct findings {
     struct rank_roll roll;
     struct unevenness unevenness;
     struct short_regions short_regions;
+    struct io_calls io_calls;
     struct notes notes;
     struct finding *items;
     uint32_t count;
@@ -34,12 +35,15 @@ struct results {
 void results_read(struct results *results, const struct report *report);
 
 /* The rules, which docs/reports.md states. Each appends what it finds, and stays silent where
- * something that it needs was not measured. These three judge one host. */
+ * something that it needs was not measured. These four judge one host. */
 void rule_shared_cpu(struct findings *findings, struct host_load *host);
 void rule_preemption(struct findings *findings, const struct host_load *host);
 void rule_idle_cpu(struct findings *findings, const struct host_load *host);
+void rule_memory_limit(struct findings *findings, const struct host_account *host);
 
-/* These judge the whole run. */
+/* These judge the whole run. The second blames one of swapping, I/O and the kernel. */
+void rule_unrecorded(struct findings *findings, const struct overview *overview);
+void rule_system_time(struct findings *findings, const struct overview *overview);
 void rule_missing_ranks(struct findings *findings);
 void rule_dead_ranks(struct findings *findings);
 void rule_thread_imbalance(struct findings *findings);

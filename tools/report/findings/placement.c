@@ -56,7 +56,7 @@ static void add_if_busy(struct host_load *host, const struct process *process,
     struct cpu_crowd *crowd = crowd_of(host, thread);
     *APPEND(crowd->threads, crowd->count) =
         (struct busy_thread){life_in(process, thread->start, thread->time, 1), thread->id,
-                             (float)thread->time, (float)cpu_time, (float)thread->waited};
+                             (float)thread->time, (float)cpu_time, (float)thread->waited.number};
 }
 
 void host_loads_add(struct host_loads *loads, const struct process *process)

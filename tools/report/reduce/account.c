@@ -1,5 +1,7 @@
 #include "tools/report/reduce/account.h"
 
+#include <string.h>
+
 #include "tools/lib/memory.h"
 
 /* Rows may exceed an account by this much, as the kernel rounds and clocks differ. */
@@ -139,6 +141,8 @@ static void add_memory(struct host_memory *memory, const struct process *process
     total_add_value(&memory->peaks, (struct value){peak.number, .partial = peak.partial});
     total_add(&memory->major_faults,
               tally_of(&process->tallies, "memory.major_faults", NULL).number);
+    memory->most_swapped = fmax(memory->most_swapped,
+                                tally_of(&process->tallies, "memory.swapped_bytes", NULL).number);
     if (peak.number > 0 && seconds > 0)
         *APPEND(memory->lives, memory->life_count) = life_in(process, 0, seconds, peak.number);
 }
@@ -226,6 +230,7 @@ static void sum_cpu_time(struct account *account, bool lacks_ranks)
 {
     double accounts = 0, own = 0, rows = 0;
     const char *gap = NULL;
+    bool unobserved = false;
     for (uint32_t h = 0; h < account->host_count; h++) {
         const struct host_account *host = &account->hosts[h];
         const struct value firsts = trees_total(&host->firsts);
@@ -235,10 +240,12 @@ static void sum_cpu_time(struct account *account, bool lacks_ranks)
         accounts += kernels.number;
         own += fmax(firsts.number, host->rows);
         rows += host->rows;
-        if (!host->commands.count[0] && !host->commands.count[1] && host->observer != OBSERVER_DONE)
-            kernels = firsts;
-        gap = gap ? gap : gap_on(host, kernels);
+        const bool on_its_own =
+            !host->commands.count[0] && !host->commands.count[1] && host->observer != OBSERVER_DONE;
+        unobserved |= on_its_own && host->has_processes;
+        gap = gap ? gap : gap_on(host, on_its_own ? firsts : kernels);
     }
+    gap = gap ? gap : unobserved && accounts > 0 ? "a host had no observer to the end" : NULL;
     gap = gap ? gap : lacks_ranks ? "some ranks left no record" : NULL;
     const double seconds = fmax(accounts, own);
     account->cpu_time = gap ? at_least(seconds, gap) : value_of(seconds);
@@ -272,6 +279,11 @@ void account_finish(struct account *account, bool lacks_ranks)
     sum_cpu_time(account, lacks_ranks);
     for (uint32_t h = 0; h < account->host_count; h++)
         sum_memory(&account->hosts[h].memory);
+}
+
+const char *host_memory_owner(const struct host_memory *memory)
+{
+    return strcmp(memory->limited_by, "cgroup") == 0 ? "cgroup" : "host";
 }
 
 double host_memory_pressure(const struct host_memory *memory)

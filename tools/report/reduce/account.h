@@ -22,9 +22,9 @@ struct host_memory {
     struct value processes; /* the peaks of those that lived at the same time, summed */
     struct value resident, swapped, used, limit; /* the observer's */
     const char *limited_by;                      /* "memory" or "cgroup"; null without a limit */
-    struct total major_faults;
-    struct total peaks;
-    struct life *lives; /* until account_finish() */
+    struct total peaks, major_faults;
+    double most_swapped; /* of one process, as it ended */
+    struct life *lives;  /* until account_finish() */
     uint32_t life_count;
 };
 
@@ -56,6 +56,9 @@ struct account {
 void account_add(struct account *account, const struct process *process);
 
 void account_finish(struct account *account, bool lacks_ranks);
+
+/* Of its limit, which it must have: "host" or "cgroup". */
+const char *host_memory_owner(const struct host_memory *memory);
 
 /* The share of its limit that was in use, by anybody; NAN if that is unknown. */
 double host_memory_pressure(const struct host_memory *memory);

@@ -182,6 +182,7 @@ static void add_process(void *context, struct process *process)
     SCOPED_STRING owner = process_name(process, "");
     tallies_merge(&overview->tallies, &process->tallies, owner);
     account_add(&overview->account, process);
+    time_split_add(&overview->split, process);
     if (process_is_short_commands(process)) {
         add_short_commands(overview, process, kept.events);
         return;
@@ -219,6 +220,7 @@ void overview_read(struct overview *overview, const struct report *report, proce
     if (!overview->command)
         overview->command = new_string("%s", "");
     account_finish(&overview->account, overview->ranks_read < overview->ranks);
+    time_split_finish(&overview->split, &overview->account);
     socket_results_read(&overview->sockets, report);
     metrics_bind_to_names(&overview->metrics, &overview->event_names);
     breakdown_finish(&overview->breakdown);

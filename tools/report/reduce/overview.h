@@ -8,6 +8,7 @@
 #include "tools/report/reduce/ending.h"
 #include "tools/report/reduce/parallel.h"
 #include "tools/report/reduce/sockets.h"
+#include "tools/report/reduce/time_split.h"
 
 struct overview_event {
     const char *name;
@@ -60,6 +61,7 @@ struct overview {
     uint64_t first_start;
     struct account account;
     struct ending ending;
+    struct time_split split;
     int32_t ranks, last_rank; /* the job's size, and the highest that was read */
     int64_t ranks_read;
     struct short_commands shorts;

@@ -1,6 +1,4 @@
 /* Each host's memory against its limit, and the summary's lines on memory and I/O. */
-#include <string.h>
-
 #include "tools/report/sections/sections.h"
 
 enum { MOST_HOSTS = 16 };
@@ -37,8 +35,7 @@ static void put_memory_line(struct sheet *sheet, const struct account *account,
         return;
     SCOPED_STRING line = new_string("%s at the peak", bytes_text(memory->processes).text);
     if (memory->limited_by)
-        string_append(&line, ", ", "of the %s's %s",
-                      strcmp(memory->limited_by, "cgroup") ? "host" : "cgroup",
+        string_append(&line, ", ", "of the %s's %s", host_memory_owner(memory),
                       bytes_text(memory->limit).text);
     if (account->host_count > 1)
         string_append(&line, ", ", "on %s, the fullest host", host->name);

@@ -2,6 +2,7 @@
 
 /* In the order in which they are shown. NAME stands for NAME_section. */
 #define EACH_SECTION(DO)                                                                           \
+    DO(split)                                                                                      \
     DO(placement)                                                                                  \
     DO(findings)                                                                                   \
     DO(processes)                                                                                  \

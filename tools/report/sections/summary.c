@@ -6,6 +6,16 @@
 
 enum { TOP_REGIONS = 5, PATH_WIDTH = 28 };
 
+static void write_split(struct sheet *sheet, const struct results *results)
+{
+    SCOPED_STRING text = time_split_text(&results->overview.split);
+    if (text)
+        IN_TABLE(sheet)
+            put_note(sheet, "Time", "%s", text);
+}
+
+const struct section split_section = {FORMAT_SUMMARY, .write = write_split};
+
 static void tell_confined(char **list, const struct confinement *confined)
 {
     const uint32_t all = cpuset_count(&confined->cpus);

@@ -117,6 +117,15 @@ static void put_run(struct json *json, const struct results *results)
     page_put_value(json, "time", overview->account.time);
     page_put_value(json, "cpuTime", overview->account.cpu_time);
     page_put_text(json, "failure", alarm);
+    json_put_integer(json, "sleepers", overview->split.sleepers);
+    IN_ARRAY(json, "split")
+        for (enum time_part part = 0; part < TIME_PARTS; part++)
+            if (time_part_is_notable(&overview->split, part))
+                IN_OBJECT(json, NULL) {
+                    json_put_integer(json, "part", part);
+                    json_put_text(json, "name", time_part_name(part));
+                    page_put_value(json, "time", overview->split.parts[part]);
+                }
     IN_ARRAY(json, "findings")
         put_findings(json, results);
 }

@@ -1,6 +1,25 @@
 // @ts-check
 // The parts made of words: the heading, the findings and the notes.
 
+/**
+ * The threads' time as one bar, with a key.
+ * @param {Run} run
+ */
+function drawSplit({ split, sleepers }) {
+  const HUES = [215, 28, 350, 160, 100, 280];
+  const whole = split.reduce((sum, { time }) => sum + (valueOf(time) ?? 0), 0);
+  const bar = element("div", "bar"), key = element("p", "key");
+  for (const { part, name, time } of split) {
+    const share = (valueOf(time) ?? 0) / whole, piece = element("span", ""), swatch = element("i", "");
+    for (const node of [piece, swatch]) node.style.setProperty("--hue", String(HUES[part]));
+    piece.style.setProperty("flex-grow", String(1000 * share));
+    bar.append(piece);
+    key.append(element("span", "", swatch, `${name} ${cellText(time, formatTime)} (${formatShare(share)})`));
+  }
+  if (sleepers) key.append(element("span", "", `not the sleep of ${counted(sleepers, "idle thread")}`));
+  return element("div", "split", bar, key);
+}
+
 /** @param {Model} model */
 function drawHeading({ run }) {
   const started = new Date(run.start * 1000).toISOString().replace("T", " ").slice(0, 19);
@@ -17,7 +36,8 @@ function drawHeading({ run }) {
       figure(cellText(run.cpuTime, formatTime), "CPU time"),
       figure(formatWhole(run.hosts), run.hosts === 1 ? "host" : "hosts"),
       figure(formatWhole(run.processes), run.processes === 1 ? "process" : "processes"),
-      figure(formatWhole(run.threads), run.threads === 1 ? "thread" : "threads")));
+      figure(formatWhole(run.threads), run.threads === 1 ? "thread" : "threads")),
+    run.split.length ? drawSplit(run) : "");
 }
 
 /** @param {Finding} finding */

@@ -1,0 +1,244 @@
+/* Findings about time that no row holds or that went to the kernel, to I/O or to swapping, and
+ * about memory near its limit. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/lib/memory.h"
+#include "tools/report/findings/findings.h"
+
+enum { NAMED_PROGRAMS = 4 };
+
+/* What a healthy run leaves unrecorded, with room to spare: the start and end of each process,
+ * whose memory the kernel has to free, and a launcher's or container engine's own work. */
+static const double SECONDS_A_PROCESS = 0.002, SECONDS_A_BYTE = 0.3e-9, SECONDS_A_LAUNCH = 1,
+                    SECONDS_A_RANK = 0.02;
+static const double LEAST_UNRECORDED_SECONDS = 0.1, LEAST_UNRECORDED_SHARE = 0.1;
+
+static const double LEAST_LOST_SECONDS = 0.5, LEAST_LOST_SHARE = 0.3;
+/* Below this rate, the bytes do not explain the time: the program may just have slept. */
+static const double LEAST_BYTES_A_SECOND = 50e6;
+static const double SECONDS_A_FAULT = 1e-6, SECONDS_A_COPIED_BYTE = 0.3e-9;
+static const double LEAST_SWAPPED_BYTES = 10e6, LEAST_MAJOR_FAULTS = 1000, LEAST_SWAP_SHARE = 0.1;
+static const double NEAR_THE_LIMIT = 0.9, LEAST_OWN_SHARE = 0.25;
+
+static struct quantity bytes_text(struct value bytes)
+{
+    return quantity_text(bytes, QUANTITY_BYTES);
+}
+
+static int most_time_first(const void *left, const void *right, void *tallies)
+{
+    const struct tally *all = tallies;
+    return ORDER(all[*(const uint32_t *)right].total.sum.number,
+                 all[*(const uint32_t *)left].total.sum.number);
+}
+
+/* Those that the observers saw, and their seconds. */
+static char *name_unrecorded(const struct tallies *observed, double *seconds)
+{
+    SCOPED uint32_t *order = sorted_positions(observed->count, most_time_first, observed->items);
+    struct keyset names = {0};
+    for (uint32_t i = 0; i < observed->count; i++) {
+        const struct tally *tally = &observed->items[order[i]];
+        const double own = tally->total.sum.number / 1e9;
+        if (!tally->key || strcmp(tally->name, "unrecorded.cpu_ns") != 0 || !(own > 0))
+            continue;
+        *seconds += own;
+        keyset_add_text(&names, "%.40s (>%s)", tally->key, quantity_time(own).text);
+    }
+    return keyset_joined(&names, NAMED_PROGRAMS);
+}
+
+static double usual_unrecorded(const struct overview *overview)
+{
+    const struct account *account = &overview->account;
+    double seconds =
+        SECONDS_A_PROCESS * (double)(overview->all.processes + overview->shorts.commands);
+    for (uint32_t h = 0; h < account->host_count; h++)
+        seconds += SECONDS_A_BYTE * account->hosts[h].memory.peaks.sum.number;
+    if (account->has_outsiders)
+        seconds += SECONDS_A_LAUNCH + SECONDS_A_RANK * (double)overview->ranks_read;
+    return seconds;
+}
+
+void rule_unrecorded(struct findings *findings, const struct overview *overview)
+{
+    const struct account *account = &overview->account;
+    const double unusual = account->unrecorded.number - usual_unrecorded(overview);
+    if (!(unusual >= LEAST_UNRECORDED_SECONDS &&
+          unusual >= LEAST_UNRECORDED_SHARE * account->cpu_time.number))
+        return;
+    double seen = 0;
+    SCOPED_STRING programs = name_unrecorded(&account->observed, &seen);
+    const bool named = seen >= LEAST_UNRECORDED_SHARE * unusual;
+    const bool lost = !named && account->lost_rows;
+    char *text = new_string("%s of the run's %s of CPU time is in no thread's row",
+                            quantity_text(account->unrecorded, QUANTITY_SECONDS).text,
+                            quantity_text(account->cpu_time, QUANTITY_SECONDS).text);
+    if (named)
+        string_append(&text, ": ", "%s ran without the runtime", programs);
+    else if (lost)
+        string_append(&text, ", ", "as some threads left no totals");
+    *APPEND(findings->items, findings->count) = (struct finding){
+        .rule = "unrecorded",
+        .text = text,
+        .remedy = lost ? "the notes say which; under `perfrt run`, the observer keeps the totals "
+                         "of a process that is killed"
+                       : "a program runs without the runtime if it is statically linked or setuid, "
+                         "or if LD_PRELOAD was cleared for it, as by `env -i` or sudo; link it "
+                         "dynamically, and keep LD_PRELOAD and the PERFRT_ variables",
+    };
+}
+
+static double count_of(const struct overview *overview, const char *event)
+{
+    const struct key *key = keyset_find(&overview->event_names, 0, event);
+    return key ? totals_get(&overview->all.counts, key->id).number : NAN;
+}
+
+/* Whether the threads' seconds are much, both of their own time and of the run's. */
+static bool is_costly(const struct overview *overview, double seconds, double share)
+{
+    return seconds >= LEAST_LOST_SECONDS && seconds >= share * overview->split.whole &&
+           seconds >= share * overview->account.time.number && overview->split.whole > 0;
+}
+
+static double out_of_user_mode(const struct time_split *split)
+{
+    return split->parts[TIME_KERNEL].number + fmax(split->parts[TIME_BLOCKED].number, 0);
+}
+
+static char *tell_out_of_user_mode(const struct time_split *split)
+{
+    return new_string("the threads spent %s, %.0f%% of their time, in the kernel or blocked",
+                      quantity_time(out_of_user_mode(split)).text,
+                      100 * out_of_user_mode(split) / split->whole);
+}
+
+static bool rule_swapping(struct findings *findings, const struct overview *overview)
+{
+    const uint32_t before = findings->count;
+    if (!is_costly(overview, out_of_user_mode(&overview->split), LEAST_SWAP_SHARE))
+        return false;
+    SCOPED_STRING cost = tell_out_of_user_mode(&overview->split);
+    for (uint32_t h = 0; h < overview->account.host_count; h++) {
+        const struct host_account *host = &overview->account.hosts[h];
+        const double swapped = fmax(host->memory.swapped.number, host->memory.most_swapped);
+        const struct value faults = total_value(&host->memory.major_faults);
+        if (swapped >= LEAST_SWAPPED_BYTES && faults.number >= LEAST_MAJOR_FAULTS)
+            *APPEND(findings->items, findings->count) = (struct finding){
+                .rule = "swapping",
+                .host = host->name,
+                .text = new_string("at least %s of the run's memory on %s was swapped out, with %s "
+                                   "major faults; %s",
+                                   bytes_text(value_of(swapped)).text, host->name,
+                                   quantity_text(faults, QUANTITY_COUNT).text, cost),
+                .remedy = "ask for more memory, put fewer ranks on a host, or make the problem "
+                          "smaller",
+            };
+    }
+    return findings->count > before;
+}
+
+void io_calls_add(struct io_calls *worst, const struct process *process)
+{
+    for (uint32_t t = 0; t < process->thread_count; t++) {
+        const struct thread *thread = &process->threads[t];
+        double seconds = 0;
+        for (uint32_t r = 0; r < thread->region_count; r++)
+            seconds += !strcmp(region_kind_name(thread->regions[r].kind), "io")
+                           ? thread->regions[r].self_time
+                           : 0;
+        worst->timed |= seconds > 0;
+        if (!thread->folded && seconds > worst->seconds)
+            *worst = (struct io_calls){true, seconds, thread->id};
+    }
+}
+
+static bool rule_io(struct findings *findings, const struct overview *overview)
+{
+    const struct value read = tally_of(&overview->tallies, "io.read_bytes", NULL);
+    const struct value written = tally_of(&overview->tallies, "io.written_bytes", NULL);
+    const double bytes = read.number + written.number;
+    const double seconds = out_of_user_mode(&overview->split);
+    const struct io_calls *calls = &findings->io_calls;
+    /* So a thread that only waits on a pipe for those at work is no evidence. */
+    if (!is_costly(overview, seconds, LEAST_LOST_SHARE))
+        return false;
+    if (calls->timed ? calls->seconds < LEAST_LOST_SHARE * overview->account.time.number
+                     : !(bytes >= LEAST_BYTES_A_SECOND * seconds) ||
+                           count_of(overview, "page-faults") * SECONDS_A_FAULT >
+                               bytes * SECONDS_A_COPIED_BYTE)
+        return false;
+    SCOPED_STRING who = thread_label(calls->thread, overview->all.processes > 1);
+    char *text = calls->timed ? new_string("%s spent %s of the run's %s in I/O calls", who,
+                                           quantity_time(calls->seconds).text,
+                                           quantity_time(overview->account.time.number).text)
+                              : tell_out_of_user_mode(&overview->split);
+    if (!isnan(bytes))
+        string_append(&text, ", ", "while the run read %s and wrote %s", bytes_text(read).text,
+                      bytes_text(written).text);
+    *APPEND(findings->items, findings->count) = (struct finding){
+        .rule = "io",
+        .text = text,
+        .remedy = calls->timed ? "read and write less, in larger pieces or on a faster file "
+                                 "system; the I/O tables name the calls and files"
+                               : "read and write less, in larger pieces or on a faster file "
+                                 "system; a run with --regions io names the calls and files",
+        .lost = calls->seconds,
+    };
+    return true;
+}
+
+static void rule_kernel_time(struct findings *findings, const struct overview *overview)
+{
+    const struct time_split *split = &overview->split;
+    const struct value kernel = split->parts[TIME_KERNEL];
+    if (!is_costly(overview, kernel.number, LEAST_LOST_SHARE))
+        return;
+    const double faults = count_of(overview, "page-faults");
+    const bool by_commands = (double)overview->shorts.commands * SECONDS_A_PROCESS >= kernel.number;
+    const bool by_faults =
+        !by_commands && faults * SECONDS_A_FAULT >= LEAST_LOST_SHARE * kernel.number;
+    char *text = new_string("the threads spent %s, %.0f%% of their time, in the kernel",
+                            quantity_text(kernel, QUANTITY_SECONDS).text,
+                            100 * kernel.number / split->whole);
+    if (by_commands || by_faults)
+        string_append(&text, ", ", "with %s %s",
+                      quantity_count(by_faults ? faults : (double)overview->shorts.commands).text,
+                      by_faults ? "page faults" : "short commands");
+    *APPEND(findings->items, findings->count) = (struct finding){
+        .rule = "kernel-time",
+        .text = text,
+        .remedy = by_commands ? "start fewer commands, and give each more to do"
+                  : by_faults ? "reuse memory instead of freeing it and allocating it again, or "
+                                "use huge pages"
+                              : "make fewer system calls, which `strace -c -f` counts; small reads "
+                                "and writes are a common cause, and so is a runtime that calls "
+                                "sched_yield while it waits",
+        .lost = split->most_in_kernel,
+    };
+}
+
+void rule_system_time(struct findings *findings, const struct overview *overview)
+{
+    if (!rule_swapping(findings, overview) && !rule_io(findings, overview))
+        rule_kernel_time(findings, overview);
+}
+
+void rule_memory_limit(struct findings *findings, const struct host_account *host)
+{
+    const struct host_memory *memory = &host->memory;
+    if (!(host_memory_pressure(memory) >= NEAR_THE_LIMIT &&
+          memory->processes.number >= LEAST_OWN_SHARE * memory->used.number))
+        return;
+    *APPEND(findings->items, findings->count) = (struct finding){
+        .rule = "memory-limit",
+        .host = host->name,
+        .text = new_string("memory on %s came near the limit: %s of the %s's %s was in use",
+                           host->name, bytes_text(memory->used).text, host_memory_owner(memory),
+                           bytes_text(memory->limit).text),
+        .remedy = "ask for more memory or put fewer ranks on a host, before the kernel swaps or "
+                  "kills a process",
+    };
+}

@@ -1,0 +1,129 @@
+#include "tools/report/reduce/time_split.h"
+
+#include "tools/lib/memory.h"
+#include "tools/lib/quantity.h"
+
+/* Shares of a thread's life. */
+static const double MOST_WHILE_ASLEEP = 0.02, MOST_WHILE_DROWSY = 0.2;
+/* What the threads at work must have, of the CPU time and of the wall time, to stand for the run.
+ */
+static const double LEAST_OF_CPU_TIME = 0.75, LEAST_OF_WALL_TIME = 0.5;
+static const double NOTABLE_SHARE = 0.005, ROUGH_SHARE = 0.25;
+
+static struct value plain(struct value value)
+{
+    return (struct value){value.number, .partial = value.partial};
+}
+
+static void add_thread(struct time_split *split, const struct process *process,
+                       const struct thread *thread)
+{
+    const double cpu_time = thread_cpu_time(process, thread);
+    const double off_cpu = thread_off_cpu_time(process, thread);
+    total_add_value(&split->user, plain(thread->user_time));
+    total_add_value(&split->kernel, plain(thread->kernel_time));
+    split->roughly_split += thread->user_time.estimated ? cpu_time : 0;
+    split->most_in_kernel =
+        fmax(split->most_in_kernel, thread->kernel_time.number / thread->threads);
+    split->lacks_threads |= isnan(cpu_time);
+    if (isnan(off_cpu))
+        return;
+
+    const double share = (cpu_time + fmax(thread->waited.number, 0)) / thread->time;
+    struct activity *activity = &split->activities[share < MOST_WHILE_ASLEEP   ? ASLEEP
+                                                   : share < MOST_WHILE_DROWSY ? DROWSY
+                                                                               : AT_WORK];
+    activity->threads += thread->threads;
+    activity->cpu_time += cpu_time;
+    activity->lived += thread->time;
+    if (isnan(thread->waited.number + thread->blocked_time.number)) {
+        activity->off_cpu.number += off_cpu;
+    } else {
+        value_add(&activity->waited, plain(thread->waited));
+        value_add(&activity->blocked, plain(thread->blocked_time));
+    }
+}
+
+void time_split_add(struct time_split *split, const struct process *process)
+{
+    for (uint32_t t = 0; t < process->thread_count; t++)
+        add_thread(split, process, &process->threads[t]);
+    split->lacks_threads |= process_lacks_threads(process);
+}
+
+/* Where little works, as in a run that reads a slow disk, the sleepers are what took the time. */
+static uint32_t least_activity(const struct time_split *split, double wall_time)
+{
+    double all_cpu_time = 0, cpu_time = 0, lived = 0;
+    for (uint32_t i = 0; i < ACTIVITIES; i++)
+        all_cpu_time += split->activities[i].cpu_time;
+    uint32_t least = AT_WORK;
+    for (; least > ASLEEP; least--) {
+        cpu_time += split->activities[least].cpu_time;
+        lived += split->activities[least].lived;
+        if (cpu_time >= LEAST_OF_CPU_TIME * all_cpu_time && lived >= LEAST_OF_WALL_TIME * wall_time)
+            break;
+    }
+    return least;
+}
+
+void time_split_finish(struct time_split *split, const struct account *account)
+{
+    struct value *parts = split->parts;
+    const uint32_t least = least_activity(split, account->time.number);
+    parts[TIME_USER] = total_value(&split->user);
+    parts[TIME_KERNEL] = total_value(&split->kernel);
+    parts[TIME_UNRECORDED] = plain(account->unrecorded);
+    parts[TIME_USER].estimated = parts[TIME_KERNEL].estimated =
+        split->roughly_split > ROUGH_SHARE * (parts[TIME_USER].number + parts[TIME_KERNEL].number);
+    for (uint32_t i = 0; i < ACTIVITIES; i++) {
+        const struct activity *activity = &split->activities[i];
+        if (i < least) {
+            split->sleepers += activity->threads;
+            continue;
+        }
+        value_add(&parts[TIME_WAITED], activity->waited);
+        value_add(&parts[TIME_BLOCKED], activity->blocked);
+        value_add(&parts[TIME_OFF_CPU], activity->off_cpu);
+    }
+    for (uint32_t p = 0; split->user.known && p < TIME_PARTS; p++) {
+        parts[p].partial |= split->lacks_threads && p != TIME_UNRECORDED;
+        split->whole += fmax(parts[p].number, 0);
+    }
+    /* Zero would say that no thread waited, where none was asked. */
+    if (parts[TIME_OFF_CPU].number > 0 && !parts[TIME_WAITED].number && !parts[TIME_BLOCKED].number)
+        parts[TIME_WAITED] = parts[TIME_BLOCKED] = VALUE_UNKNOWN;
+}
+
+const char *time_part_name(enum time_part part)
+{
+    static const char *const names[] = {
+        [TIME_USER] = "user",
+        [TIME_KERNEL] = "kernel",
+        [TIME_WAITED] = "waiting for a CPU",
+        [TIME_BLOCKED] = "blocked",
+        [TIME_OFF_CPU] = "waiting or blocked",
+        [TIME_UNRECORDED] = "unrecorded",
+    };
+    return names[part];
+}
+
+bool time_part_is_notable(const struct time_split *split, enum time_part part)
+{
+    return split->whole > 0 &&
+           split->parts[part].number >= (part < TIME_OFF_CPU ? 0 : NOTABLE_SHARE * split->whole);
+}
+
+char *time_split_text(const struct time_split *split)
+{
+    char *text = NULL;
+    for (enum time_part part = 0; part < TIME_PARTS; part++)
+        if (time_part_is_notable(split, part))
+            string_append(&text, ", ", "%s %s (%.0f%%)", time_part_name(part),
+                          quantity_text(split->parts[part], QUANTITY_SECONDS).text,
+                          100 * split->parts[part].number / split->whole);
+    if (text && split->sleepers)
+        string_append(&text, "; ", "not the sleep of %s",
+                      quantity_of(split->sleepers, "idle thread", "idle threads").text);
+    return text;
+}
