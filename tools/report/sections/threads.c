@@ -102,6 +102,21 @@ static void put_totals(struct sheet *sheet, const struct overview *overview,
     release(counts.by_event);
 }
 
+static void put_split(struct sheet *sheet, const struct overview *overview,
+                      const struct kept_process *kept, const struct thread *thread)
+{
+    (void)overview;
+    const double off_cpu = thread_off_cpu_time(kept->process, thread);
+    const bool is_undivided = isnan(thread->waited.number) && !isnan(off_cpu);
+    put_value(sheet, thread->user_time, QUANTITY_SECONDS, .heading = "User", .optional = true);
+    put_value(sheet, thread->kernel_time, QUANTITY_SECONDS, .heading = "Kernel", .optional = true);
+    put_value(sheet, thread->waited, QUANTITY_SECONDS, .heading = "Waiting", .optional = true);
+    put_value(sheet, thread->blocked_time, QUANTITY_SECONDS, .heading = "Blocked",
+              .optional = true);
+    put_value(sheet, is_undivided ? value_of(off_cpu) : VALUE_MEANINGLESS, QUANTITY_SECONDS,
+              .heading = "Waiting or blocked");
+}
+
 static void write_threads(struct sheet *sheet, const struct results *results)
 {
     static const char *const sum_labels[] = {NULL, "sum", NULL, NULL, NULL};
@@ -135,6 +150,9 @@ static void write_threads(struct sheet *sheet, const struct results *results)
                      quantity_of(all->threads - shown, "thread is", "threads are").text,
                      counted ? ", but in the sum" : "");
     }
+    IN_TABLE(sheet, .title = "Thread times", .keys = 2,
+             .about = "on a CPU in user or kernel mode, waiting for a CPU, or blocked")
+        write_rows(sheet, results, put_split);
 }
 
 const struct section threads_section = {FORMAT_TABLE, .write = write_threads};

@@ -6,7 +6,7 @@
 
 /* A cell takes 5 to 13 bytes. What a row and a process say of themselves counts as cells. */
 enum { MOST_CELLS = 840000, CELLS_A_ROW = 4, CELLS_A_PROCESS = 4, MOST_REGION_COLUMNS = 60 };
-enum { MOST_FINE_CELLS = 100000 };
+enum { MOST_FINE_CELLS = 100000, CELLS_A_SPLIT = 6 };
 
 struct thread_writer {
     struct json *json;
@@ -14,6 +14,7 @@ struct thread_writer {
     struct html_timeline *timeline;
     uint32_t stride; /* one in so many processes is written */
     uint32_t count_columns, region_columns, digits;
+    bool splits; /* whether rows say where their time went */
     uint32_t read;
     struct keyset events; /* numbered as in the overview */
     uint32_t *paths;      /* of each region column: the longest get one */
@@ -34,6 +35,7 @@ static void plan_size(struct thread_writer *writer, bool all)
     const uint64_t left = room - writer->count_columns;
     writer->region_columns = left < MOST_REGION_COLUMNS ? (uint32_t)left : MOST_REGION_COLUMNS;
     const uint64_t cells = fixed + rows * (writer->count_columns + writer->region_columns);
+    writer->splits = all || cells + rows * CELLS_A_SPLIT <= MOST_CELLS / 2;
     writer->digits = all || cells < MOST_FINE_CELLS ? HTML_FINE_DIGITS : HTML_COARSE_DIGITS;
 }
 
@@ -61,6 +63,17 @@ static void put_shared_text(struct thread_writer *writer, const char *text)
     json_put_integer(writer->json, NULL, keyset_add(&writer->texts, 0, text ? text : "")->id);
 }
 
+/* The four times, and the reasons for the first two and the last two. */
+static void put_split(struct thread_writer *writer, const struct thread *thread)
+{
+    page_put_value(writer->json, NULL, thread->user_time);
+    page_put_value(writer->json, NULL, thread->kernel_time);
+    page_put_value(writer->json, NULL, thread->waited);
+    page_put_value(writer->json, NULL, thread->blocked_time);
+    put_shared_text(writer, thread->user_time.excuse.reason);
+    put_shared_text(writer, thread->blocked_time.excuse.reason);
+}
+
 static void put_thread(struct thread_writer *writer, const struct process *process,
                        const struct thread *thread, const uint32_t events[])
 {
@@ -74,6 +87,9 @@ static void put_thread(struct thread_writer *writer, const struct process *proce
     put_shared_text(writer, thread->problem);
     json_put_number(writer->json, NULL, thread->time);
     json_put_number(writer->json, NULL, thread_cpu_time(process, thread));
+    IN_ARRAY(writer->json, NULL)
+        if (writer->splits)
+            put_split(writer, thread);
 
     struct totals counts = {0};
     totals_add(&counts, events, thread->counts, process->event_count);

@@ -23,9 +23,10 @@ function readProcess([own, ...rows], position, texts) {
     host: texts[host] || "an unknown host", program: texts[program], state: texts[state],
     rank, pid, time, mpi, position, threads: [],
   };
-  process.threads = rows.map(([index, kind, cpus, placement, problem, time, cpuTime, ...cells]) => ({
+  process.threads = rows.map(([index, kind, cpus, placement, problem, time, cpuTime, split, ...cells]) => ({
     kind: texts[kind], cpus: texts[cpus], placement: texts[placement], problem: texts[problem],
     summed: Math.max(0, -index), process, index, time, cpuTime, cells,
+    split: split.slice(0, 4), splitReasons: [texts[split[4]], texts[split[5]]],
   }));
   return process;
 }
@@ -105,8 +106,15 @@ const CPU_USE = {
   name: "CPU use", detail: "of wall time", format: formatShare,
   cell: ({ cpuTime, time }) => (cpuTime !== null && time ? cpuTime / time : null),
   why: (thread) => thread.time === null
-    ? WALL_TIME.why(thread) : whyUnmeasured(thread) || "task-clock was not counted",
+    ? WALL_TIME.why(thread) : whyUnmeasured(thread) || "its CPU time was not measured",
 };
+
+/** @type {Measure<Thread>[]} */
+const TIME_SPLIT = [["User", "mode"], ["Kernel", "mode"], ["Waiting", "for a CPU"], ["Blocked", ""]].map(
+  ([name, detail], part) => ({
+    name, detail, format: formatTime, cell: (thread) => thread.split[part],
+    why: (thread) => thread.splitReasons[part >> 1] || WALL_TIME.why(thread),
+  }));
 
 /**
  * A measure for each event and metric that has a column.
@@ -139,7 +147,8 @@ function whyNoTotal(total) {
  */
 function threadMeasures(model) {
   const counts = countMeasures(model, (thread) => thread.cells, whyUnmeasured, false);
-  return [CPU_USE, WALL_TIME, ...counts.slice(0, model.layout.counts)];
+  const split = model.threads.some((thread) => thread.split.some((cell) => cell !== null)) ? TIME_SPLIT : [];
+  return [CPU_USE, WALL_TIME, ...split, ...counts.slice(0, model.layout.counts)];
 }
 
 /**

@@ -48,10 +48,11 @@
  */
 
 /**
- * `summed` is how many threads the row is a sum of, or 0.
+ * `summed` is how many threads the row is a sum of, or 0. `split` has its user, kernel, waiting and
+ * blocked time, with a reason for each pair; it is empty in a page that has no room for them.
  * @typedef {{process: Process, index: number, summed: number, kind: string, cpus: string,
  *   placement: string, problem: string, time: ?number, cpuTime: ?number,
- *   cells: Cell[]}} Thread
+ *   split: Cell[], splitReasons: string[], cells: Cell[]}} Thread
  */
 
 /**
