@@ -237,7 +237,7 @@ static bool is_whole_in(enum record_home home)
 static void leave_spool(int fd)
 {
     if (record_writer.header->state == RECORD_EXITED) {
-        /* Libraries' destructors run after ours, and their markers must reach the copy. Without
+        /* Other threads and late destructors go on, and their markers must reach the copy. Without
          * any, its pages are never touched. The name goes before the lock, for collectors. */
         record_place_remove(file.place, HOME_SPOOL);
         settle_in(HOME_RESULTS, fd);

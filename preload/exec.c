@@ -4,13 +4,14 @@
 #include <unistd.h>
 
 #include "base/compiler.h"
+#include "base/system/memory.h"
 #include "base/system/sandbox.h"
 #include "markers/life_cycle.h"
 #include "preload/children.h"
 #include "preload/next.h"
 
-/* The copy of the environment lies on the caller's stack, which may be small. */
-enum { MOST_ENTRIES_FOR_HANDOVER = 2048 };
+/* The caller's stack may be small. */
+enum { MOST_ENTRIES_ON_STACK = 512 };
 
 static size_t count_entries(char *const entries[])
 {
@@ -33,22 +34,28 @@ static bool has_same_name(const char *entry, const char *other)
     return other && !strncmp(entry, other, strcspn(other, "=") + 1);
 }
 
-/* Either of the two new ones may be null. */
-static char *const *add_entries(char **longer, char *const entries[], const char *first,
-                                const char *second)
+/* An environment, and room for a copy with two more entries. */
+struct entries {
+    char *const *given;
+    size_t count;
+    char **longer;
+};
+
+/* Either of the two may be null. */
+static char *const *add_entries(struct entries entries, const char *first, const char *second)
 {
     if (!first && !second)
-        return entries;
-    char **end = longer;
-    for (; entries && *entries; entries++)
-        if (!has_same_name(*entries, first) && !has_same_name(*entries, second))
-            *end++ = *entries;
+        return entries.given;
+    char **end = entries.longer;
+    for (size_t i = 0; i < entries.count && entries.given[i]; i++)
+        if (!has_same_name(entries.given[i], first) && !has_same_name(entries.given[i], second))
+            *end++ = entries.given[i];
     if (first)
         *end++ = (char *)first;
     if (second)
         *end++ = (char *)second;
     *end = NULL;
-    return longer;
+    return entries.longer;
 }
 
 struct exec_call {
@@ -91,20 +98,26 @@ static const char *finish_program(const struct exec_call *call, bool hands_over,
 /* Returns only if the call has failed. */
 static int replace_process(struct exec_call call, char *const envp[])
 {
-    const size_t count = count_entries(envp);
+    struct entries entries = {envp, count_entries(envp), NULL};
+    const size_t size = (entries.count + 3) * sizeof *entries.longer;
+    const bool fits_stack = entries.count <= MOST_ENTRIES_ON_STACK;
+    /* What a vfork child takes stays with its parent for good. It can do without a handover. */
+    char **const taken = !fits_stack && process_is_running() ? memory_take(size) : NULL;
     struct handover_entry entry;
-    const char *const handover = finish_program(
-        &call, count <= MOST_ENTRIES_FOR_HANDOVER && handover_is_expected(envp), &entry);
+    const char *const handover =
+        finish_program(&call, (fits_stack || taken) && handover_is_expected(envp), &entry);
     /* The next program keeps the seccomp filters, so the runtime in it must know them. */
     const char *const sandbox = is_preloaded_by(envp) ? sandbox_variable() : NULL;
-    char **const longer = __builtin_alloca((handover || sandbox ? count + 3 : 1) * sizeof *longer);
+    entries.longer = taken ? taken : __builtin_alloca(handover || sandbox ? size : 1);
 
     const int32_t pinned_cpu = children_widen(OFFSPRING_PROCESS);
-    int failure = call_original(&call, add_entries(longer, envp, sandbox, handover));
+    int failure = call_original(&call, add_entries(entries, sandbox, handover));
     if (handover && errno == E2BIG)
-        failure = call_original(&call, add_entries(longer, envp, sandbox, NULL));
+        failure = call_original(&call, add_entries(entries, sandbox, NULL));
     children_narrow(pinned_cpu);
     process_resume();
+    if (taken)
+        memory_give(taken, size);
     return failure;
 }
 

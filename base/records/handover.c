@@ -5,6 +5,7 @@
 
 #include "base/system/clock.h"
 #include "base/system/environment.h"
+#include "base/system/file.h"
 #include "base/system/sys.h"
 #include "base/text/text.h"
 
@@ -72,6 +73,12 @@ void handover_offer(const char *path)
     struct handover handover;
     if (!handover_is_expected(environ) || !handover_from_creation(&handover))
         return;
+    /* It was created earlier by as long as it has waited for a CPU. */
+    char text[96];
+    uint64_t waited_ns = 0;
+    if (file_read_text("/proc/self/schedstat", text, sizeof text) > 0 &&
+        text_number_after(text, " ", &waited_ns))
+        handover.at_ns -= waited_ns;
     handover_write(handover, path, &entry);
     environment_put(entry.text);
 }

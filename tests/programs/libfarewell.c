@@ -1,4 +1,4 @@
-/* Preloaded after the runtime, it marks a region once the runtime's destructor has run. */
+/* Preloaded after the runtime, it marks a region in a destructor that runs after the runtime's. */
 int perfrt_begin(const char *name) __attribute__((weak));
 int perfrt_end(const char *name) __attribute__((weak));
 

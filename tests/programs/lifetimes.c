@@ -3,6 +3,7 @@
 #include "tests/programs/extra_time.h"
 
 #include <sched.h>
+#include <signal.h>
 #include <spawn.h>
 
 static char *own_path;
@@ -72,6 +73,22 @@ static void four_ways(void)
     pthread_barrier_wait(&has_worked);
     for (size_t i = 0; i < COUNT_OF(threads); i++)
         join_thread(threads[i]);
+}
+
+static void work_at_timer(union sigval unused)
+{
+    work_and_stay(unused.sival_ptr);
+}
+
+/* The C library starts a timer's thread past every hook. */
+static void unseen_thread(void)
+{
+    timer_t timer;
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD, .sigev_notify_function = work_at_timer};
+    pthread_barrier_init(&has_worked, NULL, 2);
+    CHECK_EQUAL(timer_create(CLOCK_MONOTONIC, &event, &timer), 0);
+    CHECK_EQUAL(timer_settime(timer, 0, &(struct itimerspec){.it_value = {0, 1}}, NULL), 0);
+    pthread_barrier_wait(&has_worked);
 }
 
 static int64_t cpu_ns_of_threads;
@@ -145,6 +162,7 @@ int main(int argc, char **argv)
         {"exec-in-thread", exec_in_thread},
         {"exec-in-child", exec_in_child},
         {"spawn", spawn},
+        {"unseen", unseen_thread},
     };
     own_path = argv[0];
     return run_scenario(scenarios, COUNT_OF(scenarios), argc, argv);

@@ -4,10 +4,12 @@
 LIFETIMES=$PROGRAMS/lifetimes
 export PERFRT_LOG=quiet
 
+sum() { awk "BEGIN { printf \"%.9f\", $1 }"; }
+
 # expect_value FILTER LOW HIGH, in ./report.json; `cpu` is a thread's CPU time. Bounds may be sums.
 expect_value() {
     expect_between "$(query "def cpu: .user_time + .kernel_time; $1" report.json)" \
-        "$(jq -n "$2")" "$(jq -n "$3")" "$1"
+        "$(sum "$2")" "$(sum "$3")" "$1"
 }
 
 # measure [VAR=value...] CMD...: leaves ./report.json, and the seconds that it took in $elapsed
@@ -16,7 +18,7 @@ measure() {
     rm -rf perfrt.out
     local before=$EPOCHREALTIME
     expect_status 0 "$@"
-    elapsed=$(jq -n "${EPOCHREALTIME/,/.} - ${before/,/.}")
+    elapsed=$(sum "${EPOCHREALTIME/,/.} - ${before/,/.}")
     report_json >report.json
 }
 
@@ -35,7 +37,7 @@ test_constructors_and_destructors_count() {
     expect_slow_ends
     expect_value '.processes[0].threads[0].counts["task-clock"]' 180e6 210e6
     compile -I"$ROOT" "$ROOT/tests/programs/lifetimes.c" -pthread -Wl,--no-as-needed "$PROGRAMS/libslow_ends.so"
-    measure "$PERFRT" run -q ./a.out burn 20
+    measure env -u PERFRT_LOG "$PERFRT" run ./a.out burn 20
     expect_slow_ends
     need_waiting_times
     expect_value '.processes[0].threads[0].blocked_time' 0.049 "$elapsed - 0.18"
@@ -74,6 +76,9 @@ test_a_program_counts_from_where_the_one_before_has_ended() {
         measure preloaded "$LIFETIMES" $way
         expect_each_second_once
     done
+    # shellcheck disable=SC2046 # a word each
+    measure preloaded $(seq -f 'FILLER_%g=1' 1000) "$LIFETIMES" exec-in-main
+    expect_each_second_once
 }
 
 test_a_spawned_child_counts_from_its_creation() {
@@ -103,7 +108,7 @@ test_what_ran_before_without_the_runtime_is_not_the_programs() {
 test_the_environment_is_the_same_each_time() {
     expect_status 0 preloaded sh -c 'exec printenv PERFRT_HANDOVER'
     expect_matches "$stdout" '^0+$'
-    expect_status 0 "$PERFRT" run -q printenv PERFRT_HANDOVER
+    expect_status 0 env -u PERFRT_LOG "$PERFRT" run printenv PERFRT_HANDOVER
     expect_matches "$stdout" '^0+$'
     expect_status 0 preloaded env -i printenv
     expect_equal "$stdout" ""
@@ -138,7 +143,7 @@ test_a_threads_time_is_split_with_any_events() {
         expect_value '.processes[0].threads[2] | .kernel_time / cpu' 0.7 1
         expect_value '.processes[0].threads[1:3] | map(cpu) | min' 0.15 0.17
         expect_value '.processes[0].threads[1:3] | map(.waited) | min' 0.1 "$elapsed"
-        expect_value '.processes[0].threads[3].waited' "$stdout" "$stdout + 0.05"
+        expect_value '.processes[0].threads[3].waited' "$stdout - 0.000001" "$stdout + 0.05"
         expect_value '.processes[0].threads[3].blocked_time' 0.199 "$elapsed - $stdout"
         expect_value '.processes[0].threads[4] | cpu' 0.03 0.04
         expect_value '.processes[0].threads[4].blocked_time' 0.1 "$elapsed"
@@ -156,8 +161,20 @@ test_short_threads_count_from_their_creation() {
     expect_value '[.processes[0].threads[] | select(.blocked_time == 0)] | length' 2000 5000
 }
 
+test_adopted_and_found_threads_have_a_split() {
+    need_waiting_times
+    measure preloaded "$LIFETIMES" unseen
+    expect_json '.processes[0].threads[-1] | [.time, .blocked_time, .waited >= 0]' '[null,null,true]' report.json
+    expect_value '.processes[0].threads[-1] | cpu' 0.03 0.04
+    measure "$PROGRAMS/marked_counters" sleep-and-burn
+    expect_json '.processes[0].threads[0].adopted' true report.json
+    expect_value '.processes[0].threads[0] | cpu + .waited + .blocked_time - .time | fabs' 0 0.0001
+    expect_value '.processes[0].threads[0].blocked_time' 0.02 "$elapsed"
+}
+
 test_a_record_of_the_first_format_says_why_it_has_no_split() {
-    report_json "$ROOT/tests/records/version-1" >report.json
+    mkdir perfrt.out && cp "$ROOT/tests/records/version-1.perfrt" perfrt.out
+    report_json >report.json
     expect_json '.processes[0].threads[0] | [.user_time, .unavailable.user_time.reason]' \
         '[null,"an earlier perfrt wrote this record"]' report.json
 }
