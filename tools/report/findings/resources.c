@@ -15,8 +15,8 @@ static const double SECONDS_A_PROCESS = 0.002, SECONDS_A_BYTE = 0.3e-9, SECONDS_
 static const double LEAST_UNRECORDED_SECONDS = 0.1, LEAST_UNRECORDED_SHARE = 0.1;
 
 static const double LEAST_LOST_SECONDS = 0.5, LEAST_LOST_SHARE = 0.3;
-/* Below this rate, the bytes do not explain the time: the program may just have slept. */
-static const double LEAST_BYTES_A_SECOND = 50e6;
+/* Below these rates, the bytes do not explain the time: the program may just have slept. */
+static const double LEAST_BYTES_A_BLOCKED_SECOND = 50e6, LEAST_BYTES_A_KERNEL_SECOND = 200e6;
 static const double SECONDS_A_FAULT = 1e-6, SECONDS_A_COPIED_BYTE = 0.3e-9;
 static const double LEAST_SWAPPED_BYTES = 10e6, LEAST_MAJOR_FAULTS = 1000, LEAST_SWAP_SHARE = 0.1;
 static const double NEAR_THE_LIMIT = 0.9, LEAST_OWN_SHARE = 0.25;
@@ -71,7 +71,7 @@ void rule_unrecorded(struct findings *findings, const struct overview *overview)
     double seen = 0;
     SCOPED_STRING programs = name_unrecorded(&account->observed, &seen);
     const bool named = seen >= LEAST_UNRECORDED_SHARE * unusual;
-    const bool lost = !named && account->lost_rows;
+    bool lost = !named && account->lost_rows;
     char *text = new_string("%s of the run's %s of CPU time is in no thread's row",
                             quantity_text(account->unrecorded, QUANTITY_SECONDS).text,
                             quantity_text(account->cpu_time, QUANTITY_SECONDS).text);
@@ -79,11 +79,14 @@ void rule_unrecorded(struct findings *findings, const struct overview *overview)
         string_append(&text, ": ", "%s ran without the runtime", programs);
     else if (lost)
         string_append(&text, ", ", "as some threads left no totals");
+    for (uint32_t h = 0; !named && overview->all.processes && h < account->host_count; h++)
+        lost |= account->hosts[h].observer != OBSERVER_DONE;
     *APPEND(findings->items, findings->count) = (struct finding){
         .rule = "unrecorded",
         .text = text,
-        .remedy = lost ? "the notes say which; under `perfrt run`, the observer keeps the totals "
-                         "of a process that is killed"
+        .remedy = lost ? "start the program with `perfrt run`, whose observer keeps the totals of "
+                         "short commands and of killed processes; the notes say what went wrong "
+                         "with one"
                        : "a program runs without the runtime if it is statically linked or setuid, "
                          "or if LD_PRELOAD was cleared for it, as by `env -i` or sudo; link it "
                          "dynamically, and keep LD_PRELOAD and the PERFRT_ variables",
@@ -155,6 +158,14 @@ void io_calls_add(struct io_calls *worst, const struct process *process)
     }
 }
 
+static bool bytes_explain_the_time(const struct overview *overview, double bytes)
+{
+    const struct value *parts = overview->split.parts;
+    return bytes >= LEAST_BYTES_A_KERNEL_SECOND * parts[TIME_KERNEL].number &&
+           bytes >= LEAST_BYTES_A_BLOCKED_SECOND * fmax(parts[TIME_BLOCKED].number, 0) &&
+           !(count_of(overview, "page-faults") * SECONDS_A_FAULT > bytes * SECONDS_A_COPIED_BYTE);
+}
+
 static bool rule_io(struct findings *findings, const struct overview *overview)
 {
     const struct value read = tally_of(&overview->tallies, "io.read_bytes", NULL);
@@ -166,9 +177,7 @@ static bool rule_io(struct findings *findings, const struct overview *overview)
     if (!is_costly(overview, seconds, LEAST_LOST_SHARE))
         return false;
     if (calls->timed ? calls->seconds < LEAST_LOST_SHARE * overview->account.time.number
-                     : !(bytes >= LEAST_BYTES_A_SECOND * seconds) ||
-                           count_of(overview, "page-faults") * SECONDS_A_FAULT >
-                               bytes * SECONDS_A_COPIED_BYTE)
+                     : !bytes_explain_the_time(overview, bytes))
         return false;
     SCOPED_STRING who = thread_label(calls->thread, overview->all.processes > 1);
     char *text = calls->timed ? new_string("%s spent %s of the run's %s in I/O calls", who,
@@ -210,12 +219,14 @@ static void rule_kernel_time(struct findings *findings, const struct overview *o
     *APPEND(findings->items, findings->count) = (struct finding){
         .rule = "kernel-time",
         .text = text,
-        .remedy = by_commands ? "start fewer commands, and give each more to do"
-                  : by_faults ? "reuse memory instead of freeing it and allocating it again, or "
-                                "use huge pages"
-                              : "make fewer system calls, which `strace -c -f` counts; small reads "
-                                "and writes are a common cause, and so is a runtime that calls "
-                                "sched_yield while it waits",
+        .remedy =
+            by_commands ? "start fewer commands, and give each more to do"
+            : by_faults
+                ? "reuse memory instead of freeing it and allocating it again, or "
+                  "use huge pages"
+                : "look for page faults, which a run with -g OS counts, and for many system calls, "
+                  "which `strace -c -f` counts: small reads and writes, or a runtime that calls "
+                  "sched_yield while it waits",
         .lost = split->most_in_kernel,
     };
 }

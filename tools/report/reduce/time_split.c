@@ -110,20 +110,21 @@ const char *time_part_name(enum time_part part)
 
 bool time_part_is_notable(const struct time_split *split, enum time_part part)
 {
+    const bool optional = part == TIME_UNRECORDED || part == TIME_OFF_CPU;
     return split->whole > 0 &&
-           split->parts[part].number >= (part < TIME_OFF_CPU ? 0 : NOTABLE_SHARE * split->whole);
+           split->parts[part].number >= (optional ? NOTABLE_SHARE * split->whole : 0);
 }
 
-char *time_split_text(const struct time_split *split)
+char *time_split_text(const struct time_split *split, bool on_cpu)
 {
     char *text = NULL;
     for (enum time_part part = 0; part < TIME_PARTS; part++)
-        if (time_part_is_notable(split, part))
+        if (on_cpu == (part < TIME_WAITED) && time_part_is_notable(split, part))
             string_append(&text, ", ", "%s %s (%.0f%%)", time_part_name(part),
                           quantity_text(split->parts[part], QUANTITY_SECONDS).text,
                           100 * split->parts[part].number / split->whole);
-    if (text && split->sleepers)
-        string_append(&text, "; ", "not the sleep of %s",
+    if (text && !on_cpu && split->sleepers)
+        string_append(&text, "; ", "%s left out",
                       quantity_of(split->sleepers, "idle thread", "idle threads").text);
-    return text;
+    return text ? text : new_string("%s", "");
 }

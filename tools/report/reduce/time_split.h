@@ -6,10 +6,10 @@
 enum time_part {
     TIME_USER,
     TIME_KERNEL,
+    TIME_UNRECORDED,
     TIME_WAITED,
     TIME_BLOCKED,
     TIME_OFF_CPU, /* of threads whose waiting cannot be told from their blocking */
-    TIME_UNRECORDED,
     TIME_PARTS
 };
 
@@ -41,8 +41,9 @@ void time_split_finish(struct time_split *split, const struct account *account);
 
 const char *time_part_name(enum time_part part);
 
-/* Whether people are shown it: the last two only if they matter. */
+/* Whether people are shown it: TIME_UNRECORDED and TIME_OFF_CPU only if they matter. */
 bool time_part_is_notable(const struct time_split *split, enum time_part part);
 
-/* A new string such as "user 1.80 s (90%), kernel ...", or null if there is no split. */
-char *time_split_text(const struct time_split *split);
+/* A new string such as "user 1.80 s (90%), kernel ...", of the parts on a CPU or of the others. It
+ * is empty if there is no split. */
+char *time_split_text(const struct time_split *split, bool on_cpu);

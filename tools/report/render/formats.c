@@ -39,8 +39,8 @@ static void write_table(const struct results *results)
     print_long(report, "Command   ", results->overview.command);
     print_long(report, "Settings  ", overview_settings(&results->overview));
     print_long(report, "Measured  ", overview_extent(&results->overview));
-    SCOPED_STRING split = time_split_text(&results->overview.split);
-    print_long(report, "Time      ", split ? split : "");
+    print_long(report, "On CPU    ", time_split_text(&results->overview.split, true));
+    print_long(report, "Off CPU   ", time_split_text(&results->overview.split, false));
     struct sheet sheet = text_sheet(FORMAT_TABLE, report->out, report->width);
     sections_write(&sheet, results);
 }

@@ -8,10 +8,12 @@ enum { TOP_REGIONS = 5, PATH_WIDTH = 28 };
 
 static void write_split(struct sheet *sheet, const struct results *results)
 {
-    SCOPED_STRING text = time_split_text(&results->overview.split);
-    if (text)
-        IN_TABLE(sheet)
-            put_note(sheet, "Time", "%s", text);
+    IN_TABLE(sheet)
+        for (int on_cpu = 1; on_cpu >= 0; on_cpu--) {
+            SCOPED_STRING text = time_split_text(&results->overview.split, on_cpu);
+            if (*text)
+                put_note(sheet, on_cpu ? "On CPU" : "Off CPU", "%s", text);
+        }
 }
 
 const struct section split_section = {FORMAT_SUMMARY, .write = write_split};

@@ -6,7 +6,7 @@
  * @param {Run} run
  */
 function drawSplit({ split, sleepers }) {
-  const HUES = [215, 28, 350, 160, 100, 280];
+  const HUES = [215, 28, 280, 350, 160, 100];
   const whole = split.reduce((sum, { time }) => sum + (valueOf(time) ?? 0), 0);
   const bar = element("div", "bar"), key = element("p", "key");
   for (const { part, name, time } of split) {
@@ -16,7 +16,7 @@ function drawSplit({ split, sleepers }) {
     bar.append(piece);
     key.append(element("span", "", swatch, `${name} ${cellText(time, formatTime)} (${formatShare(share)})`));
   }
-  if (sleepers) key.append(element("span", "", `not the sleep of ${counted(sleepers, "idle thread")}`));
+  if (sleepers) key.append(element("span", "", `${counted(sleepers, "idle thread")} left out`));
   return element("div", "split", bar, key);
 }
 

@@ -1,0 +1,141 @@
+/* The split of a run's time, and the findings about what the kernel, I/O and memory cost. */
+#include <criterion/criterion.h>
+#include <string.h>
+
+#include "tests/unit/record_builder.h"
+#include "tools/lib/memory.h"
+
+TestSuite(report_resources, .init = records_setup, .fini = records_teardown);
+
+static const uint64_t MS = 1000000, MB = 1000000;
+
+/* It lived for the run's 2 s. */
+static void thread_with(uint32_t index, uint64_t user_ms, uint64_t kernel_ms, uint64_t waited_ms)
+{
+    struct record_thread *thread = build_thread(index);
+    const struct record_times times = {waited_ms * MS, user_ms * MS, kernel_ms * MS};
+    thread->flags |= RECORD_THREAD_WAITED | RECORD_THREAD_SPLIT;
+    thread->ticks = 2 * (uint64_t)SECOND;
+    thread->values[CPU_COLUMN] = times.user_ns + times.kernel_ns;
+    thread->values[COLUMNS] = 3;
+    memcpy(&thread->values[COLUMNS + 1], &times, sizeof times);
+}
+
+static void build_account(uint32_t kind, uint64_t cpu_ms)
+{
+    struct record_header *header = build_record("run", (int32_t)kind);
+    header->flags = RECORD_NO_PROCESS | RECORD_HAS_ACCOUNT | kind;
+    header->user_ns = cpu_ms * MS;
+}
+
+static void expect_rules(const char *expected)
+{
+    SCOPED_STRING rules = NULL;
+    json_t *findings = json_at(render_json(), "findings");
+    for (size_t i = 0; i < json_array_size(findings); i++)
+        string_append(&rules, " ", "%s",
+                      json_string_value(json_at(json_array_get(findings, i), "rule")));
+    cr_expect(!strcmp(rules ? rules : "", expected), "not '%s':\n%s", expected,
+              render(report_summary));
+}
+
+Test(report_resources, sleepers_do_not_drown_those_at_work)
+{
+    build_record("run", 100);
+    thread_with(0, 1500, 200, 100);
+    for (uint32_t t = 1; t < 10; t++)
+        thread_with(t, 0, 0, 0);
+    save_record("a");
+    const char *text = render(report_summary);
+    expect_words(text, "On CPU user 1.50 s (75%), kernel 200 ms (10%)\n Off CPU waiting for a CPU "
+                       "100 ms (5%), blocked 200 ms (10%); 9 idle\n threads left out");
+    expect_rules("");
+}
+
+Test(report_resources, where_nothing_works_the_sleepers_count)
+{
+    build_record("run", 100);
+    thread_with(0, 100, 0, 0);
+    save_record("a");
+    expect_words(render(report_table), "blocked 1.90 s (95%)\n");
+    expect_rules("");
+}
+
+Test(report_resources, much_unrecorded_time_names_its_program)
+{
+    build_record("run", 100);
+    thread_with(0, 10, 0, 0);
+    save_record("a");
+    build_account(RECORD_OF_COMMAND, 910);
+    save_record("command");
+    build_account(RECORD_OF_HOST, 0);
+    build_tally("unrecorded.cpu_ns", "static", NULL, 800 * MS);
+    save_record("host");
+    cr_expect_str_eq(json_string_value(json_at(render_json(), "findings.0.text")),
+                     "900 ms of the run's 910 ms of CPU time is in no thread's row: static "
+                     "(>800 ms) ran without the runtime");
+}
+
+Test(report_resources, a_launchers_own_work_is_no_alarm)
+{
+    struct record_header *header = build_record("run", 100);
+    header->rank = 0;
+    header->flags = RECORD_IS_FIRST;
+    thread_with(0, 500, 0, 0);
+    save_record("a");
+    build_account(RECORD_OF_COMMAND, 900);
+    save_record("command");
+    build_account(RECORD_OF_HOST, 0);
+    save_record("host");
+    expect_rules("");
+}
+
+Test(report_resources, time_in_the_kernel_is_blamed_on_what_explains_it)
+{
+    build_record("run", 100);
+    thread_with(0, 800, 1200, 0);
+    save_record("a");
+    expect_rules("kernel-time");
+    build_tally("io.read_bytes", NULL, NULL, 0);
+    struct record_tally *written = build_tally("io.written_bytes", NULL, NULL, 20 * MB);
+    save_record("a");
+    expect_rules("kernel-time");
+    written->value = 2000 * MB;
+    save_record("a");
+    expect_rules("io");
+    expect_words(render(report_summary), "I/O 0 B read, 2.00 GB written");
+    build_tally("memory.swapped_bytes", NULL, NULL, 500 * MB);
+    save_record("a");
+    expect_rules("io");
+    build_tally("memory.major_faults", NULL, NULL, 50000);
+    save_record("a");
+    expect_rules("swapping");
+}
+
+Test(report_resources, what_cost_no_time_is_no_finding)
+{
+    build_record("run", 100);
+    thread_with(0, 1900, 100, 0);
+    build_tally("io.read_bytes", NULL, NULL, 2000 * MB);
+    build_tally("io.written_bytes", NULL, NULL, 0);
+    build_tally("memory.swapped_bytes", NULL, NULL, 500 * MB);
+    build_tally("memory.major_faults", NULL, NULL, 50000);
+    save_record("a");
+    expect_rules("");
+}
+
+Test(report_resources, only_what_cannot_be_reclaimed_is_near_the_limit)
+{
+    build_record("run", 100);
+    build_tally("memory.peak_bytes", NULL, NULL, 3000 * MB);
+    save_record("a");
+    build_account(RECORD_OF_HOST, 0);
+    build_tally("host.limit_bytes", "memory", NULL, 2000 * MB);
+    struct record_tally *used = build_tally("host.used_bytes", NULL, NULL, 1000 * MB);
+    save_record("host");
+    expect_rules("");
+    used->value = 1900 * MB;
+    save_record("host");
+    expect_rules("memory-limit");
+    expect_words(render(report_table), "1.90 GB of the host's 2.00 GB");
+}
