@@ -23,11 +23,12 @@ int enter_with_live_counters(struct thread *thread, struct path *path);
 /* `gate` is the one that the thread had before it became busy. */
 ALWAYS_INLINE int enter(struct thread *thread, enum gate gate, struct frame *top, struct path *path)
 {
+    uint64_t now;
     if (gate == GATE_TIME) {
         struct frame *frame = frame_push(thread, top, path);
-        frame->start = cpu_ticks();
+        frame->start = now = cpu_ticks();
     } else if (gate == GATE_WATCH) {
-        const uint64_t now = cpu_ticks();
+        now = cpu_ticks();
         if (unlikely(meter_was_switched(&thread->meter)))
             return frames_enter(thread, path);
         struct frame *frame = frame_push(thread, top, path);
@@ -37,7 +38,7 @@ ALWAYS_INLINE int enter(struct thread *thread, enum gate gate, struct frame *top
         return gate == GATE_LIVE ? enter_with_live_counters(thread, path)
                                  : frames_enter(thread, path);
     }
-    frame_is_whole(path->region);
+    frame_is_whole(path->region, now);
     set_gate(thread, gate);
     return 0;
 }

@@ -52,8 +52,31 @@ bool frames_open(struct thread *thread)
     return true;
 }
 
+/* A thread that has moved to a CPU whose counter lags must not get a negative time. */
+static uint64_t ticks_between(uint64_t from, uint64_t to)
+{
+    return (int64_t)(to - from) > 0 ? to - from : 0;
+}
+
+/* The next thread in a folded row would overwrite when these calls began. */
+static void abandon_open_calls(const struct thread *thread)
+{
+    const uint64_t now = ticks_now();
+    for (struct frame *frame = thread->top; frame != thread->frames;
+         frame = frame_below(thread, frame)) {
+        struct record_region *region = frame->path->region;
+        if (!region->open)
+            continue;
+        frame_is_ending(region);
+        region->begun_ticks = 0;
+        region->abandoned_ticks += ticks_between(frame->start, now) + 1;
+    }
+}
+
 void frames_close(struct thread *thread)
 {
+    if (thread->earlier)
+        abandon_open_calls(thread);
     thread->watches_regions = false;
     if (thread->frames)
         memory_give(thread->frames, stack_size(thread, depth_of(thread, thread->last)));
@@ -87,6 +110,7 @@ int frames_make_room(struct thread *thread)
 
 void frames_forget(struct thread *thread, struct frame *frame)
 {
+    frame->path->region->begun_ticks = 0;
     frame_is_ending(frame->path->region);
     thread->refused -= frame->refused;
     frame_below(thread, frame)->inner_ticks += frame->inner_ticks;
@@ -158,9 +182,9 @@ ALWAYS_INLINE bool read_quickly(struct thread *thread, uint64_t *snapshot, uint6
 }
 
 ALWAYS_INLINE int finish_entering(struct thread *thread, struct record_region *region,
-                                  enum gate gate)
+                                  uint64_t start, enum gate gate)
 {
-    frame_is_whole(region);
+    frame_is_whole(region, start);
     compiler_barrier();
     thread->gate = gate;
     return 0;
@@ -169,7 +193,7 @@ ALWAYS_INLINE int finish_entering(struct thread *thread, struct record_region *r
 static NOINLINE int enter_carefully(struct thread *thread, struct frame *frame, enum gate gate)
 {
     frame->start = meter_read_at_begin(&thread->meter, frame->snapshot);
-    return finish_entering(thread, frame->path->region, gate);
+    return finish_entering(thread, frame->path->region, frame->start, gate);
 }
 
 /* Apart, so that the region need not count the restoring of registers. */
@@ -183,7 +207,7 @@ static NOINLINE int enter_by_groups(struct thread *thread, struct frame *frame, 
     if (meter->rereads && unlikely(meter_was_switched(meter)))
         return enter_carefully(thread, frame, gate);
     frame->start = meter->last_marker = ticks;
-    return finish_entering(thread, region, gate);
+    return finish_entering(thread, region, ticks, gate);
 }
 
 /* Quick readings are tried again at the next end, where that work is outside the region. */
@@ -211,8 +235,9 @@ static COLD void start_watch(struct thread *thread)
 int frames_enter(struct thread *thread, struct path *path)
 {
     if (!process.plan.slots) {
-        frame_push(thread, thread->top, path)->start = ticks_now();
-        frame_is_whole(path->region);
+        struct frame *frame = frame_push(thread, thread->top, path);
+        frame->start = ticks_now();
+        frame_is_whole(path->region, frame->start);
         frames_open_gate(thread);
         return 0;
     }
@@ -240,7 +265,7 @@ int frames_enter(struct thread *thread, struct path *path)
             frame->is_complete = true;
         }
     }
-    return finish_entering(thread, frame->path->region, gate);
+    return finish_entering(thread, frame->path->region, frame->start, gate);
 }
 
 static void add_counts(struct thread *thread, const struct frame *frame, const uint64_t *snapshot)
@@ -251,12 +276,6 @@ static void add_counts(struct thread *thread, const struct frame *frame, const u
         thread_note_losses(thread);
     struct record_region *region = frame->path->region;
     meter_add(&thread->meter, region->values, frame_ending_call(region), frame->snapshot, snapshot);
-}
-
-/* A thread that has moved to a CPU whose counter lags must not get a negative time. */
-static uint64_t ticks_between(uint64_t from, uint64_t to)
-{
-    return (int64_t)(to - from) > 0 ? to - from : 0;
 }
 
 static void note_longest(struct paths *paths, struct path *path, uint64_t ticks)

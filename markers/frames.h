@@ -32,8 +32,9 @@ ALWAYS_INLINE struct frame *frame_push(struct thread *thread, struct frame *top,
 
 /* The last step of a begin and the first of an end. A signal handler may jump out of either, and
  * markers/jump_from_marker.c then tells by `open` whether the frame can be trusted. */
-ALWAYS_INLINE void frame_is_whole(struct record_region *region)
+ALWAYS_INLINE void frame_is_whole(struct record_region *region, uint64_t start)
 {
+    region->begun_ticks = start;
     compiler_barrier();
     region->open++;
 }

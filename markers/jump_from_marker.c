@@ -96,6 +96,7 @@ static void drop_unfinished_frames(struct thread *thread)
     if (whole != thread->top) {
         struct record_region *region = frame_above(thread, whole)->path->region;
         meter_undo(&thread->meter, region->values, frame_ending_call(region));
+        region->begun_ticks = 0;
         process_count(&process.header->dropped_calls);
     }
     thread->top = whole;

@@ -17,7 +17,7 @@ NOINLINE int enter_with_live_counters(struct thread *thread, struct path *path)
         thread->meter.last_marker = earlier_marker;
         return frames_enter(thread, path);
     }
-    frame_is_whole(path->region);
+    frame_is_whole(path->region, frame->start);
     set_gate(thread, GATE_LIVE);
     return 0;
 }

@@ -33,8 +33,9 @@ static void complain(const char *what, int error)
         return;
     }
     file.complained = true;
-    log_warn("cannot %s in %s: %s; set PERFRT_OUT to a writable directory with free space", what,
-             file.run->out, error_text(error));
+    log_warn("cannot %s in %s: %s; %s", what, file.run->out, error_text(error),
+             error == -EFBIG ? "raise `ulimit -f`"
+                             : "set PERFRT_OUT to a writable directory with free space");
 }
 
 static void warn_of_spool(int error, const char *consequence)
@@ -96,6 +97,8 @@ static void save_chunk(struct record_chunk *chunk)
 {
     const bool is_next = record_writer.mapped == chunk->offset;
     const int error = is_next ? with_private_table(extend_file, chunk) : 0;
+    if (error)
+        record_writer.header->unsaved_error = -error;
     if (error && error != -ECANCELED && file.home == HOME_SPOOL)
         warn_of_spool(error, "later threads and regions are written only at a normal exit");
     else if (error)
@@ -128,6 +131,8 @@ static int settle_in(enum record_home home, int fd)
          chunk = chunk->next)
         error = map_from_file(fd, chunk);
     file_close(fd);
+    if (error)
+        record_writer.header->unsaved_error = -error;
     file.home = record_writer.mapped ? home : HOME_MEMORY;
     return error;
 }

@@ -293,6 +293,9 @@ struct record_region {
     uint64_t self_ticks; /* while it was the innermost open region */
     uint64_t min_ticks;
     uint64_t max_ticks;
+    /* Version 1 lacks these two, and has its `values` here. */
+    uint64_t begun_ticks;     /* of the latest call, written before `open`; 0 if unknown */
+    uint64_t abandoned_ticks; /* in a folded row: of the calls within which their threads ended */
     uint64_t values[];
 };
 
@@ -346,4 +349,4 @@ _Static_assert(sizeof(struct record_socket_count) == 40, "the format is fixed");
 _Static_assert(sizeof(struct record_header) == 256, "the format is fixed");
 _Static_assert(sizeof(struct record_event) == 48, "the format is fixed");
 _Static_assert(sizeof(struct record_thread) == 104, "the format is fixed");
-_Static_assert(sizeof(struct record_region) == 64, "the format is fixed");
+_Static_assert(sizeof(struct record_region) == 80, "the format is fixed");

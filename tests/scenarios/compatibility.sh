@@ -31,7 +31,8 @@ test_a_record_of_version_1() {
         '[["main","sample","pinned",0,[1]],["app","sample","pinned",1,[0]],["app","sample","skipped",null,[0,1]]]' process.json
     expect_json '.threads | map([(.time * 1e6 | round), .counts["cycles", "task-clock", "page-faults"]])' \
         '[[49597,null,509410,7],[18885,null,6259438,0],[24020,null,10247954,0]]' process.json
-    expect_json '.threads[0].regions | map([.path, .calls, .open, .counts["page-faults"]])' \
+    expect_json '.threads[0].regions | map([.path, .calls, .open,
+        .counts["page-faults"] // .unavailable["page-faults"].at_least])' \
         '[[["solve"],1,false,2],[["solve","größe"],1,false,0],[["unfinished"],0,true,0]]' process.json
     expect_json '.threads[2].regions | map([.name, .calls, (.time, .self_time, .min, .max | . * 1e6 | round)])' \
         '[["step",5,23952,18284,3111,7182],["halo, \"east\"",5,5668,5668,1071,1311]]' process.json

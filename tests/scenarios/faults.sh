@@ -37,7 +37,8 @@ test_sigkill_at_a_thousand_moments() {
         {found: map(select(.turns > 0)) | length, looped: $turns | map(select(. > 0)) | length,
          wrong: map(select(.complete or .outer.calls < .turns or .inner.calls < .outer.calls or
                            .inner.calls > .turns + 1 or
-                           any(.outer, .inner; .calls > 0 and (.min > .max or .self_time > .time or
+                           any(.outer, .inner | .time = (.finished_time // .time);
+                               .calls > 0 and (.min > .max or .self_time > .time or
                                .time < .calls * .min * 0.999 or
                                .time > (.calls + 1) * .max * 1.001))))}' stdout >it.json
     expect_json '[.wrong, .found - .looped]' '[[],0]' it.json
@@ -55,7 +56,7 @@ full_midway() {
     runs_on "no space left" preloaded "$FAULTS" grow 5000
     expect_json '.processes[0] | [.complete, .unsaved_bytes > 0, .threads[0].regions[0].name,
                  all(.threads[0].regions[]; .calls == 1)]' '[true,true,"first",true]'
-    expect_matches "$("$PERFRT" report)" "Dropped .* could not grow"
+    expect_matches "$("$PERFRT" report)" "Dropped .* the disk or quota was full"
 }
 test_disk_full_midway() { on_small_disk full_midway; }
 

@@ -48,9 +48,12 @@ REGION_FAULTS='
         {differs: first([($actual, $expected) | exact] | transpose[] | select(.[0] != .[1]))}
       else
         ([$actual, $expected] | transpose[] as [$a, $e] | ("time", "self_time") as $key
-            | select($a[$key] // 0 | within($e[$key]) | not)
+            | select(if $a.open and $key == "self_time" then
+                        ($a.self_time // $a.unavailable.self_time.at_least) < $e.self_time[0] * 0.98 - 2e-6
+                     else $a.finished_time // $a[$key] | within($e[$key]) | not end)
             | {path: $a.path, ($key): $a[$key], bounds: $e[$key]}),
-        ($actual | select(.[0].open | not) | {whole: .[0].time, self_times: map(.self_time) | add}
+        ($actual | select(all(.self_time))
+            | {whole: .[0].time, self_times: map(.self_time) | add}
             | select(.whole - .self_times | fabs > 1e-6))
       end'
 

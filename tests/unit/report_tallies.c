@@ -32,7 +32,7 @@ Test(report_tallies, a_part_never_passes_for_the_whole)
                                        "Peak memory (in part): it was killed\n");
     const char *csv = render(report_csv);
     expect_words(csv, ",0,3000000,,,,,\r\nrun,n01,2,");
-    expect_words(csv, ",0,,,,,,\r\nrun,n01,3,");
+    expect_words(csv, ",0,,,,,,\"peak_bytes at least 5000000\"\r\nrun,n01,3,");
     json_t *json = render_json();
     cr_expect(json_is_null(json_at(json, "processes.1.memory.peak_bytes")));
     cr_expect(json_is_null(json_at(json, "processes.2.memory.peak_bytes")));

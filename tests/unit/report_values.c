@@ -42,7 +42,7 @@ Test(report_values, unmeasured_is_null)
     const char *table = render(report_table);
     expect_words(table, "0 100 n/a n/a n/a\n");
     expect_words(table, "sum >0 s >7\n");
-    expect_words(table, "open * 0 n/a n/a n/a n/a n/a\n");
+    expect_words(table, "open * 0 >0 s >0 s n/a n/a n/a\n");
 }
 
 Test(report_values, multiplexed_counts_are_scaled)

@@ -50,7 +50,7 @@ Test(report_views, flat_keeps_what_finished_inside_an_unfinished_call)
     outer->open = 1;
     build_region(thread, outer, "solve", SECOND / 2);
     save_record("a");
-    expect_words(table_with((struct view_options){.flat = true}), "solve * 1 500 ms");
+    expect_words(table_with((struct view_options){.flat = true}), "solve * 1 >500 ms");
 }
 
 Test(report_views, sorting_keeps_children_under_their_parent)

@@ -116,7 +116,7 @@ static uint64_t size_needed(const struct record_header *header, const struct rec
         return sizeof(struct record_thread) +
                sizeof(uint64_t) * (header->columns + header->cpu_words);
     case RECORD_REGION:
-        return sizeof(struct record_region) + sizeof(uint64_t) * header->columns;
+        return region_values_offset(header) + sizeof(uint64_t) * header->columns;
     default:
         return RECORD_ALIGN;
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #include "base/records/format.h"
@@ -30,6 +31,12 @@ enum snapshot_result snapshot_read(struct snapshot *snapshot, const char *path, 
 /* Null unless a block begins at `offset` that lies within the copy and is big enough for its type
  * and, for a text, its length. */
 const struct record_block *snapshot_block(const struct snapshot *snapshot, uint32_t offset);
+
+static inline size_t region_values_offset(const struct record_header *header)
+{
+    return header->version == 1 ? offsetof(struct record_region, begun_ticks)
+                                : offsetof(struct record_region, values);
+}
 
 /* Empty unless a whole text lies there. */
 struct span snapshot_text(const struct snapshot *snapshot, record_ref ref);

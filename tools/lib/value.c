@@ -75,17 +75,39 @@ struct value total_value(const struct total *total)
     return sum;
 }
 
+static struct value statistic(const struct total *total, double number)
+{
+    struct value value = total_value(total);
+    value.number = number;
+    return total->known && !isnan(number) ? value : value_unavailable(value.excuse);
+}
+
+struct value total_known_min(const struct total *total)
+{
+    return statistic(total, total->unknown ? NAN : total->min);
+}
+
+struct value total_known_mean(const struct total *total)
+{
+    return statistic(total, total->unknown ? NAN : total->sum.number / (double)total->known);
+}
+
+struct value total_known_max(const struct total *total)
+{
+    return statistic(total, total->max);
+}
+
 double total_min(const struct total *total)
 {
-    return total->known && !total->unknown ? total->min : NAN;
+    return value_whole(total_known_min(total));
 }
 
 double total_mean(const struct total *total)
 {
-    return value_whole(total_value(total)) / (double)total->known;
+    return value_whole(total_known_mean(total));
 }
 
 double total_max(const struct total *total)
 {
-    return total->known && !total->unknown ? total->max : NAN;
+    return value_whole(total_known_max(total));
 }

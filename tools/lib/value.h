@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* Why something was not measured, or not exactly. The remedy may be null. */
@@ -34,6 +35,12 @@ static inline struct value value_unavailable(struct excuse excuse)
     return (struct value){.number = NAN, .excuse = excuse};
 }
 
+/* A lower bound for that reason, or with null the whole. */
+static inline struct value value_at_least(double number, const char *reason)
+{
+    return (struct value){.number = number, .partial = reason != NULL, .excuse.reason = reason};
+}
+
 /* An estimate, unless `coverage` is 1 or there is no number. */
 struct value value_covering(double number, double coverage);
 
@@ -59,7 +66,13 @@ void total_add(struct total *total, double part);
 /* Partial or unknown if parts are, and meaningless without any. */
 struct value total_value(const struct total *total);
 
-/* These are NAN unless there are parts, and all of them are known. */
+/* These are NAN unless there are parts, and all of them are known in whole. */
 double total_min(const struct total *total);
 double total_mean(const struct total *total);
 double total_max(const struct total *total);
+
+/* The same three as far as they are known: lower bounds if some part is one. An unknown part
+ * leaves a lower bound of the most, and nothing of the others. */
+struct value total_known_min(const struct total *total);
+struct value total_known_mean(const struct total *total);
+struct value total_known_max(const struct total *total);

@@ -116,7 +116,8 @@ static char *find_trouble(const struct diff *diff, const struct diff_row rows[],
     for (int side = 0; side < SIDES; side++) {
         const struct results *run = &diff->sides[side];
         /* Figures of runs that lack different ranks do not compare. */
-        if ((run->overview.all.time.unknown && !ending_is_good(&run->overview.ending)) ||
+        if (((run->overview.all.incomplete || run->overview.all.time.unknown) &&
+             !ending_is_good(&run->overview.ending)) ||
             run->overview.ending.wait_status || rank_roll_missing(&run->findings.roll).count)
             return new_string("the %s run is incomplete: it failed, or a process was killed, still "
                               "runs or left no record; repeat the run",

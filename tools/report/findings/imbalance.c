@@ -13,6 +13,12 @@ struct team {
     struct total calls, starts, ends;
 };
 
+/* Where a process was cut off, who got further says nothing of how work was shared. */
+static double wall_of(const struct process *process)
+{
+    return process_complete(process) && !process_loss(process) ? process->time : NAN;
+}
+
 static void spread_add(struct spread *spread, double time, int32_t who, double wall)
 {
     if (!spread->time.known || time < spread->time.min)
@@ -55,7 +61,7 @@ static void add_thread(struct unevenness *all, struct team **teams, uint32_t *te
         ids[r] = key->id;
         struct team *team = ELEMENT(*teams, *team_count, key->id);
         if (is_judged(thread, ids, r)) {
-            team->thread_time += region->time;
+            team->thread_time += value_whole(region_time(region));
             team->thread_calls += region->calls;
         }
     }
@@ -64,7 +70,7 @@ static void add_thread(struct unevenness *all, struct team **teams, uint32_t *te
         if (!team->thread_calls)
             continue;
         spread_add(&team->spread, thread->threads > 1 ? NAN : team->thread_time,
-                   (int32_t)thread->id.index, process->time);
+                   (int32_t)thread->id.index, wall_of(process));
         total_add(&team->calls, (double)team->thread_calls);
         total_add(&team->starts, thread->start);
         total_add(&team->ends, thread->start + thread->time);
@@ -78,8 +84,8 @@ static void add_team(struct uneven_region *region, const struct team *team,
 {
     const struct total *time = &team->spread.time;
     if (process->header.rank >= 0)
-        spread_add(&region->ranks, time->unknown || isnan(process->time) ? NAN : time->max,
-                   process->header.rank, process->time);
+        spread_add(&region->ranks, time->unknown || isnan(wall_of(process)) ? NAN : time->max,
+                   process->header.rank, wall_of(process));
     const bool comparable = team->calls.min == team->calls.max && team->starts.max < team->ends.min;
     const double loss = comparable ? spread_loss(&team->spread) : 0;
     region->uneven_teams += loss > 0;
@@ -101,7 +107,8 @@ void unevenness_add(struct unevenness *all, const struct process *process)
             add_team(&all->regions[i], &teams[i], process);
     const struct mpi_split split = mpi_split_of(process);
     if (split.threads && split.rank >= 0)
-        spread_add(&all->computing, split.computing, split.rank, process->time);
+        spread_add(&all->computing, process_complete(process) ? value_whole(split.computing) : NAN,
+                   split.rank, wall_of(process));
     all->processes++;
 }
 

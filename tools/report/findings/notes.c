@@ -54,7 +54,7 @@ static void add_thread(struct notes *notes, const struct process *process,
     if (thread->problem)
         keyset_add(&notes->thread_problems, 0, thread->problem);
     notes->problem_threads += thread->problem ? thread->threads : 0;
-    notes->unread_threads += process_complete(process) && isnan(thread->time) && !thread->found;
+    notes->unread_threads += process_complete(process) && thread->unread;
     notes->adopted_threads += thread->adopted;
     notes->found_threads += thread->found;
     notes->folded_threads += thread->folded ? thread->threads : 0;
@@ -75,6 +75,8 @@ void notes_add(struct notes *notes, const struct process *process)
     notes->dropped_calls += header->dropped_calls;
     notes->dropped_threads += header->dropped_threads;
     notes->unsaved_bytes += header->unsaved_bytes;
+    if (header->unsaved_bytes)
+        keyset_add(&notes->unsaved_causes, 0, process_loss(process));
     for (uint32_t e = 0; e < process->event_count; e++)
         add_event(notes, &process->events[e], chose_events(process));
     for (uint32_t w = 0; w < process->warnings.count; w++)
@@ -87,6 +89,7 @@ void notes_add(struct notes *notes, const struct process *process)
     for (uint32_t t = 0; t < process->thread_count; t++)
         add_thread(notes, process, &process->threads[t]);
     if (!process_complete(process)) {
+        notes->has_unseen_end |= process->state == PROCESS_KILLED && isnan(process->time);
         SCOPED_STRING name =
             new_string("%.40s (%s %d)", process_program(process), header->rank < 0 ? "pid" : "rank",
                        header->rank < 0 ? header->pid : header->rank);

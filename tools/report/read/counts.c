@@ -4,6 +4,7 @@
 
 #include "base/records/multiplexing.h"
 #include "tools/lib/memory.h"
+#include "tools/lib/record_reader.h"
 
 static bool lacks(const struct record_columns *missing, int32_t column)
 {
@@ -27,6 +28,11 @@ static void read_count(struct value *count, const struct process_event *event,
         *count = value_covering(coverage > 0 ? count->number / coverage : NAN, coverage);
 }
 
+static const uint64_t *values_of(const struct process *process, const struct record_region *region)
+{
+    return (const void *)((const char *)region + region_values_offset(&process->header));
+}
+
 static double region_cpu_time(const struct process *process, const struct process_event *event,
                               const struct record_region *region,
                               const struct record_columns *missing)
@@ -34,7 +40,7 @@ static double region_cpu_time(const struct process *process, const struct proces
     const int32_t away = process->header.away_column;
     if (!event->available || lacks(missing, event->column) || lacks(missing, away))
         return NAN;
-    const double ticks = (double)region->ticks - (double)(int64_t)region->values[away];
+    const double ticks = (double)region->ticks - (double)(int64_t)values_of(process, region)[away];
     return ticks > 0 ? ticks * 1e9 / process->header.ticks_per_second : 0;
 }
 
@@ -56,6 +62,18 @@ struct value *counts_of_thread(const struct process *process, const struct recor
     return counts;
 }
 
+void counts_take(struct value *counts, const struct process *process, const uint64_t *values,
+                 const struct record_columns *missing, const struct record_columns *partial,
+                 const char *why)
+{
+    for (uint32_t e = 0; e < process->event_count; e++) {
+        const struct process_event *event = &process->events[e];
+        read_count(&counts[e], event, values, missing);
+        if (!isnan(counts[e].number) && (!partial || lacks(partial, event->column)))
+            value_limit(&counts[e], value_at_least(0, why));
+    }
+}
+
 struct value *counts_of_region(const struct process *process, const struct record_thread *thread,
                                const struct record_region *region)
 {
@@ -65,7 +83,7 @@ struct value *counts_of_region(const struct process *process, const struct recor
         if (event->cpu_time)
             counts[e].number = region_cpu_time(process, event, region, &thread->missing_in_regions);
         else
-            read_count(&counts[e], event, region->values, &thread->missing_in_regions);
+            read_count(&counts[e], event, values_of(process, region), &thread->missing_in_regions);
     }
     return counts;
 }

@@ -7,6 +7,11 @@ struct value *counts_of_thread(const struct process *process, const struct recor
 struct value *counts_of_region(const struct process *process, const struct record_thread *thread,
                                const struct record_region *region);
 
+/* Fills in an unread thread's counts. The `partial` columns, or with null all, are lower bounds. */
+void counts_take(struct value *counts, const struct process *process, const uint64_t *values,
+                 const struct record_columns *missing, const struct record_columns *partial,
+                 const char *why);
+
 /* Each sum is unknown if either part is, and as uncertain as its more uncertain part. */
 void counts_add(struct value *sums, const struct value *parts, uint32_t events);
 

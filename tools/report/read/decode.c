@@ -2,52 +2,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "backends/sockets/reader.h"
-#include "base/records/multiplexing.h"
 #include "tools/lib/memory.h"
-#include "tools/lib/record_reader.h"
 #include "tools/report/read/counts.h"
+#include "tools/report/read/decoder.h"
 #include "tools/report/read/locations.h"
 #include "tools/report/read/thread_times.h"
-
-/* What a block became. References are resolved through these alone, so one that points into the
- * middle of a block, or at a region that comes later, finds nothing. */
-struct decoded {
-    uint32_t type;
-    uint32_t index; /* among the texts or the threads, or its thread's regions */
-};
-
-struct decoder {
-    const struct snapshot *snapshot;
-    struct process *process;
-    struct decoded *blocks;       /* by offset / RECORD_ALIGN */
-    struct keyset folded_threads; /* by origin; in both, the value is the index */
-    struct keyset folded_regions; /* by thread, parent and name */
-    const char **creators;        /* by thread index */
-    uint32_t creator_count;
-    const char *marker_cost;
-    const char **texts;
-    uint32_t text_count;
-};
-
-static const struct decoded *follow(const struct decoder *decoder, record_ref ref, uint32_t type)
-{
-    if (ref % RECORD_ALIGN != 0 || ref >= decoder->snapshot->size)
-        return NULL;
-    const struct decoded *block = &decoder->blocks[ref / RECORD_ALIGN];
-    return block->type == type ? block : NULL;
-}
-
-static bool follow_text(const struct decoder *decoder, record_ref ref, const char **text)
-{
-    const struct decoded *block = follow(decoder, ref, RECORD_TEXT);
-    *text = block && block->index < decoder->text_count ? decoder->texts[block->index] : NULL;
-    /* A running writer may have added the text after the header was copied, and one whose file
-     * could not grow has it in memory only. */
-    const struct record_header *header = (const void *)decoder->snapshot->bytes;
-    return block || ref == 0 ||
-           ((decoder->snapshot->live || header->unsaved_bytes) && ref >= decoder->snapshot->size);
-}
 
 static void list_add(struct text_list *list, const char *text)
 {
@@ -174,7 +133,8 @@ static void fold_thread(struct thread *sum, struct thread part, uint32_t events)
         part = earlier;
     }
     sum->threads += part.threads;
-    sum->time += part.time;
+    sum->unread |= part.unread;
+    value_add(&sum->known_time, part.known_time);
     thread_times_add(sum, &part);
     if (!sum->problem)
         sum->problem = part.problem;
@@ -208,8 +168,13 @@ static bool decode_thread(struct decoder *decoder, const void *data, uint32_t *i
     thread.time = (block->flags & RECORD_THREAD_READ) && !thread.found
                       ? ticks_to_seconds(process, block->ticks)
                       : NAN;
+    thread.known_time = value_of(thread.time);
     thread.counts = counts_of_thread(process, block);
     thread_times_decode(&thread, process, block);
+    if (!(block->flags & RECORD_THREAD_READ))
+        thread_take_so_far(&decoder->reach,
+                           (record_ref)((const char *)block - decoder->snapshot->bytes), block,
+                           &thread);
     decode_cpus(&thread, block->values + process->header.columns, process->header.cpu_words);
 
     *index = process->thread_count;
@@ -237,17 +202,9 @@ static void fold_region(struct region *sum, const struct region *part, uint32_t 
     sum->calls += part->calls;
     sum->time += part->time;
     sum->self_time += part->self_time;
+    sum->open_time += part->open_time;
+    sum->cut = sum->cut ? sum->cut : part->cut;
     counts_add(sum->counts, part->counts, events);
-}
-
-/* Leaves the name null if `ref` is 0. */
-static bool follow_name(const struct decoder *decoder, record_ref ref, struct region *region)
-{
-    if (!follow_text(decoder, ref, &region->name) || !region->name)
-        return !ref;
-    const struct record_text *name = (const void *)(decoder->snapshot->bytes + ref);
-    return region_name_decode(decoder->process, region, name->key,
-                              (struct fields){region->name, region->name + name->length});
 }
 
 static bool decode_region(struct decoder *decoder, const void *data, uint32_t *index)
@@ -277,6 +234,7 @@ static bool decode_region(struct decoder *decoder, const void *data, uint32_t *i
         region.depth = thread->regions[parent->index].depth + 1;
     }
     region.counts = counts_of_region(process, (const void *)(bytes + block->thread), block);
+    region_take_so_far(&decoder->reach, (const void *)(bytes + block->thread), block, &region);
 
     *index = thread->region_count;
     if (thread->folded) {
@@ -291,80 +249,6 @@ static bool decode_region(struct decoder *decoder, const void *data, uint32_t *i
         key->value = *index;
     }
     *APPEND(thread->regions, thread->region_count) = region;
-    return true;
-}
-
-static bool decode_socket_count(const struct decoder *decoder,
-                                const struct record_socket_count *from, struct value *count)
-{
-    if ((from->flags & RECORD_SOCKET_UNKNOWN) || !isfinite(from->value)) {
-        *count = VALUE_UNKNOWN;
-        return follow_text(decoder, from->reason, &count->excuse.reason) &&
-               follow_text(decoder, from->remedy, &count->excuse.remedy);
-    }
-    *count = value_covering(
-        from->value, multiplexed_coverage((double)from->running_ns, (double)from->enabled_ns));
-    count->may_have_wrapped = from->flags & RECORD_SOCKET_GAP;
-    return true;
-}
-
-static bool decode_sockets(struct decoder *decoder, const void *data, uint32_t *index)
-{
-    const struct record_sockets *block = data;
-    struct process *process = decoder->process;
-    const uint64_t cells = (uint64_t)block->sockets * block->events;
-    struct region region = {0};
-    if (!cells || block->sockets > MOST_SOCKETS || block->events != process->socket_event_count ||
-        cells > (block->block.size - sizeof *block) / sizeof *block->counts ||
-        !follow_name(decoder, block->region, &region))
-        return false;
-    *index = process->socket_span_count;
-    struct socket_spans *spans = APPEND(process->socket_spans, process->socket_span_count);
-    *spans = (struct socket_spans){.region = region.name,
-                                   .kind = region.kind,
-                                   .sockets = block->sockets,
-                                   .spans = block->spans,
-                                   .first_ns = block->first_ns,
-                                   .last_ns = block->last_ns,
-                                   .time = (double)block->ns / 1e9,
-                                   .counts = new_array(cells, sizeof *spans->counts)};
-    for (uint64_t cell = 0; cell < cells; cell++) {
-        process->socket_events[cell % block->events].level |=
-            (block->counts[cell].flags & RECORD_SOCKET_LEVEL) != 0;
-        if (!decode_socket_count(decoder, &block->counts[cell], &spans->counts[cell]))
-            return false;
-    }
-    return true;
-}
-
-/* Null if `owner` is neither 0, a thread nor a region. */
-static struct tallies *tallies_of_owner(const struct decoder *decoder, record_ref owner)
-{
-    struct process *process = decoder->process;
-    const struct decoded *region = follow(decoder, owner, RECORD_REGION);
-    const struct record_region *block =
-        region ? (const void *)(decoder->snapshot->bytes + owner) : NULL;
-    const struct decoded *thread = follow(decoder, block ? block->thread : owner, RECORD_THREAD);
-    if (!thread)
-        return owner ? NULL : &process->tallies;
-    return region ? &process->threads[thread->index].regions[region->index].tallies
-                  : &process->threads[thread->index].tallies;
-}
-
-static bool decode_tally(struct decoder *decoder, const void *data, uint32_t *index)
-{
-    const struct record_tally *block = data;
-    struct tallies *tallies = tallies_of_owner(decoder, block->owner);
-    struct value value =
-        block->flags & RECORD_TALLY_UNKNOWN ? VALUE_UNKNOWN : value_of((double)block->value);
-    value.partial = !isnan(value.number) && (block->flags & RECORD_TALLY_PARTIAL);
-    const char *name, *key;
-    if (!tallies || !follow_text(decoder, block->name, &name) || !name ||
-        !follow_text(decoder, block->key, &key) ||
-        (isnan(value_whole(value)) && !follow_text(decoder, block->reason, &value.excuse.reason)))
-        return false;
-    tallies_put(tallies, name, key, block->flags & RECORD_TALLY_PEAK, value);
-    *index = 0;
     return true;
 }
 
@@ -417,13 +301,11 @@ static struct process *decode_process(const struct snapshot *snapshot, struct pr
     process->scratch = give_to(process, new_owner());
     process->header = *header;
     process->state = state_of(snapshot);
-    process->time = process_complete(process) && header->end_ticks > header->start_ticks
-                        ? ticks_to_seconds(process, header->end_ticks - header->start_ticks)
-                        : NAN;
 
     struct decoder decoder = {
         .snapshot = snapshot,
         .process = process,
+        .reach = reach_of(process, snapshot),
         .blocks = scratch_array(process, snapshot->size / RECORD_ALIGN + 1, sizeof *decoder.blocks),
     };
     if (!decode_blocks(&decoder, problem)) {
@@ -432,6 +314,7 @@ static struct process *decode_process(const struct snapshot *snapshot, struct pr
     }
     OWNED_BY(process->scratch)
         marker_cost_take_off(process, decoder.marker_cost);
+    reach_finish(&decoder.reach);
     if (process->thread_count)
         qsort(process->threads, process->thread_count, sizeof *process->threads, threads_by_index);
     return process;

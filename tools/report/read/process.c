@@ -1,5 +1,6 @@
 #include "tools/report/read/process.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -88,6 +89,55 @@ int64_t process_find_thread(const struct process *process, uint32_t index)
 bool process_lacks_threads(const struct process *process)
 {
     return process->header.dropped_threads || process->header.unsaved_bytes;
+}
+
+static const char *why_unsaved(int error)
+{
+    switch (error) {
+    case EFBIG:
+        return "a record reached the limit on file size; raise `ulimit -f`";
+    case ENOSPC:
+    case EDQUOT:
+        return "the disk or quota was full; make room in the result directory and the spool";
+    case EACCES:
+    case EPERM:
+        return "a process lost the right to write its record, as after setuid";
+    case ENOENT:
+    case ESTALE:
+        return "a record was removed or moved, or out of reach after chroot";
+    case EMFILE:
+    case ENFILE:
+        return "a process had no descriptor left for its record";
+    case ECANCELED:
+        return "a seccomp filter kept a process from extending its record";
+    default:
+        return error > 0 && error <= EHWPOISON ? strerror(error) : "a record could not grow";
+    }
+}
+
+const char *process_loss(const struct process *process)
+{
+    const struct record_header *header = &process->header;
+    return header->unsaved_bytes     ? why_unsaved(header->unsaved_error)
+           : header->dropped_threads ? "some threads ran unmeasured"
+           : header->dropped_calls   ? "some calls were dropped"
+                                     : NULL;
+}
+
+struct value region_time(const struct region *region)
+{
+    return value_at_least(region->time + region->open_time, region->cut);
+}
+
+struct value region_self_time(const struct region *region)
+{
+    return value_at_least(region->self_time + region->open_self_time,
+                          region->self_is_cut ? "unfinished calls overlap" : region->cut);
+}
+
+const struct value *region_counts(const struct region *region)
+{
+    return region->counts_so_far ? region->counts_so_far : region->counts;
 }
 
 double ticks_to_seconds(const struct process *process, uint64_t ticks)
@@ -194,12 +244,23 @@ char *thread_label(struct thread_id id, bool with_process)
                       id.rank < 0 ? id.pid : id.rank, id.index);
 }
 
-double thread_cpu_time(const struct process *process, const struct thread *thread)
+struct value thread_known_cpu_time(const struct process *process, const struct thread *thread)
 {
     for (uint32_t e = 0; e < process->event_count; e++)
-        if (process->events[e].cpu_time && !isnan(thread->counts[e].number))
-            return thread->counts[e].number / 1e9;
-    return thread->user_time.number + thread->kernel_time.number;
+        if (process->events[e].cpu_time && !isnan(thread->counts[e].number)) {
+            struct value time = thread->counts[e];
+            time.number /= 1e9;
+            return time;
+        }
+    struct value sum = thread->user_time;
+    value_add(&sum, thread->kernel_time);
+    sum.estimated = false;
+    return sum;
+}
+
+double thread_cpu_time(const struct process *process, const struct thread *thread)
+{
+    return value_whole(thread_known_cpu_time(process, thread));
 }
 
 double thread_off_cpu_time(const struct process *process, const struct thread *thread)

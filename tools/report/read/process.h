@@ -35,11 +35,15 @@ struct region {
     uint32_t parent; /* an earlier region of the thread, or NO_PARENT */
     uint32_t depth;  /* 0 without a parent */
     bool open;
+    bool self_is_cut; /* open calls overlap, so `open_self_time` is unknown, and 0 */
     uint64_t calls;
-    uint64_t inner_calls; /* see flatten_regions() */
-    double time, self_time, min, max;
-    struct value *counts;     /* one for each event of the process */
-    struct value *raw_counts; /* with the markers' own; null if that makes no difference */
+    uint64_t inner_calls;             /* see flatten_regions() */
+    double time, self_time, min, max; /* these and `counts` are of finished calls */
+    double open_time, open_self_time; /* what unfinished calls add */
+    const char *cut;                  /* why they took longer than that; null if they did not */
+    struct value *counts;             /* one for each event of the process */
+    struct value *counts_so_far;      /* lower bounds; null unless it is open */
+    struct value *raw_counts;         /* with the markers' own; null if that makes no difference */
     struct tallies tallies;
 };
 
@@ -54,6 +58,7 @@ struct thread {
     int32_t tid, slot;
     uint32_t threads; /* how many threads this stands for: more than 1 only if folded */
     bool folded, adopted, found;
+    bool unread; /* the runtime never read its totals */
     uint8_t kind, placement, reason;
     char name[17];
     const char *origin, *problem;
@@ -66,7 +71,8 @@ struct thread {
     struct value waited; /* for a CPU, while it could have run */
     struct value blocked_time;
     double start; /* after its process's */
-    double time;
+    double time;  /* NAN unless `known_time` is whole */
+    struct value known_time;
     struct value *counts;
     struct tallies tallies;
     struct region *regions;
@@ -98,7 +104,8 @@ struct process {
     struct record_header header;
     enum process_state state;
     const char *path; /* of its record; lasts as long as the catalog */
-    double time;
+    double time;      /* NAN unless `known_time` is whole */
+    struct value known_time;
     double pair_cost; /* of a begin and an end; 0 if it was not measured */
     const char *host, *cpu_list;
     const char *sockets, *numa_domains; /* in decimal, or null */
@@ -158,6 +165,14 @@ int threads_by_index(const void *left, const void *right);
 /* Some of its threads are in no sum. */
 bool process_lacks_threads(const struct process *process);
 
+/* Why sums over its calls may lack some, or null. */
+const char *process_loss(const struct process *process);
+
+/* With its unfinished calls so far. */
+struct value region_time(const struct region *region);
+struct value region_self_time(const struct region *region);
+const struct value *region_counts(const struct region *region);
+
 double ticks_to_seconds(const struct process *process, uint64_t ticks);
 
 /* Whether it lies within a region of the same kind and name. */
@@ -177,7 +192,9 @@ char *thread_placement_text(const struct thread *thread);
 /* A new string: "thread 3", or with its process "rank 1 thread 3" or "pid 4711 thread 3". */
 char *thread_label(struct thread_id id, bool with_process);
 
-/* In seconds. The second is known also where waiting and blocking cannot be told apart. */
+/* In seconds; all but the first are NAN for a lower bound. The last is known also where waiting and
+ * blocking cannot be told apart. */
+struct value thread_known_cpu_time(const struct process *process, const struct thread *thread);
 double thread_cpu_time(const struct process *process, const struct thread *thread);
 double thread_off_cpu_time(const struct process *process, const struct thread *thread);
 

@@ -212,7 +212,8 @@ static struct value count_up_to(const struct reader *reader, struct track *track
                                 const struct timeline_sample *sample)
 {
     const struct process_event *event = &reader->process->events[e];
-    const struct value total = track->thread->counts[e];
+    const struct value total =
+        track->thread->counts[e].partial ? VALUE_UNKNOWN : track->thread->counts[e];
     struct event_state *state = &track->events[e];
     const double now = (double)sample->ns, earlier = state->sum;
     double sum = sample->counts[event->position].value * state->factor + state->head;
@@ -239,7 +240,7 @@ static void hand_out(const struct reader *reader, struct track *track, double en
     for (uint32_t r = 0; r < thread->region_count; r++) {
         const struct region_state *now = &track->read[r];
         struct region_state *before = &track->reported[r];
-        if (now->calls > before->calls) {
+        if (now->calls > before->calls || (now->open && now->time > before->time)) {
             reader->progress[count++] =
                 (struct timeline_progress){&thread->regions[r], now->calls - before->calls,
                                            fmax(now->time - before->time, 0), now->open};
@@ -292,10 +293,14 @@ static void close_track(const struct reader *reader, struct track *track)
         reader->counts[e] = state->tail_is_guessed ? value_covering(thread->counts[e].number, 0)
                                                    : thread->counts[e];
         reader->counts[e].number -= state->sum;
+        if (thread->counts[e].partial)
+            reader->counts[e] = VALUE_UNKNOWN;
     }
     for (uint32_t r = 0; r < thread->region_count; r++) {
         const struct region *region = &thread->regions[r];
-        track->read[r] = (struct region_state){region->calls, region->time, region->open};
+        /* Like a call that ends here, an unfinished one has all its time in this interval. */
+        track->read[r] = (struct region_state){
+            region->calls, region->time + (region->cut ? 0 : region->open_time), region->open};
     }
     hand_out(reader, track, track->end, -1, NAN);
 }
@@ -321,7 +326,7 @@ static void survey_file(struct reader *reader, struct keyset *problems)
                        "that spans their process");
         for (uint32_t e = 0; e < process->event_count; e++)
             if (is_late(reader, e))
-                align_late_event(track, &track->events[e], track->thread->counts[e].number);
+                align_late_event(track, &track->events[e], value_whole(track->thread->counts[e]));
     }
     if (reader->file.stream)
         fseek(reader->file.stream, sizeof reader->file.header, SEEK_SET);

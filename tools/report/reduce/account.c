@@ -9,11 +9,7 @@ static const double SLACK_SECONDS = 0.005, SLACK_SHARE = 0.01;
 
 static double latest_moment(const struct process *process)
 {
-    double seconds = fmax(process->time, 0);
-    for (uint32_t t = 0; isnan(process->time) && t < process->thread_count; t++)
-        if (!process->threads[t].folded)
-            seconds = fmax(seconds, process->threads[t].start + fmax(process->threads[t].time, 0));
-    return seconds;
+    return fmax(process->known_time.number, 0);
 }
 
 static void span_add(struct time_span *span, const struct process *process)
@@ -129,7 +125,7 @@ static void add_rows(struct account *account, struct host_account *host,
         const bool was_read = process_complete(process) && !isnan(process->threads[t].time);
         account->unknown_rows += isnan(seconds) && was_read;
         account->lost_rows += isnan(seconds) && !was_read;
-        host->rows += fmax(seconds, 0);
+        host->rows += fmax(thread_known_cpu_time(process, &process->threads[t]).number, 0);
     }
     account->lost_rows += process_lacks_threads(process);
 }

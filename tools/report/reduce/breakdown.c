@@ -12,7 +12,8 @@ enum { LISTED = 16, EXTREMES = 3 };
 static int least_time_first(const void *left, const void *right)
 {
     const struct share *a = left, *b = right;
-    const double x = fmin(total_max(&a->time), INFINITY), y = fmin(total_max(&b->time), INFINITY);
+    const double x = fmin(total_known_max(&a->time).number, INFINITY),
+                 y = fmin(total_known_max(&b->time).number, INFINITY);
     return x != y ? ORDER(x, y) : ORDER(b->unit, a->unit);
 }
 
@@ -39,9 +40,10 @@ static void settle(struct shares *shares)
         const struct share *share = &shares->items[shares->settled];
         if (!share->threads)
             continue;
-        if (!shares->time.known || total_max(&share->time) > shares->time.max)
+        const struct value time = total_known_max(&share->time);
+        if (!shares->time.known || time.number > shares->time.max)
             shares->slowest_unit = share->unit;
-        total_add(&shares->time, total_max(&share->time));
+        total_add_value(&shares->time, time);
     }
 }
 
@@ -74,15 +76,22 @@ static uint32_t unit_of(struct breakdown *breakdown, const struct process *proce
     return keyset_add(&breakdown->units, 0, name)->id;
 }
 
-static void add_part(struct share *share, const struct thread *thread, const struct region *part,
-                     const uint32_t events[], uint32_t event_count)
+static void add_part(struct share *share, const struct process *process,
+                     const struct thread *thread, const struct region *region,
+                     const uint32_t events[], const char *loss)
 {
     const bool summed = thread->threads > 1;
+    struct value time = region ? region_time(region) : thread->known_time;
+    value_limit(&time, value_at_least(0, loss));
     share->threads += thread->threads;
-    share->calls += part->calls;
-    total_add(&share->time, summed ? NAN : part->time);
-    total_add(&share->self_time, summed ? NAN : part->self_time);
-    totals_add(&share->counts, events, part->counts, event_count);
+    share->calls += region ? region->calls : 0;
+    share->loss = loss ? loss : share->loss;
+    total_add_value(&share->time, summed ? VALUE_UNKNOWN : time);
+    total_add_value(&share->self_time,
+                    summed || !region ? VALUE_UNKNOWN : region_self_time(region));
+    totals_add(&share->counts, events, region ? region_counts(region) : thread->counts,
+               process->event_count);
+    share->counts.parts += loss != NULL;
 }
 
 void breakdown_add(struct breakdown *breakdown, struct call_tree *tree,
@@ -94,19 +103,21 @@ void breakdown_add(struct breakdown *breakdown, struct call_tree *tree,
     if (breakdown->by == BY_RANK && process->header.rank >= 0 && !breakdown->has_ranks)
         *breakdown =
             (struct breakdown){.by = BY_RANK, .keep_all = breakdown->keep_all, .has_ranks = true};
+    const char *const loss = process_loss(process);
+    const char *const lacking =
+        breakdown->by != BY_THREAD && process_lacks_threads(process) ? loss : NULL;
     for (uint32_t t = 0; t < process->thread_count; t++) {
         const struct thread *thread = &process->threads[t];
         const uint32_t unit = unit_of(breakdown, process, thread);
-        const struct region life = {.time = thread->time, .counts = thread->counts};
-        add_part(share_of(breakdown, &breakdown->whole, unit), thread, &life, events,
-                 process->event_count);
+        add_part(share_of(breakdown, &breakdown->whole, unit), process, thread, NULL, events,
+                 lacking);
         SCOPED uint32_t *paths = call_tree_paths(tree, thread);
         while (breakdown->region_count < tree->count)
             (void)APPEND(breakdown->regions, breakdown->region_count);
         for (uint32_t r = 0; r < thread->region_count; r++)
-            if (thread->regions[r].calls)
-                add_part(share_of(breakdown, &breakdown->regions[paths[r]], unit), thread,
-                         &thread->regions[r], events, process->event_count);
+            if (thread->regions[r].calls || thread->regions[r].open)
+                add_part(share_of(breakdown, &breakdown->regions[paths[r]], unit), process, thread,
+                         &thread->regions[r], events, loss);
     }
 }
 

@@ -8,6 +8,7 @@
 struct share {
     uint32_t unit; /* id in `units` */
     uint64_t threads, calls;
+    const char *loss;             /* why calls may be missing, or null */
     struct total time, self_time; /* a part for each thread */
     struct totals counts;
 };

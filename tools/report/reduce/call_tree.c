@@ -41,6 +41,16 @@ uint32_t *call_tree_paths(struct call_tree *tree, const struct thread *thread)
     return path_of;
 }
 
+/* Until now, one sum has served for both. */
+static void open_path(struct call_path *path)
+{
+    struct totals *finished = &path->finished_counts;
+    path->open = true;
+    finished->parts = path->counts.parts;
+    for (uint32_t e = 0; e < path->counts.count; e++)
+        *APPEND(finished->by_event, finished->count) = path->counts.by_event[e];
+}
+
 void call_tree_add(struct call_tree *tree, const struct thread *thread, const uint32_t events[],
                    uint32_t event_count)
 {
@@ -48,20 +58,43 @@ void call_tree_add(struct call_tree *tree, const struct thread *thread, const ui
     for (uint32_t r = 0; r < thread->region_count; r++) {
         const struct region *region = &thread->regions[r];
         struct call_path *path = &tree->paths[path_of[r]];
-        path->open |= region->open;
+        if (!region->calls && !region->open)
+            continue;
+        if (region->open && !path->open)
+            open_path(path);
+        const struct value time = region_time(region);
+        if (!path->time.known || time.number > path->time.max)
+            path->slowest = thread->id;
+        path->folded |= thread->threads > 1;
+        total_add_value(&path->time, time);
+        total_add_value(&path->self_time, region_self_time(region));
+        totals_add(&path->counts, events, region_counts(region), event_count);
+        tallies_merge(&path->tallies, &region->tallies, NULL);
         if (!region->calls)
             continue;
         path->calls += region->calls;
         path->inner_calls += region->inner_calls;
-        if (!path->time.known || region->time > path->time.max)
-            path->slowest = thread->id;
-        path->folded |= thread->threads > 1;
         path->min = fmin(path->min, region->min);
         path->max = fmax(path->max, region->max);
-        total_add(&path->time, region->time);
-        total_add(&path->self_time, region->self_time);
-        totals_add(&path->counts, events, region->counts, event_count);
-        tallies_merge(&path->tallies, &region->tallies, NULL);
+        total_add(&path->finished_time, region->time);
+        if (path->open)
+            totals_add(&path->finished_counts, events, region->counts, event_count);
+    }
+}
+
+void call_tree_note_loss(struct call_tree *tree, const char *reason, bool of_threads)
+{
+    for (struct call_path *path = tree->paths; path && path < tree->paths + tree->count; path++) {
+        path->loss = reason;
+        value_limit(&path->time.sum, value_at_least(0, reason));
+        path->time.unknown += of_threads;
+        path->self_time.unknown += of_threads;
+        path->finished_time.unknown += of_threads;
+        /* Ratios among the calls that were measured still hold. */
+        if (!path->open)
+            path->finished_counts = path->counts;
+        path->finished_counts.parts += of_threads;
+        path->counts.parts++;
     }
 }
 
@@ -136,22 +169,51 @@ uint32_t *call_tree_arrange(const struct call_tree *tree, const bool wanted[],
 
 struct total call_path_spread(const struct call_path *path, struct total times)
 {
-    times.unknown += path->folded;
-    return times;
+    return path->folded ? (struct total){.unknown = 1} : times;
 }
 
 double call_path_longest(const struct call_path *path)
 {
-    return path->folded ? NAN : total_max(&path->time);
+    return path->folded ? NAN : total_max(&path->finished_time);
 }
 
-/* An outer call that never finished is in no number, so it hides nothing. */
-static bool is_inner(const struct thread *thread, const uint32_t merged_into[], uint32_t index)
+const struct totals *call_path_finished_counts(const struct call_path *path)
+{
+    return path->open || path->loss ? &path->finished_counts : &path->counts;
+}
+
+/* An outer call that never finished hides nothing among finished calls. */
+static bool is_inner(const struct thread *thread, const uint32_t merged_into[], uint32_t index,
+                     bool so_far)
 {
     for (uint32_t r = thread->regions[index].parent; r != NO_PARENT; r = thread->regions[r].parent)
-        if (merged_into[r] == merged_into[index] && thread->regions[r].calls)
+        if (merged_into[r] == merged_into[index] &&
+            (thread->regions[r].calls || (so_far && thread->regions[r].open)))
             return true;
     return false;
+}
+
+/* For the sums that are open. */
+static void flatten_so_far(const struct thread *thread, const uint32_t merged_into[],
+                           struct region flat[], uint32_t event_count)
+{
+    for (uint32_t r = 0; r < thread->region_count; r++) {
+        const struct region *region = &thread->regions[r];
+        struct region *sum = &flat[merged_into[r]];
+        if (!sum->open)
+            continue;
+        if (!sum->counts_so_far) {
+            sum->counts_so_far = new_array(event_count, sizeof *sum->counts);
+            sum->open_time = -sum->time;
+        }
+        sum->self_is_cut |= region->self_is_cut;
+        sum->open_self_time += region->open_self_time;
+        sum->cut = sum->cut ? sum->cut : region->cut;
+        if (is_inner(thread, merged_into, r, true))
+            continue;
+        sum->open_time += region_time(region).number;
+        counts_add(sum->counts_so_far, region_counts(region), event_count);
+    }
 }
 
 void flatten_regions(struct thread *thread, uint32_t event_count)
@@ -174,7 +236,7 @@ void flatten_regions(struct thread *thread, uint32_t event_count)
         sum->open |= region->open;
         sum->calls += region->calls;
         sum->self_time += region->self_time;
-        if (!region->calls || is_inner(thread, merged_into, r)) {
+        if (!region->calls || is_inner(thread, merged_into, r, false)) {
             sum->inner_calls += region->calls;
             continue;
         }
@@ -184,6 +246,7 @@ void flatten_regions(struct thread *thread, uint32_t event_count)
         counts_add(sum->counts, region->counts, event_count);
         tallies_merge(&sum->tallies, &region->tallies, NULL);
     }
+    flatten_so_far(thread, merged_into, flat, event_count);
     thread->regions = flat;
     thread->region_count = names.count;
 }

@@ -12,9 +12,12 @@ struct call_path {
     struct thread_id slowest; /* the thread that holds time.max */
     bool open;
     bool folded;                  /* some part is a sum over threads, so the spread is unknown */
-    struct total time, self_time; /* a part for each thread that finished a call */
+    const char *loss;             /* why calls may be missing, or null */
+    struct total time, self_time; /* a part for each thread, with its unfinished calls so far */
     double min, max;              /* of single calls */
     struct totals counts;
+    struct total finished_time;
+    struct totals finished_counts; /* only if it is open: see call_path_finished_counts() */
     struct tallies tallies;
 };
 
@@ -36,6 +39,9 @@ uint32_t *call_tree_paths(struct call_tree *tree, const struct thread *thread);
 void call_tree_add(struct call_tree *tree, const struct thread *thread, const uint32_t events[],
                    uint32_t event_count);
 
+/* After the last thread, if any path may lack calls for that reason, or whole threads. */
+void call_tree_note_loss(struct call_tree *tree, const char *reason, bool of_threads);
+
 /* A new array of path numbers, depth first, with siblings in order of first entry. It holds at
  * most `most` of the `wanted` paths, which include their ancestors: those with the most time. With
  * `weights`, those replace the time, and siblings come by falling weight. Either array may be null.
@@ -43,9 +49,12 @@ void call_tree_add(struct call_tree *tree, const struct thread *thread, const ui
 uint32_t *call_tree_arrange(const struct call_tree *tree, const bool wanted[],
                             const double weights[], uint32_t most, uint32_t *count);
 
-/* The threads' `times` in a path; with an unknown part if some are hidden in a sum. */
+/* The threads' `times` in a path; unknown if some are hidden in a sum. */
 struct total call_path_spread(const struct call_path *path, struct total times);
+
+/* The inputs of metrics, which must be of the same calls: the finished ones. */
 double call_path_longest(const struct call_path *path);
+const struct totals *call_path_finished_counts(const struct call_path *path);
 
 /* Leaves one region for each kind and name. A call within another of the same name adds only to
  * `calls`, `inner_calls` and `self_time`. */

@@ -81,13 +81,14 @@ static struct value of_threads(const struct measure *measure, const struct overv
         return totals_get(counts, measure->index);
     case MEASURE_METRIC:
         return metric_of_totals(&overview->metrics, &overview->metrics.items[measure->index],
-                                counts, total_max(&times));
+                                path ? call_path_finished_counts(path) : counts,
+                                path ? call_path_longest(path) : total_max(&times));
     case MEASURE_TIME:
         return path ? value_of(total_max(&times)) : overview->account.time;
     case MEASURE_SELF:
         return value_of(path ? total_max(&times) : NAN);
     default:
-        return value_of(path ? (double)path->calls : NAN);
+        return path ? value_at_least((double)path->calls, path->loss) : VALUE_UNKNOWN;
     }
 }
 

@@ -30,7 +30,8 @@ static void add_to_sums(struct process_sums *sums, const struct kept_process *ke
 {
     const struct process *process = kept->process;
     sums->processes++;
-    total_add(&sums->time, process->time);
+    sums->incomplete += !process_complete(process);
+    total_add_value(&sums->time, process->known_time);
     for (uint32_t t = 0; t < process->thread_count; t++) {
         const struct thread *thread = &process->threads[t];
         sums->threads += thread->threads;
@@ -196,6 +197,9 @@ static void add_process(void *context, struct process *process)
     add_to_sums(&overview->all, &kept);
 
     add_placement(overview, process);
+    if (!overview->loss)
+        overview->loss = process_loss(process);
+    overview->lacks_threads |= process_lacks_threads(process);
     balance_add(&overview->balance, process);
     const struct mpi_split split = mpi_split_of(process);
     if (split.threads)
@@ -223,6 +227,8 @@ void overview_read(struct overview *overview, const struct report *report, proce
     time_split_finish(&overview->split, &overview->account);
     socket_results_read(&overview->sockets, report);
     metrics_bind_to_names(&overview->metrics, &overview->event_names);
+    if (overview->loss)
+        call_tree_note_loss(&overview->regions, overview->loss, overview->lacks_threads);
     breakdown_finish(&overview->breakdown);
     balance_sort(&overview->balance);
 }

@@ -20,6 +20,7 @@ struct overview_event {
 /* Sums over processes. */
 struct process_sums {
     uint64_t processes, threads;
+    uint64_t incomplete; /* processes that were killed or still run */
     struct total time, thread_time;
     struct totals counts;
 };
@@ -77,6 +78,8 @@ struct overview {
     struct cpuset pinned_cpus;
     struct kept_process *kept; /* in the catalog's order */
     uint32_t kept_count;
+    const char *loss; /* the first process_loss() */
+    bool lacks_threads;
     struct call_tree regions;
     struct breakdown breakdown; /* only with --by */
     struct balance balance;

@@ -7,36 +7,44 @@
 
 /* One process's part in a construct. */
 struct team {
-    double thread_time; /* this and the next are of the thread at hand */
-    uint64_t thread_calls;
+    struct {
+        bool entered;
+        uint64_t calls;
+        double finished_time;
+        struct value time;
+    } thread; /* the one at hand */
     struct total time, calls;
 };
 
-static void add_thread(struct balance *balance, const struct thread *thread, struct team **teams,
-                       uint32_t *team_count)
+static void add_thread(struct balance *balance, const struct thread *thread, const char *loss,
+                       struct team **teams, uint32_t *team_count)
 {
     for (uint32_t r = 0; r < thread->region_count; r++) {
         const struct region *region = &thread->regions[r];
-        if (region->kind != REGION_OPENMP || !region->calls || region_is_recursive(thread, region))
+        if (region->kind != REGION_OPENMP || !(region->calls || region->open) ||
+            region_is_recursive(thread, region))
             continue;
         const struct key *key = keyset_add(&balance->names, 0, region->name);
         ELEMENT(balance->constructs, balance->count, key->id)->name = key->text;
         struct team *team = ELEMENT(*teams, *team_count, key->id);
-        team->thread_time += region->time;
-        team->thread_calls += region->calls;
+        team->thread.entered = true;
+        team->thread.calls += region->calls;
+        team->thread.finished_time += region->time;
+        value_add(&team->thread.time, region_time(region));
     }
     for (uint32_t c = 0; c < *team_count; c++) {
         struct team *team = &(*teams)[c];
         struct construct_balance *construct = &balance->constructs[c];
-        if (!team->thread_calls)
+        if (!team->thread.entered)
             continue;
         construct->threads++;
-        construct->calls += team->thread_calls;
-        total_add(&construct->time, thread->threads > 1 ? NAN : team->thread_time);
-        total_add(&team->time, team->thread_time);
-        total_add(&team->calls, (double)team->thread_calls);
-        team->thread_time = 0;
-        team->thread_calls = 0;
+        construct->calls += team->thread.calls;
+        construct->loss = loss ? loss : construct->loss;
+        value_limit(&team->thread.time, value_at_least(0, loss));
+        total_add_value(&construct->time, thread->threads > 1 ? VALUE_UNKNOWN : team->thread.time);
+        total_add(&team->time, team->thread.finished_time);
+        total_add(&team->calls, (double)team->thread.calls);
+        memset(&team->thread, 0, sizeof team->thread);
     }
 }
 
@@ -45,7 +53,7 @@ void balance_add(struct balance *balance, const struct process *process)
     SCOPED struct team *teams = NULL;
     uint32_t team_count = 0;
     for (uint32_t t = 0; t < process->thread_count; t++)
-        add_thread(balance, &process->threads[t], &teams, &team_count);
+        add_thread(balance, &process->threads[t], process_loss(process), &teams, &team_count);
     for (uint32_t c = 0; c < team_count; c++) {
         const struct team *team = &teams[c];
         struct construct_balance *construct = &balance->constructs[c];
@@ -73,7 +81,8 @@ void balance_sort(struct balance *balance)
 
 double balance_imbalance(const struct construct_balance *construct)
 {
-    return construct->is_ragged || construct->time.unknown || construct->slowest == 0
+    return construct->is_ragged || construct->loss || construct->time.unknown ||
+                   construct->slowest == 0
                ? NAN
                : construct->spare / construct->slowest;
 }
@@ -95,28 +104,37 @@ static bool is_init_or_finalize(const char *name)
 struct mpi_split mpi_split_of(const struct process *process)
 {
     struct mpi_split split = {
-        .rank = process->header.rank, .pid = process->header.pid, .time = process->time};
-    bool unfinished = false;
+        .rank = process->header.rank, .pid = process->header.pid, .time = process->known_time};
+    const char *const loss = process_loss(process);
+    const char *cut = NULL;
+    bool hides_time = loss;
     for (uint32_t t = 0; t < process->thread_count; t++) {
         const struct thread *thread = &process->threads[t];
-        double mpi = 0, init_and_finalize = 0;
+        struct value mpi = {0}, init_and_finalize = {0};
         bool called = false;
         for (uint32_t r = 0; r < thread->region_count; r++) {
             const struct region *region = &thread->regions[r];
             if (region->kind != REGION_MPI || is_inside_mpi(thread, region))
                 continue;
             called = true;
-            unfinished |= region->open;
-            mpi += region->time;
-            init_and_finalize += is_init_or_finalize(region->name) ? region->time : 0;
+            cut = region->cut ? region->cut : cut;
+            hides_time |= region->cut && region->cut != split.time.excuse.reason;
+            value_add(&mpi, region_time(region));
+            if (is_init_or_finalize(region->name))
+                value_add(&init_and_finalize, region_time(region));
         }
         split.threads += called;
-        if (mpi > split.mpi) {
+        if (called && mpi.number >= split.mpi.number) {
             split.mpi = mpi;
             split.init_and_finalize = init_and_finalize;
         }
     }
-    /* The time of an unfinished call is unknown, and must not pass for computing. */
-    split.computing = unfinished ? NAN : split.time - split.mpi;
+    /* Time that may have been spent in MPI must not pass for computing. A call that reaches as
+     * far as the process does hides none. */
+    split.computing = split.time;
+    split.computing.number = fmax(0, split.time.number - split.mpi.number);
+    if (hides_time || isnan(split.time.number))
+        split.computing = value_unavailable((struct excuse){.reason = loss ? loss : cut});
+    value_limit(&split.mpi, value_at_least(0, loss ? loss : cut));
     return split;
 }

@@ -6,6 +6,7 @@
 struct construct_balance {
     const char *name;
     uint64_t threads, calls;
+    const char *loss;      /* why calls may be missing, or null */
     struct total time;     /* a part for each thread; unknown for summed threads */
     double slowest, spare; /* sums over processes: of the most time, and of that less the mean */
     bool is_ragged;        /* the threads of a process differ in their number of calls */
@@ -31,8 +32,8 @@ double balance_imbalance(const struct construct_balance *construct);
 struct mpi_split {
     int32_t rank, pid;
     uint32_t threads; /* that called MPI; the times are of the one that spent most there */
-    double time, computing, mpi;
-    double init_and_finalize; /* a part of `mpi` */
+    struct value time, computing, mpi; /* with an unfinished call so far */
+    struct value init_and_finalize;    /* a part of `mpi` */
 };
 
 /* `threads` is 0 if the process has no MPI region. */

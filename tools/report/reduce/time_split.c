@@ -22,7 +22,8 @@ static void add_thread(struct time_split *split, const struct process *process,
     const double off_cpu = thread_off_cpu_time(process, thread);
     total_add_value(&split->user, plain(thread->user_time));
     total_add_value(&split->kernel, plain(thread->kernel_time));
-    split->roughly_split += thread->user_time.estimated ? cpu_time : 0;
+    split->roughly_split +=
+        thread->user_time.estimated ? thread->user_time.number + thread->kernel_time.number : 0;
     split->most_in_kernel =
         fmax(split->most_in_kernel, thread->kernel_time.number / thread->threads);
     split->lacks_threads |= isnan(cpu_time);

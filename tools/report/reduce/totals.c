@@ -15,6 +15,6 @@ struct value totals_get(const struct totals *totals, uint32_t event)
     if (event >= totals->count || !totals->by_event[event].known)
         return VALUE_UNKNOWN;
     struct value sum = totals->by_event[event].sum;
-    sum.partial = totals->by_event[event].known < totals->parts;
+    sum.partial |= totals->by_event[event].known < totals->parts;
     return sum;
 }

@@ -50,6 +50,10 @@ static char *number_text(struct csv *csv, const struct cell *cell)
     enum { NUMBER_SIZE = 32 };
     const struct value value = cell->value;
     const double number = value_whole(value);
+    if (value.partial && isfinite(value.number)) {
+        string_append(&csv->coverages, "; ", "%s at least %.15g", cell->name, value.number);
+        string_append(&csv->doubts, "; ", "%s at least %.15g", cell->name, value.number);
+    }
     if (!isfinite(number))
         return NULL;
     if (value.estimated && value.coverage > 0)

@@ -17,11 +17,27 @@ static void forget_doubts(struct sheet *sheet)
     sheet->state = NULL;
 }
 
-static void put_coverage(struct json *json, const char *name, const struct doubts *doubts)
+/* Leaves the doubts that are more than a coverage. */
+static void put_coverage(struct sheet *sheet, const char *name)
 {
-    IN_OBJECT(json, name)
-        for (uint32_t i = 0; i < doubts->count; i++)
-            json_put_number(json, doubts->items[i].name, doubts->items[i].value.coverage);
+    struct doubts *doubts = sheet->state;
+    uint32_t estimates = 0, kept = 0;
+    for (uint32_t i = 0; i < doubts->count; i++)
+        estimates += doubts->items[i].value.estimated;
+    if (estimates)
+        IN_OBJECT(sheet->json, name)
+            for (uint32_t i = 0; i < doubts->count; i++)
+                if (doubts->items[i].value.estimated)
+                    json_put_number(sheet->json, doubts->items[i].name,
+                                    doubts->items[i].value.coverage);
+    for (uint32_t i = 0; i < doubts->count; i++)
+        if (doubts->items[i].value.partial || doubts->items[i].value.excuse.reason) {
+            doubts->items[kept] = doubts->items[i];
+            doubts->items[kept++].value.estimated = false;
+        }
+    doubts->count = kept;
+    if (!kept)
+        forget_doubts(sheet);
 }
 
 static void put_excuse(struct json *json, const struct doubt *doubt)
@@ -38,7 +54,7 @@ static void put_doubts(struct json *json, const struct doubts *doubts)
 {
     IN_OBJECT(json, "unavailable")
         for (uint32_t i = 0; i < doubts->count; i++)
-            if (doubts->items[i].value.excuse.reason)
+            if (doubts->items[i].value.excuse.reason || doubts->items[i].value.partial)
                 put_excuse(json, &doubts->items[i]);
     IN_ARRAY(json, "estimated")
         for (uint32_t i = 0; i < doubts->count; i++)
@@ -56,7 +72,7 @@ static void put_number(struct sheet *sheet, const struct cell *cell)
     const bool is_real = cell->kind == QUANTITY_SECONDS || cell->kind == QUANTITY_SHARE ||
                          cell->kind == QUANTITY_REAL;
     (is_real ? json_put_real : json_put_number)(sheet->json, cell->name, value_whole(*value));
-    if (!value->estimated && !value->may_have_wrapped && !value->excuse.reason)
+    if (!value->estimated && !value->partial && !value->may_have_wrapped && !value->excuse.reason)
         return;
     struct doubts *doubts = sheet->state =
         sheet->state ? sheet->state : new_array(1, sizeof *doubts);
@@ -67,10 +83,11 @@ static void put_number(struct sheet *sheet, const struct cell *cell)
 static void put(struct sheet *sheet, const struct cell *cell)
 {
     struct json *json = sheet->json;
-    if (cell->type == CELL_COVERAGE || cell->type == CELL_DOUBTS) {
-        if (cell->type == CELL_COVERAGE && sheet->state)
-            put_coverage(json, cell->name, sheet->state);
-        if (cell->type == CELL_DOUBTS && (sheet->state || !cell->optional))
+    if (cell->type == CELL_COVERAGE) {
+        if (sheet->state)
+            put_coverage(sheet, cell->name);
+    } else if (cell->type == CELL_DOUBTS) {
+        if (sheet->state || !cell->optional)
             put_doubts(json, sheet->state ? sheet->state : &(struct doubts){0});
         forget_doubts(sheet);
     } else if (!cell->name && json->shapes[json->depth] == AS_OBJECT) {

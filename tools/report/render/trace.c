@@ -149,7 +149,7 @@ static void put_life(struct trace *trace, const struct thread *thread, int64_t t
     for (uint32_t r = 0; r < thread->region_count; r++) {
         const struct region *region = &thread->regions[r];
         set_region_counter(&totals, thread, region, " [calls]", (double)region->calls);
-        set_region_counter(&totals, thread, region, " [s]", region->time);
+        set_region_counter(&totals, thread, region, " [s]", value_whole(region_time(region)));
     }
     put_event(trace, has_ended ? "X" : "B", has_ended ? "thread" : "thread, end unknown");
     json_put_integer(&trace->json, "tid", tid);

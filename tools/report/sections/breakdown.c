@@ -37,10 +37,12 @@ static bool write_shares(struct sheet *sheet, const struct overview *overview, c
                      .heading = UNITS[breakdown->by].one, .least = 20);
             if (breakdown->by != BY_THREAD)
                 put_count(sheet, share->threads, .heading = "Threads");
-            put_value(sheet, region ? value_of((double)share->calls) : VALUE_MEANINGLESS,
+            put_value(sheet,
+                      region ? value_at_least((double)share->calls, share->loss)
+                             : VALUE_MEANINGLESS,
                       QUANTITY_COUNT, .heading = "Calls");
-            put_time(sheet, total_max(&share->time), .heading = "Time");
-            put_value(sheet, region ? value_of(total_max(&share->self_time)) : VALUE_MEANINGLESS,
+            put_seconds(sheet, total_known_max(&share->time), .heading = "Time");
+            put_value(sheet, region ? total_known_max(&share->self_time) : VALUE_MEANINGLESS,
                       QUANTITY_SECONDS, .heading = "Self");
             put_event_totals(sheet, overview, &share->counts, "");
             put_metric_totals(sheet, overview, &share->counts, total_max(&share->time));

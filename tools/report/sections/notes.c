@@ -29,15 +29,10 @@ static void write_incomplete(struct sheet *sheet, const struct notes *notes, uin
     SCOPED_STRING killed = keyset_joined(&notes->killed, most);
     SCOPED_STRING running = keyset_joined(&notes->running, most);
     if (*killed)
-        put_note(sheet, "Incomplete",
-                 "%s: killed or crashed. Finished calls are kept; threads that were alive have no "
-                 "totals.",
-                 killed);
+        put_note(sheet, "Incomplete", "%s: killed or crashed%s. > marks a lower bound.", killed,
+                 notes->has_unseen_end ? ", and no observer saw when" : "");
     if (*running)
-        put_note(
-            sheet, "Incomplete",
-            "%s: still running. Finished calls are shown; a thread gets its totals when it ends.",
-            running);
+        put_note(sheet, "Incomplete", "%s: still running. > marks a lower bound.", running);
 }
 
 static char *hosts_where(const struct account *account, unsigned observer, uint32_t most)
@@ -82,11 +77,10 @@ static void write_losses(struct sheet *sheet, const struct notes *notes, uint32_
     if (notes->dropped_threads)
         put_note(sheet, "Dropped", "%s that ran unmeasured, which no sum includes",
                  quantity_of(notes->dropped_threads, "thread", "threads").text);
+    SCOPED_STRING causes = keyset_joined(&notes->unsaved_causes, most);
     if (notes->unsaved_bytes)
-        put_note(sheet, "Dropped",
-                 "%s of threads and regions, as a record could not grow; make room in the result "
-                 "directory",
-                 quantity_of(notes->unsaved_bytes, "byte", "bytes").text);
+        put_note(sheet, "Dropped", "%s of threads and regions: %s",
+                 quantity_of(notes->unsaved_bytes, "byte", "bytes").text, causes);
     SCOPED_STRING ends = keyset_joined(&notes->ends, most);
     if (notes->unmatched_ends)
         put_note(sheet, "Ignored", "%s without a matching begin%s%s",
@@ -183,7 +177,7 @@ static void write_notes(struct sheet *sheet, const struct results *results)
     const uint32_t most =
         brief ? LONGEST_LIST : report_limit(&results->report, UINT32_MAX, LONGEST_LIST);
     SCOPED_STRING split = keys_of(overview, NULL);
-    bool partial = false;
+    bool partial = overview->loss;
     for (uint32_t e = 0; e < overview->event_count; e++)
         partial |= totals_get(&overview->all.counts, e).partial;
 

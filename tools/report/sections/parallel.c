@@ -22,11 +22,12 @@ static void write_constructs(struct sheet *sheet, const struct results *results)
                          .least = 22);
                 put_count(sheet, construct->time.unknown ? NAN : (double)construct->threads,
                           .name = "threads", .heading = "Threads");
-                put_count(sheet, construct->calls, .name = "calls", .heading = "Calls",
-                          .detail = "sum");
+                put_value(sheet, value_at_least((double)construct->calls, construct->loss),
+                          QUANTITY_COUNT, .name = "calls", .heading = "Calls", .detail = "sum");
                 put_spread(sheet, &construct->time, "Time");
                 put_value(sheet, value_of(balance_imbalance(construct)), QUANTITY_SHARE,
                           .name = "imbalance", .heading = "Imbalance");
+                put_cell(sheet, .type = CELL_DOUBTS, .optional = true);
                 ragged |= construct->is_ragged;
             }
         if (shown)
@@ -46,24 +47,23 @@ const struct section constructs_section = {FORMAT_TABLE | FORMAT_HTML | FORMAT_J
 
 enum { WALL, COMPUTING, MPI, INIT_AND_FINALIZE, SHARE, FIGURES };
 
-static void write_rank(struct sheet *sheet, const char *label, const double figures[FIGURES])
+static void write_rank(struct sheet *sheet, const char *label, const struct value figures[FIGURES])
 {
     IN_ROW(sheet) {
         put_text(sheet, label, .heading = "Rank");
-        put_time(sheet, figures[WALL], .heading = "Wall time");
-        put_time(sheet, figures[COMPUTING], .heading = "Computing");
-        put_time(sheet, figures[MPI], .heading = "MPI");
-        put_time(sheet, figures[INIT_AND_FINALIZE], .heading = "of it Init",
-                 .detail = "and Finalize");
-        put_value(sheet, value_of(figures[SHARE]), QUANTITY_SHARE, .heading = "MPI",
-                  .detail = "share");
+        put_seconds(sheet, figures[WALL], .heading = "Wall time");
+        put_seconds(sheet, figures[COMPUTING], .heading = "Computing");
+        put_seconds(sheet, figures[MPI], .heading = "MPI");
+        put_seconds(sheet, figures[INIT_AND_FINALIZE], .heading = "of it Init",
+                    .detail = "and Finalize");
+        put_value(sheet, figures[SHARE], QUANTITY_SHARE, .heading = "MPI", .detail = "share");
     }
 }
 
 static void write_spread(struct sheet *sheet, const char *label, const struct total totals[FIGURES],
-                         double (*statistic)(const struct total *total))
+                         struct value (*statistic)(const struct total *total))
 {
-    double figures[FIGURES];
+    struct value figures[FIGURES];
     for (int f = 0; f < FIGURES; f++)
         figures[f] = statistic(&totals[f]);
     write_rank(sheet, label, figures);
@@ -72,7 +72,7 @@ static void write_spread(struct sheet *sheet, const char *label, const struct to
 static int least_mpi_first(const void *left, const void *right, void *splits)
 {
     const struct mpi_split *all = splits;
-    return ORDER(all[*(const uint32_t *)left].mpi, all[*(const uint32_t *)right].mpi);
+    return ORDER(all[*(const uint32_t *)left].mpi.number, all[*(const uint32_t *)right].mpi.number);
 }
 
 static void write_ranks(struct sheet *sheet, const struct results *results)
@@ -88,11 +88,11 @@ static void write_ranks(struct sheet *sheet, const struct results *results)
     IN_TABLE(sheet, .name = "ranks", .title = "Ranks", .about = "computing and MPI", .keys = 1) {
         for (uint32_t i = 0; i < count; i++) {
             const struct mpi_split *split = &overview->splits[cut ? order[i] : i];
-            const double figures[FIGURES] = {split->time, split->computing, split->mpi,
-                                             split->init_and_finalize,
-                                             split->mpi / (split->mpi + split->computing)};
+            const struct value figures[FIGURES] = {
+                split->time, split->computing, split->mpi, split->init_and_finalize,
+                value_of(value_whole(split->mpi) / value_whole(split->time))};
             for (int f = 0; f < FIGURES; f++)
-                total_add(&totals[f], figures[f]);
+                total_add_value(&totals[f], figures[f]);
             threaded |= split->threads > 1;
             SCOPED_STRING label =
                 split->rank < 0 ? new_string("pid %d", split->pid) : new_string("%d", split->rank);
@@ -100,9 +100,9 @@ static void write_ranks(struct sheet *sheet, const struct results *results)
                 write_rank(sheet, label, figures);
         }
         if (count > 1) {
-            write_spread(sheet, "min", totals, total_min);
-            write_spread(sheet, "mean", totals, total_mean);
-            write_spread(sheet, "max", totals, total_max);
+            write_spread(sheet, "min", totals, total_known_min);
+            write_spread(sheet, "mean", totals, total_known_mean);
+            write_spread(sheet, "max", totals, total_known_max);
         }
         if (threaded)
             put_note(sheet, NULL,

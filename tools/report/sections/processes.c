@@ -26,15 +26,19 @@ void put_count_columns(struct sheet *sheet, const struct overview *overview)
             put_count(sheet, NAN, .csv = overview->events[e].name);
 }
 
+/* The metrics are of `counts` and `time`. */
 static void put_measured(struct sheet *sheet, const struct process *process,
-                         const struct metric_set *metrics, const struct value counts[], double time)
+                         const struct metric_set *metrics, const struct value shown[],
+                         const struct value counts[], double time)
 {
     IN_GROUP(sheet, .name = "counts")
-        put_counts(sheet, process, counts);
+        put_counts(sheet, process, shown);
     put_cell(sheet, .type = CELL_COVERAGE, .name = "coverage");
     IN_GROUP(sheet, .name = "metrics")
         for (uint32_t m = 0; m < metrics->count; m++)
-            put_value(sheet, metric_of_counts(&metrics->items[m], process, counts, time),
+            put_value(sheet,
+                      counts ? metric_of_counts(&metrics->items[m], process, counts, time)
+                             : VALUE_UNKNOWN,
                       QUANTITY_REAL, .name = metrics->items[m].key, .csv = metrics->items[m].label);
     put_cell(sheet, .type = CELL_COVERAGE, .name = "metric_coverage");
 }
@@ -52,11 +56,15 @@ static void put_region(struct sheet *sheet, const struct process *process,
     put_text(sheet, path, .csv = "path");
     put_count(sheet, region->calls, .name = "calls");
     put_flag(sheet, region->open, .name = "open");
-    put_time(sheet, region->time, .name = "time");
-    put_time(sheet, region->self_time, .name = "self_time");
+    put_seconds(sheet, region_time(region), .name = "time");
+    put_seconds(sheet, region_self_time(region), .name = "self_time");
+    if (region->open)
+        put_time(sheet, region->time, .name = "finished_time");
     put_time(sheet, region->min, .name = "min");
     put_time(sheet, region->max, .name = "max");
-    put_measured(sheet, process, metrics, region->counts, region->time);
+    put_measured(sheet, process, metrics, region_counts(region),
+                 region->calls ? region->counts : NULL, region->time);
+    put_cell(sheet, .type = CELL_DOUBTS, .optional = true);
     if (region->raw_counts && sheet->format == FORMAT_JSON)
         IN_GROUP(sheet, .name = "raw_counts")
             put_counts(sheet, process, region->raw_counts);
@@ -95,8 +103,8 @@ static void put_thread(struct sheet *sheet, const struct process *process,
     put_flag(sheet, thread->adopted, .name = "adopted");
     put_text(sheet, thread->problem, .name = "problem");
     put_scope(sheet, "thread");
-    put_time(sheet, thread->time, .name = "time");
-    put_measured(sheet, process, metrics, thread->counts, thread->time);
+    put_seconds(sheet, thread->known_time, .name = "time");
+    put_measured(sheet, process, metrics, thread->counts, thread->counts, thread->time);
     put_thread_times(sheet, thread);
     IN_TABLE(sheet, .name = "regions")
         for (uint32_t r = 0; r < thread->region_count; r++)
@@ -171,10 +179,11 @@ static void put_mpi(struct sheet *sheet, const struct mpi_split split)
         put_text(sheet, NULL, .name = "mpi");
     else
         IN_GROUP(sheet, .name = "mpi") {
-            put_time(sheet, split.mpi, .name = "time");
-            put_time(sheet, split.init_and_finalize, .name = "init_and_finalize");
-            put_time(sheet, split.computing, .name = "computing");
+            put_seconds(sheet, split.mpi, .name = "time");
+            put_seconds(sheet, split.init_and_finalize, .name = "init_and_finalize");
+            put_seconds(sheet, split.computing, .name = "computing");
             put_count(sheet, split.threads, .name = "threads");
+            put_cell(sheet, .type = CELL_DOUBTS, .optional = true);
         }
 }
 
@@ -192,7 +201,10 @@ static void put_process(struct sheet *sheet, const struct process *process)
     put_flag(sheet, process_complete(process), .name = "complete");
     put_text(sheet, process_state_name(process), .name = "state");
     put_time(sheet, (double)header->start_unix_ns / 1e9, .name = "start");
-    put_time(sheet, is_sum ? NAN : process->time, .name = "time");
+    if (sheet->format == FORMAT_JSON)
+        put_seconds(sheet, is_sum ? VALUE_UNKNOWN : process->known_time, .name = "time");
+    put_cell(sheet, .type = CELL_DOUBTS, .optional = true);
+    put_text(sheet, process_loss(process), .name = "loss");
     put_flag(sheet, is_sum, .name = "short_commands");
     put_texts(sheet, "settings", process->settings.items, process->settings.count);
     put_text(sheet, process->cpu_list, .name = "cpu_list");
@@ -270,6 +282,11 @@ static void write_processes(struct sheet *sheet, const struct results *results)
                          &(struct listing){sheet, results});
         return;
     }
+    if (overview->loss)
+        put_text(sheet, NULL, .csv = "loss");
+    for (uint32_t n = 0; n < overview->regions.count; n++)
+        if (overview->regions.paths[n].open)
+            put_time(sheet, NAN, .csv = "finished_time");
     put_count_columns(sheet, overview);
     IN_GROUP(sheet)
         for (uint32_t m = 0; m < overview->metrics.count; m++)

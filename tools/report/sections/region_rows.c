@@ -77,7 +77,13 @@ static double *weights_of(const struct view_options *view, const struct overview
             /* Summed threads have no slowest, but their sum still ranks them. */
             struct call_path path = tree->paths[n];
             path.folded &= measure.kind == MEASURE_METRIC;
-            weights[n] = fmax(measure_of(&measure, overview, &path).number, -INFINITY);
+            /* So does a lower bound. */
+            path.time.sum.partial = path.self_time.sum.partial = false;
+            path.time.unknown = path.self_time.unknown = 0;
+            path.loss = measure.kind == MEASURE_METRIC ? path.loss : NULL;
+            weights[n] = measure.kind == MEASURE_EVENT
+                             ? fmax(totals_get(&path.counts, measure.index).number, -INFINITY)
+                             : fmax(measure_of(&measure, overview, &path).number, -INFINITY);
         }
     }
     return weights;

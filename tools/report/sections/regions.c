@@ -7,12 +7,17 @@ enum { NAME_WIDTH = 24 };
 typedef void path_cells(struct sheet *sheet, const struct overview *overview,
                         const struct call_path *path);
 
+static struct value sum_of(const struct total *times)
+{
+    return times->known ? total_value(times) : VALUE_UNKNOWN;
+}
+
 static void put_calls(struct sheet *sheet, const struct call_path *path)
 {
     const uint64_t calls = path->calls - path->inner_calls;
     put_time(sheet, path->min, .heading = "One call", .detail = "min");
-    put_time(sheet, calls ? path->time.sum.number / (double)calls : NAN, .heading = "One call",
-             .detail = "mean");
+    put_time(sheet, calls ? path->finished_time.sum.number / (double)calls : NAN,
+             .heading = "One call", .detail = "mean");
     put_time(sheet, path->max, .heading = "One call", .detail = "max");
 }
 
@@ -20,9 +25,10 @@ static void put_single_times(struct sheet *sheet, const struct overview *overvie
                              const struct call_path *path)
 {
     (void)overview;
-    put_count(sheet, path->calls, .heading = "Calls");
-    put_time(sheet, total_value(&path->time).number, .heading = "Time");
-    put_time(sheet, total_value(&path->self_time).number, .heading = "Self");
+    put_value(sheet, value_at_least((double)path->calls, path->loss), QUANTITY_COUNT,
+              .heading = "Calls");
+    put_seconds(sheet, sum_of(&path->time), .heading = "Time");
+    put_seconds(sheet, sum_of(&path->self_time), .heading = "Self");
     put_calls(sheet, path);
 }
 
@@ -31,14 +37,19 @@ static void put_shared_times(struct sheet *sheet, const struct overview *overvie
 {
     const struct total times = call_path_spread(path, path->time),
                        self = call_path_spread(path, path->self_time);
-    const bool known = path->calls && !path->folded;
+    const bool known = times.known;
     SCOPED_STRING slowest = thread_label(path->slowest, overview->all.processes > 1);
-    put_count(sheet, known ? (double)times.known : NAN, .heading = "Threads");
-    put_count(sheet, path->calls, .heading = "Calls", .detail = "sum");
+    put_value(sheet,
+              known ? value_at_least((double)times.known, times.unknown ? path->loss : NULL)
+                    : VALUE_UNKNOWN,
+              QUANTITY_COUNT, .heading = "Threads");
+    put_value(sheet, value_at_least((double)path->calls, path->loss), QUANTITY_COUNT,
+              .heading = "Calls", .detail = "sum");
     put_spread(sheet, &times, "Time");
-    put_time(sheet, total_mean(&self), .heading = "Self", .detail = "mean");
-    put_time(sheet, total_value(&path->time).number, .heading = "Time", .detail = "sum");
-    put_text(sheet, known ? slowest : NULL, .heading = "Max in", .least = NAME_WIDTH);
+    put_seconds(sheet, total_known_mean(&self), .heading = "Self", .detail = "mean");
+    put_seconds(sheet, sum_of(&path->time), .heading = "Time", .detail = "sum");
+    put_text(sheet, isnan(total_max(&times)) ? NULL : slowest, .heading = "Max in",
+             .least = NAME_WIDTH);
 }
 
 static void put_single_counts(struct sheet *sheet, const struct overview *overview,
@@ -57,7 +68,7 @@ static void put_shared_counts(struct sheet *sheet, const struct overview *overvi
 static void put_metrics(struct sheet *sheet, const struct overview *overview,
                         const struct call_path *path)
 {
-    put_metric_totals(sheet, overview, &path->counts, call_path_longest(path));
+    put_metric_totals(sheet, overview, call_path_finished_counts(path), call_path_longest(path));
 }
 
 static void write_rows(struct sheet *sheet, const struct overview *overview,
@@ -86,7 +97,9 @@ static void write_tree(struct sheet *sheet, const struct results *results,
              .about = shared ? "a thread's wall time, with its spread over the threads" : NULL) {
         write_rows(sheet, overview, rows, shared ? put_shared_times : put_single_times);
         if (open)
-            put_note(sheet, NULL, "* An unfinished call is not in these numbers.");
+            put_note(sheet, NULL,
+                     "* A call is unfinished. Time and Self include it so far; Calls, One call and "
+                     "metrics do not.");
         if (results->report.view.flat && rows->count)
             put_note(sheet, NULL,
                      "Flat: all call paths together; a recursive call's time counts once.");

@@ -9,9 +9,10 @@ void put_texts(struct sheet *sheet, const char *name, const char *const texts[],
 
 void put_spread(struct sheet *sheet, const struct total *times, const char *heading)
 {
-    put_time(sheet, total_min(times), .name = "min", .heading = heading, .detail = "min");
-    put_time(sheet, total_mean(times), .name = "mean", .heading = heading, .detail = "mean");
-    put_time(sheet, total_max(times), .name = "max", .heading = heading, .detail = "max");
+    put_seconds(sheet, total_known_min(times), .name = "min", .heading = heading, .detail = "min");
+    put_seconds(sheet, total_known_mean(times), .name = "mean", .heading = heading,
+                .detail = "mean");
+    put_seconds(sheet, total_known_max(times), .name = "max", .heading = heading, .detail = "max");
 }
 
 void put_event_totals(struct sheet *sheet, const struct overview *overview,

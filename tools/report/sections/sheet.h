@@ -86,6 +86,7 @@ struct sheet {
 #define put_value(sheet, what, as, ...) put_cell(sheet, .value = (what), .kind = (as), __VA_ARGS__)
 #define put_time(sheet, seconds, ...)                                                              \
     put_value(sheet, value_of(seconds), QUANTITY_SECONDS, __VA_ARGS__)
+#define put_seconds(sheet, what, ...) put_value(sheet, what, QUANTITY_SECONDS, __VA_ARGS__)
 #define put_count(sheet, count, ...)                                                               \
     put_value(sheet, value_of((double)(count)), QUANTITY_COUNT, __VA_ARGS__)
 #define put_id(sheet, id, ...) put_value(sheet, value_of_id(id), QUANTITY_ID, __VA_ARGS__)

@@ -81,7 +81,7 @@ const struct section sums_section = {FORMAT_SUMMARY, .write = write_sums};
 
 static double weight_of(const struct call_path *path)
 {
-    return !path->calls ? -1 : path->folded ? path->time.sum.number : path->time.max;
+    return !path->time.known ? -1 : path->folded ? path->time.sum.number : path->time.max;
 }
 
 static int longest_first(const void *left, const void *right, void *paths)
@@ -111,7 +111,8 @@ static void write_top_regions(struct sheet *sheet, const struct results *results
     uint32_t *order = sorted_positions(tree->count, longest_first, tree->paths);
     char *names[TOP_REGIONS];
     uint32_t count = 0, width = 0;
-    for (; count < TOP_REGIONS && count < tree->count && tree->paths[order[count]].calls; count++) {
+    for (; count < TOP_REGIONS && count < tree->count && tree->paths[order[count]].time.known;
+         count++) {
         names[count] = short_path(tree, &tree->paths[order[count]]);
         width = (uint32_t)fmax(width, display_width(names[count]));
     }
@@ -123,10 +124,13 @@ static void write_top_regions(struct sheet *sheet, const struct results *results
                 : path->time.known > 1
                     ? new_string("slowest of %s",
                                  quantity_of(path->time.known, "thread", "threads").text)
-                    : new_string("%s", quantity_of(path->calls, "call", "calls").text);
-            put_note(sheet, i ? "" : "Top regions", "%s%*s  %7s  %s", names[i],
+                    : new_string("%s", quantity_of(path->calls + path->open, "call", "calls").text);
+            struct value time = total_value(&path->time);
+            time.number = weight_of(path);
+            put_note(sheet, i ? "" : "Top regions", "%s%*s  %7s  %s%s", names[i],
                      (int)(width - display_width(names[i])), "",
-                     quantity_time(weight_of(path)).text, basis);
+                     quantity_text(time, QUANTITY_SECONDS).text, basis,
+                     path->open ? ", unfinished" : "");
         }
 }
 

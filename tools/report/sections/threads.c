@@ -9,8 +9,8 @@ static int longest_first(const void *left, const void *right, void *programs)
 {
     const struct total *a = &((const struct process_sums *)programs)[*(const uint32_t *)left].time;
     const struct total *b = &((const struct process_sums *)programs)[*(const uint32_t *)right].time;
-    if (!a->unknown != !b->unknown)
-        return a->unknown ? -1 : 1;
+    if (!isnan(total_max(a)) != !isnan(total_max(b)))
+        return isnan(total_max(a)) ? -1 : 1;
     return ORDER(b->sum.number, a->sum.number);
 }
 
@@ -96,7 +96,7 @@ static void put_totals(struct sheet *sheet, const struct overview *overview,
     SCOPED_STRING tid = new_string("%d", thread->tid);
     put_text(sheet, thread->folded ? "sum" : thread->tid > 0 ? tid : "n/a", .heading = "TID");
     put_text(sheet, thread->folded ? thread->origin : thread->name, .heading = "Name", .least = 10);
-    put_time(sheet, thread->time, .heading = "Wall time");
+    put_seconds(sheet, thread->known_time, .heading = "Wall time");
     put_event_totals(sheet, overview, &counts, "");
     put_metric_totals(sheet, overview, &counts, thread->time);
     release(counts.by_event);

@@ -17,7 +17,8 @@ struct region_row {
     double weight;
     const char *path;
     uint64_t threads, open, calls, new_calls;
-    double rate, time, new_time;
+    double rate, new_time;
+    struct value time;
     bool has_rate;
 };
 
@@ -42,7 +43,7 @@ static void add_regions(struct frame *frame, const struct top_process *shown,
         row->threads += thread->threads;
         row->open += region->open;
         row->calls += region->calls;
-        row->time += region->time;
+        value_add(&row->time, region_time(region));
         row->weight += region->open;
         if (!shown->earlier)
             continue;
@@ -185,7 +186,7 @@ static void write_regions(struct sheet *sheet, struct frame *frame, uint32_t mos
                 put_time(sheet, row->new_calls ? row->new_time / (double)row->new_calls : NAN,
                          .heading = "Per call");
                 put_count(sheet, row->calls, .heading = "All calls");
-                put_time(sheet, row->calls ? row->time : NAN, .heading = "All time");
+                put_seconds(sheet, row->time, .heading = "All time");
             }
 }
 

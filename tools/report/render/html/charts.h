@@ -16,7 +16,8 @@ void html_end_data(struct json *json);
  * measured. The second call puts a cell for each of the first `most`. */
 uint32_t html_count_columns(const struct overview *overview);
 void html_put_counts(struct json *json, const struct overview *overview,
-                     const struct totals *counts, double time, uint32_t most);
+                     const struct totals *counts, const struct totals *inputs, double time,
+                     uint32_t most);
 
 void html_machine(struct json *json, const struct overview *overview);
 void html_roofline(struct json *json, const struct results *results);

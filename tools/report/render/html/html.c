@@ -41,7 +41,8 @@ uint32_t html_count_columns(const struct overview *overview)
 }
 
 void html_put_counts(struct json *json, const struct overview *overview,
-                     const struct totals *counts, double time, uint32_t most)
+                     const struct totals *counts, const struct totals *inputs, double time,
+                     uint32_t most)
 {
     const struct metric_set *set = &overview->metrics;
     uint32_t column = 0;
@@ -50,7 +51,7 @@ void html_put_counts(struct json *json, const struct overview *overview,
             page_put_value(json, NULL, event_total(overview, counts, e));
     for (uint32_t m = 0; m < set->count; m++)
         if (!overview_lacking_input(overview, &set->items[m]).length && column++ < most)
-            page_put_value(json, NULL, metric_of_totals(set, &set->items[m], counts, time));
+            page_put_value(json, NULL, metric_of_totals(set, &set->items[m], inputs, time));
 }
 
 /* Why some process lacks the event, or null. */
@@ -133,23 +134,23 @@ static void put_run(struct json *json, const struct results *results)
 static void put_path(struct json *json, const struct overview *overview,
                      const struct call_path *path)
 {
-    const bool spread = !isnan(call_path_longest(path));
+    const struct total times = call_path_spread(path, path->time);
     SCOPED_STRING slowest = thread_label(path->slowest, overview->all.processes > 1);
     page_put_text(json, "name", path->name);
     json_put_text(json, "kind", region_kind_name(path->kind));
     json_put_integer(json, "depth", path->depth);
     json_put_flag(json, "open", path->open);
-    json_put_number(json, "calls", (double)path->calls);
-    json_put_number(json, "threads", spread ? (double)path->time.known : NAN);
-    json_put_number(json, "min", spread ? path->time.min : NAN);
-    json_put_number(json, "max", spread ? path->time.max : NAN);
-    page_put_value(json, "time",
-                   (struct value){total_value(&path->time).number, .partial = path->open});
-    page_put_value(json, "self",
-                   (struct value){total_value(&path->self_time).number, .partial = path->open});
-    page_put_text(json, "slowest", spread ? slowest : NULL);
+    page_put_value(json, "calls", value_at_least((double)path->calls, path->loss));
+    json_put_number(json, "threads", times.known && !times.unknown ? (double)times.known : NAN);
+    page_put_value(json, "min", total_known_min(&times));
+    page_put_value(json, "mean", total_known_mean(&times));
+    page_put_value(json, "max", total_known_max(&times));
+    page_put_value(json, "time", path->time.known ? total_value(&path->time) : VALUE_UNKNOWN);
+    page_put_value(json, "self", path->time.known ? total_value(&path->self_time) : VALUE_UNKNOWN);
+    page_put_text(json, "slowest", isnan(total_max(&times)) ? NULL : slowest);
     IN_ARRAY(json, "counts")
-        html_put_counts(json, overview, &path->counts, call_path_longest(path), UINT32_MAX);
+        html_put_counts(json, overview, &path->counts, call_path_finished_counts(path),
+                        call_path_longest(path), UINT32_MAX);
 }
 
 static void put_regions(struct json *json, const struct results *results)

@@ -48,10 +48,8 @@ static void put_region_times(struct thread_writer *writer, const struct thread *
         const uint32_t parent = region->parent == NO_PARENT ? NO_PARENT : paths[region->parent];
         paths[r] = call_tree_find(&writer->overview->regions, parent, region->kind, region->name);
         for (uint32_t c = 0; c < writer->region_columns; c++) {
-            if (writer->paths[c] == paths[r] && region->calls)
-                total_add(&times[c], region->time);
-            if (writer->paths[c] == paths[r] && region->open)
-                total_add(&times[c], NAN);
+            if (writer->paths[c] == paths[r] && (region->calls || region->open))
+                total_add_value(&times[c], region_time(region));
         }
     }
     for (uint32_t c = 0; c < writer->region_columns; c++)
@@ -85,7 +83,7 @@ static void put_thread(struct thread_writer *writer, const struct process *proce
     put_shared_text(writer, cpus);
     put_shared_text(writer, placement);
     put_shared_text(writer, thread->problem);
-    json_put_number(writer->json, NULL, thread->time);
+    page_put_value(writer->json, NULL, thread->known_time);
     json_put_number(writer->json, NULL, thread_cpu_time(process, thread));
     IN_ARRAY(writer->json, NULL)
         if (writer->splits)
@@ -93,8 +91,8 @@ static void put_thread(struct thread_writer *writer, const struct process *proce
 
     struct totals counts = {0};
     totals_add(&counts, events, thread->counts, process->event_count);
-    html_put_counts(writer->json, writer->overview, &counts, thread->folded ? NAN : thread->time,
-                    writer->count_columns);
+    html_put_counts(writer->json, writer->overview, &counts, &counts,
+                    thread->folded ? NAN : thread->time, writer->count_columns);
     release(counts.by_event);
     put_region_times(writer, thread);
 }
@@ -109,10 +107,8 @@ static void put_process(struct thread_writer *writer, const struct process *proc
         put_shared_text(writer, process->host);
         put_shared_text(writer, process_program(process));
         put_shared_text(writer, process_state_name(process));
-        json_put_number(writer->json, NULL, process->time);
-        page_put_value(writer->json, NULL,
-                       (struct value){split.mpi, .partial = isnan(split.computing),
-                                      .meaningless = !split.threads});
+        page_put_value(writer->json, NULL, process->known_time);
+        page_put_value(writer->json, NULL, split.threads ? split.mpi : VALUE_MEANINGLESS);
     }
     for (uint32_t t = 0; t < process->thread_count; t++)
         IN_ARRAY(writer->json, NULL)

@@ -121,8 +121,10 @@ static void add_process(void *context, struct process *process)
     struct likwid_run *run = context;
     add_lifetime(run, process);
     add_groups(run, process);
+    if (process_loss(process))
+        keyset_add_text(&run->notes, "sums are lower bounds: %s", process_loss(process));
     if (!process_complete(process))
-        keyset_add_text(&run->notes, "%s did not exit, so its threads' totals were never read",
+        keyset_add_text(&run->notes, "%s did not exit, so some totals may be missing",
                         process_program(process));
     for (uint32_t e = 0; e < process->event_count; e++) {
         const struct process_event *event = &process->events[e];

@@ -17,7 +17,7 @@ function stackSlabs(regions) {
     parent.children.push(slab);
     return (open[region.depth + 1] = slab);
   });
-  // Children outlast a parent that overlaps them or never finished.
+  // Children outlast a parent that overlaps them.
   for (const slab of slabs.reverse()) {
     slab.size = Math.max(slab.size, valueOf(slab.region.time) ?? 0);
     slab.parent.size += slab.size;
@@ -46,7 +46,7 @@ function drawIcicle({ regions }) {
   if (!root.size)
     return [caption("No region finished. Mark some with perfrt_begin() and perfrt_end(), or run with --regions omp,mpi.")];
   const chart = element("div", "icicle");
-  const partial = regions.paths.length < regions.total || regions.paths.some((region) => region.open);
+  const partial = regions.paths.length < regions.total || regions.paths.some((region) => Array.isArray(region.time));
   /** @type {Cell} */
   const whole = partial ? [root.size, 2] : root.size;
 

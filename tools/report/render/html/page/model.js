@@ -104,8 +104,8 @@ const WALL_TIME = {
 /** @type {Measure<Thread>} */
 const CPU_USE = {
   name: "CPU use", detail: "of wall time", format: formatShare,
-  cell: ({ cpuTime, time }) => (cpuTime !== null && time ? cpuTime / time : null),
-  why: (thread) => thread.time === null
+  cell: ({ cpuTime, time }) => (cpuTime !== null && typeof time === "number" && time ? cpuTime / time : null),
+  why: (thread) => typeof thread.time !== "number"
     ? WALL_TIME.why(thread) : whyUnmeasured(thread) || "its CPU time was not measured",
 };
 

@@ -68,7 +68,7 @@ function drawNotes({ run }) {
   const marks = [
     ["n/a", "not measured; point at it for the reason"],
     ["~", "an estimate"],
-    [">", "a sum that lacks what was not measured, or an unfinished call"],
+    [">", "a lower bound: some of it was not measured"],
     ["–", "does not apply, as for a region that a thread never entered"],
   ];
   /** @type {Sheet[]} */

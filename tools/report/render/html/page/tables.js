@@ -3,13 +3,7 @@
 
 /** @param {Region} region */
 function whyNoSpread(region) {
-  return region.calls ? "some of its threads were summed" : "no call finished";
-}
-
-/** @param {Region} region */
-function meanTime({ time, threads }) {
-  const sum = valueOf(time);
-  return sum !== null && threads ? sum / threads : null;
+  return valueOf(region.calls) ? "some of its threads were summed or lost" : "no call finished";
 }
 
 /** @type {(name: string, detail: string, format: (value: number) => string, cell: (region: Region) => Cell) => Measure<Region>} */
@@ -21,7 +15,7 @@ const REGION_TIMES = [
   regionMeasure("Time", "sum", formatTime, (region) => region.time),
   regionMeasure("Self", "sum", formatTime, (region) => region.self),
   regionMeasure("Time", "min", formatTime, (region) => region.min),
-  regionMeasure("Time", "mean", formatTime, meanTime),
+  regionMeasure("Time", "mean", formatTime, (region) => region.mean),
   regionMeasure("Time", "max", formatTime, (region) => region.max),
 ];
 
@@ -46,10 +40,10 @@ function drawRegionTable(model) {
   /** @type {TextColumn<Region>} */
   const slowest = { name: "Max on", text: (region) => region.slowest ?? "n/a" };
   /** @type {Measure<Region>[]} */
-  const counts = countMeasures(model, (region) => region.counts, (region) => (region.calls ? "" : whyNoSpread(region)), true);
+  const counts = countMeasures(model, (region) => region.counts, (region) => (valueOf(region.calls) ? "" : whyNoSpread(region)), true);
   return [sortableTable(paths, [name, ...REGION_TIMES, slowest, ...counts]), caption(
     "Sums are over threads; min, mean and max are of one thread's time. Click a heading to sort.",
-    paths.some((region) => region.open) ? "* An unfinished call is not in these numbers." : "",
+    paths.some((region) => region.open) ? "* A call is unfinished. Times include it so far; calls and metrics do not." : "",
     paths.some((region) => marks(region).includes("(all)")) ? "(all) Its counts are sums over all threads of its process." : "",
     omittedRegions(model.regions))];
 }

@@ -26,9 +26,9 @@
 
 /**
  * A call path, over all threads. Lists of them are depth first.
- * @typedef {{name: string, kind: string, depth: number, open: boolean, calls: number,
- *   threads: ?number, min: ?number, max: ?number, slowest: ?string, time: Cell, self: Cell,
- *   counts: Cell[]}} Region
+ * @typedef {{name: string, kind: string, depth: number, open: boolean, calls: Cell,
+ *   threads: ?number, min: Cell, mean: Cell, max: Cell, slowest: ?string, time: Cell,
+ *   self: Cell, counts: Cell[]}} Region
  */
 
 /**
@@ -38,12 +38,12 @@
  *   texts: string[]}} Layout
  */
 
-/** @typedef {[number, number, number, number, number, ?number, Cell]} ProcessRow */
-/** @typedef {[number, number, number, number, number, ?number, ?number, ...Cell[]]} ThreadRow */
+/** @typedef {[number, number, number, number, number, Cell, Cell]} ProcessRow */
+/** @typedef {[number, number, number, number, number, Cell, ?number, ...Cell[]]} ThreadRow */
 
 /**
  * @typedef {{label: string, rank: number, pid: number, host: string, program: string,
- *   state: string, time: ?number, mpi: Cell, position: number,
+ *   state: string, time: Cell, mpi: Cell, position: number,
  *   threads: Thread[]}} Process
  */
 
@@ -51,7 +51,7 @@
  * `summed` is how many threads the row is a sum of, or 0. `split` has its user, kernel, waiting and
  * blocked time, with a reason for each pair; it is empty in a page that has no room for them.
  * @typedef {{process: Process, index: number, summed: number, kind: string, cpus: string,
- *   placement: string, problem: string, time: ?number, cpuTime: ?number,
+ *   placement: string, problem: string, time: Cell, cpuTime: ?number,
  *   split: Cell[], splitReasons: string[], cells: Cell[]}} Thread
  */
 

@@ -1,0 +1,36 @@
+/* The state of decoding one record, and the references between its blocks. */
+#pragma once
+
+#include "tools/report/read/so_far.h"
+
+/* What a block became. References are resolved through these alone, so one that points into the
+ * middle of a block, or at a region that comes later, finds nothing. */
+struct decoded {
+    uint32_t type;
+    uint32_t index; /* among the texts or the threads, or its thread's regions */
+};
+
+struct decoder {
+    const struct snapshot *snapshot;
+    struct process *process;
+    struct reach reach;
+    struct decoded *blocks;       /* by offset / RECORD_ALIGN */
+    struct keyset folded_threads; /* by origin; in both, the value is the index */
+    struct keyset folded_regions; /* by thread, parent and name */
+    const char **creators;        /* by thread index */
+    uint32_t creator_count;
+    const char *marker_cost;
+    const char **texts;
+    uint32_t text_count;
+};
+
+/* Null unless `ref` is a block of that type that has been decoded. */
+const struct decoded *follow(const struct decoder *decoder, record_ref ref, uint32_t type);
+
+/* These return false for a bad reference, and leave the text or name null if `ref` is 0. */
+bool follow_text(const struct decoder *decoder, record_ref ref, const char **text);
+bool follow_name(const struct decoder *decoder, record_ref ref, struct region *region);
+
+/* ---- decode_totals.c. False for a damaged block. */
+bool decode_sockets(struct decoder *decoder, const void *data, uint32_t *index);
+bool decode_tally(struct decoder *decoder, const void *data, uint32_t *index);
