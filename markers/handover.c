@@ -56,7 +56,7 @@ void handover_receive(void)
     char *const digits = (char *)environment_get(setting_name(SETTING_HANDOVER));
     if (!runtime_is_preload || !handover_read(digits, &baseline) || !baseline.pid)
         return;
-    was_received = baseline.pid == (uint64_t)process_id();
+    was_received = !(baseline.flags & HANDOVER_TO_CHILD) && baseline.pid == (uint64_t)process_id();
     /* Programs that print or hash their environment must find the same each time. */
     memset(digits, '0', HANDOVER_DIGITS);
 }
@@ -95,7 +95,10 @@ static bool read_account(struct account *account)
 static bool is_addressed_here(uint64_t now_ns)
 {
     uint64_t age_ns = 0;
-    return was_received && handover_is_for_file(&baseline, (const char *)getauxval(AT_EXECFN)) &&
+    const bool is_from_parent =
+        baseline.flags & HANDOVER_TO_CHILD && baseline.pid == (uint64_t)process.header->parent_pid;
+    return (was_received || is_from_parent) && baseline.at_ns &&
+           handover_is_for_file(&baseline, (const char *)getauxval(AT_EXECFN)) &&
            baseline.at_ns <= now_ns &&
            (now_ns - baseline.at_ns < PLAUSIBLE_NS || !usage_read_age(process.pid, &age_ns) ||
             now_ns - baseline.at_ns < age_ns + PLAUSIBLE_NS);
@@ -177,6 +180,8 @@ static void choose_baseline(bool forked, bool on_main)
         count_from_creation(now_ns - least_age(main, &figures));
     else if (!is_addressed_here(now_ns))
         count_without_handover(main);
+    /* It may be handed on as it is. */
+    baseline.flags &= ~(uint64_t)HANDOVER_TO_CHILD;
 }
 
 void handover_settle(bool forked, bool on_main)

@@ -67,6 +67,7 @@ struct thread {
     uint64_t start_ticks;
     struct thread_reading baseline, latest;
     uint64_t excused_switches; /* voluntary ones that do not show that it has blocked */
+    uint32_t lock_sleeps;      /* as of when those were last counted */
     uint64_t uncounted_cpu_ns; /* before its perf events began */
     struct mode_samples {
         uint64_t user, kernel;

@@ -3,6 +3,7 @@
 
 #include "backends/counters/usage.h"
 #include "base/settings/log.h"
+#include "base/system/lock.h"
 #include "base/system/private_table.h"
 #include "markers/handover.h"
 #include "markers/process.h"
@@ -63,6 +64,7 @@ void thread_take_baseline(struct thread *thread, bool from_its_start)
         now.figures.switches -= thread->counters.own[SLOT_SWITCHES];
         thread->baseline = now;
     }
+    thread->lock_sleeps = lock_sleeps();
 }
 
 /* The kernel, too, gives all to user mode until a tick has come. */
@@ -135,8 +137,12 @@ void thread_begin_totals(struct thread *thread)
     reset_block(thread);
     counters_add(&thread->counters, block->values, &block->missing_in_totals);
     thread->latest = (struct thread_reading){0};
-    if (is_caller)
+    if (is_caller) {
         read_switches(thread, 0);
+        /* Threads that end together meet at the runtime's lock. */
+        thread->excused_switches += lock_sleeps() - thread->lock_sleeps;
+        thread->lock_sleeps = lock_sleeps();
+    }
     thread->latest.has_cpu = usage_read_cpu(is_caller ? 0 : thread->tid, &thread->latest.figures);
     block->ticks += ticks_now() - thread->start_ticks;
 

@@ -9,6 +9,7 @@
 #include "base/system/sys.h"
 #include "markers/life_cycle.h"
 #include "preload/assignment.h"
+#include "preload/entries.h"
 #include "preload/next.h"
 
 /* Null in a vfork child, which finds its parent's. */
@@ -106,18 +107,39 @@ void children_begin_forked(void)
     forking.under_way = false;
 }
 
+typedef int spawner SPAWN_PARAMETERS;
+
+/* The child is told when it was made, which it could find out only slowly and roughly. */
+static int spawn(spawner *original, pid_t *pid, const char *path,
+                 const posix_spawn_file_actions_t *actions, const posix_spawnattr_t *attributes,
+                 char *const argv[], char *const envp[])
+{
+    struct entries entries = entries_of(envp);
+    if (entries.count > MOST_ENTRIES_ON_STACK || !handover_is_expected(envp) ||
+        !process_is_running())
+        return original(pid, path, actions, attributes, argv, envp);
+    struct handover_entry entry;
+    handover_write((struct handover){.flags = HANDOVER_ALL_KNOWN | HANDOVER_TO_CHILD,
+                                     .at_ns = clock_ns(CLOCK_MONOTONIC)},
+                   path, &entry);
+    entries.longer = __builtin_alloca(entries.size);
+    const int error =
+        original(pid, path, actions, attributes, argv, entries_with(entries, entry.text, NULL));
+    return error == E2BIG ? original(pid, path, actions, attributes, argv, envp) : error;
+}
+
 EXPORT int posix_spawn(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,
                        const posix_spawnattr_t *attributes, char *const argv[], char *const envp[])
 {
     return ON_WHOLE_LIST(OFFSPRING_PROCESS,
-                         next()->posix_spawn(pid, path, actions, attributes, argv, envp));
+                         spawn(next()->posix_spawn, pid, path, actions, attributes, argv, envp));
 }
 
 EXPORT int posix_spawnp(pid_t *pid, const char *file, const posix_spawn_file_actions_t *actions,
                         const posix_spawnattr_t *attributes, char *const argv[], char *const envp[])
 {
     return ON_WHOLE_LIST(OFFSPRING_PROCESS,
-                         next()->posix_spawnp(pid, file, actions, attributes, argv, envp));
+                         spawn(next()->posix_spawnp, pid, file, actions, attributes, argv, envp));
 }
 
 EXPORT int system(const char *command)

@@ -8,18 +8,8 @@
 #include "base/system/sandbox.h"
 #include "markers/life_cycle.h"
 #include "preload/children.h"
+#include "preload/entries.h"
 #include "preload/next.h"
-
-/* The caller's stack may be small. */
-enum { MOST_ENTRIES_ON_STACK = 512 };
-
-static size_t count_entries(char *const entries[])
-{
-    size_t count = 0;
-    while (entries && entries[count])
-        count++;
-    return count;
-}
 
 static bool is_preloaded_by(char *const entries[])
 {
@@ -27,35 +17,6 @@ static bool is_preloaded_by(char *const entries[])
         if (!strncmp(*entries, "LD_PRELOAD=", strlen("LD_PRELOAD=")))
             return true;
     return false;
-}
-
-static bool has_same_name(const char *entry, const char *other)
-{
-    return other && !strncmp(entry, other, strcspn(other, "=") + 1);
-}
-
-/* An environment, and room for a copy with two more entries. */
-struct entries {
-    char *const *given;
-    size_t count;
-    char **longer;
-};
-
-/* Either of the two may be null. */
-static char *const *add_entries(struct entries entries, const char *first, const char *second)
-{
-    if (!first && !second)
-        return entries.given;
-    char **end = entries.longer;
-    for (size_t i = 0; i < entries.count && entries.given[i]; i++)
-        if (!has_same_name(entries.given[i], first) && !has_same_name(entries.given[i], second))
-            *end++ = entries.given[i];
-    if (first)
-        *end++ = (char *)first;
-    if (second)
-        *end++ = (char *)second;
-    *end = NULL;
-    return entries.longer;
 }
 
 struct exec_call {
@@ -98,26 +59,25 @@ static const char *finish_program(const struct exec_call *call, bool hands_over,
 /* Returns only if the call has failed. */
 static int replace_process(struct exec_call call, char *const envp[])
 {
-    struct entries entries = {envp, count_entries(envp), NULL};
-    const size_t size = (entries.count + 3) * sizeof *entries.longer;
+    struct entries entries = entries_of(envp);
     const bool fits_stack = entries.count <= MOST_ENTRIES_ON_STACK;
     /* What a vfork child takes stays with its parent for good. It can do without a handover. */
-    char **const taken = !fits_stack && process_is_running() ? memory_take(size) : NULL;
+    char **const taken = !fits_stack && process_is_running() ? memory_take(entries.size) : NULL;
     struct handover_entry entry;
     const char *const handover =
         finish_program(&call, (fits_stack || taken) && handover_is_expected(envp), &entry);
     /* The next program keeps the seccomp filters, so the runtime in it must know them. */
     const char *const sandbox = is_preloaded_by(envp) ? sandbox_variable() : NULL;
-    entries.longer = taken ? taken : __builtin_alloca(handover || sandbox ? size : 1);
+    entries.longer = taken ? taken : __builtin_alloca(handover || sandbox ? entries.size : 1);
 
     const int32_t pinned_cpu = children_widen(OFFSPRING_PROCESS);
-    int failure = call_original(&call, add_entries(entries, sandbox, handover));
+    int failure = call_original(&call, entries_with(entries, sandbox, handover));
     if (handover && errno == E2BIG)
-        failure = call_original(&call, add_entries(entries, sandbox, NULL));
+        failure = call_original(&call, entries_with(entries, sandbox, NULL));
     children_narrow(pinned_cpu);
     process_resume();
     if (taken)
-        memory_give(taken, size);
+        memory_give(taken, entries.size);
     return failure;
 }
 

@@ -16,9 +16,10 @@ struct task_figures {
 };
 
 enum handover_flags {
-    HANDOVER_WAITED = 1, /* thread.waited_ns is known */
-    HANDOVER_BYTES = 2,  /* likewise the bytes read and written */
-    HANDOVER_FIRST = 4,  /* the process has RECORD_IS_FIRST */
+    HANDOVER_WAITED = 1,   /* thread.waited_ns is known */
+    HANDOVER_BYTES = 2,    /* likewise the bytes read and written */
+    HANDOVER_FIRST = 4,    /* the process has RECORD_IS_FIRST */
+    HANDOVER_TO_CHILD = 8, /* `pid` is that of the parent, which is about to spawn the process */
     HANDOVER_ALL_KNOWN = HANDOVER_WAITED | HANDOVER_BYTES,
 };
 

@@ -35,11 +35,18 @@ static bool block_signals(struct fork_local *local, uint64_t *before)
     return false;
 }
 
+static THREAD_LOCAL uint32_t sleeps;
+
 /* Not for ever: a new filter may keep the holder from waking us. */
 static void sleep_on(uint32_t *word, uint32_t value)
 {
     const struct timespec patience = {.tv_sec = 1};
-    sys(futex, word, FUTEX_WAIT_PRIVATE, value, &patience);
+    sleeps += sys(futex, word, FUTEX_WAIT_PRIVATE, value, &patience) == 0;
+}
+
+uint32_t lock_sleeps(void)
+{
+    return sleeps;
 }
 
 void lock_take(void)

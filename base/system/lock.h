@@ -4,6 +4,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 void lock_take(void);
 void lock_release(void);
@@ -27,3 +28,6 @@ static inline void lock_release_at_end(const bool *unused)
 /* Holds the lock until the enclosing block ends. */
 #define LOCKED                                                                                     \
     const bool lock_held __attribute__((cleanup(lock_release_at_end), unused)) = (lock_take(), true)
+
+/* How often the calling thread has slept until the lock was free. */
+uint32_t lock_sleeps(void);

@@ -84,6 +84,8 @@ test_a_program_counts_from_where_the_one_before_has_ended() {
 test_a_spawned_child_counts_from_its_creation() {
     measure preloaded "$LIFETIMES" spawn
     expect_value '.processes[1].threads[0] | cpu' "$stdout" "$stdout + 0.005"
+    expect_value '.processes[1].time' "$stdout" "$elapsed"
+    expect_value '.processes[1].start - .processes[0].start' 0 "$elapsed - $stdout"
 }
 
 test_a_brief_program_is_part_of_the_next() {
