@@ -184,7 +184,8 @@ static void add_if_unseen(const char *entry, void *context)
     }
 }
 
-void thread_blocks_add_unseen(void)
+bool thread_blocks_add_unseen(void)
 {
     directory_each("/proc/self/task", add_if_unseen, NULL);
+    return found_blocks != NULL;
 }

@@ -41,8 +41,9 @@ struct record_times *thread_block_times(struct record_thread *block);
 void thread_block_note_seen(int32_t tid);
 void thread_blocks_forget(void);
 
-/* Adds a block for each thread of the process that has never been seen. */
-void thread_blocks_add_unseen(void);
+/* Adds a block for each thread of the process that has never been seen. False if the
+ * process has had no such thread. */
+bool thread_blocks_add_unseen(void);
 bool thread_block_was_found(int32_t tid);
 
 /* A thread's counts from its start, in its block. Every call needs the lock. */
@@ -67,5 +68,9 @@ void ended_threads_take(struct thread *thread);
 
 /* Adds that sum to `columns`, and sets `missing`. */
 void ended_threads_add(uint64_t *columns, struct record_columns *missing);
+
+/* A thread cannot read what its own end costs. Once the `live` ones are read, that is what remains
+ * of the process's CPU time. */
+void ended_threads_note_ending(uint64_t process_cpu_ns, const struct thread *live);
 
 void ended_threads_forget(void);

@@ -14,6 +14,7 @@
 #include "markers/feature.h"
 #include "markers/fork_in_marker.h"
 #include "markers/frames.h"
+#include "markers/handover.h"
 #include "markers/process.h"
 #include "markers/record_file.h"
 #include "markers/thread_block.h"
@@ -276,8 +277,11 @@ void threads_read_known(void)
 
 void threads_read_all(void)
 {
+    const uint64_t cpu_ns =
+        runtime_is_preload && threads.finished_count ? handover_cpu_ns_since() : 0;
     threads_read_known();
-    thread_blocks_add_unseen();
+    if (!thread_blocks_add_unseen() && cpu_ns)
+        ended_threads_note_ending(cpu_ns, threads.live);
 }
 
 void threads_mark_unread(void)

@@ -7,6 +7,7 @@
 #include "base/system/private_table.h"
 #include "markers/handover.h"
 #include "markers/process.h"
+#include "markers/tally.h"
 #include "markers/thread_block.h"
 
 enum {
@@ -17,6 +18,7 @@ enum {
     /* Perf events that have missed less are taken to be whole. */
     NOTABLE_NS = 10000000,
     NOTABLE_ONE_IN = 50,
+    MOST_NS_TO_END_A_THREAD = 100000,
     TIME_FLAGS = RECORD_THREAD_SPLIT | RECORD_THREAD_WAITED | RECORD_THREAD_NEVER_BLOCKED,
 };
 
@@ -25,6 +27,7 @@ static const struct thread_reading creation = {{0}, true, true, true};
 static struct {
     uint64_t totals[RECORD_MAX_COLUMNS];
     struct record_columns missing;
+    uint64_t count, cpu_ns;
 } ended;
 
 static double ns_of_ticks(uint64_t ticks)
@@ -260,6 +263,8 @@ void thread_read_totals(struct thread *thread)
 void ended_threads_take(struct thread *thread)
 {
     thread->earlier_samples = samples_of(thread);
+    ended.count++;
+    ended.cpu_ns += cpu_ns_of(thread);
     for (uint32_t column = 0; column < process.plan.columns; column++)
         ended.totals[column] +=
             thread->block->values[column] - (thread->earlier ? thread->earlier->values[column] : 0);
@@ -272,6 +277,20 @@ void ended_threads_add(uint64_t *columns, struct record_columns *missing)
     *missing = ended.missing;
     for (uint32_t column = 0; column < process.plan.columns; column++)
         columns[column] += ended.totals[column];
+}
+
+void ended_threads_note_ending(uint64_t process_cpu_ns, const struct thread *live)
+{
+    static const struct measure ending = {.name = "threads.ending_ns"};
+    uint64_t rest_ns = growth(ended.cpu_ns, process_cpu_ns);
+    for (; live; live = live->next)
+        rest_ns = growth(cpu_ns_of(live), rest_ns);
+    /* More than that is the time of threads that came and went unseen. */
+    struct record_tally *const tally = rest_ns <= ended.count * MOST_NS_TO_END_A_THREAD
+                                           ? tally_find(&ending, 0, span_of(NULL))
+                                           : NULL;
+    if (tally)
+        tally->value = rest_ns;
 }
 
 void ended_threads_forget(void)

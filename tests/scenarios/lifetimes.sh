@@ -160,6 +160,7 @@ test_short_threads_count_from_their_creation() {
     measure preloaded PERFRT_GROUP=TIME "$LIFETIMES" short-threads 5000
     expect_json '[.processes[0].threads[].threads] | [add, max > 1]' '[5001,true]' report.json
     expect_value '[.processes[0].threads[] | cpu] | add' "${stdout%$'\n'*}" "${stdout#*$'\n'} + 0.05"
+    expect_value 'first(.. | .unrecorded_cpu_time? | numbers)' 0 0.01
     expect_value '[.processes[0].threads[] | select(.blocked_time == 0)] | length' 2000 5000
 }
 

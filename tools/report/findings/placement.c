@@ -34,8 +34,9 @@ static struct cpu_crowd *crowd_of(struct host_load *host, const struct thread *t
 
 static void add_if_preempted(struct host_load *host, const struct thread *thread)
 {
-    if (!(thread->waited.number >= LEAST_AWAY_SECONDS &&
-          thread->waited.number >= LEAST_AWAY_SHARE * thread->time))
+    /* A folded row is no thread, and each of its many waits a little for its start. */
+    if (thread->folded || !(thread->waited.number >= LEAST_AWAY_SECONDS &&
+                            thread->waited.number >= LEAST_AWAY_SHARE * thread->time))
         return;
     struct cpu_crowd *crowd = crowd_of(host, thread);
     if (thread->waited.number > crowd->waited) {

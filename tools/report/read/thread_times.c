@@ -73,6 +73,11 @@ void thread_times_decode(struct thread *thread, const struct process *process,
             VALUE_UNKNOWN;
 }
 
+double thread_endings_time(const struct process *process)
+{
+    return fmax(tally_of(&process->tallies, "threads.ending_ns", NULL).number / 1e9, 0);
+}
+
 void thread_times_add(struct thread *sum, const struct thread *part)
 {
     value_add(&sum->user_time, part->user_time);

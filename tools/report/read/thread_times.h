@@ -11,4 +11,7 @@ void thread_times_decode(struct thread *thread, const struct process *process,
 void thread_times_set(struct thread *thread, const struct process *process,
                       struct record_times times, uint32_t flags);
 
+/* Seconds in the kernel that its threads took to end, after their own totals were read. */
+double thread_endings_time(const struct process *process);
+
 void thread_times_add(struct thread *sum, const struct thread *part);

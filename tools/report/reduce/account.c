@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "tools/lib/memory.h"
+#include "tools/report/read/thread_times.h"
 
 /* Rows may exceed an account by this much, as the kernel rounds and clocks differ. */
 static const double SLACK_SECONDS = 0.005, SLACK_SHARE = 0.01;
@@ -127,6 +128,7 @@ static void add_rows(struct account *account, struct host_account *host,
         account->lost_rows += isnan(seconds) && !was_read;
         host->rows += fmax(thread_known_cpu_time(process, &process->threads[t]).number, 0);
     }
+    host->rows += thread_endings_time(process);
     account->lost_rows += process_lacks_threads(process);
 }
 

@@ -2,6 +2,7 @@
 
 #include "tools/lib/memory.h"
 #include "tools/lib/quantity.h"
+#include "tools/report/read/thread_times.h"
 
 /* Shares of a thread's life. */
 static const double MOST_WHILE_ASLEEP = 0.02, MOST_WHILE_DROWSY = 0.2;
@@ -49,6 +50,7 @@ void time_split_add(struct time_split *split, const struct process *process)
 {
     for (uint32_t t = 0; t < process->thread_count; t++)
         add_thread(split, process, &process->threads[t]);
+    split->kernel.sum.number += thread_endings_time(process);
     split->lacks_threads |= process_lacks_threads(process);
 }
 
