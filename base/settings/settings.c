@@ -33,6 +33,7 @@ static const char *const names[SETTING_COUNT] = {
     [SETTING_SANDBOX] = "PERFRT_SANDBOX",
     [SETTING_LAUNCHER] = "PERFRT_LAUNCHER",
     [SETTING_HANDOVER] = "PERFRT_HANDOVER",
+    [SETTING_OBSERVER] = "PERFRT_OBSERVER",
 };
 
 static const char *values[SETTING_COUNT];

@@ -32,6 +32,7 @@ enum setting {
     SETTING_SANDBOX,         /* the seccomp filters that an ancestor has installed */
     SETTING_LAUNCHER,        /* set by a launcher for the programs that it runs for itself */
     SETTING_HANDOVER,        /* where the account of the program before an exec has ended */
+    SETTING_OBSERVER,        /* set by `perfrt run`: where the observer listens */
     SETTING_COUNT,
     SETTING_FIRST_INTERNAL = SETTING_RUN_ID,
 };

@@ -10,6 +10,7 @@
 
 #include "base/records/handover.h"
 #include "base/settings/log.h"
+#include "base/system/clock.h"
 #include "tools/lib/program.h"
 #include "tools/lib/signal_forwarding.h"
 
@@ -78,7 +79,7 @@ static void suffer(int number)
     sigaction(number, &before, NULL);
 }
 
-static int wait_passing_signals(pid_t child, char *const argv[])
+static void wait_passing_signals(pid_t child, char *const argv[], struct child_result *result)
 {
     static struct forwarding forwarding;
     bool asked_to_stop = false;
@@ -89,7 +90,7 @@ static int wait_passing_signals(pid_t child, char *const argv[])
         const int number = forwarding_wait(&forwarding);
 
         asked_to_stop = signal_is_job_control_stop(number) || (asked_to_stop && number != SIGCONT);
-        if (waitpid(child, &status, WNOHANG | WUNTRACED) != child)
+        if (wait4(child, &status, WNOHANG | WUNTRACED, &result->usage) != child)
             continue;
         if (!WIFSTOPPED(status))
             break;
@@ -99,8 +100,9 @@ static int wait_passing_signals(pid_t child, char *const argv[])
             suffer(WSTOPSIG(status));
         asked_to_stop = false;
     }
+    result->end_ns = clock_ns(CLOCK_MONOTONIC);
+    result->wait_status = status;
     forwarding_stop(&forwarding);
-    return status;
 }
 
 static _Noreturn void become_command(char *const argv[], pid_t parent, volatile bool *exec_failed)
@@ -118,7 +120,8 @@ static _Noreturn void become_command(char *const argv[], pid_t parent, volatile 
     _exit(status);
 }
 
-struct child_result child_run(char *const argv[])
+struct child_result child_run_and_tell(char *const argv[], void (*tell)(pid_t child, void *context),
+                                       void *context)
 {
     struct child_result result = {.wait_status = W_EXITCODE(EXIT_RUN_FAILED, 0)};
     const pid_t parent = getpid();
@@ -136,12 +139,19 @@ struct child_result child_run(char *const argv[])
         close(STDIN_FILENO);
         dup2(STDERR_FILENO, STDOUT_FILENO);
         child_reserve_streams();
-        result.wait_status = wait_passing_signals(child, argv);
+        if (tell)
+            tell(child, context);
+        wait_passing_signals(child, argv, &result);
         result.started = !*exec_failed;
     }
     if (exec_failed != MAP_FAILED)
         munmap(exec_failed, sizeof(bool));
     return result;
+}
+
+struct child_result child_run(char *const argv[])
+{
+    return child_run_and_tell(argv, NULL, NULL);
 }
 
 int child_end_alike(int wait_status)

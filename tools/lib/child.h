@@ -2,6 +2,9 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
+#include <sys/resource.h>
+#include <sys/types.h>
 
 /* Keeps perfrt's files off the numbers of standard streams that are closed, where its messages
  * would go into them. A command still finds them closed. Call it before opening anything. */
@@ -13,12 +16,18 @@ int child_exec(char *const argv[]);
 struct child_result {
     bool started;    /* if not, the reason has been printed */
     int wait_status; /* as from waitpid() */
+    struct rusage usage;
+    uint64_t end_ns; /* CLOCK_MONOTONIC */
 };
 
 /* Starts the command with the signal mask and dispositions that perfrt inherited, and passes
  * signals on until it ends. From the first call on, perfrt's own signals stay blocked, and its
  * standard output is a copy of its standard error, also for later children. */
 struct child_result child_run(char *const argv[]);
+
+/* The same, with a call as soon as the command has a process. */
+struct child_result child_run_and_tell(char *const argv[], void (*tell)(pid_t child, void *context),
+                                       void *context);
 
 /* Dies of the same signal if one ended the child; else returns the status to exit with. */
 int child_end_alike(int wait_status);

@@ -15,6 +15,7 @@
 #include "tools/observer/observer.h"
 #include "tools/perfrt/collect.h"
 #include "tools/perfrt/containers/command.h"
+#include "tools/perfrt/keeper.h"
 #include "tools/perfrt/launchers/launch.h"
 #include "tools/perfrt/preloading/preloading.h"
 #include "tools/perfrt/run_setup.h"
@@ -22,13 +23,14 @@
 static bool no_summary;
 
 struct job {
-    const char *name; /* the command's first word */
-    char *const *words;
+    const char *name;                  /* the command's first word */
+    char *const *typed, *const *words; /* by the user; to start */
     enum launcher_kind launcher;
     bool in_container;
     struct container_run container;
     const char *obstacle; /* what will keep the runtime out, if that is known */
     char records[PATH_MAX];
+    struct keeper keeper;
 };
 
 static bool has_records(const char *directory)
@@ -132,6 +134,7 @@ static bool prepare(struct job *job, struct problem *problem)
     if (!setup_start_run(job->records, problem))
         return false;
     spool_anchor(true);
+    keeper_choose_address(&job->keeper, job->records, job->in_container);
     if (job->in_container) {
         if (!container_run_prepare(&job->container, job->words, job->records, &container_options,
                                    problem))
@@ -185,17 +188,14 @@ static int run_job(struct job *job)
     const bool reads_sockets =
         job->launcher == LAUNCHER_NONE && socket_watch_start(setup_events(), job->records);
 
-    /* With nothing to say, collect or tidy afterwards, perfrt need not stand between the command
-     * and its caller. */
     const bool must_tidy = job->in_container && !has_peers(&place);
-    if (silent && !reads_sockets && !setting(SETTING_TIMELINE) && !spool_is_wanted(job->records) &&
-        !(must_tidy && job->container.opened))
-        return child_exec(job->words);
-
     const struct sampler sampler = sampler_start(job->records);
-    const struct child_result result = child_run(job->words);
+    keeper_begin(&job->keeper, job->typed);
+    const struct child_result result =
+        child_run_and_tell(job->words, keeper_note_command, &job->keeper);
     socket_watch_stop();
     sampler_stop(sampler);
+    keeper_end(&job->keeper, &result, job->launcher != LAUNCHER_NONE);
     const struct collected spooled =
         collect_after_run(job->records, job->launcher != LAUNCHER_NONE && result.wait_status != 0);
     if (reads_sockets)
@@ -217,7 +217,7 @@ static int run(char **words)
 
     if (!words[0])
         give_up("no command to run; name one, as in `perfrt run ./app`");
-    job.words = words;
+    job.typed = job.words = words;
     job.name = words[0];
     job.launcher = launch_kind_of_words(words);
     job.in_container = engine_of_command(job.name) != ENGINE_NONE;

@@ -1,0 +1,99 @@
+/* How a run's processes reach their host's observer (tools/observer/). A process connects for each
+ * message, and so keeps no descriptor. Nothing here waits: a message that finds no room is lost.
+ * Failures are negative errnos. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/uio.h>
+
+#include "base/records/format.h"
+
+#define OBSERVER_PROGRAM "libexec/perfrt/perfrt-observer"
+
+/* The value of PERFRT_OBSERVER for the run's own address. Any other is the path of a socket. */
+#define OBSERVER_ON_HOST "host"
+
+enum {
+    OBSERVER_VERSION = 0x70720001,
+    OBSERVER_MOST_BYTES = 128 << 10,
+    OBSERVER_MOST_DESCRIPTORS = 64,
+    OBSERVER_MOST_SETS = 40,
+};
+
+enum observer_message_type {
+    /* From a process. Its record's destination and the path of its file, if it has one, follow;
+     * else the record's bytes. */
+    PROCESS_HAS_BEGUN = 1,
+    RECORD_HAS_FILE,
+    THREAD_HAS_COUNTERS, /* with descriptors */
+    PROCESS_HAS_ENDED,   /* with the record's bytes if it is to be summed */
+
+    /* From `perfrt run`, which keeps its connection. */
+    KEEPER_HAS_COME, /* perhaps with a further socket to listen on */
+    COMMAND_HAS_BEGUN,
+    COMMAND_HAS_ENDED,
+};
+
+/* The observer's answers to a keeper's last message, and to a rank's. One byte each. */
+enum observer_answer {
+    OBSERVER_IS_AT_WORK = 1,
+    OBSERVER_HAS_WRITTEN,
+    OBSERVER_HAS_WRITTEN_FOR_OTHER, /* the keeper's command is in another's account */
+};
+
+/* What a process's columns hold: the parts of backends/counters/plan.h that give a reading sense.
+ */
+struct observer_columns {
+    int32_t cpu_time, switches, faults, minor_faults, major_faults;
+    uint32_t set_count;
+    struct observer_set {
+        uint8_t size, pmus, column;
+    } sets[OBSERVER_MOST_SETS];
+};
+
+struct observer_message {
+    uint32_t version, type;
+    uint64_t key;        /* tells a process's record from all others */
+    int32_t pid, parent; /* as the process knows them */
+    int32_t sender;      /* differs from `pid` in a helper process */
+    uint32_t destination_size, path_size, record_size; /* the paths are terminated */
+    union {
+        struct {
+            struct observer_columns columns;
+            uint64_t ticks, unix_ns;          /* one instant */
+            uint64_t read_from, written_from; /* bytes of earlier programs */
+            bool ticks_come_from_cpu;
+        } begun;
+        struct {
+            record_ref thread;
+            uint32_t group, first_member;
+        } counters;
+        struct {
+            uint64_t own_ns;             /* CPU time that its record holds, and earlier programs' */
+            uint64_t user_ns, kernel_ns; /* the kernel's account, with reaped children */
+            bool is_replaced, waits;
+        } ended;
+        struct {
+            int32_t pid;
+            bool was_started, has_failed, is_launcher;
+        } command;
+    };
+};
+
+struct observer_address {
+    const char *records; /* the run's directory, which gives the name on the host */
+    const char *path;    /* of a socket, or null */
+};
+
+/* Binds the address, which elects one observer: -EADDRINUSE if there is one. */
+int observer_listen(struct observer_address address);
+
+int observer_connect(struct observer_address address);
+
+/* `parts` follow the message. */
+int observer_send(int connection, struct observer_message *message, const struct iovec *parts,
+                  uint32_t part_count, const int *descriptors, uint32_t descriptor_count);
+
+/* The next answer; 0 if the observer has gone, and -ETIMEDOUT if none came in time. */
+int observer_await(int connection, uint32_t milliseconds);

@@ -1,0 +1,27 @@
+/* `perfrt run` as the keeper of a command: it sees to it that the host has an observer for as long
+ * as the command runs, and writes the command's account. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "tools/lib/child.h"
+#include "tools/lib/draft.h"
+
+struct keeper {
+    const char *records;
+    struct draft account;
+    bool is_nested;   /* another `perfrt run` has started the run */
+    int listener;     /* until the observer has it; -1 if another keeper starts that */
+    int connection;   /* or -1 */
+    pid_t observer;   /* if it is this process's child, or else 0 */
+    char *inner_path; /* of the socket for a container, or null */
+};
+
+/* Before the command's environment is made: tells the run's processes where the observer is. A
+ * container may have another network namespace, and gets a socket among its files. */
+void keeper_choose_address(struct keeper *keeper, const char *records, bool for_container);
+
+/* In this order, around the command. `words` are the user's. */
+void keeper_begin(struct keeper *keeper, char *const words[]);
+void keeper_note_command(pid_t command, void *keeper);
+void keeper_end(struct keeper *keeper, const struct child_result *result, bool is_launcher);
