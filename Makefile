@@ -100,6 +100,7 @@ include tools/packaging/packaging.mk
 include tools/monitor/monitor.mk
 include tools/likwid/likwid.mk
 include tools/lib/signal_witness/signal_witness.mk
+include tools/observer/observer.mk
 include docs/man/man.mk
 
 all: $(addprefix $(BUILD)/,$(EXECUTABLES) $(LINKS) $(DATA)) ## build into $(BUILD)

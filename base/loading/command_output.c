@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <sys/prctl.h>
 
 #include "base/loading/module.h"
 #include "base/system/file.h"
@@ -13,7 +14,8 @@ struct command {
     const char *const *words;
     char **environment;
     struct command_output *output;
-    int pipe_ends[2];
+    int (*open_input)(void);
+    int input, pipe_ends[2];
     int error;
 };
 
@@ -57,25 +59,62 @@ static int run_command(void *context)
     return command->error ? command->error : error ? error : status ? -EIO : 0;
 }
 
+/* Runs `work` in a helper, with this process's environment less LD_PRELOAD. */
+static int run_unloaded(helper_work *work, struct command *command)
+{
+    size_t count = 0;
+    while (environ && environ[count])
+        count++;
+    const size_t size = (count + 1) * sizeof(char *);
+    if (!(command->environment = memory_take(size)))
+        return -ENOMEM;
+    for (size_t from = 0, to = 0; from < count; from++)
+        if (strncmp(environ[from], "LD_PRELOAD=", strlen("LD_PRELOAD=")) != 0)
+            command->environment[to++] = environ[from];
+    const int error = with_helpers_table(work, command);
+    memory_give(command->environment, size);
+    return error;
+}
+
 int command_output_take(const char *const words[], struct command_output *output)
 {
     if (!module_may_load())
         return -EPERM;
-    size_t count = 0;
-    while (environ && environ[count])
-        count++;
-    const size_t environment_size = (count + 1) * sizeof(char *);
-    struct command command = {words, memory_take(environment_size), output, {-1, -1}, 0};
     output->bytes = memory_take(output->size);
-    int error = -ENOMEM;
-    if (command.environment && output->bytes) {
-        for (size_t from = 0, to = 0; from < count; from++)
-            if (strncmp(environ[from], "LD_PRELOAD=", strlen("LD_PRELOAD=")) != 0)
-                command.environment[to++] = environ[from];
-        error = with_helpers_table(run_command, &command);
-    }
-    memory_give(command.environment, environment_size);
-    return error;
+    return output->bytes ? run_unloaded(run_command, &(struct command){words, .output = output})
+                         : -ENOMEM;
+}
+
+static int become_detached(void *context)
+{
+    struct command *command = context;
+    if (sys(dup3, command->input, STDIN_FILENO, 0) < 0)
+        sys(fcntl, STDIN_FILENO, F_SETFD, 0);
+    file_close(STDOUT_FILENO);
+    file_close(STDERR_FILENO);
+    command->error = (int)sys(execve, command->words[0], command->words, command->environment);
+    return 0;
+}
+
+static int leave_orphan(void *context)
+{
+    struct command *command = context;
+    if (!helper_process_parent())
+        return -EAGAIN;
+    if ((command->input = command->open_input()) < 0)
+        return command->input;
+    const int error = helper_process_run(become_detached, command, false);
+    file_close(command->input);
+    return command->error ? command->error : error == -EINTR ? 0 : error;
+}
+
+int command_start_detached(const char *const words[], int (*open_input)(void))
+{
+    int adopts_orphans = 0;
+    sys(prctl, PR_GET_CHILD_SUBREAPER, &adopts_orphans);
+    if (adopts_orphans || process_id() == 1 || !sandbox_is_absent())
+        return -EPERM;
+    return run_unloaded(leave_orphan, &(struct command){words, .open_input = open_input});
 }
 
 void command_output_free(struct command_output *output)

@@ -35,3 +35,7 @@ struct command_output {
  * errno. */
 int command_output_take(const char *const words[], struct command_output *output);
 void command_output_free(struct command_output *output);
+
+/* Starts a command that is no child of the program, and has no descriptor but the one from
+ * `open_input`, as its standard input. Returns 0 or a negative errno. */
+int command_start_detached(const char *const words[], int (*open_input)(void));

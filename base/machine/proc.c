@@ -27,10 +27,22 @@ bool proc_parse_stat(const char *text, struct process_stat *stat)
     return true;
 }
 
-int proc_read_stat(int32_t pid, struct process_stat *stat)
+static int read_stat(int32_t pid, const char *file, struct process_stat *stat)
 {
-    char text[512];
-    const long length = proc_read(pid, "stat", text, sizeof text);
+    char text[768];
+    const long length = proc_read(pid, file, text, sizeof text);
     const bool is_parsed = proc_parse_stat(text, stat);
     return length < 0 ? (int)length : is_parsed ? 0 : -ESRCH;
+}
+
+int proc_read_stat(int32_t pid, struct process_stat *stat)
+{
+    return read_stat(pid, "stat", stat);
+}
+
+int proc_read_thread_stat(int32_t pid, int32_t tid, struct process_stat *stat)
+{
+    char file[32];
+    snprintf(file, sizeof file, "task/%d/stat", tid);
+    return read_stat(pid, file, stat);
 }

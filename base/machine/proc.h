@@ -14,8 +14,14 @@ enum {
     STAT_PARENT,
     STAT_MINOR_FAULTS = 10,
     STAT_MAJOR_FAULTS = 12,
+    STAT_USER_TICKS = 14,
+    STAT_KERNEL_TICKS,
+    STAT_CHILDREN_USER_TICKS,
+    STAT_CHILDREN_KERNEL_TICKS,
     STAT_THREADS = 20,
     STAT_START_TIME = 22,
+    STAT_PROCESSOR = 39,
+    STAT_EXIT_CODE = 52,
     STAT_FIELDS
 };
 
@@ -26,5 +32,6 @@ struct process_stat {
 
 bool proc_parse_stat(const char *text, struct process_stat *stat);
 
-/* Returns 0 or a negative errno. */
+/* These return 0 or a negative errno. */
 int proc_read_stat(int32_t pid, struct process_stat *stat);
+int proc_read_thread_stat(int32_t pid, int32_t tid, struct process_stat *stat);

@@ -18,12 +18,12 @@ enum {
     OBSERVER_VERSION = 0x70720001,
     OBSERVER_MOST_BYTES = 128 << 10,
     OBSERVER_MOST_DESCRIPTORS = 64,
-    OBSERVER_MOST_SETS = 40,
+    OBSERVER_MOST_SETS = 40, /* and members of one */
+    OBSERVER_MOST_PMUS = 8,
 };
 
 enum observer_message_type {
-    /* From a process. Its record's destination and the path of its file, if it has one, follow;
-     * else the record's bytes. */
+    /* From a process, with its record's destination, and either its file's path or its bytes. */
     PROCESS_HAS_BEGUN = 1,
     RECORD_HAS_FILE,
     THREAD_HAS_COUNTERS, /* with descriptors */
@@ -57,17 +57,19 @@ struct observer_message {
     uint64_t key;        /* tells a process's record from all others */
     int32_t pid, parent; /* as the process knows them */
     int32_t sender;      /* differs from `pid` in a helper process */
-    uint32_t destination_size, path_size, record_size; /* the paths are terminated */
+    uint32_t record_size, destination_size, path_size; /* of what follows, in this order */
     union {
         struct {
             struct observer_columns columns;
             uint64_t ticks, unix_ns;          /* one instant */
             uint64_t read_from, written_from; /* bytes of earlier programs */
-            bool ticks_come_from_cpu;
+            uint64_t cpu_from_ns;             /* and their CPU time */
+            bool ticks_come_from_cpu, is_first;
         } begun;
         struct {
             record_ref thread;
-            uint32_t group, first_member;
+            int32_t tid;
+            uint32_t first; /* among all members of all groups */
         } counters;
         struct {
             uint64_t own_ns;             /* CPU time that its record holds, and earlier programs' */

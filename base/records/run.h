@@ -10,6 +10,9 @@
 /* A large job's records go into out/id/ranks-FIRST-LAST/. */
 #define RUN_BLOCK_PREFIX "ranks-"
 
+/* A shell script starts thousands of commands that are not worth a file each. */
+enum { RUN_LEAST_CPU_NS_FOR_A_FILE = 10000000 };
+
 enum { RUN_ID_SIZE = 128, RUN_BLOCK_RANKS = 256 };
 
 struct run {

@@ -10,6 +10,7 @@
 #include "base/system/file.h"
 #include "base/system/sys.h"
 #include "base/text/text.h"
+#include "base/machine/proc.h"
 
 enum { PROC_FILE_SIZE = 16384 };
 
@@ -111,10 +112,10 @@ static void try_thread(const char *name, void *context)
         search->found = (int32_t)thread;
 }
 
-int32_t task_find_thread(int32_t process, int32_t tid)
+int32_t task_find_thread(int32_t process, int32_t tid, int32_t guess)
 {
-    if (calls_itself(process, tid, tid))
-        return tid;
+    if (calls_itself(process, guess, tid))
+        return guess;
     struct thread_search search = {process, tid, 0};
     char path[32];
     snprintf(path, sizeof path, "/proc/%d/task", process);
@@ -122,28 +123,49 @@ int32_t task_find_thread(int32_t process, int32_t tid)
     return search.found;
 }
 
+bool task_read_schedule(int32_t process, int32_t thread, struct task_reading *reading)
+{
+    char text[PROC_FILE_SIZE];
+    const bool is_read = read_file(process, thread, "schedstat", text);
+    *reading = TASK_UNKNOWN;
+    /* A kernel that keeps no such statistics says that the thread never ran. */
+    if (is_read && number_of(word_of(text, 2)) > 0) {
+        reading->cpu_ns = number_of(word_of(text, 0));
+        reading->waited_ns = number_of(word_of(text, 1));
+    }
+    return is_read;
+}
+
+bool task_read_rest(int32_t process, int32_t thread, struct task_reading *reading)
+{
+    char text[PROC_FILE_SIZE];
+    struct process_stat stat;
+    if (read_file(process, thread, "status", text))
+        reading->switches = status_value(text, "\nvoluntary_ctxt_switches:") +
+                            status_value(text, "\nnonvoluntary_ctxt_switches:");
+    if (proc_read_thread_stat(process, thread, &stat) < 0) {
+        *reading = TASK_UNKNOWN;
+        return false;
+    }
+    reading->minor_faults = (double)stat.fields[STAT_MINOR_FAULTS];
+    reading->major_faults = (double)stat.fields[STAT_MAJOR_FAULTS];
+    const uint64_t kernel = stat.fields[STAT_KERNEL_TICKS];
+    reading->kernel_share =
+        kernel ? (double)kernel / (double)(kernel + stat.fields[STAT_USER_TICKS]) : 0;
+    reading->cpu = (int32_t)stat.fields[STAT_PROCESSOR];
+    reading->state = stat.state;
+    return true;
+}
+
 bool task_read(int32_t process, int32_t thread, struct task_reading *reading)
 {
-    /* The numbers of proc_pid_stat(5), less that of the name, which may hold anything. */
-    enum { STATE = 3 - 2, MINOR_FAULTS = 10 - 2, MAJOR_FAULTS = 12 - 2, PROCESSOR = 39 - 2 };
+    task_read_schedule(process, thread, reading);
+    return task_read_rest(process, thread, reading);
+}
+
+bool task_read_bytes(int32_t process, int32_t thread, uint64_t *read, uint64_t *written)
+{
     char text[PROC_FILE_SIZE];
-    double cpu_ns = NAN, switches = NAN;
-    /* A kernel that keeps no such statistics says that the thread never ran. */
-    if (read_file(process, thread, "schedstat", text) && number_of(word_of(text, 2)) > 0)
-        cpu_ns = number_of(word_of(text, 0));
-    *reading = (struct task_reading){NAN, NAN, NAN, NAN, clock_ns(CLOCK_MONOTONIC), -1, '?'};
-    if (read_file(process, thread, "status", text))
-        switches = status_value(text, "\nvoluntary_ctxt_switches:") +
-                   status_value(text, "\nnonvoluntary_ctxt_switches:");
-    const char *fields = read_file(process, thread, "stat", text) ? strrchr(text, ')') : NULL;
-    if (!fields)
-        return false;
-    const double cpu = number_of(word_of(fields, PROCESSOR));
-    reading->cpu_ns = cpu_ns;
-    reading->switches = switches;
-    reading->minor_faults = number_of(word_of(fields, MINOR_FAULTS));
-    reading->major_faults = number_of(word_of(fields, MAJOR_FAULTS));
-    reading->cpu = isnan(cpu) ? -1 : (int32_t)cpu;
-    reading->state = *word_of(fields, STATE).at;
-    return true;
+    return read_file(process, thread, "io", text) && text_number_after(text, "rchar:", read) &&
+           text_number_after(text, "wchar:", written);
 }

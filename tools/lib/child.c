@@ -13,6 +13,8 @@
 #include "base/system/clock.h"
 #include "tools/lib/program.h"
 #include "tools/lib/signal_forwarding.h"
+#include "base/system/file.h"
+#include "base/text/text.h"
 
 static struct {
     bool saved;
@@ -105,6 +107,15 @@ static void wait_passing_signals(pid_t child, char *const argv[], struct child_r
     forwarding_stop(&forwarding);
 }
 
+/* perfrt opens its own with close-on-exec. */
+static void close_if_inherited(const char *name, void *unused)
+{
+    (void)unused;
+    uint64_t fd = 0;
+    if (span_to_number(span_of(name), 10, &fd) && fd > STDERR_FILENO && !fcntl((int)fd, F_GETFD))
+        close((int)fd);
+}
+
 static _Noreturn void become_command(char *const argv[], pid_t parent, volatile bool *exec_failed)
 {
     /* SIGKILL is the one deadly signal that cannot be passed on. */
@@ -139,6 +150,7 @@ struct child_result child_run_and_tell(char *const argv[], void (*tell)(pid_t ch
         close(STDIN_FILENO);
         dup2(STDERR_FILENO, STDOUT_FILENO);
         child_reserve_streams();
+        directory_each("/proc/self/fd", close_if_inherited, NULL);
         if (tell)
             tell(child, context);
         wait_passing_signals(child, argv, &result);

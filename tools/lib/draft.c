@@ -12,6 +12,7 @@
 #include "base/system/clock.h"
 #include "base/system/file.h"
 #include "tools/lib/memory.h"
+#include "base/records/checksum.h"
 
 static void make_room(struct draft *draft, size_t size)
 {
@@ -104,6 +105,8 @@ static int fill(int fd, void *draft)
     const struct record_header *header = draft_header(draft);
     if (header->state == RECORD_RUNNING)
         flock(fd, LOCK_EX | LOCK_NB);
+    else
+        record_seal(draft_header(draft));
     return file_write_at(fd, header, header->used, 0);
 }
 

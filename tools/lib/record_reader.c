@@ -107,6 +107,16 @@ enum snapshot_result snapshot_read(struct snapshot *snapshot, const char *path, 
     return result;
 }
 
+bool snapshot_of_bytes(struct snapshot *snapshot, struct span bytes)
+{
+    *snapshot = (struct snapshot){.bytes = (char *)bytes.at, .size = (uint32_t)bytes.length};
+    if (bytes.length < sizeof snapshot->header)
+        return false;
+    memcpy(&snapshot->header, bytes.at, sizeof snapshot->header);
+    return check_header(&snapshot->header, bytes.length, &(struct problem){0}) &&
+           snapshot->header.used == bytes.length;
+}
+
 static uint64_t size_needed(const struct record_header *header, const struct record_block *block)
 {
     switch (block->type) {

@@ -28,6 +28,9 @@ enum snapshot_result snapshot_take(struct snapshot *snapshot, int file, uint32_t
 enum snapshot_result snapshot_read(struct snapshot *snapshot, const char *path, uint32_t limit,
                                    struct problem *problem);
 
+/* One that borrows a whole record in memory. False if its header is not sound. */
+bool snapshot_of_bytes(struct snapshot *snapshot, struct span bytes);
+
 /* Null unless a block begins at `offset` that lies within the copy and is big enough for its type
  * and, for a text, its length. */
 const struct record_block *snapshot_block(const struct snapshot *snapshot, uint32_t offset);

@@ -222,7 +222,7 @@ static void find_thread(struct sampled_process *process, struct sampled_thread *
     enum { MOST_MISSES = 2 };
     if (!process->task || thread->misses == MOST_MISSES)
         return;
-    thread->task = task_find_thread(process->task, block->tid);
+    thread->task = task_find_thread(process->task, block->tid, block->tid);
     if (!thread->task) {
         if (++thread->misses == MOST_MISSES)
             sample_file_add_problem(
@@ -246,7 +246,7 @@ static void stop_counting(const struct sampled_process *process, struct sampled_
     if (!thread->counters)
         return;
     write_sample(process, thread, TIMELINE_FINAL,
-                 &(struct task_reading){NAN, NAN, NAN, NAN, clock_ns(CLOCK_MONOTONIC), -1, '?'});
+                 &TASK_UNKNOWN);
     sampled_counters_close(thread->counters, &process->events);
     thread->counters = NULL;
 }

@@ -13,12 +13,12 @@
 #include "tools/lib/installation.h"
 #include "tools/lib/launcher_line.h"
 #include "tools/observer/observer.h"
-#include "tools/perfrt/collect.h"
 #include "tools/perfrt/containers/command.h"
 #include "tools/perfrt/keeper.h"
 #include "tools/perfrt/launchers/launch.h"
 #include "tools/perfrt/preloading/preloading.h"
 #include "tools/perfrt/run_setup.h"
+#include "tools/lib/collect.h"
 
 static bool no_summary;
 
@@ -197,7 +197,7 @@ static int run_job(struct job *job)
     sampler_stop(sampler);
     keeper_end(&job->keeper, &result, job->launcher != LAUNCHER_NONE);
     const struct collected spooled =
-        collect_after_run(job->records, job->launcher != LAUNCHER_NONE && result.wait_status != 0);
+        collect_records(job->records);
     if (reads_sockets)
         socket_watch_finish(has_records(job->records) || spooled.live || spooled.failed);
     if (must_tidy)

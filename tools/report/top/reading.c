@@ -34,7 +34,7 @@ static void read_threads(struct top_process *shown)
         if (live->running && !thread->folded && earlier >= 0)
             live->task = shown->earlier->threads[earlier].task;
         if (live->running && !thread->folded && !live->task && shown->task)
-            live->task = task_find_thread(shown->task, thread->tid);
+            live->task = task_find_thread(shown->task, thread->tid, thread->tid);
         task_read(shown->task, live->task, &live->reading);
     }
 }

@@ -1,0 +1,279 @@
+/* Tells the host's observer of this process (base/records/observer.h), which then completes its
+ * record if it is killed, and sums it with others if it is short. */
+#include <fcntl.h>
+#include <string.h>
+#include <sys/resource.h>
+
+#include "base/loading/module.h"
+#include "base/records/observer.h"
+#include "base/records/writer.h"
+#include "base/settings/settings.h"
+#include "base/system/file.h"
+#include "base/system/memory.h"
+#include "base/system/private_table.h"
+#include "markers/feature.h"
+#include "markers/handover.h"
+#include "markers/process.h"
+#include "markers/record_file.h"
+#include "markers/thread.h"
+
+enum {
+    /* A batch system kills the observer once the ranks have gone, so each waits for it. The first
+     * wait is all that a stopped one costs. */
+    RANK_WAITS_FOR_SIGN_MS = 20,
+    RANK_WAITS_FOR_RESULTS_MS = 2000,
+    MOST_CHUNKS = 8,
+    MOST_ELECTIONS = 5,
+};
+
+static struct {
+    struct observer_address address;
+    bool is_wanted, has_greeted;
+    uint64_t key;
+} observer;
+
+struct parcel {
+    struct observer_message message;
+    struct iovec parts[MOST_CHUNKS + 2];
+    uint32_t part_count;
+    const int *descriptors;
+    uint32_t descriptor_count;
+};
+
+static int send_now(void *context)
+{
+    struct parcel *parcel = context;
+    const int connection = observer_connect(observer.address);
+    if (connection < 0)
+        return connection;
+    const int error = observer_send(connection, &parcel->message, parcel->parts, parcel->part_count,
+                                    parcel->descriptors, parcel->descriptor_count);
+    if (!error && parcel->message.type == PROCESS_HAS_ENDED && parcel->message.ended.waits &&
+        observer_await(connection, RANK_WAITS_FOR_SIGN_MS) == OBSERVER_IS_AT_WORK)
+        observer_await(connection, RANK_WAITS_FOR_RESULTS_MS);
+    file_close(connection);
+    return error;
+}
+
+static int deliver(struct parcel *parcel)
+{
+    parcel->message.key = observer.key;
+    parcel->message.pid = process.pid;
+    const int error = with_private_table(send_now, parcel);
+    /* A full queue may have room again later. */
+    observer.is_wanted = !error || error == -EAGAIN;
+    return error;
+}
+
+static void add_record(struct parcel *parcel)
+{
+    for (const struct record_chunk *chunk = record_writer.first;
+         chunk && chunk->offset < record_writer.used && parcel->part_count < MOST_CHUNKS;
+         chunk = chunk->next) {
+        const uint32_t left = record_writer.used - chunk->offset;
+        const uint32_t size = left < chunk->size ? left : chunk->size;
+        parcel->parts[parcel->part_count++] = (struct iovec){chunk->at, size};
+        parcel->message.record_size += size;
+    }
+}
+
+static uint32_t add_path(struct parcel *parcel, const char *path)
+{
+    parcel->parts[parcel->part_count++] = (struct iovec){(char *)path, strlen(path) + 1};
+    return (uint32_t)strlen(path) + 1;
+}
+
+static bool is_rank(void)
+{
+    return process.header->flags & RECORD_IS_FIRST && process.header->rank >= 0;
+}
+
+static struct observer_columns columns_of(const struct plan *plan)
+{
+    const int32_t *usage = plan->usage_columns;
+    struct observer_columns columns = {usage[SOURCE_CPU_CLOCK],    usage[SOURCE_SWITCHES],
+                                       usage[SOURCE_FAULTS],       usage[SOURCE_MINOR_FAULTS],
+                                       usage[SOURCE_MAJOR_FAULTS], .set_count = plan->set_count};
+    for (uint32_t i = 0; i < plan->set_count; i++)
+        columns.sets[i] = (struct observer_set){(uint8_t)plan->sets[i].size,
+                                                (uint8_t)plan->sets[i].pmus,
+                                                (uint8_t)plan->sets[i].column};
+    return columns;
+}
+
+static void greet(void)
+{
+    const struct handover *baseline = handover_baseline();
+    struct parcel parcel = {{
+        .type = PROCESS_HAS_BEGUN,
+        .parent = process.header->parent_pid,
+        .begun = {.columns = columns_of(&process.plan),
+                  .ticks = ticks_now(),
+                  .unix_ns = clock_ns(CLOCK_REALTIME),
+                  .read_from = baseline->read_bytes,
+                  .written_from = baseline->written_bytes,
+                  .cpu_from_ns = baseline->process_cpu_ns,
+                  .ticks_come_from_cpu = ticks_come_from_cpu,
+                  .is_first = process.header->flags & RECORD_IS_FIRST},
+    }};
+    const char *path = record_file_mapped_path();
+    process.header->flags |= RECORD_IS_OBSERVED;
+    if (!path)
+        add_record(&parcel);
+    parcel.message.destination_size = add_path(&parcel, record_file_destination());
+    if (path)
+        parcel.message.path_size = add_path(&parcel, path);
+    observer.has_greeted = true;
+    if (deliver(&parcel))
+        process.header->flags &= ~(uint32_t)RECORD_IS_OBSERVED;
+}
+
+static void share_counters(const struct counters *counters, uint32_t first, const int *descriptors,
+                           uint32_t count)
+{
+    const struct thread *thread =
+        (const void *)((const char *)counters - offsetof(struct thread, counters));
+    struct parcel parcel = {
+        {.type = THREAD_HAS_COUNTERS, .counters = {thread->ref, counters->tid, first}},
+        .descriptors = descriptors,
+        .descriptor_count = count};
+    if (observer.is_wanted)
+        deliver(&parcel);
+}
+
+static int probe(void *unused)
+{
+    (void)unused;
+    const int connection = observer_connect(observer.address);
+    if (connection >= 0)
+        file_close(connection);
+    return connection;
+}
+
+/* The queue holds a keeper's place until the rank has greeted, or the observer would end at once.
+ */
+static int listen_on_host(void)
+{
+    return observer_listen(observer.address);
+}
+
+/* Another rank may have the address, and be about to listen on it. */
+static COLD void see_to_observer(void)
+{
+    char *const program = memory_take(PATH_MAX);
+    if (!program || !module_find_directory(program) ||
+        !text_append(program, PATH_MAX, "/../" OBSERVER_PROGRAM)) {
+        memory_give(program, PATH_MAX);
+        return;
+    }
+    const char *const words[] = {program, observer.address.records, "for-ranks", NULL};
+    for (uint32_t i = 0; i < MOST_ELECTIONS && with_private_table(probe, NULL) == -ECONNREFUSED &&
+                         command_start_detached(words, listen_on_host) == -EADDRINUSE;
+         i++)
+        sys(nanosleep, &(struct timespec){.tv_nsec = 100000L << i}, 0);
+    memory_give(program, PATH_MAX);
+}
+
+static void configure(void)
+{
+    const char *where = setting(SETTING_OBSERVER);
+    const size_t size = strlen(process.run.out) + strlen(process.run.id) + 2;
+    char *const records = where ? memory_take(size) : NULL;
+    if (!records)
+        return;
+    text_append(records, size, "%s/%s", process.run.out, process.run.id);
+    observer.address = (struct observer_address){records, where[0] == '/' ? where : NULL};
+    counters_share_with(share_counters);
+}
+
+static void add_seen_block(record_ref thread, uint32_t columns)
+{
+    record_ref ref;
+    struct record_seen *seen =
+        record_reserve(RECORD_SEEN, sizeof *seen + columns * sizeof(uint64_t), &ref);
+    if (seen)
+        seen->thread = thread;
+    record_commit();
+}
+
+static void begin(bool forked)
+{
+    observer.has_greeted = false;
+    observer.is_wanted = observer.address.records && record_file_destination();
+    if (!observer.is_wanted)
+        return;
+    observer.key = span_hash(span_of(record_file_destination()));
+    add_seen_block(0, SEEN_PROCESS_COLUMNS);
+    if (!forked && is_rank() && runtime_is_preload && !observer.address.path)
+        see_to_observer();
+}
+
+static void begin_thread(struct thread *thread)
+{
+    if (observer.is_wanted && thread->block->threads == 1)
+        add_seen_block(thread->ref, process.plan.columns);
+    if (observer.is_wanted && !observer.has_greeted)
+        greet();
+}
+
+static void note_file(void)
+{
+    struct parcel parcel = {{.type = RECORD_HAS_FILE}};
+    const char *path = record_file_mapped_path();
+    if (!observer.is_wanted || !observer.has_greeted || !path ||
+        process.header->state != RECORD_RUNNING)
+        return;
+    parcel.message.path_size = add_path(&parcel, path);
+    deliver(&parcel);
+}
+
+static bool wants_totals(void)
+{
+    return observer.is_wanted;
+}
+
+static void add_usage(struct observer_message *message, int who)
+{
+    struct rusage usage = {0};
+    sys(getrusage, who, &usage);
+    message->ended.user_ns += timeval_ns(usage.ru_utime);
+    message->ended.kernel_ns += timeval_ns(usage.ru_stime);
+}
+
+static void say_farewell(enum record_state state, enum process_outcome outcome)
+{
+    /* The observer's descriptors would keep them on the hardware beside the next program's. */
+    if (state == RECORD_REPLACED && observer.address.records && thread_if_known())
+        counters_disable(&current_thread->counters);
+    if (!observer.is_wanted)
+        return;
+    struct parcel parcel = {{
+        .type = PROCESS_HAS_ENDED,
+        .parent = (int32_t)sys(getppid, 0),
+        .ended = {.own_ns = outcome == OUTCOME_CONTINUED ? handover_baseline()->process_cpu_ns
+                                                         : clock_ns(CLOCK_PROCESS_CPUTIME_ID),
+                  .is_replaced = state == RECORD_REPLACED,
+                  .waits = state == RECORD_EXITED && is_rank()},
+    }};
+    add_usage(&parcel.message, RUSAGE_SELF);
+    add_usage(&parcel.message, RUSAGE_CHILDREN);
+    if (outcome == OUTCOME_SHORT)
+        add_record(&parcel);
+    deliver(&parcel);
+}
+
+static void resume(void)
+{
+    if (observer.address.records && thread_if_known())
+        counters_enable(&current_thread->counters);
+    if (observer.is_wanted)
+        greet();
+}
+
+const struct feature observer_feature = {.configure = configure,
+                                         .process_begins = begin,
+                                         .record_has_file = note_file,
+                                         .wants_totals = wants_totals,
+                                         .process_has_ended = say_farewell,
+                                         .process_resumes = resume,
+                                         .thread_begins = begin_thread};

@@ -1,0 +1,271 @@
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/machine/proc.h"
+#include "tools/lib/memory.h"
+#include "tools/observer/program/watched.h"
+
+enum { BUCKETS = 4096, MOST_ANCESTORS = 64, FIRST_LOOK_NS = 20 * NS_PER_MS, PIDFD_OPEN = 434 };
+
+struct watched *family_turn;
+
+static struct watched *by_pid[BUCKETS];
+static uint32_t rank_count;
+
+static struct watched **link_to(int32_t pid)
+{
+    struct watched **link = &by_pid[(uint32_t)pid % BUCKETS];
+    while (*link && (*link)->pid != pid)
+        link = &(*link)->next_by_pid;
+    return link;
+}
+
+struct watched *family_find(int32_t pid)
+{
+    return *link_to(pid);
+}
+
+#define EACH_WATCHED(process)                                                                      \
+    for (struct watched *process = family_turn; process;                                           \
+         process = process->next == family_turn ? NULL : process->next)
+
+bool family_holds_child_of(int32_t parent, struct keeper **keeper)
+{
+    struct process_stat stat;
+    for (uint32_t step = 0; parent > 0 && step < MOST_ANCESTORS; step++) {
+        const struct watched *known = family_find(parent);
+        *keeper = keepers_find(parent);
+        if (!*keeper && known)
+            *keeper = known->keeper;
+        if (*keeper || known)
+            return true;
+        parent = proc_read_stat(parent, &stat) == 0 ? (int32_t)stat.fields[STAT_PARENT] : 0;
+    }
+    return false;
+}
+
+void family_place(struct watched *process, int32_t parent)
+{
+    struct keeper *keeper = NULL;
+    process->parent = parent;
+    /* One whose parent cannot be told any more is left to its rows. */
+    process->is_outside = parent > 0 && !family_holds_child_of(parent, &keeper) &&
+                          (parent == 1 || proc_read_stat(parent, &(struct process_stat){0}) == 0);
+    if (keeper)
+        process->keeper = keeper;
+}
+
+static void react_to_death(int pidfd, void *pid)
+{
+    const uint64_t at_ns = loop_timely_ns();
+    inbox_empty(); /* it may have said farewell */
+    struct watched *process = family_find((int32_t)(intptr_t)pid);
+    if (process && process->pidfd == pidfd)
+        family_note_death(process, at_ns);
+}
+
+struct watched *family_add(int32_t pid, int32_t parent, bool is_foreign)
+{
+    struct watched **link = link_to(pid);
+    if (*link)
+        return *link;
+    struct process_stat stat;
+    if (!parent && proc_read_stat(pid, &stat) == 0)
+        parent = (int32_t)stat.fields[STAT_PARENT];
+    struct watched *process = new_array(1, sizeof *process);
+    const uint64_t now = clock_ns(CLOCK_MONOTONIC);
+    const int pidfd = (int)syscall(PIDFD_OPEN, pid, 0); /* since Linux 5.3 */
+    const bool is_gone = pidfd < 0 && errno == ESRCH;
+    *process = (struct watched){.pid = pid,
+                                .pidfd = loop_afford(pidfd),
+                                .found_ns = now,
+                                .looked_ns = now,
+                                .due_ns = is_gone ? now : now + FIRST_LOOK_NS,
+                                .is_foreign = is_foreign};
+    family_place(process, parent);
+    *link = process;
+    process->next = family_turn ? family_turn : process;
+    process->previous = family_turn ? family_turn->previous : process;
+    process->next->previous = process->previous->next = process;
+    family_turn = process->next;
+    if (process->pidfd >= 0)
+        loop_add(process->pidfd, react_to_death, (void *)(intptr_t)pid);
+    return process;
+}
+
+/* What it has used since its last record ended. */
+static void settle_unrecorded(const struct watched *process)
+{
+    if (process->cpu_ns > process->recorded_ns && process->name[0])
+        host_add_unrecorded(process->name, process->cpu_ns - process->recorded_ns);
+}
+
+static void let_go(struct watched *process)
+{
+    const bool is_unrecorded = !process->subject || process->subject->replaced_ns;
+    if (process->subject)
+        subject_end(process->subject, NULL);
+    if (is_unrecorded)
+        settle_unrecorded(process);
+}
+
+static void remove_process(struct watched *process)
+{
+    struct keeper *keeper = keepers_find(process->parent);
+    if (process->is_outside)
+        host_add_account(process->account, process->account_is_final);
+    else if (keeper) {
+        keeper->ended.user_ns += process->account.user_ns;
+        keeper->ended.kernel_ns += process->account.kernel_ns;
+    }
+    host_change_memory(-(int64_t)process->resident_bytes, -(int64_t)process->swapped_bytes);
+    rank_count -= process->keeps_observer;
+    *link_to(process->pid) = process->next_by_pid;
+    process->previous->next = process->next;
+    process->next->previous = process->previous;
+    if (family_turn == process)
+        family_turn = process->next == process ? NULL : process->next;
+    loop_close(process->pidfd);
+    release(process);
+}
+
+/* Its id in the observer's namespace, or 0. */
+static int32_t sender_of(const struct letter *letter)
+{
+    const struct observer_message *message = &letter->message;
+    return message->sender == message->pid  ? letter->pid
+           : message->sender == letter->pid ? message->pid
+                                            : 0;
+}
+
+void family_take_greeting(const struct letter *letter)
+{
+    const int32_t pid = sender_of(letter);
+    const bool is_foreign = pid != letter->message.pid;
+    const struct observer_message *message = &letter->message;
+    struct subject *known = subject_find(message->key);
+    if (known) { /* its exec has failed */
+        known->replaced_ns = 0;
+        known->process->recorded_ns = message->begun.cpu_from_ns;
+        if (letter->path)
+            subject_take_file(known, letter->path);
+    }
+    if (known || pid <= 0)
+        return;
+    host_note_run();
+    struct watched *process = family_add(pid, is_foreign ? 0 : message->parent, is_foreign);
+    /* Without a farewell, it was an exec that no hook has seen. */
+    if (process->subject)
+        subject_end(process->subject, &(struct death){0});
+    process->cpu_ns = message->begun.cpu_from_ns;
+    settle_unrecorded(process);
+    process->recorded_ns = process->cpu_ns;
+    process->is_foreign = is_foreign;
+    process->may_have_limit |= message->begun.is_first;
+    process->subject = subject_begin(process, letter);
+    if (!process->keeper && !process->keeps_observer && message->begun.is_first && process->subject->header.rank >= 0) {
+        process->keeps_observer = true;
+        rank_count++;
+    }
+}
+
+void family_take_farewell(const struct letter *letter)
+{
+    const struct observer_message *message = &letter->message;
+    struct subject *subject = subject_find(message->key);
+    const bool may_fail = subject && message->ended.is_replaced;
+    if (letter->record.length && !may_fail)
+        short_commands_add(letter->record);
+    if (!subject)
+        return;
+    struct watched *process = subject->process;
+    process->cpu_ns = process->recorded_ns = message->ended.own_ns;
+    process->account = (struct cpu_account){message->ended.user_ns, message->ended.kernel_ns};
+    if (may_fail) {
+        subject->replaced_ns = clock_ns(CLOCK_MONOTONIC);
+        release(subject->short_record.bytes);
+        subject->short_record = (struct draft){0};
+        if (letter->record.length)
+            draft_copy(&subject->short_record, letter->record.at, (uint32_t)letter->record.length);
+        return;
+    }
+    subject_end(subject, NULL);
+    process->account_is_final = true;
+    if (!process->is_foreign && message->parent != process->parent)
+        family_place(process, message->parent);
+    remove_process(process);
+}
+
+/* The kernel keeps it for a pidfd since Linux 6.15. */
+static bool ask_for_status(int pidfd, int32_t *wait_status)
+{
+    const uint64_t has_exit = 8;
+    struct {
+        uint64_t mask, cgroup;
+        uint32_t ids[11];
+        int32_t exit_code;
+    } info = {.mask = has_exit};
+    const bool is_known = ioctl(pidfd, _IOWR(0xFF, 11, info), &info) == 0 && info.mask & has_exit;
+    *wait_status = info.exit_code;
+    return is_known;
+}
+
+void family_note_death(struct watched *process, uint64_t at_ns)
+{
+    struct death death = {.at_ns = at_ns};
+    struct process_stat stat;
+    /* Until its parent has waited for it. Only one who may trace it is shown the status. */
+    if (proc_read_stat(process->pid, &stat) == 0 && stat.state == 'Z') {
+        look_take_stat(process, &stat);
+        process->account_is_final = true;
+        death.wait_status = (int32_t)stat.fields[STAT_EXIT_CODE];
+        death.has_status = death.wait_status != 0;
+    }
+    if (!death.has_status)
+        death.has_status = ask_for_status(process->pidfd, &death.wait_status);
+    if (process->subject && !process->subject->replaced_ns)
+        subject_end(process->subject, &death);
+    else
+        let_go(process);
+    remove_process(process);
+}
+
+bool family_has_living(const struct keeper *keeper, bool unkept)
+{
+    EACH_WATCHED(process)
+        if (!keeper || process->keeper == keeper || (unkept && !process->keeper))
+            return true;
+    return false;
+}
+
+bool family_has_rank(void)
+{
+    return rank_count;
+}
+
+void family_forget_keeper(const struct keeper *keeper, bool was_killed)
+{
+    const bool loses_account = was_killed && !keeper->is_in_other_account;
+    if (loses_account)
+        host_add_account(keeper->ended, false);
+    EACH_WATCHED(process)
+        if (process->keeper == keeper) {
+            process->keeper = NULL;
+            process->is_outside |= loses_account && process->parent == keeper->pid;
+        }
+}
+
+void family_let_go(void)
+{
+    while (family_turn) {
+        struct watched *process = family_turn;
+        if (!look_at(process)) {
+            family_note_death(process, 0);
+            continue;
+        }
+        let_go(process);
+        remove_process(process);
+    }
+}

@@ -1,0 +1,191 @@
+#include <string.h>
+#include <unistd.h>
+
+#include "base/settings/log.h"
+#include "tools/lib/keyset.h"
+#include "tools/lib/record_reader.h"
+#include "tools/observer/program/watched.h"
+
+enum { MOST_PROGRAMS = 256, MOST_SUMS = 4096 };
+
+/* The commands of one rank that counted the same events. */
+struct sums {
+    struct draft draft;
+    char *path;
+    struct keyset rows, tallies; /* each key's value is its block */
+    bool has_changed;
+};
+
+static struct keyset kinds;
+static struct sums *all_sums;
+static uint32_t sums_count;
+
+#define EACH_BLOCK(block, record)                                                                  \
+    for (const struct record_block *block = snapshot_block(record, sizeof(struct record_header));  \
+         block; block = snapshot_block(record, (uint32_t)((const char *)block - (record)->bytes) + block->size))
+
+static uint64_t hash_in(uint64_t hash, struct span text)
+{
+    return hash * 31 + span_hash(text);
+}
+
+static uint64_t kind_of(const struct snapshot *record)
+{
+    const struct record_header *header = &record->header;
+    const int32_t numbers[] = {header->rank, (int32_t)header->columns, (int32_t)header->cpu_words,
+                               header->ticks_per_second == 1e9};
+    uint64_t hash = hash_in(0, (struct span){(const char *)numbers, sizeof numbers});
+    EACH_BLOCK(block, record) {
+        const struct record_event *event = (const void *)block;
+        const struct record_text *text = (const void *)block;
+        if (block->type == RECORD_EVENT)
+            hash = hash_in(hash, snapshot_text(record, event->name)) + (uint64_t)event->column;
+        else if (block->type == RECORD_TEXT && text->key == RECORD_TEXT_SPAWNED)
+            hash = hash_in(hash, (struct span){text->bytes, text->length});
+    }
+    return hash;
+}
+
+/* It keeps the first command's host, run, settings and events. */
+static void start_sums(struct sums *sums, const struct snapshot *record)
+{
+    static const char command[] = "(short commands)";
+    draft_copy(&sums->draft, record->bytes, record->size);
+    EACH_BLOCK(block, record) {
+        const uint32_t key = ((const struct record_text *)block)->key;
+        struct record_block *copy =
+            draft_block(&sums->draft, (record_ref)((const char *)block - record->bytes));
+        if (block->type == RECORD_TEXT ? key == RECORD_TEXT_COMMAND || key == RECORD_TEXT_WARNING
+                                       : block->type != RECORD_EVENT) {
+            memset(copy + 1, 0, block->size - sizeof *copy);
+            copy->type = RECORD_PADDING;
+        }
+    }
+    draft_add_text(&sums->draft, RECORD_TEXT_COMMAND, (struct span){command, sizeof command});
+    struct record_header *header = draft_header(&sums->draft);
+    header->flags = RECORD_SHORT_COMMANDS | RECORD_IS_OBSERVED;
+    header->state = RECORD_EXITED;
+    header->pid = header->parent_pid = 0;
+    sums->path = draft_path(records, "-short" RECORD_SUFFIX);
+}
+
+static struct record_thread *row_for(struct sums *sums, const struct snapshot *record,
+                                     const struct record_thread *thread)
+{
+    SCOPED_STRING program = new_string("%.*s", SPAN_ARGS(snapshot_text(record, thread->origin)));
+    const bool has_room = sums->rows.count < MOST_PROGRAMS || keyset_find(&sums->rows, 0, program);
+    struct key *key = keyset_add(&sums->rows, 0, has_room ? program : "(others)");
+    if (key->uses > 1)
+        return draft_block(&sums->draft, key->value);
+    const record_ref origin = draft_add_text(&sums->draft, RECORD_TEXT_STRING, span_of(key->text));
+    key->value = draft_add(&sums->draft, RECORD_THREAD, thread->block.size);
+    struct record_thread *row = draft_block(&sums->draft, key->value);
+    row->index = key->id;
+    row->flags =
+        RECORD_THREAD_READ | RECORD_THREAD_FOLDED | RECORD_THREAD_WAITED | RECORD_THREAD_SPLIT;
+    row->kind = THREAD_MAIN;
+    row->slot = -1;
+    row->origin = origin;
+    row->start_ticks = thread->start_ticks;
+    memcpy(row->name, key->text, strnlen(key->text, sizeof row->name));
+    return row;
+}
+
+static void add_thread(struct sums *sums, const struct snapshot *record,
+                       const struct record_thread *thread)
+{
+    const uint32_t columns = record->header.columns, times = columns + record->header.cpu_words;
+    const uint32_t words = times + sizeof(struct record_times) / sizeof(uint64_t);
+    if (!(thread->flags & RECORD_THREAD_READ) ||
+        thread->block.size < sizeof *thread + words * sizeof(uint64_t))
+        return;
+    struct record_thread *row = row_for(sums, record, thread);
+    row->threads++;
+    row->ticks += thread->ticks;
+    row->flags &= thread->flags | RECORD_THREAD_FOLDED;
+    for (size_t i = 0; i < COUNT_OF(row->missing_in_totals.bits); i++)
+        row->missing_in_totals.bits[i] |= thread->missing_in_totals.bits[i];
+    for (uint32_t i = 0; i < words; i++)
+        row->values[i] = i >= columns && i < times ? row->values[i] | thread->values[i]
+                                                   : row->values[i] + thread->values[i];
+}
+
+static void add_tally(struct sums *sums, const struct snapshot *record,
+                      const struct record_tally *tally)
+{
+    const uint32_t doubts = RECORD_TALLY_UNKNOWN | RECORD_TALLY_PARTIAL;
+    SCOPED_STRING name = new_string("%.*s", SPAN_ARGS(snapshot_text(record, tally->name)));
+    if (sums->tallies.count == MOST_PROGRAMS)
+        return;
+    struct key *key = keyset_add(&sums->tallies, 0, name);
+    const record_ref known = key->value;
+    const uint32_t flags = known ? ((struct record_tally *)draft_block(&sums->draft, known))->flags : 0;
+    /* A block may refer only to earlier ones, so one that needs a reason is made anew. */
+    if (!known || (tally->flags & doubts && !(flags & doubts))) {
+        const record_ref reason =
+            tally->flags & doubts
+                ? draft_add_text(&sums->draft, RECORD_TEXT_STRING, snapshot_text(record, tally->reason))
+                : 0;
+        key->value = draft_add_tally(&sums->draft, name, NULL, 0, tally->flags);
+        struct record_tally *made = draft_block(&sums->draft, key->value);
+        made->reason = reason;
+        if (known) {
+            struct record_tally *old = draft_block(&sums->draft, known);
+            made->value = old->value;
+            old->block.type = RECORD_PADDING;
+        }
+    }
+    struct record_tally *sum = draft_block(&sums->draft, key->value);
+    const uint64_t value = tally->flags & RECORD_TALLY_UNKNOWN ? 0 : tally->value;
+    sum->value = !(sum->flags & RECORD_TALLY_PEAK) ? sum->value + value
+                 : value > sum->value              ? value
+                                                   : sum->value;
+    if (sum->flags & RECORD_TALLY_UNKNOWN && sum->value)
+        sum->flags ^= doubts;
+}
+
+void short_commands_add(struct span bytes)
+{
+    struct snapshot record;
+    if (!snapshot_of_bytes(&record, bytes) ||
+        (kinds.count == MOST_SUMS && !keyset_find(&kinds, kind_of(&record), "")))
+        return;
+    const struct key *kind = keyset_add(&kinds, kind_of(&record), "");
+    struct sums *sums = ELEMENT(all_sums, sums_count, kind->id);
+    if (kind->uses == 1)
+        start_sums(sums, &record);
+    struct record_header *header = draft_header(&sums->draft);
+    if (header->columns != record.header.columns || header->cpu_words != record.header.cpu_words)
+        return;
+    if (record.header.end_ticks > header->end_ticks)
+        header->end_ticks = record.header.end_ticks;
+    /* A command's own rate was measured over microseconds. */
+    if (ticks_come_from_cpu && header->ticks_per_second != 1e9)
+        header->ticks_per_second = ticks_per_second();
+    EACH_BLOCK(block, &record) {
+        const struct record_tally *tally = (const void *)block;
+        if (block->type == RECORD_THREAD)
+            add_thread(sums, &record, (const void *)block);
+        else if (block->type == RECORD_TALLY && !tally->owner && !tally->key)
+            add_tally(sums, &record, tally);
+    }
+    sums->has_changed = true;
+    host_note_run();
+}
+
+void short_commands_write(void)
+{
+    for (struct sums *sums = all_sums; sums < all_sums + sums_count; sums++) {
+        if (!sums->has_changed)
+            continue;
+        const int fd = draft_write(&sums->draft, sums->path, true);
+        sums->has_changed = fd < 0;
+        if (fd >= 0) {
+            close(fd);
+            continue;
+        }
+        SCOPED_STRING warning =
+            new_string("the observer could not write the sums of short commands: %s", error_text(fd));
+        host_note(warning);
+    }
+}
