@@ -25,6 +25,8 @@ struct feature {
     void (*configure)(void);
     /* Once the record exists, before main is added; again in a forked child. */
     void (*process_begins)(bool forked);
+    /* Once the record has moved into a file. */
+    void (*record_has_file)(void);
     /* At exit or exec, in this order. `wants_totals` is asked only if the process is too short for
      * a file. The threads' totals are read after `record_ends`, which follows only if they are. */
     void (*process_ends)(void);
@@ -73,5 +75,5 @@ extern const bool runtime_is_preload;
     (*told)->callback(__VA_ARGS__)
 
 /* Those that work without the preload too. */
-extern const struct feature sockets_feature, peak_memory_feature;
-#define COMMON_FEATURES &sockets_feature, &peak_memory_feature
+extern const struct feature sockets_feature, peak_memory_feature, observer_feature;
+#define COMMON_FEATURES &sockets_feature, &peak_memory_feature, &observer_feature

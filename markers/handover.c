@@ -71,11 +71,6 @@ static uint64_t less(uint64_t amount, uint64_t part)
     return amount > part ? amount - part : 0;
 }
 
-static uint64_t ns_of(struct timeval time)
-{
-    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_usec * 1000;
-}
-
 struct account {
     uint64_t user_ns, kernel_ns;
 };
@@ -87,8 +82,8 @@ static bool read_account(struct account *account)
     if (sys(getrusage, RUSAGE_SELF, &own) < 0 || sys(getrusage, RUSAGE_CHILDREN, &children) < 0)
         return false;
     helper_processes_leave_out(&children);
-    *account = (struct account){ns_of(own.ru_utime) + ns_of(children.ru_utime),
-                                ns_of(own.ru_stime) + ns_of(children.ru_stime)};
+    *account = (struct account){timeval_ns(own.ru_utime) + timeval_ns(children.ru_utime),
+                                timeval_ns(own.ru_stime) + timeval_ns(children.ru_stime)};
     return true;
 }
 
@@ -231,9 +226,9 @@ void handover_prepare(struct handover *next)
     helper_processes_leave_out(&real);
     next->flags |= HANDOVER_FIRST;
     next->foreign_user_ns =
-        baseline.foreign_user_ns + less(ns_of(all.ru_utime), ns_of(real.ru_utime));
+        baseline.foreign_user_ns + less(timeval_ns(all.ru_utime), timeval_ns(real.ru_utime));
     next->foreign_kernel_ns =
-        baseline.foreign_kernel_ns + less(ns_of(all.ru_stime), ns_of(real.ru_stime));
+        baseline.foreign_kernel_ns + less(timeval_ns(all.ru_stime), timeval_ns(real.ru_stime));
 }
 
 void handover_close_account(void)

@@ -26,9 +26,6 @@
 #include "markers/tally.h"
 #include "markers/thread_life.h"
 
-/* A shell script starts thousands of commands that are not worth a file each. */
-enum { LEAST_CPU_NS_FOR_A_FILE = 10000000 };
-
 /* A shell's child, `env` or `taskset` is only the way to the next program. */
 enum { MOST_NS_BEFORE_EXEC = 10000000 };
 
@@ -206,7 +203,7 @@ bool process_is_running(void)
 
 static enum process_outcome choose_outcome(bool has_successor)
 {
-    if (record_file_is_wanted() || handover_cpu_ns_since() >= LEAST_CPU_NS_FOR_A_FILE)
+    if (record_file_is_wanted() || handover_cpu_ns_since() >= RUN_LEAST_CPU_NS_FOR_A_FILE)
         return OUTCOME_SAVED;
     return has_successor && handover_ns_since() < MOST_NS_BEFORE_EXEC ? OUTCOME_CONTINUED
                                                                       : OUTCOME_SHORT;

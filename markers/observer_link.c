@@ -32,7 +32,7 @@ static struct {
     uint64_t key;
 } observer;
 
-struct parcel {
+struct letter {
     struct observer_message message;
     struct iovec parts[MOST_CHUNKS + 2];
     uint32_t part_count;
@@ -42,44 +42,44 @@ struct parcel {
 
 static int send_now(void *context)
 {
-    struct parcel *parcel = context;
+    struct letter *letter = context;
     const int connection = observer_connect(observer.address);
     if (connection < 0)
         return connection;
-    const int error = observer_send(connection, &parcel->message, parcel->parts, parcel->part_count,
-                                    parcel->descriptors, parcel->descriptor_count);
-    if (!error && parcel->message.type == PROCESS_HAS_ENDED && parcel->message.ended.waits &&
+    const int error = observer_send(connection, &letter->message, letter->parts, letter->part_count,
+                                    letter->descriptors, letter->descriptor_count);
+    if (!error && letter->message.type == PROCESS_HAS_ENDED && letter->message.ended.waits &&
         observer_await(connection, RANK_WAITS_FOR_SIGN_MS) == OBSERVER_IS_AT_WORK)
         observer_await(connection, RANK_WAITS_FOR_RESULTS_MS);
     file_close(connection);
     return error;
 }
 
-static int deliver(struct parcel *parcel)
+static int deliver(struct letter *letter)
 {
-    parcel->message.key = observer.key;
-    parcel->message.pid = process.pid;
-    const int error = with_private_table(send_now, parcel);
+    letter->message.key = observer.key;
+    letter->message.pid = process.pid;
+    const int error = with_private_table(send_now, letter);
     /* A full queue may have room again later. */
     observer.is_wanted = !error || error == -EAGAIN;
     return error;
 }
 
-static void add_record(struct parcel *parcel)
+static void add_record(struct letter *letter)
 {
     for (const struct record_chunk *chunk = record_writer.first;
-         chunk && chunk->offset < record_writer.used && parcel->part_count < MOST_CHUNKS;
+         chunk && chunk->offset < record_writer.used && letter->part_count < MOST_CHUNKS;
          chunk = chunk->next) {
         const uint32_t left = record_writer.used - chunk->offset;
         const uint32_t size = left < chunk->size ? left : chunk->size;
-        parcel->parts[parcel->part_count++] = (struct iovec){chunk->at, size};
-        parcel->message.record_size += size;
+        letter->parts[letter->part_count++] = (struct iovec){chunk->at, size};
+        letter->message.record_size += size;
     }
 }
 
-static uint32_t add_path(struct parcel *parcel, const char *path)
+static uint32_t add_path(struct letter *letter, const char *path)
 {
-    parcel->parts[parcel->part_count++] = (struct iovec){(char *)path, strlen(path) + 1};
+    letter->parts[letter->part_count++] = (struct iovec){(char *)path, strlen(path) + 1};
     return (uint32_t)strlen(path) + 1;
 }
 
@@ -95,36 +95,36 @@ static struct observer_columns columns_of(const struct plan *plan)
                                        usage[SOURCE_FAULTS],       usage[SOURCE_MINOR_FAULTS],
                                        usage[SOURCE_MAJOR_FAULTS], .set_count = plan->set_count};
     for (uint32_t i = 0; i < plan->set_count; i++)
-        columns.sets[i] = (struct observer_set){(uint8_t)plan->sets[i].size,
-                                                (uint8_t)plan->sets[i].pmus,
-                                                (uint8_t)plan->sets[i].column};
+        columns.sets[i] =
+            (struct observer_set){(uint8_t)plan->sets[i].size, (uint8_t)plan->sets[i].pmus,
+                                  (uint8_t)plan->sets[i].column};
     return columns;
 }
 
 static void greet(void)
 {
     const struct handover *baseline = handover_baseline();
-    struct parcel parcel = {{
-        .type = PROCESS_HAS_BEGUN,
-        .parent = process.header->parent_pid,
-        .begun = {.columns = columns_of(&process.plan),
-                  .ticks = ticks_now(),
-                  .unix_ns = clock_ns(CLOCK_REALTIME),
-                  .read_from = baseline->read_bytes,
-                  .written_from = baseline->written_bytes,
-                  .cpu_from_ns = baseline->process_cpu_ns,
-                  .ticks_come_from_cpu = ticks_come_from_cpu,
-                  .is_first = process.header->flags & RECORD_IS_FIRST},
-    }};
+    struct letter letter = {.message = {
+                                .type = PROCESS_HAS_BEGUN,
+                                .parent = process.header->parent_pid,
+                                .begun = {.columns = columns_of(&process.plan),
+                                          .ticks = ticks_now(),
+                                          .unix_ns = clock_ns(CLOCK_REALTIME),
+                                          .read_from = baseline->read_bytes,
+                                          .written_from = baseline->written_bytes,
+                                          .cpu_from_ns = baseline->process_cpu_ns,
+                                          .ticks_come_from_cpu = ticks_come_from_cpu,
+                                          .is_first = process.header->flags & RECORD_IS_FIRST},
+                            }};
     const char *path = record_file_mapped_path();
     process.header->flags |= RECORD_IS_OBSERVED;
     if (!path)
-        add_record(&parcel);
-    parcel.message.destination_size = add_path(&parcel, record_file_destination());
+        add_record(&letter);
+    letter.message.destination_size = add_path(&letter, record_file_destination());
     if (path)
-        parcel.message.path_size = add_path(&parcel, path);
+        letter.message.path_size = add_path(&letter, path);
     observer.has_greeted = true;
-    if (deliver(&parcel))
+    if (deliver(&letter))
         process.header->flags &= ~(uint32_t)RECORD_IS_OBSERVED;
 }
 
@@ -133,12 +133,12 @@ static void share_counters(const struct counters *counters, uint32_t first, cons
 {
     const struct thread *thread =
         (const void *)((const char *)counters - offsetof(struct thread, counters));
-    struct parcel parcel = {
+    struct letter letter = {
         {.type = THREAD_HAS_COUNTERS, .counters = {thread->ref, counters->tid, first}},
         .descriptors = descriptors,
         .descriptor_count = count};
     if (observer.is_wanted)
-        deliver(&parcel);
+        deliver(&letter);
 }
 
 static int probe(void *unused)
@@ -150,8 +150,6 @@ static int probe(void *unused)
     return connection;
 }
 
-/* The queue holds a keeper's place until the rank has greeted, or the observer would end at once.
- */
 static int listen_on_host(void)
 {
     return observer_listen(observer.address);
@@ -218,13 +216,13 @@ static void begin_thread(struct thread *thread)
 
 static void note_file(void)
 {
-    struct parcel parcel = {{.type = RECORD_HAS_FILE}};
+    struct letter letter = {.message = {.type = RECORD_HAS_FILE}};
     const char *path = record_file_mapped_path();
     if (!observer.is_wanted || !observer.has_greeted || !path ||
         process.header->state != RECORD_RUNNING)
         return;
-    parcel.message.path_size = add_path(&parcel, path);
-    deliver(&parcel);
+    letter.message.path_size = add_path(&letter, path);
+    deliver(&letter);
 }
 
 static bool wants_totals(void)
@@ -247,19 +245,20 @@ static void say_farewell(enum record_state state, enum process_outcome outcome)
         counters_disable(&current_thread->counters);
     if (!observer.is_wanted)
         return;
-    struct parcel parcel = {{
-        .type = PROCESS_HAS_ENDED,
-        .parent = (int32_t)sys(getppid, 0),
-        .ended = {.own_ns = outcome == OUTCOME_CONTINUED ? handover_baseline()->process_cpu_ns
-                                                         : clock_ns(CLOCK_PROCESS_CPUTIME_ID),
-                  .is_replaced = state == RECORD_REPLACED,
-                  .waits = state == RECORD_EXITED && is_rank()},
-    }};
-    add_usage(&parcel.message, RUSAGE_SELF);
-    add_usage(&parcel.message, RUSAGE_CHILDREN);
+    struct letter letter = {
+        .message = {
+            .type = PROCESS_HAS_ENDED,
+            .parent = (int32_t)sys(getppid, 0),
+            .ended = {.own_ns = outcome == OUTCOME_CONTINUED ? handover_baseline()->process_cpu_ns
+                                                             : clock_ns(CLOCK_PROCESS_CPUTIME_ID),
+                      .is_replaced = state == RECORD_REPLACED,
+                      .waits = state == RECORD_EXITED && is_rank()},
+        }};
+    add_usage(&letter.message, RUSAGE_SELF);
+    add_usage(&letter.message, RUSAGE_CHILDREN);
     if (outcome == OUTCOME_SHORT)
-        add_record(&parcel);
-    deliver(&parcel);
+        add_record(&letter);
+    deliver(&letter);
 }
 
 static void resume(void)

@@ -13,6 +13,7 @@
 #include "base/system/lock.h"
 #include "base/system/private_table.h"
 #include "base/system/sys.h"
+#include "markers/feature.h"
 #include "markers/record_place.h"
 
 static struct {
@@ -192,10 +193,21 @@ static bool publish_in_results(bool spool_is_left)
     return true;
 }
 
+const char *record_file_destination(void)
+{
+    if (!file.place)
+        file.place = record_place_choose(file.run, record_host_name(), record_writer.header);
+    return file.place ? record_place_path(file.place, HOME_RESULTS) : NULL;
+}
+
+const char *record_file_mapped_path(void)
+{
+    return file.home == HOME_MEMORY ? NULL : record_place_path(file.place, file.home);
+}
+
 static bool publish(void)
 {
-    file.place = record_place_choose(file.run, record_host_name(), record_writer.header);
-    if (!file.place)
+    if (!record_file_destination())
         return directory_was_made(-ENOMEM);
     if (!spool_is_wanted(file.run->out))
         return publish_in_results(true);
@@ -218,6 +230,7 @@ bool record_file_publish(void)
     if (!file.wanted && record_writer.header) {
         file.wanted = true;
         file.published = publish();
+        TELL_FEATURES(record_has_file);
     }
     return file.published;
 }
@@ -295,7 +308,7 @@ void record_file_resume(void)
     const int error = file.left_spool_for_exec ? enter_spool() : 0;
     file.left_spool_for_exec = false;
     /* That copy says that the process has ended. */
-    if (file.place && file.home != HOME_RESULTS)
+    if (file.wanted && file.place && file.home != HOME_RESULTS)
         record_place_remove(file.place, HOME_RESULTS);
     if (error)
         warn_of_spool(error, "results are written only at a normal exit");

@@ -20,3 +20,7 @@ void record_file_save(void);
 
 /* Undoes that move after a failed exec. */
 void record_file_resume(void);
+
+/* Where it lies in the end, and where it is mapped from now. Either may be null. */
+const char *record_file_destination(void);
+const char *record_file_mapped_path(void);

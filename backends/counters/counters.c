@@ -5,6 +5,13 @@
 #include "base/system/memory.h"
 #include "base/system/private_table.h"
 
+static counters_sharer *share;
+
+void counters_share_with(counters_sharer *sharer)
+{
+    share = sharer;
+}
+
 const char *counter_loss_text(enum counter_loss loss)
 {
     static const char *const texts[LOSS_KINDS] = {
@@ -47,7 +54,7 @@ struct opening {
     struct counter_group *group;
     const struct event *events;
     uint32_t pmu, member;
-    int32_t tid;
+    const struct counters *counters;
 };
 
 static int open_member(void *context)
@@ -55,7 +62,7 @@ static int open_member(void *context)
     const struct opening *opening = context;
     const struct counter_group *group = opening->group;
     return perf_open_on(&opening->events[group->set->members[opening->member]], opening->pmu,
-                        opening->member ? group->leader.fd : -1, opening->tid);
+                        opening->member ? group->leader.fd : -1, opening->counters->tid);
 }
 
 /* Returns the descriptor. */
@@ -75,24 +82,32 @@ static int open_by_pages(void *context)
 {
     struct opening *opening = context;
     struct counter_group *group = opening->group;
-    if (!descriptor_is_ours(&group->leader))
-        return -EBADF;
-    if (opening->member == 1 && opening->events[group->set->members[0]].on_core)
+    const uint32_t kept = opening->member - 1;
+    int fds[EVENTS_MAX] = {kept ? group->counters[kept].descriptor.fd : group->leader.fd};
+    const bool has_leader = descriptor_is_ours(&group->leader);
+    if (has_leader && !kept && opening->events[group->set->members[0]].on_core)
         group->counters[0].page = perf_map(group->leader.fd);
-    for (int fd; opening->member < group->set->size && (fd = open_member(opening)) >= 0;) {
-        perf_page *const page = group->counters[opening->member].page = perf_map(fd);
-        file_close(fd);
-        if (!page)
+    for (int fd;
+         has_leader && opening->member < group->set->size && (fd = open_member(opening)) >= 0;) {
+        if (!(group->counters[opening->member].page = perf_map(fd))) {
+            file_close(fd);
             break;
-        opening->member++;
+        }
+        fds[opening->member++ - kept] = fd;
     }
+    if (share && (has_leader || kept))
+        share(opening->counters,
+              (uint32_t)(group->counters - opening->counters->groups->counters) + kept, fds,
+              opening->member - kept);
+    for (uint32_t i = 1; i < opening->member - kept; i++)
+        file_close(fds[i]);
     return 0;
 }
 
 static void open_group(struct counters *counters, struct counter_group *group, uint32_t pmu)
 {
     const struct counter_set *set = group->set;
-    struct opening opening = {group, counters->plan->list.events, pmu, 0, counters->tid};
+    struct opening opening = {group, counters->plan->list.events, pmu, 0, counters};
     int error = 0;
     while (error >= 0 && opening.member < set->size)
         error = with_helpers_table_after(open_by_descriptor, open_by_pages, &opening);
@@ -154,6 +169,13 @@ void counters_enable(struct counters *counters)
         sys(ioctl, group->leader.fd, PERF_EVENT_IOC_DISABLE, 0);
         perf_enable(group->leader.fd);
     }
+}
+
+void counters_disable(struct counters *counters)
+{
+    for (uint32_t i = 0; counters->start && i < counters->plan->groups; i++)
+        if (descriptor_is_ours(&counters->groups[i].leader))
+            sys(ioctl, counters->groups[i].leader.fd, PERF_EVENT_IOC_DISABLE, 0);
 }
 
 void counters_close(struct counters *counters)

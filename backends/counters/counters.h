@@ -42,6 +42,13 @@ size_t counters_storage_size(const struct plan *plan);
 
 /* Starts them again after the program has stopped all of the thread's perf events. */
 void counters_enable(struct counters *counters);
+void counters_disable(struct counters *counters);
+
+/* From now on `sharer` is shown each perf event's descriptor as it is opened, in a private table.
+ * `first` is a position among all members of the thread's groups. */
+typedef void counters_sharer(const struct counters *counters, uint32_t first,
+                             const int *descriptors, uint32_t count);
+void counters_share_with(counters_sharer *sharer);
 
 /* Adds what the perf events have counted since counters_open() to `columns`. */
 void counters_add(const struct counters *counters, uint64_t *columns,

@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/time.h>
 #include <time.h>
 
 #include "base/compiler.h"
@@ -18,6 +19,11 @@ double ticks_per_second(void);
 
 /* 0 if the clock cannot be read. */
 uint64_t clock_ns(clockid_t clock);
+
+static inline uint64_t timeval_ns(struct timeval time)
+{
+    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_usec * 1000;
+}
 
 /* False if the program's seccomp filter forbids reading clocks. */
 bool clock_is_allowed(void);

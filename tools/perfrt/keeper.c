@@ -230,11 +230,6 @@ static void await_other_hosts(const char *records)
         closedir(listing);
 }
 
-static uint64_t ns_of(struct timeval time)
-{
-    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_usec * 1000;
-}
-
 void keeper_end(struct keeper *keeper, const struct child_result *result, bool is_launcher)
 {
     draft_end(&keeper->account);
@@ -252,8 +247,8 @@ void keeper_end(struct keeper *keeper, const struct child_result *result, bool i
     struct record_header *header = draft_header(&keeper->account);
     header->flags |= RECORD_HAS_STATUS | (is_in_other_account ? 0 : RECORD_HAS_ACCOUNT);
     header->wait_status = result->wait_status;
-    header->user_ns = ns_of(result->usage.ru_utime);
-    header->kernel_ns = ns_of(result->usage.ru_stime);
+    header->user_ns = timeval_ns(result->usage.ru_utime);
+    header->kernel_ns = timeval_ns(result->usage.ru_stime);
     SCOPED_STRING path = draft_path(keeper->records, ACCOUNT_SUFFIX);
     const int fd = draft_write(&keeper->account, path, true);
     if (fd >= 0)

@@ -18,6 +18,7 @@ enum {
 static struct {
     struct keeper *first;
     bool one_was_killed;
+    uint64_t expects_rank_until_ns;
     int *waiting_ranks;
     uint32_t waiting_count;
 } keepers;
@@ -71,10 +72,10 @@ void keepers_take(int connection, const struct letter *letter)
         host_note_run();
     keeper->is_leaving = true;
     keeper->awaits_ranks = message->command.is_launcher;
-    keeper->patient_until_ns = clock_ns(CLOCK_MONOTONIC) +
-                               (!message->command.has_failed ? PATIENCE_NS
-                                : keeper->awaits_ranks       ? PATIENCE_WITH_RANKS_NS
-                                                             : PATIENCE_AFTER_FAILURE_NS);
+    keeper->patient_until_ns =
+        clock_ns(CLOCK_MONOTONIC) + (!message->command.has_failed ? PATIENCE_NS
+                                     : keeper->awaits_ranks       ? PATIENCE_WITH_RANKS_NS
+                                                                  : PATIENCE_AFTER_FAILURE_NS);
 }
 
 void keepers_note_hangup(int connection)
@@ -88,8 +89,14 @@ void keepers_note_hangup(int connection)
     release(keeper);
 }
 
+void keepers_expect_rank(void)
+{
+    keepers.expects_rank_until_ns = clock_ns(CLOCK_MONOTONIC) + PATIENCE_WITH_RANKS_NS;
+}
+
 void keepers_add_waiting_rank(int connection)
 {
+    keepers.expects_rank_until_ns = 0;
     answer(connection, OBSERVER_IS_AT_WORK);
     keepers.waiting_ranks =
         resize_array(keepers.waiting_ranks, keepers.waiting_count + 1, sizeof(int));
@@ -120,7 +127,10 @@ static struct keeper *take_served(uint64_t *due_ns)
 /* The command of a keeper that was killed is worth seeing to its end. */
 static bool is_needed(void)
 {
+    if (family_has_rank())
+        keepers.expects_rank_until_ns = 0;
     return keepers.first || family_has_rank() ||
+           clock_ns(CLOCK_MONOTONIC) < keepers.expects_rank_until_ns ||
            (keepers.one_was_killed && family_has_living(NULL, true));
 }
 

@@ -83,7 +83,8 @@ static void wait_and_react(uint64_t due_ns)
     const uint64_t now = clock_ns(CLOCK_MONOTONIC);
     const uint64_t left_ms = due_ns > now ? (due_ns - now + NS_PER_MS - 1) / NS_PER_MS : 0;
     /* What happened during a delay has been dealt with once nothing more is ready. */
-    const int count = epoll_wait(loop.epoll, events, EVENTS_AT_ONCE, loop.is_late ? 0 : (int)left_ms);
+    const int count =
+        epoll_wait(loop.epoll, events, EVENTS_AT_ONCE, loop.is_late ? 0 : (int)left_ms);
     loop.is_late &= count != 0;
     loop.is_late |= clock_ns(CLOCK_MONOTONIC) > now + left_ms * NS_PER_MS + LATE_NS;
     if (count < 0)
@@ -151,6 +152,7 @@ int main(int count, char **words)
         /* The run's `perfrt run` is on another host, and waits for those that it finds. */
         host_note_run();
         host_write(false);
+        keepers_expect_rank();
     }
     inbox_listen(STDIN_FILENO, false);
     inbox_empty();

@@ -4,10 +4,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/machine/proc.h"
 #include "base/records/live.h"
 #include "base/records/observer.h"
 #include "tools/lib/draft.h"
-#include "base/machine/proc.h"
 
 enum { NS_PER_MS = 1000000, NS_PER_SECOND = 1000000000 };
 
@@ -59,9 +59,9 @@ struct subject {
     struct thread **threads;
     uint32_t thread_count, next_thread;
     uint64_t peak_bytes, ended_read_bytes, ended_written_bytes;
-    uint64_t replaced_ns; /* when it was about to call exec, which may yet fail; or 0 */
+    uint64_t replaced_ns;      /* when it was about to call exec, which may yet fail; or 0 */
     struct draft short_record; /* to be summed once that is sure */
-    int32_t task_offset; /* from the last thread's id in the record to the one here */
+    int32_t task_offset;       /* from the last thread's id in the record to the one here */
 };
 
 /* A process, which keeps its id across exec. One without a subject runs without the runtime. */
@@ -69,7 +69,7 @@ struct watched {
     struct watched *next_by_pid;
     struct watched *next, *previous; /* in the order of their turns */
     int32_t pid, parent;
-    int pidfd; /* or -1 */
+    int pidfd;           /* or -1 */
     uint64_t start_time; /* the kernel's, which tells it from a later one with its id; or 0 */
     uint64_t found_ns, looked_ns, due_ns, refreshed_ns;
     bool is_foreign;     /* it has another PID namespace */
@@ -135,6 +135,9 @@ void keepers_add(int connection, const struct letter *letter);
 void keepers_take(int connection, const struct letter *letter);
 void keepers_note_hangup(int connection);
 struct keeper *keepers_find(int32_t pid);
+
+/* The rank that has started the observer is yet to greet it. */
+void keepers_expect_rank(void);
 
 /* A rank waits there until its part is written. */
 void keepers_add_waiting_rank(int connection);
