@@ -180,7 +180,9 @@ static void configure(void)
     if (!records)
         return;
     text_append(records, size, "%s/%s", process.run.out, process.run.id);
-    observer.address = (struct observer_address){records, where[0] == '/' ? where : NULL};
+    observer.address = (struct observer_address){memory_keep_text(span_of(records)),
+                                                 where[0] == '/' ? where : NULL};
+    memory_give(records, size);
     counters_share_with(share_counters);
 }
 

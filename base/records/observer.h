@@ -38,8 +38,10 @@ enum observer_message_type {
 /* The observer's answers to a keeper's last message, and to a rank's. One byte each. */
 enum observer_answer {
     OBSERVER_IS_AT_WORK = 1,
-    OBSERVER_HAS_WRITTEN,
-    OBSERVER_HAS_WRITTEN_FOR_OTHER, /* the keeper's command is in another's account */
+    OBSERVER_HAS_WRITTEN = 2,
+    /* These two are added to that. */
+    OBSERVER_ENDS = 4,
+    OBSERVER_HAS_OTHER_ACCOUNT = 8, /* which holds the keeper's command */
 };
 
 /* What a process's columns hold: the parts of backends/counters/plan.h that give a reading sense.

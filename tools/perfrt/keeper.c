@@ -199,8 +199,8 @@ static int take_leave(struct keeper *keeper, const struct child_result *result, 
         note(keeper, new_string("the observer was killed, so " WITHOUT_OBSERVER));
     if (answer < 0)
         note(keeper, new_string("the observer did not answer, so " WITHOUT_OBSERVER));
-    if (answer < 0 && keeper->observer)
-        kill(keeper->observer, SIGKILL);
+    if (answer > 0 && !(answer & OBSERVER_ENDS))
+        keeper->observer = 0; /* it stays for other ranks */
     return answer;
 }
 
@@ -230,20 +230,10 @@ static void await_other_hosts(const char *records)
         closedir(listing);
 }
 
-void keeper_end(struct keeper *keeper, const struct child_result *result, bool is_launcher)
+static void write_account(struct keeper *keeper, const struct child_result *result, int answer)
 {
-    draft_end(&keeper->account);
-    draft_header(&keeper->account)->end_ticks = result->end_ns;
-    const int answer = keeper->connection < 0 ? 0 : take_leave(keeper, result, is_launcher);
-    if (keeper->inner_path)
-        unlink(keeper->inner_path);
-    if (!result->started)
-        return;
-    if (is_launcher && result->wait_status)
-        await_other_hosts(keeper->records);
-
     const bool is_in_other_account =
-        answer > 0 ? answer == OBSERVER_HAS_WRITTEN_FOR_OTHER : keeper->is_nested;
+        answer > 0 ? answer & OBSERVER_HAS_OTHER_ACCOUNT : keeper->is_nested;
     struct record_header *header = draft_header(&keeper->account);
     header->flags |= RECORD_HAS_STATUS | (is_in_other_account ? 0 : RECORD_HAS_ACCOUNT);
     header->wait_status = result->wait_status;
@@ -256,4 +246,20 @@ void keeper_end(struct keeper *keeper, const struct child_result *result, bool i
     else
         log_warn("cannot write the run's times and exit status to %s: %s; make room there",
                  keeper->records, error_text(fd));
+}
+
+void keeper_end(struct keeper *keeper, const struct child_result *result, bool is_launcher)
+{
+    draft_end(&keeper->account);
+    draft_header(&keeper->account)->end_ticks = result->end_ns;
+    const int answer = keeper->connection < 0 ? 0 : take_leave(keeper, result, is_launcher);
+    if (keeper->inner_path)
+        unlink(keeper->inner_path);
+    if (result->started && is_launcher && result->wait_status)
+        await_other_hosts(keeper->records);
+    if (result->started)
+        write_account(keeper, result, answer);
+    /* It has written all that it will. */
+    if (keeper->observer && kill(keeper->observer, SIGKILL) == 0)
+        waitpid(keeper->observer, NULL, 0);
 }

@@ -23,7 +23,7 @@ static struct {
     uint32_t waiting_count;
 } keepers;
 
-static void answer(int connection, enum observer_answer what)
+static void answer(int connection, uint32_t what)
 {
     const uint8_t byte = (uint8_t)what;
     send(connection, &byte, 1, MSG_NOSIGNAL | MSG_DONTWAIT);
@@ -155,7 +155,8 @@ bool keepers_serve(uint64_t *due_ns)
     for (struct keeper *keeper; (keeper = served); release(keeper)) {
         served = keeper->next;
         answer(keeper->connection,
-               keeper->is_in_other_account ? OBSERVER_HAS_WRITTEN_FOR_OTHER : OBSERVER_HAS_WRITTEN);
+               OBSERVER_HAS_WRITTEN | (goes_on ? 0 : OBSERVER_ENDS) |
+                   (keeper->is_in_other_account ? OBSERVER_HAS_OTHER_ACCOUNT : 0));
     }
     while (keepers.waiting_count) {
         const int connection = keepers.waiting_ranks[--keepers.waiting_count];
