@@ -55,16 +55,17 @@ void time_split_add(struct time_split *split, const struct process *process)
 }
 
 /* Where little works, as in a run that reads a slow disk, the sleepers are what took the time. */
-static uint32_t least_activity(const struct time_split *split, double wall_time)
+static uint32_t least_activity(const struct time_split *split, const struct account *account)
 {
-    double all_cpu_time = 0, cpu_time = 0, lived = 0;
+    /* What ran unrecorded was at work too. */
+    double cpu_time = fmax(account->unrecorded.number, 0), all_cpu_time = cpu_time, lived = cpu_time;
     for (uint32_t i = 0; i < ACTIVITIES; i++)
         all_cpu_time += split->activities[i].cpu_time;
     uint32_t least = AT_WORK;
     for (; least > ASLEEP; least--) {
         cpu_time += split->activities[least].cpu_time;
         lived += split->activities[least].lived;
-        if (cpu_time >= LEAST_OF_CPU_TIME * all_cpu_time && lived >= LEAST_OF_WALL_TIME * wall_time)
+        if (cpu_time >= LEAST_OF_CPU_TIME * all_cpu_time && lived >= LEAST_OF_WALL_TIME * account->time.number)
             break;
     }
     return least;
@@ -73,7 +74,7 @@ static uint32_t least_activity(const struct time_split *split, double wall_time)
 void time_split_finish(struct time_split *split, const struct account *account)
 {
     struct value *parts = split->parts;
-    const uint32_t least = least_activity(split, account->time.number);
+    const uint32_t least = least_activity(split, account);
     parts[TIME_USER] = total_value(&split->user);
     parts[TIME_KERNEL] = total_value(&split->kernel);
     parts[TIME_UNRECORDED] = plain(account->unrecorded);

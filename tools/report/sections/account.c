@@ -1,7 +1,9 @@
 /* What the run as a whole took, and the short commands that have no process's row. */
 #include "tools/report/sections/sections.h"
 
-enum { MOST_PROGRAMS = 20, NAMED_PROGRAMS = 4 };
+enum { MOST_PROGRAMS = 20, NAMED_PROGRAMS = 4, NOTABLE_COMMANDS = 10 };
+
+static const double NOTABLE_SHARE = 0.05; /* of the wall time */
 
 void put_run_account(struct sheet *sheet, const struct overview *overview)
 {
@@ -24,9 +26,9 @@ static int busiest_first(const void *left, const void *right, void *programs)
                  all[*(const uint32_t *)left].cpu_time.sum.number);
 }
 
-static void write_short_line(struct sheet *sheet, const struct short_commands *shorts,
-                             const uint32_t order[])
+static void write_short_line(struct sheet *sheet, const struct overview *overview, const uint32_t order[])
 {
+    const struct short_commands *shorts = &overview->shorts;
     struct keyset names = {0};
     struct total cpu_time = {0};
     for (uint32_t i = 0; i < shorts->program_count; i++) {
@@ -35,6 +37,9 @@ static void write_short_line(struct sheet *sheet, const struct short_commands *s
                         quantity_count((double)program->commands).text);
         total_add_value(&cpu_time, total_value(&program->cpu_time));
     }
+    if (shorts->commands < NOTABLE_COMMANDS &&
+        cpu_time.sum.number < NOTABLE_SHARE * overview->account.time.number)
+        return;
     SCOPED_STRING list = keyset_joined(&names, NAMED_PROGRAMS);
     IN_TABLE(sheet)
         put_note(sheet, "Commands", "%s took %s of CPU time: %s",
@@ -51,7 +56,7 @@ static void write_short_commands(struct sheet *sheet, const struct results *resu
     const uint32_t shown = report_limit(&results->report, count, MOST_PROGRAMS);
     SCOPED uint32_t *order = sorted_positions(count, busiest_first, shorts->programs);
     if (sheet->format == FORMAT_SUMMARY) {
-        write_short_line(sheet, shorts, order);
+        write_short_line(sheet, &results->overview, order);
         return;
     }
     IN_TABLE(sheet, .name = "short-commands", .title = "Short commands", .keys = 1,

@@ -58,12 +58,12 @@ static void put_host(struct sheet *sheet, const struct host_account *host)
     const struct host_memory *memory = &host->memory;
     put_text(sheet, host->name, .name = "name", .heading = "Host", .least = 16);
     put_value(sheet, memory->processes, QUANTITY_BYTES, .name = "peak_bytes",
-              .heading = "Processes", .optional = true);
+              .heading = "This run", .optional = true);
     put_value(sheet, memory->used, QUANTITY_BYTES, .name = "used_bytes",
               .heading = "In use by anybody", .optional = true);
     put_value(sheet, memory->limit, QUANTITY_BYTES, .name = "limit_bytes", .heading = "Limit",
               .optional = true);
-    put_text(sheet, memory->limited_by, .name = "limited_by", .heading = "Set by", .least = 6);
+    put_text(sheet, memory->limited_by, .name = "limited_by", .heading = "Limited by", .least = 6);
     put_value(sheet, memory->swapped, QUANTITY_BYTES, .name = "swapped_bytes",
               .heading = "Swapped out", .optional = true);
     put_cell(sheet, .type = CELL_DOUBTS, .optional = true);
