@@ -207,7 +207,7 @@ Test(report_account, a_terminated_worker_is_no_alarm_but_a_crash_is)
     expect_text("run.failure", "null");
     cr_expect_not(strstr(render(report_summary), "died"));
     save_killed(102, -1, SIGABRT);
-    expect_text("run.failure", "SIGABRT killed app 102");
+    expect_text("run.failure", "SIGABRT killed app 102, although the exit status is 0");
 }
 
 Test(report_account, the_oom_killer_is_named_only_beside_a_death)
@@ -218,7 +218,8 @@ Test(report_account, the_oom_killer_is_named_only_beside_a_death)
     save_record("n01");
     expect_text("run.failure", "null");
     save_killed(100, -1, SIGKILL);
-    expect_text("run.failure", "SIGKILL killed app 100; memory ran out, and the kernel's OOM "
+    expect_text("run.failure", "SIGKILL killed app 100, although the exit status is 0; memory ran "
+                               "out, and the kernel's OOM "
                                "killer ended 1 process");
 }
 

@@ -76,7 +76,7 @@ Test(report_resources, much_unrecorded_time_names_its_program)
                      "(>800 ms) ran without the runtime");
 }
 
-Test(report_resources, a_launchers_own_work_is_no_alarm)
+Test(report_resources, a_launchers_own_work_is_no_alarm_but_as_much_in_a_rank_is)
 {
     struct record_header *header = build_record("run", 100);
     header->rank = 0;
@@ -88,6 +88,14 @@ Test(report_resources, a_launchers_own_work_is_no_alarm)
     build_account(RECORD_OF_HOST, 0);
     save_record("host");
     expect_rules("");
+
+    header = build_record("run", 100);
+    header->rank = 0;
+    header->flags = RECORD_IS_FIRST | RECORD_HAS_ACCOUNT;
+    header->user_ns = 850 * MS;
+    thread_with(0, 500, 0, 0);
+    save_record("a");
+    expect_rules("unrecorded");
 }
 
 Test(report_resources, time_in_the_kernel_is_blamed_on_what_explains_it)

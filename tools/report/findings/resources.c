@@ -49,22 +49,24 @@ static char *name_unrecorded(const struct tallies *observed, double *seconds)
     return keyset_joined(&names, NAMED_PROGRAMS);
 }
 
-static double usual_unrecorded(const struct overview *overview)
+static double unusual_unrecorded(const struct overview *overview)
 {
     const struct account *account = &overview->account;
     double seconds =
         SECONDS_A_PROCESS * (double)(overview->all.processes + overview->shorts.commands);
     for (uint32_t h = 0; h < account->host_count; h++)
         seconds += SECONDS_A_BYTE * account->hosts[h].memory.peaks.sum.number;
-    if (account->has_outsiders)
-        seconds += SECONDS_A_LAUNCH + SECONDS_A_RANK * (double)overview->ranks_read;
-    return seconds;
+    const double launch = account->has_outsiders
+                              ? SECONDS_A_LAUNCH + SECONDS_A_RANK * (double)overview->ranks_read
+                              : 0;
+    const double all = account->unrecorded.number;
+    return isnan(all) ? NAN : fmax(all - launch, fmin(all, account->unrecorded_in_ranks)) - seconds;
 }
 
 void rule_unrecorded(struct findings *findings, const struct overview *overview)
 {
     const struct account *account = &overview->account;
-    const double unusual = account->unrecorded.number - usual_unrecorded(overview);
+    const double unusual = unusual_unrecorded(overview);
     if (!(unusual >= LEAST_UNRECORDED_SECONDS &&
           unusual >= LEAST_UNRECORDED_SHARE * account->cpu_time.number))
         return;

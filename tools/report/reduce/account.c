@@ -121,14 +121,16 @@ static void add_command(struct account *account, struct host_account *host,
 static void add_rows(struct account *account, struct host_account *host,
                      const struct process *process)
 {
+    double rows = thread_endings_time(process);
     for (uint32_t t = 0; t < process->thread_count; t++) {
         const double seconds = thread_cpu_time(process, &process->threads[t]);
         const bool was_read = process_complete(process) && !isnan(process->threads[t].time);
         account->unknown_rows += isnan(seconds) && was_read;
         account->lost_rows += isnan(seconds) && !was_read;
-        host->rows += fmax(thread_known_cpu_time(process, &process->threads[t]).number, 0);
+        rows += fmax(thread_known_cpu_time(process, &process->threads[t]).number, 0);
     }
-    host->rows += thread_endings_time(process);
+    host->rows += rows;
+    account->unrecorded_in_ranks -= process->header.rank >= 0 ? rows : 0;
     account->lost_rows += process_lacks_threads(process);
 }
 
@@ -157,6 +159,7 @@ static void add_process(struct account *account, struct host_account *host,
         return;
     trees_add(&host->firsts, process);
     account->firsts++;
+    account->unrecorded_in_ranks += header->rank >= 0 ? seconds_of(header) : 0;
     account->first_unfinished |= isnan(process->time);
     host->has_outsiders |= header->rank >= 0 ? host->firsts.count[1] > host->commands.count[1]
                                              : header->parent_pid != host->command_pid;

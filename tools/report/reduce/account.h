@@ -48,8 +48,9 @@ struct account {
     struct time_span of_commands, of_ranks_commands, of_records;
     bool first_unfinished, has_outsiders;
     uint64_t unknown_rows, lost_rows; /* without CPU time: as it was not counted, or by a kill */
-    struct tallies observed;          /* of the observers */
-    struct keyset warnings;           /* of the accounts */
+    double unrecorded_in_ranks; /* at least: their first processes' accounts, less their rows */
+    struct tallies observed;    /* of the observers */
+    struct keyset warnings;     /* of the accounts */
 };
 
 /* Takes an account, or a process. */

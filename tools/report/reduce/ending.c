@@ -135,6 +135,10 @@ char *ending_alarm(const struct ending *ending)
                 (number && number != signal_of(ending->wait_status)))
                 tell_deaths(&text, deaths, number);
         }
+    if (text && ending_exit_status(ending).number == 0) {
+        SCOPED_STRING deaths = text;
+        text = new_string("%s, although the exit status is 0", deaths);
+    }
     if (text && ending->oom_kills)
         string_append(&text, "; ", "memory ran out, and the kernel's OOM killer ended %s",
                       quantity_of(ending->oom_kills, "process", "processes").text);

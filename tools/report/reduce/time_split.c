@@ -58,14 +58,16 @@ void time_split_add(struct time_split *split, const struct process *process)
 static uint32_t least_activity(const struct time_split *split, const struct account *account)
 {
     /* What ran unrecorded was at work too. */
-    double cpu_time = fmax(account->unrecorded.number, 0), all_cpu_time = cpu_time, lived = cpu_time;
+    double cpu_time = fmax(account->unrecorded.number, 0), all_cpu_time = cpu_time,
+           lived = cpu_time;
     for (uint32_t i = 0; i < ACTIVITIES; i++)
         all_cpu_time += split->activities[i].cpu_time;
     uint32_t least = AT_WORK;
     for (; least > ASLEEP; least--) {
         cpu_time += split->activities[least].cpu_time;
         lived += split->activities[least].lived;
-        if (cpu_time >= LEAST_OF_CPU_TIME * all_cpu_time && lived >= LEAST_OF_WALL_TIME * account->time.number)
+        if (cpu_time >= LEAST_OF_CPU_TIME * all_cpu_time &&
+            lived >= LEAST_OF_WALL_TIME * account->time.number)
             break;
     }
     return least;

@@ -26,7 +26,8 @@ static int busiest_first(const void *left, const void *right, void *programs)
                  all[*(const uint32_t *)left].cpu_time.sum.number);
 }
 
-static void write_short_line(struct sheet *sheet, const struct overview *overview, const uint32_t order[])
+static void write_short_line(struct sheet *sheet, const struct overview *overview,
+                             const uint32_t order[])
 {
     const struct short_commands *shorts = &overview->shorts;
     struct keyset names = {0};

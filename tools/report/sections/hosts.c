@@ -57,8 +57,8 @@ static void put_host(struct sheet *sheet, const struct host_account *host)
 {
     const struct host_memory *memory = &host->memory;
     put_text(sheet, host->name, .name = "name", .heading = "Host", .least = 16);
-    put_value(sheet, memory->processes, QUANTITY_BYTES, .name = "peak_bytes",
-              .heading = "This run", .optional = true);
+    put_value(sheet, memory->processes, QUANTITY_BYTES, .name = "peak_bytes", .heading = "This run",
+              .optional = true);
     put_value(sheet, memory->used, QUANTITY_BYTES, .name = "used_bytes",
               .heading = "In use by anybody", .optional = true);
     put_value(sheet, memory->limit, QUANTITY_BYTES, .name = "limit_bytes", .heading = "Limit",

@@ -112,7 +112,9 @@ static void put_run(struct json *json, const struct results *results)
     page_put_text(json, "settings", overview_settings(overview));
     json_put_text(json, "version", PERFRT_VERSION);
     json_put_integer(json, "start", results->report.run->start_unix_ns / 1000000000);
-    json_put_integer(json, "hosts", overview->hosts.count);
+    json_put_integer(json, "hosts",
+                     overview->all.processes ? overview->hosts.count
+                                             : overview->account.host_count);
     json_put_integer(json, "processes", overview->all.processes);
     json_put_integer(json, "threads", overview->all.threads);
     page_put_value(json, "time", overview->account.time);

@@ -17,6 +17,8 @@ const SECTIONS = [
   { id: "notes", link: "Notes", title: "Notes", draw: drawNotes },
 ];
 
+const OF_PROCESSES = ["machine", "heat", "icicle", "timeline", "regions", "processes", "threads"];
+
 function drawPage() {
   const model = readModel();
   const main = document.querySelector("main"), nav = document.querySelector("nav");
@@ -25,7 +27,7 @@ function drawPage() {
   document.title = `${model.run.name} · perfrt`;
   main?.append(drawHeading(model));
   for (const { id, link, title, half, draw } of SECTIONS) {
-    const parts = draw(model);
+    const parts = model.run.processes || !OF_PROCESSES.includes(id) ? draw(model) : [];
     if (!parts.length) continue;
     const section = element("section", half && small ? "half" : "", element("h2", "", title), ...parts);
     main?.append(Object.assign(section, { id }));
