@@ -8,25 +8,6 @@
 /* Rows may exceed an account by this much, as the kernel rounds and clocks differ. */
 static const double SLACK_SECONDS = 0.005, SLACK_SHARE = 0.01;
 
-static double latest_moment(const struct process *process)
-{
-    return fmax(process->known_time.number, 0);
-}
-
-static void span_add(struct time_span *span, const struct process *process)
-{
-    const uint64_t start = process->header.start_unix_ns;
-    if (!span->parts++)
-        span->start_unix_ns = start;
-    if (start < span->start_unix_ns) {
-        span->seconds += (double)(span->start_unix_ns - start) / 1e9;
-        span->start_unix_ns = start;
-    }
-    span->seconds =
-        fmax(span->seconds, (double)(start - span->start_unix_ns) / 1e9 + latest_moment(process));
-    span->unfinished += isnan(process->time);
-}
-
 static double seconds_of(const struct record_header *header)
 {
     return header->flags & RECORD_HAS_ACCOUNT
@@ -109,13 +90,13 @@ static void add_command(struct account *account, struct host_account *host,
         trees_add(&host->commands, command);
     /* The time of the whole run is not that of a part. */
     if (command->header.rank >= 0)
-        span_add(&account->of_ranks_commands, command);
+        time_span_add(&account->of_ranks_commands, command);
     else if (!command->picked)
-        span_add(&account->of_commands, command);
+        time_span_add(&account->of_commands, command);
     if (command->header.rank < 0)
         host->command_pid = command->header.pid;
     if (command->header.rank >= 0 || !command->picked)
-        span_add(&account->of_records, command);
+        time_span_add(&account->of_records, command);
 }
 
 static void add_rows(struct account *account, struct host_account *host,
@@ -137,7 +118,7 @@ static void add_rows(struct account *account, struct host_account *host,
 static void add_memory(struct host_memory *memory, const struct process *process)
 {
     const struct value peak = tally_of(&process->tallies, "memory.peak_bytes", NULL);
-    const double seconds = latest_moment(process);
+    const double seconds = process->known_time.number;
     total_add_value(&memory->peaks, (struct value){peak.number, .partial = peak.partial});
     total_add(&memory->major_faults,
               tally_of(&process->tallies, "memory.major_faults", NULL).number);
@@ -153,7 +134,7 @@ static void add_process(struct account *account, struct host_account *host,
     const struct record_header *header = &process->header;
     host->has_processes = true;
     host->still_runs |= process->state == PROCESS_RUNNING;
-    span_add(&account->of_records, process);
+    time_span_add(&account->of_records, process);
     add_memory(&host->memory, process);
     if (!(header->flags & RECORD_IS_FIRST) || process->state == PROCESS_REPLACED)
         return;

@@ -4,13 +4,6 @@
 
 #include "tools/report/reduce/lives.h"
 
-/* From the earliest start to the latest end. */
-struct time_span {
-    uint64_t start_unix_ns;
-    double seconds;
-    uint64_t parts, unfinished;
-};
-
 /* The accounts of commands, or of first processes: those without a rank, and those with one. */
 struct trees {
     double seconds[2];

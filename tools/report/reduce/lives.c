@@ -10,6 +10,20 @@ struct edge {
     double time, change;
 };
 
+void time_span_add(struct time_span *span, const struct process *process)
+{
+    const uint64_t start = process->header.start_unix_ns;
+    if (!span->parts++)
+        span->start_unix_ns = start;
+    if (start < span->start_unix_ns) {
+        span->seconds += (double)(span->start_unix_ns - start) / 1e9;
+        span->start_unix_ns = start;
+    }
+    span->seconds = fmax(span->seconds, (double)(start - span->start_unix_ns) / 1e9 +
+                                            fmax(process->known_time.number, 0));
+    span->unfinished += isnan(process->time);
+}
+
 struct life life_in(const struct process *process, double offset, double seconds, double weight)
 {
     const double start = (double)process->header.start_unix_ns / 1e9 + offset;

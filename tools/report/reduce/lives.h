@@ -1,7 +1,16 @@
-/* What lived at the same time. */
+/* When processes and threads lived, and which at the same time. */
 #pragma once
 
 #include "tools/report/read/process.h"
+
+/* From the earliest start to the latest known end. Start with {0}. */
+struct time_span {
+    uint64_t start_unix_ns;
+    double seconds;
+    uint64_t parts, unfinished;
+};
+
+void time_span_add(struct time_span *span, const struct process *process);
 
 struct life {
     double start, end; /* Unix time */

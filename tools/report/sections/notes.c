@@ -24,11 +24,14 @@ static void write_outages(struct sheet *sheet, const struct notes *notes)
     }
 }
 
-static void write_incomplete(struct sheet *sheet, const struct notes *notes, uint32_t most)
+static void write_incomplete(struct sheet *sheet, const struct results *results, uint32_t most)
 {
+    const struct notes *notes = &results->findings.notes;
+    /* Workers that their parent has terminated, and whose totals are known. */
+    const bool harmless = ending_is_good(&results->overview.ending) && !notes->has_unseen_end;
     SCOPED_STRING killed = keyset_joined(&notes->killed, most);
     SCOPED_STRING running = keyset_joined(&notes->running, most);
-    if (*killed)
+    if (*killed && !(harmless && sheet->format == FORMAT_SUMMARY))
         put_note(sheet, "Incomplete", "%s: killed or crashed%s. > marks a lower bound.", killed,
                  notes->has_unseen_end ? ", and no observer saw when" : "");
     if (*running)
@@ -182,7 +185,7 @@ static void write_notes(struct sheet *sheet, const struct results *results)
         partial |= totals_get(&overview->all.counts, e).partial;
 
     IN_TABLE(sheet, .name = "notes", .title = "Notes") {
-        write_incomplete(sheet, notes, most);
+        write_incomplete(sheet, results, most);
         write_outages(sheet, notes);
         write_losses(sheet, notes, most);
         write_gaps(sheet, overview, most);

@@ -103,15 +103,8 @@ static void add_groups(struct likwid_run *run, const struct process *process)
 
 static void add_lifetime(struct likwid_run *run, const struct process *process)
 {
-    const uint64_t start = process->header.start_unix_ns;
-    if (!run->processes++)
-        run->start_unix_ns = start;
-    if (start < run->start_unix_ns) {
-        run->end += (double)(run->start_unix_ns - start) / 1e9;
-        run->start_unix_ns = start;
-    }
-    const double end = (double)(start - run->start_unix_ns) / 1e9 + process->time;
-    run->end = isnan(end) || end > run->end ? end : run->end;
+    run->processes++;
+    time_span_add(&run->span, process);
     if (process->nominal_ticks)
         run->gigahertz = process->header.ticks_per_second / 1e9;
 }
@@ -160,7 +153,7 @@ void likwid_run_read(struct likwid_run *run, const struct report *report)
     }
     catalog_read(report->catalog, report->run, add_process, run);
     for (uint32_t c = 0; c < run->whole.count; c++)
-        run->whole.sums[c].time = run->end;
+        run->whole.sums[c].time = run->span.unfinished ? NAN : run->span.seconds;
     for (uint32_t g = 0; g < run->group_count; g++)
         metrics_bind_to_names(&run->groups[g], &run->events);
 }

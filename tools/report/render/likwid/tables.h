@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "backends/sockets/source.h"
+#include "tools/report/reduce/lives.h"
 #include "tools/report/reduce/sockets.h"
 #include "tools/report/render/likwid/likwid.h"
 
@@ -55,9 +56,8 @@ struct likwid_run {
     struct likwid_row *regions; /* by the number of their name */
     struct metric_set *groups;  /* likewise; a set each, so that none hides another's metric */
     uint32_t region_count, group_count, processes;
-    uint64_t start_unix_ns; /* of the first process */
-    double end;             /* of the last, in seconds after that */
-    double gigahertz;       /* NAN if the nominal clock is unknown */
+    struct time_span span;
+    double gigahertz; /* NAN if the nominal clock is unknown */
 };
 
 void likwid_run_read(struct likwid_run *run, const struct report *report);

@@ -22,7 +22,7 @@ static void add_interval(void *context, const struct timeline_interval *interval
     struct likwid_run *run = &periods->run;
     const int32_t column = likwid_column_of(run, interval->process, interval->thread);
     const double offset =
-        (double)(int64_t)(interval->process->header.start_unix_ns - run->start_unix_ns) / 1e9;
+        (double)(int64_t)(interval->process->header.start_unix_ns - run->span.start_unix_ns) / 1e9;
     const double start = offset + interval->start, end = offset + interval->end;
     const double place = (start + end) / 2 / run->layout->interval;
     if (column < 0 || !(place >= 0 && place < INT32_MAX))
