@@ -72,7 +72,7 @@ include groups/groups.mk
 RUNTIME_OBJECTS := $(filter-out $(OBJ)/markers/standalone.o,$(MARKER_OBJECTS)) \
 	$(call objects,pinning/*.c wrappers/*.c preload/*.c)
 COMMAND_OBJECTS := $(filter-out $(OBJ)/tools/perfrt/modules/%,\
-	$(call objects,tools/perfrt/*.c tools/perfrt/*/*.c tools/observer/*.c))
+	$(call objects,tools/perfrt/*.c tools/perfrt/*/*.c))
 TOOL_LIB_OBJECTS := $(call objects,tools/lib/*.c)
 TOOL_ARCHIVES := $(OBJ)/tools.a $(OBJ)/core.a
 REPORT_OBJECTS := $(call objects,tools/report/*.c tools/report/*/*.c tools/report/*/*/*.c)

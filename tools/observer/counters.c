@@ -1,83 +1,79 @@
-#include "tools/observer/process.h"
+/* The perf events that a thread has opened itself, and shared. */
+#include <unistd.h>
 
-#include <stdlib.h>
-#include <string.h>
+#include "backends/counters/plan.h"
+#include "tools/lib/memory.h"
+#include "tools/observer/watched.h"
 
-#include "base/records/multiplexing.h"
-#include "tools/lib/perf_set.h"
+_Static_assert((int)OBSERVER_MOST_SETS == (int)EVENTS_MAX, "a plan must fit into a message");
 
-struct sampled_set {
-    struct open_set open; /* without groups if it is not wanted, or could not be opened */
-    uint64_t last[SET_WORDS];
-    double sums[EVENTS_MAX]; /* each interval scaled by its own coverage */
-};
-
-/* The record's number for an event of the plan, or -1. */
-static int32_t recorded_as(const struct sampled_events *events, uint32_t planned)
+static uint32_t counter_count(const struct observer_columns *columns)
 {
-    for (uint32_t e = 0; e < events->count; e++)
-        if (events->items[e].source == SOURCE_PERF && events->items[e].planned == (int32_t)planned)
-            return (int32_t)e;
-    return -1;
+    uint32_t count = 0;
+    for (uint32_t s = 0; s < columns->set_count; s++)
+        count += (uint32_t)columns->sets[s].size * columns->sets[s].pmus;
+    return count;
 }
 
-static int open_if_recorded(struct open_set *open, const struct sampled_events *events,
-                            int32_t thread)
+void thread_drop_counters(const struct subject *subject, struct thread *thread)
 {
-    struct event_list list = events->plan->list;
-    bool wanted = false;
-    for (uint32_t member = 0; member < open->set->size; member++) {
-        const int32_t recorded = recorded_as(events, open->set->members[member]);
-        wanted |= recorded >= 0;
-        /* The process may have other privileges than the sampler. */
-        if (recorded >= 0)
-            list.events[open->set->members[member]].count_kernel =
-                !events->items[recorded].user_only;
+    for (uint32_t i = counter_count(&subject->greeting.begun.columns); thread->counters && i--;)
+        loop_close(thread->counters[i]);
+    release(thread->counters);
+    thread->counters = NULL;
+}
+
+void thread_take_counters(struct subject *subject, struct thread *thread, struct letter *letter)
+{
+    const uint32_t count = counter_count(&subject->greeting.begun.columns);
+    const typeof(letter->message.counters) *sent = &letter->message.counters;
+    if (sent->first > count || letter->descriptor_count > count - sent->first)
+        return;
+    if (thread->counted_tid != sent->tid)
+        thread_drop_counters(subject, thread);
+    thread->counted_tid = sent->tid;
+    if (!thread->counters) {
+        thread->counters = new_array(count, sizeof *thread->counters);
+        for (uint32_t i = 0; i < count; i++)
+            thread->counters[i] = -1;
     }
-    return wanted ? set_open_on_threads(open, &list, &thread, 1, false) : 0;
-}
-
-struct sampled_set *sampled_counters_open(const struct sampled_events *events, int32_t thread,
-                                          int *error)
-{
-    const struct plan *plan = events->plan;
-    struct sampled_set *sets = plan->set_count ? calloc(plan->set_count, sizeof *sets) : NULL;
-    if (plan->set_count && !sets)
-        *error = -ENOMEM;
-    for (uint32_t s = 0; sets && s < plan->set_count; s++) {
-        sets[s].open.set = &plan->sets[s];
-        const int result = open_if_recorded(&sets[s].open, events, thread);
-        *error = result ? result : *error;
-    }
-    return sets;
-}
-
-void sampled_counters_read(struct sampled_set *sets, const struct sampled_events *events,
-                           struct timeline_count counts[])
-{
-    for (struct sampled_set *set = sets; sets && set < sets + events->plan->set_count; set++) {
-        uint64_t now[SET_WORDS];
-        if (!set->open.groups || !set_read(&set->open, now))
-            continue;
-        const double coverage =
-            multiplexed_coverage((double)(now[GROUP_RUNNING_NS] - set->last[GROUP_RUNNING_NS]),
-                                 (double)(now[GROUP_ENABLED_NS] - set->last[GROUP_ENABLED_NS]));
-        for (uint32_t member = 0; member < set->open.set->size; member++) {
-            const uint32_t planned = set->open.set->members[member], word = GROUP_VALUES + member;
-            const int32_t recorded = recorded_as(events, planned);
-            if (coverage > 0)
-                set->sums[member] += (double)(now[word] - set->last[word]) / coverage;
-            if (recorded >= 0)
-                counts[recorded] = (struct timeline_count){
-                    set->sums[member] * events->plan->list.events[planned].scale, coverage};
-        }
-        memcpy(set->last, now, sizeof now);
+    while (letter->descriptor_count) {
+        int *kept = &thread->counters[sent->first + --letter->descriptor_count];
+        loop_close(*kept);
+        *kept = loop_afford(letter->descriptors[letter->descriptor_count]);
     }
 }
 
-void sampled_counters_close(struct sampled_set *sets, const struct sampled_events *events)
+/* A group counts from 0 when the thread starts it. One that has lost a member reads shorter. */
+void thread_read_counters(const struct subject *subject, const struct thread *thread,
+                          uint64_t *values, struct record_columns *missing)
 {
-    for (uint32_t s = 0; s < events->plan->set_count; s++)
-        set_close(&sets[s].open);
-    free(sets);
+    enum { MOST_SLOTS = USAGE_SLOTS + OBSERVER_MOST_PMUS * EVENTS_MAX * (GROUP_VALUES + 1) };
+    static const uint64_t start[MOST_SLOTS];
+    static struct plan plan;
+    const struct observer_columns *columns = &subject->greeting.begun.columns;
+    if (!columns->set_count || counter_count(columns) > OBSERVER_MOST_PMUS * EVENTS_MAX)
+        return;
+    uint64_t now[MOST_SLOTS] = {0};
+    const int *leader = thread->counted_tid == thread->tid ? thread->counters : NULL;
+    plan.set_count = columns->set_count;
+    plan.slots = USAGE_SLOTS;
+    plan.groups = 0;
+    for (uint32_t source = 0; source < SOURCE_PERF; source++)
+        plan.usage_columns[source] = RECORD_NO_COLUMN;
+    for (uint32_t s = 0; s < plan.set_count; s++) {
+        const struct observer_set given = columns->sets[s];
+        struct counter_set *set = &plan.sets[s];
+        *set = (struct counter_set){
+            .size = given.size, .pmus = given.pmus, .slot = plan.slots, .column = given.column};
+        const size_t size = (GROUP_VALUES + set->size) * sizeof *now;
+        bool is_read = leader;
+        for (uint32_t pmu = 0; leader && pmu < set->pmus; pmu++, leader += set->size)
+            is_read &= read(*leader, now + set_group_slot(set, pmu), size) == (ssize_t)size;
+        for (uint32_t column = 0; !is_read && column < set->size + 2; column++)
+            columns_add(missing, (int32_t)(set->column + column));
+        plan.slots = set_group_slot(set, set->pmus);
+        plan.groups += set->pmus;
+    }
+    plan_add_difference(&plan, values, start, now);
 }

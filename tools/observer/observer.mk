@@ -1,7 +1,7 @@
 # The process that watches a run on each of its hosts.
 
 EXECUTABLES += libexec/perfrt/perfrt-observer
-OBSERVER_OBJECTS := $(call objects,tools/observer/program/*.c)
+OBSERVER_OBJECTS := $(call objects,tools/observer/*.c)
 
 $(BUILD)/libexec/perfrt/perfrt-observer: $(OBSERVER_OBJECTS) $(TOOL_ARCHIVES)
 	$(call step,LINK)

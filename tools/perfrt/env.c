@@ -7,8 +7,8 @@
 #include "groups/selection.h"
 #include "tools/lib/display.h"
 #include "tools/lib/installation.h"
-#include "tools/observer/observer.h"
 #include "tools/perfrt/containers/engines.h"
+#include "tools/perfrt/observer.h"
 #include "tools/perfrt/run_setup.h"
 
 #define COPIED_RUNTIME "/tmp/libperfrt.so"

@@ -10,15 +10,15 @@
 #include "base/settings/log.h"
 #include "base/settings/settings.h"
 #include "tools/lib/child.h"
+#include "tools/lib/collect.h"
 #include "tools/lib/installation.h"
 #include "tools/lib/launcher_line.h"
-#include "tools/observer/observer.h"
 #include "tools/perfrt/containers/command.h"
 #include "tools/perfrt/keeper.h"
 #include "tools/perfrt/launchers/launch.h"
+#include "tools/perfrt/observer.h"
 #include "tools/perfrt/preloading/preloading.h"
 #include "tools/perfrt/run_setup.h"
-#include "tools/lib/collect.h"
 
 static bool no_summary;
 
@@ -196,8 +196,7 @@ static int run_job(struct job *job)
     socket_watch_stop();
     sampler_stop(sampler);
     keeper_end(&job->keeper, &result, job->launcher != LAUNCHER_NONE);
-    const struct collected spooled =
-        collect_records(job->records);
+    const struct collected spooled = collect_records(job->records);
     if (reads_sockets)
         socket_watch_finish(has_records(job->records) || spooled.live || spooled.failed);
     if (must_tidy)

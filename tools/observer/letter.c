@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "tools/lib/record_reader.h"
-#include "tools/observer/program/watched.h"
+#include "tools/observer/watched.h"
 
 static bool take_path(struct span *rest, uint32_t size, const char **path)
 {

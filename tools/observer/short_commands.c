@@ -4,7 +4,7 @@
 #include "base/settings/log.h"
 #include "tools/lib/keyset.h"
 #include "tools/lib/record_reader.h"
-#include "tools/observer/program/watched.h"
+#include "tools/observer/watched.h"
 
 enum { MOST_PROGRAMS = 256, MOST_SUMS = 4096 };
 
@@ -22,7 +22,8 @@ static uint32_t sums_count;
 
 #define EACH_BLOCK(block, record)                                                                  \
     for (const struct record_block *block = snapshot_block(record, sizeof(struct record_header));  \
-         block; block = snapshot_block(record, (uint32_t)((const char *)block - (record)->bytes) + block->size))
+         block; block = snapshot_block(record, (uint32_t)((const char *)block - (record)->bytes) + \
+                                                   block->size))
 
 static uint64_t hash_in(uint64_t hash, struct span text)
 {
@@ -35,7 +36,8 @@ static uint64_t kind_of(const struct snapshot *record)
     const int32_t numbers[] = {header->rank, (int32_t)header->columns, (int32_t)header->cpu_words,
                                header->ticks_per_second == 1e9};
     uint64_t hash = hash_in(0, (struct span){(const char *)numbers, sizeof numbers});
-    EACH_BLOCK(block, record) {
+    EACH_BLOCK(block, record)
+    {
         const struct record_event *event = (const void *)block;
         const struct record_text *text = (const void *)block;
         if (block->type == RECORD_EVENT)
@@ -51,7 +53,8 @@ static void start_sums(struct sums *sums, const struct snapshot *record)
 {
     static const char command[] = "(short commands)";
     draft_copy(&sums->draft, record->bytes, record->size);
-    EACH_BLOCK(block, record) {
+    EACH_BLOCK(block, record)
+    {
         const uint32_t key = ((const struct record_text *)block)->key;
         struct record_block *copy =
             draft_block(&sums->draft, (record_ref)((const char *)block - record->bytes));
@@ -119,13 +122,14 @@ static void add_tally(struct sums *sums, const struct snapshot *record,
         return;
     struct key *key = keyset_add(&sums->tallies, 0, name);
     const record_ref known = key->value;
-    const uint32_t flags = known ? ((struct record_tally *)draft_block(&sums->draft, known))->flags : 0;
+    const uint32_t flags =
+        known ? ((struct record_tally *)draft_block(&sums->draft, known))->flags : 0;
     /* A block may refer only to earlier ones, so one that needs a reason is made anew. */
     if (!known || (tally->flags & doubts && !(flags & doubts))) {
-        const record_ref reason =
-            tally->flags & doubts
-                ? draft_add_text(&sums->draft, RECORD_TEXT_STRING, snapshot_text(record, tally->reason))
-                : 0;
+        const record_ref reason = tally->flags & doubts
+                                      ? draft_add_text(&sums->draft, RECORD_TEXT_STRING,
+                                                       snapshot_text(record, tally->reason))
+                                      : 0;
         key->value = draft_add_tally(&sums->draft, name, NULL, 0, tally->flags);
         struct record_tally *made = draft_block(&sums->draft, key->value);
         made->reason = reason;
@@ -162,7 +166,8 @@ void short_commands_add(struct span bytes)
     /* A command's own rate was measured over microseconds. */
     if (ticks_come_from_cpu && header->ticks_per_second != 1e9)
         header->ticks_per_second = ticks_per_second();
-    EACH_BLOCK(block, &record) {
+    EACH_BLOCK(block, &record)
+    {
         const struct record_tally *tally = (const void *)block;
         if (block->type == RECORD_THREAD)
             add_thread(sums, &record, (const void *)block);
@@ -184,8 +189,8 @@ void short_commands_write(void)
             close(fd);
             continue;
         }
-        SCOPED_STRING warning =
-            new_string("the observer could not write the sums of short commands: %s", error_text(fd));
+        SCOPED_STRING warning = new_string(
+            "the observer could not write the sums of short commands: %s", error_text(fd));
         host_note(warning);
     }
 }

@@ -4,7 +4,7 @@
 #include "backends/counters/plan.h"
 #include "base/system/cpuset.h"
 #include "tools/lib/memory.h"
-#include "tools/observer/program/watched.h"
+#include "tools/observer/watched.h"
 
 /* The kernel's sum for a running thread is as old as the last tick, which may be a second. */
 enum { AHEAD_WINDOW_NS = 2 * NS_PER_SECOND };
@@ -25,7 +25,8 @@ static bool read_block(const struct subject *subject, const struct thread *threa
 {
     const size_t words = (size_t)subject->header.columns + subject->header.cpu_words;
     return subject_read(subject, thread->block, copy,
-                        sizeof copy->block + words * sizeof(uint64_t) + sizeof(struct record_times));
+                        sizeof copy->block + words * sizeof(uint64_t) +
+                            sizeof(struct record_times));
 }
 
 static double clock_count(const struct thread *thread)
@@ -109,7 +110,8 @@ static void write_seen(struct subject *subject, const struct thread *thread,
     thread_read_counters(subject, thread, seen->values, &seen->missing);
     put_usage(seen, block, columns->cpu_time, reading->cpu_ns, flags & RECORD_SEEN_TO_END);
     put_usage(seen, block, columns->switches, reading->switches, is_final);
-    put_usage(seen, block, columns->faults, reading->minor_faults + reading->major_faults, is_final);
+    put_usage(seen, block, columns->faults, reading->minor_faults + reading->major_faults,
+              is_final);
     put_usage(seen, block, columns->minor_faults, reading->minor_faults, is_final);
     put_usage(seen, block, columns->major_faults, reading->major_faults, is_final);
     put_times(seen, block, (const void *)(block->values + count + subject->header.cpu_words),

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "tools/lib/memory.h"
-#include "tools/observer/program/watched.h"
+#include "tools/observer/watched.h"
 
 static struct {
     struct listener {

@@ -15,7 +15,7 @@
 #include "base/system/file.h"
 #include "tools/lib/memory.h"
 #include "tools/lib/program.h"
-#include "tools/observer/program/watched.h"
+#include "tools/observer/watched.h"
 
 /* A longer delay than the scheduler causes. */
 enum { LATE_NS = 100 * NS_PER_MS, EVENTS_AT_ONCE = 64 };

@@ -5,7 +5,7 @@
 #include "base/records/spool.h"
 #include "tools/lib/collect.h"
 #include "tools/lib/memory.h"
-#include "tools/observer/program/watched.h"
+#include "tools/observer/watched.h"
 
 /* How long a keeper's results wait for processes that outlive its command. They may be dying of
  * the same signal, and a launcher that has failed need not wait for the ranks that it kills. */

@@ -2,7 +2,7 @@
 
 #include "base/machine/memory_state.h"
 #include "tools/lib/keyset.h"
-#include "tools/observer/program/watched.h"
+#include "tools/observer/watched.h"
 
 enum { MOST_PROGRAMS = 256, MOST_WARNINGS = 32, MEMORY_INTERVAL_NS = 100 * NS_PER_MS };
 
@@ -105,7 +105,8 @@ static void add_memory(struct draft *draft)
     if (host.has_state)
         draft_add_tally(draft, "host.used_bytes", NULL, host.most_used_bytes, RECORD_TALLY_PEAK);
     if (host.has_state && host.last.has_oom_kills)
-        draft_add_tally(draft, "host.oom_kills", NULL, host.last.oom_kills - host.first.oom_kills, 0);
+        draft_add_tally(draft, "host.oom_kills", NULL, host.last.oom_kills - host.first.oom_kills,
+                        0);
     if (!host.most_resident_bytes)
         return;
     draft_add_tally(draft, "host.resident_bytes", NULL, (uint64_t)host.most_resident_bytes,

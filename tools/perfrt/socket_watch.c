@@ -1,4 +1,4 @@
-#include "tools/observer/observer.h"
+#include "tools/perfrt/observer.h"
 
 #include <fcntl.h>
 #include <linux/futex.h>

@@ -5,7 +5,7 @@
 
 #include "base/machine/proc.h"
 #include "tools/lib/memory.h"
-#include "tools/observer/program/watched.h"
+#include "tools/observer/watched.h"
 
 enum { BUCKETS = 4096, MOST_ANCESTORS = 64, FIRST_LOOK_NS = 20 * NS_PER_MS, PIDFD_OPEN = 434 };
 
@@ -165,7 +165,8 @@ void family_take_greeting(const struct letter *letter)
     process->is_foreign = is_foreign;
     process->may_have_limit |= message->begun.is_first;
     process->subject = subject_begin(process, letter);
-    if (!process->keeper && !process->keeps_observer && message->begun.is_first && process->subject->header.rank >= 0) {
+    if (!process->keeper && !process->keeps_observer && message->begun.is_first &&
+        process->subject->header.rank >= 0) {
         process->keeps_observer = true;
         rank_count++;
     }
@@ -235,8 +236,8 @@ void family_note_death(struct watched *process, uint64_t at_ns)
 bool family_has_living(const struct keeper *keeper, bool unkept)
 {
     EACH_WATCHED(process)
-        if (!keeper || process->keeper == keeper || (unkept && !process->keeper))
-            return true;
+    if (!keeper || process->keeper == keeper || (unkept && !process->keeper))
+        return true;
     return false;
 }
 
@@ -251,10 +252,10 @@ void family_forget_keeper(const struct keeper *keeper, bool was_killed)
     if (loses_account)
         host_add_account(keeper->ended, false);
     EACH_WATCHED(process)
-        if (process->keeper == keeper) {
-            process->keeper = NULL;
-            process->is_outside |= loses_account && process->parent == keeper->pid;
-        }
+    if (process->keeper == keeper) {
+        process->keeper = NULL;
+        process->is_outside |= loses_account && process->parent == keeper->pid;
+    }
 }
 
 void family_let_go(void)

@@ -3,13 +3,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/records/checksum.h"
 #include "base/records/run.h"
 #include "base/settings/log.h"
 #include "base/system/file.h"
 #include "tools/lib/memory.h"
 #include "tools/lib/record_reader.h"
-#include "tools/observer/program/watched.h"
-#include "base/records/checksum.h"
+#include "tools/observer/watched.h"
 
 enum { BUCKETS = 4096, STAND_IN_AFTER_NS = NS_PER_SECOND / 2, SCAN_SIZE = 1 << 16 };
 
@@ -121,7 +121,8 @@ struct subject *subject_begin(struct watched *process, const struct letter *lett
         subject->header = *draft_header(&subject->draft);
     }
     for (uint32_t i = 0; i < early.next && i < COUNT_OF(early.letters); i++)
-        if (early.letters[i].descriptor_count && early.letters[i].message.key == letter->message.key)
+        if (early.letters[i].descriptor_count &&
+            early.letters[i].message.key == letter->message.key)
             subject_take_counters(&early.letters[i]);
     return subject;
 }

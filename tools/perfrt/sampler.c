@@ -1,4 +1,4 @@
-#include "tools/observer/observer.h"
+#include "tools/perfrt/observer.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -14,7 +14,7 @@
 #include "base/system/clock.h"
 #include "base/text/text.h"
 #include "groups/selection.h"
-#include "tools/observer/process.h"
+#include "tools/perfrt/process.h"
 
 enum {
     NS_PER_SECOND = 1000000000,

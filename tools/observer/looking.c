@@ -4,7 +4,7 @@
 
 #include "base/machine/proc.h"
 #include "base/system/file.h"
-#include "tools/observer/program/watched.h"
+#include "tools/observer/watched.h"
 
 /* On a full node the observer takes its time from one rank, for which all others then wait. */
 enum {
@@ -12,7 +12,7 @@ enum {
     REST_FACTOR = 200,
     LEAST_INTERVAL_NS = 20 * NS_PER_MS,
     MOST_INTERVAL_NS = 250 * NS_PER_MS,
-    REFRESH_NS = 2 * NS_PER_SECOND, /* of a process that has not run: it may be swapped out */
+    REFRESH_NS = 2 * NS_PER_SECOND,  /* of a process that has not run: it may be swapped out */
     FAILED_EXEC_NS = 50 * NS_PER_MS, /* by then a process has said that its exec has failed */
     STATUS_SIZE = 1 << 16,
 };
@@ -134,7 +134,8 @@ static void note_gone(int32_t pid)
     if (!process)
         return;
     const uint64_t tolerance = (now - process->found_ns) / 50 + LEAST_INTERVAL_NS;
-    family_note_death(process, process->pidfd >= 0 || now - process->looked_ns <= tolerance ? now : 0);
+    family_note_death(process,
+                      process->pidfd >= 0 || now - process->looked_ns <= tolerance ? now : 0);
 }
 
 /* Returns when the next process is due. */
@@ -149,8 +150,8 @@ static uint64_t take_turns(uint64_t now)
                 note_gone(process->pid);
             if (result != LOOK_FINISHED)
                 return now;
-            process->due_ns = now + clamped((now - process->found_ns) / 8, LEAST_INTERVAL_NS,
-                                            MOST_INTERVAL_NS);
+            process->due_ns =
+                now + clamped((now - process->found_ns) / 8, LEAST_INTERVAL_NS, MOST_INTERVAL_NS);
         }
         first = first ? first : process;
         due_ns = process->due_ns < due_ns ? process->due_ns : due_ns;
@@ -180,7 +181,8 @@ uint64_t look_around(void)
         due_ns = take_turns(now);
         const uint64_t spent = clock_ns(CLOCK_THREAD_CPUTIME_ID) - before;
         /* A run's first second may cost more, or a short one would be killed unseen. */
-        rested_ns = now + spent * (now < started_ns + NS_PER_SECOND ? REST_FACTOR / 8 : REST_FACTOR);
+        rested_ns =
+            now + spent * (now < started_ns + NS_PER_SECOND ? REST_FACTOR / 8 : REST_FACTOR);
     }
     return due_ns > rested_ns ? due_ns : rested_ns;
 }

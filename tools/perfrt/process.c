@@ -1,4 +1,4 @@
-#include "tools/observer/process.h"
+#include "tools/perfrt/process.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -245,8 +245,7 @@ static void stop_counting(const struct sampled_process *process, struct sampled_
 {
     if (!thread->counters)
         return;
-    write_sample(process, thread, TIMELINE_FINAL,
-                 &TASK_UNKNOWN);
+    write_sample(process, thread, TIMELINE_FINAL, &TASK_UNKNOWN);
     sampled_counters_close(thread->counters, &process->events);
     thread->counters = NULL;
 }
