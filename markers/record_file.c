@@ -15,12 +15,15 @@
 #include "base/system/sys.h"
 #include "markers/feature.h"
 #include "markers/record_place.h"
+#include "markers/record_seal.h"
 
 static struct {
     const struct run *run;
     struct record_place *place;
     enum record_home home; /* of the file that is mapped */
-    bool wanted, published, complained, left_spool_for_exec;
+    bool wanted, published, complained;
+    bool is_sealed;
+    enum record_home left; /* where a finished copy has taken the mapped file's place */
     dev_t device;
     ino_t inode;
 } file;
@@ -78,16 +81,23 @@ static bool is_our_file(const struct stat *status)
 }
 
 /* No descriptor is kept, so that the application can neither close nor reuse it. */
+static int reopen_file(void)
+{
+    const int fd = file_open(record_place_path(file.place, file.home), O_RDWR | O_NOFOLLOW);
+    struct stat status = {0};
+    if (fd < 0 || (sys(fstat, fd, &status) == 0 && is_our_file(&status)))
+        return fd;
+    file_close(fd);
+    return -ESTALE;
+}
+
 static int extend_file(void *added)
 {
     const struct record_chunk *chunk = added;
-    const int fd = file_open(record_place_path(file.place, file.home), O_RDWR | O_NOFOLLOW);
+    const int fd = reopen_file();
     if (fd < 0)
         return fd;
-    struct stat status = {0};
-    int error = sys(fstat, fd, &status) == 0 && is_our_file(&status) ? 0 : -ESTALE;
-    if (!error)
-        error = file_write_at(fd, chunk->at, chunk->size, chunk->offset);
+    int error = file_write_at(fd, chunk->at, chunk->size, chunk->offset);
     if (!error)
         error = map_from_file(fd, chunk);
     file_close(fd);
@@ -96,7 +106,7 @@ static int extend_file(void *added)
 
 static void save_chunk(struct record_chunk *chunk)
 {
-    const bool is_next = record_writer.mapped == chunk->offset;
+    const bool is_next = record_writer.mapped == chunk->offset && !file.is_sealed;
     const int error = is_next ? with_private_table(extend_file, chunk) : 0;
     if (error)
         record_writer.header->unsaved_error = -error;
@@ -251,25 +261,51 @@ static bool is_whole_in(enum record_home home)
     return found == 0 ? is_our_file(&status) : found != -ENOENT;
 }
 
-/* `fd` is the copy in the result directory. */
-static void leave_spool(int fd)
+static int append_sealed_copy(void *unused)
 {
-    if (record_writer.header->state == RECORD_EXITED) {
-        /* Other threads and late destructors go on, and their markers must reach the copy. Without
-         * any, its pages are never touched. The name goes before the lock, for collectors. */
-        record_place_remove(file.place, HOME_SPOOL);
-        settle_in(HOME_RESULTS, fd);
+    (void)unused;
+    /* No power of two, of which one flipped bit would leave 0. */
+    const uint32_t offset = record_writer.mapped + RECORD_ALIGN;
+    const int fd = reopen_file();
+    if (fd < 0)
+        return fd;
+    const int error = record_write_at(fd, offset);
+    file_close(fd);
+    if (!error)
+        __atomic_store_n(&record_writer.header->sealed_copy, offset, __ATOMIC_RELEASE);
+    return error;
+}
+
+/* If exec fails, mapping a file anew would miss what other threads count meanwhile. */
+static bool mapping_must_stay(void)
+{
+    return record_writer.header->state == RECORD_REPLACED && !caller_is_only_thread();
+}
+
+static bool seal_file(void)
+{
+    file.is_sealed = true;
+    return (record_writer.mapped && !record_writer.first->in_file && mapping_must_stay() &&
+            with_private_table(append_sealed_copy, NULL) == 0) ||
+           record_seal_mapped_file();
+}
+
+/* Once there is a copy in the result directory. */
+static void leave_file(void)
+{
+    /* A spool file that stays is for `perfrt collect` to clear away. */
+    if (file.home == HOME_SPOOL && mapping_must_stay()) {
+        seal_file();
         return;
     }
-    file_close(fd);
-    /* If exec fails, a new spool file would miss what other threads count while it is written.
-     * So with threads this one stays, for `perfrt collect` to clear away. */
-    if (caller_is_only_thread()) {
+    if (file.home == HOME_SPOOL)
         record_place_remove(file.place, HOME_SPOOL);
-        file.home = HOME_MEMORY;
-        record_writer.mapped = 0;
-        file.left_spool_for_exec = true;
-    }
+    if (file.home != HOME_MEMORY)
+        file.left = file.home;
+    file.home = HOME_MEMORY;
+    record_writer.mapped = 0;
+    for (struct record_chunk *chunk = record_writer.first; chunk; chunk = chunk->next)
+        chunk->in_file = NULL;
 }
 
 static int write_to_results(void *unused)
@@ -277,20 +313,23 @@ static int write_to_results(void *unused)
     (void)unused;
     int fd = record_place_make_directory(file.place, false);
     if (fd == 0)
-        fd = record_place_write(file.place, HOME_RESULTS, record_write_chunks, NULL);
-    if (fd >= 0 && file.home == HOME_SPOOL)
-        leave_spool(fd);
-    else if (fd >= 0)
+        fd = record_place_write(file.place, HOME_RESULTS, record_write, NULL);
+    if (fd >= 0)
         file_close(fd);
     return fd < 0 ? fd : 0;
 }
 
 void record_file_save(void)
 {
-    if (!file.place || is_whole_in(HOME_RESULTS))
+    if (!file.place)
+        return;
+    const bool is_whole = is_whole_in(HOME_RESULTS);
+    if (is_whole && seal_file())
         return;
     const int error = with_private_table(write_to_results, NULL);
     if (!error)
+        leave_file();
+    if (!error || is_whole)
         return;
     if (!is_whole_in(HOME_SPOOL)) {
         complain("write results", error);
@@ -301,14 +340,26 @@ void record_file_save(void)
                  file.run->out, error_text(error), record_place_path(file.place, HOME_SPOOL),
                  record_host_name());
     }
+    seal_file();
 }
 
 void record_file_resume(void)
 {
-    const int error = file.left_spool_for_exec ? enter_spool() : 0;
-    file.left_spool_for_exec = false;
+    const enum record_home left = file.left;
+    file.left = HOME_MEMORY;
+    file.is_sealed = false;
+    if (!file.wanted || !file.place)
+        return;
+    __atomic_store_n(&record_writer.header->sealed_copy, 0, __ATOMIC_RELEASE);
+    /* Other threads may be counting in what is replaced. */
+    if ((record_unseal_mapped_file() || left != HOME_MEMORY) && !caller_is_only_thread())
+        __atomic_fetch_add(&record_writer.header->dropped_calls, 1, __ATOMIC_RELAXED);
+
+    const int error = left == HOME_SPOOL ? enter_spool() : 0;
+    if (left == HOME_RESULTS)
+        publish_in_results(false);
     /* That copy says that the process has ended. */
-    if (file.wanted && file.place && file.home != HOME_RESULTS)
+    if (file.home != HOME_RESULTS)
         record_place_remove(file.place, HOME_RESULTS);
     if (error)
         warn_of_spool(error, "results are written only at a normal exit");

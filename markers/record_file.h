@@ -14,11 +14,11 @@ void record_file_begin(const struct run *run);
 bool record_file_publish(void);
 bool record_file_is_wanted(void);
 
-/* As the process ends: moves the file out of the spool, or writes it anew if it is incomplete or
- * gone. */
+/* As the process ends: seals the file, and moves it out of the spool, or writes it anew if it is
+ * incomplete or gone. Later changes reach no file. */
 void record_file_save(void);
 
-/* Undoes that move after a failed exec. */
+/* Undoes that after a failed exec. */
 void record_file_resume(void);
 
 /* Where it lies in the end, and where it is mapped from now. Either may be null. */

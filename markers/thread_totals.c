@@ -116,6 +116,7 @@ void thread_note_baseline(const struct thread *thread)
                                 (thread->baseline.has_waited ? 0 : RECORD_THREAD_WAITED));
     if (thread->earlier)
         return;
+    block->start_ticks = thread->start_ticks; /* so that with its ticks it gives its end */
     usage_add_difference(&process.plan, block->values, &creation.figures, from);
     thread_block_times(block)->waited_ns = from->waited_ns;
     split_cpu_time(thread_block_times(block), from->cpu_ns, from->user_samples,

@@ -48,7 +48,7 @@ static bool add_chunk(size_t needed)
     }
     sys(madvise, at, size, MADV_DONTFORK);
     race_checker_skip_memory(at, size);
-    *chunk = (struct record_chunk){at, offset, (uint32_t)size, NULL};
+    *chunk = (struct record_chunk){at, offset, (uint32_t)size, NULL, NULL};
     *(last ? &last->next : &record_writer.first) = chunk;
     last = chunk;
     return true;

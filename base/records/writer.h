@@ -13,6 +13,7 @@ struct record_chunk {
     char *at;
     uint32_t offset, size;
     struct record_chunk *next;
+    char *in_file; /* while `at` is a private copy of a sealed file: see markers/record_seal.h */
 };
 
 struct record_writer {

@@ -1,4 +1,7 @@
 /* A record file, through every report format. */
+#include <string.h>
+
+#include "base/records/checksum.h"
 #include "tests/fuzz/support/reports.h"
 #include "tests/fuzz/support/target.h"
 #include "tools/lib/memory.h"
@@ -10,9 +13,20 @@ static uint32_t report_likwid_regions(const struct report *report)
                          &(struct likwid_layout){.markers = true, .cpu_name = "", .cpu_type = ""});
 }
 
+/* Otherwise no change to a sealed seed would get past its checksum. */
+static void write_sealed(struct span input)
+{
+    SCOPED struct record_header *header = new_array(input.length + sizeof *header, 1);
+    if (input.length)
+        memcpy(header, input.at, input.length);
+    if (header->checksum && header->used >= sizeof *header && header->used <= input.length)
+        record_seal(header);
+    fuzz_write_file(FUZZ_RECORD, (struct span){(const char *)header, input.length});
+}
+
 static void run(struct span input)
 {
-    fuzz_write_file(FUZZ_RECORD, input);
+    write_sealed(input);
     if (!fuzz_check_sampled_formats())
         return;
     SCOPED_STRING table = fuzz_render(report_table, false);

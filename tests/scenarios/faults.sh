@@ -94,6 +94,8 @@ test_file_size_limit_at_start() {
 
 test_file_size_limit_midway() {
     runs_on "file size limit" with_file_size 100000 "$FAULTS" grow 1000
+    expect_matches "$("$PERFRT" report)" "first +>1 +>"
+    expect_json '.processes[0].loss | contains("ulimit -f")' true
     expect_json '.processes[0] | [.unsaved_bytes > 0, .threads[0].regions[0].calls]' '[true,1]'
 }
 
@@ -101,6 +103,7 @@ test_directory_made_read_only_midway() {
     expect_status 0 as_user "$FAULTS" grow 1000 "chmod -R a-w perfrt.out"
     chmod -R u+w perfrt.out
     expect_told_once "permission denied"
+    expect_json '.processes[0].loss | contains("right to write")' true
     expect_json '.processes[0] | [.unsaved_bytes > 0, .threads[0].regions[0].calls]' '[true,1]'
 }
 

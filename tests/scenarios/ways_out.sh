@@ -52,6 +52,7 @@ test_a_thread_that_starts_as_the_process_ends_is_listed_once() {
     need_cpus 1
     for _ in {1..5}; do
         preloaded taskset -c "${CPUS[0]}" chrt --batch 0 "$PROGRAMS/marked_late_thread" quick-end
-        expect_json '[.processes[-1].threads[] | [.index, .counts["task-clock"] >= 0]]' '[[0,true],[1,true]]'
+        expect_json '[.processes[-1].threads[] | [.kind, .counts["task-clock"] >= 0]]' \
+            '[["main",true],["app",true]]'
     done
 }

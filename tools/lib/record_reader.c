@@ -87,6 +87,8 @@ enum snapshot_result snapshot_take(struct snapshot *snapshot, int file, uint32_t
     enum { TRIES = 3 };
     for (int try = 0; try < TRIES; try++) {
         const enum snapshot_result result = copy_file(snapshot, file, limit, problem);
+        if (result == SNAPSHOT_BAD && snapshot->live && try + 1 < TRIES)
+            continue;
         if (result != SNAPSHOT_OK || !fails_checksum(snapshot))
             return result;
     }
