@@ -44,7 +44,7 @@ static int call_original(const struct exec_call *call, char *const envp[])
 static const char *finish_program(const struct exec_call *call, bool hands_over,
                                   struct handover_entry *entry)
 {
-    struct handover handover;
+    struct handover handover = {0};
     if (!process_replace(hands_over ? &handover : NULL))
         return NULL;
     /* The kernel calls a program that has no path /dev/fd/N. */
