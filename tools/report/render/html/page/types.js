@@ -39,7 +39,8 @@
  */
 
 /** @typedef {[number, number, number, number, number, Cell, Cell]} ProcessRow */
-/** @typedef {[number, number, number, number, number, Cell, ?number, ...Cell[]]} ThreadRow */
+/** @typedef {[Cell, Cell, Cell, Cell, number, number]} SplitRow */
+/** @typedef {[number, number, number, number, number, Cell, ?number, SplitRow, ...Cell[]]} ThreadRow */
 
 /**
  * @typedef {{label: string, rank: number, pid: number, host: string, program: string,
