@@ -32,8 +32,8 @@ struct feature {
     void (*process_ends)(void);
     bool (*wants_totals)(void);
     void (*record_ends)(enum record_state state);
-    /* Adds to the baseline of the next program; not with OUTCOME_CONTINUED. */
-    void (*process_hands_over)(struct handover *next);
+    /* Adds to the baseline of the next program, which with `continues` is this one's. */
+    void (*process_hands_over)(struct handover *next, bool continues);
     void (*process_has_ended)(enum record_state state, enum process_outcome outcome);
     /* After an exec that failed. */
     void (*process_resumes)(void);
@@ -75,5 +75,7 @@ extern const bool runtime_is_preload;
     (*told)->callback(__VA_ARGS__)
 
 /* Those that work without the preload too. */
-extern const struct feature sockets_feature, peak_memory_feature, observer_feature;
-#define COMMON_FEATURES &sockets_feature, &peak_memory_feature, &observer_feature
+extern const struct feature sockets_feature, peak_memory_feature, process_io_feature,
+    observer_feature;
+#define COMMON_FEATURES                                                                            \
+    &sockets_feature, &peak_memory_feature, &process_io_feature, &observer_feature

@@ -125,7 +125,7 @@ static void leave_parent_behind(void)
     helper_processes_reserve_for_caller(false);
     unseen_filters_check();
     process.forks++;
-    process.run.first = false;
+    process.run.first = process.is_in_exit = false;
     descriptors_close_inherited();
     names_note_fork();
     threads_forget();
@@ -255,12 +255,13 @@ static void finish(enum record_state state, int status, struct handover *next)
         *next = *handover_baseline();
     } else if (next) {
         handover_prepare(next);
-        TELL_FEATURES(process_hands_over, next);
     }
     if (outcome == OUTCOME_SAVED) {
         record_file_publish();
         record_file_save();
     }
+    if (next)
+        TELL_FEATURES(process_hands_over, next, outcome == OUTCOME_CONTINUED);
     TELL_FEATURES(process_has_ended, state, outcome);
 }
 
@@ -317,6 +318,7 @@ static void finish_at_exit(int status)
         lock_take();
         lock_release();
     }
+    process.is_in_exit = true;
     process_exit(status);
 }
 

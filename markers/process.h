@@ -14,7 +14,8 @@
 struct process {
     struct record_header *header; /* null if the runtime is off */
     int32_t pid;
-    uint32_t forks; /* between the process that was executed and this one */
+    uint32_t forks;  /* between the process that was executed and this one */
+    bool is_in_exit; /* which will go on to flush the streams */
     struct address_range constants;
     struct run run;
     struct selection selection;

@@ -11,6 +11,7 @@
 #include "base/settings/log.h"
 #include "base/system/file.h"
 #include "base/system/lock.h"
+#include "base/system/own_io.h"
 #include "base/system/private_table.h"
 #include "base/system/sys.h"
 #include "markers/feature.h"
@@ -80,6 +81,14 @@ static bool is_our_file(const struct stat *status)
     return status->st_dev == file.device && status->st_ino == file.inode;
 }
 
+static int with_table_for_writing(helper_work *work, void *context)
+{
+    const uint64_t mark = own_io_storage_mark();
+    const int result = with_private_table(work, context);
+    own_io_note_storage(mark);
+    return result;
+}
+
 /* No descriptor is kept, so that the application can neither close nor reuse it. */
 static int reopen_file(void)
 {
@@ -107,7 +116,7 @@ static int extend_file(void *added)
 static void save_chunk(struct record_chunk *chunk)
 {
     const bool is_next = record_writer.mapped == chunk->offset && !file.is_sealed;
-    const int error = is_next ? with_private_table(extend_file, chunk) : 0;
+    const int error = is_next ? with_table_for_writing(extend_file, chunk) : 0;
     if (error)
         record_writer.header->unsaved_error = -error;
     if (error && error != -ECANCELED && file.home == HOME_SPOOL)
@@ -164,7 +173,7 @@ static int move_to_spool(void *unused)
 
 static int enter_spool(void)
 {
-    return with_private_table(move_to_spool, NULL);
+    return with_table_for_writing(move_to_spool, NULL);
 }
 
 static bool directory_was_made(int error)
@@ -189,7 +198,7 @@ static bool publish_in_results(bool spool_is_left)
     if (!directory_was_made(record_place_make_directory(file.place, true)))
         return false;
     int error = 0;
-    const int writing_error = with_private_table(move_to_results, &error);
+    const int writing_error = with_table_for_writing(move_to_results, &error);
     if (writing_error) {
         complain("write results", writing_error);
         return false;
@@ -286,7 +295,7 @@ static bool seal_file(void)
 {
     file.is_sealed = true;
     return (record_writer.mapped && !record_writer.first->in_file && mapping_must_stay() &&
-            with_private_table(append_sealed_copy, NULL) == 0) ||
+            with_table_for_writing(append_sealed_copy, NULL) == 0) ||
            record_seal_mapped_file();
 }
 
@@ -326,7 +335,7 @@ void record_file_save(void)
     const bool is_whole = is_whole_in(HOME_RESULTS);
     if (is_whole && seal_file())
         return;
-    const int error = with_private_table(write_to_results, NULL);
+    const int error = with_table_for_writing(write_to_results, NULL);
     if (!error)
         leave_file();
     if (!error || is_whole)

@@ -89,6 +89,12 @@ void tally_add(struct record_tally *tally, uint64_t amount)
             ;
 }
 
+void tally_set(struct record_tally *tally, uint64_t total)
+{
+    if (tally)
+        tally->value = total;
+}
+
 void tally_qualify(struct record_tally *tally, uint32_t flag, const char *reason)
 {
     if (!tally)

@@ -36,7 +36,7 @@ struct frame {
 struct library_call {
     uintptr_t stack;
     int32_t region;
-    bool in_mpi;
+    uint8_t families; /* its own, and those of the calls around it */
 };
 
 /* The kernel's figures for a thread, and which of them could be read. */

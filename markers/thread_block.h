@@ -59,6 +59,9 @@ void thread_read_whole_life(struct record_thread *block);
 
 void thread_read_totals(struct thread *thread);
 
+/* Afterwards: whether it has done enough for its files in /proc to be read. */
+bool thread_is_worth_a_helper(const struct thread *thread);
+
 /* Its two halves. The second reads /proc, so one helper process can do it for all threads. */
 void thread_begin_totals(struct thread *thread);
 void thread_complete_totals(struct thread *thread);

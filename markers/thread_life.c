@@ -51,6 +51,11 @@ void threads_add_others(uint64_t *columns, struct record_columns *missing)
         }
 }
 
+const struct thread *threads_first_live(void)
+{
+    return threads.live;
+}
+
 static void link_into(struct thread **list, struct thread *thread)
 {
     thread->next = *list;

@@ -19,7 +19,8 @@ void thread_note_cpus(struct thread *thread, const struct cpuset *cpus);
 bool threads_configure(void);
 void threads_forget(void);
 void threads_read_known(void);
-void threads_read_all(void); /* also those that were never seen */
+void threads_read_all(void);
+const struct thread *threads_first_live(void); /* also those that were never seen */
 
 /* Adds the counts of all threads but the caller, those that have ended too. */
 void threads_add_others(uint64_t *columns, struct record_columns *missing);

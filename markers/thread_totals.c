@@ -193,24 +193,31 @@ static void add_usage(const struct thread *thread)
     }
 }
 
+static uint64_t lived_ns_of(const struct thread *thread)
+{
+    return (uint64_t)ns_of_ticks(thread->block->ticks -
+                                 (has_earlier(thread) ? thread->earlier->ticks : 0));
+}
+
+bool thread_is_worth_a_helper(const struct thread *thread)
+{
+    return (thread->in_crowd ? cpu_ns_of(thread) : lived_ns_of(thread)) >= LEAST_NS_FOR_A_HELPER;
+}
+
 /* Without a voluntary switch, all time off the CPU was spent waiting. That also covers what a
  * hypervisor has taken, which is in none of the kernel's figures for a thread. */
 static void add_waiting(struct thread *thread)
 {
     struct record_thread *const block = thread->block;
     uint64_t *const waited_ns = &thread_block_times(block)->waited_ns;
-    const uint64_t cpu_ns = cpu_ns_of(thread);
-    const uint64_t lived_ns =
-        (uint64_t)ns_of_ticks(block->ticks - (has_earlier(thread) ? thread->earlier->ticks : 0));
     if (block->flags & RECORD_THREAD_SPLIT && !(block->flags & RECORD_THREAD_FOUND) &&
         thread->latest.has_switches &&
         thread->latest.figures.voluntary_switches <= thread->excused_switches) {
-        *waited_ns += growth(cpu_ns, lived_ns);
+        *waited_ns += growth(cpu_ns_of(thread), lived_ns_of(thread));
         return;
     }
     block->flags &= ~(uint32_t)RECORD_THREAD_NEVER_BLOCKED;
-    const bool pays =
-        table_is_private() || (thread->in_crowd ? cpu_ns : lived_ns) >= LEAST_NS_FOR_A_HELPER;
+    const bool pays = table_is_private() || thread_is_worth_a_helper(thread);
     uint64_t now_ns = 0;
     if (block->flags & RECORD_THREAD_WAITED && thread->baseline.has_waited && pays &&
         usage_read_waiting(thread->tid, &now_ns))

@@ -4,6 +4,7 @@
 
 #include "base/compiler.h"
 #include "base/elf/symbols.h"
+#include "markers/process_io.h"
 #include "preload/children.h"
 
 /* Before glibc 2.34 they lie in librt, which a plug-in may bring. */
@@ -22,6 +23,7 @@ static void *original(const char *name, void *_Atomic *known)
     {                                                                                              \
         static void *_Atomic known;                                                                \
         __typeof__(name) *const function = original(#name, &known);                                \
+        process_io_expect_unseen_threads();                                                        \
         if (function)                                                                              \
             return ON_WHOLE_LIST(OFFSPRING_THREAD, function arguments);                            \
         errno = ENOSYS;                                                                            \

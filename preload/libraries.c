@@ -14,6 +14,7 @@
 #include "preload/next.h"
 #include "preload/openmp_site.h"
 #include "wrappers/functions.h"
+#include "wrappers/io_calls.h"
 #include "wrappers/mpi_calls.h"
 
 static bool configured, wrapping;
@@ -30,13 +31,14 @@ static void configure(void)
 {
     struct region_choice choice;
     struct problem problem;
-    if (!region_choice_read(&choice, &problem))
+    if (!region_choice_read(setting(SETTING_REGIONS), &choice, &problem))
         log_warn("%s", problem.text);
     openmp_regions_wanted = choice.openmp;
     const bool was_muted = log_mute(true);
     log_mute(was_muted || process.header->rank > 0);
     add(functions_start());
     add(choice.mpi ? mpi_calls_start() : NULL);
+    add(choice.io ? io_calls_start() : NULL);
     handles_redirect();
     if (wrapping)
         imports_redirect();
@@ -60,6 +62,14 @@ static void with_both_locks(void (*function)(void))
     dl_iterate_phdr(run_locked, (void *)function);
 }
 
+static bool wraps_calls_of_constructors(void)
+{
+    struct region_choice choice;
+    struct problem unused;
+    region_choice_read(environment_get(setting_name(SETTING_REGIONS)), &choice, &unused);
+    return choice.io || environment_get(setting_name(SETTING_WRAP));
+}
+
 /* The start-up code of each library calls this, after relocation and before its constructors.
  * Hooking dlopen() instead would change whose RUNPATH is searched. */
 EXPORT void __gmon_start__(void);
@@ -74,8 +84,7 @@ __attribute__((no_sanitize("address", "thread"))) void __gmon_start__(void)
 #endif
     const bool has_markers = handles_concern(__builtin_return_address(0));
     /* Libraries that start before this one may call a marker or a wrapped function. */
-    if (!configured && (has_markers || environment_get(setting_name(SETTING_WRAP))) &&
-        !lock_is_mine()) {
+    if (!configured && (has_markers || wraps_calls_of_constructors()) && !lock_is_mine()) {
         next();
         process_ready();
     }

@@ -78,7 +78,7 @@ static bool begin_region(const char *symbol, struct call_place place)
 {
     perfrt_region_t region = 0;
     return mpi_regions_wanted &&
-           call_begin(call_region(&region, RECORD_KIND_MPI, symbol + (symbol[0] == 'P')), true,
+           call_begin(call_region(&region, RECORD_KIND_MPI, symbol + (symbol[0] == 'P')), CALL_MPI,
                       place);
 }
 

@@ -31,11 +31,11 @@ ALWAYS_INLINE void end_innermost(struct thread *thread)
 }
 
 /* Ends the calls that lay deeper on the stack than a new one does. */
-static NOINLINE bool is_inside_mpi(struct thread *thread, const void *outer)
+static NOINLINE uint8_t families_around(struct thread *thread, const void *outer)
 {
     while (thread->call_count && thread->calls[thread->call_count - 1].stack < (uintptr_t)outer)
         end_innermost(thread);
-    return thread->call_count && thread->calls[thread->call_count - 1].in_mpi;
+    return thread->call_count ? thread->calls[thread->call_count - 1].families : 0;
 }
 
 static COLD bool make_list(struct thread *thread)
@@ -46,17 +46,25 @@ static COLD bool make_list(struct thread *thread)
     return thread->calls != NULL;
 }
 
-bool call_begin(perfrt_region_t region, bool is_mpi, struct call_place place)
+bool call_is_within(enum call_family family, struct call_place place)
 {
     struct thread *thread = current_thread;
-    if (unlikely(region <= 0 || (!is_mpi && lock_is_mine())))
+    return thread->call_count && !thread_is_busy(thread) &&
+           families_around(thread, place.outer) & family;
+}
+
+bool call_begin(perfrt_region_t region, enum call_family family, struct call_place place)
+{
+    struct thread *thread = current_thread;
+    if (unlikely(region <= 0 || (family != CALL_MPI && lock_is_mine())))
         return false;
     /* libc frees memory after a thread's last destructor. */
     if (unlikely(thread == &thread_unmeasured))
         return false;
-    const bool in_mpi = unlikely(thread->call_count) && !thread_is_busy(thread) &&
-                        is_inside_mpi(thread, place.outer);
-    if (is_mpi && in_mpi)
+    const uint8_t around = unlikely(thread->call_count) && !thread_is_busy(thread)
+                               ? families_around(thread, place.outer)
+                               : 0;
+    if (family & around & CALL_MPI)
         return false;
 
     const int error = perfrt_enter(region);
@@ -72,18 +80,30 @@ bool call_begin(perfrt_region_t region, bool is_mpi, struct call_place place)
     compiler_barrier();
     thread->call_count = index + 1;
     compiler_barrier();
-    *call = (struct library_call){(uintptr_t)place.inner, region, is_mpi || in_mpi};
+    *call = (struct library_call){(uintptr_t)place.inner, region, (uint8_t)(family | around)};
     return true;
 }
 
 /* The call is missing from the list in a forked child, and may be after a change of stacks. */
-void call_end(struct call_place place)
+ALWAYS_INLINE bool end_inner_calls(struct thread *thread, struct call_place place)
 {
-    struct thread *thread = current_thread;
     uint32_t count = thread->call_count;
     while (count && unlikely(thread->calls[count - 1].stack != (uintptr_t)place.inner))
         count--;
-    while (count && thread->call_count >= count)
+    while (count && unlikely(thread->call_count > count))
+        end_innermost(thread);
+    return count && thread->call_count;
+}
+
+bool call_has_returned(struct call_place place)
+{
+    return end_inner_calls(current_thread, place);
+}
+
+void call_end(struct call_place place)
+{
+    struct thread *thread = current_thread;
+    if (likely(end_inner_calls(thread, place)))
         end_innermost(thread);
 }
 

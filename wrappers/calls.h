@@ -15,10 +15,18 @@ struct call_place {
     const void *inner; /* above all frames of the function that is called; identifies the call */
 };
 
+enum call_family { CALL_OTHER = 0, CALL_MPI = 1, CALL_IO = 2 };
+
+/* Whether a new call at this place lies inside one of that family. */
+bool call_is_within(enum call_family family, struct call_place place);
+
 /* False if the call is not measured: the runtime has made it, a limit is reached, or it is an MPI
  * call inside another. Otherwise call_end() must follow. */
-bool call_begin(perfrt_region_t region, bool is_mpi, struct call_place place);
+bool call_begin(perfrt_region_t region, enum call_family family, struct call_place place);
 void call_end(struct call_place place);
+
+/* Optional, before that: makes it the innermost call. False if it is no longer open. */
+bool call_has_returned(struct call_place place);
 
 /* The handle in `*known`, which is made if that is still 0. Not positive if there is none. */
 perfrt_region_t call_region_slowly(perfrt_region_t *known, enum record_region_kind kind,

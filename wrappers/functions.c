@@ -47,7 +47,7 @@ static void receive(const struct closure *closure, const struct closure_call *ca
                            *(const uint64_t *)call->arguments[prototype->split.index])
             : call_region(&function->region, RECORD_KIND_CALL, function->name);
     const struct call_place place = {call->result, __builtin_frame_address(0)};
-    if (call_begin(region, false, place)) {
+    if (call_begin(region, CALL_OTHER, place)) {
         forward_measured(closure, call);
         call_end(place);
     } else {

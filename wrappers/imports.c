@@ -9,14 +9,15 @@
 #include "base/system/sys.h"
 #include "wrappers/binding.h"
 
-static const struct redirection *families[2];
+static const struct redirection *families[3];
+static size_t family_count;
 static const void *spared;
 static uint64_t loads_seen;
 static bool has_pending;
 
 void imports_add(const struct redirection *family)
 {
-    families[families[0] != NULL] = family;
+    families[family_count++] = family;
 }
 
 void imports_spare(const void *address)
@@ -73,7 +74,7 @@ static const char *name_of(const object *loaded)
 
 static const struct redirection *family_of(const char *name, void **function)
 {
-    for (size_t i = 0; i < COUNT_OF(families) && families[i]; i++)
+    for (size_t i = 0; i < family_count; i++)
         if ((*function = families[i]->find(name)))
             return families[i];
     return NULL;

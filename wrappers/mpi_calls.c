@@ -46,7 +46,8 @@ static NOINLINE int measure(PARAMETERS)
     called >>= ENTRY_BITS;
     const uintptr_t w[] = {ARGUMENTS};
     const struct call_place place = {w + 1, w};
-    if (!call_begin(call_region(&entry->region, RECORD_KIND_MPI, entry->region_name), true, place))
+    if (!call_begin(call_region(&entry->region, RECORD_KIND_MPI, entry->region_name), CALL_MPI,
+                    place))
         return entry->target(FROM(w));
     const int status = call_target(entry->target, w);
     call_end(place);

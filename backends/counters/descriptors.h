@@ -8,6 +8,7 @@
 #include <sys/ioctl.h>
 
 #include "base/system/helper_process.h"
+#include "base/system/own_io.h"
 #include "base/system/sys.h"
 
 struct descriptor {
@@ -29,10 +30,15 @@ bool descriptor_is_ours(const struct descriptor *kept);
 /* Whether all `size` bytes came. */
 bool descriptor_read(const struct descriptor *kept, void *bytes, uint32_t size);
 
-/* The same without a call. It gives up where a seccomp filter would have to be asked. */
+/* The same with no call before the reading. It gives up where a seccomp filter would have to be
+ * asked. */
 ALWAYS_INLINE bool descriptor_try_read(const struct descriptor *kept, void *bytes, uint32_t size)
 {
     uint64_t id = 0;
-    return likely(sandbox_is_absent()) && sys3(ioctl, kept->fd, PERF_EVENT_IOC_ID, &id) == 0 &&
-           id == kept->id && sys3(read, kept->fd, bytes, size) == (long)size;
+    if (unlikely(!sandbox_is_absent()) || sys3(ioctl, kept->fd, PERF_EVENT_IOC_ID, &id) != 0 ||
+        id != kept->id)
+        return false;
+    const long result = sys3(read, kept->fd, bytes, size);
+    own_io_note(SYS_read, kept->fd, result);
+    return result == (long)size;
 }

@@ -90,9 +90,18 @@ static int find_and_open(void *context)
     return 0;
 }
 
+static void (*watcher)(void);
+
+void module_watch(void (*before_opening)(void))
+{
+    watcher = before_opening;
+}
+
 bool module_open(struct module *module, const char *name, struct problem *problem)
 {
     KEEP_ERRNO;
+    if (watcher)
+        watcher();
     *module = (struct module){0};
     if (!module_may_load() ||
         with_private_table(find_and_open, &(struct opening){module, name, problem}) < 0)

@@ -24,6 +24,9 @@ bool module_open(struct module *module, const char *name, struct problem *proble
 /* Unloads the module's libraries too, unless it was linked with -z nodelete. */
 void module_close(struct module *module);
 
+/* Has a function called before each module_open(), or with null no longer. */
+void module_watch(void (*before_opening)(void));
+
 /* Runs a command from inside a program, which sees no descriptor, child or signal of it. */
 struct command_output {
     size_t size; /* the most that is taken; the caller sets it */

@@ -128,6 +128,7 @@ enum record_region_kind {
     RECORD_KIND_CALL,         /* the same, with the argument's value if it is split by one */
     RECORD_KIND_OPENMP,       /* a place in the code: see base/loading/code_place.h */
     RECORD_KIND_OPENMP_TASKS, /* the same; tasks that ran in the barrier at the construct's end */
+    RECORD_KIND_IO,           /* the call's name */
 };
 
 /* Bytes as the user gave them: they need not be UTF-8. */

@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/system/own_io.h"
+
 /* The kernel's sums for a thread, since its creation. */
 struct task_figures {
     uint64_t cpu_ns;
@@ -15,9 +17,16 @@ struct task_figures {
     uint64_t switches, voluntary_switches, minor_faults, major_faults;
 };
 
+/* Likewise of I/O. Those of the process have its ended threads and children in them. */
+struct io_figures {
+    struct io_bytes thread, process, storage;
+    uint64_t major_faults;
+    uint64_t children_mark; /* see base/system/helper_process.h */
+};
+
 enum handover_flags {
     HANDOVER_WAITED = 1,   /* thread.waited_ns is known */
-    HANDOVER_BYTES = 2,    /* likewise the bytes read and written */
+    HANDOVER_BYTES = 2,    /* likewise `io` */
     HANDOVER_FIRST = 4,    /* the process has RECORD_IS_FIRST */
     HANDOVER_TO_CHILD = 8, /* `pid` is that of the parent, which is about to spawn the process */
     HANDOVER_ALL_KNOWN = HANDOVER_WAITED | HANDOVER_BYTES,
@@ -30,7 +39,7 @@ struct handover {
     uint64_t at_ns;             /* CLOCK_MONOTONIC */
     struct task_figures thread; /* the one that is main after the exec */
     uint64_t process_cpu_ns;
-    uint64_t read_bytes, written_bytes;
+    struct io_figures io;
     /* With HANDOVER_FIRST: the part of the kernel's account of the process and its children that is
      * not the run's. */
     uint64_t foreign_user_ns, foreign_kernel_ns;

@@ -1,9 +1,9 @@
 
 #include "base/settings/settings.h"
 
-bool region_choice_read(struct region_choice *choice, struct problem *problem)
+bool region_choice_read(const char *list, struct region_choice *choice, struct problem *problem)
 {
-    const struct span text = span_of(setting(SETTING_REGIONS));
+    const struct span text = span_of(list);
     *choice = (struct region_choice){.openmp = !text.length};
     bool valid = true, none = false;
     for (struct span rest = text, word; span_next(&rest, ',', &word);) {
@@ -11,14 +11,16 @@ bool region_choice_read(struct region_choice *choice, struct problem *problem)
             choice->openmp = true;
         else if (span_is(word, "mpi"))
             choice->mpi = true;
+        else if (span_is(word, "io") || span_is(word, "i/o"))
+            choice->io = true;
         else if (span_is(word, "none"))
             none = true;
         else if (word.length)
-            valid = problem_set(problem,
-                                "%s has '%.*s'; use omp, mpi, both with a comma between, or none",
-                                setting_name(SETTING_REGIONS), SPAN_ARGS(word));
+            valid = problem_set(
+                problem, "%s has '%.*s'; use omp, mpi, io, several with commas between, or none",
+                setting_name(SETTING_REGIONS), SPAN_ARGS(word));
     }
-    if (!none || !(choice->openmp || choice->mpi))
+    if (!none || !(choice->openmp || choice->mpi || choice->io))
         return valid;
     *choice = (struct region_choice){0};
     return problem_set(problem, "%s is '%.*s', but none cannot go with other kinds; leave one out",

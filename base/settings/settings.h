@@ -60,8 +60,8 @@ void settings_warn_of_unknown(void);
 
 /* Which automatic regions PERFRT_REGIONS asks for. */
 struct region_choice {
-    bool openmp, mpi;
+    bool openmp, mpi, io;
 };
 
 /* After a fault, `choice` holds what the rest of the list asks for. */
-bool region_choice_read(struct region_choice *choice, struct problem *problem);
+bool region_choice_read(const char *list, struct region_choice *choice, struct problem *problem);

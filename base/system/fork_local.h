@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 
 #include "base/system/float_state.h"
+#include "base/system/own_io.h"
 
 enum { MEMORY_CLASSES = 10 };
 
@@ -29,7 +30,12 @@ struct fork_local {
     uint32_t perf_pages; /* the kernel leaves them out of the child */
     struct {
         struct rusage usage, children_before; /* theirs, and that of the program's own children */
+        uint64_t microseconds;
     } helpers;
+    /* By descriptor, so that threads which read their counters do not contend. */
+    struct {
+        _Alignas(64) struct own_io sums;
+    } own_io[OWN_IO_SHARES];
     bool process_started;
 };
 

@@ -124,18 +124,42 @@ void helper_processes_leave_out(struct rusage *children)
         *children = local->helpers.children_before;
 }
 
+static uint64_t microseconds_of(const struct rusage *usage)
+{
+    return (uint64_t)((usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) * 1000000 +
+                      usage->ru_utime.tv_usec + usage->ru_stime.tv_usec);
+}
+
+/* A vfork child may have no fault, and one that is reaped beside a helper seems to have no time. */
+uint64_t helper_processes_mark_of_children(uint64_t *of_helpers)
+{
+    struct rusage all = {0};
+    sys(getrusage, RUSAGE_CHILDREN, &all);
+    const uint64_t helpers =
+        (uint64_t)fork_local()->helpers.usage.ru_minflt + fork_local()->helpers.microseconds;
+    if (of_helpers)
+        *of_helpers = helpers;
+    return (uint64_t)all.ru_minflt + microseconds_of(&all) - helpers;
+}
+
 bool helper_process_await(long child)
 {
     struct fork_local *const local = fork_local();
     struct rusage usage = {0};
+    uint64_t before = 0;
     if (!parent_name && sys(getrusage, RUSAGE_CHILDREN, &usage) == 0) {
+        before = microseconds_of(&usage);
         helper_processes_leave_out(&usage);
         local->helpers.children_before = usage;
     }
     if (sys_unchecked(wait4, child, 0, __WCLONE, &usage) != child)
         return false;
-    if (!parent_name)
-        add_usage(&local->helpers.usage, &usage, 1);
+    if (parent_name)
+        return true;
+    add_usage(&local->helpers.usage, &usage, 1);
+    /* The sum and the child's own figure are not rounded alike. */
+    if (sys(getrusage, RUSAGE_CHILDREN, &usage) == 0)
+        local->helpers.microseconds += microseconds_of(&usage) - before;
     return true;
 }
 

@@ -27,6 +27,10 @@ void helper_processes_reserve_for_caller(bool reserves);
 /* Takes the helpers out of what getrusage() has said of the children. */
 void helper_processes_leave_out(struct rusage *children);
 
+/* A number that grows whenever the program has waited for a child of its own. The next program's
+ * will be higher by `*of_helpers`, which may be null. */
+uint64_t helper_processes_mark_of_children(uint64_t *of_helpers);
+
 /* In a helper, the program's name under /proc, for which /proc/self will not do; otherwise null. */
 const char *helper_process_parent(void);
 

@@ -1,5 +1,7 @@
 #include "base/system/sys.h"
 
+#include "base/system/own_io.h"
+
 long system_call_unchecked(long number, long a, long b, long c, long d, long e, long f)
 {
 #if defined(__x86_64__)
@@ -27,9 +29,11 @@ long system_call_unchecked(long number, long a, long b, long c, long d, long e, 
 
 long system_call(long number, long a, long b, long c, long d, long e, long f)
 {
-    return system_call_is_allowed(number, a, b, c, d, e, f)
-               ? system_call_unchecked(number, a, b, c, d, e, f)
-               : -EPERM;
+    if (!system_call_is_allowed(number, a, b, c, d, e, f))
+        return -EPERM;
+    const long result = system_call_unchecked(number, a, b, c, d, e, f);
+    own_io_note(number, a, result);
+    return result;
 }
 
 /* The kernel copies the signal set before it finds that the operation is none. */

@@ -57,7 +57,7 @@ test_system_calls_of_a_start() {
     local bare preloaded
     bare=$(system_calls /bin/true)
     preloaded=$(system_calls LD_PRELOAD="$RUNTIME" PERFRT_GROUP=TIME /bin/true)
-    expect_between $((preloaded - bare)) 10 108
+    expect_between $((preloaded - bare)) 10 117
 }
 
 test_system_calls_of_a_thread() {

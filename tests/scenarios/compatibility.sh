@@ -59,7 +59,7 @@ test_a_job_of_version_1() {
     expect_equal "$(jq -c --slurpfile new new.json '[paths(type != "object" and type != "array") as $path |
         select(getpath($path) != ($new[0] | getpath($path))) | $path]' "$job/report.json")" '[]' "changed members"
     expect_json '[.processes[].threads[].regions[].kind] | unique' '["call","marker","mpi","openmp"]' new.json
-    expect_json '[.processes[] | .rank, .memory]' '[0,{"peak_bytes":null},1,{"peak_bytes":null}]' new.json
+    expect_json '[.processes[] | .rank, .memory.peak_bytes, .io.read_bytes]' '[0,null,null,1,null,null]' new.json
     expect_json '[.processes[] | .sample_problems, (.samples | length > 20),
         ([.samples[].counts."page-faults"] | add) == ([.threads[].counts."page-faults"] | add)]' \
         '[[],true,true,[],true,true]' new.json

@@ -48,7 +48,7 @@ const struct option run_options[] = {
     {"-g, --group", "GROUPS", "count these groups; TIME only times" ADDS_TO(GROUP)},
     {"-e, --events", "EVENTS", "count these, named as in `perf stat -e`" ADDS_TO(EVENTS)},
     {"--stacks", NULL, "name the code that made each thread" SETS(STACKS)},
-    {"--regions", "omp|mpi|none", "automatic regions, such as omp,mpi" ADDS_TO(REGIONS)},
+    {"--regions", "omp|mpi|io|none", "automatic regions, such as omp,mpi" ADDS_TO(REGIONS)},
     {"--wrap", "PROTOTYPE", "measure this function of a shared library" ADDS_TO(WRAP)},
     {"--timeline", "TIME", "have `perfrt run` sample each thread this often" SETS(TIMELINE)},
     {"-o, --output", "DIR", "the result directory; " RUN_DEFAULT_OUT " by default" SETS(OUT)},

@@ -162,6 +162,7 @@ const char *region_kind_name(enum region_kind kind)
         [REGION_OPENMP_TASKS] = "openmp-tasks",
         [REGION_MPI] = "mpi",
         [REGION_CALL] = "call",
+        [REGION_IO] = "io",
         [REGION_PROCESS_WIDE] = "process-wide",
     };
     return NAME_IN(names, kind);

@@ -39,13 +39,19 @@ void tallies_merge(struct tallies *sum, const struct tallies *part, const char *
     }
 }
 
-struct value tally_of(const struct tallies *tallies, const char *name, const char *key)
+const struct tally *tallies_find(const struct tallies *tallies, const char *name, const char *key)
 {
     const struct key *whole = keyset_find(&tallies->keys, 0, name);
     const struct key *own = whole && key ? keyset_find(&tallies->keys, whole->id + 1, key) : whole;
-    if (!own)
+    return own ? &tallies->items[own->id] : NULL;
+}
+
+struct value tally_of(const struct tallies *tallies, const char *name, const char *key)
+{
+    const struct tally *tally = tallies_find(tallies, name, key);
+    if (!tally)
         return VALUE_MEANINGLESS;
-    const struct tally *tally = &tallies->items[own->id], *all_keys = &tallies->items[whole->id];
+    const struct tally *all_keys = key ? tallies_find(tallies, name, NULL) : tally;
     struct value value = total_value(&tally->total);
     if (tally->peak && tally->total.known)
         value.number = tally->total.max;

@@ -27,5 +27,8 @@ void tallies_put(struct tallies *tallies, const char *name, const char *key, boo
 /* A name that only some of the merged have becomes partial. `owner` names the part, or is null. */
 void tallies_merge(struct tallies *sum, const struct tallies *part, const char *owner);
 
+/* For a tally that only those need have who had something to add. Null if none did. */
+const struct tally *tallies_find(const struct tallies *tallies, const char *name, const char *key);
+
 /* `key` may be null. Meaningless if nothing recorded it. */
 struct value tally_of(const struct tallies *tallies, const char *name, const char *key);

@@ -64,6 +64,8 @@ static void put_region(struct sheet *sheet, const struct process *process,
     put_time(sheet, region->max, .name = "max");
     put_measured(sheet, process, metrics, region_counts(region),
                  region->calls ? region->counts : NULL, region->time);
+    if (region->kind == REGION_IO && sheet->format == FORMAT_JSON)
+        put_bytes_of_call(sheet, region);
     put_cell(sheet, .type = CELL_DOUBTS, .optional = true);
     if (region->raw_counts && sheet->format == FORMAT_JSON)
         IN_GROUP(sheet, .name = "raw_counts")

@@ -11,6 +11,8 @@
     DO(short_commands)                                                                             \
     DO(memory)                                                                                     \
     DO(hosts)                                                                                      \
+    DO(io)                                                                                         \
+    DO(io_calls)                                                                                   \
     DO(ranks)                                                                                      \
     DO(constructs)                                                                                 \
     DO(sums)                                                                                       \

@@ -42,6 +42,9 @@ struct region_rows {
 /* At most `usual` rows, unless the options say otherwise. */
 struct region_rows region_rows_choose(const struct results *results, uint32_t usual);
 
+/* JSON's bytes of a region that is a call of I/O. */
+void put_bytes_of_call(struct sheet *sheet, const struct region *region);
+
 /* --by */
 void write_breakdown(struct sheet *sheet, const struct results *results,
                      const struct region_rows *rows);

@@ -29,6 +29,7 @@ function stackSlabs(regions) {
 function regionFamily({ kind }) {
   if (kind === "marker") return { name: "Marked", hue: 215 };
   if (kind.startsWith("openmp")) return { name: "OpenMP", hue: 150 };
+  if (kind === "io") return { name: "I/O", hue: 55 };
   return kind === "mpi" ? { name: "MPI", hue: 28 } : { name: "Other", hue: 280 };
 }
 
