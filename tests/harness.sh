@@ -16,6 +16,7 @@
 #   query FILTER [FILE]               prints what jq's FILTER gives (compact; strings bare) for FILE,
 #                                     or without one for the report of ./perfrt.out
 #   compile ARG...                    $CC with the build's sanitizers
+#   unseal RECORD                     clears its checksum, so that a test may edit it
 #   wait_until CMD...                 polls until CMD succeeds, for at most 20 seconds
 #
 # Expecting. WHAT is an optional label for the failure message.
@@ -77,6 +78,10 @@ query() {
 compile() {
     # shellcheck disable=SC2086 # CC may hold options
     $CC ${SANITIZE:+"-fsanitize=$SANITIZE"} "$@"
+}
+
+unseal() {
+    dd if=/dev/zero of="$1" bs=1 seek=144 count=8 conv=notrunc status=none
 }
 
 wait_until() {

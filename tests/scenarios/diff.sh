@@ -11,6 +11,7 @@ test_a_slower_run_fails_the_gate() {
     for i in {0..7}; do
         printf '%b' "$(printf '\\x%02x' $((end >> 8 * i & 255)))"
     done | dd of="${record[0]}" bs=1 seek=72 conv=notrunc status=none
+    unseal "${record[0]}"
     expect_status 0 "$PERFRT" diff quick slow
     expect_matches "$stdout" 'wall time .* \+60.0 s +\+[0-9.]+%'
     expect_status 1 "$PERFRT" diff quick slow --fail-above 0%

@@ -129,6 +129,7 @@ test_a_large_run_is_shown_in_bands() {
 test_another_hosts_run_gets_plain_cpus_or_a_described_topology() {
     rank 0 1 "$PROGRAMS/marked_named_omp"
     local host=$HOSTNAME
+    unseal "$(find perfrt.out -name '*.perfrt')"
     LC_ALL=C sed -i "s/\x00$host\x00/\x00${host//?/Z}\x00/" "$(find perfrt.out -name '*.perfrt')"
     HWLOC_SYNTHETIC='pack:2 core:3 pu:2' write_page
     expect_equal "$(data machine | jq -c '[.describedBy, (.cpus | length), .cpus[11].socket]')" \

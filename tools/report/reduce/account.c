@@ -164,7 +164,8 @@ void account_add(struct account *account, const struct process *process)
 
 static struct value at_least(double number, const char *reason)
 {
-    return (struct value){number > 0 ? number : NAN, .partial = number > 0, .excuse = {reason}};
+    return (struct value){number > 0 ? number : NAN, .partial = number > 0,
+                          .excuse.reason = reason};
 }
 
 static struct value wall_time(const struct account *account, bool lacks_ranks)
