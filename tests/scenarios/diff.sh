@@ -3,15 +3,17 @@
 test_a_slower_run_fails_the_gate() {
     "$PERFRT" run -q -o quick -- true
     cp -r quick slow
-    # The same record, a minute longer by its own clock: see docs/record-format.md.
-    local record=(slow/*/*.perfrt) end rate i
-    end=$(od -An -tu8 -j72 -N8 "${record[0]}")
-    rate=$(od -An -tf8 -j80 -N8 "${record[0]}")
-    end=$((end + 60 * $(printf %.0f "$rate")))
-    for i in {0..7}; do
-        printf '%b' "$(printf '\\x%02x' $((end >> 8 * i & 255)))"
-    done | dd of="${record[0]}" bs=1 seek=72 conv=notrunc status=none
-    unseal "${record[0]}"
+    # The same records, a minute longer by their own clocks: see docs/record-format.md.
+    local record end rate i
+    for record in slow/*/*.{perfrt,account}; do
+        end=$(od -An -tu8 -j72 -N8 "$record")
+        rate=$(od -An -tf8 -j80 -N8 "$record")
+        end=$((end + 60 * $(printf %.0f "$rate")))
+        for i in {0..7}; do
+            printf '%b' "$(printf '\\x%02x' $((end >> 8 * i & 255)))"
+        done | dd of="$record" bs=1 seek=72 conv=notrunc status=none
+        unseal "$record"
+    done
     expect_status 0 "$PERFRT" diff quick slow
     expect_matches "$stdout" 'wall time .* \+60.0 s +\+[0-9.]+%'
     expect_status 1 "$PERFRT" diff quick slow --fail-above 0%

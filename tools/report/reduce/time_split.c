@@ -97,7 +97,8 @@ void time_split_finish(struct time_split *split, const struct account *account)
         split->whole += fmax(parts[p].number, 0);
     }
     /* Zero would say that no thread waited, where none was asked. */
-    if (parts[TIME_OFF_CPU].number > 0 && !parts[TIME_WAITED].number && !parts[TIME_BLOCKED].number)
+    if (parts[TIME_OFF_CPU].number > 0 && parts[TIME_WAITED].number == 0 &&
+        parts[TIME_BLOCKED].number == 0)
         parts[TIME_WAITED] = parts[TIME_BLOCKED] = VALUE_UNKNOWN;
 }
 
