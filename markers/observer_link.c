@@ -14,6 +14,7 @@
 #include "markers/feature.h"
 #include "markers/handover.h"
 #include "markers/process.h"
+#include "markers/process_io.h"
 #include "markers/record_file.h"
 #include "markers/thread.h"
 
@@ -104,14 +105,15 @@ static struct observer_columns columns_of(const struct plan *plan)
 static void greet(void)
 {
     const struct handover *baseline = handover_baseline();
+    const struct io_bytes foreign = process_io_foreign_bytes();
     struct letter letter = {.message = {
                                 .type = PROCESS_HAS_BEGUN,
                                 .parent = process.header->parent_pid,
                                 .begun = {.columns = columns_of(&process.plan),
                                           .ticks = ticks_now(),
                                           .unix_ns = clock_ns(CLOCK_REALTIME),
-                                          .read_from = baseline->io.process.read,
-                                          .written_from = baseline->io.process.written,
+                                          .read_from = foreign.read,
+                                          .written_from = foreign.written,
                                           .cpu_from_ns = baseline->process_cpu_ns,
                                           .ticks_come_from_cpu = ticks_come_from_cpu,
                                           .is_first = process.header->flags & RECORD_IS_FIRST},

@@ -6,6 +6,7 @@
 #include <sys/resource.h>
 
 #include "base/loading/module.h"
+#include "base/records/writer.h"
 #include "base/system/file.h"
 #include "base/system/private_table.h"
 #include "base/system/streams.h"
@@ -134,6 +135,14 @@ static void begin(bool forked)
     for (uint32_t i = 0; i < MEASURES; i++)
         io.tallies[i] = tally_find(&measures[i], 0, span_of(NULL));
     expect_end();
+}
+
+struct io_bytes process_io_foreign_bytes(void)
+{
+    struct io_bytes bytes = own_io_so_far().in_threads;
+    bytes.written -= bytes.written < record_writer.mapped ? bytes.written : record_writer.mapped;
+    add_bytes(&bytes, io.base.thread, 1);
+    return bytes;
 }
 
 void process_io_expect_unseen_threads(void)

@@ -64,7 +64,7 @@ struct observer_message {
         struct {
             struct observer_columns columns;
             uint64_t ticks, unix_ns;          /* one instant */
-            uint64_t read_from, written_from; /* bytes of earlier programs */
+            uint64_t read_from, written_from; /* bytes of earlier programs and of perfrt */
             uint64_t cpu_from_ns;             /* and their CPU time */
             bool ticks_come_from_cpu, is_first;
         } begun;

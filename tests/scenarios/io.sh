@@ -71,6 +71,13 @@ test_the_records_and_the_modules_do_not_count() {
     expect_between "$(query '.processes[0].io.storage_written_bytes' report.json)" 0 65536
 }
 
+test_a_killed_process_has_no_more_than_it_wrote() {
+    need_plain_build
+    # shellcheck disable=SC2016 # for the inner shell
+    capture "$PERFRT" run -q sh -c 'echo 1234; sleep 0.3; kill -KILL $$'
+    expect_matches "$("$PERFRT" report | grep -A 2 '^I/O')" $'\n +sh [0-9]+ +(n/a|>[0-9.]+ kB) +(n/a|>[05] B) '
+}
+
 test_what_exit_flushes_counts() {
     measured --regions io "$IO" unflushed
     expect_written '[120]'

@@ -212,8 +212,12 @@ static void write_process_seen(struct subject *subject, uint64_t at_ns)
     block.seen.at_ticks = subject_ticks(subject, at_ns);
     block.seen.values[SEEN_PEAK_BYTES] = subject->peak_bytes;
     block.seen.values[SEEN_READ_BYTES] = read > begun->read_from ? read - begun->read_from : 0;
-    block.seen.values[SEEN_WRITTEN_BYTES] =
-        written > begun->written_from ? written - begun->written_from : 0;
+    /* The process may have written its record itself. */
+    struct stat record = {0};
+    if (subject->file >= 0)
+        fstat(subject->file, &record);
+    const uint64_t foreign = begun->written_from + (uint64_t)record.st_size;
+    block.seen.values[SEEN_WRITTEN_BYTES] = written > foreign ? written - foreign : 0;
     block.seen.partial.bits[0] = (1U << SEEN_PROCESS_COLUMNS) - 1;
     block.seen.missing.bits[0] = (subject->peak_bytes ? 0 : 1U << SEEN_PEAK_BYTES) |
                                  (read ? 0 : 1U << SEEN_READ_BYTES | 1U << SEEN_WRITTEN_BYTES);
