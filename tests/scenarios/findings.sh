@@ -37,3 +37,34 @@ test_the_cost_of_a_pair_is_measured() {
     "$PERFRT" run -q -g TIME "$PROGRAMS/marked_budget" name 2000000
     expect_json '[.findings[] | select(.rule == "short-region").region]' '["exchange_halo"]'
 }
+
+test_how_a_run_failed_heads_each_format() {
+    expect_status 139 "$PERFRT" run sh -c 'kill -SEGV $$'
+    expect_matches "$stderr" '^perfrt: failed: killed by SIGSEGV'
+    expect_json '.run | [.exit_status, .signal]' '[null,"SIGSEGV"]'
+    expect_matches "$("$PERFRT" report)" '^Failed +killed by SIGSEGV'
+    expect_contains "$("$PERFRT" report --format html)" '"failure":"killed by SIGSEGV"'
+    expect_status 3 "$PERFRT" run -q sh -c 'exit 3'
+    expect_matches "$("$PERFRT" report --list)" " SIGSEGV  sh .* 3  sh -c 'exit 3'"
+}
+
+test_a_worker_that_its_parent_terminates_is_no_alarm() {
+    # shellcheck disable=SC2016 # the shell expands it
+    expect_status 0 "$PERFRT" run sh -c 'sh -c "touch ready; exec sleep 20" &
+        until test -e ready; do sleep 0.01; done; kill $!; wait; true'
+    expect_lacks "$stderr" failed
+    expect_json '.run | [.exit_status, .failure]' '[0,null]'
+}
+
+test_a_static_program_is_all_unrecorded() {
+    need_plain_build
+    cat >static.c <<'END'
+#include <time.h>
+int main(void) { while (clock() < CLOCKS_PER_SEC / 5); return 4; }
+END
+    compile -static static.c -o static 2>/dev/null || skip "there is no static C library"
+    expect_status 4 "$PERFRT" run ./static
+    expect_matches "$stderr" 'failed: exit status 4.*CPU time; no recorded process'
+    expect_json '[.processes, .findings[].rule, .run.cpu_time == .run.unrecorded_cpu_time]' '[[],"unrecorded",true]'
+    expect_between "$(query .run.cpu_time)" 0.2 0.3
+}

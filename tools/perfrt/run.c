@@ -33,7 +33,7 @@ struct job {
     struct keeper keeper;
 };
 
-static bool has_records(const char *directory)
+static bool has_file(const char *directory, const char *wanted_suffix)
 {
     DIR *listing = opendir(directory);
     bool found = false;
@@ -42,11 +42,16 @@ static bool has_records(const char *directory)
         return false;
     for (const struct dirent *entry; !found && (entry = readdir(listing));) {
         const char *suffix = strrchr(entry->d_name, '.');
-        found = (suffix && !strcmp(suffix, RECORD_SUFFIX)) ||
+        found = (suffix && !strcmp(suffix, wanted_suffix)) ||
                 !strncmp(entry->d_name, RUN_BLOCK_PREFIX, strlen(RUN_BLOCK_PREFIX));
     }
     closedir(listing);
     return found;
+}
+
+static bool has_records(const char *directory)
+{
+    return has_file(directory, RECORD_SUFFIX);
 }
 
 static bool has_peers(struct rank_place *place)
@@ -69,47 +74,59 @@ static bool leave_summary_to_report(const struct job *job)
     return true;
 }
 
-static void print_summary(struct job *job, struct collected spooled)
+/* Returns false if no summary is worth showing. Without a record, it has the command's account. */
+static bool explain_absent_records(const struct job *job, struct collected spooled)
 {
     const char *command = job->name;
     const bool is_launcher = job->launcher != LAUNCHER_NONE;
-    char *records = job->records;
-    char tool[PATH_MAX];
-    struct problem problem;
+    const char *records = job->records;
 
-    if (!has_records(records) && job->obstacle) {
+    if (job->obstacle) {
         complain("nothing was measured: %s", job->obstacle);
-    } else if (!has_records(records) && (spooled.live || spooled.failed)) {
+    } else if (spooled.live || spooled.failed) {
         complain("no summary: the run's records are still in this host's spool; `perfrt collect` "
                  "brings them in once their processes have ended");
-    } else if (is_launcher && !has_records(records) && spool_is_wanted(records)) {
+        return false;
+    } else if (is_launcher && spool_is_wanted(records)) {
         complain("no record has reached %s. If ranks were killed, start `perfrt collect` on their "
                  "hosts; else check that those see this directory and perfrt's installation.",
                  records);
-    } else if (is_launcher && !has_records(records)) {
+    } else if (is_launcher) {
         complain("nothing was measured: no rank of %s left a record in %s. If ranks ran, their "
                  "hosts must see that directory and perfrt's installation, and the program must "
                  "not be statically linked or setuid.",
                  command, records);
-    } else if (job->in_container && !has_records(records)) {
+    } else if (job->in_container) {
         complain("nothing was measured: no program in the container left a record. Unless a "
                  "message above names the cause, it is statically linked, setuid or built for "
                  "another architecture, or %s runs it on another machine, without perfrt's files.",
                  command);
-    } else if (!has_records(records)) {
+    } else {
         complain("nothing was measured: %s left no record. A program that is statically linked, "
                  "setuid or built for another architecture does not load the runtime; link it "
                  "dynamically, or with the marker library.",
                  command);
-    } else if (!installation_find(tool, INSTALLED_REPORT_TOOL, &problem)) {
-        complain("results are in %s, but there is no summary: %s", records, problem.text);
-    } else {
-        if (job->obstacle && (setting(SETTING_PIN) || setting(SETTING_SKIP)))
-            complain("the program's own threads were not pinned, as it does not load the runtime; "
-                     "link it dynamically, or use taskset");
-        unsetenv("LD_PRELOAD"); /* or the report tool would join the run */
-        child_run((char *[]){tool, "--summary", records, NULL});
     }
+    return has_file(records, ACCOUNT_SUFFIX);
+}
+
+static void print_summary(struct job *job, struct collected spooled)
+{
+    char tool[PATH_MAX];
+    struct problem problem;
+    const bool is_recorded = has_records(job->records);
+
+    if (!is_recorded && !explain_absent_records(job, spooled))
+        return;
+    if (!installation_find(tool, INSTALLED_REPORT_TOOL, &problem)) {
+        complain("results are in %s, but there is no summary: %s", job->records, problem.text);
+        return;
+    }
+    if (is_recorded && job->obstacle && (setting(SETTING_PIN) || setting(SETTING_SKIP)))
+        complain("the program's own threads were not pinned, as it does not load the runtime; "
+                 "link it dynamically, or use taskset");
+    unsetenv("LD_PRELOAD"); /* or the report tool would join the run */
+    child_run((char *[]){tool, "--summary", job->records, NULL});
 }
 
 static bool prepare_launch(struct job *job, struct problem *problem)
