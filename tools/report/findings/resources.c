@@ -151,9 +151,7 @@ void io_calls_add(struct io_calls *worst, const struct process *process)
         const struct thread *thread = &process->threads[t];
         double seconds = 0;
         for (uint32_t r = 0; r < thread->region_count; r++)
-            seconds += !strcmp(region_kind_name(thread->regions[r].kind), "io")
-                           ? thread->regions[r].self_time
-                           : 0;
+            seconds += thread->regions[r].kind == REGION_IO ? thread->regions[r].self_time : 0;
         worst->timed |= seconds > 0;
         if (!thread->folded && seconds > worst->seconds)
             *worst = (struct io_calls){true, seconds, thread->id};
