@@ -138,6 +138,20 @@ test_calls_may_be_cancelled_interrupted_and_left() {
     expect_json 'any(.processes[].threads[].regions[]; .open)' false report.json
 }
 
+waits_in_its_first_write() {
+    [[ $(query '[.io_calls[]? | select(.name == "write") | .calls]' 2>/dev/null) == '[0]' ]]
+}
+
+test_a_call_that_has_not_returned_is_in_the_table() {
+    need_plain_build
+    "$PERFRT" run -q --regions io dd if=/dev/zero bs=1M count=1 status=none | {
+        wait_until waits_in_its_first_write
+        "$PERFRT" report >table
+        cat >/dev/null
+    }
+    expect_contains "$(<table)" "Calls that never returned are in no row"
+}
+
 test_a_call_that_another_library_carries_out_counts_once() {
     LD_PRELOAD=$PROGRAMS/libio_stand_in.so measured --regions io "$IO" short_threads
     expect_rows io_calls written_bytes write=4000

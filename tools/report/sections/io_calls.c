@@ -51,7 +51,7 @@ static void gather_calls(struct rows *rows, const struct overview *overview)
 {
     for (uint32_t n = 0; n < overview->regions.count; n++) {
         const struct call_path *path = &overview->regions.paths[n];
-        if (path->kind != REGION_IO || !path->calls)
+        if (path->kind != REGION_IO || !(path->calls || path->open))
             continue;
         struct value *const figures = row_of(rows, path->name)->figures;
         value_add(&figures[CALLS], value_of((double)path->calls));
@@ -96,7 +96,7 @@ static int longest_first(const void *left, const void *right)
 
 struct layout {
     struct part table;
-    const char *heading, *scope, *plural;
+    const char *heading, *scope, *plural, *if_unfinished;
     void (*gather)(struct rows *rows, const struct overview *overview);
 };
 
@@ -144,6 +144,14 @@ static struct row rest_row(const struct rows *rows, const struct tallies *tallie
          rest_of(tally_of(tallies, "io.written_bytes", NULL), sum.figures[WRITTEN])}};
 }
 
+static bool has_unfinished_call(const struct call_tree *regions)
+{
+    for (uint32_t n = 0; n < regions->count; n++)
+        if (regions->paths[n].kind == REGION_IO && regions->paths[n].open)
+            return true;
+    return false;
+}
+
 static void write_table(struct sheet *sheet, const struct results *results,
                         const struct layout *layout)
 {
@@ -169,14 +177,26 @@ static void write_table(struct sheet *sheet, const struct results *results,
         }
         const struct row rest = rest_row(&rows, &results->overview.tallies);
         write_row(sheet, layout, &rest);
+        if (has_unfinished_call(&results->overview.regions))
+            put_note(sheet, NULL, "%s", layout->if_unfinished);
     }
 }
 
 static void write_io_calls(struct sheet *sheet, const struct results *results)
 {
     static const struct layout layouts[] = {
-        {{.name = "io_calls", .title = "I/O by call"}, "Call", "io_call", "calls", gather_calls},
-        {{.name = "io_files", .title = "I/O by file"}, "File", "io_file", "files", gather_files},
+        {{.name = "io_calls", .title = "I/O by call"},
+         "Call",
+         "io_call",
+         "calls",
+         "Time includes calls that never returned; Calls does not.",
+         gather_calls},
+        {{.name = "io_files", .title = "I/O by file"},
+         "File",
+         "io_file",
+         "files",
+         "Calls that never returned are in no row.",
+         gather_files},
     };
     if (sheet->format & (FORMAT_TABLE | FORMAT_HTML) && shows_regions_only(results))
         return;
