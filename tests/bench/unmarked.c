@@ -3,6 +3,7 @@
  *   unmarked resident                    the KiB that are resident
  *   unmarked call                        nanoseconds of the cheapest system call
  *   unmarked threads                     nanoseconds to create and join a thread
+ *   unmarked idle N                      prints a line once it has N threads; ends with its input
  *   unmarked starts N [VAR=value] CMD... microseconds of the fastest of N runs of a command
  */
 #include "bench.h"
@@ -42,6 +43,20 @@ static int time_threads(void)
     return 0;
 }
 
+static void *stay(void *unused)
+{
+    pause();
+    return unused;
+}
+
+static int idle(long threads)
+{
+    for (long i = 1; i < threads; i++)
+        if (pthread_create(&(pthread_t){0}, NULL, stay, NULL) != 0)
+            return 1;
+    return puts("idle") < 0 || fflush(stdout) != 0 || getchar() != EOF;
+}
+
 static int time_starts(long count, char **command)
 {
     while (*command && strchr(*command, '='))
@@ -71,6 +86,8 @@ int main(int argc, char **argv)
     }
     if (argc == 2 && strcmp(argv[1], "threads") == 0)
         return time_threads();
+    if (argc == 3 && strcmp(argv[1], "idle") == 0)
+        return idle(strtol(argv[2], NULL, 10));
     if (argc > 3 && strcmp(argv[1], "starts") == 0)
         return time_starts(strtol(argv[2], NULL, 10), argv + 3);
     return 2;

@@ -8,7 +8,7 @@ FUZZ_BUILD := $(BUILD)/tests/fuzzing
 FUZZ_REPLAY := $(OBJ)/tests/fuzz/support/replay.o
 FUZZ_OBJECTS := $(filter-out $(FUZZ_REPLAY),$(call objects,tests/fuzz/support/*.c)) \
 	$(filter-out %/main.o,$(REPORT_OBJECTS)) $(TOOL_ARCHIVES)
-FUZZ_LINK = $(LINK) $(addprefix -Wl$(comma)--wrap=memory_,take give keep keep_text) $^ \
+FUZZ_LINK = $(LINK) $(addprefix -Wl$(comma)--wrap=memory_,take give keep keep_text) $(filter %.o,$^) $(filter-out %.o,$^) \
 	$(REPORT_LIBS) -pthread -ldl -o $@
 
 $(call objects,tests/fuzz/*.c tests/fuzz/support/*.c): PACKAGE_CFLAGS = $(call package_cflags,jansson)
@@ -25,6 +25,8 @@ $(FUZZ_NAMES:%=$(BUILD)/fuzzers/%): $(BUILD)/fuzzers/%: $(OBJ)/tests/fuzz/%.o $(
 $(BUILD)/tests/programs/fuzz/launchers $(BUILD)/fuzzers/launchers: $(OBJ)/tools/perfrt/launchers/parameter_text.o
 $(BUILD)/tests/programs/fuzz/seccomp_profiles $(BUILD)/fuzzers/seccomp_profiles: \
 	$(call module_objects,seccomp)
+$(BUILD)/tests/programs/fuzz/letters $(BUILD)/fuzzers/letters: \
+	$(call objects,tools/observer/letter.c tools/observer/short_commands.c)
 
 programs: $(FUZZ_NAMES:%=$(BUILD)/tests/programs/fuzz/%)
 

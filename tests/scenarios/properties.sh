@@ -98,3 +98,38 @@ test_exit_while_threads_mark_and_start_others() {
     expect_json '.processes[0] | [.complete, any(.threads[].regions[]; .name == "forever" and .open)]' \
         '[true,true]'
 }
+
+# shellcheck source=tests/observers.sh
+source "$ROOT/tests/observers.sh"
+
+# A process's end costs the kernel up to a few milliseconds after its last word.
+check_tree() {
+    local TIMEFORMAT='%3R %3U %3S' wall user kernel count told dropped unwritten
+    { time capture "$PERFRT" run -q "$PROGRAMS/process_tree" "$seed"; } 2>took
+    report_json >report.json
+    read -r wall user kernel <took
+    read -r count told dropped unwritten < <(awk '
+        $2 == "drops" { before[$1] = $3; next }
+        { count++; told += $3 }
+        $1 in before { dropped += $3 - before[$1] }
+        $2 == "dies" { unwritten += 0.015 }
+        END { print count, told, dropped + 0, unwritten + 0 }' stdout)
+    expect_figure .run.time 0 "$wall"
+    expect_figure .run.cpu_time "$told" "$user + $kernel + 0.002"
+    expect_figure .run.cpu_time "$told" "$told + 0.004 * $count"
+    expect_figure .run.unrecorded_cpu_time "$dropped - 0.004 * $count" "$dropped + $unwritten + 0.004 * $count"
+    # Each process that has records: their threads together have what its clock said.
+    local pid how seconds
+    while read -r pid how seconds; do
+        if [[ $how != drops ]] && ! grep -q "^$pid drops" stdout &&
+            [[ $(query "any(.processes[]; .pid == $pid and .state != \"exec\")" report.json) == true ]]; then
+            expect_figure "[.processes[] | select(.pid == $pid).threads[] | cpu // 0] | add" 0 "$seconds + 0.01"
+            expect_fact "[.processes[] | select(.pid == $pid).state][-1] == \"killed\"" "$([[ $how == dies ]] && echo true || echo false)"
+        fi
+    done <stdout
+}
+
+test_process_trees_add_up() {
+    need_plain_build
+    for_each_seed check_tree
+}

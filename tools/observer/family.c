@@ -12,6 +12,7 @@ enum { BUCKETS = 4096, MOST_ANCESTORS = 64, FIRST_LOOK_NS = 20 * NS_PER_MS, PIDF
 struct watched *family_turn;
 
 static struct watched *by_pid[BUCKETS];
+static int32_t departed[BUCKETS]; /* the last in each bucket that said farewell */
 static uint32_t rank_count;
 
 static struct watched **link_to(int32_t pid)
@@ -93,6 +94,12 @@ struct watched *family_add(int32_t pid, int32_t parent, bool is_foreign)
     if (process->pidfd >= 0)
         loop_add(process->pidfd, react_to_death, (void *)(intptr_t)pid);
     return process;
+}
+
+void family_add_child(const struct watched *parent, int32_t pid)
+{
+    if (pid != getpid() && departed[(uint32_t)pid % BUCKETS] != pid)
+        family_add(pid, parent->pid, parent->is_foreign);
 }
 
 /* What it has used since its last record ended. */
@@ -194,6 +201,7 @@ void family_take_farewell(const struct letter *letter)
     }
     subject_end(subject, NULL);
     process->account_is_final = true;
+    departed[(uint32_t)process->pid % BUCKETS] = process->pid;
     if (!process->is_foreign && message->parent != process->parent)
         family_place(process, message->parent);
     remove_process(process);

@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -123,9 +124,29 @@ static void take_in_order(int fd, void *unused)
         receive_all(fd, unused);
 }
 
+/* A caller that stayed in the queue for lack of a descriptor would wake the loop without end, so a
+ * spare one serves to turn it away. */
+static int accept_next(int listener)
+{
+    static int spare = -1;
+    for (;;) {
+        spare = spare < 0 ? open("/", O_PATH | O_CLOEXEC) : spare;
+        const int fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+        if (fd >= 0 || errno != EMFILE || spare < 0)
+            return fd;
+        close(spare);
+        spare = -1;
+        const int refused = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
+        if (refused < 0)
+            return refused;
+        close(refused);
+        host_note(OUT_OF_DESCRIPTORS);
+    }
+}
+
 static void accept_all(struct listener listener)
 {
-    for (int fd; (fd = accept4(listener.fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK)) >= 0;) {
+    for (int fd; (fd = accept_next(listener.fd)) >= 0;) {
         struct ucred peer = {.uid = (uid_t)-1};
         getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
         hear_silent();

@@ -38,15 +38,18 @@ static bool columns_are_sound(const struct observer_columns *columns)
     return true;
 }
 
-static bool record_is_sound(struct span bytes)
+static bool record_is_sound(struct span bytes, const char *run)
 {
     struct snapshot record;
     if (!snapshot_of_bytes(&record, bytes) || record.header.version != RECORD_VERSION)
         return false;
     uint32_t at = sizeof record.header;
-    for (const struct record_block *block; (block = snapshot_block(&record, at));)
-        at += block->size;
-    return at == bytes.length;
+    bool is_of_run = false;
+    for (const struct record_block *block; (block = snapshot_block(&record, at)); at += block->size)
+        if (block->type == RECORD_TEXT &&
+            ((const struct record_text *)block)->key == RECORD_TEXT_RUN_ID)
+            is_of_run = span_is(snapshot_text(&record, at), path_file_name(run));
+    return is_of_run && at == bytes.length;
 }
 
 bool letter_parse(struct letter *letter, const char *bytes, size_t size, const char *run)
@@ -62,7 +65,7 @@ bool letter_parse(struct letter *letter, const char *bytes, size_t size, const c
     rest = (struct span){rest.at + message->record_size, rest.length - message->record_size};
     if (!take_path(&rest, message->destination_size, &letter->destination) ||
         !take_path(&rest, message->path_size, &letter->path) || rest.length ||
-        (letter->record.length && !record_is_sound(letter->record)))
+        (letter->record.length && !record_is_sound(letter->record, run)))
         return false;
     if (message->type == RECORD_HAS_FILE)
         return letter->path;

@@ -62,8 +62,7 @@ void look_for_children(const struct watched *process, int32_t task)
     snprintf(file, sizeof file, "task/%d/children", task);
     struct span rest = span_of(proc_read(process->pid, file, list, sizeof list) > 0 ? list : NULL);
     for (uint64_t child = 0; span_next_number(&rest, ' ', 10, &child);)
-        if ((int32_t)child != getpid())
-            family_add((int32_t)child, process->pid, process->is_foreign);
+        family_add_child(process, (int32_t)child);
 }
 
 static void look_for_children_of_named(const char *task, void *process)

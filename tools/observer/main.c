@@ -52,11 +52,12 @@ void loop_close(int fd)
 
 int loop_afford(int fd)
 {
-    if (fd < 0 || (rlim_t)fd + 2 * (rlim_t)OBSERVER_MOST_DESCRIPTORS < loop.most_fds)
+    const rlim_t wanted = 2 * (rlim_t)OBSERVER_MOST_DESCRIPTORS;
+    const rlim_t reserve = loop.most_fds / 2 < wanted ? loop.most_fds / 2 : wanted;
+    if (fd < 0 || (rlim_t)fd + reserve < loop.most_fds)
         return fd < 0 ? -1 : fd;
     close(fd);
-    host_note("the observer ran out of file descriptors, so the totals of killed processes may be "
-              "missing; raise `ulimit -Hn`");
+    host_note(OUT_OF_DESCRIPTORS);
     return -1;
 }
 

@@ -118,7 +118,7 @@ static void add_tally(struct sums *sums, const struct snapshot *record,
 {
     const uint32_t doubts = RECORD_TALLY_UNKNOWN | RECORD_TALLY_PARTIAL;
     SCOPED_STRING name = new_string("%.*s", SPAN_ARGS(snapshot_text(record, tally->name)));
-    if (sums->tallies.count == MOST_PROGRAMS)
+    if (sums->tallies.count == MOST_PROGRAMS && !keyset_find(&sums->tallies, 0, name))
         return;
     struct key *key = keyset_add(&sums->tallies, 0, name);
     const record_ref known = key->value;

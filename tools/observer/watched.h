@@ -103,6 +103,10 @@ void loop_close(int fd);
 /* For a descriptor that the observer can do without: closes it and gives -1 if few are left. */
 int loop_afford(int fd);
 
+#define OUT_OF_DESCRIPTORS                                                                         \
+    "the observer ran out of file descriptors, so the totals of killed processes may be missing; " \
+    "raise `ulimit -Hn`"
+
 /* Now; or 0 after the observer was stopped, when what it notices may have happened long ago. */
 uint64_t loop_timely_ns(void);
 
@@ -152,6 +156,9 @@ struct watched *family_find(int32_t pid);
 
 /* Finds or adds one. `parent` is 0 if it must be asked for. */
 struct watched *family_add(int32_t pid, int32_t parent, bool is_foreign);
+
+/* Adds one that /proc lists, unless that has said farewell and is merely slow to go. */
+void family_add_child(const struct watched *parent, int32_t pid);
 
 void family_take_greeting(const struct letter *letter);
 void family_take_farewell(const struct letter *letter);

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -47,10 +48,9 @@ void keeper_choose_address(struct keeper *keeper, const char *records, bool for_
                               .is_nested = setting(SETTING_OBSERVER),
                               .listener = -1,
                               .connection = -1};
-    if (for_container)
-        keeper->inner_path = new_string("%s/.observer-%08x", records, run_random());
     set_variable(setting_name(SETTING_OBSERVER),
-                 for_container ? keeper->inner_path : OBSERVER_ON_HOST);
+                 for_container ? new_string("%s/.observer-%08x", records, run_random())
+                               : OBSERVER_ON_HOST);
 }
 
 /* An observer that is just ending lets go of the address between the two calls. */
@@ -105,6 +105,8 @@ static void describe_command(struct draft *account, char *const words[])
 
 void keeper_begin(struct keeper *keeper, char *const words[])
 {
+    const char *address = getenv(setting_name(SETTING_OBSERVER));
+    keeper->inner_path = address && address[0] == '/' ? address : NULL;
     draft_start(&keeper->account, RECORD_OF_COMMAND | RECORD_IS_OBSERVED, keeper->records);
     describe_command(&keeper->account, words);
     keeper->connection = find_observer(keeper);

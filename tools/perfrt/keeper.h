@@ -14,11 +14,12 @@ struct keeper {
     int listener;     /* until the observer has it; -1 if another keeper starts that */
     int connection;   /* or -1 */
     pid_t observer;   /* if it is this process's child, or else 0 */
-    char *inner_path; /* of the socket for a container, or null */
+    const char *inner_path; /* of the socket for a container, or null */
 };
 
 /* Before the command's environment is made: tells the run's processes where the observer is. A
- * container may have another network namespace, and gets a socket among its files. */
+ * container may have another network namespace, and gets a socket among its files, which its
+ * spool may move. */
 void keeper_choose_address(struct keeper *keeper, const char *records, bool for_container);
 
 /* In this order, around the command. `words` are the user's. */

@@ -1,5 +1,5 @@
-/* hybrid [thread | busy | abort | kill]: each thread of each rank's default team tells where it
- * runs. */
+/* hybrid [thread | busy | abort | kill | kill-late]: each thread of each rank's default team tells
+ * where it runs. */
 #include "../seen.h"
 
 #include <mpi.h>
@@ -20,7 +20,9 @@ int main(int argc, char **argv)
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     if (strcmp(mode, "abort") == 0 && rank == ranks - 1)
         MPI_Abort(MPI_COMM_WORLD, 7);
-    if (strcmp(mode, "kill") == 0 && rank == ranks - 1)
+    if (strcmp(mode, "kill-late") == 0 && rank == ranks - 1)
+        sleep_ms(400);
+    if (strncmp(mode, "kill", strlen("kill")) == 0 && rank == ranks - 1)
         raise(SIGKILL);
 
 #pragma omp parallel

@@ -230,6 +230,13 @@ bool inputs_take_spool(struct container_inputs *inputs, struct problem *problem)
 
     const char *kept = new_string("%s", path);
     inputs_set(inputs, setting_name(SETTING_SPOOL), kept);
+    /* A network file system may refuse a socket, and each message would be a look-up there. */
+    const char *name = setting_name(SETTING_OBSERVER), *socket = getenv(name);
+    if (socket && socket[0] == '/') {
+        socket = new_string("%s/%s", kept, path_file_name(socket));
+        inputs_set(inputs, name, socket);
+        set_variable(name, socket);
+    }
     return add_bind(inputs, (struct bind){kept, kept, true}, problem);
 }
 

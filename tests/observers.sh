@@ -1,0 +1,36 @@
+# For scenarios that look at a run's observers, and at figures that may be lower bounds.
+# shellcheck shell=bash
+
+# The process ids of the observers of this test's runs, on any test host.
+observers() {
+    local file
+    for file in $(grep -lsxF perfrt-observer /proc/[0-9]*/comm || :); do
+        file=${file%/comm}
+        ! grep -qasF "$PWD/" "$file/cmdline" || echo "${file#/proc/}"
+    done
+}
+
+has_observers() { [[ $(observers | wc -l) == "$1" ]]; }
+
+sum() { awk "BEGIN { printf \"%.9f\", $1 }"; }
+
+# `known(NAME)` is a member's value or its lower bound, and `cpu` a thread's measured CPU seconds.
+# shellcheck disable=SC2016 # jq's variables
+FIGURES='def known($name): .[$name] // .unavailable[$name].at_least;
+    def cpu: .counts["task-clock"] | if . then . / 1e9 else null end;
+    def killed: [.processes[] | select(.state == "killed")];
+    def commands($name): [.processes[] | select(.short_commands).threads[]
+        | select(.origin == $name).threads] | add;'
+
+# These two read ./report.json. Bounds may be sums.
+expect_figure() {
+    expect_between "$(query "$FIGURES $1" report.json)" "$(sum "$2")" "$(sum "$3")" "$1"
+}
+
+expect_fact() {
+    expect_equal "$(query "$FIGURES $1" report.json)" "$2" "$1"
+}
+
+expect_note() {
+    expect_contains "$("$PERFRT" report | tr -s ' \n' ' ')" "$1"
+}
