@@ -12,6 +12,9 @@ observers() {
 
 has_observers() { [[ $(observers | wc -l) == "$1" ]]; }
 
+# The seconds that a hypervisor has taken so far, which perf events count and CPU clocks do not.
+stolen() { awk '{ print $9 / 100; exit }' /proc/stat; }
+
 sum() { awk "BEGIN { printf \"%.9f\", $1 }"; }
 
 # `known(NAME)` is a member's value or its lower bound, and `cpu` a thread's measured CPU seconds.

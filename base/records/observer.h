@@ -79,8 +79,9 @@ struct observer_message {
             bool is_replaced, waits;
         } ended;
         struct {
-            int32_t pid;
-            bool was_started, has_failed, is_launcher;
+            int32_t pid, wait_status;
+            uint64_t end_ns; /* CLOCK_MONOTONIC */
+            bool was_started, is_launcher;
         } command;
     };
 };

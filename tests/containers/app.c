@@ -1,6 +1,7 @@
 /* The program in the images. It includes only libc's headers, so that any C library builds it.
  * Each thread works briefly and prints "LABEL TID CPU,CPU...". With an argument, the program then
- * prints those variables, kills itself for "kill", or tries perf_event_open for "probe". */
+ * prints those variables, kills itself for "kill", or tries perf_event_open for "probe". For
+ * "busy" it works longer and prints "cpu SECONDS", and for "spin" it works without end. */
 #include <errno.h>
 #include <pthread.h>
 #include <sched.h>
@@ -39,6 +40,16 @@ static void *work(void *label)
     return NULL;
 }
 
+static void keep_busy(int endless)
+{
+    struct timespec used;
+    while (endless || cpu_time_ns() < 150000000)
+        continue;
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+    printf("cpu %ld.%09ld\n", (long)used.tv_sec, used.tv_nsec);
+    fflush(stdout);
+}
+
 int main(int argc, char **argv)
 {
     pthread_t worker;
@@ -49,6 +60,8 @@ int main(int argc, char **argv)
     for (int i = 1; i < argc; i++) {
         if (!strcmp(argv[i], "kill"))
             raise(SIGKILL);
+        else if (!strcmp(argv[i], "busy") || !strcmp(argv[i], "spin"))
+            keep_busy(!strcmp(argv[i], "spin"));
         else if (!strcmp(argv[i], "probe")) /* only the kernel itself looks at the address */
             printf("probe=%s\n", syscall(SYS_perf_event_open, NULL, 0, -1, -1, 0) && errno == EFAULT
                                      ? "reached"

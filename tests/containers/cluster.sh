@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034 # the scenarios use MPIRUN
 # Two test hosts, node1 (10.0.0.1) and node2 (10.0.0.2). Each has its own network, host name, /dev/shm
 # and /etc/hosts, and they share only one link and the files. Nothing changes outside them.
 
@@ -65,4 +65,60 @@ on() {
 
 count_spooled() {
     on "$1" find /dev/shm -name '*.perfrt' | wc -l
+}
+
+# Sets MPIRUN to a launcher with one rank a host, and APP.
+use_hosts() {
+    need_cpus 2
+    need_command "mpirun.$1"
+    APP=$PROGRAMS/mpi/$1-libgomp-c
+    [[ -x $APP ]] || skip "no program was built for $1"
+    start_hosts
+    if [[ $1 == openmpi ]]; then
+        MPIRUN=(mpirun.openmpi --mca plm_rsh_agent "$PWD/rsh" --host 'node1:2,node2:2' --map-by node)
+    else
+        MPIRUN=(mpirun.mpich -launcher rsh -launcher-exec "$PWD/rsh" -hosts 'node1,node2')
+    fi
+    export OMP_NUM_THREADS=1
+}
+
+both_nodes_are_idle() {
+    [[ $(on node1 timeout 2 sinfo -h -t idle -o %D 2>/dev/null) == 2 ]]
+}
+
+start_slurm() {
+    local deadline=$((SECONDS + 20))
+    need_command slurmctld slurmd srun sinfo
+    need_cpus 2
+    start_hosts
+    export SLURM_CONF=$PWD/slurm.conf OMP_NUM_THREADS=1
+    mkdir state node1 node2
+    echo CgroupPlugin=cgroup/v1 >cgroup.conf # unused; the hosts see no cgroup to detect
+    # No authentication: nothing but the two hosts can reach the daemons.
+    cat >slurm.conf <<CONF
+ClusterName=test
+SlurmctldHost=node1
+SlurmUser=root
+AuthType=auth/none
+CredType=cred/none
+ProctrackType=proctrack/linuxproc
+TaskPlugin=task/affinity
+SelectType=select/cons_tres
+MpiDefault=none
+MailProg=/bin/true
+KillWait=1
+StateSaveLocation=$PWD/state
+SlurmctldPidFile=$PWD/state/pid
+SlurmdSpoolDir=/dev/shm/slurmd
+SlurmdPidFile=$PWD/%n/pid
+$(slurmd -C | sed -n 's/^NodeName=[^ ]*/NodeName=node[1-2]/p')
+PartitionName=all Nodes=ALL Default=YES
+CONF
+    on node1 slurmctld -D &>slurmctld.log &
+    on node1 slurmd -D &>node1/log &
+    on node2 slurmd -D &>node2/log &
+    until both_nodes_are_idle; do
+        ((SECONDS < deadline)) || skip "Slurm does not start here: $(tail -qn1 slurmctld.log node1/log | xargs)"
+        sleep 0.1
+    done
 }

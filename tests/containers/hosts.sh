@@ -5,21 +5,6 @@ source "$ROOT/tests/containers/cluster.sh"
 
 PLACES='[.processes[] | select(.state != "exec") | [.rank, .host, .threads[0].cpus[]]]'
 
-# Sets MPIRUN to a launcher with one rank a host, and APP.
-use_hosts() {
-    need_cpus 2
-    need_command "mpirun.$1"
-    APP=$PROGRAMS/mpi/$1-libgomp-c
-    [[ -x $APP ]] || skip "no program was built for $1"
-    start_hosts
-    if [[ $1 == openmpi ]]; then
-        MPIRUN=(mpirun.openmpi --mca plm_rsh_agent "$PWD/rsh" --host 'node1:2,node2:2' --map-by node)
-    else
-        MPIRUN=(mpirun.mpich -launcher rsh -launcher-exec "$PWD/rsh" -hosts 'node1,node2')
-    fi
-    export OMP_NUM_THREADS=1
-}
-
 expect_runs() {
     expect_equal "$(find perfrt.out -mindepth 1 -maxdepth 1 | wc -l)" "$1" runs
 }

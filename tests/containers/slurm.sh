@@ -5,47 +5,6 @@ source "$ROOT/tests/containers/cluster.sh"
 
 PLACES='[.processes[] | select(.state != "exec") | [.rank, .host, .threads[0].cpus[]]]'
 
-both_nodes_are_idle() {
-    [[ $(on node1 timeout 2 sinfo -h -t idle -o %D 2>/dev/null) == 2 ]]
-}
-
-start_slurm() {
-    local deadline=$((SECONDS + 20))
-    need_command slurmctld slurmd srun sinfo
-    need_cpus 2
-    start_hosts
-    export SLURM_CONF=$PWD/slurm.conf OMP_NUM_THREADS=1
-    mkdir state node1 node2
-    echo CgroupPlugin=cgroup/v1 >cgroup.conf # unused; the hosts see no cgroup to detect
-    # No authentication: nothing but the two hosts can reach the daemons.
-    cat >slurm.conf <<CONF
-ClusterName=test
-SlurmctldHost=node1
-SlurmUser=root
-AuthType=auth/none
-CredType=cred/none
-ProctrackType=proctrack/linuxproc
-TaskPlugin=task/affinity
-SelectType=select/cons_tres
-MpiDefault=none
-MailProg=/bin/true
-KillWait=1
-StateSaveLocation=$PWD/state
-SlurmctldPidFile=$PWD/state/pid
-SlurmdSpoolDir=/dev/shm/slurmd
-SlurmdPidFile=$PWD/%n/pid
-$(slurmd -C | sed -n 's/^NodeName=[^ ]*/NodeName=node[1-2]/p')
-PartitionName=all Nodes=ALL Default=YES
-CONF
-    on node1 slurmctld -D &>slurmctld.log &
-    on node1 slurmd -D &>node1/log &
-    on node2 slurmd -D &>node2/log &
-    until both_nodes_are_idle; do
-        ((SECONDS < deadline)) || skip "Slurm does not start here: $(tail -qn1 slurmctld.log node1/log | xargs)"
-        sleep 0.1
-    done
-}
-
 test_srun_in_front_and_behind() {
     time_limit 120
     start_slurm

@@ -79,7 +79,7 @@ test_the_engine_is_not_preloaded_and_the_programs_arguments_stay() {
     expect_matches "${stdout//$'\n'/ }" \
         '^container run -v .* -it --name run -eLD_PRELOAD=/a.so:/.perfrt/lib/libperfrt.so -h mine image app -e LD_PRELOAD=/b.so$'
     expect_contains "$stderr" "no program in the container left a record"
-    expect_equal "$(ls perfrt.out)" "" "an empty run"
+    expect_json '[.run.exit_status, .processes]' '[0,[]]'
 }
 
 test_options_without_a_value_leave_the_next_word_alone() {

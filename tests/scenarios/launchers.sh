@@ -207,7 +207,7 @@ test_sruns_options_stand() {
     expect_lacks "$("$PERFRT" run -q -c auto ./srun --cpu-bind=cores app)" SLURM_CPU_BIND
     expect_contains "$("$PERFRT" run -q ./srun --export=ALL,A=1 app)" '[--export=ALL,A=1][app]'
     expect_matches "$("$PERFRT" run -q ./srun --export A=1 app)" '^\[--export]\[(ASAN_OPTIONS,)?LD_PRELOAD,PERFRT_[A-Z_,]*,A=1]'
-    expect_matches "$(SLURM_EXPORT_ENV=NONE "$PERFRT" run -q ./srun app)" 'SLURM_EXPORT_ENV="(ASAN_OPTIONS,)?LD_PRELOAD,[A-Z_,]*RUN_ID"'
+    expect_matches "$(SLURM_EXPORT_ENV=NONE "$PERFRT" run -q ./srun app)" 'SLURM_EXPORT_ENV="(ASAN_OPTIONS,)?LD_PRELOAD,[A-Z_,]*RUN_ID,PERFRT_OBSERVER"'
 }
 
 test_slurm_tasks_share_the_list_and_the_run() {
@@ -277,6 +277,7 @@ test_flux_and_jsrun_are_launchers_but_an_application_called_flux_is_not() {
     expect_status 0 "$PERFRT" run -c 4000 ./flux run app
     expect_contains "$stderr" "no rank of ./flux left a record"
     expect_status 0 "$PERFRT" run -c 4000 ./jsrun app
+    rm -r perfrt.out
     expect_status 0 "$PERFRT" run ./flux submit app
     expect_contains "$stderr" "results go to"
     [[ ! -e perfrt.out ]]

@@ -3,6 +3,7 @@
 # shellcheck source=tests/observers.sh
 source "$ROOT/tests/observers.sh"
 
+STOLEN_BEFORE=$(stolen)
 OBSERVED=$PROGRAMS/marked_observed
 SPIN='while :; do :; done'
 
@@ -27,10 +28,10 @@ timed() {
 
 ROWS='[.processes[].threads[] | cpu] | add'
 
-# start [WORD...]: a run in the background, up to where it waits for ./go; sets $run and $observer.
+# A run in the background, up to where it waits for ./go; sets $run and $observer.
 start() {
     need_plain_build
-    "${@:-$PERFRT}" run -q "$OBSERVED" wait >stdout &
+    "$PERFRT" run -q "$OBSERVED" wait >stdout &
     run=$!
     wait_until test -e ready
     wait_until has_observers 1
@@ -54,12 +55,17 @@ enter_other_host() {
     REMOTE=(sh -c '. ./variables; exec "$@"' sh)
 }
 
+# expect_killed_thread INDEX SECONDS: it has what its clock last said, and the cost of its end.
+expect_killed_thread() {
+    expect_figure "killed[0].threads[$1] | cpu" "$2 - 0.004" "$2 + 0.02 + $(stolen) - $STOLEN_BEFORE"
+}
+
 # ---- The run's account
 
 test_the_last_command_of_a_shell_counts() {
     measure 0 "$PERFRT" run -q bash -c 'sleep 0.1; sleep 0.2'
     expect_figure .run.time 0.3 30
-    expect_fact 'commands("sleep")' 2
+    expect_figure '[.processes[].threads[] | select(.origin == "sleep").time] | add' 0.3 30
 }
 
 test_workers_that_a_pool_terminates_count() {
@@ -83,7 +89,7 @@ PYTHON
 
 test_a_command_that_timeout_kills_counts() {
     timed 124 timeout 0.5 sh -c "$SPIN"
-    expect_figure 'killed[0].threads[0] | cpu' "$cpu - 0.02" "$cpu + 0.01"
+    expect_killed_thread 0 "$cpu - 0.015"
 }
 
 test_short_pipelines_are_summed() {
@@ -126,21 +132,24 @@ test_an_orphan_counts_once_with_its_children() {
 test_a_failed_exec_is_no_end() {
     measure 137 "$PERFRT" run -q "$OBSERVED" failed-exec 30
     expect_fact '[.processes[].state]' '["killed"]'
-    expect_figure "$ROWS" "${told[0]} - 0.005" "${told[0]} + 0.01"
+    expect_killed_thread 0 "${told[0]}"
     measure 0 "$PERFRT" run -q sh -c '"$0" failed-exec 0; true' "$OBSERVED"
     expect_fact '(commands("marked_observed") // 0) + ([.processes[] | select(.command[1] == "failed-exec")] | length)' 1
 }
 
-test_a_nested_run_counts_once() {
-    timed 0 "$PERFRT" run -q "$OBSERVED" burn 100
+test_a_nested_run_is_one_of_its_own_and_counts_in_the_outer_one() {
+    timed 0 "$PERFRT" run -q -o inner "$OBSERVED" burn 100
+    report_json inner >report.json
+    expect_figure .run.cpu_time "${told[0]}" "${told[0]} + 0.01"
+    has_observers 0
 }
 
 # ---- Killed processes
 
 expect_totals() {
     local worker=${told[0]} main=${told[1]} open=${told[2]}
-    expect_figure 'killed[0].threads[0] | cpu' "$main - 0.004" "$main + 0.015"
-    expect_figure 'killed[0].threads[1] | cpu' "$worker - 0.004" "$worker + 0.015"
+    expect_killed_thread 0 "$main"
+    expect_killed_thread 1 "$worker"
     expect_figure 'killed[0].threads[0].regions[0].time' "$open * 0.98" "$(query .run.time report.json) + 2"
     expect_figure 'killed[0].time' "$open" "$(query .run.time report.json) + 2"
     expect_fact '[killed[0].threads[].regions[] | [.name, .open]]' '[["all",true],["worker",true]]'
@@ -161,8 +170,7 @@ test_totals_after_a_crash() { dies_of SEGV; }
 test_perf_events_outlast_their_threads() {
     measure 137 "$PERFRT" run -q -e task-clock,cpu-clock "$OBSERVED" signal 9
     [[ $(query '.processes[0].events[1].available' report.json) == true ]] || skip "perf_event_open is refused"
-    # The event also counts what a hypervisor takes.
-    expect_figure 'killed[0].threads[1].counts["cpu-clock"] / 1e9' "${told[0]} - 0.005" "${told[0]} * 2"
+    expect_figure 'killed[0].threads[1].counts["cpu-clock"] / 1e9' "${told[0]} - 0.005" "${told[0]} + 0.02 + $(stolen) - $STOLEN_BEFORE"
 }
 
 test_without_perf_events_a_killed_thread_has_a_lower_bound() {
@@ -211,7 +219,7 @@ test_a_killed_perfrt_run_leaves_totals_and_no_observer() {
     kill -KILL "$run"
     wait_until has_observers 0
     report_json >report.json
-    expect_figure 'killed[0].threads[1] | cpu' "${told[0]} - 0.004" "${told[0]} + 0.015"
+    expect_killed_thread 1 "${told[0]}"
     expect_figure '.run | known("cpu_time")' "${told[0]} + ${told[1]} - 0.01" "${told[0]} + ${told[1]} + 0.1"
 }
 

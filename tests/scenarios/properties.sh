@@ -102,12 +102,22 @@ test_exit_while_threads_mark_and_start_others() {
 # shellcheck source=tests/observers.sh
 source "$ROOT/tests/observers.sh"
 
+# A process's records end as it did, and hold no more CPU time than its clock said.
+# shellcheck disable=SC2016 # jq's variables
+TREE_FAULTS='. as $report
+    | $told | split("\n") | map(select(. != "") | split(" ")) | group_by(.[0])[] | select(length == 1)[0]
+    | (.[0] | tonumber) as $pid | .[1] as $how | (.[2] | tonumber) as $seconds
+    | [$report.processes[] | select(.pid == $pid)]
+    | select(length > 0 and .[-1].state != "exec")
+    | {$pid, $how, $seconds, state: .[-1].state, recorded: ([.[].threads[] | cpu // 0] | add)}
+    | select((.state == "killed") != ($how == "dies") or .recorded > $seconds + 0.02)'
+
 # A process's end costs the kernel up to a few milliseconds after its last word.
 check_tree() {
     local TIMEFORMAT='%3R %3U %3S' wall user kernel count told dropped unwritten
     { time capture "$PERFRT" run -q "$PROGRAMS/process_tree" "$seed"; } 2>took
     report_json >report.json
-    read -r wall user kernel <took
+    read -r wall user kernel < <(tail -n 1 took)
     read -r count told dropped unwritten < <(awk '
         $2 == "drops" { before[$1] = $3; next }
         { count++; told += $3 }
@@ -118,15 +128,8 @@ check_tree() {
     expect_figure .run.cpu_time "$told" "$user + $kernel + 0.002"
     expect_figure .run.cpu_time "$told" "$told + 0.004 * $count"
     expect_figure .run.unrecorded_cpu_time "$dropped - 0.004 * $count" "$dropped + $unwritten + 0.004 * $count"
-    # Each process that has records: their threads together have what its clock said.
-    local pid how seconds
-    while read -r pid how seconds; do
-        if [[ $how != drops ]] && ! grep -q "^$pid drops" stdout &&
-            [[ $(query "any(.processes[]; .pid == $pid and .state != \"exec\")" report.json) == true ]]; then
-            expect_figure "[.processes[] | select(.pid == $pid).threads[] | cpu // 0] | add" 0 "$seconds + 0.01"
-            expect_fact "[.processes[] | select(.pid == $pid).state][-1] == \"killed\"" "$([[ $how == dies ]] && echo true || echo false)"
-        fi
-    done <stdout
+    jq -c --rawfile told stdout "$FIGURES $TREE_FAULTS" report.json >faults
+    expect_equal "$(<faults)" '' 'the records and the processes differ'
 }
 
 test_process_trees_add_up() {

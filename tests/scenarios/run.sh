@@ -291,7 +291,7 @@ test_closed_streams_stay_closed_and_hold_nothing_of_perfrts() {
     local script='unset LD_PRELOAD
         until pgrep -P $PPID -x signal-witness >/dev/null; do sleep 0.01; done
         for fd in 0 1 2; do [ -e /proc/$$/fd/$fd ] || seen=$seen$fd; done
-        echo "$seen" $(for p in $PPID $(pgrep -P $PPID perfrt); do readlink /proc/$p/fd/[02]; done | sort -u) >&3'
+        echo "$seen" $(for p in $PPID $(pgrep -P $PPID -x perfrt); do readlink /proc/$p/fd/[02]; done | sort -u) >&3'
     need_command pgrep
     "$PERFRT" run --timeline 10ms sh -c "$script" 3>seen <&- >&- 2>&-
     expect_equal "$(<seen)" "012 /"

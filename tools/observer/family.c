@@ -232,6 +232,8 @@ void family_note_death(struct watched *process, uint64_t at_ns)
         death.wait_status = (int32_t)stat.fields[STAT_EXIT_CODE];
         death.has_status = death.wait_status != 0;
     }
+    if (process->told.has_status)
+        death = process->told;
     if (!death.has_status)
         death.has_status = ask_for_status(process->pidfd, &death.wait_status);
     if (process->subject && !process->subject->replaced_ns)

@@ -64,16 +64,21 @@ void keepers_take(int connection, const struct letter *letter)
     struct keeper *keeper = *link_to(connection);
     const struct observer_message *message = &letter->message;
     if (keeper && message->type == COMMAND_HAS_BEGUN && letter->pid == message->sender)
-        family_add(message->command.pid, keeper->pid, false);
+        keeper->command = family_add(message->command.pid, keeper->pid, false)->pid;
     if (!keeper || message->type != COMMAND_HAS_ENDED)
         return;
     answer(connection, OBSERVER_IS_AT_WORK);
+    struct watched *command = family_find(keeper->command);
+    if (command) {
+        command->told = (struct death){message->command.end_ns, true, message->command.wait_status};
+        look_soon(command);
+    }
     if (message->command.was_started)
         host_note_run();
     keeper->is_leaving = true;
     keeper->awaits_ranks = message->command.is_launcher;
     keeper->patient_until_ns =
-        clock_ns(CLOCK_MONOTONIC) + (!message->command.has_failed ? PATIENCE_NS
+        clock_ns(CLOCK_MONOTONIC) + (!message->command.wait_status ? PATIENCE_NS
                                      : keeper->awaits_ranks       ? PATIENCE_WITH_RANKS_NS
                                                                   : PATIENCE_AFTER_FAILURE_NS);
 }

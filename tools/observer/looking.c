@@ -19,6 +19,8 @@ enum {
 
 enum look { LOOK_FINISHED, LOOK_UNFINISHED, LOOK_FOUND_IT_GONE };
 
+static uint64_t next_turn_ns;
+
 static uint64_t ns_of_ticks(uint64_t ticks)
 {
     return ticks * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
@@ -119,6 +121,11 @@ bool look_at(struct watched *process)
     return look(process, UINT64_MAX) != LOOK_FOUND_IT_GONE;
 }
 
+void look_soon(struct watched *process)
+{
+    process->due_ns = next_turn_ns = 0;
+}
+
 static uint64_t clamped(uint64_t value, uint64_t least, uint64_t most)
 {
     return value < least ? least : value > most ? most : value;
@@ -149,8 +156,9 @@ static uint64_t take_turns(uint64_t now)
                 note_gone(process->pid);
             if (result != LOOK_FINISHED)
                 return now;
+            const uint64_t looks_a_life = process->pidfd >= 0 ? 8 : 64;
             process->due_ns =
-                now + clamped((now - process->found_ns) / 8, LEAST_INTERVAL_NS, MOST_INTERVAL_NS);
+                now + clamped((now - process->found_ns) / looks_a_life, LEAST_INTERVAL_NS, MOST_INTERVAL_NS);
         }
         first = first ? first : process;
         due_ns = process->due_ns < due_ns ? process->due_ns : due_ns;
@@ -163,7 +171,7 @@ static uint64_t take_turns(uint64_t now)
 
 uint64_t look_around(void)
 {
-    static uint64_t started_ns, due_ns, rested_ns, write_ns;
+    static uint64_t started_ns, rested_ns, write_ns;
     const uint64_t now = clock_ns(CLOCK_MONOTONIC);
     if (!started_ns)
         write_ns = (started_ns = now) + NS_PER_SECOND;
@@ -173,15 +181,15 @@ uint64_t look_around(void)
         host_write(false);
         write_ns = now + clamped((now - started_ns) / 4, NS_PER_SECOND, 60ULL * NS_PER_SECOND);
     }
-    if (family_turn && family_turn->previous->due_ns < due_ns)
-        due_ns = family_turn->previous->due_ns; /* the newest */
-    if (now >= due_ns && now >= rested_ns) {
+    if (family_turn && family_turn->previous->due_ns < next_turn_ns)
+        next_turn_ns = family_turn->previous->due_ns; /* the newest */
+    if (now >= next_turn_ns && now >= rested_ns) {
         const uint64_t before = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-        due_ns = take_turns(now);
+        next_turn_ns = take_turns(now);
         const uint64_t spent = clock_ns(CLOCK_THREAD_CPUTIME_ID) - before;
         /* A run's first second may cost more, or a short one would be killed unseen. */
         rested_ns =
             now + spent * (now < started_ns + NS_PER_SECOND ? REST_FACTOR / 8 : REST_FACTOR);
     }
-    return due_ns > rested_ns ? due_ns : rested_ns;
+    return next_turn_ns > rested_ns ? next_turn_ns : rested_ns;
 }

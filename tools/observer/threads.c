@@ -172,7 +172,12 @@ void thread_look(struct subject *subject, struct thread *thread)
     follow_clock(thread);
     if (!task_read_schedule(pid, thread->task, &reading))
         return;
-    thread->ahead_ns[0] = fmax(thread->ahead_ns[0], reading.cpu_ns - clock_count(thread));
+    const double counted_ns = clock_count(thread);
+    /* The kernel's sum for a thread that has not run since the last look is exact. */
+    if (counted_ns == thread->counted_ns)
+        thread->ahead_ns[0] = thread->ahead_ns[1] = NAN;
+    thread->counted_ns = counted_ns;
+    thread->ahead_ns[0] = fmax(thread->ahead_ns[0], reading.cpu_ns - counted_ns);
     if (reading.cpu_ns == thread->last.cpu_ns && reading.waited_ns == thread->last.waited_ns) {
         thread->last.at_ns = reading.at_ns;
     } else if (task_read_rest(pid, thread->task, &reading)) {

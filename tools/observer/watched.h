@@ -15,11 +15,18 @@ struct cpu_account {
     uint64_t user_ns, kernel_ns;
 };
 
+/* How a process ended, as far as that is known. */
+struct death {
+    uint64_t at_ns; /* 0 if it went unnoticed for a while */
+    bool has_status;
+    int32_t wait_status;
+};
+
 /* A `perfrt run` on this host. */
 struct keeper {
     struct keeper *next;
     int connection;
-    int32_t pid;
+    int32_t pid, command;
     bool is_in_other_account;
     bool is_leaving, awaits_ranks;
     uint64_t patient_until_ns; /* with processes that outlive its command */
@@ -36,7 +43,7 @@ struct thread {
     /* A count of its CPU time that outlasts it, or -1; and by how much the kernel's is ahead. */
     int clock;
     bool tried_clock;
-    double ahead_ns[2];
+    double ahead_ns[2], counted_ns;
     uint64_t ahead_since_ns;
     int *counters; /* descriptors, group by group; -1 for one that has not come */
     int32_t counted_tid;
@@ -82,14 +89,8 @@ struct watched {
     uint64_t cpu_ns, recorded_ns; /* its own, and how much of that earlier records hold */
     struct cpu_account account;   /* with the children that it has waited for */
     bool account_is_final;
+    struct death told; /* by the keeper that has waited for it */
     uint64_t resident_bytes, swapped_bytes;
-};
-
-/* How a process ended, as far as that is known. */
-struct death {
-    uint64_t at_ns; /* 0 if it went unnoticed for a while */
-    bool has_status;
-    int32_t wait_status;
 };
 
 /* ---- main.c */
@@ -186,6 +187,8 @@ extern struct watched *family_turn;
 
 /* Returns when it wants the next call. */
 uint64_t look_around(void);
+
+void look_soon(struct watched *process);
 
 /* All of it at once. False if it is gone. */
 bool look_at(struct watched *process);

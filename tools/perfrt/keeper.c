@@ -45,7 +45,7 @@ static void note_no_observer(struct keeper *keeper, const char *cause)
 void keeper_choose_address(struct keeper *keeper, const char *records, bool for_container)
 {
     *keeper = (struct keeper){.records = records,
-                              .is_nested = setting(SETTING_OBSERVER),
+                              .is_nested = setting(SETTING_OBSERVER) && span_is(span_of(setting(SETTING_RUN_ID)), path_file_name(records)),
                               .listener = -1,
                               .connection = -1};
     set_variable(setting_name(SETTING_OBSERVER),
@@ -191,7 +191,8 @@ static int take_leave(struct keeper *keeper, const struct child_result *result, 
     struct observer_message message = {
         .type = COMMAND_HAS_ENDED,
         .command = {.was_started = result->started,
-                    .has_failed = result->wait_status != 0,
+                    .wait_status = result->wait_status,
+                    .end_ns = result->end_ns,
                     .is_launcher = is_launcher},
     };
     const int answer =

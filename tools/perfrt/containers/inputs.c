@@ -14,6 +14,7 @@
 #include "groups/catalog.h"
 #include "pinning/request.h"
 #include "tools/lib/installation.h"
+#include "tools/lib/program.h"
 
 void inputs_set(struct container_inputs *inputs, const char *name, const char *value)
 {
