@@ -1,5 +1,5 @@
-/* A message to the observer, and the sums of short commands. The input is taken for a whole message,
- * and then for the record in a sound one. */
+/* A message to the observer, and the sums of short commands. The input is taken for a whole
+ * message, and then for the record in a sound one. */
 #include <string.h>
 
 #include "tests/fuzz/support/target.h"

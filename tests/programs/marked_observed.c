@@ -123,7 +123,7 @@ static void end_slowly(void)
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        {"signal", die_of_signal},     {"wait", work_and_wait},  {"burn", burn_and_tell},
+        {"signal", die_of_signal},       {"wait", work_and_wait},       {"burn", burn_and_tell},
         {"children", look_for_children}, {"failed-exec", fail_to_exec}, {"orphan", leave_orphan},
         {"end-slowly", end_slowly},
     };

@@ -79,8 +79,8 @@ void keepers_take(int connection, const struct letter *letter)
     keeper->awaits_ranks = message->command.is_launcher;
     keeper->patient_until_ns =
         clock_ns(CLOCK_MONOTONIC) + (!message->command.wait_status ? PATIENCE_NS
-                                     : keeper->awaits_ranks       ? PATIENCE_WITH_RANKS_NS
-                                                                  : PATIENCE_AFTER_FAILURE_NS);
+                                     : keeper->awaits_ranks        ? PATIENCE_WITH_RANKS_NS
+                                                                   : PATIENCE_AFTER_FAILURE_NS);
 }
 
 void keepers_note_hangup(int connection)

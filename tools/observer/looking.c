@@ -157,8 +157,8 @@ static uint64_t take_turns(uint64_t now)
             if (result != LOOK_FINISHED)
                 return now;
             const uint64_t looks_a_life = process->pidfd >= 0 ? 8 : 64;
-            process->due_ns =
-                now + clamped((now - process->found_ns) / looks_a_life, LEAST_INTERVAL_NS, MOST_INTERVAL_NS);
+            process->due_ns = now + clamped((now - process->found_ns) / looks_a_life,
+                                            LEAST_INTERVAL_NS, MOST_INTERVAL_NS);
         }
         first = first ? first : process;
         due_ns = process->due_ns < due_ns ? process->due_ns : due_ns;

@@ -44,10 +44,12 @@ static void note_no_observer(struct keeper *keeper, const char *cause)
 
 void keeper_choose_address(struct keeper *keeper, const char *records, bool for_container)
 {
-    *keeper = (struct keeper){.records = records,
-                              .is_nested = setting(SETTING_OBSERVER) && span_is(span_of(setting(SETTING_RUN_ID)), path_file_name(records)),
-                              .listener = -1,
-                              .connection = -1};
+    *keeper = (struct keeper){
+        .records = records,
+        .is_nested = setting(SETTING_OBSERVER) &&
+                     span_is(span_of(setting(SETTING_RUN_ID)), path_file_name(records)),
+        .listener = -1,
+        .connection = -1};
     set_variable(setting_name(SETTING_OBSERVER),
                  for_container ? new_string("%s/.observer-%08x", records, run_random())
                                : OBSERVER_ON_HOST);

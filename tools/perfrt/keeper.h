@@ -10,10 +10,10 @@
 struct keeper {
     const char *records;
     struct draft account;
-    bool is_nested;   /* another `perfrt run` has started the run */
-    int listener;     /* until the observer has it; -1 if another keeper starts that */
-    int connection;   /* or -1 */
-    pid_t observer;   /* if it is this process's child, or else 0 */
+    bool is_nested;         /* another `perfrt run` has started the run */
+    int listener;           /* until the observer has it; -1 if another keeper starts that */
+    int connection;         /* or -1 */
+    pid_t observer;         /* if it is this process's child, or else 0 */
     const char *inner_path; /* of the socket for a container, or null */
 };
 
