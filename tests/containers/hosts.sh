@@ -30,9 +30,17 @@ one_run_with_local_lists() {
 killed_rank_is_collected() {
     use_hosts "$1"
     export PERFRT_SPOOL=/dev/shm
-    capture on node1 "$PERFRT" run -- "${MPIRUN[@]}" -np 2 "$APP" kill
+    capture on node1 "$PERFRT" run -- "${MPIRUN[@]}" -np 2 "$APP" kill-late
     ((status != 0)) || fail "the launcher did not notice"
+    expect_equal "$(count_spooled node1) $(count_spooled node2)" "0 0" "records in the spools"
+    expect_json '.processes[-1] | [.rank, .host, .state, .time > 0.4]' '[1,"node2","killed",true]'
+
+    # The bare preload has no observer to do it.
+    rm -r perfrt.out
+    capture on node1 "${MPIRUN[@]}" -np 2 env PERFRT_SPOOL=/dev/shm PERFRT_OUT="$PWD/perfrt.out" \
+        LD_PRELOAD="$RUNTIME" "$APP" kill
     expect_equal "$(count_spooled node2)" 1 "records in node2's spool"
+    expect_status 0 on node1 "$PERFRT" collect
     expect_json '.findings | map(select(.rule == "missing-ranks").ranks)' '[[[1,1]]]'
 
     expect_status 0 on node1 "${MPIRUN[@]}" -np 4 env PERFRT_SPOOL=/dev/shm "$PERFRT" collect

@@ -46,17 +46,17 @@ in_container() {
 }
 
 test_in_apptainer() {
-    use_apptainer
+    use_apptainer host
     in_container "${APPTAINER[@]}" image
 }
 
 test_in_apptainer_with_namespaces() {
-    use_apptainer
+    use_apptainer host
     in_container "${APPTAINER[@]}" --containall image
 }
 
 test_in_podman() {
-    use_podman
+    use_podman host
     in_container podman run --rm "${LIMITS[@]}" --rootfs "$PWD/image"
 }
 

@@ -28,8 +28,6 @@ test_srun_in_front_and_behind() {
 
     export PERFRT_SPOOL=/dev/shm
     expect_status 137 on node1 "$PERFRT" run -- "${srun[@]}" "$PROGRAMS/marked_endings" kill
-    expect_contains "$stderr" "no record of ranks 2-3 (2 of 4)"
-    expect_status 0 on node1 "${srun[@]}" "$PERFRT" collect
     expect_json '.findings | map(select(.rule | endswith("ranks")) | [.rule, .ranks])' '[["dead-ranks",[[0,3]]]]'
     expect_equal "$(count_spooled node1) $(count_spooled node2)" "0 0" "records in the spools"
 }

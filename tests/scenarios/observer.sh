@@ -241,7 +241,7 @@ expect_no_open_pipe() {
     local reader=$!
     "$@" bash -c 'exec >&- 7>&-; until [[ -e go ]]; do sleep 0.02; done' 7>other | {
         cat
-        wait_until eval '[[ ! -e /proc/$reader/fd/0 ]]'
+        wait_until test ! -e "/proc/$reader/fd/0"
         wait_until has_observers 1
         touch go
     }
