@@ -65,7 +65,7 @@ $(BUILD)/tests/programs/own_feature: $(OBJ)/tests/programs/features/own_feature.
 	$Q$(LINK) $^ -pthread -ldl -o $@
 
 include tests/runtimes.mk
-include tests/wrappers.mk tests/simulator/simulator.mk
+include tests/wrappers.mk tests/simulator/simulator.mk tests/programs/stacks/stacks.mk
 include tests/fuzz/fuzz.mk tests/sanitizers.mk
 unit-tests: $(BUILD)/tests/unit-tests
 benchmarks: $(BENCH_PROGRAMS)

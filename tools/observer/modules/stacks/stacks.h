@@ -69,3 +69,5 @@ struct stacks_module {
     /* Quick once it has been asked of an object. */
     struct code_function (*function_at)(struct code_space *space, struct code_frame frame);
 };
+
+extern const struct stacks_module perfrt_module_stacks;

@@ -1,0 +1,7 @@
+# Programs that hold the stacks module themselves.
+STACKS_PROGRAMS := $(addprefix $(BUILD)/tests/programs/stacks/,sampler)
+
+programs: $(STACKS_PROGRAMS)
+$(STACKS_PROGRAMS): $(BUILD)/%: $(OBJ)/%.o $(call module_objects,stacks) $(OBJ)/core.a
+	$(call step,LINK)
+	$Q$(LINK) $^ $(LIBS_stacks) -pthread -ldl -o $@
