@@ -77,5 +77,6 @@ extern const bool runtime_is_preload;
 /* Those that work without the preload too. */
 extern const struct feature sockets_feature, peak_memory_feature, process_io_feature,
     observer_feature;
+/* The observer gets its chance to read the sockets before the process itself does. */
 #define COMMON_FEATURES                                                                            \
-    &sockets_feature, &peak_memory_feature, &process_io_feature, &observer_feature
+    &peak_memory_feature, &process_io_feature, &observer_feature, &sockets_feature

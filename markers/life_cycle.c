@@ -165,8 +165,7 @@ static void start(void)
     if (process.run.first && record_file_publish() && !setting(SETTING_RUN_ID) &&
         process.header->rank <= 0)
         log_notice("results go to %s; see them with: perfrt report", process.run.out);
-    /* The sampler finds a process by its record. */
-    if (setting(SETTING_TIMELINE) || process.header->flags & RECORD_IS_FIRST)
+    if (process.header->flags & RECORD_IS_FIRST)
         record_file_publish();
     TELL_FEATURES(process_begins, forked);
     thread_adopt(runtime_is_preload && on_main);

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/resource.h>
 
+#include "backends/sockets/reader.h"
 #include "base/loading/module.h"
 #include "base/records/observer.h"
 #include "base/records/writer.h"
@@ -198,6 +199,13 @@ static void add_seen_block(record_ref thread, uint32_t columns)
     record_commit();
 }
 
+static int ask_for_sockets(void *unused)
+{
+    (void)unused;
+    observer_ask_for_sockets(observer.address, process.pid);
+    return 0;
+}
+
 static void begin(bool forked)
 {
     observer.has_greeted = false;
@@ -208,6 +216,8 @@ static void begin(bool forked)
     add_seen_block(0, SEEN_PROCESS_COLUMNS);
     if (!forked && is_rank() && runtime_is_preload && !observer.address.path)
         see_to_observer();
+    if (!forked && is_rank() && sockets_are_wanted(&process.plan.list))
+        with_private_table(ask_for_sockets, NULL);
 }
 
 static void begin_thread(struct thread *thread)

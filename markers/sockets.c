@@ -1,5 +1,5 @@
 /* Socket-wide events in the application. On each machine one process of a run reads them for the
- * whole run, unless `perfrt run` does, and one for regions. There a region counts from when the
+ * whole run, unless the observer does, and one for regions. There a region counts from when the
  * first thread enters it until the last one leaves. */
 #include <string.h>
 

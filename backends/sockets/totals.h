@@ -48,6 +48,9 @@ enum { MACHINE_ID_SIZE = 72 };
 /* The kernel's boot id, which unlike the host name is the same in a container. */
 void machine_id(char machine[MACHINE_ID_SIZE]);
 
+/* Of the records in which an observer leaves the values. */
+#define SOCKET_RECORD_SUFFIX "-sockets" RECORD_SUFFIX
+
 #define SOCKET_CLAIM_RUN "run"
 #define SOCKET_CLAIM_REGIONS "regions"
 #define SOCKET_POLL_FILE "polled" /* the file of socket_reader_publish() */

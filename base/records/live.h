@@ -31,12 +31,13 @@ bool live_record_is_held(int fd);
 /* The writer of a record whose header says `pid`; 0 if it cannot be found. */
 int32_t task_find_process(const struct live_record *record, int32_t pid);
 
-/* The thread of the found `process` that calls itself `tid`; 0 if there is none. A good `guess` spares a search. */
+/* The thread of the found `process` that calls itself `tid`; 0 if there is none. A good `guess`
+ * spares a search. */
 int32_t task_find_thread(int32_t process, int32_t tid, int32_t guess);
 
 /* Sums since the thread was created. NAN stands for what this kernel does not tell. */
 struct task_reading {
-    double cpu_ns; /* of a running thread: as of the scheduler's last tick */
+    double cpu_ns;       /* of a running thread: as of the scheduler's last tick */
     double waited_ns;    /* for a CPU */
     double kernel_share; /* of its CPU time */
     double switches, minor_faults, major_faults;
@@ -45,7 +46,8 @@ struct task_reading {
     char state;     /* as in proc_pid_stat(5) */
 };
 
-#define TASK_UNKNOWN ((struct task_reading){NAN, NAN, NAN, NAN, NAN, NAN, clock_ns(CLOCK_MONOTONIC), -1, '?'})
+#define TASK_UNKNOWN                                                                               \
+    ((struct task_reading){NAN, NAN, NAN, NAN, NAN, NAN, clock_ns(CLOCK_MONOTONIC), -1, '?'})
 
 /* False, with nothing known but the time, if the thread is gone. */
 bool task_read(int32_t process, int32_t thread, struct task_reading *reading);
@@ -53,6 +55,10 @@ bool task_read(int32_t process, int32_t thread, struct task_reading *reading);
 /* The same in two steps. The first is cheap, and gives the CPU time and the time waited. */
 bool task_read_schedule(int32_t process, int32_t thread, struct task_reading *reading);
 bool task_read_rest(int32_t process, int32_t thread, struct task_reading *reading);
+
+/* And the rest in two, of which the first is the dearest. */
+void task_read_switches(int32_t process, int32_t thread, struct task_reading *reading);
+bool task_read_stat(int32_t process, int32_t thread, struct task_reading *reading);
 
 /* What its system calls have moved. It takes the right to trace the process. */
 bool task_read_bytes(int32_t process, int32_t thread, uint64_t *read, uint64_t *written);

@@ -10,6 +10,7 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
+#include "base/system/clock.h"
 #include "base/system/file.h"
 #include "base/system/sys.h"
 #include "base/text/text.h"
@@ -157,4 +158,17 @@ int observer_await(int connection, uint32_t milliseconds)
     if (sys(ppoll, &wanted, 1, &patience) <= 0)
         return -ETIMEDOUT;
     return sys(read, connection, &answer, 1) == 1 ? answer : 0;
+}
+
+void observer_ask_for_sockets(struct observer_address address, int32_t pid)
+{
+    enum { MOST_MS = 1000, IN_TIME_NS = 900000000 };
+    struct observer_message message = {
+        .type = SOCKETS_ARE_WANTED, .pid = pid, .sockets = {clock_ns(CLOCK_REALTIME) + IN_TIME_NS}};
+    const int connection = observer_connect(address);
+    if (connection < 0)
+        return;
+    if (!observer_send(connection, &message, NULL, 0, NULL, 0))
+        observer_await(connection, MOST_MS);
+    file_close(connection);
 }

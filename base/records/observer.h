@@ -33,6 +33,8 @@ enum observer_message_type {
     KEEPER_HAS_COME, /* perhaps with a further socket to listen on */
     COMMAND_HAS_BEGUN,
     COMMAND_HAS_ENDED,
+
+    SOCKETS_ARE_WANTED, /* by a keeper or a rank, for as long as its command or it lives */
 };
 
 /* The observer's answers to a keeper's last message, and to a rank's. One byte each. */
@@ -83,6 +85,9 @@ struct observer_message {
             uint64_t end_ns; /* CLOCK_MONOTONIC */
             bool was_started, is_launcher;
         } command;
+        struct {
+            uint64_t until_unix_ns; /* the sender waits no longer */
+        } sockets;
     };
 };
 
@@ -102,3 +107,7 @@ int observer_send(int connection, struct observer_message *message, const struct
 
 /* The next answer; 0 if the observer has gone, and -ETIMEDOUT if none came in time. */
 int observer_await(int connection, uint32_t milliseconds);
+
+/* Has the observer read the sockets for the process `pid`, and waits at most a second for its first
+ * reading. */
+void observer_ask_for_sockets(struct observer_address address, int32_t pid);

@@ -6,11 +6,11 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/machine/proc.h"
 #include "base/system/clock.h"
 #include "base/system/file.h"
 #include "base/system/sys.h"
 #include "base/text/text.h"
-#include "base/machine/proc.h"
 
 enum { PROC_FILE_SIZE = 16384 };
 
@@ -136,13 +136,17 @@ bool task_read_schedule(int32_t process, int32_t thread, struct task_reading *re
     return is_read;
 }
 
-bool task_read_rest(int32_t process, int32_t thread, struct task_reading *reading)
+void task_read_switches(int32_t process, int32_t thread, struct task_reading *reading)
 {
     char text[PROC_FILE_SIZE];
-    struct process_stat stat;
     if (read_file(process, thread, "status", text))
         reading->switches = status_value(text, "\nvoluntary_ctxt_switches:") +
                             status_value(text, "\nnonvoluntary_ctxt_switches:");
+}
+
+bool task_read_stat(int32_t process, int32_t thread, struct task_reading *reading)
+{
+    struct process_stat stat;
     if (proc_read_thread_stat(process, thread, &stat) < 0) {
         *reading = TASK_UNKNOWN;
         return false;
@@ -155,6 +159,12 @@ bool task_read_rest(int32_t process, int32_t thread, struct task_reading *readin
     reading->cpu = (int32_t)stat.fields[STAT_PROCESSOR];
     reading->state = stat.state;
     return true;
+}
+
+bool task_read_rest(int32_t process, int32_t thread, struct task_reading *reading)
+{
+    task_read_switches(process, thread, reading);
+    return task_read_stat(process, thread, reading);
 }
 
 bool task_read(int32_t process, int32_t thread, struct task_reading *reading)

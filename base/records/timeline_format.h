@@ -1,12 +1,12 @@
-/* A process's samples: a file beside its record, with a header and then rows in order of time.
- * docs/timeline.md explains it. Numbers are little-endian. Readers skip row types that they do not
- * know, and a last row that is cut short. */
+/* A process's samples: a file beside its record, with a header and then rows in order of time. A
+ * host's lie beside its observer's account. docs/timeline.md explains it. Numbers are
+ * little-endian. Readers skip row types that they do not know, and a last row that is cut short. */
 #pragma once
 
 #include <stdint.h>
 
 #define TIMELINE_MAGIC "PERFRTt\n"
-#define TIMELINE_SUFFIX ".timeline" /* in place of RECORD_SUFFIX */
+#define TIMELINE_SUFFIX ".timeline" /* in place of the record's */
 
 enum { TIMELINE_VERSION = 1, TIMELINE_MAX_EVENTS = 64, TIMELINE_MAX_ROW = 4096 };
 
@@ -15,7 +15,8 @@ struct timeline_header {
     uint32_t version;
     uint32_t events;        /* as many as the record has, in its order */
     uint64_t start_unix_ns; /* the record's */
-    uint64_t late_events;   /* bit n: event n counts from a thread's first sample, not its start */
+    /* Bit n: event n counts from a thread's first sample, not its start. Only in older files. */
+    uint64_t late_events;
 };
 
 enum timeline_row_type {
@@ -23,6 +24,8 @@ enum timeline_row_type {
     TIMELINE_FINAL,   /* a sample of the late events, after the thread has ended */
     TIMELINE_REGION,  /* a region that has changed; belongs to its thread's next sample */
     TIMELINE_PROBLEM, /* followed by a sentence, not terminated */
+    TIMELINE_RESOURCES,
+    TIMELINE_HOST,
 };
 
 struct timeline_row {
@@ -51,6 +54,24 @@ struct timeline_region {
     uint64_t calls, ticks;
 };
 
+/* Of the whole process. In this and the next, NaN is unknown. */
+struct timeline_resources {
+    struct timeline_row row;
+    uint64_t ns;
+    double resident_bytes;
+    double read_bytes, written_bytes; /* so far */
+};
+
+struct timeline_host {
+    struct timeline_row row;
+    uint64_t ns;
+    double resident_bytes; /* summed over the run's processes */
+    double used_bytes;     /* by anybody under the limit */
+    double limit_bytes;
+};
+
+_Static_assert(sizeof(struct timeline_resources) == 40, "the format is fixed");
+_Static_assert(sizeof(struct timeline_host) == 40, "the format is fixed");
 _Static_assert(sizeof(struct timeline_header) == 32, "the format is fixed");
 _Static_assert(sizeof(struct timeline_sample) == 32, "the format is fixed");
 _Static_assert(sizeof(struct timeline_region) == 32, "the format is fixed");

@@ -10,7 +10,7 @@ trace_opens() {
     need_plain_build
     capture strace -o trace true
     ((status == 0)) || skip "strace does not work here"
-    expect_status 0 strace -v -X raw -o trace -e trace=perf_event_open \
+    expect_status 0 strace -f -v -X raw -o trace -e trace=perf_event_open \
         -e inject=perf_event_open:retval=999 "$PERFRT" run -q "$@" true
     grep -E '}, -1, [0-9]+, -1,' trace >wide || fail "no CPU-wide event was opened"
     expect_lacks "$(grep -oE '(exclude_[a-z_]+|disabled|inherit|pinned)=[01]' wide | sort -u)" =1
@@ -284,6 +284,28 @@ test_a_killed_program_keeps_its_energy_only_under_perfrt_run() {
     expect_status 137 preloaded PERFRT_GROUP=ENERGY "$PROGRAMS/marked_node" "${steps[@]}"
     expect_json '.node[1] | [., .regions[0] | .counts."energy-pkg"]' '[null,2]'
     expect_contains "$(query '.node[1].unavailable."energy-pkg".reason')" killed
+}
+
+# shellcheck disable=SC2016 # for the inner shell
+test_a_killed_rank_keeps_its_hosts_energy() {
+    need_command mpiexec.mpich
+    need_plain_build
+    describe_powercap
+    capture "$PERFRT" run -q -g ENERGY mpiexec.mpich -n 1 sh -c './energy 0 3; kill -9 $$'
+    expect_json '.node[1].counts."energy-pkg"' 3
+}
+
+# shellcheck disable=SC2016 # for the inner shell
+test_an_observer_that_was_killed_or_stopped_gives_no_wrong_energy() {
+    describe_powercap
+    local signal
+    for signal in KILL STOP; do
+        "$PERFRT" run -q -o $signal -g ENERGY sh -c './energy 0 3
+            kill -$0 $(pgrep -P $PPID perfrt-observer); ./energy 0 5' $signal
+        report_json $signal >report
+        expect_json '.node[1].counts."energy-pkg"' null report
+        expect_matches "$(query '.node[1].unavailable."energy-pkg".reason' report)" 'killed|held up'
+    done
 }
 
 test_a_program_that_closes_the_descriptors_gets_no_wrong_number() {

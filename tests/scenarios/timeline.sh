@@ -49,7 +49,7 @@ test_an_event_is_sampled_or_null_with_a_reason() {
     [[ $(query '.processes[0].events[2].available') == true ]] || skip "no perf events"
     expect_json '.processes[0].samples | map(select(.thread == 0)) |
         [.[0].coverage["software/config=0/"], (map(select(.counts["software/config=0/"] > 0)) | length > 4)]' \
-        '[0,true]' report.json
+        '[null,true]' report.json
 }
 
 test_without_counters_cpu_time_is_sampled_but_not_closed() {
@@ -77,11 +77,14 @@ test_an_interrupt_leaves_whole_rows() {
     expect_status 130 wait $!
     report_json >report.json
     expect_json '.processes[0] | [.complete, .sample_problems]' '[false,[]]' report.json
+    expect_json '.processes[0] | [.samples[] | select(.thread == 0)] as $s | .threads[0] |
+        ($s[-1].end - $s[0].start - .time | fabs) < 1e-3 and
+        (.counts["task-clock"] | . == null or . == ([$s[].counts["task-clock"]] | add))' true report.json
     expect_possible_rates
     expect_equal "$(report_json -f samples | awk -F, '{print NF}' | sort -u | wc -l)" 1
 }
 
-test_the_sampler_ends_when_perfrt_is_killed() {
+test_no_pipe_stays_open_when_perfrt_is_killed() {
     "$PERFRT" run -q --timeline 10ms "$PACED" 0 2> >(cat; touch closed) &
     wait_until test -e ready
     kill -KILL $!
@@ -126,14 +129,45 @@ test_ranks_sample_themselves_and_the_report_merges_them() {
     expect_sound_samples
     expect_json '[.processes[] | [.rank, (.samples | length > 6), ([.samples[].rank] | unique)]]' \
         '[[0,true,[0]],[1,true,[1]]]' report.json
-    expect_equal "$(report_json -f samples | cut -d, -f2,4 | sort -u | grep -c "^$(uname -n),")" 2
+    expect_equal "$(report_json -f samples | cut -d, -f2,4 | sort -u | grep -c "^$(uname -n),.")" 2
 }
 
-test_in_front_of_a_launcher_it_says_what_it_sees() {
+test_in_front_of_a_launcher_every_rank_is_sampled() {
     need_command mpirun.mpich
     expect_status 0 "$PERFRT" run --timeline 5ms mpirun.mpich -n 2 "$PACED" 150
-    expect_contains "$stderr" "this host's ranks only"
+    expect_sound_samples
     expect_json '[.processes[] | .samples | length > 6]' '[true,true]'
+}
+
+test_short_commands_are_summed_and_leave_no_samples() {
+    "$PERFRT" run -q --timeline 5ms sh -c 'for i in 1 2 3; do sleep 0.03; done; exit 0'
+    expect_equal "$(find perfrt.out -name '*-short.perfrt' | wc -l)" 1
+    local file
+    for file in perfrt.out/*/*.timeline; do
+        [[ -e ${file%.*}.perfrt || -e ${file%.*}.account ]] || fail "$file is beside nothing"
+    done
+}
+
+test_memory_and_bytes_show_when_they_came_and_add_up() {
+    need_plain_build
+    mkfifo silent
+    # The child's bytes, which the kernel adds to its parent's, come first.
+    "$PERFRT" run -q --timeline 10ms bash -c 'nap() { read -rt 0.2 <>silent; }
+        head -c 9000000 /dev/zero >/dev/null; nap
+        printf -v big "%8000000s" ""; printf "%3000000s" "" >/dev/null; nap; exit 0'
+    report_json >report.json
+    local bash='.processes[] | select(.command[0] == "bash" and (.resource_samples | length) > 9)'
+    expect_json "$bash"' | [.io.read_bytes, .io.written_bytes] ==
+        [(.resource_samples | map(.read_bytes), map(.written_bytes) | add)]' true report.json
+    expect_json "$bash"' | .resource_samples | [(map(select(.end < 0.2).written_bytes) | add),
+        (.[:-1] | map(.written_bytes) | add > 2900000), .[-2].resident_bytes - .[0].resident_bytes > 7e6]' \
+        '[0,true,true]' report.json
+    expect_json '.host_samples | max_by(.resident_bytes) |
+        8e6 < .resident_bytes and .resident_bytes < .limit_bytes' true report.json
+    expect_equal "$(report_json -f samples | cut -d, -f8 | sort -u | paste -sd' ')" "host process scope thread"
+    report_json -f trace >trace.json
+    expect_json '[.traceEvents[] | select(.ph == "C").name | select(test("^thread") | not)] | unique' \
+        '["memory limit","read","resident memory","resident memory of the run","used memory","written"]' trace.json
 }
 
 test_intervals_are_read_as_users_type_them() {
@@ -164,7 +198,7 @@ test_the_trace_has_names_and_counters_and_no_invented_slices() {
     "$PERFRT" run -q --timeline 5ms "$PACED" 100 $'a"\xff\e'
     "$PERFRT" report --format trace --output trace.json
     expect_json '[.traceEvents[] | select(.ph == "M") | .args.name | split(" (")[0]]' \
-        '["marked_paced","thread 0","thread 1","thread 2"]' trace.json
+        '["marked_paced","thread 0","thread 1","thread 2","host"]' trace.json
     expect_json '[.traceEvents[] | select(.ph != "M" and .ph != "C") | [.ph, .name]] | [length, unique]' \
         '[3,[["X","thread"]]]' trace.json
     # The area under a rate is its total, and it ends at 0.
@@ -184,7 +218,8 @@ test_a_run_without_samples_says_how_to_take_them() {
 test_cut_damaged_and_newer_samples_still_add_up() {
     "$PERFRT" run -q --timeline 5ms "$PACED" 100
     local file
-    file=$(echo perfrt.out/*/*.timeline)
+    file=$(echo perfrt.out/*/*.perfrt)
+    file=${file%.*}.timeline
     truncate -s -7 "$file"
     expect_sound_samples
     printf '\1\0\1\0' | dd of="$file" bs=1 seek=32 conv=notrunc status=none

@@ -29,6 +29,16 @@ void host_begin(void)
     host.file = -1;
 }
 
+struct host_view host_view(void)
+{
+    return (struct host_view){host.path,
+                              draft_header(&host.start),
+                              host.has_run,
+                              (uint64_t)host.resident_bytes,
+                              host.has_state ? host.last.used_bytes : 0,
+                              host.has_limit ? host.limit.bytes : 0};
+}
+
 void host_note_run(void)
 {
     host.has_run = true;

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "tools/lib/memory.h"
+#include "tools/observer/samples.h"
 #include "tools/observer/watched.h"
 
 static struct {
@@ -56,6 +57,8 @@ static bool deliver(int connection, struct caller *caller, struct letter *letter
         subject_take_file(subject, letter->path);
     else if (message->type == THREAD_HAS_COUNTERS)
         subject_take_counters(letter);
+    else if (message->type == SOCKETS_ARE_WANTED)
+        sockets_take_request(connection, letter);
     else if (message->type == PROCESS_HAS_ENDED)
         family_take_farewell(letter);
     if (message->type == PROCESS_HAS_ENDED && message->ended.waits)

@@ -5,6 +5,7 @@
 #include "base/records/spool.h"
 #include "tools/lib/collect.h"
 #include "tools/lib/memory.h"
+#include "tools/observer/samples.h"
 #include "tools/observer/watched.h"
 
 /* How long a keeper's results wait for processes that outlive its command. They may be dying of
@@ -141,6 +142,7 @@ static bool is_needed(void)
 
 bool keepers_serve(uint64_t *due_ns)
 {
+    sockets_stop_if_unwanted(false);
     struct keeper *served = take_served(due_ns);
     if (!is_needed())
         inbox_empty();
@@ -149,7 +151,9 @@ bool keepers_serve(uint64_t *due_ns)
         return true;
     if (!goes_on) {
         inbox_close();
+        sockets_stop_if_unwanted(true);
         family_let_go();
+        timeline_end_host();
     }
     short_commands_write();
     if (!goes_on) {

@@ -66,7 +66,8 @@ static void start_sums(struct sums *sums, const struct snapshot *record)
     }
     draft_add_text(&sums->draft, RECORD_TEXT_COMMAND, (struct span){command, sizeof command});
     struct record_header *header = draft_header(&sums->draft);
-    header->flags = RECORD_SHORT_COMMANDS | RECORD_IS_OBSERVED;
+    header->flags =
+        RECORD_SHORT_COMMANDS | RECORD_IS_OBSERVED | (header->flags & RECORD_HAS_SOCKET_EVENTS);
     header->state = RECORD_EXITED;
     header->pid = header->parent_pid = 0;
     sums->path = draft_path(records, "-short" RECORD_SUFFIX);

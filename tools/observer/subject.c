@@ -9,6 +9,7 @@
 #include "base/system/file.h"
 #include "tools/lib/memory.h"
 #include "tools/lib/record_reader.h"
+#include "tools/observer/samples.h"
 #include "tools/observer/watched.h"
 
 enum { BUCKETS = 4096, STAND_IN_AFTER_NS = NS_PER_SECOND / 2, SCAN_SIZE = 1 << 16 };
@@ -120,6 +121,7 @@ struct subject *subject_begin(struct watched *process, const struct letter *lett
         draft_copy(&subject->draft, letter->record.at, (uint32_t)letter->record.length);
         subject->header = *draft_header(&subject->draft);
     }
+    subject_find_new_blocks(subject);
     for (uint32_t i = 0; i < early.next && i < COUNT_OF(early.letters); i++)
         if (early.letters[i].descriptor_count &&
             early.letters[i].message.key == letter->message.key)
@@ -159,7 +161,7 @@ static void note_block(struct subject *subject, const struct record_block *block
     }
 }
 
-static void find_new_blocks(struct subject *subject)
+void subject_find_new_blocks(struct subject *subject)
 {
     static _Alignas(RECORD_ALIGN) char bytes[SCAN_SIZE];
     uint32_t used = 0;
@@ -174,6 +176,7 @@ static void find_new_blocks(struct subject *subject)
             if (!block->size || block->size % RECORD_ALIGN || block->size > used - subject->scanned)
                 return;
             note_block(subject, block);
+            timeline_note_block(subject, block);
             subject->scanned += block->size;
         }
     }
@@ -190,10 +193,28 @@ void subject_take_counters(struct letter *letter)
         letter->descriptor_count = 0;
         return;
     }
-    find_new_blocks(subject);
+    subject_find_new_blocks(subject);
     struct thread *thread = thread_at(subject, letter->message.counters.thread);
     if (thread)
         thread_take_counters(subject, thread, letter);
+}
+
+bool subject_count_bytes(const struct subject *subject, uint64_t *own_read, uint64_t *own_written)
+{
+    uint64_t read = subject->ended_read_bytes, written = subject->ended_written_bytes;
+    const typeof(subject->greeting.begun) *begun = &subject->greeting.begun;
+    for (uint32_t t = 0; t < subject->thread_count; t++) {
+        read += subject->threads[t]->read_bytes;
+        written += subject->threads[t]->written_bytes;
+    }
+    *own_read = read > begun->read_from ? read - begun->read_from : 0;
+    /* The process may have written its record itself. */
+    struct stat record = {0};
+    if (subject->file >= 0 && !subject->file_is_stand_in)
+        fstat(subject->file, &record);
+    const uint64_t foreign = begun->written_from + (uint64_t)record.st_size;
+    *own_written = written > foreign ? written - foreign : 0;
+    return read;
 }
 
 static void write_process_seen(struct subject *subject, uint64_t at_ns)
@@ -202,25 +223,14 @@ static void write_process_seen(struct subject *subject, uint64_t at_ns)
         struct record_seen seen;
         uint64_t words[sizeof(struct record_seen) / sizeof(uint64_t) + SEEN_PROCESS_COLUMNS];
     } block = {.words = {0}};
-    uint64_t read = subject->ended_read_bytes, written = subject->ended_written_bytes;
-    const typeof(subject->greeting.begun) *begun = &subject->greeting.begun;
-    for (uint32_t t = 0; t < subject->thread_count; t++) {
-        read += subject->threads[t]->read_bytes;
-        written += subject->threads[t]->written_bytes;
-    }
+    const bool has_bytes = subject_count_bytes(subject, &block.seen.values[SEEN_READ_BYTES],
+                                               &block.seen.values[SEEN_WRITTEN_BYTES]);
     block.seen.flags = RECORD_SEEN_VALID;
     block.seen.at_ticks = subject_ticks(subject, at_ns);
     block.seen.values[SEEN_PEAK_BYTES] = subject->peak_bytes;
-    block.seen.values[SEEN_READ_BYTES] = read > begun->read_from ? read - begun->read_from : 0;
-    /* The process may have written its record itself. */
-    struct stat record = {0};
-    if (subject->file >= 0)
-        fstat(subject->file, &record);
-    const uint64_t foreign = begun->written_from + (uint64_t)record.st_size;
-    block.seen.values[SEEN_WRITTEN_BYTES] = written > foreign ? written - foreign : 0;
     block.seen.partial.bits[0] = (1U << SEEN_PROCESS_COLUMNS) - 1;
     block.seen.missing.bits[0] = (subject->peak_bytes ? 0 : 1U << SEEN_PEAK_BYTES) |
-                                 (read ? 0 : 1U << SEEN_READ_BYTES | 1U << SEEN_WRITTEN_BYTES);
+                                 (has_bytes ? 0 : 1U << SEEN_READ_BYTES | 1U << SEEN_WRITTEN_BYTES);
     const size_t own = offsetof(struct record_seen, flags);
     if (subject->seen)
         subject_write(subject, subject->seen + (record_ref)own, (char *)&block + own,
@@ -252,7 +262,7 @@ static void write_stand_in(struct subject *subject)
 bool subject_look(struct subject *subject, uint64_t deadline_ns)
 {
     if (!subject->next_thread)
-        find_new_blocks(subject);
+        subject_find_new_blocks(subject);
     while (subject->next_thread < subject->thread_count) {
         thread_look(subject, subject->threads[subject->next_thread++]);
         if (subject->next_thread < subject->thread_count && clock_ns(CLOCK_MONOTONIC) > deadline_ns)
@@ -302,7 +312,7 @@ static void complete(struct subject *subject, const struct death *death)
         use_file(subject, subject->destination);
     if (!subject_read(subject, 0, &header, sizeof header) || header.state != RECORD_RUNNING)
         return;
-    find_new_blocks(subject);
+    subject_find_new_blocks(subject);
     struct watched *process = subject->process;
     for (uint32_t t = 0; t < subject->thread_count; t++) {
         const uint64_t unseen_ns = thread_note_death(subject, subject->threads[t], death->at_ns);
@@ -323,6 +333,7 @@ void subject_end(struct subject *subject, const struct death *death)
         short_commands_add((struct span){summed->bytes, draft_header(summed)->used});
     if (death && !subject->replaced_ns)
         complete(subject, death);
+    timeline_end(subject);
     release(summed->bytes);
     for (uint32_t t = 0; t < subject->thread_count; t++)
         thread_let_go(subject, subject->threads[t]);

@@ -162,6 +162,12 @@ static bool find_running(struct subject *subject, struct thread *thread, union t
     return thread->task;
 }
 
+bool thread_is_running(struct subject *subject, struct thread *thread)
+{
+    union thread_copy copy;
+    return find_running(subject, thread, &copy);
+}
+
 void thread_look(struct subject *subject, struct thread *thread)
 {
     const int32_t pid = subject->process->pid;

@@ -61,6 +61,7 @@ struct subject {
     int file; /* or -1 */
     bool file_is_stand_in;
     struct record_header header;
+    struct timeline *timeline; /* or null */
     uint32_t scanned;
     record_ref seen; /* the process's block */
     struct thread **threads;
@@ -205,6 +206,11 @@ void subject_take_file(struct subject *subject, const char *path);
 /* Takes the descriptors out of the letter. Main's come before the greeting. */
 void subject_take_counters(struct letter *letter);
 
+void subject_find_new_blocks(struct subject *subject);
+
+/* As of its threads' last readings. False if none had any. */
+bool subject_count_bytes(const struct subject *subject, uint64_t *read, uint64_t *written);
+
 /* Reads threads until `deadline_ns`. False if some are left for the next call. */
 bool subject_look(struct subject *subject, uint64_t deadline_ns);
 
@@ -218,6 +224,7 @@ uint64_t subject_ticks(const struct subject *subject, uint64_t monotonic_ns);
 
 /* ---- threads.c: a thread's readings, and its seen block. */
 
+bool thread_is_running(struct subject *subject, struct thread *thread); /* then it has a `task` */
 void thread_look(struct subject *subject, struct thread *thread);
 void thread_let_go(struct subject *subject, struct thread *thread);
 
@@ -242,6 +249,15 @@ void short_commands_add(struct span record);
 void short_commands_write(void);
 
 /* ---- host.c: the observer's own account. */
+
+struct host_view {
+    const char *path;
+    const struct record_header *header; /* its ticks are those of CLOCK_MONOTONIC */
+    bool has_run;
+    uint64_t resident_bytes, used_bytes, limit_bytes; /* 0 if unknown */
+};
+
+struct host_view host_view(void);
 
 void host_begin(void);
 void host_add_account(struct cpu_account account, bool is_whole);

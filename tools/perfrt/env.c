@@ -8,7 +8,6 @@
 #include "tools/lib/display.h"
 #include "tools/lib/installation.h"
 #include "tools/perfrt/containers/engines.h"
-#include "tools/perfrt/observer.h"
 #include "tools/perfrt/run_setup.h"
 
 #define COPIED_RUNTIME "/tmp/libperfrt.so"
@@ -111,8 +110,7 @@ static bool print_settings(struct problem *problem)
 
     /* Later commands must not join a run that this one is part of. */
     unsetenv(setting_name(SETTING_RUN_ID));
-    if (!setup_check(false, problem) || !sampler_check(problem) ||
-        (!for_exec && !setup_choose_output(problem)))
+    if (!setup_check(false, problem) || (!for_exec && !setup_choose_output(problem)))
         return false;
     if (setting(SETTING_RUN))
         complain("all that runs with these settings forms the one run '%s'; to keep runs apart, "

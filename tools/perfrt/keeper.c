@@ -105,28 +105,6 @@ static void describe_command(struct draft *account, char *const words[])
     header->local_ranks = place.local_ranks;
 }
 
-void keeper_begin(struct keeper *keeper, char *const words[])
-{
-    const char *address = getenv(setting_name(SETTING_OBSERVER));
-    keeper->inner_path = address && address[0] == '/' ? address : NULL;
-    draft_start(&keeper->account, RECORD_OF_COMMAND | RECORD_IS_OBSERVED, keeper->records);
-    describe_command(&keeper->account, words);
-    keeper->connection = find_observer(keeper);
-    if (keeper->connection < 0) {
-        note_no_observer(keeper, error_text(keeper->connection));
-    } else {
-        const int inner = keeper->inner_path ? listen_for_container(keeper) : -1;
-        observer_send(keeper->connection,
-                      &(struct observer_message){.type = KEEPER_HAS_COME, .pid = getpid()}, NULL, 0,
-                      &inner, inner >= 0);
-        if (inner >= 0)
-            close(inner);
-    }
-    draft_header(&keeper->account)->start_unix_ns = clock_ns(CLOCK_REALTIME);
-    draft_header(&keeper->account)->start_ticks = clock_ns(CLOCK_MONOTONIC);
-}
-
-/* After the command, which need not wait for it: messages stay in the socket until then. */
 static void start_observer(struct keeper *keeper)
 {
     char path[PATH_MAX];
@@ -154,6 +132,44 @@ static void start_observer(struct keeper *keeper)
     }
 }
 
+static void see_to_observer(struct keeper *keeper)
+{
+    if (keeper->listener < 0)
+        return;
+    start_observer(keeper);
+    close(keeper->listener);
+    keeper->listener = -1;
+    if (!keeper->observer && keeper->connection >= 0) {
+        close(keeper->connection);
+        keeper->connection = -1;
+    }
+}
+
+void keeper_begin(struct keeper *keeper, char *const words[], bool reads_sockets)
+{
+    const char *address = getenv(setting_name(SETTING_OBSERVER));
+    keeper->inner_path = address && address[0] == '/' ? address : NULL;
+    draft_start(&keeper->account, RECORD_OF_COMMAND | RECORD_IS_OBSERVED, keeper->records);
+    describe_command(&keeper->account, words);
+    keeper->connection = find_observer(keeper);
+    if (keeper->connection < 0) {
+        note_no_observer(keeper, error_text(keeper->connection));
+    } else {
+        const int inner = keeper->inner_path ? listen_for_container(keeper) : -1;
+        observer_send(keeper->connection,
+                      &(struct observer_message){.type = KEEPER_HAS_COME, .pid = getpid()}, NULL, 0,
+                      &inner, inner >= 0);
+        if (inner >= 0)
+            close(inner);
+    }
+    if (reads_sockets && keeper->connection >= 0) {
+        see_to_observer(keeper);
+        observer_ask_for_sockets((struct observer_address){.records = keeper->records}, getpid());
+    }
+    draft_header(&keeper->account)->start_unix_ns = clock_ns(CLOCK_REALTIME);
+    draft_header(&keeper->account)->start_ticks = clock_ns(CLOCK_MONOTONIC);
+}
+
 void keeper_note_command(pid_t command, void *context)
 {
     struct keeper *keeper = context;
@@ -161,14 +177,8 @@ void keeper_note_command(pid_t command, void *context)
         observer_send(keeper->connection,
                       &(struct observer_message){.type = COMMAND_HAS_BEGUN, .command.pid = command},
                       NULL, 0, NULL, 0);
-    if (keeper->listener < 0)
-        return;
-    start_observer(keeper);
-    close(keeper->listener);
-    if (!keeper->observer && keeper->connection >= 0) {
-        close(keeper->connection);
-        keeper->connection = -1;
-    }
+    /* The command need not wait for it: messages stay in the socket until then. */
+    see_to_observer(keeper);
 }
 
 static int await_results(const struct keeper *keeper)

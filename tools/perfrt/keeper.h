@@ -22,7 +22,8 @@ struct keeper {
  * spool may move. */
 void keeper_choose_address(struct keeper *keeper, const char *records, bool for_container);
 
-/* In this order, around the command. `words` are the user's. */
-void keeper_begin(struct keeper *keeper, char *const words[]);
+/* In this order, around the command. `words` are the user's. With `reads_sockets`, the first
+ * waits for the observer's first reading of them. */
+void keeper_begin(struct keeper *keeper, char *const words[], bool reads_sockets);
 void keeper_note_command(pid_t command, void *keeper);
 void keeper_end(struct keeper *keeper, const struct child_result *result, bool is_launcher);

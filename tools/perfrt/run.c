@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "backends/sockets/totals.h"
 #include "base/launchers/launcher.h"
 #include "base/records/format.h"
 #include "base/records/run.h"
@@ -16,7 +17,6 @@
 #include "tools/perfrt/containers/command.h"
 #include "tools/perfrt/keeper.h"
 #include "tools/perfrt/launchers/launch.h"
-#include "tools/perfrt/observer.h"
 #include "tools/perfrt/preloading/preloading.h"
 #include "tools/perfrt/run_setup.h"
 
@@ -42,7 +42,8 @@ static bool has_file(const char *directory, const char *wanted_suffix)
         return false;
     for (const struct dirent *entry; !found && (entry = readdir(listing));) {
         const char *suffix = strrchr(entry->d_name, '.');
-        found = (suffix && !strcmp(suffix, wanted_suffix)) ||
+        found = (suffix && !strcmp(suffix, wanted_suffix) &&
+                 !strstr(entry->d_name, SOCKET_RECORD_SUFFIX)) ||
                 !strncmp(entry->d_name, RUN_BLOCK_PREFIX, strlen(RUN_BLOCK_PREFIX));
     }
     closedir(listing);
@@ -137,10 +138,7 @@ static bool prepare_launch(struct job *job, struct problem *problem)
         job->obstacle = program_refuses_preload(NULL, job->words[program]);
     if (setting(SETTING_PIN) || setting(SETTING_SKIP))
         launch_unbind(job->launcher, job->words);
-    /* Energy is polled on every host, by a `perfrt run` in front of each rank. */
-    const bool polled = socket_watch_may_poll(setup_events());
-    if (!(job->words =
-              container_run_behind_launcher(job->words, &container_options, polled, problem)))
+    if (!(job->words = container_run_behind_launcher(job->words, &container_options, problem)))
         return false;
     job->words = launch_forward(job->launcher, job->words);
     return true;
@@ -169,16 +167,6 @@ static bool prepare(struct job *job, struct problem *problem)
     return true;
 }
 
-static void warn_of_timeline_limits(const struct job *job)
-{
-    if (job->in_container && container_run_is_detached(&job->container))
-        log_warn("a detached container is not sampled; for a timeline, keep it in the foreground");
-    else if (job->launcher != LAUNCHER_NONE)
-        log_warn("in front of %s, the timeline is sure to cover this host's ranks only; for all, "
-                 "write `%s ... perfrt run --timeline ...`",
-                 job->name, job->name);
-}
-
 /* Whether the command returns while its program is still to run. */
 static bool is_detached(const struct job *job)
 {
@@ -194,28 +182,23 @@ static int run_job(struct job *job)
     const bool silent =
         span_is(span_of(setting(SETTING_LOG)), "quiet") || leave_summary_to_report(job);
 
-    if (setting(SETTING_TIMELINE))
-        warn_of_timeline_limits(job);
     if (is_detached(job)) {
+        if (setting(SETTING_TIMELINE) && job->in_container)
+            log_warn("a detached container is not sampled; for a timeline, keep it in the "
+                     "foreground");
         if (!silent)
             complain("results go to %s; `perfrt report` shows them", job->records);
         return child_exec(job->words);
     }
 
-    const bool reads_sockets =
-        job->launcher == LAUNCHER_NONE && socket_watch_start(setup_events(), job->records);
-
+    /* Behind a launcher the ranks ask, as this host may have none. */
+    const bool reads_sockets = job->launcher == LAUNCHER_NONE && sockets_are_wanted(setup_events());
     const bool must_tidy = job->in_container && !has_peers(&place);
-    const struct sampler sampler = sampler_start(job->records);
-    keeper_begin(&job->keeper, job->typed);
+    keeper_begin(&job->keeper, job->typed, reads_sockets);
     const struct child_result result =
         child_run_and_tell(job->words, keeper_note_command, &job->keeper);
-    socket_watch_stop();
-    sampler_stop(sampler);
     keeper_end(&job->keeper, &result, job->launcher != LAUNCHER_NONE);
     const struct collected spooled = collect_records(job->records);
-    if (reads_sockets)
-        socket_watch_finish(has_records(job->records) || spooled.live || spooled.failed);
     if (must_tidy)
         container_run_finish(&job->container, job->records);
     if (result.started && !silent)
@@ -237,7 +220,7 @@ static int run(char **words)
     job.name = words[0];
     job.launcher = launch_kind_of_words(words);
     job.in_container = engine_of_command(job.name) != ENGINE_NONE;
-    if (!setup_check(job.launcher != LAUNCHER_NONE, &problem) || !sampler_check(&problem) ||
+    if (!setup_check(job.launcher != LAUNCHER_NONE, &problem) ||
         !setting_flag(SETTING_DISABLE, &disabled, &problem) ||
         (!disabled && !prepare(&job, &problem)))
         give_up("%s", run_options_reworded(&problem));

@@ -62,6 +62,10 @@ bool setup_check(bool for_launcher, struct problem *problem)
     if (!region_choice_read(setting(SETTING_REGIONS), &(struct region_choice){0}, problem) ||
         !prototypes_read(span_of(setting(SETTING_WRAP)), NULL, NULL, problem))
         return false;
+    if (setting(SETTING_TIMELINE) &&
+        !interval_read(setting_name(SETTING_TIMELINE), setting(SETTING_TIMELINE), false,
+                       &(uint64_t){0}, problem))
+        return false;
     if (for_launcher)
         return pin_request_check_syntax(problem) && check_for_other_hosts(&checked_events, problem);
     return pin_request_read(&pinning, problem) && selection_read(&selection, problem) &&

@@ -71,8 +71,7 @@ bool container_run_is_detached(const struct container_run *run);
 void container_run_finish(const struct container_run *run, const char *records);
 
 /* A launcher's command with `perfrt run` in front of each engine, so that every rank resolves its
- * CPUs on its own host, and outside the container. With `every_program`, also in front of any other
- * program that this host has. */
+ * CPUs on its own host, and outside the container. */
 char *const *container_run_behind_launcher(char *const words[],
                                            const struct container_options *options,
-                                           bool every_program, struct problem *problem);
+                                           struct problem *problem);

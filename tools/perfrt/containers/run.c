@@ -120,15 +120,14 @@ void container_run_finish(const struct container_run *run, const char *records)
 
 char *const *container_run_behind_launcher(char *const words[],
                                            const struct container_options *options,
-                                           bool every_program, struct problem *problem)
+                                           struct problem *problem)
 {
     struct strings all = {0};
     char self[PATH_MAX];
     size_t copied = 0;
 
     for (size_t at = 0; (at = launch_next_program(words, at));) {
-        if (!engine_of_command(words[at]) &&
-            !(every_program && launch_find_program(words[at], self)))
+        if (!engine_of_command(words[at]))
             continue;
         if (!installation_find(self, INSTALLED_COMMAND, problem))
             return NULL;

@@ -1,19 +1,10 @@
 #include "tools/report/read/timeline.h"
 
-#include <errno.h>
 #include <string.h>
 
-#include "base/records/timeline_format.h"
 #include "tools/lib/memory.h"
 #include "tools/lib/program.h"
-
-/* The rows of the samples beside a record. Nothing in them is trusted. */
-struct timeline_file {
-    FILE *stream;
-    struct timeline_header header;
-    struct timeline_row *row; /* the latest; a NUL follows it */
-    bool damaged;
-};
+#include "tools/report/read/timeline_file.h"
 
 struct region_state {
     uint64_t calls;
@@ -31,7 +22,7 @@ struct event_state {
 /* Times are whole nanoseconds, which a double holds exactly for a hundred days. */
 struct track {
     const struct thread *thread;
-    double start, end; /* `end` is NAN for a thread that was killed or still runs */
+    double start, end; /* `end` is NAN for a thread whose end was not seen */
     double first_sample, last_sample;
     double at;  /* where the intervals so far end */
     double cpu; /* the sum so far; used only without a CPU-time event */
@@ -48,70 +39,6 @@ struct reader {
     timeline_visitor *visit;
     void *context;
 };
-
-static bool read_header(struct timeline_file *file, const struct process *process, const char *path,
-                        struct problem *problem)
-{
-    const struct timeline_header *header = &file->header;
-    if (fread(&file->header, sizeof *header, 1, file->stream) != 1 ||
-        memcmp(header->magic, TIMELINE_MAGIC, sizeof header->magic) != 0)
-        return problem_set(problem, "%s is truncated or damaged; copy it again", path);
-    if (header->version != TIMELINE_VERSION)
-        return problem_set(problem,
-                           "%s has format version %u, and this perfrt reads version %d; use a "
-                           "newer perfrt-report",
-                           path, header->version, TIMELINE_VERSION);
-    if (header->events != process->event_count + process->socket_event_count ||
-        header->events > TIMELINE_MAX_EVENTS ||
-        header->start_unix_ns != process->header.start_unix_ns)
-        return problem_set(problem, "%s does not belong to the record beside it", path);
-    return true;
-}
-
-static bool timeline_file_open(struct timeline_file *file, const struct process *process,
-                               struct problem *problem)
-{
-    const char *record = process->path ? process->path : "", *suffix = strrchr(record, '.');
-    const size_t stem =
-        suffix && !strcmp(suffix, RECORD_SUFFIX) ? (size_t)(suffix - record) : strlen(record);
-    SCOPED_STRING path = new_string("%.*s" TIMELINE_SUFFIX, (int)stem, record);
-    *file = (struct timeline_file){.stream = fopen(path, "re")};
-    if (!file->stream && errno == ENOENT)
-        return problem_set(problem, "not sampled: the process ended before a sample was due, or no "
-                                    "`perfrt run --timeline` could see it; on a cluster, put that "
-                                    "behind the launcher");
-    if (!file->stream)
-        return problem_set(problem, "cannot read %s: %s", path, strerror(errno));
-    if (!read_header(file, process, path, problem)) {
-        fclose(file->stream);
-        *file = (struct timeline_file){0};
-        return false;
-    }
-    file->row = scratch_array(process, TIMELINE_MAX_ROW + 1, 1);
-    return true;
-}
-
-static size_t size_needed(const struct timeline_file *file, uint16_t type)
-{
-    if (type == TIMELINE_SAMPLE || type == TIMELINE_FINAL)
-        return sizeof(struct timeline_sample) + file->header.events * sizeof(struct timeline_count);
-    return type == TIMELINE_REGION ? sizeof(struct timeline_region) : sizeof(struct timeline_row);
-}
-
-/* The next row, which is big enough for its type. Null at the end, or at damage. */
-static const struct timeline_row *timeline_file_next(struct timeline_file *file)
-{
-    struct timeline_row *row = file->row;
-    if (!file->stream || fread(row, sizeof *row, 1, file->stream) != 1)
-        return NULL;
-    if (row->size < size_needed(file, row->type) || row->size > TIMELINE_MAX_ROW) {
-        file->damaged = true;
-        return NULL;
-    }
-    const size_t rest = row->size - sizeof *row;
-    ((char *)row)[row->size] = '\0';
-    return fread(row + 1, 1, rest, file->stream) == rest ? row : NULL;
-}
 
 bool timeline_exists(const struct process *process)
 {
@@ -261,7 +188,7 @@ static void hand_out(const struct reader *reader, struct track *track, double en
 static void take_sample(const struct reader *reader, struct track *track,
                         const struct timeline_sample *sample)
 {
-    /* A sampler that still runs may have added rows since the survey. */
+    /* An observer that still runs may have added rows since the survey. */
     if (!lies_between(sample, track->at, track->last_sample + 1))
         return;
     for (uint32_t e = 0; e < reader->process->event_count; e++)
@@ -320,7 +247,7 @@ static void survey_file(struct reader *reader, struct keyset *problems)
                    "the samples are damaged, so one interval covers the rest; copy them again");
     for (struct track *track = reader->tracks; track < reader->tracks + process->thread_count;
          track++) {
-        if (track->thread->folded || track->thread->found)
+        if ((track->thread->folded || track->thread->found) && !process_is_short_commands(process))
             keyset_add(problems, 0,
                        "threads that were folded, or found only at the end, have one interval "
                        "that spans their process");

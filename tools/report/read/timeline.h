@@ -3,6 +3,7 @@
  * known. */
 #pragma once
 
+#include "tools/report/read/catalog.h"
 #include "tools/report/read/process.h"
 
 struct timeline_progress {
@@ -26,7 +27,7 @@ struct timeline_interval {
 /* What the pointers lead to lasts only for the call. */
 typedef void timeline_visitor(void *context, const struct timeline_interval *interval);
 
-/* Whether the process ran under --timeline. One that no sampler saw still has an interval for each
+/* Whether the process ran under --timeline. One that no observer saw still has an interval for each
  * thread, and a problem that says so. */
 bool timeline_exists(const struct process *process);
 
@@ -38,3 +39,26 @@ void timeline_read(const struct process *process, timeline_visitor *visit, void 
 
 /* Says on stderr that the run has no samples, or what they lack. */
 void timeline_tell(struct keyset *problems, bool exists);
+
+/* ---- timeline_resources.c */
+
+/* Those of a process follow each other too, and their bytes add up to its totals. */
+struct resources_interval {
+    double start, end;     /* seconds after the process's start_unix_ns */
+    double resident_bytes; /* at `end` */
+    double read_bytes, written_bytes;
+};
+
+typedef void resources_visitor(void *context, const struct resources_interval *interval);
+void timeline_read_resources(const struct process *process, resources_visitor *visit,
+                             void *context);
+
+struct host_interval {
+    const char *host;
+    double start, end;                              /* seconds after the run's start_unix_ns */
+    double resident_bytes, used_bytes, limit_bytes; /* at `end` */
+};
+
+typedef void host_visitor(void *context, const struct host_interval *interval);
+void timeline_read_hosts(struct catalog *catalog, const struct catalog_run *run,
+                         host_visitor *visit, void *context);

@@ -29,7 +29,9 @@ struct trace {
     /* Real ids repeat across hosts and containers, and viewers would merge their tracks. */
     int64_t last_id, pid;
     double offset; /* from the run's start to that of the process at hand */
+    double process_time;
     struct trace_thread *threads;
+    struct keyset hosts; /* each key's value is its `pid` */
 };
 
 /* The members that every event has. */
@@ -142,6 +144,50 @@ static void write_interval(void *context, const struct timeline_interval *interv
     put_counters(trace, thread, interval->end, &track->states);
 }
 
+/* The track "NAME UNIT". */
+static void put_level(struct trace *trace, const char *name, const char *unit, double seconds,
+                      double value)
+{
+    if (isfinite(value))
+        IN_OBJECT(&trace->json, NULL) {
+            put_event(trace, "C", name);
+            put_moment(trace, seconds);
+            IN_OBJECT(&trace->json, "args")
+                json_put_number(&trace->json, unit, value);
+        }
+}
+
+static void write_resources(void *context, const struct resources_interval *interval)
+{
+    struct trace *trace = context;
+    const double length = interval->end - interval->start;
+    const char *const names[] = {"read", "written"};
+    const double bytes[] = {interval->read_bytes, interval->written_bytes};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        put_level(trace, names[i], "[B/s]", interval->start, bytes[i] / length);
+        if (interval->end == trace->process_time && !isnan(bytes[i]))
+            put_level(trace, names[i], "[B/s]", interval->end, 0);
+    }
+    put_level(trace, "resident memory", "[B]", interval->end, interval->resident_bytes);
+}
+
+static void write_host(void *context, const struct host_interval *interval)
+{
+    struct trace *trace = context;
+    struct key *host = keyset_add(&trace->hosts, 0, interval->host);
+    if (host->uses == 1)
+        host->value = (uint32_t)++trace->last_id;
+    trace->pid = host->value;
+    trace->offset = 0;
+    if (host->uses == 1) {
+        SCOPED_STRING name = new_string("host (%s)", interval->host);
+        put_name(trace, "process_name", trace->pid, name);
+    }
+    put_level(trace, "resident memory of the run", "[B]", interval->end, interval->resident_bytes);
+    put_level(trace, "used memory", "[B]", interval->end, interval->used_bytes);
+    put_level(trace, "memory limit", "[B]", interval->end, interval->limit_bytes);
+}
+
 static void put_life(struct trace *trace, const struct thread *thread, int64_t tid)
 {
     const bool has_ended = !isnan(thread->time);
@@ -188,6 +234,8 @@ static void write_process(void *context, struct process *process)
                                     process->host ? process->host : "?", header->pid);
     put_name(trace, "process_name", trace->pid, name);
     timeline_read(process, write_interval, trace, &trace->problems);
+    trace->process_time = process->time;
+    timeline_read_resources(process, write_resources, trace);
     for (uint32_t t = 0; t < process->thread_count; t++)
         finish_thread(trace, &process->threads[t], &trace->threads[t]);
 }
@@ -197,8 +245,10 @@ uint32_t report_trace(const struct report *report)
     struct trace trace = {.report = report, .json.out = report->out};
     uint32_t processes = 0;
     IN_OBJECT(&trace.json, NULL)
-        IN_LINES(&trace.json, "traceEvents")
+        IN_LINES(&trace.json, "traceEvents") {
             processes = catalog_read(report->catalog, report->run, write_process, &trace);
+            timeline_read_hosts(report->catalog, report->run, write_host, &trace);
+        }
     timeline_tell(&trace.problems, trace.has_samples);
     return processes;
 }

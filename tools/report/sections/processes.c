@@ -6,6 +6,7 @@
 struct listing {
     struct sheet *sheet;
     const struct results *results;
+    bool has_samples;
 };
 
 static void put_counts(struct sheet *sheet, const struct process *process,
@@ -244,7 +245,7 @@ static void put_definitions(struct sheet *sheet, const struct process *process,
 
 static void write_process(void *context, struct process *process)
 {
-    const struct listing *listing = context;
+    struct listing *listing = context;
     const struct overview *overview = &listing->results->overview;
     struct sheet *sheet = listing->sheet;
     /* In JSON a process describes its own metrics; CSV's columns are the whole run's. */
@@ -265,6 +266,7 @@ static void write_process(void *context, struct process *process)
                     put_thread(sheet, process, metrics, &process->threads[t]);
         if (sheet->format == FORMAT_JSON && timeline_exists(process)) {
             struct keyset problems = {0};
+            listing->has_samples = true;
             OWNED_BY(process)
                 write_samples(sheet, &listing->results->report, process, &problems);
             IN_LIST(sheet, .name = "sample_problems")
@@ -279,9 +281,11 @@ static void write_processes(struct sheet *sheet, const struct results *results)
 {
     const struct overview *overview = &results->overview;
     if (!sheet->outline) {
+        struct listing listing = {.sheet = sheet, .results = results};
         IN_TABLE(sheet, .name = "processes")
-            catalog_read(results->report.catalog, results->report.run, write_process,
-                         &(struct listing){sheet, results});
+            catalog_read(results->report.catalog, results->report.run, write_process, &listing);
+        if (listing.has_samples)
+            write_host_samples(sheet, &results->report);
         return;
     }
     if (overview->loss)

@@ -54,6 +54,7 @@ void write_samples(struct sheet *sheet, const struct report *report, const struc
                    struct keyset *problems);
 
 /* That of every process; says on stderr what they lack. */
+void write_host_samples(struct sheet *sheet, const struct report *report);
 void write_all_samples(struct sheet *sheet, const struct results *results);
 
 /* For an outline: the columns of the events. */

@@ -5,7 +5,7 @@
 #include "tools/lib/json.h"
 #include "tools/report/findings/findings.h"
 
-enum { HTML_FINE_DIGITS = 9, HTML_COARSE_DIGITS = 4 };
+enum { HTML_FINE_DIGITS = 9, HTML_COARSE_DIGITS = 4, HTML_BINS = 256 };
 
 /* The element from which the page's `readData(name)` takes one JSON value. */
 #define IN_DATA(json, name, shape) BETWEEN(html_begin_data(json, name, shape), html_end_data(json))
@@ -33,7 +33,12 @@ void html_timeline_add(struct html_timeline *timeline, const struct process *pro
                        const uint32_t events[]);
 
 /* Writes the page's data. */
-void html_timeline_finish(struct html_timeline *timeline, struct json *json);
+void html_timeline_finish(struct html_timeline *timeline, struct json *json,
+                          const struct results *results);
+
+/* Its part on memory and bytes, in the same bins. */
+void html_resource_lanes(struct json *json, const struct results *results, double bin_seconds,
+                         uint32_t bins);
 
 /* The files of page/ as one document, which page/embed cuts in two where the data goes. */
 extern const unsigned char html_page_before_data[], html_page_after_data[];

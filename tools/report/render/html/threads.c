@@ -154,5 +154,5 @@ void html_threads(struct json *json, const struct results *results)
             for (uint32_t i = 0; i < writer.texts.count; i++)
                 page_put_text(json, NULL, writer.texts.keys[i]->text);
     }
-    html_timeline_finish(writer.timeline, json);
+    html_timeline_finish(writer.timeline, json, results);
 }

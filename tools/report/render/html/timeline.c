@@ -4,7 +4,7 @@
 #include "tools/report/render/html/charts.h"
 #include "tools/report/render/render.h"
 
-enum { BINS = 256, MOST_THREAD_LANES = 128, MOST_PROCESS_LANES = 32, MOST_SERIES = 9 };
+enum { BINS = HTML_BINS, MOST_THREAD_LANES = 128, MOST_PROCESS_LANES = 32, MOST_SERIES = 9 };
 enum { MOST_PROBLEMS = 8 };
 
 /* `amount` came about in `seconds`; both are summed over the lane's threads. */
@@ -172,9 +172,14 @@ static void put_lane(struct json *json, const struct html_timeline *timeline,
                 put_series(json, timeline, lane, s);
 }
 
-void html_timeline_finish(struct html_timeline *timeline, struct json *json)
+void html_timeline_finish(struct html_timeline *timeline, struct json *json,
+                          const struct results *results)
 {
+    uint32_t bins = 0;
+    while (bins < BINS && bins * timeline->bin_seconds < timeline->end)
+        bins++;
     json->digits = HTML_COARSE_DIGITS;
+    html_resource_lanes(json, results, timeline->bin_seconds, bins);
     IN_DATA(json, "lanes", AS_LINES)
         for (uint32_t l = 0; l < timeline->lane_count; l++)
             IN_OBJECT(json, NULL)

@@ -29,6 +29,11 @@ static uint32_t add_column(struct likwid_run *run, const char *name, int32_t hos
 int32_t likwid_column_of(struct likwid_run *run, const struct process *process,
                          const struct thread *thread)
 {
+    if (process_is_short_commands(process) &&
+        (thread->cpu_count != 1 || run->layout->interval > 0)) {
+        keyset_add_text(&run->notes, "short commands are left out; `perfrt run` shows their sums");
+        return -1;
+    }
     if (!is_wanted(&run->layout->cpus, thread)) {
         keyset_add_text(&run->notes,
                         "threads outside the CPU list are left out; -C pins them to it");

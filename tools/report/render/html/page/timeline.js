@@ -8,6 +8,21 @@
  * @typedef {{name: string, series: Cell[][]}} Lane
  */
 
+/**
+ * What the chart can show. Memory and bytes come in this shape, with a lane a process or host.
+ * @typedef {{name: string, unit: string, lanes: {name: string, cells: Cell[]}[]}} Measure
+ */
+
+/**
+ * @param {number} value
+ * @param {string} unit
+ */
+function formatMeasure(value, unit) {
+  if (unit === "share") return formatShare(value);
+  if (unit === "count") return `${formatCount(value)} per second`;
+  return (value ? scaled(value, ["B", "kB", "MB", "GB", "TB"]) : "0 B") + (unit === "rate" ? " per second" : "");
+}
+
 /** @param {number} seconds */
 function drawTimeAxis(seconds) {
   const rough = seconds / (innerWidth < 700 ? 3 : 8), power = 10 ** Math.floor(Math.log10(rough));
@@ -49,30 +64,35 @@ function drawTimeline({ run }) {
   if (!bins) return problems.map((problem) => caption(problem));
   const key = element("span", "controls"), chart = element("div", "lanes");
 
+  /** @type {Measure[]} */
+  const measures = ["CPU use", ...events].map((name, series) => ({
+    name, unit: series ? "count" : "share", lanes: lanes.map((lane) => ({ name: lane.name, cells: lane.series[series] })),
+  })).concat(readData("resources"));
+
   function draw() {
-    const series = measure.selectedIndex;
+    const { unit, lanes: shown } = measures[measure.selectedIndex];
     /** @param {number} value */
-    const format = (value) => (series ? `${formatCount(value)} per second` : formatShare(value));
-    const cells = lanes.flatMap((lane) => lane.series[series]);
-    const high = (series && cells.map(valueOf).reduce((a, b) => Math.max(a ?? 0, b ?? 0), 0)) || 1;
+    const format = (value) => formatMeasure(value, unit);
+    const cells = shown.flatMap((lane) => lane.cells);
+    const high = (unit !== "share" && cells.map(valueOf).reduce((a, b) => Math.max(a ?? 0, b ?? 0), 0)) || 1;
     key.replaceChildren(heatKey("0", format(high)),
       cells.includes(null) ? element("span", "key", element("i", "unknown"), "n/a: not sampled") : "");
-    chart.replaceChildren(...lanes.flatMap(({ name, series: all }) => {
+    chart.replaceChildren(...shown.flatMap(({ name, cells: all }) => {
       const strip = element("div", "lane");
-      strip.style.background = laneBackground(all[series], high);
+      strip.style.background = laneBackground(all, high);
       return [element("span", "", name), withTip(strip, (event) => {
         const bin = Math.max(0, Math.min(bins - 1, Math.floor((bins * event.offsetX) / strip.offsetWidth)));
-        const cell = all[series][bin];
+        const cell = all[bin];
         return `${name}, at ${formatTime(bin * binSeconds)}\n` +
           (cell === false ? "not running" : cellText(cell, format) + (cell === null ? ": not sampled" : ""));
       })];
     }), element("span"), drawTimeAxis(bins * binSeconds));
   }
 
-  const measure = chooser("Measure", ["CPU use", ...events], draw);
+  const measure = chooser("Measure", measures.map(({ name }) => name), draw);
   draw();
   return [element("div", "controls", measure, key), chart,
     caption("What happened between two samples is spread evenly over that time.",
-      byThread ? "" : "A lane is the mean over its threads.", run.hosts > 1 ? "Hosts are aligned by their clocks." : ""),
+      byThread ? "" : "A lane is the mean over its threads, processes or hosts.", run.hosts > 1 ? "Hosts are aligned by their clocks." : ""),
     ...problems.map((problem) => caption(problem))];
 }
