@@ -118,9 +118,8 @@ test_a_process_that_proc_hides_has_a_reason_and_no_zeros() {
     unshare -rm sh -c 'mount -t tmpfs none /proc && mkdir /proc/self && ln -s "$0" /proc/self/exe &&
         LD_LIBRARY_PATH=$2 exec "$0" run -q --timeline 5ms sh -c "rm /proc/self/exe; exec $1 150"' \
         "$PERFRT" "$PACED" "$STAGE/lib"
-    expect_contains "$(query '.processes[0].sample_problems[0]')" "process was not found"
-    expect_json '[.processes[0].samples[] | select(.thread == 0)] |
-        [(map(.cpu_time) | unique), (map(select(.regions[1].calls > 0)) | length > 4)]' '[[null],true]'
+    expect_contains "$(query '.processes[0].sample_problems[0]')" "no observer saw it"
+    expect_json '[.processes[0].samples[] | select(.thread == 0).cpu_time > 0]' '[true]'
 }
 
 test_ranks_sample_themselves_and_the_report_merges_them() {

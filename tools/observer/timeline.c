@@ -119,7 +119,8 @@ static void sample_process(struct timeline *timeline)
         has_run |= thread_sample(timeline, t);
     sample_resources(timeline);
     if (subject->file >= 0) {
-        sample_file_flush_if_due(file);
+        if (file->size > before)
+            sample_file_flush_if_due(file);
         return;
     }
     /* It may yet be summed as a short command, so its rows wait. A long sleep must not fill the
@@ -166,7 +167,9 @@ void timeline_end(struct subject *subject)
     while (*link != timeline)
         link = &(*link)->next;
     *link = timeline->next;
-    if (timeline->file.size && (subject->file >= 0 || access(subject->destination, F_OK) == 0))
+    const bool has_rows =
+        timeline->file.exists || timeline->file.size > sizeof(struct timeline_header);
+    if (has_rows && (subject->file >= 0 || access(subject->destination, F_OK) == 0))
         sample_file_flush(&timeline->file);
     sample_file_forget(&timeline->file);
     for (uint32_t t = 0; t < timeline->thread_count; t++)
