@@ -99,6 +99,15 @@ test_the_libraries_import_nothing_newer_than_glibc_2_17() {
     done
 }
 
+# musl refuses to load such a module.
+test_no_module_has_thread_local_data() {
+    need_plain_build
+    local file
+    for file in "$STAGE"/lib/perfrt/*.so; do
+        expect_lacks "$(readelf --program-headers --wide "$file")" " TLS " "${file##*/}"
+    done
+}
+
 test_the_libraries_bind_early_and_stay_loaded() {
     need_plain_build
     local file

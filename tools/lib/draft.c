@@ -7,12 +7,12 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "base/records/checksum.h"
 #include "base/records/run.h"
 #include "base/settings/settings.h"
 #include "base/system/clock.h"
 #include "base/system/file.h"
 #include "tools/lib/memory.h"
-#include "base/records/checksum.h"
 
 static void make_room(struct draft *draft, size_t size)
 {

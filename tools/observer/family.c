@@ -28,9 +28,11 @@ struct watched *family_find(int32_t pid)
     return *link_to(pid);
 }
 
-#define EACH_WATCHED(process)                                                                      \
-    for (struct watched *process = family_turn; process;                                           \
-         process = process->next == family_turn ? NULL : process->next)
+/* Null after one round from `family_turn`. */
+static struct watched *after(const struct watched *process)
+{
+    return process->next == family_turn ? NULL : process->next;
+}
 
 bool family_holds_child_of(int32_t parent, struct keeper **keeper)
 {
@@ -245,9 +247,9 @@ void family_note_death(struct watched *process, uint64_t at_ns)
 
 bool family_has_living(const struct keeper *keeper, bool unkept)
 {
-    EACH_WATCHED(process)
-    if (!keeper || process->keeper == keeper || (unkept && !process->keeper))
-        return true;
+    for (struct watched *process = family_turn; process; process = after(process))
+        if (!keeper || process->keeper == keeper || (unkept && !process->keeper))
+            return true;
     return false;
 }
 
@@ -261,11 +263,11 @@ void family_forget_keeper(const struct keeper *keeper, bool was_killed)
     const bool loses_account = was_killed && !keeper->is_in_other_account;
     if (loses_account)
         host_add_account(keeper->ended, false);
-    EACH_WATCHED(process)
-    if (process->keeper == keeper) {
-        process->keeper = NULL;
-        process->is_outside |= loses_account && process->parent == keeper->pid;
-    }
+    for (struct watched *process = family_turn; process; process = after(process))
+        if (process->keeper == keeper) {
+            process->keeper = NULL;
+            process->is_outside |= loses_account && process->parent == keeper->pid;
+        }
 }
 
 void family_let_go(void)

@@ -20,10 +20,14 @@ static struct keyset kinds;
 static struct sums *all_sums;
 static uint32_t sums_count;
 
-#define EACH_BLOCK(block, record)                                                                  \
-    for (const struct record_block *block = snapshot_block(record, sizeof(struct record_header));  \
-         block; block = snapshot_block(record, (uint32_t)((const char *)block - (record)->bytes) + \
-                                                   block->size))
+/* The first if `block` is null. */
+static const struct record_block *next_block(const struct snapshot *record,
+                                             const struct record_block *block)
+{
+    return snapshot_block(record,
+                          block ? (uint32_t)((const char *)block - record->bytes) + block->size
+                                : sizeof record->header);
+}
 
 static uint64_t hash_in(uint64_t hash, struct span text)
 {
@@ -36,8 +40,7 @@ static uint64_t kind_of(const struct snapshot *record)
     const int32_t numbers[] = {header->rank, (int32_t)header->columns, (int32_t)header->cpu_words,
                                header->ticks_per_second == 1e9};
     uint64_t hash = hash_in(0, (struct span){(const char *)numbers, sizeof numbers});
-    EACH_BLOCK(block, record)
-    {
+    for (const struct record_block *block = NULL; (block = next_block(record, block));) {
         const struct record_event *event = (const void *)block;
         const struct record_text *text = (const void *)block;
         if (block->type == RECORD_EVENT)
@@ -53,8 +56,7 @@ static void start_sums(struct sums *sums, const struct snapshot *record)
 {
     static const char command[] = "(short commands)";
     draft_copy(&sums->draft, record->bytes, record->size);
-    EACH_BLOCK(block, record)
-    {
+    for (const struct record_block *block = NULL; (block = next_block(record, block));) {
         const uint32_t key = ((const struct record_text *)block)->key;
         struct record_block *copy =
             draft_block(&sums->draft, (record_ref)((const char *)block - record->bytes));
@@ -167,8 +169,7 @@ void short_commands_add(struct span bytes)
     /* A command's own rate was measured over microseconds. */
     if (ticks_come_from_cpu && header->ticks_per_second != 1e9)
         header->ticks_per_second = ticks_per_second();
-    EACH_BLOCK(block, &record)
-    {
+    for (const struct record_block *block = NULL; (block = next_block(&record, block));) {
         const struct record_tally *tally = (const void *)block;
         if (block->type == RECORD_THREAD)
             add_thread(sums, &record, (const void *)block);

@@ -3,7 +3,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "base/system/memory.h"
+#include "base/compiler.h"
 #include "wrappers/closure.h"
 
 /* For a libffi that is linked in: glibc has this only since 2.27. */
@@ -113,12 +113,17 @@ static void receive(ffi_cif *cif, void *result, void **arguments, void *context)
 static void *make(const struct prototype *prototype, struct closure *closure)
 {
     void *code = NULL;
-    struct signature *signature = memory_keep(sizeof *signature);
-    ffi_closure *made = signature ? ffi_closure_alloc(sizeof *made, &code) : NULL;
-    if (!made ||
-        ffi_prep_cif(&signature->cif, FFI_DEFAULT_ABI, list_types(prototype, signature->types),
+    /* The runtime's allocator has thread-local data, with which musl would not load the module. */
+    struct {
+        ffi_closure closure;
+        struct signature signature;
+    } *made = ffi_closure_alloc(sizeof *made, &code);
+    if (!made)
+        return NULL;
+    struct signature *signature = &made->signature;
+    if (ffi_prep_cif(&signature->cif, FFI_DEFAULT_ABI, list_types(prototype, signature->types),
                      type_of(prototype->result), signature->types) != FFI_OK ||
-        ffi_prep_closure_loc(made, &signature->cif, receive, closure, code) != FFI_OK)
+        ffi_prep_closure_loc(&made->closure, &signature->cif, receive, closure, code) != FFI_OK)
         return NULL;
     signature->is_direct = can_call_directly(&signature->cif);
     return code;
