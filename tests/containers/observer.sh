@@ -16,6 +16,7 @@ expect_account() {
     local told
     told=$(awk '$1 == "cpu" { sum += $2 } END { print sum }' stdout)
     report_json >report.json
+    expect_fact .run.unavailable.cpu_time null
     expect_fact 'killed | length' "$1"
     expect_figure '[killed[].threads[] | cpu] | add' "$told - 0.005 * $1" "$told * 1.3"
     expect_fact 'commands("env")' $((3 * $1))

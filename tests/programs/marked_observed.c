@@ -111,6 +111,19 @@ static void leave_orphan(void)
     print_clock(CLOCK_PROCESS_CPUTIME_ID);
 }
 
+/* The kernel keeps no account of the first child, and gives the second's to process 1. */
+static void neglect_children(void)
+{
+    for (int round = 0; round < 2; round++) {
+        signal(SIGCHLD, round ? SIG_DFL : SIG_IGN);
+        if (fork() == 0) {
+            burn_and_tell();
+            exit(0);
+        }
+        waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOWAIT);
+    }
+}
+
 /* Its end takes long after the runtime's: the flush of a stream that nobody reads yet. */
 static void end_slowly(void)
 {
@@ -125,7 +138,7 @@ int main(int argc, char **argv)
     static const struct scenario scenarios[] = {
         {"signal", die_of_signal},       {"wait", work_and_wait},       {"burn", burn_and_tell},
         {"children", look_for_children}, {"failed-exec", fail_to_exec}, {"orphan", leave_orphan},
-        {"end-slowly", end_slowly},
+        {"end-slowly", end_slowly},      {"neglect", neglect_children},
     };
     return run_scenario(scenarios, COUNT_OF(scenarios), argc, argv);
 }

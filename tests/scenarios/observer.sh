@@ -129,6 +129,18 @@ test_an_orphan_counts_once_with_its_children() {
     expect_figure '.run | known("cpu_time")' "${told[0]} + ${told[1]}" "${told[0]} + ${told[1]} + 0.03"
 }
 
+test_children_that_nobody_waits_for_count() {
+    measure 0 "$PERFRT" run -q sh -c '"$0" neglect 60; env -i "$1" burn 100' "$OBSERVED" "$PROGRAMS/lifetimes"
+    expect_figure .run.cpu_time "${told[0]} + ${told[1]} + 0.1" "${told[0]} + ${told[1]} + 0.13"
+}
+
+test_a_daemon_without_the_runtime_makes_a_lower_bound() {
+    mkfifo input
+    exec 7<>input
+    measure 0 "$PERFRT" run -q sh -c 'env -i cat input 7>&- & exit 0'
+    expect_fact .run.cpu_time null
+}
+
 test_a_failed_exec_is_no_end() {
     measure 137 "$PERFRT" run -q "$OBSERVED" failed-exec 30
     expect_fact '[.processes[].state]' '["killed"]'

@@ -1,3 +1,4 @@
+#include <math.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
@@ -8,6 +9,8 @@
 #include "tools/observer/watched.h"
 
 enum { BUCKETS = 4096, MOST_ANCESTORS = 64, FIRST_LOOK_NS = 20 * NS_PER_MS, PIDFD_OPEN = 434 };
+
+enum { LEAST_LACK_NS = 5 * NS_PER_MS };
 
 struct watched *family_turn;
 
@@ -100,7 +103,9 @@ struct watched *family_add(int32_t pid, int32_t parent, bool is_foreign)
 
 void family_add_child(const struct watched *parent, int32_t pid)
 {
-    if (pid != getpid() && departed[(uint32_t)pid % BUCKETS] != pid)
+    struct process_stat stat;
+    if (pid != getpid() && departed[(uint32_t)pid % BUCKETS] != pid && !family_find(pid) &&
+        proc_read_stat(pid, &stat) == 0 && stat.state != 'Z')
         family_add(pid, parent->pid, parent->is_foreign);
 }
 
@@ -120,14 +125,43 @@ static void let_go(struct watched *process)
         settle_unrecorded(process);
 }
 
+static void add_account(struct cpu_account *sum, struct cpu_account account)
+{
+    sum->user_ns += account.user_ns;
+    sum->kernel_ns += account.kernel_ns;
+}
+
+/* The kernel's account lacks the children that a process has not waited for, as when it ignores
+ * SIGCHLD. In a PID namespace, the first process may yet wait for them. */
+static void settle_children(const struct watched *process)
+{
+    const uint64_t children_ns = process->children.user_ns + process->children.kernel_ns;
+    const uint64_t held_ns =
+        process->account.user_ns + process->account.kernel_ns + process->account_lacks_ns;
+    const uint64_t due_ns = process->cpu_ns + children_ns;
+    if (!process->account_is_final || !children_ns ||
+        due_ns < held_ns + LEAST_LACK_NS + due_ns / 100)
+        return;
+    const double share =
+        process->is_foreign ? 0 : fmin(1, (double)(due_ns - held_ns) / (double)children_ns);
+    host_add_account((struct cpu_account){(uint64_t)(share * (double)process->children.user_ns),
+                                          (uint64_t)(share * (double)process->children.kernel_ns)},
+                     !process->is_foreign && !process->children_are_partial &&
+                         !process->account_lacks_ns);
+}
+
 static void remove_process(struct watched *process)
 {
     struct keeper *keeper = keepers_find(process->parent);
-    if (process->is_outside)
+    struct watched *parent = family_find(process->parent);
+    settle_children(process);
+    if (process->is_outside) {
         host_add_account(process->account, process->account_is_final);
-    else if (keeper) {
-        keeper->ended.user_ns += process->account.user_ns;
-        keeper->ended.kernel_ns += process->account.kernel_ns;
+    } else if (keeper) {
+        add_account(&keeper->ended, process->account);
+    } else if (parent) {
+        add_account(&parent->children, process->account);
+        parent->children_are_partial |= !process->account_is_final;
     }
     host_change_memory(-(int64_t)process->resident_bytes, -(int64_t)process->swapped_bytes);
     rank_count -= process->keeps_observer;
@@ -203,6 +237,7 @@ void family_take_farewell(const struct letter *letter)
     }
     subject_end(subject, NULL);
     process->account_is_final = true;
+    process->account_lacks_ns = 0;
     departed[(uint32_t)process->pid % BUCKETS] = process->pid;
     if (!process->is_foreign && message->parent != process->parent)
         family_place(process, message->parent);
@@ -278,6 +313,7 @@ void family_let_go(void)
             family_note_death(process, 0);
             continue;
         }
+        process->is_outside = true; /* nobody is left to take its account */
         let_go(process);
         remove_process(process);
     }

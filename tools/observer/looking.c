@@ -34,6 +34,7 @@ void look_take_stat(struct watched *process, const struct process_stat *stat)
         ns_of_ticks(fields[STAT_KERNEL_TICKS] + fields[STAT_CHILDREN_KERNEL_TICKS])};
     if (account.user_ns + account.kernel_ns > process->account.user_ns + process->account.kernel_ns)
         process->account = account;
+    process->account_lacks_ns = ns_of_ticks(4);
     process->start_time = fields[STAT_START_TIME];
     memcpy(process->name, stat->name, sizeof process->name);
     if ((int32_t)fields[STAT_PARENT] != process->parent)

@@ -90,6 +90,9 @@ struct watched {
     uint64_t cpu_ns, recorded_ns; /* its own, and how much of that earlier records hold */
     struct cpu_account account;   /* with the children that it has waited for */
     bool account_is_final;
+    uint64_t account_lacks_ns;   /* at most, by rounding */
+    struct cpu_account children; /* those that have ended, whether it waits for them or not */
+    bool children_are_partial;
     struct death told; /* by the keeper that has waited for it */
     uint64_t resident_bytes, swapped_bytes;
 };
@@ -159,7 +162,7 @@ struct watched *family_find(int32_t pid);
 /* Finds or adds one. `parent` is 0 if it must be asked for. */
 struct watched *family_add(int32_t pid, int32_t parent, bool is_foreign);
 
-/* Adds one that /proc lists, unless that has said farewell and is merely slow to go. */
+/* Adds one that /proc lists, unless that has ended and is merely slow to go. */
 void family_add_child(const struct watched *parent, int32_t pid);
 
 void family_take_greeting(const struct letter *letter);
