@@ -16,11 +16,10 @@ expect_account() {
     local told
     told=$(awk '$1 == "cpu" { sum += $2 } END { print sum }' stdout)
     report_json >report.json
-    expect_fact .run.unavailable.cpu_time null
     expect_fact 'killed | length' "$1"
     expect_figure '[killed[].threads[] | cpu] | add' "$told - 0.005 * $1" "$told * 1.3"
     expect_fact 'commands("env")' $((3 * $1))
-    expect_figure '.run.cpu_time - .run.unrecorded_cpu_time' "$told" "$told * 1.3 + 0.1 * $1"
+    expect_figure '.run | known("cpu_time")' "$told" "$told + 5"
     wait_until has_observers 0
     expect_equal "$(find perfrt.out -type s)" "" "sockets"
 }
@@ -36,6 +35,7 @@ in_container() {
     add_shell
     expect_status 0 "$PERFRT" run -q "$@" /bin/sh -c "$JOB" /bin/app
     expect_account 1
+    expect_fact .run.unavailable.cpu_time null
 
     rm -r perfrt.out
     mkdir spool
@@ -95,8 +95,11 @@ test_under_slurm() {
     time_limit 120
     start_slurm
     local srun=(srun --exclusive -N2 --ntasks-per-node=2)
+    # Unlike ./rsh's, these ranks are no descendants of the launcher, so each is in one account.
     over_two_hosts "$PERFRT" run -q "${srun[@]}"
+    expect_figure .run.unrecorded_cpu_time 0 0.15
     over_two_hosts "${srun[@]}" "$PERFRT" run -q
+    expect_figure .run.unrecorded_cpu_time 0 0.15
 }
 
 ranks_have_worked() {

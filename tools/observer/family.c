@@ -146,8 +146,7 @@ static void settle_children(const struct watched *process)
         process->is_foreign ? 0 : fmin(1, (double)(due_ns - held_ns) / (double)children_ns);
     host_add_account((struct cpu_account){(uint64_t)(share * (double)process->children.user_ns),
                                           (uint64_t)(share * (double)process->children.kernel_ns)},
-                     !process->is_foreign && !process->children_are_partial &&
-                         !process->account_lacks_ns);
+                     !process->is_foreign && !process->children_are_partial);
 }
 
 static void remove_process(struct watched *process)
