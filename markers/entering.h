@@ -5,6 +5,7 @@
 
 #include "markers/frames.h"
 #include "markers/regions.h"
+#include "markers/samples.h"
 
 ALWAYS_INLINE void set_gate(struct thread *thread, enum gate gate)
 {
@@ -13,9 +14,9 @@ ALWAYS_INLINE void set_gate(struct thread *thread, enum gate gate)
     compiler_barrier();
 }
 
-ALWAYS_INLINE bool is_open(uintptr_t gate)
+ALWAYS_INLINE bool is_open(intptr_t gate)
 {
-    return gate >= GATE_TIME && gate <= GATE_FULL;
+    return gate != GATE_SLOW && gate <= GATE_FULL;
 }
 
 int enter_with_live_counters(struct thread *thread, struct path *path);
@@ -24,7 +25,9 @@ int enter_with_live_counters(struct thread *thread, struct path *path);
 ALWAYS_INLINE int enter(struct thread *thread, enum gate gate, struct frame *top, struct path *path)
 {
     uint64_t now;
-    if (gate == GATE_TIME) {
+    if (gate != GATE_TIME && unlikely(samples_have_come(thread)))
+        return frames_enter(thread, path);
+    if (gate == GATE_TIME || gate == GATE_SAMPLED_TIME) {
         struct frame *frame = frame_push(thread, top, path);
         frame->start = now = cpu_ticks();
     } else if (gate == GATE_WATCH) {

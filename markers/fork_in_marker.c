@@ -126,6 +126,8 @@ static void fill_gaps(const struct thread *thread, const struct record_header *h
         for (const struct path_tally *tally = path->tallies; tally; tally = tally->next)
             each_page(tally->block, sizeof *tally->block, fill_gap, &last);
     }
+    each_page(thread->samples.head, 1, fill_gap, &last);
+    each_page(thread->samples.log, sizeof *thread->samples.log, fill_gap, &last);
     each_page(thread->meter.watch_page, 1, fill_gap, &last);
     for (const struct counter_group *group = thread->meter.groups;
          group != thread->meter.groups_end; group++)

@@ -6,6 +6,7 @@
 #include "base/system/lock.h"
 #include "base/system/memory.h"
 #include "markers/process.h"
+#include "markers/samples.h"
 
 enum { FIRST_DEPTH = 16, BEING_COMPLETED = 2 };
 
@@ -42,6 +43,7 @@ static bool resize_stack(struct thread *thread, size_t depth)
 bool frames_open(struct thread *thread)
 {
     thread->frame_size = sizeof(struct frame) + process.plan.slots * sizeof(uint64_t);
+    samples_open(thread);
     if (!paths_open(&thread->paths) ||
         !meter_open(&thread->meter, &thread->counters, thread->defers_watch) ||
         !resize_stack(thread, FIRST_DEPTH)) {
@@ -75,6 +77,7 @@ static void abandon_open_calls(const struct thread *thread)
 
 void frames_close(struct thread *thread)
 {
+    samples_close(thread);
     if (thread->earlier)
         abandon_open_calls(thread);
     thread->watches_regions = false;
@@ -110,6 +113,7 @@ int frames_make_room(struct thread *thread)
 
 void frames_forget(struct thread *thread, struct frame *frame)
 {
+    samples_note(thread);
     frame->path->region->begun_ticks = 0;
     frame_is_ending(frame->path->region);
     thread->refused -= frame->refused;
@@ -124,7 +128,9 @@ ALWAYS_INLINE enum gate quickest_gate(const struct thread *thread)
     if (unlikely(thread->refused))
         return GATE_SLOW;
     if (!process.plan.slots)
-        return ticks_come_from_cpu ? GATE_TIME : GATE_FULL;
+        return !ticks_come_from_cpu        ? GATE_FULL
+               : samples_are_taken(thread) ? GATE_SAMPLED_TIME
+                                           : GATE_TIME;
     if (!thread->meter.quick)
         return GATE_FULL;
     return process.plan.groups ? GATE_LIVE : GATE_WATCH;
@@ -234,6 +240,7 @@ static COLD void start_watch(struct thread *thread)
 
 int frames_enter(struct thread *thread, struct path *path)
 {
+    samples_note(thread);
     if (!process.plan.slots) {
         struct frame *frame = frame_push(thread, thread->top, path);
         frame->start = ticks_now();
@@ -305,6 +312,7 @@ static int close_frame(struct thread *thread, struct frame *frame, const uint64_
         return 0;
     }
     struct record_region *region = frame->path->region;
+    samples_note(thread);
     frame_is_ending(region);
     if (snapshot)
         add_counts(thread, frame, snapshot);

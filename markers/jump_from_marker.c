@@ -106,7 +106,7 @@ static void drop_unfinished_frames(struct thread *thread)
 
 bool jump_from_marker_repair(struct thread *thread)
 {
-    if (lock_is_mine() || !is_abandoned(thread->gate))
+    if (lock_is_mine() || !is_abandoned((uintptr_t)thread->gate))
         return false;
     LOCKED;
     thread_set_busy(thread);

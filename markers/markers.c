@@ -41,7 +41,7 @@ static NOINLINE int leave_with_live_counters(struct thread *thread, struct frame
     struct record_region *region = top->path->region;
     const uint64_t ticks = now - top->start;
     thread->meter.last_marker = now;
-    if (unlikely(top->is_complete || ticks >= top->path->ceiling))
+    if (unlikely(top->is_complete || ticks >= top->path->ceiling || samples_have_come(thread)))
         return frames_leave_after_quick_reading(thread, top, snapshot, now);
     frame_is_ending(region);
     meter_add_live(&thread->meter, region->values, frame_ending_call(region), top->snapshot,
@@ -53,14 +53,14 @@ ALWAYS_INLINE int leave(struct thread *thread, enum gate gate, struct frame *top
 {
     if (gate == GATE_LIVE)
         return leave_with_live_counters(thread, top);
-    if (gate != GATE_TIME && gate != GATE_WATCH)
+    if (gate == GATE_FULL)
         return process.plan.slots ? frames_leave_through_kernel(thread, top)
                                   : frames_leave(thread, top);
 
     struct record_region *region = top->path->region;
     const uint64_t now = cpu_ticks();
     const uint64_t ticks = now - top->start;
-    if (unlikely(ticks >= top->path->ceiling))
+    if (unlikely(ticks >= top->path->ceiling || (gate != GATE_TIME && samples_have_come(thread))))
         return frames_leave(thread, top);
     if (gate == GATE_WATCH) {
         if (unlikely(top->is_complete || meter_was_switched(&thread->meter)))
@@ -176,13 +176,18 @@ ALWAYS_INLINE int leave_at(struct thread *thread, enum gate gate, int32_t id)
     return leave(thread, gate, top);
 }
 
-/* Compiles `fast` once for the cheapest gate and once for the others. */
+/* Compiles `fast` once for each of the cheap gates, and once for the others. */
 #define DISPATCH(fast, slow, ...)                                                                  \
     struct thread *const thread = current_thread;                                                  \
-    const uintptr_t gate = thread->gate;                                                           \
+    const intptr_t gate = thread->gate;                                                            \
     if (likely(gate == GATE_TIME))                                                                 \
         return fast(thread, GATE_TIME, __VA_ARGS__);                                               \
-    return is_open(gate) ? fast(thread, (enum gate)gate, __VA_ARGS__) : slow(__VA_ARGS__)
+    if (gate < GATE_TIME)                                                                          \
+        return fast(thread, GATE_SAMPLED_TIME, __VA_ARGS__);                                       \
+    if (likely(gate == GATE_WATCH))                                                                \
+        return fast(thread, GATE_WATCH, __VA_ARGS__);                                              \
+    return gate == GATE_LIVE || gate == GATE_FULL ? fast(thread, (enum gate)gate, __VA_ARGS__)     \
+                                                  : slow(__VA_ARGS__)
 
 /* SIZE_MAX is no length that a caller can mean. */
 ALWAYS_INLINE size_t given_length(size_t length)

@@ -1,13 +1,15 @@
 /* Tells the host's observer of this process (base/records/observer.h), which then completes its
  * record if it is killed, and sums it with others if it is short. */
+#include "markers/observer_link.h"
+
 #include <fcntl.h>
 #include <string.h>
 #include <sys/resource.h>
 
 #include "backends/sockets/reader.h"
 #include "base/loading/module.h"
-#include "base/records/observer.h"
 #include "base/records/writer.h"
+#include "base/settings/log.h"
 #include "base/settings/settings.h"
 #include "base/system/file.h"
 #include "base/system/memory.h"
@@ -31,7 +33,8 @@ enum {
 static struct {
     struct observer_address address;
     bool is_wanted, has_greeted;
-    uint64_t key;
+    uint64_t key, period_ns;
+    struct record_seen *seen; /* the process's */
 } observer;
 
 struct letter {
@@ -67,6 +70,28 @@ static int deliver(struct letter *letter)
     return error;
 }
 
+bool observer_may_sample(void)
+{
+    return observer.is_wanted && observer.period_ns;
+}
+
+int observer_ask(struct observer_message *message)
+{
+    message->key = observer.key;
+    message->pid = process.pid;
+    const int connection = observer_connect(observer.address);
+    const int error = connection < 0 ? 0 : observer_send(connection, message, NULL, 0, NULL, 0);
+    if (error)
+        file_close(connection);
+    return error ? error : connection;
+}
+
+void observer_note_library(void)
+{
+    if (observer_may_sample() && observer.seen)
+        __atomic_store_n(&observer.seen->loaded_ns, clock_ns(CLOCK_REALTIME), __ATOMIC_RELAXED);
+}
+
 static void add_record(struct letter *letter)
 {
     for (const struct record_chunk *chunk = record_writer.first;
@@ -85,9 +110,11 @@ static uint32_t add_path(struct letter *letter, const char *path)
     return (uint32_t)strlen(path) + 1;
 }
 
-static bool is_rank(void)
+/* It may be on a host without `perfrt run`, as is the first process under the bare preload. */
+static bool keeps_observer(void)
 {
-    return process.header->flags & RECORD_IS_FIRST && process.header->rank >= 0;
+    return process.header->flags & RECORD_IS_FIRST &&
+           (process.header->rank >= 0 || !setting(SETTING_OBSERVER));
 }
 
 static struct observer_columns columns_of(const struct plan *plan)
@@ -117,6 +144,8 @@ static void greet(void)
                                           .written_from = foreign.written,
                                           .cpu_from_ns = baseline->process_cpu_ns,
                                           .ticks_come_from_cpu = ticks_come_from_cpu,
+                                          .period_ns = observer.period_ns,
+                                          .keeps_observer = keeps_observer(),
                                           .is_first = process.header->flags & RECORD_IS_FIRST},
                             }};
     const char *path = record_file_mapped_path();
@@ -177,7 +206,12 @@ static COLD void see_to_observer(void)
 
 static void configure(void)
 {
-    const char *where = setting(SETTING_OBSERVER);
+    struct problem problem;
+    if (!profile_choice_read(&observer.period_ns, &problem))
+        log_warn("%s", problem.text);
+    const char *where = setting(SETTING_OBSERVER) ? setting(SETTING_OBSERVER)
+                        : observer.period_ns      ? OBSERVER_ON_HOST
+                                                  : NULL;
     const size_t size = strlen(process.run.out) + strlen(process.run.id) + 2;
     char *const records = where ? memory_take(size) : NULL;
     if (!records)
@@ -189,7 +223,7 @@ static void configure(void)
     counters_share_with(share_counters);
 }
 
-static void add_seen_block(record_ref thread, uint32_t columns)
+static struct record_seen *add_seen_block(record_ref thread, uint32_t columns)
 {
     record_ref ref;
     struct record_seen *seen =
@@ -197,6 +231,7 @@ static void add_seen_block(record_ref thread, uint32_t columns)
     if (seen)
         seen->thread = thread;
     record_commit();
+    return seen;
 }
 
 static int ask_for_sockets(void *unused)
@@ -213,8 +248,8 @@ static void begin(bool forked)
     if (!observer.is_wanted)
         return;
     observer.key = span_hash(span_of(record_file_destination()));
-    add_seen_block(0, SEEN_PROCESS_COLUMNS);
-    if (!forked && is_rank() && runtime_is_preload && !observer.address.path)
+    observer.seen = add_seen_block(0, SEEN_PROCESS_COLUMNS);
+    if (!forked && keeps_observer() && runtime_is_preload && !observer.address.path)
         see_to_observer();
     if (!forked && is_rank() && sockets_are_wanted(&process.plan.list))
         with_private_table(ask_for_sockets, NULL);
@@ -223,19 +258,20 @@ static void begin(bool forked)
 static void begin_thread(struct thread *thread)
 {
     if (observer.is_wanted && thread->block->threads == 1)
-        add_seen_block(thread->ref, process.plan.columns);
+        thread->seen = add_seen_block(thread->ref, process.plan.columns);
     if (observer.is_wanted && !observer.has_greeted)
         greet();
 }
 
 static void note_file(void)
 {
-    struct letter letter = {.message = {.type = RECORD_HAS_FILE}};
+    struct letter letter = {
+        .message = {.type = RECORD_HAS_FILE, .file.unix_ns = clock_ns(CLOCK_REALTIME)}};
     const char *path = record_file_mapped_path();
-    if (!observer.is_wanted || !observer.has_greeted || !path ||
-        process.header->state != RECORD_RUNNING)
+    if (!observer.is_wanted || !observer.has_greeted || process.header->state != RECORD_RUNNING)
         return;
-    letter.message.path_size = add_path(&letter, path);
+    if (path)
+        letter.message.path_size = add_path(&letter, path);
     deliver(&letter);
 }
 
@@ -266,7 +302,8 @@ static void say_farewell(enum record_state state, enum process_outcome outcome)
             .ended = {.own_ns = outcome == OUTCOME_CONTINUED ? handover_baseline()->process_cpu_ns
                                                              : clock_ns(CLOCK_PROCESS_CPUTIME_ID),
                       .is_replaced = state == RECORD_REPLACED,
-                      .waits = state == RECORD_EXITED && is_rank()},
+                      .is_saved = outcome == OUTCOME_SAVED,
+                      .waits = state == RECORD_EXITED && keeps_observer()},
         }};
     add_usage(&letter.message, RUSAGE_SELF);
     add_usage(&letter.message, RUSAGE_CHILDREN);

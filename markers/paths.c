@@ -18,7 +18,7 @@ _Static_assert((uint32_t)(SALT_FACTOR *SALT_INVERSE) == 1, "inverses modulo 2^32
 
 struct path no_path = {.constant = NO_SPELLING, .successor = &no_path};
 
-static record_ref path_ref(const struct path *path)
+record_ref path_ref(const struct path *path)
 {
     return path->salt * SALT_INVERSE * RECORD_ALIGN;
 }

@@ -61,6 +61,9 @@ void paths_close(struct paths *paths);
 size_t paths_region_size(void);
 size_t paths_tables_size(uint32_t size);
 
+/* Its block in the record; 0 for the root. */
+record_ref path_ref(const struct path *path);
+
 /* Null if the path does not exist. */
 struct path *paths_find(const struct paths *paths, const struct path *parent, int32_t id);
 

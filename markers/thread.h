@@ -13,8 +13,10 @@
 
 /* Which way a marker takes. Zero is what a forked child finds. */
 enum gate {
+    GATE_SAMPLED_TIME =
+        -2,    /* no counters, but samples; one comparison tells these two from the rest */
+    GATE_TIME, /* no counters */
     GATE_SLOW,
-    GATE_TIME,  /* no counters */
     GATE_WATCH, /* CPU time and switches only: nothing to read unless the thread was switched out */
     GATE_LIVE,  /* hardware counters that were readable in user space at the last marker */
     GATE_FULL,  /* the kernel must be asked */
@@ -45,11 +47,20 @@ struct thread_reading {
     bool has_cpu, has_switches, has_waited;
 };
 
+/* See markers/samples.h. */
+struct sample_watch {
+    const volatile uint32_t *head; /* differs from `seen` after a sample */
+    uint32_t seen, ring_size;
+    perf_page *ring;
+    struct record_sample_log *log;
+};
+
 struct thread {
-    uintptr_t gate;
+    intptr_t gate;
     size_t frame_size;
     struct frame *top;  /* the first frame is the root, and always there */
     struct frame *last; /* that there is room for; the one after it is scratch space */
+    struct sample_watch samples;
     struct meter meter;
     struct paths paths;
 
@@ -62,6 +73,7 @@ struct thread {
     struct library_call *calls;  /* null, or room for FRAMES_MAX_DEPTH */
     struct others *process_wide; /* one for each open process-wide region */
     struct record_thread *block; /* null past the limit on threads */
+    struct record_seen *seen;    /* null without an observer */
     record_ref ref;
     int32_t tid;
     uint64_t start_ticks;
@@ -104,7 +116,7 @@ ALWAYS_INLINE void thread_set_busy(struct thread *thread)
 #if defined(__x86_64__)
     __asm__ volatile("mov %%rsp, %0" : "=m"(thread->gate));
 #else
-    thread->gate = stack_pointer();
+    thread->gate = (intptr_t)stack_pointer();
 #endif
     compiler_barrier();
 }

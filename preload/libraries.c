@@ -10,6 +10,7 @@
 #include "markers/feature.h"
 #include "markers/handover.h"
 #include "markers/life_cycle.h"
+#include "markers/observer_link.h"
 #include "preload/handles.h"
 #include "preload/next.h"
 #include "preload/openmp_site.h"
@@ -90,6 +91,8 @@ __attribute__((no_sanitize("address", "thread"))) void __gmon_start__(void)
     }
     if (!configured)
         return;
+    if (observer_may_sample() && process_is_running())
+        observer_note_library();
     if (!(wrapping || has_markers) || !(lock_is_mine() || process_ready()))
         return;
     if (has_markers)

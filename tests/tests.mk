@@ -68,7 +68,7 @@ include tests/runtimes.mk
 include tests/wrappers.mk tests/simulator/simulator.mk tests/programs/stacks/stacks.mk
 include tests/fuzz/fuzz.mk tests/sanitizers.mk
 unit-tests: $(BUILD)/tests/unit-tests
-benchmarks: $(BENCH_PROGRAMS)
+benchmarks: $(BENCH_PROGRAMS) $(addprefix $(BUILD)/tests/programs/marked_,budget sampled)
 
 # What the scripts need to know of this build. They start a make of their own, without our flags.
 SCRIPT_ENV = env -u MAKEFLAGS -u MAKELEVEL -u MFLAGS BUILD='$(abspath $(BUILD))' CC='$(CC)' \

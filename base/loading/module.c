@@ -19,7 +19,8 @@ bool module_find_directory(char path[PATH_MAX])
     if (!realpath(in_library ? holder : "/proc/self/exe", path))
         return false;
     *strrchr(path, '/') = '\0';
-    return in_library || text_append(path, PATH_MAX, "/../lib");
+    const bool in_libexec = !strcmp(path_file_name(path), "perfrt");
+    return in_library || text_append(path, PATH_MAX, in_libexec ? "/../../lib" : "/../lib");
 }
 
 /* The loader and the modules' libraries call the kernel past base/system/sys.h. */

@@ -83,6 +83,7 @@ enum record_block_type {
     RECORD_SOCKETS,
     RECORD_TALLY,
     RECORD_SEEN,
+    RECORD_SAMPLE_LOG,
 };
 
 struct record_block {
@@ -272,13 +273,31 @@ enum { SEEN_PEAK_BYTES, SEEN_READ_BYTES, SEEN_WRITTEN_BYTES, SEEN_PROCESS_COLUMN
  * RECORD_THREAD_READ, or the process has finished its record. */
 struct record_seen {
     struct record_block block;
-    record_ref thread; /* 0 for the process */
-    uint32_t flags;
+    record_ref thread;   /* 0 for the process */
+    int32_t sampled_tid; /* the observer sets it before it samples that thread */
+    uint64_t loaded_ns;  /* the process sets it as it loads a library; CLOCK_REALTIME */
+    uint32_t flags, reserved;
     uint64_t at_ticks;
     struct record_columns missing;
     struct record_columns partial; /* lower bounds, also with RECORD_SEEN_TO_END */
     struct record_times times;
     uint64_t values[]; /* totals, as the thread's would be; in a folded row, of all its threads */
+};
+
+enum { RECORD_LOG_ENTRIES = 126 };
+
+/* For the observer, while a thread is sampled: a sample lies in the region of the first entry that
+ * is not earlier. Readers need none of it. */
+struct record_sample_log {
+    struct record_block block;
+    record_ref thread;
+    uint32_t reserved;
+    uint64_t count; /* of all entries so far; they go round */
+    struct record_log_entry {
+        uint64_t at_ns;    /* CLOCK_REALTIME */
+        record_ref region; /* the innermost open one, or 0 */
+        uint32_t reserved;
+    } entries[RECORD_LOG_ENTRIES];
 };
 
 /* One call path of one thread. Blocks are in order of first entry. Totals cover finished calls;
@@ -343,7 +362,7 @@ struct record_tally {
     uint64_t value;
 };
 
-_Static_assert(sizeof(struct record_seen) == 80, "the format is fixed");
+_Static_assert(sizeof(struct record_seen) == 96, "the format is fixed");
 _Static_assert(sizeof(struct record_tally) == 40, "the format is fixed");
 _Static_assert(sizeof(struct record_sockets) == 56, "the format is fixed");
 _Static_assert(sizeof(struct record_socket_count) == 40, "the format is fixed");

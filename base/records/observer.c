@@ -119,25 +119,17 @@ int observer_connect(struct observer_address address)
                        fd);
 }
 
-int observer_send(int connection, struct observer_message *message, const struct iovec *parts,
-                  uint32_t part_count, const int *descriptors, uint32_t descriptor_count)
+static int send_parts(int connection, struct iovec *parts, uint32_t part_count,
+                      const int *descriptors, uint32_t descriptor_count)
 {
-    struct iovec all[1 + MOST_PARTS] = {{message, sizeof *message}};
     union {
         struct cmsghdr header;
         char bytes[CMSG_SPACE(OBSERVER_MOST_DESCRIPTORS * sizeof(int))];
     } control = {.bytes = ""};
-    if (part_count > MOST_PARTS || descriptor_count > OBSERVER_MOST_DESCRIPTORS)
-        return -EMSGSIZE;
-    for (uint32_t i = 0; i < part_count; i++)
-        all[1 + i] = parts[i];
-    message->version = OBSERVER_VERSION;
-    message->sender = process_id();
-
     struct msghdr sent;
     memset(&sent, 0, sizeof sent); /* musl's has padding where the kernel's has wider fields */
-    sent.msg_iov = all;
-    sent.msg_iovlen = 1 + part_count;
+    sent.msg_iov = parts;
+    sent.msg_iovlen = part_count;
     if (descriptor_count) {
         control.header.cmsg_len = CMSG_LEN(descriptor_count * sizeof(int));
         control.header.cmsg_level = SOL_SOCKET;
@@ -150,12 +142,35 @@ int observer_send(int connection, struct observer_message *message, const struct
     return result < 0 ? (int)result : 0;
 }
 
-int observer_await(int connection, uint32_t milliseconds)
+int observer_send(int connection, struct observer_message *message, const struct iovec *parts,
+                  uint32_t part_count, const int *descriptors, uint32_t descriptor_count)
+{
+    struct iovec all[1 + MOST_PARTS] = {{message, sizeof *message}};
+    if (part_count > MOST_PARTS || descriptor_count > OBSERVER_MOST_DESCRIPTORS)
+        return -EMSGSIZE;
+    for (uint32_t i = 0; i < part_count; i++)
+        all[1 + i] = parts[i];
+    message->version = OBSERVER_VERSION;
+    message->sender = process_id();
+    return send_parts(connection, all, 1 + part_count, descriptors, descriptor_count);
+}
+
+int observer_answer_with(int connection, uint32_t number, int descriptor)
+{
+    return send_parts(connection, &(struct iovec){&number, sizeof number}, 1, &descriptor, 1);
+}
+
+static bool answer_comes(int connection, uint32_t milliseconds)
 {
     struct pollfd wanted = {.fd = connection, .events = POLLIN};
     struct timespec patience = {milliseconds / 1000, (long)(milliseconds % 1000) * 1000000};
+    return sys(ppoll, &wanted, 1, &patience) > 0;
+}
+
+int observer_await(int connection, uint32_t milliseconds)
+{
     uint8_t answer = 0;
-    if (sys(ppoll, &wanted, 1, &patience) <= 0)
+    if (!answer_comes(connection, milliseconds))
         return -ETIMEDOUT;
     return sys(read, connection, &answer, 1) == 1 ? answer : 0;
 }
@@ -171,4 +186,26 @@ void observer_ask_for_sockets(struct observer_address address, int32_t pid)
     if (!observer_send(connection, &message, NULL, 0, NULL, 0))
         observer_await(connection, MOST_MS);
     file_close(connection);
+}
+
+int observer_await_descriptor(int connection, uint32_t milliseconds, uint32_t *number)
+{
+    union {
+        struct cmsghdr header;
+        char bytes[CMSG_LEN(sizeof(int))];
+    } control = {.bytes = ""};
+    struct iovec part = {number, sizeof *number};
+    struct msghdr received;
+    memset(&received, 0, sizeof received);
+    received.msg_iov = &part;
+    received.msg_iovlen = 1;
+    received.msg_control = &control;
+    received.msg_controllen = sizeof control.bytes;
+    if (!answer_comes(connection, milliseconds))
+        return -ETIMEDOUT;
+    int fd = -ENOENT;
+    if (sys(recvmsg, connection, &received, MSG_CMSG_CLOEXEC) > 0 &&
+        control.header.cmsg_type == SCM_RIGHTS)
+        memcpy(&fd, CMSG_DATA(&control.header), sizeof fd);
+    return fd;
 }

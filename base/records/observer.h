@@ -27,6 +27,7 @@ enum observer_message_type {
     PROCESS_HAS_BEGUN = 1,
     RECORD_HAS_FILE,
     THREAD_HAS_COUNTERS, /* with descriptors */
+    THREAD_WANTS_RING,   /* the answer is the size to map, with a descriptor */
     PROCESS_HAS_ENDED,   /* with the record's bytes if it is to be summed */
 
     /* From `perfrt run`, which keeps its connection. */
@@ -34,7 +35,8 @@ enum observer_message_type {
     COMMAND_HAS_BEGUN,
     COMMAND_HAS_ENDED,
 
-    SOCKETS_ARE_WANTED, /* by a keeper or a rank, for as long as its command or it lives */
+    SOCKETS_ARE_WANTED,  /* by a keeper or a rank, for as long as its command or it lives */
+    PROFILES_ARE_WANTED, /* from `perfrt top`; the connection ends once they are written */
 };
 
 /* The observer's answers to a keeper's last message, and to a rank's. One byte each. */
@@ -68,7 +70,8 @@ struct observer_message {
             uint64_t ticks, unix_ns;          /* one instant */
             uint64_t read_from, written_from; /* bytes of earlier programs and of perfrt */
             uint64_t cpu_from_ns;             /* and their CPU time */
-            bool ticks_come_from_cpu, is_first;
+            uint64_t period_ns;               /* the least between samples; 0 for none */
+            bool ticks_come_from_cpu, is_first, keeps_observer;
         } begun;
         struct {
             record_ref thread;
@@ -76,9 +79,12 @@ struct observer_message {
             uint32_t first; /* among all members of all groups */
         } counters;
         struct {
+            uint64_t unix_ns;
+        } file;
+        struct {
             uint64_t own_ns;             /* CPU time that its record holds, and earlier programs' */
             uint64_t user_ns, kernel_ns; /* the kernel's account, with reaped children */
-            bool is_replaced, waits;
+            bool is_replaced, is_saved, waits;
         } ended;
         struct {
             int32_t pid, wait_status;
@@ -111,3 +117,7 @@ int observer_await(int connection, uint32_t milliseconds);
 /* Has the observer read the sockets for the process `pid`, and waits at most a second for its first
  * reading. */
 void observer_ask_for_sockets(struct observer_address address, int32_t pid);
+
+/* For an answer that is a number and a descriptor. */
+int observer_await_descriptor(int connection, uint32_t milliseconds, uint32_t *number);
+int observer_answer_with(int connection, uint32_t number, int descriptor);

@@ -19,6 +19,7 @@ enum setting {
     SETTING_WRAP,
     SETTING_STACKS,
     SETTING_TIMELINE,
+    SETTING_PROFILE,
     SETTING_OUT,
     SETTING_SPOOL,
     SETTING_RUN,
@@ -65,3 +66,7 @@ struct region_choice {
 
 /* After a fault, `choice` holds what the rest of the list asks for. */
 bool region_choice_read(const char *list, struct region_choice *choice, struct problem *problem);
+
+/* The least CPU time between two of a thread's samples; 0 if PERFRT_PROFILE is off, unset or bad.
+ */
+bool profile_choice_read(uint64_t *period_ns, struct problem *problem);

@@ -19,7 +19,8 @@ enum { STATUS_SIZE = 16384 };
 #define UNUSUAL_CALLS                                                                              \
     SYS_perf_event_open, CLOSE_RANGE_NUMBER, SYS_sched_setaffinity, SYS_get_mempolicy,             \
         SYS_set_mempolicy, SYS_shmget, SYS_shmat, SYS_shmctl, SYS_shmdt, SYS_flock, SYS_symlinkat, \
-        SYS_kill, SYS_tgkill, SYS_socket, SYS_connect, SYS_getsockopt, SYS_sendmsg, SYS_bind, SYS_listen
+        SYS_kill, SYS_tgkill, SYS_socket, SYS_connect, SYS_getsockopt, SYS_sendmsg, SYS_recvmsg,   \
+        SYS_bind, SYS_listen
 #define USUAL_CALLS                                                                                \
     SYS_sched_getaffinity, SYS_getrusage, SYS_clock_gettime, SYS_gettid, SYS_getppid, SYS_geteuid, \
         SYS_uname, SYS_getcwd, SYS_statfs, SYS_fstatfs, SYS_faccessat, SYS_readlinkat,             \

@@ -64,7 +64,7 @@ static NOINLINE int restart_by_comparing(struct thread *thread, enum gate gate, 
 int running_restart(const char *text, size_t length)
 {
     struct thread *const thread = current_thread;
-    const uintptr_t gate = thread->gate;
+    const intptr_t gate = thread->gate;
     if (unlikely(gate >= GATE_BUSY))
         return restart_when_busy(thread, text, length);
     /* Both are null before a thread's first marker. */

@@ -190,6 +190,7 @@ void family_take_greeting(const struct letter *letter)
     struct subject *known = subject_find(message->key);
     if (known) { /* its exec has failed */
         known->replaced_ns = 0;
+        known->has_said_farewell = false;
         known->process->recorded_ns = message->begun.cpu_from_ns;
         if (letter->path)
             subject_take_file(known, letter->path);
@@ -207,8 +208,7 @@ void family_take_greeting(const struct letter *letter)
     process->is_foreign = is_foreign;
     process->may_have_limit |= message->begun.is_first;
     process->subject = subject_begin(process, letter);
-    if (!process->keeper && !process->keeps_observer && message->begun.is_first &&
-        process->subject->header.rank >= 0) {
+    if (!process->keeper && !process->keeps_observer && message->begun.keeps_observer) {
         process->keeps_observer = true;
         rank_count++;
     }
@@ -224,6 +224,8 @@ void family_take_farewell(const struct letter *letter)
     if (!subject)
         return;
     struct watched *process = subject->process;
+    subject->has_said_farewell = true;
+    subject->is_saved = message->ended.is_saved;
     process->cpu_ns = process->recorded_ns = message->ended.own_ns;
     process->account = (struct cpu_account){message->ended.user_ns, message->ended.kernel_ns};
     if (may_fail) {

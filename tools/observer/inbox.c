@@ -5,6 +5,7 @@
 
 #include "tools/lib/memory.h"
 #include "tools/observer/samples.h"
+#include "tools/observer/sampling.h"
 #include "tools/observer/watched.h"
 
 static struct {
@@ -32,6 +33,13 @@ static void take_descriptors(struct letter *letter, struct msghdr *received)
     memcpy(letter->descriptors, CMSG_DATA(control), letter->descriptor_count * sizeof(int));
 }
 
+static void take_file(struct subject *subject, const struct letter *letter)
+{
+    if (letter->path)
+        subject_take_file(subject, letter->path);
+    sampling_note_file(subject, letter->message.file.unix_ns);
+}
+
 /* Returns whether the connection stays open. */
 static bool deliver(int connection, struct caller *caller, struct letter *letter)
 {
@@ -54,7 +62,11 @@ static bool deliver(int connection, struct caller *caller, struct letter *letter
     if (message->type == PROCESS_HAS_BEGUN)
         family_take_greeting(letter);
     else if (message->type == RECORD_HAS_FILE && subject)
-        subject_take_file(subject, letter->path);
+        take_file(subject, letter);
+    else if (message->type == THREAD_WANTS_RING)
+        sampling_lend_ring(connection, letter);
+    else if (message->type == PROFILES_ARE_WANTED)
+        sampling_write_profiles();
     else if (message->type == THREAD_HAS_COUNTERS)
         subject_take_counters(letter);
     else if (message->type == SOCKETS_ARE_WANTED)

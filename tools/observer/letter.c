@@ -67,8 +67,6 @@ bool letter_parse(struct letter *letter, const char *bytes, size_t size, const c
         !take_path(&rest, message->path_size, &letter->path) || rest.length ||
         (letter->record.length && !record_is_sound(letter->record, run)))
         return false;
-    if (message->type == RECORD_HAS_FILE)
-        return letter->path;
     return message->type != PROCESS_HAS_BEGUN ||
            (letter->destination && is_destination(letter->destination, run) &&
             (letter->path || letter->record.length) && columns_are_sound(&message->begun.columns));

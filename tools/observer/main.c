@@ -15,6 +15,7 @@
 #include "base/system/file.h"
 #include "tools/lib/memory.h"
 #include "tools/lib/program.h"
+#include "tools/observer/sampling.h"
 #include "tools/observer/watched.h"
 
 /* A longer delay than the scheduler causes. */
@@ -159,6 +160,8 @@ int main(int count, char **words)
     inbox_empty();
     for (;;) {
         uint64_t due_ns = look_around();
+        const uint64_t turn_ns = sampling_turn();
+        due_ns = turn_ns < due_ns ? turn_ns : due_ns;
         if (!keepers_serve(&due_ns))
             return EXIT_SUCCESS;
         wait_and_react(due_ns);

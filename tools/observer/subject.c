@@ -10,6 +10,7 @@
 #include "tools/lib/memory.h"
 #include "tools/lib/record_reader.h"
 #include "tools/observer/samples.h"
+#include "tools/observer/sampling.h"
 #include "tools/observer/watched.h"
 
 enum { BUCKETS = 4096, STAND_IN_AFTER_NS = NS_PER_SECOND / 2, SCAN_SIZE = 1 << 16 };
@@ -126,11 +127,12 @@ struct subject *subject_begin(struct watched *process, const struct letter *lett
         if (early.letters[i].descriptor_count &&
             early.letters[i].message.key == letter->message.key)
             subject_take_counters(&early.letters[i]);
+    sampling_begin(subject);
     return subject;
 }
 
 /* Blocks are only ever appended, and a thread's seen block follows soon after its own. */
-static struct thread *thread_at(const struct subject *subject, record_ref block)
+struct thread *subject_thread_at(const struct subject *subject, record_ref block)
 {
     uint32_t low = 0, high = subject->thread_count;
     while (low < high) {
@@ -153,9 +155,14 @@ static void note_block(struct subject *subject, const struct record_block *block
         struct thread *thread = give_to(subject, new_array(1, sizeof *thread));
         *thread = (struct thread){.block = subject->scanned, .clock = -1};
         *APPEND(subject->threads, subject->thread_count) = thread;
+    } else if (block->type == RECORD_REGION || (block->type == RECORD_SAMPLE_LOG &&
+                                                block->size >= sizeof(struct record_sample_log))) {
+        /* Each has its thread in the same place. */
+        sampling_note_block(subject, subject_thread_at(subject, seen->thread), subject->scanned,
+                            block->type);
     } else if (block->type == RECORD_SEEN &&
                block->size >= sizeof *seen + columns * sizeof(uint64_t)) {
-        struct thread *thread = thread_at(subject, seen->thread);
+        struct thread *thread = subject_thread_at(subject, seen->thread);
         if (thread || !seen->thread)
             *(thread ? &thread->seen : &subject->seen) = subject->scanned;
     }
@@ -194,7 +201,7 @@ void subject_take_counters(struct letter *letter)
         return;
     }
     subject_find_new_blocks(subject);
-    struct thread *thread = thread_at(subject, letter->message.counters.thread);
+    struct thread *thread = subject_thread_at(subject, letter->message.counters.thread);
     if (thread)
         thread_take_counters(subject, thread, letter);
 }
@@ -335,6 +342,7 @@ void subject_end(struct subject *subject, const struct death *death)
         complete(subject, death);
     timeline_end(subject);
     release(summed->bytes);
+    sampling_end(subject, death || subject->has_said_farewell);
     for (uint32_t t = 0; t < subject->thread_count; t++)
         thread_let_go(subject, subject->threads[t]);
     loop_close(subject->file);

@@ -4,6 +4,7 @@
 #include "backends/counters/plan.h"
 #include "base/system/cpuset.h"
 #include "tools/lib/memory.h"
+#include "tools/observer/sampling.h"
 #include "tools/observer/watched.h"
 
 /* The kernel's sum for a running thread is as old as the last tick, which may be a second. */
@@ -123,6 +124,7 @@ static void write_seen(struct subject *subject, const struct thread *thread,
 
 static void forget_task(struct subject *subject, struct thread *thread)
 {
+    sampling_leave_thread(subject, thread);
     subject->ended_read_bytes += thread->read_bytes;
     subject->ended_written_bytes += thread->written_bytes;
     loop_close(thread->clock);
@@ -130,6 +132,7 @@ static void forget_task(struct subject *subject, struct thread *thread)
                               .seen = thread->seen,
                               .clock = -1,
                               .counters = thread->counters,
+                              .sampler = thread->sampler,
                               .counted_tid = thread->counted_tid};
 }
 
@@ -190,6 +193,7 @@ void thread_look(struct subject *subject, struct thread *thread)
         thread->last = reading;
         task_read_bytes(pid, thread->task, &thread->read_bytes, &thread->written_bytes);
         look_for_children(subject->process, thread->task);
+        sampling_note_running(subject, thread);
     }
     write_seen(subject, thread, &copy.block, &thread->last, 0);
 }

@@ -47,6 +47,7 @@ struct thread {
     uint64_t ahead_since_ns;
     int *counters; /* descriptors, group by group; -1 for one that has not come */
     int32_t counted_tid;
+    struct sampler *sampler;
 };
 
 /* One program in a process, from the message at its start to its end or exec. */
@@ -69,7 +70,9 @@ struct subject {
     uint64_t peak_bytes, ended_read_bytes, ended_written_bytes;
     uint64_t replaced_ns;      /* when it was about to call exec, which may yet fail; or 0 */
     struct draft short_record; /* to be summed once that is sure */
-    int32_t task_offset;       /* from the last thread's id in the record to the one here */
+    bool has_said_farewell, is_saved;
+    struct sampled *sampled; /* null without a profile */
+    int32_t task_offset;     /* from the last thread's id in the record to the one here */
 };
 
 /* A process, which keeps its id across exec. One without a subject runs without the runtime. */
@@ -204,6 +207,7 @@ void look_for_children(const struct watched *process, int32_t task);
 
 struct subject *subject_begin(struct watched *process, const struct letter *letter);
 struct subject *subject_find(uint64_t key);
+struct thread *subject_thread_at(const struct subject *subject, record_ref block);
 void subject_take_file(struct subject *subject, const char *path);
 
 /* Takes the descriptors out of the letter. Main's come before the greeting. */

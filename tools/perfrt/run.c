@@ -149,6 +149,8 @@ static bool prepare(struct job *job, struct problem *problem)
     if (!setup_start_run(job->records, problem))
         return false;
     spool_anchor(true);
+    if (!setting(SETTING_PROFILE))
+        set_variable(setting_name(SETTING_PROFILE), "on");
     keeper_choose_address(&job->keeper, job->records, job->in_container);
     if (job->in_container) {
         if (!container_run_prepare(&job->container, job->words, job->records, &container_options,

@@ -50,6 +50,8 @@ const struct option run_options[] = {
     {"--stacks", NULL, "name the code that made each thread" SETS(STACKS)},
     {"--regions", "omp|mpi|io|none", "automatic regions, such as omp,mpi" ADDS_TO(REGIONS)},
     {"--wrap", "PROTOTYPE", "measure this function of a shared library" ADDS_TO(WRAP)},
+    {"--profile", "on|off|RATE",
+     "sample call stacks, at most this often, such as 999Hz" SETS(PROFILE)},
     {"--timeline", "TIME", "have `perfrt run` sample each thread this often" SETS(TIMELINE)},
     {"-o, --output", "DIR", "the result directory; " RUN_DEFAULT_OUT " by default" SETS(OUT)},
     {"--name", "NAME", "name the run" SETS(RUN)},

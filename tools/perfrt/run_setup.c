@@ -60,6 +60,7 @@ bool setup_check(bool for_launcher, struct problem *problem)
     if (!log_start(problem) || !setting_flag(SETTING_DISABLE, &disabled, problem))
         return false;
     if (!region_choice_read(setting(SETTING_REGIONS), &(struct region_choice){0}, problem) ||
+        !profile_choice_read(&(uint64_t){0}, problem) ||
         !prototypes_read(span_of(setting(SETTING_WRAP)), NULL, NULL, problem))
         return false;
     if (setting(SETTING_TIMELINE) &&

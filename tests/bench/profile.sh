@@ -1,0 +1,102 @@
+# shellcheck shell=bash disable=SC2154 # tests/bench/run has the rounds
+# What sampling costs, beside `perf record --call-graph dwarf` at the same rate.
+perfrt=$BUILD/bin/perfrt
+# shellcheck source=tests/observers.sh
+source "$here/../observers.sh"
+export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMP_NUM_THREADS=1
+
+microseconds() { "$BENCH/unmarked" starts 1 "$@" | tail -n 1; }
+milliseconds() { quotient "$(microseconds "$@")" 1000; }
+
+# ---- LAMMPS on two ranks
+
+melt() { sed "s/^run.*/run $1/" /usr/share/lammps/examples/melt/in.melt >in.melt; }
+lammps=(mpirun.openmpi --oversubscribe -np 2 lmp -in in.melt -log none -screen none)
+perf_record=(perf record -q -e task-clock -F 199 --call-graph dwarf -o perf.data)
+
+# paired LABEL PAIRS TARGET WRAPPER...: each run lies between two bare ones. The figure is the
+# geometric mean of the middle half of the ratios, with twice its standard error.
+paired() {
+    local round before middle after ratio error
+    after=$(microseconds "${lammps[@]}")
+    for ((round = 0; round < $2; round++)); do
+        before=$after
+        { middle=$(microseconds "${@:4}" "${lammps[@]}") && after=$(microseconds "${lammps[@]}"); } || break
+        echo "[$before, $middle, $after]"
+    done >triples
+    [[ -s triples ]] || { row "$1" - - - "not measured: $4 failed" && return; }
+    read -r ratio error < <(jq -rs 'map(2 * .[1] / (.[0] + .[2]) | log) | sort | length as $n |
+        (($n / 4) | floor) as $cut | .[$cut:$n - $cut] as $kept | ($kept | add / length) as $mean |
+        map([[., $kept[0]] | max, $kept[-1]] | min) | (add / $n) as $centre |
+        [($mean | exp), 2 * (map(pow(. - $centre; 2)) | add * $n / ($n - 1) | sqrt) / ($kept | length)] |
+        map(. * 1000 | round / 1000) | @tsv' triples)
+    row "$1" "+-$error" "${ratio}x" "${3:+<= ${3}x}" "${3:+$(verdict "$ratio <= ${3:-0}")}"
+}
+
+our_bytes() { cat perfrt.out/*/* | wc -c; }
+perfs_bytes() { wc -c <perf.data; }
+our_report() { milliseconds sh -c "'$perfrt' report >/dev/null"; }
+perfs_report() { milliseconds sh -c 'perf report --stdio -i perf.data >/dev/null 2>&1'; }
+
+if command -v lmp >/dev/null && melt 1500; then
+    paired "LAMMPS, 2 ranks, perfrt run against bare" "$rounds" 1.01 "$perfrt" run -q
+    paired "  perf record against bare" 5 "" "${perf_record[@]}"
+    rm -rf perfrt.out
+    # perf's results grow in step with the run, and ours ever less, so a minute gives more.
+    melt 10000
+    "$perfrt" run -q "${lammps[@]}"
+    "${perf_record[@]}" "${lammps[@]}" || :
+    rounds=3 measure our_bytes perfs_bytes our_report perfs_report
+    faster "  results of 10,000 steps, against perf's" our_bytes B 100 perfs_bytes
+    at_most "  the report, against perf report" our_report ms 1 perfs_report
+    rm -rf perfrt.out perf.data
+else
+    row "LAMMPS, 2 ranks, perfrt run against bare" - - - "not measured: lmp is not installed"
+fi
+
+# ---- The observer, from the second to the fifth second of a busy job
+
+watch_busy() {
+    local observer before after
+    BUSY_THREADS=$1 "$perfrt" run -q "$BUILD/tests/programs/marked_sampled" busy 6000 &
+    sleep 2
+    observer=$(observers)
+    read -r before _ <"/proc/$observer/schedstat"
+    sleep 3
+    read -r after _ <"/proc/$observer/schedstat"
+    wait
+    quotient $((after - before)) 3e7 >percent
+    "$perfrt" report --format json |
+        jq "$((after - before)) / 3e3 / (.processes[0].profile.samples / .run.time) * 10 | round / 10" >each
+    rm -rf perfrt.out
+}
+
+percent() { cat percent; }
+each() { cat each; }
+
+for threads in 2 256; do
+    watch_busy "$threads"
+    rounds=1 measure percent each
+    limit "Observer of $threads busy threads, share of one CPU" percent % 2
+    ((threads > 2)) || limit "  for each sample of 10 frames, all included" each us 10
+done
+
+# ---- A marker pair
+
+pair_instructions() {
+    local pairs counts=()
+    for pairs in 2000000 12000000; do
+        "$perfrt" run -q --profile "$1" valgrind -q --tool=callgrind --callgrind-out-file=calls \
+            "$BUILD/tests/programs/marked_budget" name "$pairs" || return
+        counts+=("$(sed -n 's/^totals: //p' calls)")
+    done
+    quotient $((counts[1] - counts[0])) 1e7
+}
+
+more_with_default() { quotient "($(pair_instructions on) - $(pair_instructions off))" 1; }
+more_with_time() { PERFRT_GROUP=TIME more_with_default; }
+
+rounds=1 measure more_with_default more_with_time
+limit "A pair while sampling, more instructions" more_with_default "" 10.5
+limit "  with -g TIME" more_with_time "" 10.5
+rm -rf perfrt.out

@@ -1,0 +1,334 @@
+#include "tools/observer/sampling.h"
+
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "base/loading/module.h"
+#include "base/settings/log.h"
+#include "tools/lib/memory.h"
+
+enum {
+    LONGEST_TURN_NS = 25 * NS_PER_MS,
+    LEAST_TURN_NS = NS_PER_MS,
+    LEAST_AGE_NS = 10 * NS_PER_MS, /* a command that ends sooner is not worth a ring */
+    LEAST_CPU_NS = NS_PER_MS,      /* nor is a thread that only sleeps */
+    /* The host gets as many samples as so many busy threads would. */
+    THREADS_AT_FULL_RATE = 5,
+    FULL_RATE_SECONDS = 30,
+    MOST_SLOWDOWN = 8,
+    /* Then the period changes by chance, lest it keep in step with a loop. */
+    SAMPLES_IN_ONE_PERIOD = 16,
+    MOST_NEW_THREADS_A_TURN = 16,
+    MOST_GLANCES = 3, /* at a new thread, for whether it runs */
+    FIRST_WRITE_NS = 2 * NS_PER_SECOND,
+    WRITE_REST_FACTOR = 400,
+};
+
+static struct {
+    const struct stacks_module *module;
+    struct problem module_problem;
+    struct sampled *first;
+    uint64_t started_ns, due_ns, turn_ns, rested_ns;
+    double busy_cpus; /* of late, among the sampled threads */
+    uint64_t weighed_ns, weighed_since_ns;
+} sampling;
+
+static bool load_module(struct problem *problem)
+{
+    struct module module;
+    if (!sampling.module && !sampling.module_problem.text[0] &&
+        module_open(&module, "stacks", &sampling.module_problem))
+        sampling.module = module.entry;
+    if (!sampling.module)
+        *problem = sampling.module_problem;
+    return sampling.module && (sampling.module->register_mask ||
+                               problem_set(problem, "stacks are unwound on x86-64 and arm64 only"));
+}
+
+static uint64_t usual_period(const struct sampled *process, const struct ring *ring)
+{
+    const uint64_t least = process->subject->greeting.begun.period_ns;
+    const double age = (double)(clock_ns(CLOCK_MONOTONIC) - sampling.started_ns) / NS_PER_SECOND;
+    const double slowdown = fmin(fmax(1, age / FULL_RATE_SECONDS), MOST_SLOWDOWN);
+    const double period = (double)least * fmax(slowdown, sampling.busy_cpus / THREADS_AT_FULL_RATE);
+    /* A ring must hold the samples of two turns. */
+    return (uint64_t)fmax(period, ring ? 2.0 * (double)sampling.turn_ns / ring_slots(ring) : 0);
+}
+
+static void set_period(const struct sampled *process, struct sampler *sampler)
+{
+    sampler->usual_period_ns = usual_period(process, &sampler->ring);
+    sampler->period_ns = (uint64_t)((double)sampler->usual_period_ns * (1 + drand48() / 4));
+    sampler->samples_in_period = 0;
+    ioctl(sampler->ring.event, PERF_EVENT_IOC_PERIOD, &sampler->period_ns);
+}
+
+static struct sampler *sampler_of(struct subject *subject, struct thread *thread)
+{
+    if (!thread->sampler) {
+        thread->sampler = give_to(subject, new_array(1, sizeof *thread->sampler));
+        *thread->sampler = (struct sampler){.thread = thread, .row = PROFILE_NONE};
+    }
+    return thread->sampler;
+}
+
+static void announce(struct subject *subject, const struct sampler *sampler)
+{
+    subject_write(subject,
+                  sampler->thread->seen + (record_ref)offsetof(struct record_seen, sampled_tid),
+                  &sampler->tid, sizeof sampler->tid);
+}
+
+static bool open_space(struct sampled *process)
+{
+    const struct subject *subject = process->subject;
+    if (!process->space) {
+        process->checked_ns = clock_ns(CLOCK_REALTIME);
+        process->space = sampling.module->space_open(subject->process->pid, subject->greeting.pid);
+    }
+    if (!process->space && errno != ENOENT && errno != ESRCH)
+        problem_set(&process->profile.problem,
+                    "the process's mappings cannot be read (%s); run "
+                    "perfrt as its user, or as root",
+                    error_text(errno));
+    process->profile.module = sampling.module;
+    process->profile.space = process->space;
+    return process->space;
+}
+
+static void attach(struct sampled *process, struct thread *thread)
+{
+    struct subject *subject = process->subject;
+    struct sampler *sampler = sampler_of(subject, thread);
+    struct profile *profile = &process->profile;
+    struct record_seen seen;
+    /* Markers that watch an earlier ring would miss a new one's samples. */
+    if (sampler->tid == thread->tid || !thread->seen ||
+        !subject_read(subject, thread->seen, &seen, sizeof seen) || seen.sampled_tid == thread->tid)
+        return;
+    sampler->tid = thread->tid;
+    process->has_changed = true;
+    const uint32_t cpus = (uint32_t)sysconf(_SC_NPROCESSORS_ONLN), open = rings_in_use();
+    if (!load_module(&profile->problem) ||
+        !ring_open(&sampler->ring, thread->task, usual_period(process, NULL),
+                   sampling.module->register_mask, cpus > open ? cpus - open : open,
+                   &profile->problem))
+        return;
+    sampling.busy_cpus = fmin(sampling.busy_cpus + 1, cpus);
+    announce(subject, sampler);
+    set_period(process, sampler);
+    ioctl(sampler->ring.event, PERF_EVENT_IOC_ENABLE, 0);
+    if (!open_space(process)) {
+        ring_close(&sampler->ring);
+        return;
+    }
+    if (sampler->row == PROFILE_NONE) {
+        sampler->row = profile->thread_count;
+        APPEND(profile->threads, profile->thread_count)->block = thread->block;
+    }
+    process->live = resize_array(process->live, process->live_count + 1, sizeof(struct sampler *));
+    process->live[process->live_count++] = sampler;
+    sampler->weighed_ns = 0;
+    sampler->knows_open = false;
+}
+
+void sampling_write_profiles(void)
+{
+    for (struct sampled *process = sampling.first; process; process = process->next)
+        if (process->subject->file >= 0)
+            rings_write_profile(process, false);
+}
+
+void sampling_begin(struct subject *subject)
+{
+    const uint64_t period_ns = subject->greeting.begun.period_ns, now = clock_ns(CLOCK_MONOTONIC);
+    if (!period_ns)
+        return;
+    struct sampled *process = subject->sampled = give_to(subject, new_array(1, sizeof *process));
+    *process = (struct sampled){sampling.first, &sampling.first, subject, .is_active = true};
+    if (sampling.first)
+        sampling.first->link = &process->next;
+    else
+        sampling.due_ns = now + LEAST_AGE_NS;
+    sampling.first = process;
+    if (!sampling.started_ns) {
+        sampling.started_ns = sampling.weighed_since_ns = now;
+        sampling.turn_ns = LONGEST_TURN_NS;
+        srand48((long)now);
+    }
+    if (5 * period_ns < sampling.turn_ns)
+        sampling.turn_ns = 5 * period_ns > LEAST_TURN_NS ? 5 * period_ns : LEAST_TURN_NS;
+}
+
+void sampling_end(struct subject *subject, bool has_ended)
+{
+    struct sampled *process = subject->sampled;
+    if (!process)
+        return;
+    rings_drain(process, clock_ns(CLOCK_REALTIME));
+    rings_stop(process);
+    process->has_changed = true;
+    if (subject->file >= 0 || subject->is_saved)
+        rings_write_profile(process, has_ended);
+    for (uint32_t t = 0; t < subject->thread_count; t++)
+        if (subject->threads[t]->sampler) {
+            release(subject->threads[t]->sampler->pending);
+            release(subject->threads[t]->sampler->regions);
+        }
+    if (process->space)
+        sampling.module->space_close(process->space);
+    release(process->live);
+    profile_release(&process->profile);
+    *process->link = process->next;
+    if (process->next)
+        process->next->link = process->link;
+    subject->sampled = NULL;
+}
+
+void sampling_note_block(struct subject *subject, struct thread *thread, record_ref ref,
+                         enum record_block_type type)
+{
+    struct sampler *sampler = subject->sampled && thread ? sampler_of(subject, thread) : NULL;
+    if (sampler && type == RECORD_SAMPLE_LOG)
+        sampler->log = ref;
+    else if (sampler)
+        *APPEND(sampler->regions, sampler->region_count) = ref;
+}
+
+void sampling_note_file(struct subject *subject, uint64_t since_ns)
+{
+    struct sampled *process = subject->sampled;
+    if (!process)
+        return;
+    process->is_active = true;
+    if (subject->file < 0 || subject->file_is_stand_in) {
+        rings_stop(process);
+        problem_set(&process->profile.problem,
+                    "the process's record had no file while it ran, so "
+                    "its regions could not be seen; make room in the result directory");
+        return;
+    }
+    /* No region was open before, whatever is now. */
+    process->has_no_regions = true;
+    rings_drain(process, since_ns);
+    rings_settle(process);
+    process->has_no_regions = false;
+    EACH_SAMPLER(sampler, process)
+    {
+        announce(subject, sampler);
+        sampler->knows_open = false;
+    }
+    process->unsure_from_ns = since_ns;
+    process->unsure_until_ns = clock_ns(CLOCK_REALTIME);
+}
+
+void sampling_note_running(struct subject *subject, struct thread *thread)
+{
+    struct sampled *process = subject->sampled;
+    if (!process || process->has_stopped)
+        return;
+    process->is_active = true;
+    if (thread->last.cpu_ns >= LEAST_CPU_NS)
+        attach(process, thread);
+}
+
+void sampling_leave_thread(struct subject *subject, struct thread *thread)
+{
+    if (!subject->sampled || !thread->sampler || !thread->sampler->ring.page)
+        return;
+    rings_drain(subject->sampled, clock_ns(CLOCK_REALTIME));
+    rings_detach(subject->sampled, thread->sampler);
+}
+
+void sampling_lend_ring(int connection, const struct letter *letter)
+{
+    struct subject *subject = subject_find(letter->message.key);
+    struct thread *thread =
+        subject ? subject_thread_at(subject, letter->message.counters.thread) : NULL;
+    const struct sampler *sampler = thread ? thread->sampler : NULL;
+    if (sampler && sampler->ring.page && sampler->tid == letter->message.counters.tid)
+        observer_answer_with(connection, (uint32_t)(sampler->ring.size + (size_t)getpagesize()),
+                             sampler->ring.event);
+}
+
+/* A look would find them too, but on a large host only much later. */
+static void find_new_threads(struct sampled *process, uint64_t now, uint32_t *left)
+{
+    struct subject *subject = process->subject;
+    if (now < subject->greeted_ns + LEAST_AGE_NS || subject->replaced_ns) {
+        process->is_active = true;
+        return;
+    }
+    subject_find_new_blocks(subject);
+    for (uint32_t t = process->considered; t < subject->thread_count && *left; t++) {
+        struct thread *thread = subject->threads[t];
+        struct sampler *sampler = sampler_of(subject, thread);
+        if (!sampler->tid && !thread->has_ended && sampler->glances < MOST_GLANCES) {
+            sampler->glances++;
+            --*left;
+            thread_look(subject, thread);
+        } else if (t == process->considered) {
+            process->considered++;
+        }
+    }
+    process->is_active |= process->considered < subject->thread_count;
+}
+
+static void adjust_periods(struct sampled *process)
+{
+    EACH_SAMPLER(sampler, process)
+    if (sampler->samples_in_period >= SAMPLES_IN_ONE_PERIOD ||
+        (sampler->samples_in_period && fabs(log2((double)usual_period(process, &sampler->ring) /
+                                                 (double)sampler->usual_period_ns)) > 0.6))
+        set_period(process, sampler);
+}
+
+/* In case the observer is killed too. Ever more rarely, and one at a time. */
+static void write_if_due(struct sampled *process, uint64_t now)
+{
+    const uint64_t age_ns = now - process->subject->greeted_ns;
+    if (!process->has_changed || process->subject->file < 0 || now < sampling.rested_ns ||
+        age_ns < FIRST_WRITE_NS || now < process->write_ns)
+        return;
+    const uint64_t before = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    rings_write_profile(process, false);
+    sampling.rested_ns = now + WRITE_REST_FACTOR * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - before);
+    process->write_ns = now + (uint64_t)fmin((double)age_ns / 2, 120.0 * NS_PER_SECOND);
+}
+
+static void note_load(uint64_t now)
+{
+    const uint64_t window_ns = NS_PER_SECOND / 2, elapsed_ns = now - sampling.weighed_since_ns;
+    if (elapsed_ns < window_ns)
+        return;
+    sampling.busy_cpus = (double)sampling.weighed_ns / (double)elapsed_ns;
+    sampling.weighed_ns = 0;
+    sampling.weighed_since_ns = now;
+}
+
+uint64_t sampling_turn(void)
+{
+    const uint64_t now = clock_ns(CLOCK_MONOTONIC);
+    if (!sampling.first || now < sampling.due_ns)
+        return sampling.first ? sampling.due_ns : UINT64_MAX;
+    const uint64_t until_ns = clock_ns(CLOCK_REALTIME);
+    uint32_t threads_left = MOST_NEW_THREADS_A_TURN;
+    inbox_empty();
+    note_load(now);
+    for (struct sampled *process = sampling.first; process; process = process->next) {
+        const bool was_active = process->is_active;
+        process->is_active = false;
+        rings_drain(process, until_ns);
+        sampling.weighed_ns += process->weighed_ns;
+        process->weighed_ns = 0;
+        if (process->has_stopped)
+            rings_stop(process);
+        else if (was_active || process->is_active)
+            find_new_threads(process, now, &threads_left);
+        if (process->is_active)
+            adjust_periods(process);
+        write_if_due(process, now);
+    }
+    return sampling.due_ns = now + (threads_left ? sampling.turn_ns : sampling.turn_ns / 4);
+}
