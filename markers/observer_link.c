@@ -251,7 +251,7 @@ static void begin(bool forked)
     observer.seen = add_seen_block(0, SEEN_PROCESS_COLUMNS);
     if (!forked && keeps_observer() && runtime_is_preload && !observer.address.path)
         see_to_observer();
-    if (!forked && is_rank() && sockets_are_wanted(&process.plan.list))
+    if (!forked && keeps_observer() && sockets_are_wanted(&process.plan.list))
         with_private_table(ask_for_sockets, NULL);
 }
 
