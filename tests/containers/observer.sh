@@ -91,6 +91,29 @@ test_over_two_hosts_with_mpich() {
     over_two_hosts "$PERFRT" run -q "${MPIRUN[@]}" -np 4
 }
 
+# expect_timelines PROCESSES HOSTS
+expect_timelines() {
+    report_json >report.json
+    expect_json '[.processes[] | select(.state == "killed") | select(.sample_problems == [] and
+        any(.samples[:-1][]; .cpu_time > 0) and any(.resource_samples[]; .resident_bytes > 0))] | length' \
+        "$1" report.json
+    expect_json '[.host_samples[] | select(.resident_bytes > 0).host] | unique | length' "$2" report.json
+}
+
+test_the_timeline_covers_two_hosts() {
+    use_hosts mpich
+    over_two_hosts "$PERFRT" run -q --timeline 10ms "${MPIRUN[@]}" -np 4
+    expect_timelines 4 2
+}
+
+test_the_timeline_reaches_into_podman() {
+    use_podman host
+    add_shell
+    expect_status 0 "$PERFRT" run -q --timeline 10ms podman run --rm "${LIMITS[@]}" --rootfs "$PWD/image" \
+        /bin/sh -c "$JOB" /bin/app
+    expect_timelines 1 1
+}
+
 test_under_slurm() {
     time_limit 120
     start_slurm

@@ -23,4 +23,4 @@ static void run(struct span input)
 }
 
 const struct fuzz_target fuzz_target = {
-    .seed_files = SAMPLED TIMELINE_SUFFIX, .start = start, .run = run};
+    .seed_files = SAMPLED "*" TIMELINE_SUFFIX, .start = start, .run = run};

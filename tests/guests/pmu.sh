@@ -105,6 +105,21 @@ test_twelve_events_take_turns_and_scale() {
     expect_contains "$("$PERFRT" report)" "~"
 }
 
+# Six events fill the hardware, so further counters would have to take turns with them.
+# shellcheck disable=SC2016 # jq's variables
+test_a_timeline_takes_no_counter_and_adds_up() {
+    run_alone
+    kernel 2 1
+    expect_status 0 "$PERFRT" run -q --timeline 50ms -e "task-clock,$(instruction_events 6)" "$THREADS" 0 500000000
+    report_json >report.json
+    expect_json '[.. | .coverage? // {} | keys[]]' '[]' report.json
+    expect_between "$(per_call work i1)" 999999000 1000100000
+    expect_json '.processes[0] | [.threads[0].counts.i6 == ([.samples[].counts.i6] | add), (.samples | length > 9)]' \
+        '[true,true]' report.json
+    expect_between "$(query '.processes[0].samples[4:-2] | (map(.counts.i6) | add) / (map(.cpu_time) | add)' \
+        report.json)" 850000000 1050000000 "instructions a second"
+}
+
 test_a_set_that_never_had_its_turn_is_not_zero() {
     run_alone
     kernel 2 1

@@ -155,6 +155,17 @@ test_samples_become_lanes() {
     expect_between "$(query ".results[2] - $cpu_time / .results[3]" seen.json)" -1 2.1
 }
 
+test_the_timeline_has_memory_and_bytes() {
+    "$PERFRT" run -q --timeline 10ms "$PROGRAMS/marked_paced" 150
+    write_page
+    local choose='((m, name) => (m.value = name, m.dispatchEvent(new Event("change")), all(".lane:not(.axis)")
+        .map((lane) => lane.style.background.includes("color-mix"))))(all("#timeline select")[0], '
+    browse "$choose"'"Resident memory")' "$choose"'"Bytes written")' "$choose"'"Anybody'"'"'s share of the memory limit")'
+    expect_seen '[true]'
+    expect_seen '[true]'
+    expect_seen '[true]'
+}
+
 test_metrics_have_columns_or_a_reason() {
     printf '%s\n' 'SHORT Test' EVENTSET 'SW0 task-clock' 'SW1 nosuchpmu/event=1/' METRICS \
         'Answer [things] 42*SW0/SW0' 'Lost SW1/SW0' >mine.txt

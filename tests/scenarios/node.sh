@@ -296,6 +296,17 @@ test_a_killed_rank_keeps_its_hosts_energy() {
 }
 
 # shellcheck disable=SC2016 # for the inner shell
+# As on a launcher's other hosts, where the first rank starts the observer.
+test_a_host_without_perfrt_run_is_polled() {
+    need_plain_build
+    describe_powercap
+    ./energy 1 60000
+    expect_status 0 preloaded PERFRT_GROUP=ENERGY PERFRT_OBSERVER=host PERFRT_RUN_ID=far PMI_RANK=0 PMI_SIZE=1 \
+        sh -c 'for joules in 99000 70000 10000; do ./energy 1 $joules; ./polled $joules; done'
+    expect_json '.node[0] | [.counts."energy-pkg", .may_have_wrapped]' '[150000,[]]'
+}
+
+# shellcheck disable=SC2016 # for the inner shell
 test_an_observer_that_was_killed_or_stopped_gives_no_wrong_energy() {
     describe_powercap
     local signal
