@@ -26,7 +26,7 @@ describe_x86() {
 }
 
 # RANGE in joules. Zone 0 is socket 1's. `./energy ZONE JOULES` sets a counter, and `./polled` waits
-# until perfrt run has seen it.
+# until the observer has seen it.
 describe_powercap() {
     two_sockets
     local zone

@@ -302,7 +302,7 @@ test_a_host_without_perfrt_run_is_polled() {
     describe_powercap
     ./energy 1 60000
     expect_status 0 preloaded PERFRT_GROUP=ENERGY PERFRT_OBSERVER=host PERFRT_RUN_ID=far PMI_RANK=0 PMI_SIZE=1 \
-        sh -c 'for joules in 99000 70000 10000; do ./energy 1 $joules; ./polled $joules; done'
+        sh -c 'for joules in 99000 30000 70000 10000; do ./energy 1 $joules; ./polled $joules; done'
     expect_json '.node[0] | [.counts."energy-pkg", .may_have_wrapped]' '[150000,[]]'
 }
 

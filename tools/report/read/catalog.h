@@ -55,7 +55,7 @@ uint32_t catalog_read(struct catalog *catalog, const struct catalog_run *run,
 void catalog_read_accounts(struct catalog *catalog, const struct catalog_run *run,
                            process_visitor *visit, void *context);
 
-/* The same for the records with socket-wide events, that of `perfrt run` too. It admits all. */
+/* The same for the records with socket-wide events, the observers' too. It admits all. */
 void catalog_read_sockets(struct catalog *catalog, const struct catalog_run *run,
                           process_visitor *visit, void *context);
 
