@@ -3,8 +3,9 @@
 bool socket_account_open(struct socket_account *account, const struct event_list *list,
                          enum socket_reader_home owner, record_ref (*store_text)(const char *text))
 {
+    const uint32_t sockets = sockets_count(); /* the reader may leave no descriptor for this */
     *account = (struct socket_account){.reader = socket_reader_open(list, ALL_SOCKETS, owner),
-                                       .sockets = sockets_count(),
+                                       .sockets = sockets,
                                        .store_text = store_text};
     for (uint32_t i = 0; i < list->count; i++)
         if (list->events[i].source == SOURCE_SOCKET)

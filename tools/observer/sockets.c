@@ -53,10 +53,16 @@ static bool open_reader(void)
         return false;
     sockets.made_out = setting(SETTING_OUT) && access(setting(SETTING_OUT), F_OK) != 0;
     LOCKED;
+    const uint32_t count = sockets_count();
     file_limit_raise(&limit);
     socket_account_open(&sockets.account, &sockets.list, READER_IN_OWN_PROCESS,
                         record_shared_string);
     file_limit_lower(&limit);
+    /* With too few descriptors even to tell the sockets apart, it is left to the program. */
+    if (sockets.account.sockets != count) {
+        socket_reader_close(sockets.account.reader);
+        sockets.account.reader = NULL;
+    }
     return sockets.account.reader;
 }
 
