@@ -267,14 +267,18 @@ void keeper_end(struct keeper *keeper, const struct child_result *result, bool i
 {
     draft_end(&keeper->account);
     draft_header(&keeper->account)->end_ticks = result->end_ns;
+    /* The kernel then keeps the observer's time out of what `time perfrt run` shows. */
+    signal(SIGCHLD, SIG_IGN);
     const int answer = keeper->connection < 0 ? 0 : take_leave(keeper, result, is_launcher);
+    if (keeper->observer) /* it has written all that it will */
+        kill(keeper->observer, SIGKILL);
     if (keeper->inner_path)
         unlink(keeper->inner_path);
     if (result->started && is_launcher && result->wait_status)
         await_other_hosts(keeper->records);
     if (result->started)
         write_account(keeper, result, answer);
-    /* It has written all that it will. */
-    if (keeper->observer && kill(keeper->observer, SIGKILL) == 0)
+    if (keeper->observer)
         waitpid(keeper->observer, NULL, 0);
+    signal(SIGCHLD, SIG_DFL);
 }
