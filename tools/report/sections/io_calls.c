@@ -68,8 +68,8 @@ static void gather_files(struct rows *rows, const struct overview *overview)
     const struct tallies *tallies = &overview->tallies;
     /* A process has no tally for a file that it never used, or has among its others. */
     const bool may_be_hidden = tallies_find(tallies, names[CALLS], "(others)");
-    for (const struct tally *tally = tallies->items; tally < tallies->items + tallies->count;
-         tally++)
+    for (const struct tally *tally = tallies->items;
+         tally && tally < tallies->items + tallies->count; tally++)
         for (int f = 0; f < FIGURES && tally->key; f++) {
             if (strcmp(tally->name, names[f]) != 0)
                 continue;
@@ -77,7 +77,8 @@ static void gather_files(struct rows *rows, const struct overview *overview)
             value.number /= f == TIME ? 1e9 : 1;
             row_of(rows, tally->key)->figures[f] = value;
         }
-    for (struct row *row = rows->items; may_be_hidden && row < rows->items + rows->count; row++)
+    for (struct row *row = rows->items; may_be_hidden && row && row < rows->items + rows->count;
+         row++)
         if (row->name[0] == '/' && !all_have(tallies, names[CALLS], row->name))
             for (int f = 0; f < FIGURES; f++)
                 value_limit(&row->figures[f],
