@@ -102,7 +102,8 @@ struct record_header *build_record(const char *run, int32_t pid)
 struct record_thread *build_thread(uint32_t index)
 {
     struct record_thread *thread =
-        build_block(RECORD_THREAD, sizeof *thread + (COLUMNS + 1) * sizeof(uint64_t));
+        build_block(RECORD_THREAD, sizeof *thread + (COLUMNS + 1) * sizeof(uint64_t) +
+                                       sizeof(struct record_times));
     thread->index = index;
     thread->tid = header->pid + (int32_t)index;
     thread->flags = RECORD_THREAD_READ;

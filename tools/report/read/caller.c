@@ -29,7 +29,8 @@ enum owner { OWNER_PERFRT, OWNER_RUNTIME, OWNER_APPLICATION };
 static enum owner owner_of(const struct location *location, uint32_t frame)
 {
     const bool has_line = frame < location->frame_count;
-    const char *function = has_line ? location->frames[frame].function : location->without_line;
+    const char *function =
+        has_line ? location->frames[frame].function.name : location->without_line;
     const char *source = has_line ? location->frames[frame].file : "";
     const char *library = path_file_name(location->path);
     if (matches(OWN_FILES, library) || matches(OWN_FILES, path_file_name(source)) ||
@@ -44,7 +45,7 @@ static enum owner owner_of(const struct location *location, uint32_t frame)
 char *caller_in_stack(struct process *process, struct fields places)
 {
     const struct location *runtime = NULL;
-    for (const struct location *location; (location = location_take(&places));) {
+    for (const struct location *location; (location = location_take(process, &places));) {
         for (uint32_t frame = 0; frame == 0 || frame < location->frame_count; frame++) {
             const enum owner owner = owner_of(location, frame);
             if (owner == OWNER_APPLICATION) {

@@ -315,6 +315,10 @@ static struct process *decode_process(const struct snapshot *snapshot, struct pr
     OWNED_BY(process->scratch)
         marker_cost_take_off(process, decoder.marker_cost);
     reach_finish(&decoder.reach);
+    process->blocks = decoder.blocks;
+    process->block_count = snapshot->size / RECORD_ALIGN;
+    for (uint32_t t = 0; t < process->thread_count; t++)
+        process->threads[t].row = t;
     if (process->thread_count)
         qsort(process->threads, process->thread_count, sizeof *process->threads, threads_by_index);
     return process;

@@ -1,26 +1,15 @@
 #include "tools/report/read/locations.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "tools/lib/memory.h"
+#include "tools/report/read/demangle.h"
 #include "tools/report/read/source_frames.h"
 
-struct code_file {
-    char *path;
-    Dwfl_Module *module; /* null if it cannot be used */
-    char *problem;       /* why not, or else what to say of a place without a line */
-};
-
 static struct {
-    void *owner;
-    struct keyset file_keys, places, identities;
-    struct code_file *files;     /* by id in file_keys */
+    struct keyset places, identities;
     struct location **locations; /* by id in places */
-    uint32_t file_count, location_count;
+    uint32_t location_count;
 } cache;
 
 const char *fields_take(struct fields *fields)
@@ -32,63 +21,6 @@ const char *fields_take(struct fields *fields)
     return field;
 }
 
-static bool has_build_id(Dwfl_Module *module, const char *wanted)
-{
-    const unsigned char *bytes = NULL;
-    GElf_Addr address = 0;
-    const int length = dwfl_module_build_id(module, &bytes, &address);
-    char *found = new_string("%s", "");
-    for (int i = 0; i < length; i++)
-        string_append(&found, "", "%02x", bytes[i]);
-    return strcmp(found, wanted) == 0;
-}
-
-static struct code_file open_at(const char *path, const char *build_id)
-{
-    static const Dwfl_Callbacks callbacks = {.find_debuginfo = dwfl_standard_find_debuginfo,
-                                             .section_address = dwfl_offline_section_address};
-    /* With it, libdw would ask servers for what is not on this machine. */
-    unsetenv("DEBUGINFOD_URLS");
-
-    struct code_file file = {.path = new_string("%s", *path ? path : "?")};
-    const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (descriptor < 0) {
-        file.problem = *path ? new_string("%s: %s; %s", path, strerror(errno),
-                                          *build_id ? "put a copy into the current directory"
-                                                    : "make the report where that file is")
-                             : new_string("code that was generated at run time has no names");
-        return file;
-    }
-    Dwfl *session = allocated(dwfl_begin(&callbacks));
-    Dwfl_Module *module = dwfl_report_elf(session, path, path, descriptor, 0, true);
-    dwfl_report_end(session, NULL, NULL);
-    if (module && has_build_id(module, build_id)) {
-        file.module = module;
-        file.problem = new_string("%s lacks debug information; compile it with -g, or install its "
-                                  "debug package",
-                                  path);
-        return file;
-    }
-    if (!module)
-        close(descriptor);
-    dwfl_end(session);
-    file.problem =
-        new_string("%s has changed since the run; put that build back, or run again", path);
-    return file;
-}
-
-/* A file that has moved, as out of a container, may lie in the current directory. Only a build id
- * can tell that it is the same. */
-static struct code_file open_file(const char *path, const char *build_id)
-{
-    struct code_file file = open_at(path, build_id);
-    if (file.module || !*path || !*build_id)
-        return file;
-    SCOPED_STRING here = new_string("./%s", path_file_name(path));
-    const struct code_file copy = open_at(here, build_id);
-    return copy.module ? (struct code_file){file.path, copy.module, copy.problem} : file;
-}
-
 static char *symbol_and_offset(const char *symbol, uint64_t offset)
 {
     SCOPED_STRING function = demangled(symbol);
@@ -96,55 +28,66 @@ static char *symbol_and_offset(const char *symbol, uint64_t offset)
     return new_string("%s%s+0x%" PRIx64, function, suffix == symbol ? "" : suffix, offset);
 }
 
-static struct location *resolve(const struct code_file *file, uint64_t address)
+static struct location *resolve(struct code_file *file, uint64_t address, const char *symbol,
+                                bool is_entry)
 {
     struct location *location = new_array(1, sizeof *location);
-    GElf_Off offset = 0;
-    const char *symbol = NULL;
-    Dwarf_Addr bias = 0;
-    if (file->module && dwfl_module_getelf(file->module, &bias)) {
-        GElf_Sym entry;
-        symbol =
-            dwfl_module_addrinfo(file->module, address + bias, &offset, &entry, NULL, NULL, NULL);
-        /* In a stripped file, the nearest symbol is some other function's. */
-        if (symbol && offset >= entry.st_size)
-            symbol = NULL;
-        source_frames_find(location, file->module, address + bias, symbol, symbol && !offset);
-    }
+    uint64_t start = 0;
     location->path = file->path;
-    location->without_line = symbol
-                                 ? symbol_and_offset(symbol, offset)
-                                 : new_string("%s+0x%" PRIx64, path_file_name(file->path), address);
+    location->symbol = symbol ? new_string("%s", symbol) : code_file_symbol(file, address, &start);
+    if (file->module)
+        source_frames_find(location, file, address, location->symbol, is_entry);
     location->problem = location->frame_count ? NULL : file->problem;
     return location;
 }
 
-static const struct location *cached(const char *path, const char *build_id, uint64_t address)
+static struct location *cached(struct code_file *file, uint64_t address, const char *symbol,
+                               bool is_entry)
 {
-    SCOPED_STRING file_text = new_string("%s %s", build_id, path);
-    const struct key *file = keyset_add(&cache.file_keys, 0, file_text);
-    if (file->uses == 1)
-        *APPEND(cache.files, cache.file_count) = open_file(path, build_id);
-    const struct key *place = keyset_add(&cache.places, address, file_text);
-    if (place->uses == 1) {
-        struct location *location = resolve(&cache.files[file->id], address);
-        location->id = keyset_add(&cache.identities, address, *build_id ? build_id : path)->id;
-        *APPEND(cache.locations, cache.location_count) = location;
+    char text[32];
+    snprintf(text, sizeof text, "%u %d %d", file->id, is_entry, symbol != NULL);
+    const struct key *place = NULL;
+    OWNED_BY(code_files_owner()) {
+        place = keyset_add(&cache.places, address, text);
+        if (place->uses == 1)
+            *APPEND(cache.locations, cache.location_count) =
+                resolve(file, address, symbol, is_entry);
     }
     return cache.locations[place->id];
 }
 
-const struct location *location_take(struct fields *fields)
+const struct location *location_in(struct code_file *file, uint64_t address, const char *symbol,
+                                   bool is_entry)
+{
+    return cached(file, address, symbol, is_entry);
+}
+
+const struct location *location_take(const struct process *process, struct fields *fields)
 {
     const char *path = fields_take(fields), *build_id = fields_take(fields);
     const char *digits = fields_take(fields);
-    const struct location *location = NULL;
-    uint64_t address = 0;
-    if (!cache.owner)
-        cache.owner = give_to(NULL, new_owner());
-    if (digits && span_to_number(span_of(digits), 16, &address))
-        OWNED_BY(cache.owner)
-            location = cached(path, build_id, address);
+    uint64_t address = 0, start = 0;
+    if (!digits || !span_to_number(span_of(digits), 16, &address))
+        return NULL;
+    /* A library may be built while the process runs, and then loaded. */
+    const uint64_t ran_at_ns =
+        process->header.start_unix_ns +
+        (process->header.end_ticks > process->header.start_ticks
+             ? (uint64_t)fmin(1e9 * ticks_to_seconds(process, process->header.end_ticks -
+                                                                  process->header.start_ticks),
+                              1e18)
+             : 0);
+    struct code_file *file =
+        code_file_open(&(struct code_identity){path, build_id, .ran_at_ns = ran_at_ns});
+    const char *symbol = code_file_symbol(file, address, &start);
+    struct location *location = cached(file, address, NULL, symbol && start == address);
+    if (!location->without_line)
+        OWNED_BY(code_files_owner()) {
+            location->id = keyset_add(&cache.identities, address, *build_id ? build_id : path)->id;
+            location->without_line =
+                symbol ? symbol_and_offset(symbol, address - start)
+                       : new_string("%s+0x%" PRIx64, path_file_name(file->path), address);
+        }
     return location;
 }
 
@@ -153,5 +96,6 @@ char *location_text(const struct location *location, uint32_t frame)
     if (frame >= location->frame_count)
         return new_string("%s", location->without_line);
     const struct source_frame *source = &location->frames[frame];
-    return new_string("%s %s:%u", source->function, path_file_name(source->file), source->line);
+    return new_string("%s %s:%u", source->function.name, path_file_name(source->file),
+                      source->line);
 }

@@ -12,31 +12,39 @@ struct fields {
 /* Null after the last. */
 const char *fields_take(struct fields *fields);
 
-struct source_frame {
-    char *function;
-    const char *file;
+struct source_function {
+    const char *name, *full_name; /* see demangle.h */
+    const char *file;             /* of its heading; may be null */
     uint32_t line;
+};
+
+struct source_frame {
+    struct source_function function;
+    const char *file;
+    uint32_t line; /* 0 for code that the compiler gave none */
 };
 
 struct location {
     uint32_t id;                 /* the same for the same code, wherever its file lay */
     const char *path;            /* of the program or library */
+    const char *symbol;          /* may be null */
     char *without_line;          /* symbol+offset, or else module+offset */
     struct source_frame *frames; /* the innermost first, then those that it was inlined into */
     uint32_t frame_count;
     const char *problem; /* why there are no frames, with the remedy */
 };
 
-/* Takes a place's three fields. Null if they are missing or malformed. */
-const struct location *location_take(struct fields *fields);
+/* Takes the three fields of a place in that process. Null if they are missing or malformed. */
+const struct location *location_take(const struct process *process, struct fields *fields);
+
+/* `symbol` holds the address; if it is null, the file is asked. With `is_entry`, the address stands
+ * for the function that begins there. The result lacks `id` and `without_line`. */
+struct code_file;
+const struct location *location_in(struct code_file *file, uint64_t address, const char *symbol,
+                                   bool is_entry);
 
 /* A new string: "FUNCTION FILE:LINE" for that frame if there are any, or else `without_line`. */
 char *location_text(const struct location *location, uint32_t frame);
-
-/* A new string: a function as the source spells it. It lacks the parameters, the return type and a
- * compiler's suffix such as ".cold".
- */
-char *demangled(const char *symbol);
 
 /* A new string for the innermost frame that belongs to no runtime or standard library or, if all
  * do, for the innermost outside perfrt. Null if there is none. */

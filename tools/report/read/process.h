@@ -57,6 +57,7 @@ struct thread_id {
 struct thread {
     struct thread_id id;
     int32_t tid, slot;
+    uint32_t row;     /* its position before they were sorted */
     uint32_t threads; /* how many threads this stands for: more than 1 only if folded */
     bool folded, adopted, found;
     bool unread; /* the runtime never read its totals */
@@ -129,6 +130,8 @@ struct process {
     uint32_t thread_count;
     struct unmatched_end *ends; /* with PERFRT_STACKS; each stack once */
     uint32_t end_count;
+    const struct decoded *blocks; /* in `scratch`: what each of the record's blocks became */
+    uint32_t block_count;
     void *scratch; /* owns its regions, and what else is needed only while it is visited */
 };
 

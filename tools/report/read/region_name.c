@@ -82,7 +82,7 @@ bool region_name_decode(struct process *process, struct region *region, uint32_t
         region->name = whole_name(recorded);
         return true;
     }
-    const struct location *location = location_take(&recorded);
+    const struct location *location = location_take(process, &recorded);
     if (!location) {
         /* In version 1, a marker's name may look like the start of a construct's. */
         region->kind = REGION_MARKER;

@@ -17,6 +17,15 @@ struct view_options {
     uint32_t top;
 };
 
+/* How much of the profiles a format needs. */
+enum profile_detail {
+    PROFILE_WHOLE,
+    /* Enough for self times. Callers are named by their symbols alone, so one may be a second
+     * function of the same name, and has no inlined frames. */
+    PROFILE_LEAVES,
+    PROFILE_UNREAD,
+};
+
 struct report {
     FILE *out;
     struct catalog *catalog;
@@ -25,6 +34,7 @@ struct report {
     uint32_t width;         /* of a table's lines; at least 80 */
     bool all;               /* a table leaves nothing out */
     struct view_options view;
+    enum profile_detail detail;
     const struct ceilings *ceilings; /* of --ceilings, or null */
 };
 

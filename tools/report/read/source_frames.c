@@ -3,20 +3,28 @@
 #include <dwarf.h>
 #include <string.h>
 
-#include "tools/lib/memory.h"
+#include "tools/report/read/demangle.h"
 
 enum { DEEPEST = 128 };
 
-/* The entries from a unit's child down to the innermost function that holds an address. */
-struct scopes {
-    Dwarf_Die path[DEEPEST];
-    uint32_t count;
+struct source_unit {
+    Dwarf_Die die;
+    bool is_read;
+    struct code_ranges ranges; /* of `functions` */
+    Dwarf_Die *functions;
+    uint32_t function_count;
 };
 
-static bool is_function(Dwarf_Die *die)
-{
-    return dwarf_tag(die) == DW_TAG_subprogram || dwarf_tag(die) == DW_TAG_inlined_subroutine;
-}
+/* libdw's own searches walk a unit for each address, miss functions that are declared inside
+ * another, and rely on a table of ranges that clang does not write. */
+struct source_index {
+    struct code_ranges ranges; /* of `units` */
+    struct source_unit *units;
+    uint32_t unit_count;
+    struct keyset paths, entries;
+    struct source_function *functions; /* by id in `entries` */
+    uint32_t function_count;
+};
 
 static const char *text_of(Dwarf_Die *die, unsigned name)
 {
@@ -24,44 +32,85 @@ static const char *text_of(Dwarf_Die *die, unsigned name)
     return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
 }
 
-static Dwarf_Word number_of(Dwarf_Die *die, unsigned name)
+static uint32_t number_of(Dwarf_Die *die, unsigned name)
 {
     Dwarf_Attribute attribute;
     Dwarf_Word number = 0;
-    return dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &number) == 0 ? number : 0;
+    dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &number);
+    return (uint32_t)number;
 }
 
-/* The body of an OpenMP construct, which the compiler made a function of. */
-static bool is_outlined(const char *name)
+static bool is_type(int tag)
 {
-    return name && (strstr(name, "._omp_fn.") || strstr(name, ".omp_"));
+    return tag == DW_TAG_class_type || tag == DW_TAG_structure_type || tag == DW_TAG_union_type;
 }
 
-/* dwarf_getscopes() misses functions that are declared inside another, as outlined ones are. */
+/* Code that the linker has dropped is left at address 0 or 1. */
+static bool add_ranges(struct code_ranges *ranges, Dwarf_Die *die, uint32_t item)
+{
+    const uint32_t before = ranges->count;
+    Dwarf_Addr base = 0, start = 0, end = 0;
+    for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;)
+        if (start > 1 && start < end)
+            *APPEND(ranges->items, ranges->count) = (struct code_range){start, end, item};
+    return ranges->count > before;
+}
+
+static struct source_index *index_units(Dwfl_Module *module)
+{
+    struct source_index *index = new_array(1, sizeof *index);
+    Dwarf_Addr bias = 0;
+    Dwarf *dwarf = dwfl_module_getdwarf(module, &bias);
+    Dwarf_Die die, split;
+    uint8_t type = 0;
+    for (Dwarf_CU *unit = NULL;
+         dwarf && dwarf_get_units(dwarf, unit, &unit, NULL, &type, &die, &split) == 0;)
+        if (add_ranges(&index->ranges, &die, index->unit_count))
+            APPEND(index->units, index->unit_count)->die =
+                type == DW_UT_skeleton && split.addr ? split : die;
+    code_ranges_sort(&index->ranges);
+    return index;
+}
+
+/* Only a class within a function holds its members' code; others merely declare them. */
 // NOLINTNEXTLINE(misc-no-recursion): DEEPEST bounds it
-static bool find_scopes(Dwarf_Die *parent, Dwarf_Addr address, struct scopes *scopes)
+static void index_functions(struct source_unit *unit, Dwarf_Die *parent, bool local, uint32_t depth)
 {
-    if (scopes->count == DEEPEST)
-        return false;
-    Dwarf_Die *die = &scopes->path[scopes->count++];
-    for (int end = dwarf_child(parent, die); !end; end = dwarf_siblingof(die, die))
-        if (find_scopes(die, address, scopes) ||
-            (is_function(die) && dwarf_haspc(die, address) == 1))
-            return true;
-    scopes->count--;
-    return false;
+    Dwarf_Die die;
+    for (int end = dwarf_child(parent, &die); !end; end = dwarf_siblingof(&die, &die)) {
+        const int tag = dwarf_tag(&die);
+        if (tag == DW_TAG_subprogram && add_ranges(&unit->ranges, &die, unit->function_count))
+            *APPEND(unit->functions, unit->function_count) = die;
+        if (depth < DEEPEST &&
+            (tag == DW_TAG_subprogram || tag == DW_TAG_namespace || tag == DW_TAG_module ||
+             tag == DW_TAG_lexical_block ||
+             (is_type(tag) && (local || dwarf_srclang(&unit->die) == DW_LANG_Rust))))
+            index_functions(unit, &die, local || tag == DW_TAG_subprogram, depth + 1);
+    }
 }
 
-/* clang writes no table of address ranges, which dwfl_module_addrdie() relies on. */
-static Dwarf_Die *find_unit(Dwfl_Module *module, Dwarf_Addr address, Dwarf_Addr *bias)
+/* The function that holds the address, and then those inlined there. Returns how many. */
+static uint32_t find_scopes(struct source_unit *unit, Dwarf_Addr address, Dwarf_Die scopes[DEEPEST])
 {
-    Dwarf_Die *unit = dwfl_module_addrdie(module, address, bias);
-    if (unit && dwarf_haspc(unit, address - *bias) == 1)
-        return unit;
-    for (unit = NULL; (unit = dwfl_module_nextcu(module, unit, bias));)
-        if (dwarf_haspc(unit, address - *bias) == 1)
-            return unit;
-    return NULL;
+    if (!unit->is_read) {
+        index_functions(unit, &unit->die, false, 0);
+        code_ranges_sort(&unit->ranges);
+        unit->is_read = true;
+    }
+    const struct code_range *range = code_ranges_find(&unit->ranges, address);
+    if (!range)
+        return 0;
+    uint32_t count = 0;
+    Dwarf_Die die = scopes[count++] = unit->functions[range->item];
+    for (int end = dwarf_child(&die, &die); !end && count < DEEPEST;) {
+        const int tag = dwarf_tag(&die);
+        const bool holds = (tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block) &&
+                           dwarf_haspc(&die, address) == 1;
+        if (holds && tag == DW_TAG_inlined_subroutine)
+            scopes[count++] = die;
+        end = holds ? dwarf_child(&die, &die) : dwarf_siblingof(&die, &die);
+    }
+    return count;
 }
 
 /* Several lines can share an address. At a function's entry the first is its heading. */
@@ -71,45 +120,129 @@ static Dwarf_Line *find_line(Dwarf_Die *unit, Dwarf_Addr address, bool is_entry)
     size_t count = 0;
     if (is_entry && dwarf_getsrclines(unit, &lines, &count) != 0)
         return NULL;
-    bool ended_here = false;
-    Dwarf_Line *first = NULL;
     for (size_t i = 0; i < count; i++) {
         Dwarf_Line *line = dwarf_onesrcline(lines, i);
         Dwarf_Addr at = 0;
-        bool is_statement = false;
+        bool ended_here = false, is_statement = false;
         if (dwarf_lineaddr(line, &at) != 0 || at != address)
             continue;
         dwarf_lineendsequence(line, &ended_here);
         dwarf_linebeginstatement(line, &is_statement);
-        if (!first && !ended_here && is_statement)
-            first = line;
+        if (!ended_here && is_statement)
+            return line;
     }
-    return first ? first : dwarf_getsrc_die(unit, address);
+    return dwarf_getsrc_die(unit, address);
 }
 
-static const char *file_numbered(Dwarf_Die *unit, Dwarf_Word number)
+/* The same pointer for the same file, however a unit reaches it. */
+static const char *whole_path(struct source_index *index, Dwarf_Die *unit, const char *file)
 {
+    if (!file)
+        return NULL;
+    const char *directory = *file == '/' ? NULL : text_of(unit, DW_AT_comp_dir);
+    SCOPED_STRING joined = directory && *directory == '/' ? new_string("%s/%s", directory, file)
+                                                          : new_string("%s", file);
+    for (char *dot; (dot = strstr(joined, "/./"));)
+        memmove(dot, dot + 2, strlen(dot + 1));
+    return keyset_add(&index->paths, 0, joined)->text;
+}
+
+static const char *file_of(struct source_index *index, Dwarf_Die *die, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word number = 0;
+    Dwarf_Die unit;
     Dwarf_Files *files = NULL;
     size_t count = 0;
-    return dwarf_getsrcfiles(unit, &files, &count) == 0 ? dwarf_filesrc(files, number, NULL, NULL)
-                                                        : NULL;
+    if (dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &number) != 0 ||
+        !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
+        dwarf_getsrcfiles(&unit, &files, &count) != 0)
+        return NULL;
+    return whole_path(index, &unit, dwarf_filesrc(files, number, NULL, NULL));
+}
+
+/* The entries around a function's declaration, outermost first. Returns how many. */
+static uint32_t find_enclosing(Dwarf_Die function, Dwarf_Die around[DEEPEST])
+{
+    Dwarf_Attribute link;
+    for (int step = 0; step < DEEPEST && (dwarf_attr(&function, DW_AT_abstract_origin, &link) ||
+                                          dwarf_attr(&function, DW_AT_specification, &link));
+         step++)
+        if (!dwarf_formref_die(&link, &function))
+            return 0;
+    const Dwarf_Off wanted = dwarf_dieoffset(&function);
+    Dwarf_Die die, next;
+    uint32_t count = 0;
+    if (!dwarf_diecu(&function, &die, NULL, NULL))
+        return 0;
+    while (count < DEEPEST && dwarf_child(&die, &die) == 0) {
+        while (dwarf_siblingof(&die, &next) == 0 && dwarf_dieoffset(&next) <= wanted)
+            die = next;
+        if (dwarf_dieoffset(&die) >= wanted)
+            return count;
+        around[count++] = die;
+    }
+    return 0;
+}
+
+/* Compilers give no linkage name to what only its own file can call. */
+static char *qualified_name(Dwarf_Die *function, const char *name)
+{
+    Dwarf_Die around[DEEPEST];
+    const uint32_t count = find_enclosing(*function, around);
+    char *path = NULL;
+    for (uint32_t i = 0; i < count; i++) {
+        const int tag = dwarf_tag(&around[i]);
+        const char *part = text_of(&around[i], DW_AT_name);
+        if (tag == DW_TAG_lexical_block || symbol_is_outlined(part))
+            continue;
+        string_append(&path, "::", "%s",
+                      part                          ? part
+                      : tag == DW_TAG_namespace     ? "(anonymous namespace)"
+                      : !strcmp(name, "operator()") ? "{lambda}"
+                                                    : "{unnamed type}");
+    }
+    string_append(&path, "::", "%s", name);
+    return path;
+}
+
+static bool is_cxx(Dwarf_Die *unit)
+{
+    const int language = dwarf_srclang(unit);
+    return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
+           language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14;
+}
+
+static struct source_function describe(struct source_index *index, Dwarf_Die *unit, Dwarf_Die *die)
+{
+    const char *linkage = text_of(die, DW_AT_linkage_name), *name = text_of(die, DW_AT_name);
+    struct source_function function = {.file = file_of(index, die, DW_AT_decl_file),
+                                       .line = number_of(die, DW_AT_decl_line)};
+    if (linkage && (!name || strncmp(linkage, "_Z", 2) == 0)) {
+        function.name = demangled(linkage);
+        function.full_name = demangled_in_full(linkage);
+    } else if (name) {
+        function.full_name = qualified_name(die, name);
+        function.name = is_cxx(unit) ? function.full_name : name;
+    }
+    return function;
 }
 
 struct heading_search {
-    Dwarf_Die *unit;
-    const struct source_frame *frame;
+    struct source_index *index;
+    const char *file;
+    uint32_t last_line, best_line;
     Dwarf_Die best;
-    Dwarf_Word best_line;
     bool is_tied; /* as the instances of a template are */
 };
 
 static int offer_heading(Dwarf_Die *function, void *context)
 {
     struct heading_search *search = context;
-    const Dwarf_Word line = number_of(function, DW_AT_decl_line);
-    const char *file = file_numbered(search->unit, number_of(function, DW_AT_decl_file));
-    if (line >= search->best_line && line <= search->frame->line && file &&
-        strcmp(file, search->frame->file) == 0 && !is_outlined(text_of(function, DW_AT_name))) {
+    const uint32_t line = number_of(function, DW_AT_decl_line);
+    if (line >= search->best_line && line <= search->last_line &&
+        file_of(search->index, function, DW_AT_decl_file) == search->file &&
+        !symbol_is_outlined(text_of(function, DW_AT_name))) {
         search->is_tied = line == search->best_line;
         search->best = *function;
         search->best_line = line;
@@ -117,63 +250,108 @@ static int offer_heading(Dwarf_Die *function, void *context)
     return DWARF_CB_OK;
 }
 
-/* Null if the function has no name. */
-static char *name_of(Dwarf_Die *function)
-{
-    const char *linkage = text_of(function, DW_AT_linkage_name);
-    const char *name = text_of(function, DW_AT_name);
-    if (linkage && strncmp(linkage, "_Z", 2) == 0)
-        return demangled(linkage);
-    return name ? new_string("%s", name) : NULL;
-}
-
 /* GCC declares an outlined function inside its source function. clang does not say, so it is the
- * one whose heading is the last before the line. */
-static char *source_function(Dwarf_Die *unit, struct scopes *scopes, uint32_t depth,
-                             const struct source_frame *frame)
+ * one whose heading is the last before the construct. */
+static struct source_function describe_host(struct source_index *index, struct source_unit *unit,
+                                            Dwarf_Die *outlined, const struct source_frame *frame)
 {
-    for (uint32_t i = depth + 1; i-- > 0;)
-        if (is_function(&scopes->path[i]) && !is_outlined(text_of(&scopes->path[i], DW_AT_name)))
-            return name_of(&scopes->path[i]);
-    struct heading_search search = {.unit = unit, .frame = frame};
-    dwarf_getfuncs(unit, offer_heading, &search, 0);
-    char *name = search.best_line ? name_of(&search.best) : NULL;
-    if (name && search.is_tied)
-        name[strcspn(name, "<")] = '\0';
-    return name;
+    Dwarf_Die around[DEEPEST];
+    for (uint32_t i = find_enclosing(*outlined, around); i-- > 0;)
+        if (dwarf_tag(&around[i]) == DW_TAG_subprogram &&
+            !symbol_is_outlined(text_of(&around[i], DW_AT_name)))
+            return describe(index, &unit->die, &around[i]);
+
+    struct heading_search search = {index, file_of(index, outlined, DW_AT_decl_file),
+                                    .last_line = number_of(outlined, DW_AT_decl_line)};
+    if (!search.file || !search.last_line)
+        search = (struct heading_search){index, frame->file, .last_line = frame->line};
+    dwarf_getfuncs(&unit->die, offer_heading, &search, 0);
+    if (!search.best_line)
+        return (struct source_function){0};
+    struct source_function host = describe(index, &unit->die, &search.best);
+    if (host.name && search.is_tied)
+        host.name = host.full_name = new_string("%.*s", (int)strcspn(host.name, "<"), host.name);
+    return host;
 }
 
-void source_frames_find(struct location *location, Dwfl_Module *module, Dwarf_Addr address,
+static struct source_function function_of(struct source_index *index, struct source_unit *unit,
+                                          Dwarf_Die *scope, const struct source_frame *frame)
+{
+    /* All inlined copies share one entry. */
+    Dwarf_Attribute link;
+    Dwarf_Die origin;
+    if (dwarf_tag(scope) != DW_TAG_inlined_subroutine ||
+        !dwarf_formref_die(dwarf_attr(scope, DW_AT_abstract_origin, &link), &origin))
+        origin = *scope;
+    const struct key *key = keyset_add(&index->entries, (uintptr_t)origin.addr, "");
+    if (key->uses == 1)
+        *APPEND(index->functions, index->function_count) =
+            symbol_is_outlined(text_of(&origin, DW_AT_name))
+                ? describe_host(index, unit, &origin, frame)
+                : describe(index, &unit->die, &origin);
+    return index->functions[key->id];
+}
+
+static void name_by_symbol(struct source_function *function, const char *symbol)
+{
+    function->name = demangled(symbol);
+    function->full_name = demangled_in_full(symbol);
+}
+
+/* An intrinsic stands for an instruction of its caller's line. */
+static bool is_intrinsic(const struct source_function *function)
+{
+    const char *file = function->file ? path_file_name(function->file) : "";
+    return strstr(file, "intrin.h") || !strcmp(file, "arm_neon.h");
+}
+
+static void add_frame(struct location *location, struct source_frame frame, bool is_piece)
+{
+    struct source_frame *inner =
+        location->frame_count ? &location->frames[location->frame_count - 1] : NULL;
+    /* A piece of a function may be described as that function, inlined into itself. */
+    if (inner && is_piece && inner->function.file == frame.function.file &&
+        inner->function.line == frame.function.line)
+        inner->function = frame.function;
+    else
+        *APPEND(location->frames, location->frame_count) = frame;
+}
+
+void source_frames_find(struct location *location, struct code_file *file, uint64_t address,
                         const char *symbol, bool is_entry)
 {
-    Dwarf_Addr bias = 0;
-    Dwarf_Die *unit = find_unit(module, address, &bias);
-    Dwarf_Line *line = unit ? find_line(unit, address - bias, is_entry) : NULL;
-    struct scopes scopes = {.count = 0};
+    if (!file->sources)
+        file->sources = index_units(file->module);
+    struct source_index *index = file->sources;
+    const struct code_range *range = code_ranges_find(&index->ranges, address);
+    struct source_unit *unit = range ? &index->units[range->item] : NULL;
+    Dwarf_Line *line = unit ? find_line(&unit->die, address, is_entry) : NULL;
     int number = 0;
     if (!line || dwarf_lineno(line, &number) != 0)
         return;
 
-    struct source_frame frame = {.file = dwarf_linesrc(line, NULL, NULL), .line = (uint32_t)number};
+    struct source_frame frame = {.file =
+                                     whole_path(index, &unit->die, dwarf_linesrc(line, NULL, NULL)),
+                                 .line = (uint32_t)number};
+    Dwarf_Die scopes[DEEPEST];
+    const uint32_t count = find_scopes(unit, address, scopes);
     /* A function that GCC found to equal another has lines, but no entry. */
-    if (!find_scopes(unit, address - bias, &scopes) && symbol && frame.file) {
-        frame.function = demangled(symbol);
-        *APPEND(location->frames, location->frame_count) = frame;
+    if (!count && symbol && frame.file) {
+        name_by_symbol(&frame.function, symbol);
+        add_frame(location, frame, false);
     }
-    for (uint32_t depth = scopes.count; depth-- > 0 && frame.file;) {
-        Dwarf_Die *scope = &scopes.path[depth];
-        const bool inlined = dwarf_tag(scope) == DW_TAG_inlined_subroutine;
-        if (!is_function(scope) || (inlined && is_entry))
-            continue;
-        /* The symbol has the namespace and class even where DWARF gives no linkage name. */
-        const bool mangled = !inlined && symbol && strncmp(symbol, "_Z", 2) == 0;
-        frame.function = mangled ? NULL : source_function(unit, &scopes, depth, &frame);
-        if (!frame.function)
-            frame.function = demangled(symbol ? symbol : "?");
-        *APPEND(location->frames, location->frame_count) = frame;
-        if (!inlined)
-            break;
-        frame.file = file_numbered(unit, number_of(scope, DW_AT_call_file));
-        frame.line = (uint32_t)number_of(scope, DW_AT_call_line);
+    for (uint32_t depth = is_entry && count ? 1 : count; depth-- > 0 && frame.file;) {
+        Dwarf_Die *scope = &scopes[depth];
+        frame.function = function_of(index, unit, scope, &frame);
+        /* The symbol has the namespace and class even where DWARF does not. */
+        if (!depth && (!frame.function.name || (symbol && strncmp(symbol, "_Z", 2) == 0)))
+            name_by_symbol(&frame.function, symbol ? symbol : "?");
+        if (!depth || (frame.function.name && !is_intrinsic(&frame.function)))
+            add_frame(location, frame,
+                      symbol_is_outlined(text_of(scope, DW_AT_name)) ||
+                          (!depth && symbol_is_piece(symbol)));
+        const char *caller_file = file_of(index, scope, DW_AT_call_file);
+        frame.file = caller_file ? caller_file : frame.file;
+        frame.line = caller_file ? number_of(scope, DW_AT_call_line) : 0;
     }
 }

@@ -184,6 +184,7 @@ static void add_process(void *context, struct process *process)
     tallies_merge(&overview->tallies, &process->tallies, owner);
     account_add(&overview->account, process);
     time_split_add(&overview->split, process);
+    profile_add(&overview->profile, process);
     if (process_is_short_commands(process)) {
         add_short_commands(overview, process, kept.events);
         return;
@@ -218,6 +219,7 @@ void overview_read(struct overview *overview, const struct report *report, proce
         .last_rank = -1,
         .breakdown = {.by = report->view.by, .keep_all = report->all},
     };
+    profile_start(&overview->profile, report->detail, report->view.region);
     catalog_read_accounts(report->catalog, report->run, add_account, overview);
     catalog_read(report->catalog, report->run, add_process,
                  &(struct reading){overview, visit, context});
@@ -229,6 +231,8 @@ void overview_read(struct overview *overview, const struct report *report, proce
     metrics_bind_to_names(&overview->metrics, &overview->event_names);
     if (overview->loss)
         call_tree_note_loss(&overview->regions, overview->loss, overview->lacks_threads);
+    profile_finish(&overview->profile);
+    report->catalog->failed |= overview->profile.is_damaged;
     breakdown_finish(&overview->breakdown);
     balance_sort(&overview->balance);
 }

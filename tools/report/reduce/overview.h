@@ -7,6 +7,7 @@
 #include "tools/report/reduce/breakdown.h"
 #include "tools/report/reduce/ending.h"
 #include "tools/report/reduce/parallel.h"
+#include "tools/report/reduce/profile.h"
 #include "tools/report/reduce/sockets.h"
 #include "tools/report/reduce/time_split.h"
 
@@ -81,6 +82,7 @@ struct overview {
     const char *loss; /* the first process_loss() */
     bool lacks_threads;
     struct call_tree regions;
+    struct profile profile;
     struct breakdown breakdown; /* only with --by */
     struct balance balance;
     struct mpi_split *splits; /* of the processes that have MPI regions */

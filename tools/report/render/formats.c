@@ -116,6 +116,13 @@ static void write_sample_csv(const struct results *results)
               "run,host,pid,rank,thread,start,end,scope,region,path,calls,open,time,cpu,cpu_time");
 }
 
+static uint32_t report_needing(struct report report, enum profile_detail detail,
+                               void (*write)(const struct results *results), enum format format)
+{
+    report.detail = detail;
+    return report_with(&report, write, format);
+}
+
 uint32_t report_table(const struct report *report)
 {
     return report_with(report, write_table, FORMAT_TABLE);
@@ -123,7 +130,7 @@ uint32_t report_table(const struct report *report)
 
 uint32_t report_summary(const struct report *report)
 {
-    return report_with(report, write_summary, FORMAT_SUMMARY);
+    return report_needing(*report, PROFILE_LEAVES, write_summary, FORMAT_SUMMARY);
 }
 
 uint32_t report_json(const struct report *report)
@@ -133,12 +140,12 @@ uint32_t report_json(const struct report *report)
 
 uint32_t report_csv(const struct report *report)
 {
-    return report_with(report, write_csv, FORMAT_CSV);
+    return report_needing(*report, PROFILE_UNREAD, write_csv, FORMAT_CSV);
 }
 
 uint32_t report_samples(const struct report *report)
 {
-    return report_with(report, write_sample_csv, FORMAT_CSV);
+    return report_needing(*report, PROFILE_UNREAD, write_sample_csv, FORMAT_CSV);
 }
 
 uint32_t run_list(struct catalog *catalog, FILE *out)

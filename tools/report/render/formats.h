@@ -15,6 +15,9 @@ uint32_t report_html(const struct report *report);
 uint32_t report_samples(const struct report *report);
 uint32_t report_trace(const struct report *report);
 
+/* The profile as folded stacks. */
+uint32_t report_folded(const struct report *report);
+
 /* All of the catalog's runs. */
 uint32_t run_list(struct catalog *catalog, FILE *out);
 

@@ -38,7 +38,8 @@ uint32_t write_runs(struct sheet *sheet, struct catalog *catalog)
     uint32_t processes = 0;
     IN_TABLE(sheet, .title = "Runs, the latest last", .keys = 1)
         for (uint32_t i = 0; i < catalog->run_count; i++) {
-            const struct report report = {.catalog = catalog, .run = &catalog->runs[order[i]]};
+            const struct report report = {
+                .catalog = catalog, .run = &catalog->runs[order[i]], .detail = PROFILE_UNREAD};
             struct overview overview;
             SCOPED void *owner = new_owner();
             OWNED_BY(owner)

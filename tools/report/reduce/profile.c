@@ -1,0 +1,374 @@
+/* Shares each thread's CPU time among its samples, and puts their stacks into the tree. */
+#include "tools/lib/program.h"
+#include "tools/report/read/choice.h"
+#include "tools/report/read/code_files.h"
+#include "tools/report/reduce/profile_builder.h"
+
+/* The process that is being added. */
+struct reading {
+    struct profile *profile;
+    const struct process *process;
+    struct process_profile file;
+    struct place_frames *callers, *leaves; /* by place; found when first needed */
+};
+
+/* Sums over the rows of the profile that one thread of the record holds. */
+struct sampled_thread {
+    double covered, samples, lost, weights;
+    uint32_t first_count; /* plus 1; `next_count` links the others */
+};
+
+static uint32_t add_node(struct profile *profile, uint32_t parent, uint32_t function,
+                         const struct region *region)
+{
+    const uint32_t what = region ? PROFILE_NONE - 1 - region->kind : function;
+    const struct key *key = keyset_add(&profile->builder->nodes, (uint64_t)parent << 32 | what,
+                                       region ? region->name : "");
+    if (key->uses > 1)
+        return key->id;
+    const uint32_t within = function == PROFILE_NONE ? key->id : profile->nodes[parent].within;
+    *APPEND(profile->nodes, profile->node_count) =
+        (struct stack_node){.parent = parent,
+                            .function = function,
+                            .region = region ? key->text : NULL,
+                            .region_kind = region ? region->kind : REGION_MARKER,
+                            .within = within};
+    return key->id;
+}
+
+void profile_start(struct profile *profile, enum profile_detail detail, const char *regions)
+{
+    *profile = (struct profile){.builder = new_array(1, sizeof *profile->builder)};
+    *profile->builder = (struct profile_builder){.detail = detail, .regions = regions};
+    add_node(profile, PROFILE_NONE, PROFILE_NONE, NULL);
+}
+
+static void spread_note(struct pending_functions *pending, struct cost_spread *spread,
+                        uint32_t function, struct cost cost)
+{
+    if (!spread->pending.time)
+        *ELEMENT(pending->items, pending->capacity, pending->count++) = function;
+    cost_add(&spread->pending, cost);
+}
+
+static void spread_close(struct cost_spread *spread, struct thread_id id)
+{
+    const struct cost part = spread->pending;
+    if (!spread->count || part.time < spread->least.time)
+        spread->least = part;
+    if (part.time > spread->most.time) {
+        spread->most = part;
+        spread->busiest = id;
+    }
+    spread->count++;
+    cost_add(&spread->sum, part);
+    spread->pending = (struct cost){0};
+}
+
+static void close_rank(struct profile *profile)
+{
+    struct pending_functions *pending = &profile->builder->of_rank;
+    profile->ranks += pending->count > 0;
+    while (pending->count)
+        spread_close(&profile->functions[pending->items[--pending->count]].ranks,
+                     profile->builder->rank);
+}
+
+static void close_thread(struct profile *profile, const struct thread *thread)
+{
+    struct pending_functions *pending = &profile->builder->of_thread;
+    profile->threads += pending->count > 0;
+    while (pending->count)
+        spread_close(&profile->functions[pending->items[--pending->count]].threads, thread->id);
+}
+
+static void charge(struct profile *profile, const struct thread *thread, uint32_t node,
+                   struct cost cost)
+{
+    struct profile_builder *builder = profile->builder;
+    const uint32_t index = profile->nodes[node].function;
+    struct sampled_function *function = &profile->functions[index];
+    cost_add(&profile->nodes[node].self, cost);
+    if (!cost.samples)
+        return;
+    profile->sampled_time += cost.time;
+    /* The sum of several threads is not one of them. */
+    if (thread->threads == 1)
+        spread_note(&builder->of_thread, &function->threads, index, cost);
+    if (thread->id.rank >= 0)
+        spread_note(&builder->of_rank, &function->ranks, index, cost);
+}
+
+static void charge_stand_in(struct profile *profile, const struct thread *thread, uint32_t parent,
+                            enum function_kind kind, struct cost cost)
+{
+    if (cost.time >= 1e-9)
+        charge(profile, thread, add_node(profile, parent, stand_in(profile, kind), NULL), cost);
+}
+
+static const struct place_frames *frames_at(struct reading *reading, uint32_t place, bool is_leaf)
+{
+    const bool with_source = is_leaf || reading->profile->builder->detail == PROFILE_WHOLE;
+    struct place_frames *frames = &(with_source ? reading->leaves : reading->callers)[place];
+    if (!frames->count)
+        *frames = place_frames_find(reading->profile, reading->process, &reading->file, place,
+                                    with_source);
+    return frames;
+}
+
+/* The frames that are shown, leaf first. Returns how many. Python's functions stand for their
+ * interpreter, whose own frames would bury them. */
+static uint32_t gather_stack(struct reading *reading, uint32_t node,
+                             const struct place_frames *stack[PROFILE_MOST_FRAMES], bool *is_cut)
+{
+    uint32_t depth = 0, count = 0;
+    bool has_python = false;
+    for (; node < NODE_CUT; node = reading->file.nodes[node].parent, depth++) {
+        stack[depth] = frames_at(reading, reading->file.nodes[node].place, depth == 0);
+        has_python |= reading->profile->functions[*stack[depth]->functions].kind == FUNCTION_PYTHON;
+    }
+    *is_cut = node == NODE_CUT;
+    for (uint32_t i = 0; i < depth; i++)
+        if (!(stack[i]->is_own && i) && !(stack[i]->is_interpreter && has_python))
+            stack[count++] = stack[i];
+    return count;
+}
+
+static void charge_leaf(struct profile *profile, const struct place_frames *leaf, uint32_t node,
+                        struct cost cost)
+{
+    struct profile_builder *builder = profile->builder;
+    const uint32_t function = leaf->functions[leaf->count - 1];
+    if (leaf->without_lines) {
+        struct sampled_library *library = &profile->libraries[profile->functions[function].library];
+        library->problem = leaf->without_lines->problem;
+        library->is_missing = !leaf->without_lines->module;
+    }
+    if (leaf->count > 1) {
+        const struct key *key =
+            keyset_add(&builder->inlined, (uint64_t)function << 32 | *leaf->functions, "");
+        *ELEMENT(builder->inlined_times, builder->inlined_count, key->id) += cost.time;
+    }
+    if (leaf->line == PROFILE_NONE)
+        return;
+    const struct key *key = keyset_add(&builder->node_lines, (uint64_t)node << 32 | leaf->line, "");
+    struct node_line *part = ELEMENT(profile->node_lines, profile->node_line_count, key->id);
+    part->node = node;
+    part->line = leaf->line;
+    cost_add(&part->self, cost);
+    cost_add(&profile->lines[leaf->line].self, cost);
+}
+
+static void add_stack(struct reading *reading, const struct thread *thread, uint32_t node,
+                      uint32_t leaf, struct cost cost)
+{
+    struct profile *profile = reading->profile;
+    const struct place_frames *stack[PROFILE_MOST_FRAMES];
+    bool is_cut = false;
+    const uint32_t depth = gather_stack(reading, leaf, stack, &is_cut);
+    if (!depth) {
+        charge_stand_in(profile, thread, node, FUNCTION_RARE, cost);
+        return;
+    }
+    if (is_cut)
+        node = add_node(profile, node, stand_in(profile, FUNCTION_CUT), NULL);
+    for (uint32_t i = depth; i-- > 0;)
+        for (uint32_t f = 0; f < stack[i]->count; f++)
+            /* A function that calls a piece of itself is no recursion. */
+            if (f || !stack[i]->is_piece || profile->nodes[node].function != *stack[i]->functions)
+                node = add_node(profile, node, stack[i]->functions[f], NULL);
+    charge(profile, thread, node, cost);
+    charge_leaf(profile, stack[0], node, cost);
+}
+
+struct region_state {
+    uint32_t chosen; /* the outermost at or above it that --region names, or NO_PARENT */
+    uint32_t node;   /* 0 until it is needed */
+    double sampled;  /* within it, if it is its own `chosen` */
+};
+
+static uint32_t region_node(struct profile *profile, const struct thread *thread,
+                            struct region_state states[], uint32_t region)
+{
+    if (region == NO_PARENT || states[region].node)
+        return region == NO_PARENT ? 0 : states[region].node;
+    const uint32_t depth = thread->regions[region].depth;
+    SCOPED uint32_t *path = new_array((size_t)depth + 1, sizeof *path);
+    for (uint32_t r = region; r != NO_PARENT; r = thread->regions[r].parent)
+        path[thread->regions[r].depth] = r;
+    uint32_t node = 0;
+    for (uint32_t i = 0; i <= depth; i++)
+        node = states[path[i]].node =
+            add_node(profile, node, PROFILE_NONE, &thread->regions[path[i]]);
+    return node;
+}
+
+static struct region_state *choose_regions(const struct thread *thread, const char *pattern)
+{
+    struct region_state *states = new_array(thread->region_count, sizeof *states);
+    for (uint32_t r = 0; pattern && r < thread->region_count; r++) {
+        const struct region *region = &thread->regions[r];
+        states[r].chosen = region->parent == NO_PARENT ? NO_PARENT : states[region->parent].chosen;
+        if (states[r].chosen == NO_PARENT && pattern_matches(pattern, region->name))
+            states[r].chosen = r;
+    }
+    return states;
+}
+
+/* A region's CPU time is not split by mode, so this holds its time in the kernel too. */
+static void add_rest_of_regions(const struct reading *reading, const struct thread *thread,
+                                struct region_state states[])
+{
+    const struct process *process = reading->process;
+    for (uint32_t r = 0; r < thread->region_count; r++) {
+        if (states[r].chosen != r || thread->regions[r].kind == REGION_PROCESS_WIDE)
+            continue;
+        double cpu_time = 0;
+        for (uint32_t e = 0; e < process->event_count; e++)
+            if (process->events[e].cpu_time)
+                cpu_time = fmax(cpu_time, region_counts(&thread->regions[r])[e].number / 1e9);
+        if (cpu_time > states[r].sampled)
+            charge_stand_in(reading->profile, thread,
+                            region_node(reading->profile, thread, states, r), FUNCTION_NOT_SAMPLED,
+                            (struct cost){.time = cpu_time - states[r].sampled});
+    }
+}
+
+struct thread_shares {
+    double kernel, user, sampled; /* the last is part of `user` */
+};
+
+static struct thread_shares shares_of(struct value cpu_time, const struct thread *thread,
+                                      const struct sampled_thread *sampled)
+{
+    const double all = fmax(cpu_time.number, 0);
+    struct thread_shares shares = {.kernel = fmin(fmax(thread->kernel_time.number, 0), all)};
+    shares.user = all - shares.kernel;
+    if (!(sampled->weights > 0))
+        return shares;
+    if (all > 0 && sampled->samples > 0)
+        shares.sampled = shares.user * fmin(1, sampled->covered / all) * sampled->samples /
+                         (sampled->samples + sampled->lost);
+    /* The samples themselves are the least that it used. Without a split by mode, they are also all
+     * that is known to be user time. */
+    if (isnan(value_whole(cpu_time)))
+        shares.sampled = fmax(shares.sampled, sampled->weights);
+    else if (isnan(thread->kernel_time.number))
+        shares.sampled = fmin(shares.sampled, sampled->weights);
+    shares.user = fmax(shares.user, shares.sampled);
+    return shares;
+}
+
+static void add_thread(struct reading *reading, const struct thread *thread,
+                       const struct sampled_thread *sampled, const uint32_t next_count[])
+{
+    struct profile *profile = reading->profile;
+    const char *pattern = profile->builder->regions;
+    const struct value cpu_time = thread_known_cpu_time(reading->process, thread);
+    const struct thread_shares shares = shares_of(cpu_time, thread, sampled);
+    SCOPED struct region_state *states = choose_regions(thread, pattern);
+    double rest = shares.user;
+    profile->is_partial |= isnan(value_whole(cpu_time));
+    for (uint32_t next = sampled->first_count; next; next = next_count[next - 1]) {
+        const struct profile_count *count = &reading->file.counts[next - 1];
+        const struct cost cost = {
+            shares.sampled * ((double)count->weight_ns / 1e9) / sampled->weights, count->samples};
+        uint32_t region = NO_PARENT;
+        if (!(cost.time > 0) || !cost.samples ||
+            !profile_find_region(reading->process, thread, count->region, &region) ||
+            (pattern && (region == NO_PARENT || states[region].chosen == NO_PARENT)))
+            continue;
+        if (pattern)
+            states[states[region].chosen].sampled += cost.time;
+        rest -= cost.time;
+        add_stack(reading, thread, region_node(profile, thread, states, region), count->node, cost);
+    }
+    close_thread(profile, thread);
+    if (pattern) {
+        add_rest_of_regions(reading, thread, states);
+        return;
+    }
+    charge_stand_in(profile, thread, 0, FUNCTION_KERNEL, (struct cost){.time = shares.kernel});
+    charge_stand_in(profile, thread, 0, FUNCTION_NOT_SAMPLED, (struct cost){.time = rest});
+}
+
+static void add_threads(struct reading *reading)
+{
+    const struct process *process = reading->process;
+    const struct process_profile *file = &reading->file;
+    SCOPED uint32_t *positions = profile_thread_positions(file, process);
+    SCOPED struct sampled_thread *threads = new_array(process->thread_count, sizeof *threads);
+    SCOPED uint32_t *next_count = new_array(file->header.counts, sizeof *next_count);
+    for (uint32_t i = 0; i < file->header.threads; i++) {
+        if (positions[i] == PROFILE_NONE)
+            continue;
+        threads[positions[i]].covered += (double)file->threads[i].covered_ns / 1e9;
+        threads[positions[i]].samples += (double)file->threads[i].samples;
+        threads[positions[i]].lost += (double)file->threads[i].lost;
+    }
+    for (uint32_t i = file->header.counts; i-- > 0;) {
+        const uint32_t position = positions[file->counts[i].thread];
+        if (position == PROFILE_NONE)
+            continue;
+        threads[position].weights += (double)file->counts[i].weight_ns / 1e9;
+        next_count[i] = threads[position].first_count;
+        threads[position].first_count = i + 1;
+    }
+    for (uint32_t t = 0; t < process->thread_count; t++)
+        add_thread(reading, &process->threads[t], &threads[t], next_count);
+}
+
+void profile_add(struct profile *profile, const struct process *process)
+{
+    if (profile->builder->detail == PROFILE_UNREAD)
+        return;
+    struct reading reading = {profile, process, .file = profile_read(process)};
+    const struct process_profile *file = &reading.file;
+    reading.callers = scratch_array(process, file->header.places, sizeof *reading.callers);
+    reading.leaves = scratch_array(process, file->header.places, sizeof *reading.leaves);
+    if (file->is_damaged)
+        complain("%s", file->problem);
+    if (file->problem)
+        keyset_add(&profile->problems, 0, file->problem);
+    profile->is_damaged |= file->is_damaged;
+    profile->was_asked_for |= file->was_asked_for;
+    profile->is_partial |= process_lacks_threads(process);
+    profile->processes += !process_is_short_commands(process);
+    profile->taken += file->samples;
+    profile->lost += file->lost;
+    profile->truncated += file->truncated;
+
+    if (process->header.rank != profile->builder->rank.rank)
+        close_rank(profile);
+    profile->builder->rank = (struct thread_id){process->header.rank, process->header.pid, 0};
+    add_threads(&reading);
+}
+
+void profile_finish(struct profile *profile)
+{
+    close_rank(profile);
+    profile_sum_up(profile);
+    profile->builder = NULL;
+}
+
+struct value cost_time(struct cost cost)
+{
+    return (struct value){cost.time, .estimated = cost.samples && cost.samples < FEW_SAMPLES};
+}
+
+struct value cost_share(const struct profile *profile, struct cost cost)
+{
+    struct value share = cost_time(cost);
+    share.number /= profile->time;
+    return share;
+}
+
+char *profile_region_path(const struct profile *profile, uint32_t node)
+{
+    char *path = new_string("%s", node ? profile->nodes[node].region : "");
+    while (node && (node = profile->nodes[node].parent)) {
+        SCOPED_STRING inner = path;
+        path = new_string("%s/%s", profile->nodes[node].region, inner);
+    }
+    return path;
+}

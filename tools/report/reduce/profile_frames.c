@@ -1,0 +1,189 @@
+/* Which function of the source a sampled place belongs to. */
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "tools/report/read/code_files.h"
+#include "tools/report/read/demangle.h"
+#include "tools/report/read/locations.h"
+#include "tools/report/reduce/profile_builder.h"
+
+static uint32_t add_library(struct profile *profile, const char *identity, const char *name,
+                            const char *path)
+{
+    const struct key *key = keyset_add(&profile->builder->libraries, 0, identity);
+    if (key->uses == 1)
+        *APPEND(profile->libraries, profile->library_count) = (struct sampled_library){
+            .name = new_string("%s", name), .path = path ? new_string("%s", path) : NULL};
+    return key->id;
+}
+
+/* A heading's place tells namesakes apart. Without one, `twin` does. */
+static uint32_t add_function(struct profile *profile, enum function_kind kind, uint32_t library,
+                             const struct source_function *source, uint32_t twin)
+{
+    const bool has_heading = source->file && source->line;
+    SCOPED_STRING identity =
+        new_string("%s\n%s\n%u", has_heading ? source->name : source->full_name,
+                   source->file ? path_file_name(source->file) : "", source->line);
+    /* A header may be reached by several paths, but two sources of one name are two files. */
+    if (source->file && !strstr(source->file, "/../"))
+        string_append(&identity, "\n", "%s", source->file);
+    const struct key *key =
+        keyset_add(&profile->builder->functions, (uint64_t)twin << 32 | library, identity);
+    if (key->uses == 1)
+        *APPEND(profile->functions, profile->function_count) =
+            (struct sampled_function){.kind = kind,
+                                      .name = new_string("%s", source->name),
+                                      .full_name = new_string("%s", source->full_name),
+                                      .library = library,
+                                      .file = source->file ? new_string("%s", source->file) : NULL,
+                                      .line = source->line,
+                                      .host = PROFILE_NONE};
+    /* An inlined copy may have come without its parameters. */
+    if (strlen(source->full_name) > strlen(profile->functions[key->id].full_name))
+        profile->functions[key->id].full_name = new_string("%s", source->full_name);
+    return key->id;
+}
+
+static uint32_t add_plain(struct profile *profile, enum function_kind kind, uint32_t library,
+                          const char *name, const char *file)
+{
+    return add_function(profile, kind, library, &(struct source_function){name, name, file, 0}, 0);
+}
+
+uint32_t stand_in(struct profile *profile, enum function_kind kind)
+{
+    static const char *const names[] = {
+        [FUNCTION_KERNEL] = "(kernel)",       [FUNCTION_NOT_SAMPLED] = "(not sampled)",
+        [FUNCTION_PERFRT] = "(perfrt)",       [FUNCTION_RARE] = "(rare stacks)",
+        [FUNCTION_CUT] = "(callers unknown)",
+    };
+    const char *name = names[kind];
+    return add_plain(profile, kind, add_library(profile, name, name, NULL), name, NULL);
+}
+
+/* A perf map's names are not mangled. Python's are "py::FUNCTION:FILE". */
+static uint32_t add_generated(struct profile *profile, const char *name)
+{
+    static const char PYTHON[] = "py::", GENERATED[] = "(generated code)";
+    const char *python = strncmp(name, PYTHON, strlen(PYTHON)) == 0 ? name + strlen(PYTHON) : "";
+    const char *colon = strchr(python, ':');
+    if (!colon)
+        return add_plain(profile, *name ? FUNCTION_NAMED : FUNCTION_UNNAMED,
+                         add_library(profile, GENERATED, GENERATED, NULL), *name ? name : GENERATED,
+                         NULL);
+    SCOPED_STRING function = new_string("%.*s", (int)(colon - python), python);
+    return add_plain(profile, FUNCTION_PYTHON, add_library(profile, "python", "python", NULL),
+                     function, colon[1] ? colon + 1 : NULL);
+}
+
+static uint32_t add_by_symbol(struct profile *profile, uint32_t library, const char *symbol,
+                              uint64_t start)
+{
+    const char *file = profile->libraries[library].name;
+    if (!symbol) {
+        SCOPED_STRING name =
+            start ? new_string("%s+0x%" PRIx64, file, start) : new_string("%s+?", file);
+        return add_plain(profile, FUNCTION_UNNAMED, library, name, NULL);
+    }
+    /* Static functions of two files can have the same symbol. */
+    struct profile_builder *builder = profile->builder;
+    SCOPED_STRING where = new_string("%" PRIx64 " %s", start, symbol);
+    struct key *twin = keyset_add(&builder->symbol_starts, library, where);
+    if (twin->uses == 1)
+        twin->value = (uint32_t)keyset_add(&builder->symbols, library, symbol)->uses - 1;
+    SCOPED_STRING name = demangled(symbol);
+    SCOPED_STRING full_name = demangled_in_full(symbol);
+    return add_function(profile, FUNCTION_NAMED, library,
+                        &(struct source_function){name, full_name, NULL, 0}, twin->value);
+}
+
+static uint32_t add_line(struct profile *profile, uint32_t function,
+                         const struct source_frame *frame)
+{
+    const struct key *key =
+        keyset_add(&profile->builder->lines, (uint64_t)function << 32 | frame->line, frame->file);
+    if (key->uses == 1)
+        *APPEND(profile->lines, profile->line_count) =
+            (struct sampled_line){.function = function, .file = key->text, .line = frame->line};
+    return key->id;
+}
+
+/* A C library's functions are known by their symbols: malloc, and not __libc_malloc. */
+static void prefer_public_name(struct sampled_function *function, const char *symbol)
+{
+    if (symbol && *symbol != '_' && *function->name == '_' && !strchr(symbol, '.'))
+        function->name = function->full_name = demangled(symbol);
+}
+
+static uint32_t library_of(struct profile *profile, const struct process_profile *file,
+                           const struct profile_object *object)
+{
+    if (object->kind != OBJECT_FILE) {
+        const char *name = object->kind == OBJECT_VDSO ? "vdso" : "(unknown code)";
+        return add_library(profile, name, name, NULL);
+    }
+    const char *path = file->strings + object->path, *id = file->strings + object->build_id;
+    SCOPED_STRING identity =
+        *id ? new_string("id %s", id)
+            : new_string("%" PRIu64 " %" PRIu64 " %s", object->size, object->modified_ns, path);
+    return add_library(profile, identity, path_file_name(path), path);
+}
+
+static bool is_python(const char *file_name)
+{
+    return !strcmp(file_name, "python") || fnmatch("python3*", file_name, 0) == 0 ||
+           fnmatch("libpython3*", file_name, 0) == 0;
+}
+
+struct place_frames place_frames_find(struct profile *profile, const struct process *process,
+                                      const struct process_profile *file, uint32_t place,
+                                      bool with_source)
+{
+    const uint32_t offset = file->places[place].offset;
+    const struct profile_function *function = &file->functions[file->places[place].function];
+    const struct profile_object *object = &file->objects[function->object];
+    const char *path = file->strings + object->path, *file_name = path_file_name(path);
+    const char *symbol = file->strings[function->name] ? file->strings + function->name : NULL;
+    const bool is_file = object->kind == OBJECT_FILE;
+    struct place_frames frames = {.line = PROFILE_NONE,
+                                  .is_own = is_file && fnmatch("libperfrt*", file_name, 0) == 0,
+                                  .is_interpreter = is_file && is_python(file_name)};
+
+    /* Outside any known function, only an exact place says where it is. */
+    const bool anywhere = offset == PROFILE_NONE;
+    const struct location *location = NULL;
+    if (with_source && is_file && !frames.is_own && (function->end || !anywhere)) {
+        struct code_file *code = code_file_open(&(struct code_identity){
+            path, file->strings + object->build_id, object->size, object->modified_ns, 0});
+        if (code->module)
+            location =
+                location_in(code, function->start + (anywhere ? 0 : offset), symbol, anywhere);
+        symbol = location && !symbol ? location->symbol : symbol;
+        frames.without_lines = location && location->frame_count ? NULL : code;
+    }
+    frames.is_piece = is_file && symbol_is_piece(symbol);
+    frames.count = location && location->frame_count ? location->frame_count : 1;
+    frames.functions = scratch_array(process, frames.count, sizeof *frames.functions);
+    if (frames.is_own || object->kind == OBJECT_GENERATED) {
+        *frames.functions = frames.is_own ? stand_in(profile, FUNCTION_PERFRT)
+                                          : add_generated(profile, symbol ? symbol : "");
+        return frames;
+    }
+    const uint32_t library = library_of(profile, file, object);
+    if (!location || !location->frame_count) {
+        *frames.functions =
+            is_file || object->kind == OBJECT_VDSO
+                ? add_by_symbol(profile, library, symbol, function->start)
+                : add_plain(profile, FUNCTION_UNNAMED, library, "(unknown code)", NULL);
+        return frames;
+    }
+    for (uint32_t i = 0; i < frames.count; i++)
+        frames.functions[i] = add_function(profile, FUNCTION_NAMED, library,
+                                           &location->frames[frames.count - 1 - i].function, 0);
+    prefer_public_name(&profile->functions[*frames.functions], symbol);
+    if (!anywhere && location->frames->line)
+        frames.line = add_line(profile, frames.functions[frames.count - 1], location->frames);
+    return frames;
+}

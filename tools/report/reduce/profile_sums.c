@@ -1,0 +1,184 @@
+/* What follows from a profile's tree: totals, orders and labels. */
+#include <string.h>
+
+#include "tools/report/reduce/profile_builder.h"
+
+static void sum_nodes(struct profile *profile)
+{
+    for (uint32_t n = profile->node_count; n-- > 0;) {
+        struct stack_node *node = &profile->nodes[n];
+        cost_add(&node->total, node->self);
+        if (n)
+            cost_add(&profile->nodes[node->parent].total, node->total);
+    }
+    profile->time = profile->nodes->total.time;
+    profile->samples = profile->nodes->total.samples;
+}
+
+/* A stack counts once for a function or library, however often it passes through. */
+static void sum_functions(struct profile *profile)
+{
+    SCOPED uint32_t *function_met = new_array(profile->function_count, sizeof *function_met);
+    SCOPED uint32_t *library_met = new_array(profile->library_count, sizeof *library_met);
+    struct keyset parts = {0};
+    for (uint32_t n = 1; n < profile->node_count; n++) {
+        const struct stack_node *leaf = &profile->nodes[n];
+        if (!leaf->self.time)
+            continue;
+        struct sampled_function *function = &profile->functions[leaf->function];
+        cost_add(&function->self, leaf->self);
+        cost_add(&profile->libraries[function->library].self, leaf->self);
+        const uint32_t id =
+            keyset_add(&parts, (uint64_t)leaf->within << 32 | leaf->function, "")->id;
+        struct region_part *part = ELEMENT(profile->parts, profile->part_count, id);
+        part->region = leaf->within;
+        part->function = leaf->function;
+        cost_add(&part->self, leaf->self);
+        for (const struct stack_node *node = leaf; node->function != PROFILE_NONE;
+             node = &profile->nodes[node->parent]) {
+            function = &profile->functions[node->function];
+            if (function_met[node->function] != n)
+                cost_add(&function->total, leaf->self);
+            if (library_met[function->library] != n)
+                cost_add(&profile->libraries[function->library].total, leaf->self);
+            function_met[node->function] = library_met[function->library] = n;
+        }
+    }
+    release(parts.keys);
+}
+
+static void find_hosts(struct profile *profile)
+{
+    const struct profile_builder *builder = profile->builder;
+    for (uint32_t i = 0; i < builder->inlined_count; i++) {
+        const uint64_t pair = builder->inlined.keys[i]->scope;
+        struct sampled_function *function = &profile->functions[pair >> 32];
+        if (builder->inlined_times[i] > function->self.time / 2 && pair >> 32 != (uint32_t)pair)
+            function->host = (uint32_t)pair;
+    }
+}
+
+/* Costs that lie `stride` bytes apart. */
+struct costs {
+    const char *first;
+    size_t stride;
+    const char *second; /* decides ties; may be null */
+};
+
+static int most_first(const void *left, const void *right, void *context)
+{
+    const struct costs *costs = context;
+    const uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+    const char *const bases[] = {costs->first, costs->second};
+    for (size_t i = 0; i < COUNT_OF(bases) && bases[i]; i++) {
+        const struct cost *of_a = (const void *)(bases[i] + a * costs->stride);
+        const struct cost *of_b = (const void *)(bases[i] + b * costs->stride);
+        if (of_a->time != of_b->time)
+            return ORDER(of_b->time, of_a->time);
+    }
+    return ORDER(a, b);
+}
+
+#define ORDER_BY(items, count, first, second)                                                      \
+    ((count) ? sorted_positions(count, most_first,                                                 \
+                                &(struct costs){(const char *)&(items)->first, sizeof *(items),    \
+                                                (const char *)&(items)->second})                   \
+             : NULL)
+
+static void link_children(struct profile *profile)
+{
+    SCOPED uint32_t *order = ORDER_BY(profile->nodes, profile->node_count, total, self);
+    for (uint32_t i = profile->node_count; i-- > 0;) {
+        struct stack_node *node = &profile->nodes[order[i]];
+        if (!order[i] || !node->total.time)
+            continue;
+        node->next_sibling = profile->nodes[node->parent].first_child;
+        profile->nodes[node->parent].first_child = order[i];
+    }
+}
+
+/* Ways to tell namesakes apart. Each gives a new string, or null. */
+static char *with_parameters(const struct profile *profile, const struct sampled_function *function)
+{
+    (void)profile;
+    return new_string("%s", function->full_name);
+}
+
+static char *with_file(const struct profile *profile, const struct sampled_function *function)
+{
+    (void)profile;
+    return function->file ? new_string("%s (%s)", function->label, path_file_name(function->file))
+                          : NULL;
+}
+
+static char *with_library(const struct profile *profile, const struct sampled_function *function)
+{
+    return new_string("%s (%s)", function->label, profile->libraries[function->library].name);
+}
+
+static char *with_line(const struct profile *profile, const struct sampled_function *function)
+{
+    (void)profile;
+    return function->line ? new_string("%s (line %u)", function->label, function->line) : NULL;
+}
+
+/* A function that only the summary's callers have must not make a namesake of its own leaf. */
+static bool counts_as_namesake(const struct profile *profile, const struct sampled_function *of)
+{
+    return (profile->builder->detail == PROFILE_WHOLE ? of->total : of->self).time > 0;
+}
+
+/* Changes the labels of each group of namesakes in which that makes a difference. */
+static void refine_labels(struct profile *profile,
+                          char *(*longer)(const struct profile *, const struct sampled_function *))
+{
+    struct keyset labels = {0}, variants = {0};
+    SCOPED char **texts = new_array(profile->function_count, sizeof *texts);
+    for (uint32_t f = 0; f < profile->function_count; f++) {
+        const struct sampled_function *function = &profile->functions[f];
+        if (!counts_as_namesake(profile, function))
+            continue;
+        struct key *label = keyset_add(&labels, 0, function->label);
+        OWNED_BY(texts)
+            texts[f] = longer(profile, function);
+        label->value += keyset_add(&variants, label->id, texts[f] ? texts[f] : "")->uses == 1;
+    }
+    for (uint32_t f = 0; f < profile->function_count; f++)
+        if (texts[f] && keyset_find(&labels, 0, profile->functions[f].label)->value > 1)
+            profile->functions[f].label = new_string("%s", texts[f]);
+    release(labels.keys);
+    release(variants.keys);
+}
+
+static void label_functions(struct profile *profile)
+{
+    for (uint32_t f = 0; f < profile->function_count; f++)
+        profile->functions[f].label = profile->functions[f].name;
+    refine_labels(profile, with_parameters);
+    for (uint32_t f = 0; f < profile->function_count; f++)
+        profile->functions[f].name = profile->functions[f].label;
+    refine_labels(profile, with_file);
+    refine_labels(profile, with_library);
+    refine_labels(profile, with_line);
+    struct keyset labels = {0};
+    for (uint32_t i = 0; i < profile->function_count; i++) {
+        struct sampled_function *function = &profile->functions[profile->function_order[i]];
+        const unsigned namesakes = (unsigned)keyset_add(&labels, 0, function->label)->uses;
+        if (namesakes > 1)
+            function->label = new_string("%s #%u", function->label, namesakes);
+    }
+    release(labels.keys);
+}
+
+void profile_sum_up(struct profile *profile)
+{
+    sum_nodes(profile);
+    sum_functions(profile);
+    find_hosts(profile);
+    link_children(profile);
+    profile->function_order = ORDER_BY(profile->functions, profile->function_count, self, total);
+    profile->library_order = ORDER_BY(profile->libraries, profile->library_count, self, total);
+    profile->line_order = ORDER_BY(profile->lines, profile->line_count, self, self);
+    profile->part_order = ORDER_BY(profile->parts, profile->part_count, self, self);
+    label_functions(profile);
+}
