@@ -25,6 +25,8 @@ $(FUZZ_NAMES:%=$(BUILD)/fuzzers/%): $(BUILD)/fuzzers/%: $(OBJ)/tests/fuzz/%.o $(
 $(BUILD)/tests/programs/fuzz/launchers $(BUILD)/fuzzers/launchers: $(OBJ)/tools/perfrt/launchers/parameter_text.o
 $(BUILD)/tests/programs/fuzz/seccomp_profiles $(BUILD)/fuzzers/seccomp_profiles: \
 	$(call module_objects,seccomp)
+$(foreach name,code_files perf_maps,$(BUILD)/tests/programs/fuzz/$(name) $(BUILD)/fuzzers/$(name)): \
+	$(call module_objects,stacks)
 $(BUILD)/tests/programs/fuzz/letters $(BUILD)/fuzzers/letters: \
 	$(call objects,tools/observer/letter.c tools/observer/short_commands.c)
 

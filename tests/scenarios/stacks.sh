@@ -1,63 +1,203 @@
-# PERFRT_STACKS: the application's frame behind each thread and each unmatched end.
-# shellcheck disable=SC2154 # the harness sets $stdout and $stderr
+# The module that turns samples into call stacks, on code whose callers are known.
 
-export OMP_WAIT_POLICY=passive
-STACKS=$PROGRAMS/marked_stacks_omp
-SOURCE=$ROOT/tests/programs/marked_stacks_omp.cpp
+SOURCES=$ROOT/tests/programs/stacks
 
-need_cxx() {
-    [[ -x $STACKS ]] || skip "no C++ compiler"
+# build OUTPUT SOURCE FLAG...: without the build's sanitizers, whose frames would be in the way
+build() {
+    # shellcheck disable=SC2086 # CC may hold options
+    $CC -O2 -fomit-frame-pointer -pthread "$SOURCES/$2" "${@:3}" -o "$1" 2>errors ||
+        skip "cannot build with ${*:3}: $(head -n 1 errors)"
 }
 
-# at FUNCTION COMMENT: how the report names the line with that comment
-at() {
-    echo "app::$1 ${SOURCE##*/}:$(grep -n "// $2\$" "$SOURCE" | cut -d: -f1)"
+# stacks TOOL ARG...: sets $stacks, in which a whole one begins at main or at a thread's function
+stacks() {
+    capture "$PROGRAMS/stacks/$1" "${@:2}"
+    ((status != 77)) || skip "this machine cannot run the $1"
+    expect_equal "$status" 0 "status, with: $stderr"
+    stacks=$(sed -E '/^cut;/! { s/^.*;main(;|$)/main\1/; t; s/^.*;spin(;|$)/thread;spin\1/; }' stdout)
 }
 
-expect_callers() {
-    expect_status 0 "$PERFRT" run --stacks "$1"
-    expect_equal "$stdout" $'destroyed\ndestroyed\ncaught'
-    report_json >report.json
-    expect_json '.processes[0].threads[:4][].created_by' \
-        "$(printf '%s\n' null "$(at start_thread thread)" "$(at start_async async)" \
-            "$(at 'start_team<int>' team)")" report.json
-    expect_json '.parallel_regions[].name' "omp $(at 'start_team<int>' team)" report.json
-    expect_json '.processes[0] | [.unmatched_ends, .unmatched_end_callers[][]]' \
-        "[2000,\"never begun\",\"$(at end_too_often end)\"]" report.json
-    expect_status 0 env COLUMNS=200 "$PERFRT" report
-    expect_contains "$stdout" "$(at start_thread thread)"
-    expect_contains "$stdout" "'never begun' in $(at end_too_often end)"
+# expect_at_every_instruction FLAG...
+expect_at_every_instruction() {
+    build chains chains.c "$@"
+    stacks stepper ./chains steps
+    # shellcheck source=tests/programs/stacks/steps.sh
+    source "$SOURCES/steps.sh"
+    expect_right_steps "$stacks"
 }
 
-test_callers_are_named_and_destructors_still_run() {
-    need_cxx
-    need_plain_build
-    expect_callers "$STACKS"
+test_every_instruction_has_its_callers() {
+    expect_at_every_instruction -Wl,-z,lazy
+    expect_contains "$stacks" "main;steps;getppid@plt"
+    expect_lacks "$stacks" "cut;getppid@plt"
 }
 
-test_callers_without_optimisation() {
-    need_cxx
-    need_plain_build
-    "$CXX" -O0 -g -fopenmp -pthread -I"$STAGE/include" "$SOURCE" -L"$STAGE/lib" \
-        -Wl,-rpath,"$STAGE/lib" -lperfrt-markers -o plain
-    expect_callers ./plain
+test_a_program_at_a_fixed_address_with_marked_branches() {
+    local marks=(-mbranch-protection=standard)
+    [[ $(uname -m) != x86_64 ]] || marks=(-fcf-protection "-Wl,-z,ibtplt")
+    expect_at_every_instruction -no-pie -Wl,-Ttext-segment=0x10000000,-z,now "${marks[@]}"
+    expect_contains "$stacks" "main;steps;getppid@plt"
 }
 
-test_the_unwinder_is_loaded_only_on_request() {
-    need_plain_build
-    expect_status 0 preloaded PERFRT_STACKS=' On ' cat /proc/self/maps
-    expect_contains "$stdout" /unwind.so
-    expect_status 0 preloaded cat /proc/self/maps
-    expect_lacks "$stdout" unwind.so
-    expect_status 0 preloaded PERFRT_STACKS=deep cat /proc/self/maps
-    expect_lacks "$stdout" unwind.so
-    expect_contains "$stderr" PERFRT_STACKS
+test_a_static_program_without_a_sorted_table() {
+    expect_at_every_instruction -static -Wl,--no-eh-frame-hdr
 }
 
-test_stacks_need_no_descriptor() {
-    need_cxx
-    echo content >data
-    expect_status 0 preloaded PERFRT_STACKS=1 "$STACKS" reuse
-    expect_equal "$(<data)" content
-    expect_contains "$(report_json)" app::start_thread
+test_a_program_with_only_debug_frames() {
+    expect_at_every_instruction -g -fno-asynchronous-unwind-tables -fno-unwind-tables
+}
+
+test_a_program_that_lld_linked() {
+    need_command ld.lld
+    expect_at_every_instruction -fuse-ld=lld -Wl,-z,now
+}
+
+test_a_stripped_program_has_ranges_and_no_neighbours_names() {
+    build chains chains.c -s -Wl,--export-dynamic-symbol=main,--export-dynamic-symbol=large
+    stacks stepper ./chains steps
+    expect_contains "$stacks" 'main;[chains];[chains];[chains];[chains];[chains]'
+    expect_equal "$(grep large <<<"$stacks" | sort -u)" $'main;[chains];large\nmain;[chains];large;[chains]'
+}
+
+test_samples_reach_the_outermost_frame_or_say_that_they_are_cut() {
+    build chains chains.c
+    stacks sampler ./chains 200
+    expect_matches "$stacks" 'main;spin;(recurse;){200}leaf'
+    stacks sampler ./chains 300
+    expect_equal "$(grep 'leaf$' <<<"$stacks" | sort -u)" "cut;$(printf 'recurse;%.0s' {1..255})leaf"
+    stacks sampler ./chains too_large
+    expect_equal "$(grep 'leaf$' <<<"$stacks" | sort -u)" "cut;too_large;leaf"
+    stacks sampler ./chains time
+    expect_contains "$stacks" "main;spin;clock_gettime"
+    expect_equal "$(grep -E '^cut;.*(clock_gettime|vdso)' <<<"$stacks")" "" "cut in the vDSO"
+}
+
+expect_threads_stack() {
+    expect_equal "$(grep 'leaf$' <<<"$stacks" | sort -u)" "thread;spin;recurse;recurse;leaf"
+}
+
+test_a_thread_whose_main_thread_has_ended() {
+    build chains chains.c
+    stacks sampler ./chains orphan 2
+    expect_threads_stack
+}
+
+test_a_deleted_program_with_an_odd_path() {
+    build $'two words\nand a line' chains.c
+    stacks sampler $'./two words\nand a line' deleted 2
+    expect_threads_stack
+}
+
+test_files_of_an_ended_mount_namespace_stay_within_reach() {
+    unshare --user --map-root-user --mount true || skip "no namespaces"
+    build chains chains.c
+    mkdir inside
+    stacks sampler -b unshare --user --map-root-user --mount \
+        sh -c 'mount -t tmpfs none inside && cp chains inside && inside/chains thread 2; true'
+    expect_threads_stack
+}
+
+test_a_program_on_an_overlay() {
+    mkdir lower upper merged
+    build lower/chains chains.c
+    local overlay='mount -t tmpfs none upper && mkdir upper/{files,work} &&
+        mount -t overlay -o lowerdir=lower,upperdir=upper/files,workdir=upper/work none merged'
+    unshare --user --map-root-user --mount bash -c "$overlay" || skip "cannot mount an overlay"
+    stacks sampler -b unshare --user --map-root-user --mount bash -c "$overlay && merged/chains thread 2; true"
+    expect_threads_stack
+}
+
+# history STEP...: as an ordinary user, who cannot reach a deleted library through /proc
+history() {
+    [[ $(uname -m) =~ x86_64|aarch64 ]] || skip "an architecture without unwinding"
+    expect_status 0 as_user "$PROGRAMS/stacks/history" "$@"
+    stacks=$(sed -E '/^cut;/! s/^.*;main;/main;/; s/;take_sample$//' stdout)
+}
+
+two_libraries() {
+    build first.so library.c -shared -fPIC
+    build second.so library.c -shared -fPIC -DNAME=second -DFRAME=400
+}
+
+FIRST='main;enter;first'
+SECOND='main;enter;second'
+
+test_a_library_that_replaces_another_at_its_address() {
+    two_libraries
+    history open load:./first.so reread sample close load:"$PWD/second.so" tell sample print
+    expect_equal "$stacks" "$FIRST"$'\n'"$SECOND"
+}
+
+test_a_change_that_nobody_told_of_leaves_a_gap() {
+    two_libraries
+    history load:./first.so sample open close load:./second.so sample reread sample reread sample print
+    expect_equal "$stacks" "$FIRST"$'\ncut\n'"$SECOND"$'\n'"$SECOND"
+}
+
+test_a_file_that_took_the_name_is_never_used() {
+    two_libraries
+    history run:'cp first.so lib.so' load:./lib.so open run:'rm lib.so; cp second.so lib.so' pause sample print
+    expect_equal "$stacks" cut
+}
+
+test_a_file_that_was_written_anew_is_never_used_for_earlier_samples() {
+    two_libraries
+    local -a start=(run:'cp first.so lib.so' load:"$PWD/lib.so" open sample)
+    local -a again=(close pause run:'cp second.so lib.so' load:"$PWD/lib.so")
+    history "${start[@]}" "${again[@]}" tell sample print
+    expect_equal "$stacks" $'cut\n'"$SECOND" "unread before"
+    history "${start[@]}" print sample reread "${again[@]}" reread sample print
+    expect_equal "$stacks" "$FIRST"$'\n'"$FIRST"$'\n'"$SECOND" "read before"
+}
+
+test_names_outlast_a_truncated_file() {
+    two_libraries
+    history run:'cp first.so lib.so' load:./lib.so open sample unwind close run:': >lib.so' print
+    expect_equal "$stacks" "$FIRST"
+}
+
+test_a_closed_library_is_not_kept_open() {
+    two_libraries
+    history load:./first.so open sample print files close reread forget files
+    expect_equal "$stacks" "$FIRST"$'\n3 files\n2 files'
+}
+
+# shellcheck disable=SC2016 # history's shell expands them
+test_generated_code_has_the_names_of_its_perf_map() {
+    local map='/tmp/perf-$PID.map'
+    history generate open run:"rm -f $map" sample print \
+        run:"printf '%s 14 one\r\n%s 14 tw' \$CODE \$CODE >$map" sample print \
+        run:"echo 'o words' >>$map" sample print \
+        run:"echo 0x\$CODE 0x2 shorter >$map" sample print run:"rm $map"
+    expect_equal "$stacks" $'main;[?]\nmain;one\nmain;two words\nmain;[?]'
+}
+
+# shellcheck disable=SC2016 # history's shell expands them
+test_a_stale_perf_map_or_a_link_is_ignored() {
+    local map='/tmp/perf-$PID.map'
+    history generate open run:"echo \$CODE 14 stale >$map; touch -d '1 hour ago' $map" sample print \
+        run:"echo 10 10 other >>$map" sample print run:"rm $map"
+    expect_equal "$stacks" $'main;[?]\nmain;[?]'
+    history generate open run:"echo \$CODE 14 linked >map; ln -sf $PWD/map $map" sample print run:"rm $map"
+    expect_equal "$stacks" 'main;[?]'
+}
+
+test_pythons_functions_also_in_a_forked_child() {
+    need_command python3
+    python3 -c 'import sys; sys.activate_stack_trampoline; import sysconfig as s
+sys.exit(not s.get_config_var("PY_HAVE_PERF_TRAMPOLINE"))' 2>/dev/null || skip "needs Python 3.12 or later"
+    cat >forks.py <<'END'
+import os, time
+def work():
+    end = time.process_time() + 0.1
+    while time.process_time() < end: sum(range(10000))
+def outer():
+    if os.fork(): os.wait()
+    else: work()
+    os.remove(f"/tmp/perf-{os.getpid()}.map")
+outer()
+END
+    PYTHONPERFSUPPORT=1 stacks sampler "$(python3 -c 'import sys; print(sys.executable)')" forks.py
+    expect_matches "$(grep -m 1 py::work <<<"$stacks")" 'py::<module>:.*;py::outer:.*;py::work:'
+    expect_equal "$(grep '^cut;.*py::work' <<<"$stacks")" ""
 }

@@ -1,5 +1,5 @@
 # Programs that hold the stacks module themselves.
-STACKS_PROGRAMS := $(addprefix $(BUILD)/tests/programs/stacks/,sampler)
+STACKS_PROGRAMS := $(addprefix $(BUILD)/tests/programs/stacks/,sampler stepper history)
 
 programs: $(STACKS_PROGRAMS)
 $(STACKS_PROGRAMS): $(BUILD)/%: $(OBJ)/%.o $(call module_objects,stacks) $(OBJ)/core.a

@@ -35,6 +35,12 @@ static inline uint64_t ns_now(clockid_t clock)
      list_make_room(&(list)->items, (list)->count, &(list)->room, sizeof(item)) &&                 \
      ((list)->items[(list)->count++] = (item), true))
 
+#define LIST_INSERT(list, most, position, item)                                                    \
+    (LIST_ADD(list, most, item) &&                                                                 \
+     (memmove((list)->items + (position) + 1, (list)->items + (position),                          \
+              ((list)->count - 1 - (position)) * sizeof(item)),                                    \
+      (list)->items[position] = (item), true))
+
 static inline bool list_make_room(void *items_field, uint32_t count, uint32_t *room, size_t size)
 {
     if (count < *room)

@@ -53,6 +53,9 @@ bool machine_signal_rule(struct code code, struct rule_draft *draft);
  * none it is the rule at any function's entry. */
 void machine_prologue_rule(struct code code, struct rule_draft *draft);
 
+/* Whether it only takes registers off the stack and returns; then it gives the rule. */
+bool machine_epilogue_rule(struct code code, struct rule_draft *draft);
+
 /* The rule of a frame pointer's chain. */
 void machine_frame_pointer_rule(struct rule_draft *draft);
 

@@ -115,6 +115,16 @@ void machine_prologue_rule(struct code code, struct rule_draft *draft)
     rule_add(draft, (struct step){.target = REGISTER_PC, .base = REGISTER_RETURN});
 }
 
+bool machine_epilogue_rule(struct code code, struct rule_draft *draft)
+{
+    /* ret, also with or after an authentication */
+    const uint32_t word = instruction(code, is_hint(instruction(code, 0)));
+    if (word != 0xd65f03c0 && (word & 0xfffffbff) != 0xd65f0bff)
+        return false;
+    machine_prologue_rule((struct code){0}, draft);
+    return true;
+}
+
 void machine_frame_pointer_rule(struct rule_draft *draft)
 {
     rule_begin(draft, RULE_CALL, REGISTER_FP, 16);

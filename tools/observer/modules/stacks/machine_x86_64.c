@@ -8,6 +8,10 @@
 #include "tools/observer/modules/stacks/rule.h"
 
 #define END_BRANCH "\xf3\x0f\x1e\xfa"
+#define CLEAR_VECTORS "\xc5\xf8\x77" /* vzeroupper */
+
+enum { REGISTER_BX = 3 };
+enum { PUSH = 0x50, POP = 0x58, STORE = 0x89, LOAD = 0x8b };
 
 void machine_take_registers(const uint64_t *sampled, struct registers *registers)
 {
@@ -98,44 +102,74 @@ static void note_saved(struct rule_draft *draft, uint8_t in_code, int32_t from_c
         rule_add_saved(draft, number, from_cfa);
 }
 
-/* mov %REGISTER, OFFSET(%rsp) */
-static bool take_store(struct code *code, uint8_t *source, int32_t *offset)
+/* A move between a register and OFFSET(%rsp); the opcode says which way. */
+static bool take_move(struct code *code, uint8_t opcode, uint8_t *in_code, int32_t *offset)
 {
     const uint8_t *at = code->bytes;
-    if (code->size < 4 || (at[0] & ~4) != 0x48 || at[1] != 0x89 || (at[2] & 0x87) != 4 ||
+    if (code->size < 4 || (at[0] & ~4) != 0x48 || at[1] != opcode || (at[2] & 0x87) != 4 ||
         at[3] != 0x24)
         return false;
-    *source = (at[0] & 4) << 1 | (at[2] >> 3 & 7);
+    *in_code = (uint8_t)((at[0] & 4) << 1 | (at[2] >> 3 & 7));
     *offset = 0;
     *code = (struct code){at + 4, code->size - 4};
     return !(at[2] & 0x40) || take_number(code, 1, offset);
 }
 
+/* A push or a pop. */
+static bool take_short(struct code *code, uint8_t opcode, uint8_t *in_code)
+{
+    struct code rest = *code;
+    const bool is_high = SKIP(&rest, "\x41");
+    if (!rest.size || (rest.bytes[0] & 0xf8) != opcode)
+        return false;
+    *in_code = (uint8_t)(is_high * 8 + (rest.bytes[0] & 7));
+    *code = (struct code){rest.bytes + 1, rest.size - 1};
+    return true;
+}
+
 void machine_prologue_rule(struct code code, struct rule_draft *draft)
 {
     int32_t depth = 8, number;
-    uint8_t source;
+    uint8_t in_code;
+    struct step *cfa = draft->steps;
     rule_begin(draft, RULE_CALL, REGISTER_SP, depth);
     rule_add_saved(draft, REGISTER_PC, -8);
     SKIP(&code, END_BRANCH);
     for (;;) {
-        const bool is_high = SKIP(&code, "\x41");
-        if (code.size && (code.bytes[0] & 0xf8) == 0x50 && take_number(&code, 1, &number)) {
-            depth += 8; /* push */
-            note_saved(draft, is_high * 8 + (number & 7), -depth);
-        } else if (!is_high && SKIP(&code, "\x48\x89\xe5")) { /* mov %rsp, %rbp */
-            draft->steps[0] = (struct step){REGISTER_CFA, REGISTER_FP, .offset = depth};
+        if (take_short(&code, PUSH, &in_code)) {
+            depth += 8;
+            note_saved(draft, in_code, -depth);
+        } else if (SKIP(&code, "\x48\x89\xe5")) { /* mov %rsp, %rbp */
+            *cfa = (struct step){REGISTER_CFA, REGISTER_FP, .offset = depth};
+        } else if (cfa->base == REGISTER_SP && SKIP(&code, "\x48\x89\xe3")) { /* or %rbx */
+            *cfa = (struct step){REGISTER_CFA, REGISTER_BX, .offset = depth};
         } else if ((SKIP(&code, "\x48\x83\xec") && take_number(&code, 1, &number)) ||
                    (SKIP(&code, "\x48\x81\xec") && take_number(&code, 4, &number))) {
             depth += number & 0xffffff; /* sub $NUMBER, %rsp */
-        } else if (take_store(&code, &source, &number)) {
-            note_saved(draft, source, number - depth);
-        } else {
+        } else if (take_move(&code, STORE, &in_code, &number)) {
+            note_saved(draft, in_code, number - depth);
+        } else if (!take_move(&code, LOAD, &in_code, &number) && !SKIP(&code, CLEAR_VECTORS)) {
             break;
         }
     }
-    if (draft->steps[0].base == REGISTER_SP)
-        draft->steps[0].offset = depth;
+    if (cfa->base == REGISTER_SP)
+        cfa->offset = depth;
+}
+
+bool machine_epilogue_rule(struct code code, struct rule_draft *draft)
+{
+    uint8_t popped[8];
+    int32_t count = 0;
+    while (count < (int32_t)COUNT_OF(popped) && take_short(&code, POP, &popped[count]))
+        count++;
+    SKIP(&code, CLEAR_VECTORS);
+    if (!SKIP(&code, "\xc3"))
+        return false;
+    rule_begin(draft, RULE_CALL, REGISTER_SP, 8 * count + 8);
+    rule_add_saved(draft, REGISTER_PC, -8);
+    for (int32_t i = 0; i < count; i++)
+        note_saved(draft, popped[i], 8 * (i - count - 1));
+    return true;
 }
 
 void machine_frame_pointer_rule(struct rule_draft *draft)

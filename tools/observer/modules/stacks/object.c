@@ -7,6 +7,7 @@
 
 /* What is known of a few files outlasts their processes, for the next in a script's loop. */
 enum { MOST_IDLE = 16, MOST_IDLE_ROWS = 1 << 17 };
+enum { MOST_UNNAMED = 1 << 16 };
 
 static struct object *objects; /* the last to be taken comes first */
 
@@ -126,6 +127,7 @@ void object_release(struct object *released)
         *link = object->next;
         symbols_free(&object->symbols);
         free(object->frames.rows.items);
+        free(object->unnamed.items);
         free(object);
     }
 }
@@ -141,27 +143,18 @@ void object_remove_reader(struct object *object)
         close_file(object);
 }
 
-/* In a stripped file each answer would take several reads. */
 static struct code_function unnamed_function_at(struct object *object, uint64_t address)
 {
-    static struct {
-        uint64_t start, end;
-        uint32_t serial;
-        bool is_function;
-    } cache[2048], *known;
-    known = &cache[(address / 32 + object->serial * 97) % COUNT_OF(cache)];
-    if (known->serial != object->serial || address < known->start || address >= known->end) {
-        struct frame_entry entry;
-        const bool is_found = frame_table_find(&object->image, &object->frames, address, &entry);
-        if (!image_is_intact(&object->image))
-            return (struct code_function){0};
-        known->serial = object->serial;
-        known->is_function = is_found;
-        known->start = is_found ? entry.start : address;
-        known->end = is_found ? entry.end : address + 1;
-    }
-    return known->is_function ? (struct code_function){known->start, known->end, NULL}
-                              : (struct code_function){0};
+    const uint32_t before = COUNT_UP_TO(object->unnamed.items, object->unnamed.count, address);
+    if (before && address < object->unnamed.items[before - 1].end)
+        return object->unnamed.items[before - 1];
+    struct frame_entry entry;
+    if (!frame_table_find(&object->image, &object->frames, address, &entry) ||
+        !image_is_intact(&object->image))
+        return (struct code_function){0};
+    const struct code_function function = {entry.start, entry.end, NULL};
+    (void)LIST_INSERT(&object->unnamed, MOST_UNNAMED, before, function);
+    return function;
 }
 
 struct code_function object_function_at(struct object *object, uint64_t address)

@@ -15,6 +15,7 @@ struct object {
     struct image image;
     struct frame_index frames;
     struct symbols symbols;
+    LIST_OF(struct code_function) unnamed; /* those that were asked for, sorted */
     struct object *next;
 };
 
@@ -32,4 +33,5 @@ void object_release(struct object *object);
 void object_add_reader(struct object *object);
 void object_remove_reader(struct object *object);
 
+/* An answer is kept, and so outlasts the file. */
 struct code_function object_function_at(struct object *object, uint64_t address);

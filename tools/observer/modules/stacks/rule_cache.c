@@ -3,7 +3,7 @@
 #include "base/compiler.h"
 #include "tools/observer/modules/stacks/frame_rule.h"
 
-enum { SET_BITS = 12, WAYS = 4, LONGEST_ENTRY_CODE = 64 };
+enum { SET_BITS = 12, WAYS = 4, BLOCK_SIZE = 64, LONGEST_ENTRY_CODE = 64 };
 
 /* That of a return address has the size 0. */
 struct cached {
@@ -45,13 +45,20 @@ static bool is_entry_rule(const struct rule *rule)
            rule->steps->offset == at_entry.steps->offset;
 }
 
-/* Returns whether the function has gone past the part of it that is looked at. */
-static bool read_prologue(const struct object *object, uint64_t start, uint64_t done,
-                          struct rule_draft *draft)
+/* Without a table, by the function's first or last instructions. Returns as find_rule() does. */
+static uint64_t guess_rule(const struct object *object, uint64_t start, uint64_t address,
+                           uint64_t done, struct rule_draft *draft)
 {
     uint8_t bytes[LONGEST_PROLOGUE];
+    const struct code ahead = read_code(object, done, bytes, sizeof bytes);
+    size_t body = 0;
+    while (body < MIN(ahead.size, BLOCK_SIZE) &&
+           !machine_epilogue_rule((struct code){bytes + body, ahead.size - body}, draft))
+        body++;
+    if (body == 0 && ahead.size)
+        return address + 1;
     machine_prologue_rule(read_code(object, start, bytes, MIN(done - start, sizeof bytes)), draft);
-    return done - start >= sizeof bytes;
+    return address + (done - start < sizeof bytes ? 1 : body);
 }
 
 static bool is_in_plt(const struct image *image, uint64_t address)
@@ -63,8 +70,8 @@ static bool is_in_plt(const struct image *image, uint64_t address)
 }
 
 /* The instructions before `done` have run. Returns the end of what the rule holds for. */
-static uint64_t find_rule(struct object *object, uint64_t address, uint64_t done,
-                          struct rule_draft *draft)
+static uint64_t find_rule(struct object *object, struct code_function function, uint64_t address,
+                          uint64_t done, struct rule_draft *draft)
 {
     const struct image *image = &object->image;
     struct frame_entry entry;
@@ -76,21 +83,19 @@ static uint64_t find_rule(struct object *object, uint64_t address, uint64_t done
         }
         if (!says_nothing(&entry) || !is_entry_rule(&draft->rule) || is_in_plt(image, address))
             return end;
-        return read_prologue(object, entry.start, done, draft) ? end : address + 1;
+        return guess_rule(object, entry.start, address, done, draft);
     }
-    if (is_in_plt(image, address)) {
-        read_prologue(object, done, done, draft);
-        return address + 1;
-    }
-    const struct code_function function = symbols_find(image, &object->symbols, address);
     /* The loader's first instructions have neither a rule nor a size. */
-    if (image->entry && (function.end ? function.start == image->entry
-                                      : address - image->entry < LONGEST_ENTRY_CODE))
+    const bool is_first =
+        function.end ? function.start == image->entry : address - image->entry < LONGEST_ENTRY_CODE;
+    if (is_in_plt(image, address))
+        machine_prologue_rule((struct code){0}, draft);
+    else if (image->entry && is_first)
         rule_begin(draft, RULE_OUTERMOST, 0, 0);
-    else if (!function.end)
+    else if (function.end)
+        return guess_rule(object, function.start, address, done, draft);
+    else
         rule_begin(draft, RULE_NONE, 0, 0);
-    else if (read_prologue(object, function.start, done, draft))
-        return function.end;
     return address + 1;
 }
 
@@ -121,17 +126,19 @@ const struct rule *rule_at(struct object *object, uint64_t address)
 {
     if (!object->is_program)
         return &no_rule;
-    struct cached *set = set_of(object, address / 64);
+    struct cached *set = set_of(object, address / BLOCK_SIZE);
     for (const struct cached *at = set; at < set + WAYS; at++)
         if (at->serial == object->serial && address - at->start < at->size)
             return at->rule;
     struct rule_draft draft;
-    const uint64_t end = find_signal_rule(object, address, &draft)
-                             ? address + 1
-                             : find_rule(object, address, address, &draft);
+    const struct code_function function = object_function_at(object, address);
+    uint64_t end = find_signal_rule(object, address, &draft)
+                       ? address + 1
+                       : find_rule(object, function, address, address, &draft);
+    end = MIN(end, function.end);
     if (!image_is_intact(&object->image))
         return &no_rule;
-    const uint32_t size = end > address ? MIN(end - address, UINT32_MAX) : 1;
+    const uint32_t size = end > address ? (uint32_t)MIN(end - address, UINT32_MAX) : 1;
     return keep(set, (struct cached){address, object->serial, size, NULL}, &draft.rule);
 }
 
@@ -144,6 +151,7 @@ const struct rule *rule_on_return_to(struct object *object, uint64_t address)
     struct rule_draft draft;
     uint8_t call[LONGEST_CALL] = {0};
     bool is_returned_to = find_signal_rule(object, address, &draft);
+    const struct code_function function = object_function_at(object, address - !is_returned_to);
     if (!is_returned_to) {
         /* A segment may begin with the call. */
         for (size_t size = sizeof call; size > 1; size--)
@@ -151,7 +159,7 @@ const struct rule *rule_on_return_to(struct object *object, uint64_t address)
                 break;
         is_returned_to = machine_ends_with_call(call);
         if (is_returned_to)
-            find_rule(object, address - 1, address, &draft);
+            find_rule(object, function, address - 1, address, &draft);
     }
     if (!image_is_intact(&object->image))
         return NULL;

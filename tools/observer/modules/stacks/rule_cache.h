@@ -1,5 +1,5 @@
 /* The rule at each address of a file, from its unwind table or else its code. One cache of a fixed
- * size serves all processes. */
+ * size serves all processes. The object learns the function too, while its file can be read. */
 #pragma once
 
 #include "tools/observer/modules/stacks/object.h"

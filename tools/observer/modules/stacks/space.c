@@ -90,10 +90,7 @@ static void insert(mapping_list *list, struct mapping mapping)
     const uint32_t position = COUNT_UP_TO(list->items, list->count, mapping.start);
     if (mapping.start >= mapping.end) {
         drop(&mapping);
-    } else if (LIST_ADD(list, MOST_MAPPINGS, mapping)) {
-        struct mapping *place = &list->items[position];
-        memmove(place + 1, place, (list->count - 1 - position) * sizeof *place);
-        *place = mapping;
+    } else if (LIST_INSERT(list, MOST_MAPPINGS, position, mapping)) {
         update_reach(list, position);
     } else {
         struct mapping *old;
