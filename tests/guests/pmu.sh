@@ -291,3 +291,13 @@ test_awkward_programs_are_unchanged_by_hardware_counters() {
         expect_lacks "$stdout" FAIL "$name"
     done
 }
+
+test_stacks_are_unwound_at_every_instruction_and_in_samples() {
+    # shellcheck source=tests/stacks.sh
+    source "$ROOT/tests/stacks.sh"
+    stacks stepper "$PROGRAMS/stacks/chains" steps
+    expect_right_steps
+    expect_contains "$stacks" "main;steps;getppid@plt"
+    stacks sampler "$PROGRAMS/stacks/chains" thread 2
+    expect_equal "$(grep 'leaf$' <<<"$stacks" | sort -u)" "thread;spin;recurse;recurse;leaf"
+}

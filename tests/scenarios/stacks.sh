@@ -1,29 +1,20 @@
 # The module that turns samples into call stacks, on code whose callers are known.
 
-SOURCES=$ROOT/tests/programs/stacks
+# shellcheck source=tests/stacks.sh
+source "$ROOT/tests/stacks.sh"
 
 # build OUTPUT SOURCE FLAG...: without the build's sanitizers, whose frames would be in the way
 build() {
     # shellcheck disable=SC2086 # CC may hold options
-    $CC -O2 -fomit-frame-pointer -pthread "$SOURCES/$2" "${@:3}" -o "$1" 2>errors ||
+    $CC -O2 -fomit-frame-pointer -pthread "$ROOT/tests/programs/stacks/$2" "${@:3}" -o "$1" 2>errors ||
         skip "cannot build with ${*:3}: $(head -n 1 errors)"
-}
-
-# stacks TOOL ARG...: sets $stacks, in which a whole one begins at main or at a thread's function
-stacks() {
-    capture "$PROGRAMS/stacks/$1" "${@:2}"
-    ((status != 77)) || skip "this machine cannot run the $1"
-    expect_equal "$status" 0 "status, with: $stderr"
-    stacks=$(sed -E '/^cut;/! { s/^.*;main(;|$)/main\1/; t; s/^.*;spin(;|$)/thread;spin\1/; }' stdout)
 }
 
 # expect_at_every_instruction FLAG...
 expect_at_every_instruction() {
     build chains chains.c "$@"
     stacks stepper ./chains steps
-    # shellcheck source=tests/programs/stacks/steps.sh
-    source "$SOURCES/steps.sh"
-    expect_right_steps "$stacks"
+    expect_right_steps
 }
 
 test_every_instruction_has_its_callers() {
@@ -184,17 +175,19 @@ test_a_stale_perf_map_or_a_link_is_ignored() {
 
 test_pythons_functions_also_in_a_forked_child() {
     need_command python3
-    python3 -c 'import sys; sys.activate_stack_trampoline; import sysconfig as s
-sys.exit(not s.get_config_var("PY_HAVE_PERF_TRAMPOLINE"))' 2>/dev/null || skip "needs Python 3.12 or later"
+    python3 -c 'import os, sys; sys.activate_stack_trampoline("perf")
+(lambda: os.remove(f"/tmp/perf-{os.getpid()}.map"))(); os._exit(0)' 2>/dev/null ||
+        skip "needs Python 3.12 or later"
     cat >forks.py <<'END'
 import os, time
 def work():
     end = time.process_time() + 0.1
     while time.process_time() < end: sum(range(10000))
 def outer():
-    if os.fork(): os.wait()
-    else: work()
-    os.remove(f"/tmp/perf-{os.getpid()}.map")
+    child = os.fork()
+    if not child: work(); os._exit(0)
+    os.wait()
+    for pid in child, os.getpid(): os.remove(f"/tmp/perf-{pid}.map")
 outer()
 END
     PYTHONPERFSUPPORT=1 stacks sampler "$(python3 -c 'import sys; print(sys.executable)')" forks.py

@@ -35,7 +35,7 @@ FUNCTION void realigned(int size)
     FUNCTION void name(void)                                                                       \
     {                                                                                              \
         volatile char frame[size];                                                                 \
-        frame[0] = 1;                                                                              \
+        frame[0] = frame[turns % 2] = 1;                                                           \
         leaf();                                                                                    \
         sink += frame[0];                                                                          \
     }

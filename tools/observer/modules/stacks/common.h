@@ -32,13 +32,13 @@ static inline uint64_t ns_now(clockid_t clock)
 /* False if the list has `most` items, or without memory. */
 #define LIST_ADD(list, most, item)                                                                 \
     ((list)->count < (most) &&                                                                     \
-     list_make_room(&(list)->items, (list)->count, &(list)->room, sizeof(item)) &&                 \
+     list_make_room(&(list)->items, (list)->count, &(list)->room, sizeof(__typeof__(item))) &&     \
      ((list)->items[(list)->count++] = (item), true))
 
 #define LIST_INSERT(list, most, position, item)                                                    \
     (LIST_ADD(list, most, item) &&                                                                 \
      (memmove((list)->items + (position) + 1, (list)->items + (position),                          \
-              ((list)->count - 1 - (position)) * sizeof(item)),                                    \
+              ((list)->count - 1 - (position)) * sizeof(__typeof__(item))),                        \
       (list)->items[position] = (item), true))
 
 static inline bool list_make_room(void *items_field, uint32_t count, uint32_t *room, size_t size)
@@ -62,7 +62,7 @@ static inline bool list_make_room(void *items_field, uint32_t count, uint32_t *r
 #define COUNT_UP_TO(items, count, key)                                                             \
     ({                                                                                             \
         uint32_t low = 0;                                                                          \
-        for (uint32_t high = (count); low < high;) {                                               \
+        for (uint32_t high = (uint32_t)(count); low < high;) {                                     \
             const uint32_t middle = low + (high - low) / 2;                                        \
             if ((items)[middle].start <= (key))                                                    \
                 low = middle + 1;                                                                  \

@@ -35,8 +35,8 @@ static struct small_file *make_file(const struct frame_entry *entry, size_t *fil
         return NULL;
     const size_t initial = common->initial_instructions_end - common->initial_instructions;
     const size_t own = entry->instructions_end - entry->instructions;
-    const size_t first = sizeof(struct common_head) + initial;
-    const size_t second = sizeof(struct function_head) + own;
+    const uint32_t first = (uint32_t)(sizeof(struct common_head) + initial);
+    const uint32_t second = (uint32_t)(sizeof(struct function_head) + own);
     *file_size = sizeof(struct small_file) + first + second + 32;
     struct small_file *file = calloc(1, *file_size);
     if (!file)
@@ -62,9 +62,10 @@ static struct small_file *make_file(const struct frame_entry *entry, size_t *fil
     memcpy(file->names, SECTION_NAMES, sizeof SECTION_NAMES);
     const struct common_head common_head = {.length = first - 4,
                                             .version = 1,
-                                            .code_factor = common->code_alignment_factor,
+                                            .code_factor = (uint8_t)common->code_alignment_factor,
                                             .data_factor = common->data_alignment_factor & 0x7f,
-                                            .return_register = common->return_address_register};
+                                            .return_register =
+                                                (uint8_t)common->return_address_register};
     const struct function_head function_head = {second - 4, first + 4, entry->start,
                                                 entry->end - entry->start};
     uint8_t *at = mempcpy(file->table, &common_head, sizeof common_head);
@@ -76,7 +77,7 @@ static struct small_file *make_file(const struct frame_entry *entry, size_t *fil
 
 static struct operation from_register(uint64_t number, int64_t offset)
 {
-    const uint8_t base = number < UINT8_MAX && number != REGISTER_CFA ? number : UINT8_MAX;
+    const uint8_t base = number < UINT8_MAX && number != REGISTER_CFA ? (uint8_t)number : UINT8_MAX;
     return (struct operation){DW_OP_bregx, base, offset};
 }
 
@@ -116,11 +117,11 @@ static struct step make_step(struct rule_draft *draft, uint8_t target, const Dwa
     if (operations->code == DW_OP_bregx && (count == 1 || adds) &&
         (int64_t)offset == (int32_t)offset) {
         step.base = operations->base;
-        step.offset = offset;
+        step.offset = (int32_t)offset;
     } else {
-        step.operations = count;
+        step.operations = (uint8_t)count;
         step.offset = used;
-        draft->rule.operation_count += count;
+        draft->rule.operation_count += step.operations;
     }
     return step;
 }
@@ -133,8 +134,9 @@ static bool convert(Dwarf_Frame *frame, const Dwarf_CIE *common, struct rule_dra
         return false;
     rule_begin(draft, strchr(common->augmentation, 'S') ? RULE_SIGNAL : RULE_CALL, 0, 0);
     draft->steps[0] = make_step(draft, REGISTER_CFA, given, count);
-    for (uint32_t target = 0; target < REGISTER_COUNT; target++) {
-        const uint8_t column = target == REGISTER_PC ? common->return_address_register : target;
+    for (uint8_t target = 0; target < (uint8_t)REGISTER_COUNT; target++) {
+        const uint8_t column =
+            target == REGISTER_PC ? (uint8_t)common->return_address_register : target;
         if (dwarf_frame_register(frame, column, room, &given, &count) != 0)
             return false;
         /* Without operations it is unchanged or, if they are not null, undefined. libdw calls

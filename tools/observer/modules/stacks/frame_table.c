@@ -92,7 +92,7 @@ static bool read_common(const struct image *image, const struct image_part *sect
             (*letter == 'P' && !take_pointer(&cursor, byte & 0xf, &ignored)))
             return false;
         if (*letter == 'R')
-            *encoding = byte;
+            *encoding = (uint8_t)byte;
     }
     return true;
 }
@@ -191,7 +191,7 @@ static void index_section(const struct image *image, bool is_debug, struct frame
         struct frame_entry entry;
         if (!read_function(image, section_of(image, is_debug), is_debug, offset, &entry, &size))
             continue;
-        const struct frame_index_row row = {entry.start, offset, is_debug};
+        const struct frame_index_row row = {entry.start, (uint32_t)offset, is_debug};
         if (!LIST_ADD(&index->rows, MOST_INDEXED, row))
             return;
     }

@@ -72,7 +72,7 @@ bool machine_signal_rule(struct code code, struct rule_draft *draft)
         return false;
     /* The stack holds a siginfo_t and a ucontext_t. */
     rule_begin(draft, RULE_SIGNAL, REGISTER_SP, 128 + 184);
-    for (uint32_t i = 0; i < REGISTER_COUNT; i++)
+    for (uint8_t i = 0; i < REGISTER_COUNT; i++)
         rule_add_saved(draft, i, 8 * i);
     return true;
 }
@@ -88,7 +88,7 @@ static void note_saved(struct rule_draft *draft, uint8_t number, int32_t from_cf
 void machine_prologue_rule(struct code code, struct rule_draft *draft)
 {
     int32_t depth = 0;
-    rule_begin(draft, RULE_CALL, REGISTER_SP, 0);
+    rule_begin(draft, RULE_GUESS, REGISTER_SP, 0);
     for (size_t i = 0;; i++) {
         const uint32_t word = instruction(code, i);
         const int32_t immediate = (word >> 10 & 0xfff) << (word & BIT(22) ? 12 : 0);
@@ -127,7 +127,7 @@ bool machine_epilogue_rule(struct code code, struct rule_draft *draft)
 
 void machine_frame_pointer_rule(struct rule_draft *draft)
 {
-    rule_begin(draft, RULE_CALL, REGISTER_FP, 16);
+    rule_begin(draft, RULE_GUESS, REGISTER_FP, 16);
     rule_add_saved(draft, REGISTER_FP, -16);
     rule_add_saved(draft, REGISTER_PC, -8);
 }

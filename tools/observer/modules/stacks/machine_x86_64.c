@@ -89,7 +89,7 @@ bool machine_signal_rule(struct code code, struct rule_draft *draft)
         return false;
     rule_begin(draft, RULE_SIGNAL, REGISTER_SP, 40);
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        rule_add_saved(draft, numbers[i], 8 * i);
+        rule_add_saved(draft, numbers[i], 8 * (int32_t)i);
     return true;
 }
 
@@ -132,7 +132,7 @@ void machine_prologue_rule(struct code code, struct rule_draft *draft)
     int32_t depth = 8, number;
     uint8_t in_code;
     struct step *cfa = draft->steps;
-    rule_begin(draft, RULE_CALL, REGISTER_SP, depth);
+    rule_begin(draft, RULE_GUESS, REGISTER_SP, depth);
     rule_add_saved(draft, REGISTER_PC, -8);
     SKIP(&code, END_BRANCH);
     for (;;) {
@@ -165,7 +165,7 @@ bool machine_epilogue_rule(struct code code, struct rule_draft *draft)
     SKIP(&code, CLEAR_VECTORS);
     if (!SKIP(&code, "\xc3"))
         return false;
-    rule_begin(draft, RULE_CALL, REGISTER_SP, 8 * count + 8);
+    rule_begin(draft, RULE_GUESS, REGISTER_SP, 8 * count + 8);
     rule_add_saved(draft, REGISTER_PC, -8);
     for (int32_t i = 0; i < count; i++)
         note_saved(draft, popped[i], 8 * (i - count - 1));
@@ -180,7 +180,7 @@ void machine_frame_pointer_rule(struct rule_draft *draft)
 /* Python 3.12 only lowers the stack pointer; later ones push a frame pointer. */
 void machine_trampoline_rule(const struct registers *registers, struct rule_draft *draft)
 {
-    rule_begin(draft, RULE_CALL, REGISTER_SP, 16);
+    rule_begin(draft, RULE_GUESS, REGISTER_SP, 16);
     rule_add_saved(draft, REGISTER_PC, -8);
     if (registers->values[REGISTER_FP] == registers->values[REGISTER_SP])
         rule_add_saved(draft, REGISTER_FP, -16);

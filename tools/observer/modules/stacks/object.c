@@ -84,7 +84,8 @@ struct object *object_of_vdso(void)
 {
     const Elf64_Ehdr *header = (const void *)getauxval(AT_SYSINFO_EHDR);
     bool is_new;
-    struct object *object = take(&(struct object){.public = {OBJECT_VDSO, "[vdso]"}}, &is_new);
+    struct object *object =
+        take(&(struct object){.public = {.kind = OBJECT_VDSO, .path = "[vdso]"}}, &is_new);
     if (object && is_new && header && header->e_ident[EI_CLASS] == ELFCLASS64) {
         object->image.memory = (const char *)header;
         object->image.size = header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr);
@@ -99,7 +100,7 @@ struct object *object_of_name(enum profile_object_kind kind, const char *path, u
     /* Each process generates code of its own. */
     if (kind == OBJECT_GENERATED)
         return make(kind, path);
-    return take(&(struct object){.public = {kind, path}, .inode = inode}, &is_new);
+    return take(&(struct object){.public = {.kind = kind, .path = path}, .inode = inode}, &is_new);
 }
 
 static void close_file(struct object *object)
@@ -161,6 +162,7 @@ struct code_function object_function_at(struct object *object, uint64_t address)
 {
     if (!object->is_program)
         return (struct code_function){0};
-    const struct code_function named = symbols_find(&object->image, &object->symbols, address);
+    const struct code_function named =
+        symbols_function_at(&object->image, &object->symbols, address);
     return named.end ? named : unnamed_function_at(object, address);
 }

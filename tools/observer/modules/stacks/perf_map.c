@@ -89,9 +89,10 @@ static void add_line(struct perf_map *map, struct span text, uint64_t offset)
     if (!take_number(&rest, &start) || !take_number(&rest, &size) || !rest.length || !size ||
         size > UINT32_MAX || start + size < start)
         return;
-    const struct line line = {start, size, offset + (rest.at - text.at), NULL};
+    const struct line line = {start, (uint32_t)size, (uint32_t)(offset + (rest.at - text.at)),
+                              NULL};
     map->is_full = !LIST_ADD(&map->lines, MOST_LINES, line);
-    map->largest = MAX(map->largest, size);
+    map->largest = MAX(map->largest, line.size);
     map->is_pythons |= span_skip(&rest, PYTHON_PREFIX);
 }
 

@@ -49,7 +49,7 @@ static int open_other_thread(int task)
     DIR *threads = fd < 0 ? NULL : fdopendir(fd);
     int found = -1;
     for (const struct dirent *entry; threads && found < 0 && (entry = readdir(threads));) {
-        found = open_task(strtol(entry->d_name, NULL, 10));
+        found = open_task((int32_t)strtol(entry->d_name, NULL, 10));
         if (found >= 0 && !has_memory(found)) {
             close(found);
             found = -1;
@@ -93,7 +93,7 @@ static void read_ids(struct process *process, int task)
 {
     char text[8192];
     read_text(task, "stat", text, sizeof text);
-    process->parent = stat_field(text, 4);
+    process->parent = (int32_t)stat_field(text, 4);
     process->stack_address = stat_field(text, 28);
     struct stat status;
     process->user = fstat(task, &status) == 0 ? status.st_uid : geteuid();
@@ -105,7 +105,7 @@ static void read_ids(struct process *process, int task)
     if (ids) {
         *strchrnul(ids + 1, '\n') = 0;
         ids = strrchr(ids, '\t');
-        process->own_pid = ids ? strtol(ids, NULL, 10) : process->pid;
+        process->own_pid = ids ? (int32_t)strtol(ids, NULL, 10) : process->pid;
     }
 }
 

@@ -8,7 +8,7 @@
 
 void rule_begin(struct rule_draft *draft, enum rule_kind kind, uint8_t cfa_base, int32_t offset)
 {
-    draft->rule = (struct rule){kind, 1, 0, draft->steps, draft->operations};
+    draft->rule = (struct rule){(uint8_t)kind, 1, 0, draft->steps, draft->operations};
     draft->steps[0] = (struct step){REGISTER_CFA, cfa_base, .offset = offset};
 }
 

@@ -34,7 +34,8 @@ struct operation {
     int64_t number;
 };
 
-enum rule_kind { RULE_NONE, RULE_CALL, RULE_SIGNAL, RULE_OUTERMOST };
+/* A guess is a call whose rule comes from the code, for want of a table. */
+enum rule_kind { RULE_NONE, RULE_CALL, RULE_GUESS, RULE_SIGNAL, RULE_OUTERMOST };
 
 /* The first step gives the CFA. A register without a step keeps its value if calls preserve it. */
 struct rule {

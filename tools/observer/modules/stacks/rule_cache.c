@@ -3,7 +3,7 @@
 #include "base/compiler.h"
 #include "tools/observer/modules/stacks/frame_rule.h"
 
-enum { SET_BITS = 12, WAYS = 4, BLOCK_SIZE = 64, LONGEST_ENTRY_CODE = 64 };
+enum { SET_BITS = 12, WAYS = 4, BLOCK_SIZE = 64, LONGEST_ENTRY_CODE = 64, PLT_HEADER_SIZE = 32 };
 
 /* That of a return address has the size 0. */
 struct cached {
@@ -26,6 +26,18 @@ static bool find_signal_rule(const struct object *object, uint64_t address,
 {
     uint8_t bytes[16];
     return machine_signal_rule(read_code(object, address, bytes, sizeof bytes), draft);
+}
+
+/* There are two instructions, and the first has at most 7 bytes. */
+static bool is_ending_signal(const struct object *object, uint64_t address,
+                             struct rule_draft *draft)
+{
+    uint8_t bytes[24];
+    const struct code code = read_code(object, address - 7, bytes, sizeof bytes);
+    for (size_t at = 0; at <= 7 && at < code.size; at++)
+        if (machine_signal_rule((struct code){bytes + at, code.size - at}, draft))
+            return true;
+    return false;
 }
 
 /* Assembly often has an entry that only marks its bounds, whatever it does to the stack. */
@@ -88,8 +100,9 @@ static uint64_t find_rule(struct object *object, struct code_function function, 
     /* The loader's first instructions have neither a rule nor a size. */
     const bool is_first =
         function.end ? function.start == image->entry : address - image->entry < LONGEST_ENTRY_CODE;
+    const uint64_t plt = image->sections[SECTION_PLT].address;
     if (is_in_plt(image, address))
-        machine_prologue_rule((struct code){0}, draft);
+        guess_rule(object, address - plt < PLT_HEADER_SIZE ? plt : done, address, done, draft);
     else if (image->entry && is_first)
         rule_begin(draft, RULE_OUTERMOST, 0, 0);
     else if (function.end)
@@ -132,7 +145,7 @@ const struct rule *rule_at(struct object *object, uint64_t address)
             return at->rule;
     struct rule_draft draft;
     const struct code_function function = object_function_at(object, address);
-    uint64_t end = find_signal_rule(object, address, &draft)
+    uint64_t end = is_ending_signal(object, address, &draft)
                        ? address + 1
                        : find_rule(object, function, address, address, &draft);
     end = MIN(end, function.end);

@@ -51,6 +51,16 @@ static bool locate(const struct walk *walk, struct frame *frame)
     return frame->rule;
 }
 
+/* After a function has called another, its link register points into itself. */
+static bool is_own_call(const struct frame *frame, const struct frame *caller)
+{
+    if (caller->place.object != frame->place.object)
+        return false;
+    const struct code_function function =
+        object_function_at(frame->place.object, frame->place.address);
+    return function.start <= caller->place.address && caller->place.address < function.end;
+}
+
 static bool step_by(const struct walk *walk, const struct rule *rule, const struct frame *frame,
                     struct frame *caller)
 {
@@ -63,7 +73,8 @@ static bool step_by(const struct walk *walk, const struct rule *rule, const stru
     if (caller->has_called && values[REGISTER_SP] < below + frame->has_called)
         return false;
     values[REGISTER_PC] = machine_plain_address(values[REGISTER_PC]);
-    return locate(walk, caller);
+    return locate(walk, caller) && !(rule->kind == RULE_GUESS && values[REGISTER_SP] == below &&
+                                     is_own_call(frame, caller));
 }
 
 static bool step_from_generated(struct walk *walk, const struct frame *frame, struct frame *caller)

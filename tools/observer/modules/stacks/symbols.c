@@ -20,8 +20,8 @@ static bool add(const struct image *image, struct symbols *symbols, uint64_t add
     const uint64_t start = address - image->segments[0].address;
     if (start > UINT32_MAX || !size || size > UINT32_MAX - start || !symbol.name)
         return true;
-    symbol.start = start;
-    symbol.size = size;
+    symbol.start = (uint32_t)start;
+    symbol.size = (uint32_t)size;
     return LIST_ADD(&symbols->sorted, MOST_SYMBOLS, symbol);
 }
 
@@ -180,8 +180,8 @@ static void give_name(const struct image *image, struct symbols *symbols, uint32
         free(kept);
 }
 
-struct code_function symbols_find(const struct image *image, struct symbols *symbols,
-                                  uint64_t address)
+struct code_function symbols_function_at(const struct image *image, struct symbols *symbols,
+                                         uint64_t address)
 {
     if (!symbols->is_loaded && image_is_intact(image))
         load(image, symbols);

@@ -20,6 +20,6 @@ struct symbols {
 };
 
 /* All zeros if no symbol covers the address. */
-struct code_function symbols_find(const struct image *image, struct symbols *symbols,
-                                  uint64_t address);
+struct code_function symbols_function_at(const struct image *image, struct symbols *symbols,
+                                         uint64_t address);
 void symbols_free(struct symbols *symbols);
