@@ -36,7 +36,9 @@ static void run(struct span input)
     status.st_ino = ++runs; /* its times may be those of the last input */
     struct object *object = object_of_file("code", fd, &status);
     const struct stack_copy stack = {0x7000000, input.at, input.length};
-    for (uint64_t at = 0; object->is_program && at < input.length; at += 1 + input.length / 400)
+    const uint64_t stride = 1 + input.length / 64;
+    for (uint64_t at = span_hash(input) % stride; object->is_program && at < input.length;
+         at += stride)
         try_address(object, image_address_of(&object->image, at), &stack);
     object_release(object);
 }
