@@ -182,7 +182,8 @@ void short_commands_add(struct span bytes)
 
 void short_commands_write(void)
 {
-    for (struct sums *sums = all_sums; sums < all_sums + sums_count; sums++) {
+    for (uint32_t i = 0; i < sums_count; i++) {
+        struct sums *sums = &all_sums[i];
         if (!sums->has_changed)
             continue;
         const int fd = draft_write(&sums->draft, sums->path, true);
