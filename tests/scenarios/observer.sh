@@ -273,7 +273,7 @@ test_results_are_whole_and_nothing_is_left_on_return() {
     finish
     [[ ! -e /proc/$observer ]] || fail "the observer is still there, perhaps as a zombie"
     expect_fact '[.run.cpu_time > 0, .run.exit_status, .processes[].state]' '[true,0,"exited"]'
-    expect_equal "$(find perfrt.out -type f | sed 's/.*\.//' | sort | xargs)" "account account perfrt"
+    expect_equal "$(find perfrt.out ! -type d ! -name '*.profile' | sed 's/.*\.//' | sort | xargs)" "account account perfrt"
 }
 
 test_a_daemon_keeps_neither_the_run_nor_the_observer() {

@@ -1,4 +1,3 @@
-#include <math.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
@@ -143,7 +142,7 @@ static void settle_children(const struct watched *process)
         due_ns < held_ns + LEAST_LACK_NS + due_ns / 100)
         return;
     const double share =
-        process->is_foreign ? 0 : fmin(1, (double)(due_ns - held_ns) / (double)children_ns);
+        process->is_foreign ? 0 : smaller(1, (double)(due_ns - held_ns) / (double)children_ns);
     host_add_account((struct cpu_account){(uint64_t)(share * (double)process->children.user_ns),
                                           (uint64_t)(share * (double)process->children.kernel_ns)},
                      !process->is_foreign && !process->children_are_partial);

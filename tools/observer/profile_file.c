@@ -112,10 +112,11 @@ static struct span lay_out(const struct profile *profile, bool is_final)
     builder_start(&layout.strings);
     add_string(&layout, "");
     header->problem = add_string(&layout, profile->problem.text);
-    for (const struct stack_node *node = profile->nodes;
-         node < profile->nodes + profile->node_count; node++)
+    for (uint32_t i = 0; i < profile->node_count; i++) {
+        const struct stack_node *node = &profile->nodes[i];
         *APPEND(layout.nodes, header->nodes) =
             (struct profile_node){node->parent, place_of(&layout, profile, node)};
+    }
 
     struct builder file;
     FILE *out = builder_start(&file);

@@ -50,10 +50,11 @@ static uint64_t usual_period(const struct sampled *process, const struct ring *r
 {
     const uint64_t least = process->subject->greeting.begun.period_ns;
     const double age = (double)(clock_ns(CLOCK_MONOTONIC) - sampling.started_ns) / NS_PER_SECOND;
-    const double slowdown = fmin(fmax(1, age / FULL_RATE_SECONDS), MOST_SLOWDOWN);
-    const double period = (double)least * fmax(slowdown, sampling.busy_cpus / THREADS_AT_FULL_RATE);
+    const double slowdown = smaller(larger(1, age / FULL_RATE_SECONDS), MOST_SLOWDOWN);
+    const double period =
+        (double)least * larger(slowdown, sampling.busy_cpus / THREADS_AT_FULL_RATE);
     /* A ring must hold the samples of two turns. */
-    return (uint64_t)fmax(period, ring ? 2.0 * (double)sampling.turn_ns / ring_slots(ring) : 0);
+    return (uint64_t)larger(period, ring ? 2.0 * (double)sampling.turn_ns / ring_slots(ring) : 0);
 }
 
 static void set_period(const struct sampled *process, struct sampler *sampler)
@@ -115,7 +116,7 @@ static void attach(struct sampled *process, struct thread *thread)
                    sampling.module->register_mask, cpus > open ? cpus - open : open,
                    &profile->problem))
         return;
-    sampling.busy_cpus = fmin(sampling.busy_cpus + 1, cpus);
+    sampling.busy_cpus = smaller(sampling.busy_cpus + 1, cpus);
     announce(subject, sampler);
     set_period(process, sampler);
     ioctl(sampler->ring.event, PERF_EVENT_IOC_ENABLE, 0);
@@ -294,7 +295,7 @@ static void write_if_due(struct sampled *process, uint64_t now)
     const uint64_t before = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     rings_write_profile(process, false);
     sampling.rested_ns = now + WRITE_REST_FACTOR * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - before);
-    process->write_ns = now + (uint64_t)fmin((double)age_ns / 2, 120.0 * NS_PER_SECOND);
+    process->write_ns = now + (uint64_t)smaller((double)age_ns / 2, 120.0 * NS_PER_SECOND);
 }
 
 static void note_load(uint64_t now)

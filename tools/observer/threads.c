@@ -63,7 +63,7 @@ static void follow_clock(struct thread *thread)
 static uint64_t total_of(const struct record_thread *block, double since_birth, uint64_t earlier)
 {
     const double sign = block->flags & RECORD_THREAD_BASELINE ? -1 : 1;
-    return (uint64_t)fmax(0, since_birth + sign * (double)earlier);
+    return (uint64_t)larger(0, since_birth + sign * (double)earlier);
 }
 
 static void put_usage(struct record_seen *seen, const struct record_thread *block, int32_t column,
@@ -186,7 +186,7 @@ void thread_look(struct subject *subject, struct thread *thread)
     if (counted_ns == thread->counted_ns)
         thread->ahead_ns[0] = thread->ahead_ns[1] = NAN;
     thread->counted_ns = counted_ns;
-    thread->ahead_ns[0] = fmax(thread->ahead_ns[0], reading.cpu_ns - counted_ns);
+    thread->ahead_ns[0] = larger(thread->ahead_ns[0], reading.cpu_ns - counted_ns);
     if (reading.cpu_ns == thread->last.cpu_ns && reading.waited_ns == thread->last.waited_ns) {
         thread->last.at_ns = reading.at_ns;
     } else if (task_read_rest(pid, thread->task, &reading)) {
@@ -205,8 +205,8 @@ static double waited_until(const struct subject *subject, const struct record_th
     const double lived_ns = (double)(subject_ticks(subject, last->at_ns) - block->start_ticks) /
                             subject->header.ticks_per_second * NS_PER_SECOND;
     const double away_ns = (double)(end->at_ns - last->at_ns) - (end->cpu_ns - last->cpu_ns);
-    const double share = last->waited_ns / fmax(lived_ns - last->cpu_ns, last->waited_ns + 1);
-    return last->waited_ns + share * fmax(away_ns, 0);
+    const double share = last->waited_ns / larger(lived_ns - last->cpu_ns, last->waited_ns + 1);
+    return last->waited_ns + share * larger(away_ns, 0);
 }
 
 uint64_t thread_note_death(struct subject *subject, struct thread *thread, uint64_t at_ns)
@@ -220,16 +220,17 @@ uint64_t thread_note_death(struct subject *subject, struct thread *thread, uint6
     /* Main stays in /proc until the parent has waited for it. */
     if (!task_read(subject->process->pid, thread->task, &end) || end.state != 'Z' ||
         isnan(end.cpu_ns)) {
-        const double cpu_ns = fmax(thread->ahead_ns[0], thread->ahead_ns[1]) + clock_count(thread);
+        const double cpu_ns =
+            larger(thread->ahead_ns[0], thread->ahead_ns[1]) + clock_count(thread);
         end = *last;
-        end.cpu_ns = fmax(cpu_ns, last->cpu_ns);
+        end.cpu_ns = larger(cpu_ns, last->cpu_ns);
         flags = isnan(cpu_ns) ? 0 : flags | RECORD_SEEN_SCALED;
     }
     end.at_ns = at_ns ? at_ns : last->at_ns;
     if (at_ns && flags & RECORD_SEEN_SCALED)
         end.waited_ns = waited_until(subject, &copy.block, last, &end);
     write_seen(subject, thread, &copy.block, &end, at_ns ? flags : 0);
-    return (uint64_t)fmax(0, end.cpu_ns - fmax(last->cpu_ns, 0));
+    return (uint64_t)larger(0, end.cpu_ns - larger(last->cpu_ns, 0));
 }
 
 void thread_let_go(struct subject *subject, struct thread *thread)

@@ -1,6 +1,7 @@
 /* What the observer knows of the run's processes on its host. */
 #pragma once
 
+#include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -10,6 +11,17 @@
 #include "tools/lib/draft.h"
 
 enum { NS_PER_MS = 1000000, NS_PER_SECOND = 1000000000 };
+
+/* As fmax() and fmin(), which pass over a NaN. Loading libm would slow every run's start. */
+static inline double larger(double a, double b)
+{
+    return a > b || isnan(b) ? a : b;
+}
+
+static inline double smaller(double a, double b)
+{
+    return a < b || isnan(b) ? a : b;
+}
 
 struct cpu_account {
     uint64_t user_ns, kernel_ns;
