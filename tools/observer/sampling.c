@@ -276,12 +276,17 @@ static void find_new_threads(struct sampled *process, uint64_t now, uint32_t *le
     process->is_active |= process->considered < subject->thread_count;
 }
 
+static bool differ_by_half(uint64_t a, uint64_t b)
+{
+    return a > b + b / 2 || b > a + a / 2;
+}
+
 static void adjust_periods(struct sampled *process)
 {
     EACH_SAMPLER(sampler, process)
     if (sampler->samples_in_period >= SAMPLES_IN_ONE_PERIOD ||
-        (sampler->samples_in_period && fabs(log2((double)usual_period(process, &sampler->ring) /
-                                                 (double)sampler->usual_period_ns)) > 0.6))
+        (sampler->samples_in_period &&
+         differ_by_half(usual_period(process, &sampler->ring), sampler->usual_period_ns)))
         set_period(process, sampler);
 }
 
