@@ -16,6 +16,7 @@
 #include "base/system/private_table.h"
 #include "markers/feature.h"
 #include "markers/handover.h"
+#include "markers/life_cycle.h"
 #include "markers/process.h"
 #include "markers/process_io.h"
 #include "markers/record_file.h"
@@ -30,12 +31,8 @@ enum {
     MOST_ELECTIONS = 5,
 };
 
-static struct {
-    struct observer_address address;
-    bool is_wanted, has_greeted;
-    uint64_t key, period_ns;
-    struct record_seen *seen; /* the process's */
-} observer;
+static bool has_greeted;
+static struct record_seen *process_seen;
 
 struct letter {
     struct observer_message message;
@@ -48,7 +45,7 @@ struct letter {
 static int send_now(void *context)
 {
     struct letter *letter = context;
-    const int connection = observer_connect(observer.address);
+    const int connection = observer_connect(process.observer.address);
     if (connection < 0)
         return connection;
     const int error = observer_send(connection, &letter->message, letter->parts, letter->part_count,
@@ -62,34 +59,18 @@ static int send_now(void *context)
 
 static int deliver(struct letter *letter)
 {
-    letter->message.key = observer.key;
+    letter->message.key = process.observer.key;
     letter->message.pid = process.pid;
     const int error = with_private_table(send_now, letter);
     /* A full queue may have room again later. */
-    observer.is_wanted = !error || error == -EAGAIN;
+    process.observer.is_wanted = !error || error == -EAGAIN;
     return error;
-}
-
-bool observer_may_sample(void)
-{
-    return observer.is_wanted && observer.period_ns;
-}
-
-int observer_ask(struct observer_message *message)
-{
-    message->key = observer.key;
-    message->pid = process.pid;
-    const int connection = observer_connect(observer.address);
-    const int error = connection < 0 ? 0 : observer_send(connection, message, NULL, 0, NULL, 0);
-    if (error)
-        file_close(connection);
-    return error ? error : connection;
 }
 
 void observer_note_library(void)
 {
-    if (observer_may_sample() && observer.seen)
-        __atomic_store_n(&observer.seen->loaded_ns, clock_ns(CLOCK_REALTIME), __ATOMIC_RELAXED);
+    if (process_may_be_sampled() && process_is_running() && process_seen)
+        __atomic_store_n(&process_seen->loaded_ns, clock_ns(CLOCK_REALTIME), __ATOMIC_RELAXED);
 }
 
 static void add_record(struct letter *letter)
@@ -144,7 +125,7 @@ static void greet(void)
                                           .written_from = foreign.written,
                                           .cpu_from_ns = baseline->process_cpu_ns,
                                           .ticks_come_from_cpu = ticks_come_from_cpu,
-                                          .period_ns = observer.period_ns,
+                                          .period_ns = process.observer.period_ns,
                                           .keeps_observer = keeps_observer(),
                                           .is_first = process.header->flags & RECORD_IS_FIRST},
                             }};
@@ -155,7 +136,7 @@ static void greet(void)
     letter.message.destination_size = add_path(&letter, record_file_destination());
     if (path)
         letter.message.path_size = add_path(&letter, path);
-    observer.has_greeted = true;
+    has_greeted = true;
     if (deliver(&letter))
         process.header->flags &= ~(uint32_t)RECORD_IS_OBSERVED;
 }
@@ -169,14 +150,14 @@ static void share_counters(const struct counters *counters, uint32_t first, cons
         {.type = THREAD_HAS_COUNTERS, .counters = {thread->ref, counters->tid, first}},
         .descriptors = descriptors,
         .descriptor_count = count};
-    if (observer.is_wanted)
+    if (process.observer.is_wanted)
         deliver(&letter);
 }
 
 static int probe(void *unused)
 {
     (void)unused;
-    const int connection = observer_connect(observer.address);
+    const int connection = observer_connect(process.observer.address);
     if (connection >= 0)
         file_close(connection);
     return connection;
@@ -184,7 +165,7 @@ static int probe(void *unused)
 
 static int listen_on_host(void)
 {
-    return observer_listen(observer.address);
+    return observer_listen(process.observer.address);
 }
 
 /* Another rank may have the address, and be about to listen on it. */
@@ -196,7 +177,7 @@ static COLD void see_to_observer(void)
         memory_give(program, PATH_MAX);
         return;
     }
-    const char *const words[] = {program, observer.address.records, "for-ranks", NULL};
+    const char *const words[] = {program, process.observer.address.records, "for-ranks", NULL};
     for (uint32_t i = 0; i < MOST_ELECTIONS && with_private_table(probe, NULL) == -ECONNREFUSED &&
                          command_start_detached(words, listen_on_host) == -EADDRINUSE;
          i++)
@@ -207,18 +188,18 @@ static COLD void see_to_observer(void)
 static void configure(void)
 {
     struct problem problem;
-    if (!profile_choice_read(&observer.period_ns, &problem))
+    if (!profile_choice_read(&process.observer.period_ns, &problem))
         log_warn("%s", problem.text);
-    const char *where = setting(SETTING_OBSERVER) ? setting(SETTING_OBSERVER)
-                        : observer.period_ns      ? OBSERVER_ON_HOST
-                                                  : NULL;
+    const char *where = setting(SETTING_OBSERVER)    ? setting(SETTING_OBSERVER)
+                        : process.observer.period_ns ? OBSERVER_ON_HOST
+                                                     : NULL;
     const size_t size = strlen(process.run.out) + strlen(process.run.id) + 2;
     char *const records = where ? memory_take(size) : NULL;
     if (!records)
         return;
     text_append(records, size, "%s/%s", process.run.out, process.run.id);
-    observer.address = (struct observer_address){memory_keep_text(span_of(records)),
-                                                 where[0] == '/' ? where : NULL};
+    process.observer.address = (struct observer_address){memory_keep_text(span_of(records)),
+                                                         where[0] == '/' ? where : NULL};
     memory_give(records, size);
     counters_share_with(share_counters);
 }
@@ -237,19 +218,19 @@ static struct record_seen *add_seen_block(record_ref thread, uint32_t columns)
 static int ask_for_sockets(void *unused)
 {
     (void)unused;
-    observer_ask_for_sockets(observer.address, process.pid);
+    observer_ask_for_sockets(process.observer.address, process.pid);
     return 0;
 }
 
 static void begin(bool forked)
 {
-    observer.has_greeted = false;
-    observer.is_wanted = observer.address.records && record_file_destination();
-    if (!observer.is_wanted)
+    has_greeted = false;
+    process.observer.is_wanted = process.observer.address.records && record_file_destination();
+    if (!process.observer.is_wanted)
         return;
-    observer.key = span_hash(span_of(record_file_destination()));
-    observer.seen = add_seen_block(0, SEEN_PROCESS_COLUMNS);
-    if (!forked && keeps_observer() && runtime_is_preload && !observer.address.path)
+    process.observer.key = span_hash(span_of(record_file_destination()));
+    process_seen = add_seen_block(0, SEEN_PROCESS_COLUMNS);
+    if (!forked && keeps_observer() && runtime_is_preload && !process.observer.address.path)
         see_to_observer();
     if (!forked && keeps_observer() && sockets_are_wanted(&process.plan.list))
         with_private_table(ask_for_sockets, NULL);
@@ -257,9 +238,9 @@ static void begin(bool forked)
 
 static void begin_thread(struct thread *thread)
 {
-    if (observer.is_wanted && thread->block->threads == 1)
+    if (process.observer.is_wanted && thread->block->threads == 1)
         thread->seen = add_seen_block(thread->ref, process.plan.columns);
-    if (observer.is_wanted && !observer.has_greeted)
+    if (process.observer.is_wanted && !has_greeted)
         greet();
 }
 
@@ -268,7 +249,7 @@ static void note_file(void)
     struct letter letter = {
         .message = {.type = RECORD_HAS_FILE, .file.unix_ns = clock_ns(CLOCK_REALTIME)}};
     const char *path = record_file_mapped_path();
-    if (!observer.is_wanted || !observer.has_greeted || process.header->state != RECORD_RUNNING)
+    if (!process.observer.is_wanted || !has_greeted || process.header->state != RECORD_RUNNING)
         return;
     if (path)
         letter.message.path_size = add_path(&letter, path);
@@ -277,7 +258,7 @@ static void note_file(void)
 
 static bool wants_totals(void)
 {
-    return observer.is_wanted;
+    return process.observer.is_wanted;
 }
 
 static void add_usage(struct observer_message *message, int who)
@@ -291,9 +272,9 @@ static void add_usage(struct observer_message *message, int who)
 static void say_farewell(enum record_state state, enum process_outcome outcome)
 {
     /* The observer's descriptors would keep them on the hardware beside the next program's. */
-    if (state == RECORD_REPLACED && observer.address.records && thread_if_known())
+    if (state == RECORD_REPLACED && process.observer.address.records && thread_if_known())
         counters_disable(&current_thread->counters);
-    if (!observer.is_wanted)
+    if (!process.observer.is_wanted)
         return;
     struct letter letter = {
         .message = {
@@ -314,9 +295,9 @@ static void say_farewell(enum record_state state, enum process_outcome outcome)
 
 static void resume(void)
 {
-    if (observer.address.records && thread_if_known())
+    if (process.observer.address.records && thread_if_known())
         counters_enable(&current_thread->counters);
-    if (observer.is_wanted)
+    if (process.observer.is_wanted)
         greet();
 }
 

@@ -7,6 +7,7 @@
 #include "backends/counters/plan.h"
 #include "base/elf/objects.h"
 #include "base/records/format.h"
+#include "base/records/observer.h"
 #include "base/records/run.h"
 #include "base/system/clock.h"
 #include "groups/selection.h"
@@ -20,9 +21,20 @@ struct process {
     struct run run;
     struct selection selection;
     struct plan plan;
+    /* markers/observer_link.c fills it in. */
+    struct {
+        struct observer_address address;
+        bool is_wanted; /* until it is found missing */
+        uint64_t key, period_ns;
+    } observer;
 };
 
 extern __attribute__((visibility("hidden"))) struct process process;
+
+static inline bool process_may_be_sampled(void)
+{
+    return process.observer.is_wanted && process.observer.period_ns;
+}
 
 /* Brings the record's tick rate up to date. */
 static inline void process_calibrate(void)

@@ -6,7 +6,7 @@
 #include "base/system/file.h"
 #include "base/system/lock.h"
 #include "base/system/private_table.h"
-#include "markers/observer_link.h"
+#include "markers/process.h"
 
 enum {
     /* After a miss, as with a stopped observer, no thread asks for a while. */
@@ -26,7 +26,7 @@ bool samples_are_taken(const struct thread *thread)
 void samples_open(struct thread *thread)
 {
     struct sample_watch *watch = &thread->samples;
-    const bool may_be_sampled = thread->seen && observer_may_sample();
+    const bool may_be_sampled = thread->seen && process_may_be_sampled();
     watch->head = may_be_sampled ? (const uint32_t *)&thread->seen->sampled_tid : &never_moves;
     watch->seen = *watch->head;
     if (watch->seen == (uint32_t)thread->block->tid)
@@ -36,12 +36,16 @@ void samples_open(struct thread *thread)
 static int map_ring(void *context)
 {
     struct thread *thread = context;
-    const int connection = observer_ask(&(struct observer_message){
-        .type = THREAD_WANTS_RING, .counters = {.thread = thread->ref, .tid = thread->tid}});
+    struct observer_message request = {.type = THREAD_WANTS_RING,
+                                       .key = process.observer.key,
+                                       .pid = process.pid,
+                                       .counters = {.thread = thread->ref, .tid = thread->tid}};
+    const int connection = observer_connect(process.observer.address);
     if (connection < 0)
         return connection;
     uint32_t size = 0;
-    const int event = observer_await_descriptor(connection, PATIENCE_MS, &size);
+    const int error = observer_send(connection, &request, NULL, 0, NULL, 0);
+    const int event = error ? error : observer_await_descriptor(connection, PATIENCE_MS, &size);
     file_close(connection);
     if (event < 0)
         return event;

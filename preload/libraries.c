@@ -91,8 +91,7 @@ __attribute__((no_sanitize("address", "thread"))) void __gmon_start__(void)
     }
     if (!configured)
         return;
-    if (observer_may_sample() && process_is_running())
-        observer_note_library();
+    observer_note_library();
     if (!(wrapping || has_markers) || !(lock_is_mine() || process_ready()))
         return;
     if (has_markers)

@@ -1,7 +1,7 @@
 # Sampled call stacks, against programs whose profile is known. Work is measured in CPU time, and
 # the bounds leave room for a start that the observer misses on a loaded machine.
 
-SAMPLED=$PROGRAMS/marked_sampled
+export SAMPLED=$PROGRAMS/marked_sampled
 
 need_sampling() {
     need_plain_build
@@ -39,7 +39,7 @@ check_shares() {
     expect_it_adds_up
 }
 test_functions_get_their_shares() { check_shares; }
-test_functions_get_their_shares_as_user() { as_user eval "$(declare -p SAMPLED); check_shares"; }
+test_functions_get_their_shares_as_user() { as_user check_shares; }
 
 expect_right_regions() {
     expect_between "$(ms '^\[a\].*spin_a ')" 100 2000

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "tools/lib/memory.h"
-#include "tools/observer/samples.h"
 #include "tools/observer/sampling.h"
+#include "tools/observer/timeline.h"
 #include "tools/observer/watched.h"
 
 static struct {

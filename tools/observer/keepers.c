@@ -5,7 +5,7 @@
 #include "base/records/spool.h"
 #include "tools/lib/collect.h"
 #include "tools/lib/memory.h"
-#include "tools/observer/samples.h"
+#include "tools/observer/timeline.h"
 #include "tools/observer/watched.h"
 
 /* How long a keeper's results wait for processes that outlive its command. They may be dying of

@@ -11,7 +11,7 @@
 #include "groups/selection.h"
 #include "tools/lib/file_limit.h"
 #include "tools/lib/memory.h"
-#include "tools/observer/samples.h"
+#include "tools/observer/timeline.h"
 
 enum { POLL_NS = 250 * NS_PER_MS };
 

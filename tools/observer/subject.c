@@ -9,8 +9,8 @@
 #include "base/system/file.h"
 #include "tools/lib/memory.h"
 #include "tools/lib/record_reader.h"
-#include "tools/observer/samples.h"
 #include "tools/observer/sampling.h"
+#include "tools/observer/timeline.h"
 #include "tools/observer/watched.h"
 
 enum { BUCKETS = 4096, STAND_IN_AFTER_NS = NS_PER_SECOND / 2, SCAN_SIZE = 1 << 16 };

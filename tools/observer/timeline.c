@@ -3,7 +3,7 @@
 
 #include "base/settings/settings.h"
 #include "tools/lib/memory.h"
-#include "tools/observer/samples.h"
+#include "tools/observer/timeline.h"
 
 static void sample_all(void);
 

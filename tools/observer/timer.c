@@ -1,6 +1,6 @@
 #include <sys/timerfd.h>
 
-#include "tools/observer/samples.h"
+#include "tools/observer/timeline.h"
 
 /* Setting it also clears it. */
 static void wind(const struct timer *timer)

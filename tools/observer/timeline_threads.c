@@ -5,7 +5,7 @@
 #include "backends/counters/plan.h"
 #include "base/records/multiplexing.h"
 #include "tools/lib/memory.h"
-#include "tools/observer/samples.h"
+#include "tools/observer/timeline.h"
 
 enum { COUNTERS_COME_WITHIN_NS = 100 * NS_PER_MS, WINDOW_SIZE = 16 << 10 };
 

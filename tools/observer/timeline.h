@@ -18,7 +18,7 @@ struct timer {
 bool timer_start(struct timer *timer, uint64_t origin_ns, uint64_t interval_ns);
 void timer_stop(struct timer *timer);
 
-/* ---- sample_file.c: rows wait in memory, and no descriptor is kept. */
+/* ---- timeline_file.c: rows wait in memory, and no descriptor is kept. */
 
 struct sample_file {
     char *path, *bytes;
@@ -43,7 +43,7 @@ void timeline_note_block(struct subject *subject, const struct record_block *blo
 void timeline_end(struct subject *subject);
 void timeline_end_host(void);
 
-/* ---- thread_samples.c */
+/* ---- timeline_threads.c */
 
 struct sampled_thread {
     struct sampled_region {

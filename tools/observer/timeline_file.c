@@ -5,7 +5,7 @@
 #include "base/settings/log.h"
 #include "base/system/file.h"
 #include "tools/lib/memory.h"
-#include "tools/observer/samples.h"
+#include "tools/observer/timeline.h"
 
 enum { MOST_WAITING_BYTES = 64 << 10 };
 
