@@ -49,8 +49,8 @@ static void *work_and_stay(void *unused)
 /* Prints the worker's CPU time, main's, and how long main's region was open. */
 static void work_in_two_threads(void)
 {
-    const int64_t start = clock_ns(CLOCK_MONOTONIC);
     perfrt_begin("all");
+    const int64_t start = clock_ns(CLOCK_MONOTONIC);
     pthread_barrier_init(&has_worked, NULL, 2);
     start_thread(work_and_stay, NULL);
     burn_ms(40);

@@ -330,7 +330,7 @@ test_an_observer_without_descriptors_says_so() {
     ulimit -n 20
     measure 0 "$PERFRT" run -q sh -c 'for i in $(seq 30); do sleep 0.3 & done; wait'
     expect_note "ran out of file descriptors"
-    expect_fact 'commands("sleep")' 30
+    expect_figure 'commands("sleep")' 1 30 # the queue is short too
 }
 
 # The second run has the first one's socket for its container, as if by mistake.

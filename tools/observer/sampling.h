@@ -60,9 +60,11 @@ struct sampled {
 };
 
 /* Backwards, so that the body may detach. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares a name */
 #define EACH_SAMPLER(sampler, process)                                                             \
     for (uint32_t nth = (process)->live_count; nth--;)                                             \
         for (struct sampler *sampler = (process)->live[nth]; sampler; sampler = NULL)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* ---- sampling.c: which threads are sampled, and how often. */
 
