@@ -69,10 +69,13 @@ static COLD void prepare(struct thread *thread, uint64_t now_ns)
         watch->log->thread = thread->ref;
         record_commit();
     }
-    if (watch->log && now_ns >= asks_from_ns)
-        with_private_table(map_ring, thread);
+    const int error =
+        watch->log && now_ns >= asks_from_ns ? with_private_table(map_ring, thread) : 0;
     if (watch->ring) {
         watch->head = (const volatile uint32_t *)&watch->ring->data_head;
+        pause_ns = FIRST_PAUSE_NS;
+    } else if (error == -ECONNREFUSED) { /* the observer has gone */
+        *watch = (struct sample_watch){.head = &never_moves, .log = watch->log};
     } else if (now_ns >= asks_from_ns) {
         __atomic_store_n(&asks_from_ns, now_ns + pause_ns, __ATOMIC_RELAXED);
         pause_ns *= 4;

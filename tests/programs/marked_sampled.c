@@ -114,6 +114,14 @@ static void large_frame(void)
     perfrt_end("large");
 }
 
+static APART void with_middling_frame(void)
+{
+    volatile char room[40 << 10];
+    room[0] = 0;
+    work_a(scenario_number);
+    (void)room[0];
+}
+
 static APART void recurse(int depth) /* NOLINT(misc-no-recursion) */
 {
     if (depth)
@@ -253,6 +261,7 @@ int main(int argc, char **argv)
                                                 {"turns", turns},
                                                 {"late-regions", late_regions},
                                                 {"killed", killed},
+                                                {"middling-frame", with_middling_frame},
                                                 {"large-frame", large_frame},
                                                 {"recursion", recursion},
                                                 {"short-threads", short_threads},

@@ -105,6 +105,12 @@ test_a_large_frame_cuts_the_stack_but_not_its_leaf_or_region() {
     expect_it_adds_up
 }
 
+test_more_is_copied_of_a_stack_that_needs_it() {
+    sample 999Hz middling-frame 600
+    expect_between "$(share 'main;.*with_middling_frame;work_a;spin_a ' 'spin_a ')" 0.6 1
+    expect_it_adds_up
+}
+
 test_deep_recursion_counts_once() {
     sample 999Hz recursion 600
     expect_between "$(ms '^_start;.*main;.*(recurse;)+work_a;spin_a ')" 100 320

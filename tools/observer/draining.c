@@ -59,6 +59,7 @@ static void take_sample(struct sampled *process, struct sampler *sampler,
     struct code_frame frames[PROFILE_MOST_FRAMES];
     bool is_cut = false;
     uint32_t count = process->profile.module->unwind(process->space, sample, frames, &is_cut);
+    sampler->too_deep_in_period += is_cut && sample->stack_size == SAMPLE_STACK_BYTES;
     /* Code that a thread without a ring has mapped, and that is no library. */
     if (frames[0].object->kind == OBJECT_UNKNOWN && !process->has_stopped &&
         sample->at_ns > process->reread_ns + NS_PER_SECOND) {

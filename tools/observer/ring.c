@@ -9,7 +9,7 @@
 #include "base/system/sys.h"
 #include "tools/observer/sampling.h"
 
-enum { LARGEST_RECORD = 1 << 16, SAMPLE_BYTES = SAMPLE_STACK_BYTES + 400 };
+enum { LARGEST_RECORD = 1 << 16, BYTES_BESIDE_STACK = 400, LEAST_DEEP_SLOTS = 4 };
 
 static struct {
     uint64_t budget, used;
@@ -79,8 +79,8 @@ static bool explain_refusal(int error, struct problem *problem)
                        error_text(error));
 }
 
-bool ring_open(struct ring *ring, int32_t task, uint64_t period_ns, uint64_t register_mask,
-               uint32_t wanted, struct problem *problem)
+static int open_event(int32_t task, uint64_t period_ns, uint64_t register_mask,
+                      uint32_t stack_bytes)
 {
     struct perf_event_attr attributes = {
         .type = PERF_TYPE_SOFTWARE,
@@ -89,7 +89,7 @@ bool ring_open(struct ring *ring, int32_t task, uint64_t period_ns, uint64_t reg
         .sample_period = period_ns,
         .sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
         .sample_regs_user = register_mask,
-        .sample_stack_user = SAMPLE_STACK_BYTES,
+        .sample_stack_user = stack_bytes,
         .disabled = true,
         .exclude_kernel = true,
         .exclude_hv = true,
@@ -102,8 +102,15 @@ bool ring_open(struct ring *ring, int32_t task, uint64_t period_ns, uint64_t reg
         .use_clockid = true,
         .clockid = CLOCK_REALTIME,
     };
-    const int opened = (int)sys(perf_event_open, &attributes, task, -1, -1, PERF_FLAG_FD_CLOEXEC);
-    *ring = (struct ring){.event = loop_afford(opened), .size = choose_size(wanted)};
+    return (int)sys(perf_event_open, &attributes, task, -1, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+bool ring_open(struct ring *ring, int32_t task, uint64_t period_ns, uint64_t register_mask,
+               uint32_t wanted, struct problem *problem)
+{
+    const int opened = open_event(task, period_ns, register_mask, SAMPLE_STACK_BYTES);
+    const int event = loop_afford(opened);
+    *ring = (struct ring){event, event, SAMPLE_STACK_BYTES, .size = choose_size(wanted)};
     if (ring->event < 0)
         return explain_refusal(opened < 0 ? opened : -EMFILE, problem);
     for (const size_t page = memory_page_size();
@@ -121,26 +128,51 @@ bool ring_open(struct ring *ring, int32_t task, uint64_t period_ns, uint64_t reg
                                 "raise `ulimit -l`, or as root kernel.perf_event_mlock_kb");
 }
 
+bool ring_deepen(struct ring *ring, int32_t task, uint64_t period_ns, uint64_t register_mask)
+{
+    if (ring->event != ring->owner ||
+        ring->size / (DEEP_STACK_BYTES + BYTES_BESIDE_STACK) < LEAST_DEEP_SLOTS)
+        return false;
+    const int deeper = loop_afford(open_event(task, period_ns, register_mask, DEEP_STACK_BYTES));
+    if (deeper < 0 || sys(ioctl, deeper, PERF_EVENT_IOC_SET_OUTPUT, ring->owner) < 0) {
+        loop_close(deeper);
+        return false;
+    }
+    /* In this order, so that no mapping goes untold. */
+    sys(ioctl, deeper, PERF_EVENT_IOC_ENABLE, 0);
+    sys(ioctl, ring->owner, PERF_EVENT_IOC_DISABLE, 0);
+    ring->event = deeper;
+    ring->stack_bytes = DEEP_STACK_BYTES;
+    return true;
+}
+
 void ring_close(struct ring *ring)
 {
     /* The thread's own mapping would keep it going. */
     sys(ioctl, ring->event, PERF_EVENT_IOC_DISABLE, 0);
     munmap(ring->page, ring->size + memory_page_size());
     close(ring->event);
+    if (ring->owner != ring->event)
+        close(ring->owner);
     rings.used -= ring->size + memory_page_size();
     rings.count--;
     ring->page = NULL;
 }
 
-uint64_t ring_count_ns(const struct ring *ring)
+static uint64_t count_of(int event)
 {
     uint64_t count = 0;
-    return read(ring->event, &count, sizeof count) == sizeof count ? count : 0;
+    return read(event, &count, sizeof count) == sizeof count ? count : 0;
+}
+
+uint64_t ring_count_ns(const struct ring *ring)
+{
+    return count_of(ring->event) + (ring->owner != ring->event ? count_of(ring->owner) : 0);
 }
 
 uint32_t ring_slots(const struct ring *ring)
 {
-    return (uint32_t)(ring->size / SAMPLE_BYTES);
+    return (uint32_t)(ring->size / (ring->stack_bytes + BYTES_BESIDE_STACK));
 }
 
 static bool parse_sample(const uint64_t *words, size_t count, uint32_t registers,
@@ -179,7 +211,8 @@ bool ring_next(struct ring *ring, uint64_t *position, uint32_t registers, bool o
     const uint64_t head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
     const size_t at = *position & (ring->size - 1);
     const struct perf_event_header *header = (const void *)(data + at);
-    ring->was_full |= head - ring->page->data_tail + SAMPLE_BYTES > ring->size;
+    ring->was_full |=
+        head - ring->page->data_tail + ring->stack_bytes + BYTES_BESIDE_STACK > ring->size;
     if (*position == head || header->size < 2 * sizeof *header || header->size > head - *position)
         return false;
     *position += header->size;

@@ -19,6 +19,7 @@ enum {
     MOST_SLOWDOWN = 8,
     /* Then the period changes by chance, lest it keep in step with a loop. */
     SAMPLES_IN_ONE_PERIOD = 16,
+    TOO_DEEP_IN_ONE_PERIOD = 3,
     MOST_NEW_THREADS_A_TURN = 16,
     MOST_GLANCES = 3, /* at a new thread, for whether it runs */
     FIRST_WRITE_NS = 2 * NS_PER_SECOND,
@@ -61,7 +62,7 @@ static void set_period(const struct sampled *process, struct sampler *sampler)
 {
     sampler->usual_period_ns = usual_period(process, &sampler->ring);
     sampler->period_ns = (uint64_t)((double)sampler->usual_period_ns * (1 + drand48() / 4));
-    sampler->samples_in_period = 0;
+    sampler->samples_in_period = sampler->too_deep_in_period = 0;
     ioctl(sampler->ring.event, PERF_EVENT_IOC_PERIOD, &sampler->period_ns);
 }
 
@@ -250,7 +251,7 @@ void sampling_lend_ring(int connection, const struct letter *letter)
     const struct sampler *sampler = thread ? thread->sampler : NULL;
     if (sampler && sampler->ring.page && sampler->tid == letter->message.counters.tid)
         observer_answer_with(connection, (uint32_t)(sampler->ring.size + (size_t)getpagesize()),
-                             sampler->ring.event);
+                             sampler->ring.owner);
 }
 
 /* A look would find them too, but on a large host only much later. */
@@ -281,12 +282,21 @@ static bool differ_by_half(uint64_t a, uint64_t b)
     return a > b + b / 2 || b > a + a / 2;
 }
 
-static void adjust_periods(struct sampled *process)
+static bool period_is_stale(const struct sampled *process, const struct sampler *sampler)
+{
+    if (!sampler->samples_in_period || sampler->samples_in_period >= SAMPLES_IN_ONE_PERIOD)
+        return sampler->samples_in_period;
+    const uint64_t wanted = usual_period(process, &sampler->ring), had = sampler->usual_period_ns;
+    return 2 * wanted > 3 * had || 2 * had > 3 * wanted;
+}
+
+static void adjust_events(struct sampled *process)
 {
     EACH_SAMPLER(sampler, process)
-    if (sampler->samples_in_period >= SAMPLES_IN_ONE_PERIOD ||
-        (sampler->samples_in_period &&
-         differ_by_half(usual_period(process, &sampler->ring), sampler->usual_period_ns)))
+    if ((sampler->too_deep_in_period >= TOO_DEEP_IN_ONE_PERIOD &&
+         ring_deepen(&sampler->ring, sampler->thread->task, sampler->period_ns,
+                     sampling.module->register_mask)) ||
+        period_is_stale(process, sampler))
         set_period(process, sampler);
 }
 
@@ -333,7 +343,7 @@ uint64_t sampling_turn(void)
         else if (was_active || process->is_active)
             find_new_threads(process, now, &threads_left);
         if (process->is_active)
-            adjust_periods(process);
+            adjust_events(process);
         write_if_due(process, now);
     }
     return sampling.due_ns = now + (threads_left ? sampling.turn_ns : sampling.turn_ns / 4);

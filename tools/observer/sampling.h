@@ -6,11 +6,18 @@
 #include "tools/observer/profile.h"
 #include "tools/observer/watched.h"
 
-/* Two samples fit into the smallest ring. */
-enum { SAMPLE_STACK_BYTES = 15872, LEAST_RING_BYTES = 32 << 10, MOST_RING_BYTES = 512 << 10 };
+/* Two samples fit into the smallest ring. A deep copy is for code with large frames, as in
+ * OpenBLAS. */
+enum {
+    SAMPLE_STACK_BYTES = 15872,
+    DEEP_STACK_BYTES = 64000,
+    LEAST_RING_BYTES = 32 << 10,
+    MOST_RING_BYTES = 512 << 10,
+};
 
 struct ring {
-    int event;
+    int event, owner; /* the one that samples now, and the one that is mapped */
+    uint32_t stack_bytes;
     struct perf_event_mmap_page *page;
     size_t size;        /* of its data */
     uint64_t mapped_to; /* how far it has been searched for mappings */
@@ -31,7 +38,7 @@ struct sampler {
     int32_t tid;      /* that was last considered */
     struct ring ring; /* without a page while there is none */
     uint64_t period_ns, usual_period_ns;
-    uint32_t samples_in_period, glances;
+    uint32_t samples_in_period, too_deep_in_period, glances;
     uint64_t covered_before_ns, weighed_ns;
     struct pending_sample *pending;
     uint32_t pending_count, pending_room;
@@ -103,6 +110,10 @@ void rings_write_profile(struct sampled *process, bool is_final);
 /* It is not enabled yet. False, with the cause and its remedy, if there can be none. */
 bool ring_open(struct ring *ring, int32_t task, uint64_t period_ns, uint64_t register_mask,
                uint32_t wanted, struct problem *problem);
+
+/* Lets another event take over, which copies more of the stack, if the ring has room for that. */
+bool ring_deepen(struct ring *ring, int32_t task, uint64_t period_ns, uint64_t register_mask);
+
 void ring_close(struct ring *ring);
 uint64_t ring_count_ns(const struct ring *ring);
 uint32_t ring_slots(const struct ring *ring);
