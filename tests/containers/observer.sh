@@ -114,12 +114,41 @@ test_the_timeline_reaches_into_podman() {
     expect_timelines 1 1
 }
 
+# expect_profiles PROCESSES: of JOB's app, whose file the report may not have.
+expect_profiles() {
+    report_json >report.json
+    expect_fact '[killed[].profile | select(.samples > 0 and .problem == null)] | length' "$1"
+    expect_matches "$("$PERFRT" report --format folded)" ';main;[^ ]*clock_gettime[^ ]* [0-9]+'
+}
+
+test_the_profile_covers_two_hosts() {
+    use_hosts mpich
+    over_two_hosts "$PERFRT" run -q --profile 2kHz "${MPIRUN[@]}" -np 4
+    expect_profiles 4
+}
+
+test_the_profile_reaches_into_podman() {
+    use_podman host
+    add_shell
+    expect_status 0 "$PERFRT" run -q --profile 2kHz podman run --rm "${LIMITS[@]}" --rootfs "$PWD/image" \
+        /bin/sh -c "$JOB" /bin/app
+    expect_profiles 1
+}
+
+test_the_profile_reaches_into_apptainer() {
+    use_apptainer host
+    add_shell
+    expect_status 0 "$PERFRT" run -q --profile 2kHz "${APPTAINER[@]}" --containall image /bin/sh -c "$JOB" /bin/app
+    expect_profiles 1
+}
+
 test_under_slurm() {
     time_limit 120
     start_slurm
     local srun=(srun --exclusive -N2 --ntasks-per-node=2)
     # Unlike ./rsh's, these ranks are no descendants of the launcher, so each is in one account.
-    over_two_hosts "$PERFRT" run -q "${srun[@]}"
+    over_two_hosts "$PERFRT" run -q --profile 2kHz "${srun[@]}"
+    expect_profiles 4
     expect_figure .run.unrecorded_cpu_time 0 0.15
     over_two_hosts "${srun[@]}" "$PERFRT" run -q
     expect_figure .run.unrecorded_cpu_time 0 0.15

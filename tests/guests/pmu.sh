@@ -301,3 +301,33 @@ test_stacks_are_unwound_at_every_instruction_and_in_samples() {
     stacks sampler "$PROGRAMS/stacks/chains" thread 2
     expect_equal "$(grep 'leaf$' <<<"$stacks" | sort -u)" "thread;spin;recurse;recurse;leaf"
 }
+
+test_samples_lie_in_their_regions_beside_live_counters() {
+    run_alone
+    kernel 2 1
+    as_user "$PERFRT" run -q -e instructions,task-clock "$PROGRAMS/marked_sampled" turns 1500
+    "$PERFRT" report --format folded >folded
+    expect_matches "$(<folded)" '\[a\];_start;[^ ]*main;[^ ]*take_turns;spin_a [0-9]+'
+    expect_matches "$(<folded)" '\[b\];[^ ]*take_turns;spin_b [0-9]+'
+    expect_equal "$(grep -E '^\[a\].*spin_b |^\[b\].*spin_a ' folded || :)" ""
+}
+
+# expect_unsampled REMEDY WORD...: the words go in front of `perfrt run`.
+expect_unsampled() {
+    rm -rf perfrt.out
+    expect_status 0 as_user "${@:2}" "$PERFRT" run -q "$PROGRAMS/marked_sampled" shares 600
+    expect_contains "$(query '.processes[0].profile.problem')" "$1"
+    expect_between "$(query '.processes[0].threads[0].counts["task-clock"]')" 6e8 2e9
+}
+
+test_refused_sampling_says_why_and_leaves_the_rest() {
+    run_alone
+    kernel 3 1
+    expect_unsampled "sysctl kernel.perf_event_paranoid=2" env
+    kernel 2 1
+    local usual
+    usual=$(</proc/sys/kernel/perf_event_mlock_kb)
+    echo 0 >/proc/sys/kernel/perf_event_mlock_kb
+    expect_unsampled "ulimit -l" prlimit --memlock=0
+    echo "$usual" >/proc/sys/kernel/perf_event_mlock_kb
+}

@@ -25,15 +25,15 @@ static uint64_t take_mappings(struct sampled *process, uint64_t until_ns)
 {
     struct ring_record record;
     EACH_SAMPLER(sampler, process)
-    while (!process->has_stopped && ring_next(&sampler->ring, &sampler->ring.mapped_to,
-                                              registers_of(process), true, &record)) {
-        if (record.type == RING_MAPPING)
-            process->profile.module->space_add(process->space, &record.mapping);
-        process->has_lost |= record.type == RING_LOST;
-        process->has_stopped = record.type == RING_EXEC;
-        if (process->has_stopped)
-            until_ns = record.at_ns;
-    }
+        while (!process->has_stopped && ring_next(&sampler->ring, &sampler->ring.mapped_to,
+                                                  registers_of(process), true, &record)) {
+            if (record.type == RING_MAPPING)
+                process->profile.module->space_add(process->space, &record.mapping);
+            process->has_lost |= record.type == RING_LOST;
+            process->has_stopped = record.type == RING_EXEC;
+            if (process->has_stopped)
+                until_ns = record.at_ns;
+        }
     return until_ns;
 }
 
@@ -102,23 +102,22 @@ static void take_samples(struct sampled *process, struct sampler *sampler, uint6
 void rings_settle(struct sampled *process)
 {
     EACH_SAMPLER(sampler, process)
-    samples_settle(process, sampler, UINT64_MAX);
+        samples_settle(process, sampler, UINT64_MAX);
 }
 
 void rings_drain(struct sampled *process, uint64_t until_ns)
 {
     bool has_news = false;
     EACH_SAMPLER(sampler, process)
-    has_news |=
-        sampler->ring.page->data_head != sampler->ring.page->data_tail || sampler->pending_count;
+        has_news |= sampler->ring.page->data_head != sampler->ring.page->data_tail ||
+                    sampler->pending_count;
     if (!has_news || process->has_stopped)
         return;
     const uint64_t now_ns = until_ns;
     until_ns = take_mappings(process, until_ns);
     if (!process->has_stopped)
         check_mappings(process, now_ns);
-    EACH_SAMPLER(sampler, process)
-    {
+    EACH_SAMPLER(sampler, process) {
         /* The kernel tells of a loss with the next record. */
         sampler->ring.was_full &= sampler->ring.page->data_head == sampler->ring.page->data_tail;
         take_samples(process, sampler, until_ns);
@@ -150,7 +149,7 @@ void rings_stop(struct sampled *process)
 {
     process->has_stopped = true;
     EACH_SAMPLER(sampler, process)
-    rings_detach(process, sampler);
+        rings_detach(process, sampler);
 }
 
 void rings_write_profile(struct sampled *process, bool is_final)
@@ -159,8 +158,7 @@ void rings_write_profile(struct sampled *process, bool is_final)
     if (!process->has_changed ||
         (!process->profile.thread_count && !process->profile.problem.text[0]))
         return;
-    EACH_SAMPLER(sampler, process)
-    {
+    EACH_SAMPLER(sampler, process) {
         samples_settle(process, sampler, UINT64_MAX);
         note_cover(process, sampler);
     }

@@ -216,8 +216,7 @@ void sampling_note_file(struct subject *subject, uint64_t since_ns)
     rings_drain(process, since_ns);
     rings_settle(process);
     process->has_no_regions = false;
-    EACH_SAMPLER(sampler, process)
-    {
+    EACH_SAMPLER(sampler, process) {
         announce(subject, sampler);
         sampler->knows_open = false;
     }
@@ -277,11 +276,6 @@ static void find_new_threads(struct sampled *process, uint64_t now, uint32_t *le
     process->is_active |= process->considered < subject->thread_count;
 }
 
-static bool differ_by_half(uint64_t a, uint64_t b)
-{
-    return a > b + b / 2 || b > a + a / 2;
-}
-
 static bool period_is_stale(const struct sampled *process, const struct sampler *sampler)
 {
     if (!sampler->samples_in_period || sampler->samples_in_period >= SAMPLES_IN_ONE_PERIOD)
@@ -293,11 +287,11 @@ static bool period_is_stale(const struct sampled *process, const struct sampler 
 static void adjust_events(struct sampled *process)
 {
     EACH_SAMPLER(sampler, process)
-    if ((sampler->too_deep_in_period >= TOO_DEEP_IN_ONE_PERIOD &&
-         ring_deepen(&sampler->ring, sampler->thread->task, sampler->period_ns,
-                     sampling.module->register_mask)) ||
-        period_is_stale(process, sampler))
-        set_period(process, sampler);
+        if ((sampler->too_deep_in_period >= TOO_DEEP_IN_ONE_PERIOD &&
+             ring_deepen(&sampler->ring, sampler->thread->task, sampler->period_ns,
+                         sampling.module->register_mask)) ||
+            period_is_stale(process, sampler))
+            set_period(process, sampler);
 }
 
 /* In case the observer is killed too. Ever more rarely, and one at a time. */
