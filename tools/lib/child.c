@@ -81,6 +81,31 @@ static void suffer(int number)
     sigaction(number, &before, NULL);
 }
 
+/* Returns what this has read itself, which a later reading counts too; or 0. */
+static uint64_t read_own_bytes(uint64_t *read, uint64_t *written)
+{
+    char text[512];
+    const long size = file_read_text("/proc/self/io", text, sizeof text);
+    return size > 0 && text_number_after(text, "rchar:", read) &&
+                   text_number_after(text, "wchar:", written)
+               ? (uint64_t)size
+               : 0;
+}
+
+/* The kernel adds a child's bytes to those of the process that waits for it. */
+static bool take_news(pid_t child, int *status, struct child_result *result)
+{
+    uint64_t read = 0, written = 0;
+    const uint64_t own = read_own_bytes(&read, &written);
+    if (wait4(child, status, WNOHANG | WUNTRACED, &result->usage) != child)
+        return false;
+    result->end_ns = clock_ns(CLOCK_MONOTONIC);
+    result->has_bytes = own && read_own_bytes(&result->read_bytes, &result->written_bytes);
+    result->read_bytes -= read + own;
+    result->written_bytes -= written;
+    return true;
+}
+
 static void wait_passing_signals(pid_t child, char *const argv[], struct child_result *result)
 {
     static struct forwarding forwarding;
@@ -92,7 +117,7 @@ static void wait_passing_signals(pid_t child, char *const argv[], struct child_r
         const int number = forwarding_wait(&forwarding);
 
         asked_to_stop = signal_is_job_control_stop(number) || (asked_to_stop && number != SIGCONT);
-        if (wait4(child, &status, WNOHANG | WUNTRACED, &result->usage) != child)
+        if (!take_news(child, &status, result))
             continue;
         if (!WIFSTOPPED(status))
             break;
@@ -102,7 +127,6 @@ static void wait_passing_signals(pid_t child, char *const argv[], struct child_r
             suffer(WSTOPSIG(status));
         asked_to_stop = false;
     }
-    result->end_ns = clock_ns(CLOCK_MONOTONIC);
     result->wait_status = status;
     forwarding_stop(&forwarding);
 }

@@ -18,6 +18,8 @@ struct child_result {
     int wait_status; /* as from waitpid() */
     struct rusage usage;
     uint64_t end_ns; /* CLOCK_MONOTONIC */
+    bool has_bytes;
+    uint64_t read_bytes, written_bytes; /* like `usage`, with the children that it waited for */
 };
 
 /* Starts the command with the signal mask and dispositions that perfrt inherited, and passes

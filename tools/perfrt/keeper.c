@@ -245,10 +245,22 @@ static void await_other_hosts(const char *records)
         closedir(listing);
 }
 
+static void add_resources(struct draft *account, const struct child_result *result)
+{
+    draft_add_tally(account, "account.peak_bytes", NULL, (uint64_t)result->usage.ru_maxrss << 10,
+                    RECORD_TALLY_PEAK);
+    if (!result->has_bytes)
+        return;
+    draft_add_tally(account, "account.read_bytes", NULL, result->read_bytes, 0);
+    draft_add_tally(account, "account.written_bytes", NULL, result->written_bytes, 0);
+}
+
 static void write_account(struct keeper *keeper, const struct child_result *result, int answer)
 {
     const bool is_in_other_account =
         answer > 0 ? answer & OBSERVER_HAS_OTHER_ACCOUNT : keeper->is_nested;
+    if (!is_in_other_account)
+        add_resources(&keeper->account, result);
     struct record_header *header = draft_header(&keeper->account);
     header->flags |= RECORD_HAS_STATUS | (is_in_other_account ? 0 : RECORD_HAS_ACCOUNT);
     header->wait_status = result->wait_status;
