@@ -97,6 +97,9 @@ static enum look look(struct watched *process, uint64_t deadline_ns)
             (stat.state == 'Z' && stat.fields[STAT_THREADS] <= 1) ||
             (process->start_time && process->start_time != stat.fields[STAT_START_TIME]))
             return LOOK_FOUND_IT_GONE;
+        /* Threads that have not run have nothing new to tell. */
+        if (process->subject && !has_run && process->refreshed_ns)
+            process->subject->next_thread = process->subject->thread_count;
         process->cpu_ns = cpu_ns;
         process->refreshed_ns = now;
         look_take_stat(process, &stat);
