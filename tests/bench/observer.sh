@@ -6,7 +6,7 @@ source "$here/../observers.sh"
 
 # watch_idle PROCESSES THREADS: leaves the observer's peak memory and its share of a CPU in files.
 watch_idle() {
-    local seconds=5 run observer before after
+    local seconds=10 run observer before after
     mkfifo idle
     "$perfrt" run -q sh -c 'exec 3<idle; for _ in $(seq "$1"); do "$0" idle "$2" <&3 & done; wait' \
         "$BENCH/unmarked" "$1" "$2" >started &

@@ -12,7 +12,7 @@ enum {
     REST_FACTOR = 200,
     LEAST_INTERVAL_NS = 20 * NS_PER_MS,
     MOST_INTERVAL_NS = 250 * NS_PER_MS,
-    REFRESH_NS = 2 * NS_PER_SECOND,  /* of a process that has not run: it may be swapped out */
+    REFRESH_SECONDS = 10,            /* of a process that has not run: it may be swapped out */
     FAILED_EXEC_NS = 50 * NS_PER_MS, /* by then a process has said that its exec has failed */
     STATUS_SIZE = 1 << 16,
 };
@@ -91,7 +91,8 @@ static enum look look(struct watched *process, uint64_t deadline_ns)
     }
     const bool is_resumed = process->subject && process->subject->next_thread;
     const bool has_run = cpu_ns != process->cpu_ns || !process->start_time;
-    if (!is_resumed && (has_run || now > process->refreshed_ns + REFRESH_NS)) {
+    if (!is_resumed &&
+        (has_run || now > process->refreshed_ns + (uint64_t)REFRESH_SECONDS * NS_PER_SECOND)) {
         struct process_stat stat;
         if (proc_read_stat(process->pid, &stat) < 0 ||
             (stat.state == 'Z' && stat.fields[STAT_THREADS] <= 1) ||
