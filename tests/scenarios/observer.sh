@@ -137,7 +137,8 @@ test_children_that_nobody_waits_for_count() {
 test_a_daemon_without_the_runtime_makes_a_lower_bound() {
     mkfifo input
     exec 7<>input
-    measure 0 "$PERFRT" run -q sh -c 'env -i cat input 7>&- & exit 0'
+    measure 0 "$PERFRT" run -q sh -c 'env -i sh -c ": >up; exec cat input" 7>&- &
+        until [ -e up ]; do sleep 0.01; done'
     expect_fact .run.cpu_time null
 }
 
