@@ -92,6 +92,13 @@ static void late_regions(void)
     work_b(scenario_number / 4);
 }
 
+static void after_sleep(void)
+{
+    work_b(100);
+    sleep_ms(1400);
+    work_a(scenario_number);
+}
+
 static void killed(void)
 {
     perfrt_begin("open");
@@ -261,6 +268,7 @@ int main(int argc, char **argv)
                                                 {"turns", turns},
                                                 {"late-regions", late_regions},
                                                 {"killed", killed},
+                                                {"after-sleep", after_sleep},
                                                 {"middling-frame", with_middling_frame},
                                                 {"large-frame", large_frame},
                                                 {"recursion", recursion},

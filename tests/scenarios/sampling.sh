@@ -90,6 +90,11 @@ test_markers_make_no_system_call_for_a_sample() {
     expect_between "$(grep -vc 'clock_gettime' calls)" 1 600 "system calls"
 }
 
+test_a_process_that_has_slept_is_sampled_again() {
+    sample on after-sleep 600
+    expect_between "$(ms 'work_a;spin_a ')" 400 700
+}
+
 test_a_killed_process_keeps_its_profile() {
     need_sampling
     expect_status 137 "$PERFRT" run -q --profile 999Hz "$SAMPLED" killed 400

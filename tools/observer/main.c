@@ -41,12 +41,17 @@ void loop_add(int fd, void (*ready)(int fd, void *context), void *context)
     epoll_ctl(loop.epoll, EPOLL_CTL_ADD, fd, &(struct epoll_event){EPOLLIN, {.fd = fd}});
 }
 
-void loop_close(int fd)
+void loop_remove(int fd)
 {
     if (fd >= 0 && (uint32_t)fd < loop.fd_count && loop.by_fd[fd].ready) {
         epoll_ctl(loop.epoll, EPOLL_CTL_DEL, fd, NULL);
         loop.by_fd[fd].ready = NULL;
     }
+}
+
+void loop_close(int fd)
+{
+    loop_remove(fd);
     if (fd >= 0)
         close(fd);
 }

@@ -151,9 +151,9 @@ void ring_close(struct ring *ring)
     /* The thread's own mapping would keep it going. */
     sys(ioctl, ring->event, PERF_EVENT_IOC_DISABLE, 0);
     munmap(ring->page, ring->size + memory_page_size());
-    close(ring->event);
-    if (ring->owner != ring->event)
-        close(ring->owner);
+    loop_close(ring->owner);
+    if (ring->event != ring->owner)
+        close(ring->event);
     rings.used -= ring->size + memory_page_size();
     rings.count--;
     ring->page = NULL;

@@ -22,6 +22,7 @@ enum {
     TOO_DEEP_IN_ONE_PERIOD = 3,
     MOST_NEW_THREADS_A_TURN = 16,
     MOST_GLANCES = 3, /* at a new thread, for whether it runs */
+    IDLE_NS = NS_PER_SECOND,
     FIRST_WRITE_NS = 2 * NS_PER_SECOND,
     WRITE_REST_FACTOR = 400,
 };
@@ -135,6 +136,28 @@ static void attach(struct sampled *process, struct thread *thread)
     sampler->knows_open = false;
 }
 
+static void wake(int unused, void *context)
+{
+    (void)unused;
+    struct sampled *process = context;
+    process->is_active = true;
+    if (!process->is_asleep)
+        return;
+    process->is_asleep = false;
+    EACH_SAMPLER(sampler, process)
+        loop_remove(sampler->ring.owner);
+    const uint64_t now = clock_ns(CLOCK_MONOTONIC);
+    sampling.due_ns = sampling.due_ns < now + sampling.turn_ns ? sampling.due_ns : now;
+}
+
+/* The kernel tells when a ring is half full, if a look does not find it running sooner. */
+static void put_to_sleep(struct sampled *process)
+{
+    process->is_asleep = true;
+    EACH_SAMPLER(sampler, process)
+        loop_add(sampler->ring.owner, wake, process);
+}
+
 void sampling_write_profiles(void)
 {
     for (struct sampled *process = sampling.first; process; process = process->next)
@@ -151,7 +174,7 @@ void sampling_begin(struct subject *subject)
     *process = (struct sampled){sampling.first, &sampling.first, subject, .is_active = true};
     if (sampling.first)
         sampling.first->link = &process->next;
-    else
+    if (!sampling.first || sampling.due_ns == UINT64_MAX)
         sampling.due_ns = now + LEAST_AGE_NS;
     sampling.first = process;
     if (!sampling.started_ns) {
@@ -203,7 +226,7 @@ void sampling_note_file(struct subject *subject, uint64_t since_ns)
     struct sampled *process = subject->sampled;
     if (!process)
         return;
-    process->is_active = true;
+    wake(-1, process);
     if (subject->file < 0 || subject->file_is_stand_in) {
         rings_stop(process);
         problem_set(&process->profile.problem,
@@ -229,7 +252,7 @@ void sampling_note_running(struct subject *subject, struct thread *thread)
     struct sampled *process = subject->sampled;
     if (!process || process->has_stopped)
         return;
-    process->is_active = true;
+    wake(-1, process);
     if (thread->last.cpu_ns >= LEAST_CPU_NS)
         attach(process, thread);
 }
@@ -326,7 +349,10 @@ uint64_t sampling_turn(void)
     uint32_t threads_left = MOST_NEW_THREADS_A_TURN;
     inbox_empty();
     note_load(now);
+    sampling.due_ns = UINT64_MAX;
     for (struct sampled *process = sampling.first; process; process = process->next) {
+        if (process->is_asleep)
+            continue;
         const bool was_active = process->is_active;
         process->is_active = false;
         rings_drain(process, until_ns);
@@ -339,6 +365,11 @@ uint64_t sampling_turn(void)
         if (process->is_active)
             adjust_events(process);
         write_if_due(process, now);
+        if (was_active || process->is_active)
+            process->active_ns = now;
+        else if (now > process->active_ns + IDLE_NS)
+            put_to_sleep(process);
+        sampling.due_ns = now + (threads_left ? sampling.turn_ns : sampling.turn_ns / 4);
     }
-    return sampling.due_ns = now + (threads_left ? sampling.turn_ns : sampling.turn_ns / 4);
+    return sampling.due_ns;
 }

@@ -60,6 +60,8 @@ struct sampled {
     uint32_t considered;   /* threads, in the record's order */
     struct sampler **live; /* those with a ring */
     uint32_t live_count;
+    uint64_t active_ns; /* the last turn that found it so */
+    bool is_asleep;     /* it gets no turns */
     bool is_active, has_changed, has_stopped, has_lost, has_no_regions;
     uint64_t loaded_ns, checked_ns, reread_ns, write_ns;
     uint64_t weighed_ns;                      /* since the last turn */

@@ -118,6 +118,7 @@ extern const char *records;
 
 /* Has the main loop call `ready` whenever `fd` can be read, until it is forgotten. */
 void loop_add(int fd, void (*ready)(int fd, void *context), void *context);
+void loop_remove(int fd);
 void loop_close(int fd);
 
 /* For a descriptor that the observer can do without: closes it and gives -1 if few are left. */
