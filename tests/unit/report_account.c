@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "tests/unit/record_builder.h"
 #include "tools/lib/memory.h"
@@ -117,6 +118,7 @@ Test(report_account, without_a_command_the_time_spans_an_exec)
     expect_number("run.time", 0.8);
     expect_number("run.cpu_time", 0.35);
     expect_number("run.exit_status", NAN);
+    expect_words(render(report_summary), "; 1 thread on n01");
 }
 
 Test(report_account, records_alone_give_a_lower_bound)
@@ -242,7 +244,7 @@ Test(report_account, short_commands_are_neither_processes_nor_threads)
     expect_number("processes.1.pid", NAN);
     expect_number("processes.1.threads.0.threads", 300);
     const char *text = render(report_summary);
-    expect_words(text, "1 thread on n01");
+    expect_words(text, "1 thread and 300 short commands");
     expect_words(text, "Commands 300 short ones took 600 ms of CPU time: sed x300");
     expect_words(render(report_table), "sed 300 1.00 s 600 ms");
 }
@@ -263,10 +265,124 @@ Test(report_account, a_hosts_memory_is_that_of_the_processes_that_ran_together)
     observer("n01", 0);
     build_tally("host.limit_bytes", "cgroup", NULL, 2000 * MB);
     save_record("n01");
-    expect_number("hosts.0.peak_bytes", 700e6);
+    expect_number("hosts.0.sum_of_peaks_bytes", 700e6);
+    expect_number("hosts.0.unavailable.peak_bytes.at_least", 600e6);
     expect_text("hosts.0.limited_by", "cgroup");
-    expect_words(render(report_summary), "Memory 700 MB at the peak, of the cgroup's 2.00 GB");
-    expect_words(render(report_table), "n01 700 MB 2.00 GB cgroup");
+    expect_words(render(report_summary), ">600 MB at the peak (at most 700 MB), of the cgroup's");
+    build_tally("host.resident_bytes", NULL, NULL, 690 * MB);
+    save_record("n01");
+    expect_number("hosts.0.peak_bytes", 690e6);
+    expect_words(render(report_table), "n01 690 MB 700 MB 2.00 GB cgroup");
+}
+
+Test(report_account, shared_pages_are_said_to_count_in_each_process)
+{
+    for (int32_t pid = 100; pid < 105; pid++)
+        save_with_peak(pid, 0, 200);
+    observer("n01", 0);
+    build_tally("host.resident_bytes", NULL, NULL, 1000 * MB);
+    save_record("n01");
+    expect_words(render(report_summary), "1.00 GB at the peak, with shared pages counted in each");
+}
+
+/* One process that wrote 20 MB and had 110 MB, and the kernel's figures for the command. */
+static void save_with_kernels(uint64_t written, uint64_t peak)
+{
+    timed(100, RECORD_IS_FIRST, 10, 1000);
+    build_region(working(0, 1000), NULL, "solve", SECOND);
+    build_tally("io.read_bytes", NULL, NULL, 0);
+    build_tally("io.written_bytes", NULL, NULL, 20 * MB);
+    build_tally("memory.peak_bytes", NULL, NULL, 110 * MB)->flags = RECORD_TALLY_PEAK;
+    save_record("a");
+    observer("n01", 0);
+    command(1000, 0);
+    build_tally("account.read_bytes", NULL, NULL, 30000);
+    build_tally("account.written_bytes", NULL, NULL, written);
+    build_tally("account.peak_bytes", NULL, NULL, peak)->flags = RECORD_TALLY_PEAK;
+    save_record("command");
+}
+
+Test(report_account, rows_that_the_kernel_confirms_are_unmarked)
+{
+    save_with_kernels(20 * MB + 8192, 111 * MB);
+    expect_number("run.written_bytes", 20e6);
+    expect_number("run.peak_bytes", 110e6);
+    expect_number("hosts.0.peak_bytes", 110e6);
+    cr_expect_not(strchr(render(report_table), '>'), "%s", render(report_table));
+}
+
+Test(report_account, the_kernel_knows_the_bytes_and_the_peak_of_what_has_no_row)
+{
+    save_with_kernels(920 * MB, 251 * MB);
+    expect_number("run.written_bytes", 920e6);
+    expect_number("run.peak_bytes", 251e6);
+    expect_number("hosts.0.unavailable.peak_bytes.at_least", 251e6);
+    expect_words(render(report_table), "all 0 B 920 MB");
+    expect_words(render(report_table), "all 251 MB");
+    observer("n01", 50); /* an orphan, of which the command knows nothing */
+    expect_number("run.written_bytes", NAN);
+    expect_number("run.unavailable.peak_bytes.at_least", 251e6);
+}
+
+Test(report_account, without_the_kernels_figures_a_gap_makes_lower_bounds)
+{
+    save_with_kernels(0, 0);
+    command(1000, 0);
+    expect_number("run.written_bytes", 20e6);
+    command(2000, 0);
+    expect_number("run.unavailable.written_bytes.at_least", 20e6);
+    expect_words(render(report_summary), "task-clock >1.00 s");
+    command(1000, 0);
+    observer("n01", 0)->state = RECORD_RUNNING;
+    save_record("n01");
+    expect_number("run.unavailable.written_bytes.at_least", 20e6);
+}
+
+Test(report_account, a_damaged_record_is_named_in_each_format)
+{
+    save_with_kernels(0, 0);
+    command(1500, 0);
+    timed(101, 0, 10, 1000);
+    working(0, 500);
+    cr_assert_eq(truncate(save_record("cut"), 100), 0);
+    expect_number("run.cpu_time", 1.5);
+    expect_number("run.unavailable.written_bytes.at_least", 20e6);
+    cr_expect(strstr(json_string_value(json_at(render_json(), "damaged_records.0.path")), "cut"));
+    expect_words(render(report_table), "Damaged cut.perfrt is left out");
+    expect_words(render(report_table), "solve >1 >1.00 s >1.00 s");
+    expect_words(render(report_html), "cut.perfrt is left out");
+    expect_words(render(report_csv), ",damaged_record,");
+    expect_words(render(report_summary), "as a record");
+}
+
+Test(report_account, the_rank_that_failed_first_is_named)
+{
+    command(900, W_EXITCODE(3, 0));
+    save_killed(100, 0, SIGTERM);
+    rank(1, 800)->wait_status = W_EXITCODE(3, 0);
+    save_record("rank1");
+    expect_text("run.failure", "exit status 3; rank 1 exited with status 3; SIGTERM killed rank 0");
+    expect_text("processes.0.signal", "SIGTERM");
+    expect_number("processes.0.exit_status", NAN);
+    expect_number("processes.1.exit_status", 3);
+    expect_words(render(report_csv), ",exit_status,signal,");
+    expect_words(render(report_summary), "output of rank 1");
+    struct record_header *earlier = rank(0, 100);
+    earlier->start_unix_ns -= 100 * (uint64_t)MS;
+    earlier->wait_status = W_EXITCODE(7, 0);
+    save_record("rank0");
+    expect_words(render(report_summary), "exit status 3; rank 0 failed first, with status 7");
+}
+
+Test(report_account, the_process_whose_status_a_script_passes_on_is_named)
+{
+    command(900, W_EXITCODE(3, 0));
+    timed(100, RECORD_HAS_STATUS, 10, 100)->wait_status = W_EXITCODE(1, 0);
+    save_record("probe");
+    expect_text("run.failure", "exit status 3");
+    timed(101, RECORD_HAS_STATUS, 200, 100)->wait_status = W_EXITCODE(3, 0);
+    save_record("cause");
+    expect_text("run.failure", "exit status 3; app 101 exited with status 3");
 }
 
 static void save_confined(int32_t pid, uint64_t cpu_bits)

@@ -10,7 +10,8 @@ TestSuite(report_resources, .init = records_setup, .fini = records_teardown);
 static const uint64_t MS = 1000000, MB = 1000000;
 
 /* It lived for the run's 2 s. */
-static void thread_with(uint32_t index, uint64_t user_ms, uint64_t kernel_ms, uint64_t waited_ms)
+static struct record_thread *thread_with(uint32_t index, uint64_t user_ms, uint64_t kernel_ms,
+                                         uint64_t waited_ms)
 {
     struct record_thread *thread = build_thread(index);
     const struct record_times times = {waited_ms * MS, user_ms * MS, kernel_ms * MS};
@@ -19,6 +20,7 @@ static void thread_with(uint32_t index, uint64_t user_ms, uint64_t kernel_ms, ui
     thread->values[CPU_COLUMN] = times.user_ns + times.kernel_ns;
     thread->values[COLUMNS] = 3;
     memcpy(&thread->values[COLUMNS + 1], &times, sizeof times);
+    return thread;
 }
 
 static void build_account(uint32_t kind, uint64_t cpu_ms)
@@ -118,6 +120,56 @@ Test(report_resources, time_in_the_kernel_is_blamed_on_what_explains_it)
     build_tally("memory.major_faults", NULL, NULL, 50000);
     save_record("a");
     expect_rules("swapping");
+}
+
+Test(report_resources, only_storage_explains_blocked_time)
+{
+    build_record("run", 100);
+    thread_with(0, 10, 10, 0);
+    build_tally("io.read_bytes", NULL, NULL, 500 * MB);
+    build_tally("io.written_bytes", NULL, NULL, 0);
+    build_tally("io.storage_written_bytes", NULL, NULL, 0);
+    struct record_tally *fetched = build_tally("io.storage_read_bytes", NULL, NULL, 0);
+    save_record("a");
+    expect_rules("");
+    fetched->value = 500 * MB;
+    save_record("a");
+    expect_rules("io");
+    fetched->flags = RECORD_TALLY_PARTIAL;
+    save_record("a");
+    expect_rules("");
+}
+
+Test(report_resources, lower_bounds_have_no_shares)
+{
+    build_record("run", 100)->dropped_threads = 1;
+    thread_with(0, 800, 1200, 0);
+    save_record("a");
+    expect_words(render(report_summary), "user >800 ms, kernel >1.20 s\n");
+    expect_rules("");
+}
+
+Test(report_resources, what_rounding_leaves_is_no_blocked_time)
+{
+    build_record("run", 100);
+    thread_with(0, 1000, 0, 1000)->values[COLUMNS + 1] -= 3;
+    save_record("a");
+    cr_expect_eq(json_number_value(json_at(render_json(), "processes.0.threads.0.blocked_time")),
+                 0);
+}
+
+Test(report_resources, lost_regions_do_not_pass_for_self_time)
+{
+    struct record_header *header = build_record("run", 100);
+    struct record_region *outer = build_region(build_thread(0), NULL, "outer", 0);
+    outer->calls = 0;
+    outer->open = 1;
+    outer->begun_ticks = header->start_ticks + 1;
+    outer->self_ticks = SECOND / 40;
+    header->unsaved_bytes = 4096;
+    save_record("a");
+    const char *path = "processes.0.threads.0.regions.0.unavailable.self_time.at_least";
+    cr_expect_float_eq(json_number_value(json_at(render_json(), path)), 0.025, 1e-9);
 }
 
 Test(report_resources, what_cost_no_time_is_no_finding)

@@ -98,11 +98,13 @@ struct short_regions {
 
 void short_regions_add(struct short_regions *all, const struct process *process);
 
-/* The thread that spent most time in I/O calls. */
+/* The thread that spent most time in I/O calls, and other signs that I/O cost time. */
 struct io_calls {
     bool timed; /* some thread has such regions */
     double seconds;
     struct thread_id thread;
+    /* Without those: the seconds that a process's own bytes explain, and those bytes. */
+    double in_kernel, moved, blocked, stored;
 };
 
 void io_calls_add(struct io_calls *worst, const struct process *process);

@@ -49,7 +49,7 @@ static void apply_rules(struct findings *findings, const struct overview *overvi
     const struct host_loads *loads = &findings->loads;
     rule_missing_ranks(findings);
     if (!ending_is_good(&overview->ending))
-        rule_dead_ranks(findings);
+        rule_dead_ranks(findings, &overview->ending);
     rule_unrecorded(findings, overview);
     for (uint32_t h = 0; h < overview->account.host_count; h++)
         rule_memory_limit(findings, &overview->account.hosts[h]);

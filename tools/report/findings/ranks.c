@@ -92,7 +92,7 @@ void rule_missing_ranks(struct findings *findings)
     };
 }
 
-void rule_dead_ranks(struct findings *findings)
+void rule_dead_ranks(struct findings *findings, const struct ending *ending)
 {
     const struct rank_roll *roll = &findings->roll;
     if (!roll->dead.count)
@@ -103,7 +103,12 @@ void rule_dead_ranks(struct findings *findings)
     *APPEND(findings->items, findings->count) = (struct finding){
         .rule = "dead-ranks",
         .text = new_string("a process died in %s, on %s", ranks, hosts),
-        .remedy = "the launcher's output names the rank that failed first, as it ends the others; "
+        .remedy =
+            ending->first_rank.name
+                ? new_string("look at the output of %s, which failed first: a launcher then ends "
+                             "the others",
+                             ending->first_rank.name)
+                : "the launcher's output names the rank that failed first, as it ends the others; "
                   "check the job's time and memory limits",
         .ranks = roll->dead,
         .remedy_in_summary = true,

@@ -8,15 +8,13 @@
 
 enum { NAMED_PROGRAMS = 4 };
 
-/* What a healthy run leaves unrecorded, with room to spare: the start and end of each process,
- * whose memory the kernel has to free, and a launcher's or container engine's own work. */
-static const double SECONDS_A_PROCESS = 0.002, SECONDS_A_BYTE = 0.3e-9, SECONDS_A_LAUNCH = 1,
-                    SECONDS_A_RANK = 0.02;
 static const double LEAST_UNRECORDED_SECONDS = 0.1, LEAST_UNRECORDED_SHARE = 0.1;
 
-static const double LEAST_LOST_SECONDS = 0.5, LEAST_LOST_SHARE = 0.3;
+static const double LEAST_LOST_SECONDS = 0.5, LEAST_LOST_SHARE = 0.3, LEAST_PART = 0.1;
 /* Below these rates, the bytes do not explain the time: the program may just have slept. */
-static const double LEAST_BYTES_A_BLOCKED_SECOND = 50e6, LEAST_BYTES_A_KERNEL_SECOND = 200e6;
+static const double LEAST_FETCHED_A_SECOND = 50e6, LEAST_STORED_A_SECOND = 100e6,
+                    LEAST_BYTES_A_KERNEL_SECOND = 200e6;
+static const double SECONDS_A_COMMAND = 0.002;
 static const double SECONDS_A_FAULT = 1e-6, SECONDS_A_COPIED_BYTE = 0.3e-9;
 static const double LEAST_SWAPPED_BYTES = 10e6, LEAST_MAJOR_FAULTS = 1000, LEAST_SWAP_SHARE = 0.1;
 static const double NEAR_THE_LIMIT = 0.9, LEAST_OWN_SHARE = 0.25;
@@ -49,24 +47,10 @@ static char *name_unrecorded(const struct tallies *observed, double *seconds)
     return keyset_joined(&names, NAMED_PROGRAMS);
 }
 
-static double unusual_unrecorded(const struct overview *overview)
-{
-    const struct account *account = &overview->account;
-    double seconds =
-        SECONDS_A_PROCESS * (double)(overview->all.processes + overview->shorts.commands);
-    for (uint32_t h = 0; h < account->host_count; h++)
-        seconds += SECONDS_A_BYTE * account->hosts[h].memory.peaks.sum.number;
-    const double launch = account->has_outsiders
-                              ? SECONDS_A_LAUNCH + SECONDS_A_RANK * (double)overview->ranks_read
-                              : 0;
-    const double all = account->unrecorded.number;
-    return isnan(all) ? NAN : fmax(all - launch, fmin(all, account->unrecorded_in_ranks)) - seconds;
-}
-
 void rule_unrecorded(struct findings *findings, const struct overview *overview)
 {
     const struct account *account = &overview->account;
-    const double unusual = unusual_unrecorded(overview);
+    const double unusual = overview->gaps.unusual_unrecorded;
     if (!(unusual >= LEAST_UNRECORDED_SECONDS &&
           unusual >= LEAST_UNRECORDED_SHARE * account->cpu_time.number))
         return;
@@ -79,6 +63,8 @@ void rule_unrecorded(struct findings *findings, const struct overview *overview)
                             quantity_text(account->cpu_time, QUANTITY_SECONDS).text);
     if (named)
         string_append(&text, ": ", "%s ran without the runtime", programs);
+    else if (account->lacks.processes)
+        string_append(&text, ", ", "as %s", account->lacks.processes);
     else if (lost)
         string_append(&text, ", ", "as some threads left no totals");
     for (uint32_t h = 0; !named && overview->all.processes && h < account->host_count; h++)
@@ -86,12 +72,14 @@ void rule_unrecorded(struct findings *findings, const struct overview *overview)
     *APPEND(findings->items, findings->count) = (struct finding){
         .rule = "unrecorded",
         .text = text,
-        .remedy = lost ? "start the program with `perfrt run`, whose observer keeps the totals of "
-                         "short commands and of killed processes; the notes say what went wrong "
-                         "with one"
-                       : "a program runs without the runtime if it is statically linked or setuid, "
-                         "or if LD_PRELOAD was cleared for it, as by `env -i` or sudo; link it "
-                         "dynamically, and keep LD_PRELOAD and the PERFRT_ variables",
+        .remedy =
+            !named && account->lacks.processes ? "repeat the run, or bring in the missing records"
+            : lost ? "start the program with `perfrt run`, whose observer keeps the totals of "
+                     "short commands and of killed processes; the notes say what went wrong "
+                     "with one"
+                   : "a program runs without the runtime if it is statically linked or setuid, "
+                     "or if LD_PRELOAD was cleared for it, as by `env -i` or sudo; link it "
+                     "dynamically, and keep LD_PRELOAD and the PERFRT_ variables",
     };
 }
 
@@ -105,7 +93,9 @@ static double count_of(const struct overview *overview, const char *event)
 static bool is_costly(const struct overview *overview, double seconds, double share)
 {
     return seconds >= LEAST_LOST_SECONDS && seconds >= share * overview->split.whole &&
-           seconds >= share * overview->account.time.number && overview->split.whole > 0;
+           seconds >= share * overview->account.time.number && overview->split.whole > 0 &&
+           !overview->split.parts[TIME_KERNEL].partial &&
+           !overview->split.parts[TIME_BLOCKED].partial;
 }
 
 static double out_of_user_mode(const struct time_split *split)
@@ -145,48 +135,96 @@ static bool rule_swapping(struct findings *findings, const struct overview *over
     return findings->count > before;
 }
 
+static double bytes_of(const struct process *process, const char *name)
+{
+    return value_whole(tally_of(&process->tallies, name, NULL));
+}
+
+/* Bytes that the page cache takes or gives block nobody, and neither do another process's. The
+ * busiest thread stands for a process, whose helpers sleep anyway. */
+static void add_explained_time(struct io_calls *io, const struct process *process)
+{
+    double kernel = 0, most = 0, blocked = 0;
+    for (uint32_t t = 0; t < process->thread_count; t++) {
+        const struct thread *thread = &process->threads[t];
+        const double cpu_time = thread_cpu_time(process, thread);
+        kernel += fmax(value_whole(thread->kernel_time), 0);
+        if (cpu_time > most) {
+            most = cpu_time;
+            blocked = value_whole(thread->blocked_time);
+        }
+    }
+    const double moved = bytes_of(process, "io.read_bytes") + bytes_of(process, "io.written_bytes");
+    const double fetched = bytes_of(process, "io.storage_read_bytes");
+    const double stored = bytes_of(process, "io.storage_written_bytes");
+    if (moved >= LEAST_BYTES_A_KERNEL_SECOND * kernel) {
+        io->in_kernel += kernel;
+        io->moved += moved;
+    }
+    if (fetched / LEAST_FETCHED_A_SECOND + stored / LEAST_STORED_A_SECOND >= blocked) {
+        io->blocked += blocked;
+        io->stored += fetched + stored;
+    }
+}
+
 void io_calls_add(struct io_calls *worst, const struct process *process)
 {
+    add_explained_time(worst, process);
     for (uint32_t t = 0; t < process->thread_count; t++) {
         const struct thread *thread = &process->threads[t];
         double seconds = 0;
         for (uint32_t r = 0; r < thread->region_count; r++)
             seconds += thread->regions[r].kind == REGION_IO ? thread->regions[r].self_time : 0;
         worst->timed |= seconds > 0;
-        if (!thread->folded && seconds > worst->seconds)
-            *worst = (struct io_calls){true, seconds, thread->id};
+        if (!thread->folded && seconds > worst->seconds) {
+            worst->seconds = seconds;
+            worst->thread = thread->id;
+        }
     }
 }
 
-static bool bytes_explain_the_time(const struct overview *overview, double bytes)
+/* Null unless the calls took much of the run. */
+static char *tell_io_calls(const struct io_calls *calls, const struct overview *overview)
 {
-    const struct value *parts = overview->split.parts;
-    return bytes >= LEAST_BYTES_A_KERNEL_SECOND * parts[TIME_KERNEL].number &&
-           bytes >= LEAST_BYTES_A_BLOCKED_SECOND * fmax(parts[TIME_BLOCKED].number, 0) &&
-           !(count_of(overview, "page-faults") * SECONDS_A_FAULT > bytes * SECONDS_A_COPIED_BYTE);
+    const double wall = overview->account.time.number;
+    /* So a thread that only waits on a pipe for those at work is no evidence. */
+    if (!is_costly(overview, out_of_user_mode(&overview->split), LEAST_LOST_SHARE) ||
+        calls->seconds < LEAST_LOST_SHARE * wall)
+        return NULL;
+    SCOPED_STRING who = thread_label(calls->thread, overview->all.processes > 1);
+    return new_string(
+        "%s spent %s of the run's %s in I/O calls, while the run read %s and wrote %s", who,
+        quantity_time(calls->seconds).text,
+        quantity_text(overview->account.time, QUANTITY_SECONDS).text,
+        bytes_text(tally_of(&overview->tallies, "io.read_bytes", NULL)).text,
+        bytes_text(tally_of(&overview->tallies, "io.written_bytes", NULL)).text);
+}
+
+/* Likewise for the time that bytes explain. */
+static char *tell_io_signs(const struct io_calls *io, const struct overview *overview)
+{
+    const bool by_faults =
+        count_of(overview, "page-faults") * SECONDS_A_FAULT > io->moved * SECONDS_A_COPIED_BYTE;
+    const double in_kernel = by_faults ? 0 : io->in_kernel, seconds = in_kernel + io->blocked;
+    if (!is_costly(overview, seconds, LEAST_LOST_SHARE))
+        return NULL;
+    char *text = NULL;
+    if (in_kernel >= LEAST_PART * seconds)
+        text = new_string("the threads spent %s in the kernel while they read and wrote %s",
+                          quantity_time(in_kernel).text, bytes_text(value_of(io->moved)).text);
+    if (io->blocked >= LEAST_PART * seconds)
+        string_append(&text, ", and ", "%s blocked for %s while %s went to or from storage",
+                      text ? "were" : "the threads were", quantity_time(io->blocked).text,
+                      bytes_text(value_of(io->stored)).text);
+    return text;
 }
 
 static bool rule_io(struct findings *findings, const struct overview *overview)
 {
-    const struct value read = tally_of(&overview->tallies, "io.read_bytes", NULL);
-    const struct value written = tally_of(&overview->tallies, "io.written_bytes", NULL);
-    const double bytes = read.number + written.number;
-    const double seconds = out_of_user_mode(&overview->split);
     const struct io_calls *calls = &findings->io_calls;
-    /* So a thread that only waits on a pipe for those at work is no evidence. */
-    if (!is_costly(overview, seconds, LEAST_LOST_SHARE))
+    char *text = (calls->timed ? tell_io_calls : tell_io_signs)(calls, overview);
+    if (!text)
         return false;
-    if (calls->timed ? calls->seconds < LEAST_LOST_SHARE * overview->account.time.number
-                     : !bytes_explain_the_time(overview, bytes))
-        return false;
-    SCOPED_STRING who = thread_label(calls->thread, overview->all.processes > 1);
-    char *text = calls->timed ? new_string("%s spent %s of the run's %s in I/O calls", who,
-                                           quantity_time(calls->seconds).text,
-                                           quantity_time(overview->account.time.number).text)
-                              : tell_out_of_user_mode(&overview->split);
-    if (!isnan(bytes))
-        string_append(&text, ", ", "while the run read %s and wrote %s", bytes_text(read).text,
-                      bytes_text(written).text);
     *APPEND(findings->items, findings->count) = (struct finding){
         .rule = "io",
         .text = text,
@@ -206,7 +244,7 @@ static void rule_kernel_time(struct findings *findings, const struct overview *o
     if (!is_costly(overview, kernel.number, LEAST_LOST_SHARE))
         return;
     const double faults = count_of(overview, "page-faults");
-    const bool by_commands = (double)overview->shorts.commands * SECONDS_A_PROCESS >= kernel.number;
+    const bool by_commands = (double)overview->shorts.commands * SECONDS_A_COMMAND >= kernel.number;
     const bool by_faults =
         !by_commands && faults * SECONDS_A_FAULT >= LEAST_LOST_SHARE * kernel.number;
     char *text = new_string("the threads spent %s, %.0f%% of their time, in the kernel",

@@ -9,10 +9,29 @@
 #include "tools/lib/record_reader.h"
 #include "tools/lib/terminal.h"
 
-static void skip(struct catalog *catalog, const char *path, const struct problem *problem)
+static void skip(struct catalog *catalog, const char *path, const char *run_id,
+                 const struct problem *problem)
 {
     complain("skipped %s: %s", path, problem->text);
     catalog->failed = true;
+    *APPEND(catalog->damages, catalog->damage_count) =
+        (struct catalog_damage){new_string("%s", path), new_string("%s", problem->text), run_id};
+}
+
+bool catalog_damage_is_of(const struct catalog *catalog, const struct catalog_damage *damage,
+                          const struct catalog_run *run)
+{
+    if (damage->run_id)
+        return damage->run_id == run->id;
+    SCOPED_STRING folder = new_string("/%s/", run->id);
+    const size_t length = (size_t)(path_file_name(damage->path) - damage->path);
+    bool found = strstr(damage->path, folder);
+    for (uint32_t i = 0; !found && i < catalog->entry_count; i++) {
+        const char *path = catalog->entries[i].path;
+        found = &catalog->runs[catalog->entries[i].run] == run &&
+                path_file_name(path) == path + length && !strncmp(path, damage->path, length);
+    }
+    return found;
 }
 
 struct run_texts {
@@ -85,7 +104,7 @@ static bool add_record(struct catalog *catalog, const char *path, uint32_t limit
     struct problem problem;
     const enum snapshot_result result = snapshot_read(&snapshot, path, limit, &problem);
     if (result == SNAPSHOT_BAD)
-        skip(catalog, path, &problem);
+        skip(catalog, path, NULL, &problem);
     if (result != SNAPSHOT_OK) {
         release(snapshot.bytes);
         return true;
@@ -98,7 +117,7 @@ static bool add_record(struct catalog *catalog, const char *path, uint32_t limit
         add_entry(catalog, path, &snapshot.header, &texts);
     } else if (settled && !snapshot.live) {
         snapshot_explain(&snapshot, texts.end, &problem);
-        skip(catalog, path, &problem);
+        skip(catalog, path, NULL, &problem);
     }
     release(snapshot.bytes);
     return settled;
@@ -210,7 +229,7 @@ static struct process *read_entry(struct catalog *catalog, struct catalog_entry 
     struct problem problem;
     struct process *process = process_read(entry->path, &problem);
     if (*problem.text)
-        skip(catalog, entry->path, &problem);
+        skip(catalog, entry->path, catalog->runs[entry->run].id, &problem);
     if (process)
         process->path = entry->path;
     if (process && (entry->flags & RECORD_OF_HOST))

@@ -20,6 +20,12 @@ struct catalog_entry {
     bool skipped;
 };
 
+/* A record that could not be read. */
+struct catalog_damage {
+    const char *path, *problem;
+    const char *run_id; /* null if that is among what was lost */
+};
+
 struct catalog {
     struct keyset run_ids;
     struct catalog_run *runs;
@@ -29,6 +35,8 @@ struct catalog {
     /* If set, it sees each process first, and may change it or refuse it. */
     bool (*admit)(const void *context, struct process *process);
     const void *admit_context;
+    struct catalog_damage *damages;
+    uint32_t damage_count;
     bool failed; /* something could not be read, and stderr says what */
 };
 
@@ -58,6 +66,10 @@ void catalog_read_accounts(struct catalog *catalog, const struct catalog_run *ru
 /* The same for the records with socket-wide events, the observers' too. It admits all. */
 void catalog_read_sockets(struct catalog *catalog, const struct catalog_run *run,
                           process_visitor *visit, void *context);
+
+/* Whether the record is the run's, or lay among the run's. */
+bool catalog_damage_is_of(const struct catalog *catalog, const struct catalog_damage *damage,
+                          const struct catalog_run *run);
 
 /* $PERFRT_OUT, or else the runtime's default. */
 const char *run_default_directory(void);

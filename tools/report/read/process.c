@@ -133,7 +133,7 @@ struct value region_time(const struct region *region)
 struct value region_self_time(const struct region *region)
 {
     return value_at_least(region->self_time + region->open_self_time,
-                          region->self_is_cut ? "unfinished calls overlap" : region->cut);
+                          region->self_cut ? region->self_cut : region->cut);
 }
 
 const struct value *region_counts(const struct region *region)

@@ -36,7 +36,7 @@ struct region {
     uint32_t parent; /* an earlier region of the thread, or NO_PARENT */
     uint32_t depth;  /* 0 without a parent */
     bool open;
-    bool self_is_cut; /* open calls overlap, so `open_self_time` is unknown, and 0 */
+    const char *self_cut; /* why `open_self_time` is unknown, and 0; or null */
     uint64_t calls;
     uint64_t inner_calls;             /* see flatten_regions() */
     double time, self_time, min, max; /* these and `counts` are of finished calls */

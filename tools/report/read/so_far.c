@@ -206,7 +206,7 @@ static void complete_open_region(const struct process *process, struct region *r
         region->open_time = fmax(region->open_time, inner->time - region->time);
     /* Self times divide a thread's time among its regions. */
     const double self = region->time + region->open_time - inner->self_time - region->self_time;
-    region->open_self_time = region->self_is_cut ? 0 : fmax(0, fmin(self, region->open_time));
+    region->open_self_time = region->self_cut ? 0 : fmax(0, fmin(self, region->open_time));
 
     region->counts_so_far = scratch_array(process, process->event_count, sizeof *region->counts);
     for (uint32_t e = 0; e < process->event_count; e++) {
@@ -233,10 +233,13 @@ static void complete_thread(const struct process *process, struct thread *thread
 {
     const uint32_t events = process->event_count, count = thread->region_count;
     SCOPED struct inner *inner = new_array((size_t)count + 1, sizeof *inner);
-    const bool overlap = open_calls_overlap(thread);
+    /* An open call's self time is what the regions within leave over, so it takes them all. */
+    const char *self_cut = process->header.unsaved_bytes ? "the regions within may be lost"
+                           : open_calls_overlap(thread)  ? "unfinished calls overlap"
+                                                         : NULL;
     for (uint32_t r = count; r-- > 0;) {
         struct region *region = &thread->regions[r];
-        region->self_is_cut = overlap && region->open;
+        region->self_cut = region->open ? self_cut : NULL;
         if (region->open)
             complete_open_region(process, region, &inner[r]);
         struct inner *outer = &inner[region->parent == NO_PARENT ? count : region->parent];

@@ -39,6 +39,23 @@ void tallies_merge(struct tallies *sum, const struct tallies *part, const char *
     }
 }
 
+void tallies_limit(struct tallies *tallies, const char *reason)
+{
+    for (uint32_t i = 0; i < tallies->count; i++)
+        value_limit(&tallies->items[i].total.sum, value_at_least(0, reason));
+}
+
+void tallies_replace(struct tallies *tallies, const char *name, struct value value)
+{
+    if (isnan(value.number))
+        return;
+    const struct tally *old = tallies_find(tallies, name, NULL);
+    struct tally *tally = add(tallies, name, NULL, old && old->peak, value);
+    tally->total = (struct total){0};
+    tally->holders = tallies->merged;
+    total_add_value(&tally->total, value);
+}
+
 const struct tally *tallies_find(const struct tallies *tallies, const char *name, const char *key)
 {
     const struct key *whole = keyset_find(&tallies->keys, 0, name);

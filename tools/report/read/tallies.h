@@ -27,6 +27,12 @@ void tallies_put(struct tallies *tallies, const char *name, const char *key, boo
 /* A name that only some of the merged have becomes partial. `owner` names the part, or is null. */
 void tallies_merge(struct tallies *sum, const struct tallies *part, const char *owner);
 
+/* After the last merge: makes each a lower bound, unless `reason` is null. */
+void tallies_limit(struct tallies *tallies, const char *reason);
+
+/* Likewise: sets one without keys to what is known better from elsewhere, if that is a number. */
+void tallies_replace(struct tallies *tallies, const char *name, struct value value);
+
 /* For a tally that only those need have who had something to add. Null if none did. */
 const struct tally *tallies_find(const struct tallies *tallies, const char *name, const char *key);
 

@@ -4,6 +4,8 @@
 
 /* The kernel tells the modes apart at timer ticks, of which this much CPU time has 10 to 100. */
 #define LEAST_SECONDS_FOR_A_SPLIT 0.1
+/* No thread sleeps and wakes in fewer seconds, so less is what rounding has left. */
+#define SHORTEST_BLOCK 1e-6
 
 static struct value unavailable(const char *reason)
 {
@@ -42,9 +44,10 @@ void thread_times_set(struct thread *thread, const struct process *process,
         return;
     }
     const double off_cpu = thread_off_cpu_time(process, thread);
-    const double waited = flags & RECORD_THREAD_NEVER_BLOCKED && !isnan(off_cpu)
-                              ? off_cpu
-                              : fmin((double)times.waited_ns / 1e9, fmin(off_cpu, thread->time));
+    double waited = fmin((double)times.waited_ns / 1e9, fmin(off_cpu, thread->time));
+    if (!isnan(off_cpu) &&
+        (flags & RECORD_THREAD_NEVER_BLOCKED || off_cpu - waited < SHORTEST_BLOCK))
+        waited = off_cpu;
     thread->waited = value_of(waited);
     thread->blocked_time = value_of(off_cpu - waited);
     if (isnan(off_cpu))

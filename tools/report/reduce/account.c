@@ -86,8 +86,13 @@ static void add_command(struct account *account, struct host_account *host,
 {
     account->commands++;
     /* One without an account is part of another's. */
-    if (command->header.flags & RECORD_HAS_ACCOUNT)
+    if (command->header.flags & RECORD_HAS_ACCOUNT) {
         trees_add(&host->commands, command);
+        tallies_merge(&account->of_kernel, &command->tallies, NULL);
+        host->memory.kernels_peak =
+            fmax(host->memory.kernels_peak,
+                 tally_of(&command->tallies, "account.peak_bytes", NULL).number);
+    }
     /* The time of the whole run is not that of a part. */
     if (command->header.rank >= 0)
         time_span_add(&account->of_ranks_commands, command);
@@ -158,6 +163,7 @@ void account_add(struct account *account, const struct process *process)
     else if (!(flags & RECORD_SHORT_COMMANDS))
         add_process(account, host, process);
     add_rows(account, host, process);
+    account->record_bytes += process->header.used;
     for (uint32_t w = 0; (flags & RECORD_NO_PROCESS) && w < process->warnings.count; w++)
         keyset_add(&account->warnings, 0, process->warnings.items[w]);
 }
@@ -168,7 +174,7 @@ static struct value at_least(double number, const char *reason)
                           .excuse.reason = reason};
 }
 
-static struct value wall_time(const struct account *account, bool lacks_ranks)
+static struct value wall_time(const struct account *account)
 {
     const struct time_span *records = &account->of_records;
     const struct time_span *commands =
@@ -181,8 +187,8 @@ static struct value wall_time(const struct account *account, bool lacks_ranks)
                                          : !records->unfinished;
     if (!whole || !records->parts)
         return at_least(records->seconds, "a process was killed unobserved or still runs");
-    return lacks_ranks ? at_least(records->seconds, "some ranks left no record")
-                       : value_of(records->seconds);
+    const char *gap = account->lacks.processes ? account->lacks.processes : account->lacks.accounts;
+    return gap ? at_least(records->seconds, gap) : value_of(records->seconds);
 }
 
 static bool exceeds(double rows, double account)
@@ -209,10 +215,10 @@ static const char *gap_on(const struct host_account *host, struct value kernels)
 
 /* A container may give a host a second name, and a namespace two hosts one process tree. Then one
  * host's account holds another's rows, so the two are compared only as sums. */
-static void sum_cpu_time(struct account *account, bool lacks_ranks)
+static void sum_cpu_time(struct account *account)
 {
     double accounts = 0, own = 0, rows = 0;
-    const char *gap = NULL;
+    const char *gap = account->lacks.accounts;
     bool unobserved = false;
     for (uint32_t h = 0; h < account->host_count; h++) {
         const struct host_account *host = &account->hosts[h];
@@ -229,7 +235,8 @@ static void sum_cpu_time(struct account *account, bool lacks_ranks)
         gap = gap ? gap : gap_on(host, on_its_own ? firsts : kernels);
     }
     gap = gap ? gap : unobserved && accounts > 0 ? "a host had no observer to the end" : NULL;
-    gap = gap ? gap : lacks_ranks ? "some ranks left no record" : NULL;
+    if (!gap && (account->lacks.ranks || !account->commands))
+        gap = account->lacks.processes;
     const double seconds = fmax(accounts, own);
     account->cpu_time = gap ? at_least(seconds, gap) : value_of(seconds);
     if (account->unknown_rows)
@@ -245,21 +252,17 @@ static void sum_memory(struct host_memory *memory)
         lives_peak(memory->lives, memory->life_count, sizeof *memory->lives, &moment);
     release(memory->lives);
     memory->lives = NULL;
-    memory->processes = total_value(&memory->peaks);
+    memory->sum_of_peaks = total_value(&memory->peaks);
     if (memory->peaks.known)
-        memory->processes.number = fmax(peak, memory->peaks.max);
-    /* The observer has also seen those that left no peak. */
-    if (memory->resident.number > fmax(memory->processes.number, 0))
-        memory->processes = (struct value){memory->resident.number,
-                                           .partial = isnan(value_whole(memory->processes))};
-    if (memory->peaks.unknown || memory->processes.partial)
-        memory->processes.excuse.reason = "not every process left its peak";
+        memory->sum_of_peaks.number = fmax(peak, memory->peaks.max);
+    if (memory->peaks.unknown || memory->sum_of_peaks.partial)
+        memory->sum_of_peaks.excuse.reason = "not every process left its peak";
 }
 
-void account_finish(struct account *account, bool lacks_ranks)
+void account_finish(struct account *account)
 {
-    account->time = wall_time(account, lacks_ranks);
-    sum_cpu_time(account, lacks_ranks);
+    account->time = wall_time(account);
+    sum_cpu_time(account);
     for (uint32_t h = 0; h < account->host_count; h++)
         sum_memory(&account->hosts[h].memory);
 }

@@ -12,7 +12,9 @@ struct trees {
 };
 
 struct host_memory {
-    struct value processes; /* the peaks of those that lived at the same time, summed */
+    struct value processes;       /* the most that they are known to have had together */
+    struct value sum_of_peaks;    /* of those that lived at the same time */
+    double largest, kernels_peak; /* of one process; the latter from the commands' accounts */
     struct value resident, swapped, used, limit; /* the observer's */
     const char *limited_by;                      /* "memory" or "cgroup"; null without a limit */
     struct total peaks, major_faults;
@@ -32,7 +34,16 @@ struct host_account {
     struct host_memory memory;
 };
 
+/* Reasons, or null. */
+struct lacking_records {
+    const char *processes, *accounts;
+    bool ranks; /* which no account need hold */
+};
+
 struct account {
+    struct lacking_records lacks;
+    struct tallies of_kernel; /* the commands' */
+    double record_bytes;
     struct value time, cpu_time, unrecorded; /* from account_finish() */
     struct keyset host_names;
     struct host_account *hosts; /* by id in host_names */
@@ -49,7 +60,8 @@ struct account {
 /* Takes an account, or a process. */
 void account_add(struct account *account, const struct process *process);
 
-void account_finish(struct account *account, bool lacks_ranks);
+/* Set `lacks` first. */
+void account_finish(struct account *account);
 
 /* Of its limit, which it must have: "host" or "cgroup". */
 const char *host_memory_owner(const struct host_memory *memory);

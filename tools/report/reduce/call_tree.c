@@ -82,20 +82,41 @@ void call_tree_add(struct call_tree *tree, const struct thread *thread, const ui
     }
 }
 
+static void note_loss(struct call_path *path, const char *reason)
+{
+    /* Ratios among the calls that were measured still hold. */
+    if (!path->open && !path->loss)
+        path->finished_counts = path->counts;
+    path->loss = reason;
+    path->counts.parts++;
+    tallies_limit(&path->tallies, reason);
+}
+
 void call_tree_note_loss(struct call_tree *tree, const char *reason, bool of_threads)
 {
     for (struct call_path *path = tree->paths; path && path < tree->paths + tree->count; path++) {
-        path->loss = reason;
+        note_loss(path, reason);
         value_limit(&path->time.sum, value_at_least(0, reason));
         path->time.unknown += of_threads;
         path->self_time.unknown += of_threads;
         path->finished_time.unknown += of_threads;
-        /* Ratios among the calls that were measured still hold. */
-        if (!path->open)
-            path->finished_counts = path->counts;
         path->finished_counts.parts += of_threads;
-        path->counts.parts++;
     }
+}
+
+void call_tree_note_lost_processes(struct call_tree *tree, const char *reason)
+{
+    for (uint32_t p = 0; p < tree->count; p++) {
+        note_loss(&tree->paths[p], reason);
+        tree->paths[p].lacks_processes = true;
+    }
+}
+
+struct value call_path_sum(const struct call_path *path, const struct total *times)
+{
+    struct value sum = times->known ? total_value(times) : VALUE_UNKNOWN;
+    value_limit(&sum, value_at_least(0, path->lacks_processes ? path->loss : NULL));
+    return sum;
 }
 
 struct ranking {
@@ -206,7 +227,7 @@ static void flatten_so_far(const struct thread *thread, const uint32_t merged_in
             sum->counts_so_far = new_array(event_count, sizeof *sum->counts);
             sum->open_time = -sum->time;
         }
-        sum->self_is_cut |= region->self_is_cut;
+        sum->self_cut = region->self_cut ? region->self_cut : sum->self_cut;
         sum->open_self_time += region->open_self_time;
         sum->cut = sum->cut ? sum->cut : region->cut;
         if (is_inner(thread, merged_into, r, true))

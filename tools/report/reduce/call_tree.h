@@ -10,7 +10,7 @@ struct call_path {
     uint32_t parent, depth;
     uint64_t calls, inner_calls;
     struct thread_id slowest; /* the thread that holds time.max */
-    bool open;
+    bool open, lacks_processes;
     bool folded;                  /* some part is a sum over threads, so the spread is unknown */
     const char *loss;             /* why calls may be missing, or null */
     struct total time, self_time; /* a part for each thread, with its unfinished calls so far */
@@ -41,6 +41,12 @@ void call_tree_add(struct call_tree *tree, const struct thread *thread, const ui
 
 /* After the last thread, if any path may lack calls for that reason, or whole threads. */
 void call_tree_note_loss(struct call_tree *tree, const char *reason, bool of_threads);
+
+/* Likewise if whole processes are missing. The spread among the others holds. */
+void call_tree_note_lost_processes(struct call_tree *tree, const char *reason);
+
+/* The sum of its threads' `times`. */
+struct value call_path_sum(const struct call_path *path, const struct total *times);
 
 /* A new array of path numbers, depth first, with siblings in order of first entry. It holds at
  * most `most` of the `wanted` paths, which include their ancestors: those with the most time. With

@@ -53,6 +53,50 @@ static void add_death(struct ending *ending, const struct process *process)
         keyset_add(&deaths->names, deaths->count, name);
 }
 
+static bool knows_status(const struct process *process)
+{
+    return process->header.flags & RECORD_HAS_STATUS &&
+           (process->state == PROCESS_EXITED || process->state == PROCESS_KILLED);
+}
+
+struct value ending_exit_status_of(const struct process *process)
+{
+    const int32_t status = process->header.wait_status;
+    return knows_status(process) && WIFEXITED(status) ? value_of(WEXITSTATUS(status))
+                                                      : VALUE_MEANINGLESS;
+}
+
+char *ending_signal_of(const struct process *process)
+{
+    const int number = knows_status(process) ? signal_of(process->header.wait_status) : 0;
+    return number ? signal_name(number) : NULL;
+}
+
+static void set_failure(struct failure *failure, const struct process *process, double moment)
+{
+    release(failure->name);
+    *failure = (struct failure){process_name(process, ""), moment, process->header.wait_status};
+}
+
+/* Scripts try commands that may fail, so a status of theirs matters only if the run has it too. */
+static void add_failure(struct ending *ending, const struct process *process)
+{
+    const struct record_header *header = &process->header;
+    const int32_t status = header->wait_status;
+    const bool is_first = header->flags & RECORD_IS_FIRST;
+    const double start = (double)header->start_unix_ns / 1e9;
+    if (header->rank >= 0 && (is_crash(signal_of(status)) || (is_first && WIFEXITED(status)))) {
+        const double end = start + fmax(process->known_time.number, 0);
+        if (!ending->failed_ranks++ || end < ending->first_rank.moment)
+            set_failure(&ending->first_rank, process, end);
+    } else if (header->rank < 0 && !is_first && WIFEXITED(status)) {
+        struct failure *failure =
+            ELEMENT(ending->by_status, ending->status_count, (size_t)WEXITSTATUS(status));
+        if (!failure->name || start > failure->moment)
+            set_failure(failure, process, start);
+    }
+}
+
 void ending_add(struct ending *ending, const struct process *process)
 {
     const struct record_header *header = &process->header;
@@ -65,6 +109,9 @@ void ending_add(struct ending *ending, const struct process *process)
     const bool has_status = header->flags & RECORD_HAS_STATUS;
     const bool was_killed = !is_command && process->state == PROCESS_KILLED &&
                             !(has_status && WIFEXITED(header->wait_status));
+    ending->has_statuses |= !is_command && knows_status(process);
+    if (!is_command && knows_status(process) && header->wait_status)
+        add_failure(ending, process);
     if (was_killed)
         add_death(ending, process);
     if ((is_command ? process->picked && !ranked : !(header->flags & RECORD_IS_FIRST)) ||
@@ -114,6 +161,21 @@ static void tell_deaths(char **text, const struct deaths *deaths, int number)
                       deaths->count == 1 ? "was" : "were");
 }
 
+static void tell_failure(char **text, const struct ending *ending)
+{
+    const struct failure *rank = &ending->first_rank;
+    const uint32_t status = WIFEXITED(ending->wait_status) ? WEXITSTATUS(ending->wait_status) : 0;
+    if (rank->name && WIFEXITED(rank->wait_status))
+        string_append(text, "; ", "%s %s with status %d", rank->name,
+                      ending->failed_ranks > 1 ? "failed first," : "exited",
+                      WEXITSTATUS(rank->wait_status));
+    else if (ending->failed_ranks > 1)
+        string_append(text, "; ", "%s crashed first", rank->name);
+    else if (!rank->name && status < ending->status_count && ending->by_status[status].name)
+        string_append(text, "; ", "%s exited with status %u", ending->by_status[status].name,
+                      status);
+}
+
 char *ending_alarm(const struct ending *ending)
 {
     char *text = NULL;
@@ -122,6 +184,8 @@ char *ending_alarm(const struct ending *ending)
         text = new_string("killed by %s", name);
     else if (ending->wait_status)
         text = new_string("exit status %d", WEXITSTATUS(ending->wait_status));
+    if (!ending_is_good(ending))
+        tell_failure(&text, ending);
 
     for (int crashes = 1; crashes >= 0; crashes--)
         for (int number = (int)ending->signal_count - 1; number >= 0; number--) {

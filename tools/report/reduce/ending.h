@@ -10,7 +10,20 @@ struct deaths {
     int32_t last_rank;
 };
 
+/* A process that ended badly. */
+struct failure {
+    char *name; /* null for none */
+    double moment;
+    int32_t wait_status;
+};
+
 struct ending {
+    struct failure first_rank; /* the first to exit with an error or to crash */
+    uint64_t failed_ranks;
+    struct failure *by_status; /* of other processes that exited so, the last to start */
+    uint32_t status_count;
+    bool has_statuses; /* some process's is known */
+
     /* Whose status it is. The higher stands for more of the run. */
     enum { OF_NOBODY, OF_RANK, OF_FIRST_PROCESS, OF_RANKS_COMMAND, OF_COMMAND } source;
     int32_t wait_status;
@@ -29,6 +42,10 @@ struct value ending_exit_status(const struct ending *ending);
 
 /* A new string such as "SIGSEGV"; null unless a signal is known to have ended the run. */
 char *ending_signal(const struct ending *ending);
+
+/* The same two for one process. */
+struct value ending_exit_status_of(const struct process *process);
+char *ending_signal_of(const struct process *process);
 
 /* Whether it has ended, and nothing says that it failed. It may have killed its own workers. */
 bool ending_is_good(const struct ending *ending);

@@ -155,6 +155,35 @@ static void add_identity(struct overview *overview, const struct process *proces
         keyset_add(&overview->settings, 0, process->settings.items[i]);
 }
 
+static void count_exec(struct overview *overview, const struct process *process)
+{
+    const char *host = process->host ? process->host : "";
+    const uint32_t pid = (uint32_t)process->header.pid;
+    const struct key *known = keyset_find(&overview->replaced, pid, host);
+    const bool goes_on = known && known->uses % 2;
+    overview->execs += goes_on && process->thread_count;
+    if (goes_on != (process->state == PROCESS_REPLACED))
+        keyset_add(&overview->replaced, pid, host);
+}
+
+static void find_lacking_records(struct overview *overview, const struct report *report)
+{
+    static const char damaged[] = "a record is damaged";
+    struct lacking_records *lacks = &overview->account.lacks;
+    for (uint32_t i = 0; i < report->catalog->damage_count; i++) {
+        const struct catalog_damage *damage = &report->catalog->damages[i];
+        if (!catalog_damage_is_of(report->catalog, damage, report->run))
+            continue;
+        *APPEND(overview->damages, overview->damage_count) = *damage;
+        const char *suffix = strrchr(damage->path, '.');
+        *(suffix && !strcmp(suffix, ACCOUNT_SUFFIX) ? &lacks->accounts : &lacks->processes) =
+            damaged;
+    }
+    lacks->ranks = overview->ranks_read < overview->ranks;
+    if (lacks->ranks && !lacks->processes)
+        lacks->processes = "some ranks left no record";
+}
+
 static void add_regions(struct overview *overview, struct process *process, const uint32_t events[])
 {
     for (uint32_t t = 0; t < process->thread_count; t++) {
@@ -190,6 +219,7 @@ static void add_process(void *context, struct process *process)
         return;
     }
     add_identity(overview, process);
+    count_exec(overview, process);
     ending_add(&overview->ending, process);
     metrics_add(&overview->metrics, process);
 
@@ -225,12 +255,14 @@ void overview_read(struct overview *overview, const struct report *report, proce
                  &(struct reading){overview, visit, context});
     if (!overview->command)
         overview->command = new_string("%s", "");
-    account_finish(&overview->account, overview->ranks_read < overview->ranks);
+    find_lacking_records(overview, report);
+    account_finish(&overview->account);
     time_split_finish(&overview->split, &overview->account);
     socket_results_read(&overview->sockets, report);
     metrics_bind_to_names(&overview->metrics, &overview->event_names);
     if (overview->loss)
         call_tree_note_loss(&overview->regions, overview->loss, overview->lacks_threads);
+    gaps_settle(overview);
     profile_finish(&overview->profile);
     report->catalog->failed |= overview->profile.is_damaged;
     breakdown_finish(&overview->breakdown);
@@ -254,11 +286,16 @@ char *overview_extent(const struct overview *overview)
         string_append(&text, ", ", "%s CPU time",
                       quantity_text(account->cpu_time, QUANTITY_SECONDS).text);
     string_append(&text, "; ", "%s",
-                  all->processes ? quantity_of(all->threads, "thread", "threads").text
-                                 : "no recorded process");
-    if (all->processes > 1)
+                  all->processes
+                      ? quantity_of(all->threads - overview->execs, "thread", "threads").text
+                      : "no recorded process");
+    if (all->processes - overview->execs > 1)
         string_append(&text, " ", "in %s",
-                      quantity_of(all->processes, "process", "processes").text);
+                      quantity_of(all->processes - overview->execs, "process", "processes").text);
+    if (overview->shorts.commands)
+        string_append(
+            &text, " ", "and %s",
+            quantity_of(overview->shorts.commands, "short command", "short commands").text);
     string_append(&text, " ", "on %s",
                   hosts->count == 1 ? hosts->keys[0]->text
                                     : quantity_of(hosts->count, "host", "hosts").text);

@@ -6,6 +6,7 @@
 #include "tools/report/reduce/account.h"
 #include "tools/report/reduce/breakdown.h"
 #include "tools/report/reduce/ending.h"
+#include "tools/report/reduce/gaps.h"
 #include "tools/report/reduce/parallel.h"
 #include "tools/report/reduce/profile.h"
 #include "tools/report/reduce/sockets.h"
@@ -62,6 +63,11 @@ struct overview {
     char *command; /* that of `perfrt run`, or else of the first process */
     uint64_t first_start;
     struct account account;
+    struct gaps gaps;
+    struct catalog_damage *damages;
+    uint32_t damage_count;
+    struct keyset replaced; /* by host and id: a process's use is odd while it is within an exec */
+    uint64_t execs;         /* records of `all` that go on with an earlier one's process */
     struct ending ending;
     struct time_split split;
     int32_t ranks, last_rank; /* the job's size, and the highest that was read */

@@ -77,6 +77,7 @@ void time_split_finish(struct time_split *split, const struct account *account)
 {
     struct value *parts = split->parts;
     const uint32_t least = least_activity(split, account);
+    split->lacks_threads |= account->lacks.processes != NULL;
     parts[TIME_USER] = total_value(&split->user);
     parts[TIME_KERNEL] = total_value(&split->kernel);
     parts[TIME_UNRECORDED] = plain(account->unrecorded);
@@ -100,6 +101,9 @@ void time_split_finish(struct time_split *split, const struct account *account)
     if (parts[TIME_OFF_CPU].number > 0 && parts[TIME_WAITED].number == 0 &&
         parts[TIME_BLOCKED].number == 0)
         parts[TIME_WAITED] = parts[TIME_BLOCKED] = VALUE_UNKNOWN;
+    split->has_shares = true;
+    for (enum time_part part = 0; part < TIME_PARTS; part++)
+        split->has_shares &= !(parts[part].partial && time_part_is_notable(split, part));
 }
 
 const char *time_part_name(enum time_part part)
@@ -126,10 +130,13 @@ char *time_split_text(const struct time_split *split, bool on_cpu)
 {
     char *text = NULL;
     for (enum time_part part = 0; part < TIME_PARTS; part++)
-        if (on_cpu == (part < TIME_WAITED) && time_part_is_notable(split, part))
-            string_append(&text, ", ", "%s %s (%.0f%%)", time_part_name(part),
-                          quantity_text(split->parts[part], QUANTITY_SECONDS).text,
-                          100 * split->parts[part].number / split->whole);
+        if (on_cpu == (part < TIME_WAITED) && time_part_is_notable(split, part)) {
+            string_append(&text, ", ", "%s %s", time_part_name(part),
+                          quantity_text(split->parts[part], QUANTITY_SECONDS).text);
+            if (split->has_shares)
+                string_append(&text, " ", "(%.0f%%)",
+                              100 * split->parts[part].number / split->whole);
+        }
     if (text && !on_cpu && split->sleepers)
         string_append(&text, "; ", "%s left out",
                       quantity_of(split->sleepers, "idle thread", "idle threads").text);

@@ -32,7 +32,8 @@ struct time_split {
     /* From time_split_finish(). Threads that only wait for those at work, such as a shell or a
      * runtime's helper, are `sleepers`: their time off the CPU is in no part. */
     struct value parts[TIME_PARTS];
-    double whole; /* the sum of the parts; 0 if the threads' time was not split */
+    double whole;    /* the sum of the parts; 0 if the threads' time was not split */
+    bool has_shares; /* no part that is shown is a lower bound */
     uint64_t sleepers;
 };
 

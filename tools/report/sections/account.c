@@ -8,6 +8,7 @@ static const double NOTABLE_SHARE = 0.05; /* of the wall time */
 void put_run_account(struct sheet *sheet, const struct overview *overview)
 {
     const struct account *account = &overview->account;
+    const struct tallies *tallies = &overview->tallies;
     SCOPED_STRING signal = ending_signal(&overview->ending);
     SCOPED_STRING alarm = ending_alarm(&overview->ending);
     put_value(sheet, account->time, QUANTITY_SECONDS, .name = "time");
@@ -16,8 +17,28 @@ void put_run_account(struct sheet *sheet, const struct overview *overview)
     put_value(sheet, ending_exit_status(&overview->ending), QUANTITY_ID, .name = "exit_status");
     put_text(sheet, signal, .name = "signal");
     put_text(sheet, alarm, .name = "failure");
+    put_value(sheet, tally_of(tallies, "io.read_bytes", NULL), QUANTITY_BYTES,
+              .name = "read_bytes");
+    put_value(sheet, tally_of(tallies, "io.written_bytes", NULL), QUANTITY_BYTES,
+              .name = "written_bytes");
+    put_value(sheet, tally_of(tallies, "memory.peak_bytes", NULL), QUANTITY_BYTES,
+              .name = "peak_bytes");
     put_cell(sheet, .type = CELL_DOUBTS, .optional = true);
 }
+
+static void write_damages(struct sheet *sheet, const struct results *results)
+{
+    const struct overview *overview = &results->overview;
+    IN_TABLE(sheet, .name = "damaged_records")
+        for (uint32_t i = 0; i < overview->damage_count; i++)
+            IN_ROW(sheet) {
+                put_scope(sheet, "damaged_record");
+                put_text(sheet, overview->damages[i].path, .name = "path");
+                put_text(sheet, overview->damages[i].problem, .name = "problem", .csv = "loss");
+            }
+}
+
+const struct section damages_section = {FORMAT_JSON | FORMAT_CSV, .write = write_damages};
 
 static int busiest_first(const void *left, const void *right, void *programs)
 {

@@ -5,6 +5,8 @@ enum { MOST_HOSTS = 16 };
 
 /* Below these, the summary has no line for them. */
 static const double NOTABLE_MEMORY = 100e6, NOTABLE_PRESSURE = 0.5, NOTABLE_IO = 10e6;
+/* Beyond this multiple of the largest process, others count too. */
+static const double SEVERAL = 1.25;
 
 static double fullness(const struct host_memory *memory)
 {
@@ -30,10 +32,18 @@ static void put_memory_line(struct sheet *sheet, const struct account *account,
                             const struct host_account *host)
 {
     const struct host_memory *memory = &host->memory;
-    if (!(memory->processes.number >= NOTABLE_MEMORY) &&
-        !(memory->processes.number >= NOTABLE_PRESSURE * memory->limit.number))
+    const double most = fmax(memory->processes.number, memory->sum_of_peaks.number);
+    if (!(most >= NOTABLE_MEMORY) && !(most >= NOTABLE_PRESSURE * memory->limit.number))
         return;
     SCOPED_STRING line = new_string("%s at the peak", bytes_text(memory->processes).text);
+    const bool is_sum = memory->processes.number > SEVERAL * memory->largest;
+    if (memory->processes.partial && value_whole(memory->sum_of_peaks) > memory->processes.number)
+        string_append(&line, " ", "(at most %s)", bytes_text(memory->sum_of_peaks).text);
+    if (is_sum)
+        string_append(&line, ", ", "with shared pages counted in each process");
+    /* Then the sum says little about the room that was left. */
+    if (is_sum && memory->limited_by && memory->used.number < memory->processes.number)
+        string_append(&line, "; ", "%s in use", bytes_text(memory->used).text);
     if (memory->limited_by)
         string_append(&line, ", ", "of the %s's %s", host_memory_owner(memory),
                       bytes_text(memory->limit).text);
@@ -48,7 +58,7 @@ static void put_io_line(struct sheet *sheet, const struct tallies *tallies)
 {
     const struct value read = tally_of(tallies, "io.read_bytes", NULL);
     const struct value written = tally_of(tallies, "io.written_bytes", NULL);
-    if (read.number + written.number >= NOTABLE_IO)
+    if (fmax(read.number, 0) + fmax(written.number, 0) >= NOTABLE_IO)
         put_note(sheet, "I/O", "%s read, %s written", bytes_text(read).text,
                  bytes_text(written).text);
 }
@@ -59,6 +69,8 @@ static void put_host(struct sheet *sheet, const struct host_account *host)
     put_text(sheet, host->name, .name = "name", .heading = "Host", .least = 16);
     put_value(sheet, memory->processes, QUANTITY_BYTES, .name = "peak_bytes", .heading = "This run",
               .optional = true);
+    put_value(sheet, memory->sum_of_peaks, QUANTITY_BYTES, .name = "sum_of_peaks_bytes",
+              .heading = "Sum of peaks", .optional = true);
     put_value(sheet, memory->used, QUANTITY_BYTES, .name = "used_bytes",
               .heading = "In use by anybody", .optional = true);
     put_value(sheet, memory->limit, QUANTITY_BYTES, .name = "limit_bytes", .heading = "Limit",
@@ -91,7 +103,7 @@ static void write_hosts(struct sheet *sheet, const struct results *results)
         return;
     }
     IN_TABLE(sheet, .name = "hosts", .title = "Hosts' memory", .keys = 1,
-             .about = "the peaks of the processes that ran at the same time, summed") {
+             .about = "the most resident at once; shared pages count in each process") {
         for (uint32_t i = 0; i < shown; i++)
             IN_ROW(sheet)
                 put_host(sheet, &account->hosts[is_json ? i : order[i]]);

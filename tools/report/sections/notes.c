@@ -70,6 +70,17 @@ static void write_gaps(struct sheet *sheet, const struct overview *overview, uin
     if (cpu_time.excuse.reason)
         put_note(sheet, cpu_time.partial ? "Lower bound" : "Unavailable", "the run's CPU time: %s",
                  cpu_time.excuse.reason);
+    if (overview->gaps.work && overview->all.processes)
+        put_note(sheet, "Lower bound", "the sums over processes: %s", overview->gaps.work);
+}
+
+static void write_damages(struct sheet *sheet, const struct overview *overview, uint32_t most)
+{
+    for (uint32_t i = 0; i < overview->damage_count && i < most; i++)
+        put_note(sheet, "Damaged", "%s is left out: %s", path_file_name(overview->damages[i].path),
+                 overview->damages[i].problem);
+    if (overview->damage_count > most)
+        put_note(sheet, "", "and %u more, which --all lists", overview->damage_count - most);
 }
 
 static void write_losses(struct sheet *sheet, const struct notes *notes, uint32_t most)
@@ -185,6 +196,7 @@ static void write_notes(struct sheet *sheet, const struct results *results)
         partial |= totals_get(&overview->all.counts, e).partial;
 
     IN_TABLE(sheet, .name = "notes", .title = "Notes") {
+        write_damages(sheet, overview, most);
         write_incomplete(sheet, results, most);
         write_outages(sheet, notes);
         write_losses(sheet, notes, most);

@@ -190,6 +190,13 @@ static void put_mpi(struct sheet *sheet, const struct mpi_split split)
         }
 }
 
+static void put_status(struct sheet *sheet, const struct process *process)
+{
+    SCOPED_STRING signal = ending_signal_of(process);
+    put_value(sheet, ending_exit_status_of(process), QUANTITY_ID, .name = "exit_status");
+    put_text(sheet, signal, .name = "signal");
+}
+
 static void put_process(struct sheet *sheet, const struct process *process)
 {
     const struct record_header *header = &process->header;
@@ -203,6 +210,7 @@ static void put_process(struct sheet *sheet, const struct process *process)
     put_text(sheet, process_program(process), .csv = "program");
     put_flag(sheet, process_complete(process), .name = "complete");
     put_text(sheet, process_state_name(process), .name = "state");
+    put_status(sheet, process);
     put_time(sheet, (double)header->start_unix_ns / 1e9, .name = "start");
     if (sheet->format == FORMAT_JSON)
         put_seconds(sheet, is_sum ? VALUE_UNKNOWN : process->known_time, .name = "time");
@@ -299,6 +307,10 @@ static void write_processes(struct sheet *sheet, const struct results *results)
             put_count(sheet, NAN, .csv = overview->metrics.items[m].label);
     sections_put_tallies(sheet, &overview->tallies);
     put_thread_times(sheet, &(struct thread){0});
+    if (overview->ending.has_statuses) {
+        put_text(sheet, NULL, .csv = "exit_status");
+        put_text(sheet, NULL, .csv = "signal");
+    }
 }
 
 const struct section processes_section = {FORMAT_JSON | FORMAT_CSV, .write = write_processes};

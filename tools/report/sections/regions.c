@@ -7,11 +7,6 @@ enum { NAME_WIDTH = 24 };
 typedef void path_cells(struct sheet *sheet, const struct overview *overview,
                         const struct call_path *path);
 
-static struct value sum_of(const struct total *times)
-{
-    return times->known ? total_value(times) : VALUE_UNKNOWN;
-}
-
 static void put_calls(struct sheet *sheet, const struct call_path *path)
 {
     const uint64_t calls = path->calls - path->inner_calls;
@@ -27,8 +22,8 @@ static void put_single_times(struct sheet *sheet, const struct overview *overvie
     (void)overview;
     put_value(sheet, value_at_least((double)path->calls, path->loss), QUANTITY_COUNT,
               .heading = "Calls");
-    put_seconds(sheet, sum_of(&path->time), .heading = "Time");
-    put_seconds(sheet, sum_of(&path->self_time), .heading = "Self");
+    put_seconds(sheet, call_path_sum(path, &path->time), .heading = "Time");
+    put_seconds(sheet, call_path_sum(path, &path->self_time), .heading = "Self");
     put_calls(sheet, path);
 }
 
@@ -47,7 +42,7 @@ static void put_shared_times(struct sheet *sheet, const struct overview *overvie
               .heading = "Calls", .detail = "sum");
     put_spread(sheet, &times, "Time");
     put_seconds(sheet, total_known_mean(&self), .heading = "Self", .detail = "mean");
-    put_seconds(sheet, sum_of(&path->time), .heading = "Time", .detail = "sum");
+    put_seconds(sheet, call_path_sum(path, &path->time), .heading = "Time", .detail = "sum");
     put_text(sheet, isnan(total_max(&times)) ? NULL : slowest, .heading = "Max in",
              .least = NAME_WIDTH);
 }

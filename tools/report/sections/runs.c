@@ -23,7 +23,7 @@ static void put_run(struct sheet *sheet, const struct catalog_run *run,
     put_text(sheet, run->name, .heading = "Run", .least = NEVER_SHORTENED);
     put_text(sheet, quantity_date(run->start_unix_ns, false).text, .heading = "Started",
              .least = NEVER_SHORTENED);
-    put_count(sheet, overview->all.processes, .heading = "Processes");
+    put_count(sheet, overview->all.processes - overview->execs, .heading = "Processes");
     put_text(sheet, quantity_text(overview->account.time, QUANTITY_SECONDS).text,
              .heading = "Wall time");
     put_text(sheet, ended, .heading = "Status");

@@ -19,6 +19,7 @@
     DO(regions)                                                                                    \
     DO(top_regions)                                                                                \
     DO(sockets)                                                                                    \
+    DO(damages)                                                                                    \
     DO(notes)
 
 #define DECLARE(name) extern const struct section name##_section;
@@ -56,17 +57,24 @@ static void write_tallies(struct sheet *sheet, const struct overview *overview,
     const struct part *table = &section->table;
     const uint32_t kept = overview->kept_count;
     const uint64_t all = overview->all.processes + overview->shorts.commands;
+    const bool has_more = (section == &memory_section && overview->gaps.has_larger_process) ||
+                          (section == &io_section && overview->gaps.has_more_bytes);
     IN_TABLE(sheet, .name = table->name, .title = table->title, .about = table->about, .keys = 1) {
-        for (uint32_t p = 0; p < kept + (all > 1); p++)
+        for (uint32_t p = 0; p < kept + (all > 1 || has_more); p++)
             IN_ROW(sheet) {
                 const struct process *process = p < kept ? overview->kept[p].process : NULL;
-                SCOPED_STRING label = process
-                                          ? process_label(overview, process)
-                                          : new_string("all %s", quantity_count((double)all).text);
+                SCOPED_STRING label =
+                    process    ? process_label(overview, process)
+                    : has_more ? new_string("all")
+                               : new_string("all %s",
+                                            quantity_count((double)(all - overview->execs)).text);
                 put_text(sheet, label, .heading = "Process", .least = 18);
                 section->put_tallies(sheet, process ? &process->tallies : &overview->tallies);
             }
-        if (kept < all)
+        if (has_more)
+            put_note(sheet, NULL,
+                     "The last row is the whole run's, with what has no row of its own.");
+        else if (kept < all)
             name_largest(sheet, &overview->tallies, table->name);
     }
 }

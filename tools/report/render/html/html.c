@@ -115,12 +115,13 @@ static void put_run(struct json *json, const struct results *results)
     json_put_integer(json, "hosts",
                      overview->all.processes ? overview->hosts.count
                                              : overview->account.host_count);
-    json_put_integer(json, "processes", overview->all.processes);
-    json_put_integer(json, "threads", overview->all.threads);
+    json_put_integer(json, "processes", overview->all.processes - overview->execs);
+    json_put_integer(json, "threads", overview->all.threads - overview->execs);
     page_put_value(json, "time", overview->account.time);
     page_put_value(json, "cpuTime", overview->account.cpu_time);
     page_put_text(json, "failure", alarm);
     json_put_integer(json, "sleepers", overview->split.sleepers);
+    json_put_flag(json, "hasShares", overview->split.has_shares);
     IN_ARRAY(json, "split")
         for (enum time_part part = 0; part < TIME_PARTS; part++)
             if (time_part_is_notable(&overview->split, part))
@@ -147,8 +148,8 @@ static void put_path(struct json *json, const struct overview *overview,
     page_put_value(json, "min", total_known_min(&times));
     page_put_value(json, "mean", total_known_mean(&times));
     page_put_value(json, "max", total_known_max(&times));
-    page_put_value(json, "time", path->time.known ? total_value(&path->time) : VALUE_UNKNOWN);
-    page_put_value(json, "self", path->time.known ? total_value(&path->self_time) : VALUE_UNKNOWN);
+    page_put_value(json, "time", call_path_sum(path, &path->time));
+    page_put_value(json, "self", call_path_sum(path, &path->self_time));
     page_put_text(json, "slowest", isnan(total_max(&times)) ? NULL : slowest);
     IN_ARRAY(json, "counts")
         html_put_counts(json, overview, &path->counts, call_path_finished_counts(path),

@@ -5,7 +5,7 @@
  * The threads' time as one bar, with a key.
  * @param {Run} run
  */
-function drawSplit({ split, sleepers }) {
+function drawSplit({ split, sleepers, hasShares }) {
   const HUES = [215, 28, 280, 350, 160, 100];
   const whole = split.reduce((sum, { time }) => sum + (valueOf(time) ?? 0), 0);
   const bar = element("div", "bar"), key = element("p", "key");
@@ -14,7 +14,8 @@ function drawSplit({ split, sleepers }) {
     for (const node of [piece, swatch]) node.style.setProperty("--hue", String(HUES[part]));
     piece.style.setProperty("flex-grow", String(1000 * share));
     bar.append(piece);
-    key.append(element("span", "", swatch, `${name} ${cellText(time, formatTime)} (${formatShare(share)})`));
+    const text = `${name} ${cellText(time, formatTime)}`;
+    key.append(element("span", "", swatch, hasShares ? `${text} (${formatShare(share)})` : text));
   }
   if (sleepers) key.append(element("span", "", `${counted(sleepers, "idle thread")} left out`));
   return element("div", "split", bar, key);

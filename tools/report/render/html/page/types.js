@@ -12,7 +12,8 @@
 /**
  * @typedef {{name: string, command: string, settings: string, version: string, start: number,
  *   hosts: number, processes: number, threads: number, time: Cell, cpuTime: Cell, failure: ?string,
- *   split: {part: number, name: string, time: Cell}[], sleepers: number, findings: Finding[]}} Run
+ *   split: {part: number, name: string, time: Cell}[], sleepers: number, hasShares: boolean,
+ *   findings: Finding[]}} Run
  */
 
 /**
