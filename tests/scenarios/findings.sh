@@ -56,6 +56,18 @@ test_a_worker_that_its_parent_terminates_is_no_alarm() {
     expect_json '.run | [.exit_status, .failure]' '[0,null]'
 }
 
+test_the_runs_bytes_include_a_program_without_the_runtime() {
+    capture "$PERFRT" run sh -c 'env -i dd if=/dev/zero of=/dev/null bs=1000000 count=200; true'
+    expect_contains "$stderr" "200 MB read, 200 MB written"
+    expect_between "$(query .run.written_bytes)" 200e6 201e6
+}
+
+test_the_status_of_each_process_is_kept() {
+    expect_status 3 "$PERFRT" run sh -c 'sh -c "i=0; while [ \$i -lt 30000 ]; do i=\$((i + 1)); done; exit 3"; exit $?'
+    expect_matches "$stderr" "exit status 3; sh [0-9]+ exited with status 3"
+    expect_json '[.processes[] | select(.pid) | [.exit_status, .signal]]' '[[3,null],[3,null]]'
+}
+
 test_a_static_program_is_all_unrecorded() {
     need_plain_build
     cat >static.c <<'END'

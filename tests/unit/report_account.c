@@ -352,7 +352,8 @@ Test(report_account, a_damaged_record_is_named_in_each_format)
     expect_words(render(report_table), "solve >1 >1.00 s >1.00 s");
     expect_words(render(report_html), "cut.perfrt is left out");
     expect_words(render(report_csv), ",damaged_record,");
-    expect_words(render(report_summary), "as a record");
+    expect_words(render(report_summary), "the sums over processes: a record is damaged");
+    expect_words(render(report_summary), "solve >1.00 s");
 }
 
 Test(report_account, the_rank_that_failed_first_is_named)

@@ -43,8 +43,10 @@ static struct host_account *host_of(struct account *account, const struct proces
     struct host_account *host = ELEMENT(account->hosts, account->host_count, key->id);
     struct host_memory *memory = &host->memory;
     host->name = key->text;
-    if (key->uses == 1)
+    if (key->uses == 1) {
+        memory->largest = NAN;
         memory->resident = memory->swapped = memory->used = memory->limit = VALUE_MEANINGLESS;
+    }
     return host;
 }
 
@@ -162,6 +164,9 @@ void account_add(struct account *account, const struct process *process)
         add_command(account, host, process);
     else if (!(flags & RECORD_SHORT_COMMANDS))
         add_process(account, host, process);
+    else
+        host->memory.largest = fmax(host->memory.largest,
+                                    tally_of(&process->tallies, "memory.peak_bytes", NULL).number);
     add_rows(account, host, process);
     account->record_bytes += process->header.used;
     for (uint32_t w = 0; (flags & RECORD_NO_PROCESS) && w < process->warnings.count; w++)

@@ -146,7 +146,7 @@ static void settle_host_memory(const struct overview *overview, struct host_memo
                                const char *gap)
 {
     static const double CLOSE_SHARE = 0.05;
-    const double largest = memory->peaks.known ? memory->peaks.max : NAN;
+    const double largest = fmax(memory->peaks.known ? memory->peaks.max : NAN, memory->largest);
     if (!gap && peak_exceeds(&overview->account, memory->kernels_peak, largest))
         gap = NO_ROW;
     if (!isnan(memory->sum_of_peaks.number))
@@ -162,6 +162,9 @@ static void settle_host_memory(const struct overview *overview, struct host_memo
         gap = "not every process left its peak";
     if (!gap && memory->sum_of_peaks.number > (1 + CLOSE_SHARE) * occurred + PEAK_SLACK)
         gap = "nothing saw whether the processes had their peaks at the same time";
+    const double launch = overview->account.has_outsiders ? LAUNCHERS_PEAK : 0;
+    if (!gap && occurred > (1 + CLOSE_SHARE) * memory->sum_of_peaks.number + PEAK_SLACK + launch)
+        gap = NO_ROW;
     memory->processes = value_at_least(occurred, gap);
 }
 

@@ -70,7 +70,7 @@ static void put_host(struct sheet *sheet, const struct host_account *host)
     put_value(sheet, memory->processes, QUANTITY_BYTES, .name = "peak_bytes", .heading = "This run",
               .optional = true);
     put_value(sheet, memory->sum_of_peaks, QUANTITY_BYTES, .name = "sum_of_peaks_bytes",
-              .heading = "Sum of peaks", .optional = true);
+              .heading = "Recorded peaks", .detail = "summed", .optional = true);
     put_value(sheet, memory->used, QUANTITY_BYTES, .name = "used_bytes",
               .heading = "In use by anybody", .optional = true);
     put_value(sheet, memory->limit, QUANTITY_BYTES, .name = "limit_bytes", .heading = "Limit",
