@@ -83,9 +83,9 @@ test_the_page_shows_and_sorts_a_run() {
     expect_seen true
     expect_seen 'r0 t0r0 t1r1 t0r1 t1'
     expect_seen true
-    expect_seen '["4","4","8","12"]'
-    expect_seen '["12","8","4","4"]'
-    expect_seen '["4","4","8","12"]'
+    expect_seen '[">4",">4",">8",">12"]' # a rank is missing
+    expect_seen '[">12",">8",">4",">4"]'
+    expect_seen '[">4",">4",">8",">12"]'
     expect_seen '["outer","outer › a","outer › b","outer › c"]'
     expect_seen '["All","outer","b","c","a"]'
     expect_seen '["100%","100%","100%"]'

@@ -29,22 +29,29 @@ static bool write_shares(struct sheet *sheet, const struct overview *overview, c
 {
     const struct breakdown *breakdown = &overview->breakdown;
     const bool region = shares != &breakdown->whole;
+    /* A record that is missing may be any host's, and a damaged one any rank's. */
+    const char *lost =
+        breakdown->by == BY_HOST || (breakdown->by == BY_RANK && overview->damage_count)
+            ? overview->account.lacks.processes
+            : NULL;
     for (uint32_t i = 0; i < shares->count; i++)
         IN_ROW(sheet) {
             const struct share *share = &shares->items[i];
+            struct totals counts = share->counts;
+            counts.parts += lost != NULL;
             put_text(sheet, i ? NULL : label, .heading = "Region", .least = 20);
             put_text(sheet, breakdown->units.keys[share->unit]->text,
                      .heading = UNITS[breakdown->by].one, .least = 20);
             if (breakdown->by != BY_THREAD)
                 put_count(sheet, share->threads, .heading = "Threads");
             put_value(sheet,
-                      region ? value_at_least((double)share->calls, share->loss)
+                      region ? value_at_least((double)share->calls, lost ? lost : share->loss)
                              : VALUE_MEANINGLESS,
                       QUANTITY_COUNT, .heading = "Calls");
             put_seconds(sheet, total_known_max(&share->time), .heading = "Time");
             put_value(sheet, region ? total_known_max(&share->self_time) : VALUE_MEANINGLESS,
                       QUANTITY_SECONDS, .heading = "Self");
-            put_event_totals(sheet, overview, &share->counts, "");
+            put_event_totals(sheet, overview, &counts, "");
             put_metric_totals(sheet, overview, &share->counts, total_max(&share->time));
         }
     return shares->count < shares->time.known + shares->time.unknown;
