@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 
 #include "backends/sockets/reader.h"
 #include "base/loading/module.h"
@@ -83,6 +84,14 @@ static void add_record(struct letter *letter)
         letter->parts[letter->part_count++] = (struct iovec){chunk->at, size};
         letter->message.record_size += size;
     }
+}
+
+static bool record_fits_letter(void)
+{
+    struct letter trial = {0};
+    add_record(&trial);
+    return trial.message.record_size == record_writer.used &&
+           sizeof trial.message + record_writer.used <= OBSERVER_MOST_BYTES;
 }
 
 static uint32_t add_path(struct letter *letter, const char *path)
@@ -269,6 +278,11 @@ static void add_usage(struct observer_message *message, int who)
     message->ended.kernel_ns += timeval_ns(usage.ru_stime);
 }
 
+static bool has_children(void)
+{
+    return sys(waitid, P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT, 0) == 0;
+}
+
 static void say_farewell(enum record_state state, enum process_outcome outcome)
 {
     /* The observer's descriptors would keep them on the hardware beside the next program's. */
@@ -284,11 +298,13 @@ static void say_farewell(enum record_state state, enum process_outcome outcome)
                                                              : clock_ns(CLOCK_PROCESS_CPUTIME_ID),
                       .is_replaced = state == RECORD_REPLACED,
                       .is_saved = outcome == OUTCOME_SAVED,
+                      .leaves_children = state == RECORD_EXITED && has_children(),
                       .waits = state == RECORD_EXITED && keeps_observer()},
         }};
     add_usage(&letter.message, RUSAGE_SELF);
     add_usage(&letter.message, RUSAGE_CHILDREN);
-    if (outcome == OUTCOME_SHORT)
+    if (outcome == OUTCOME_SHORT ||
+        (outcome == OUTCOME_SAVED && record_file_is_lost() && record_fits_letter()))
         add_record(&letter);
     deliver(&letter);
 }

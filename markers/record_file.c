@@ -23,7 +23,7 @@ static struct {
     struct record_place *place;
     enum record_home home; /* of the file that is mapped */
     bool wanted, published, complained;
-    bool is_sealed;
+    bool is_sealed, is_lost;
     enum record_home left; /* where a finished copy has taken the mapped file's place */
     dev_t device;
     ino_t inode;
@@ -336,6 +336,7 @@ void record_file_save(void)
     if (is_whole && seal_file())
         return;
     const int error = with_table_for_writing(write_to_results, NULL);
+    file.is_lost = error && file.home == HOME_MEMORY;
     if (!error)
         leave_file();
     if (!error || is_whole)
@@ -350,6 +351,11 @@ void record_file_save(void)
                  record_host_name());
     }
     seal_file();
+}
+
+bool record_file_is_lost(void)
+{
+    return file.is_lost;
 }
 
 void record_file_resume(void)

@@ -18,6 +18,9 @@ bool record_file_is_wanted(void);
  * incomplete or gone. Later changes reach no file. */
 void record_file_save(void);
 
+/* After that: whether no file could be written at all. */
+bool record_file_is_lost(void);
+
 /* Undoes that after a failed exec. */
 void record_file_resume(void);
 

@@ -25,6 +25,16 @@ FIGURES='def known($name): .[$name] // .unavailable[$name].at_least;
     def commands($name): [.processes[] | select(.short_commands).threads[]
         | select(.origin == $name).threads] | add;'
 
+# measure STATUS CMD...: leaves ./report.json, and the output's lines in $told
+# shellcheck disable=SC2034
+measure() {
+    need_plain_build
+    rm -rf perfrt.out
+    expect_status "$@"
+    mapfile -t told <stdout
+    report_json >report.json
+}
+
 # These two read ./report.json. Bounds may be sums.
 expect_figure() {
     expect_between "$(query "$FIGURES $1" report.json)" "$(sum "$2")" "$(sum "$3")" "$1"

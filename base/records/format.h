@@ -54,7 +54,11 @@ struct record_header {
      * other threads outlive if it fails. */
     uint32_t sealed_copy;
     int32_t unsaved_error; /* the errno behind `unsaved_bytes` */
-    uint8_t reserved[96];
+    /* Where an observer has written the record for a live process, which holds no lock on it: that
+     * process's start time and id, as /proc shows them to the observer. Else 0. */
+    uint64_t stands_in_since;
+    int32_t stands_in_for;
+    uint8_t reserved[84];
 };
 
 enum record_flags {
@@ -71,7 +75,8 @@ enum record_flags {
     RECORD_OF_HOST = 128,
     /* Sums of commands too short for a record each, with a folded thread for each program. */
     RECORD_SHORT_COMMANDS = 256,
-    RECORD_IS_OBSERVED = 512, /* an observer was told of it, or with RECORD_OF_COMMAND, started */
+    RECORD_IS_OBSERVED = 512,  /* an observer was told of it, or with RECORD_OF_COMMAND, started */
+    RECORD_EXEC_UNSEEN = 1024, /* it is unfinished because of an exec that no hook saw */
 };
 
 enum record_block_type {

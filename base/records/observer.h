@@ -28,7 +28,7 @@ enum observer_message_type {
     RECORD_HAS_FILE,
     THREAD_HAS_COUNTERS, /* with descriptors */
     THREAD_WANTS_RING,   /* the answer is the size to map, with a descriptor */
-    PROCESS_HAS_ENDED,   /* with the record's bytes if it is to be summed */
+    PROCESS_HAS_ENDED,   /* with the record's bytes if it is to be summed, or could not be saved */
 
     /* From `perfrt run`, which keeps its connection. */
     KEEPER_HAS_COME, /* perhaps with a further socket to listen on */
@@ -46,6 +46,7 @@ enum observer_answer {
     /* These two are added to that. */
     OBSERVER_ENDS = 4,
     OBSERVER_HAS_OTHER_ACCOUNT = 8, /* which holds the keeper's command */
+    OBSERVER_WAS_GREETED = 16,      /* so a process has loaded the runtime */
 };
 
 /* What a process's columns hold: the parts of backends/counters/plan.h that give a reading sense.
@@ -84,7 +85,7 @@ struct observer_message {
         struct {
             uint64_t own_ns;             /* CPU time that its record holds, and earlier programs' */
             uint64_t user_ns, kernel_ns; /* the kernel's account, with reaped children */
-            bool is_replaced, is_saved, waits;
+            bool is_replaced, is_saved, waits, leaves_children;
         } ended;
         struct {
             int32_t pid, wait_status;

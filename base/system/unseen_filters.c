@@ -25,7 +25,8 @@ enum { STATUS_SIZE = 16384 };
     SYS_sched_getaffinity, SYS_getrusage, SYS_clock_gettime, SYS_gettid, SYS_getppid, SYS_geteuid, \
         SYS_uname, SYS_getcwd, SYS_statfs, SYS_fstatfs, SYS_faccessat, SYS_readlinkat,             \
         SYS_getdents64, SYS_mkdirat, SYS_renameat, SYS_unlinkat, SYS_pwrite64, SYS_mremap,         \
-        SYS_ppoll, SYS_sigaltstack, SYS_rt_sigpending, SYS_rt_sigtimedwait, SYS_nanosleep
+        SYS_ppoll, SYS_sigaltstack, SYS_rt_sigpending, SYS_rt_sigtimedwait, SYS_nanosleep,         \
+        SYS_waitid
 
 static const int16_t unusual_calls[] = {UNUSUAL_CALLS, SYS_clone};
 static const int16_t tried_calls[] = {UNUSUAL_CALLS, USUAL_CALLS};

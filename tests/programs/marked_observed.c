@@ -5,7 +5,9 @@
 #include <perfrt.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 
 enum { PAGES = 2000, PAGE_SIZE = 4096 };
 
@@ -133,12 +135,69 @@ static void end_slowly(void)
     printf("%*s", 1 << 18, "");
 }
 
+static void exit_by_system_call(void)
+{
+    burn_and_tell();
+    syscall(SYS_exit_group, 0);
+}
+
+static void exec_by_system_call(void)
+{
+    burn_and_tell();
+    syscall(SYS_execve, "/bin/true", (char *[]){"true", NULL}, environ);
+}
+
+/* Once ./go is there. */
+static void die_after_work_in_kernel(void)
+{
+    static char buffer[1 << 18];
+    burn_ms(30);
+    close(open("ready", O_WRONLY | O_CREAT, 0666));
+    await_file("go");
+    const int fd = open("/dev/urandom", O_RDONLY);
+    const int64_t end = clock_ns(CLOCK_THREAD_CPUTIME_ID) + 200000000;
+    while (clock_ns(CLOCK_THREAD_CPUTIME_ID) < end)
+        CHECK(read(fd, buffer, sizeof buffer) > 0);
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    printf("%ld.%06ld\n", (long)usage.ru_utime.tv_sec, (long)usage.ru_utime.tv_usec);
+    raise(SIGKILL);
+}
+
+static void leave_orphan_that_is_killed(void)
+{
+    if (fork() != 0)
+        return;
+    burn_and_tell();
+    raise(SIGKILL);
+}
+
+/* Runs ./script, and at once waits for each orphan, as a good process 1 does. */
+static void adopt_orphans(void)
+{
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    if (fork() == 0)
+        execl("/bin/sh", "sh", "script", (char *)NULL);
+    while (wait(NULL) > 0)
+        continue;
+}
+
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        {"signal", die_of_signal},       {"wait", work_and_wait},       {"burn", burn_and_tell},
-        {"children", look_for_children}, {"failed-exec", fail_to_exec}, {"orphan", leave_orphan},
-        {"end-slowly", end_slowly},      {"neglect", neglect_children},
+        {"signal", die_of_signal},
+        {"wait", work_and_wait},
+        {"burn", burn_and_tell},
+        {"children", look_for_children},
+        {"failed-exec", fail_to_exec},
+        {"orphan", leave_orphan},
+        {"end-slowly", end_slowly},
+        {"neglect", neglect_children},
+        {"raw-exit", exit_by_system_call},
+        {"raw-exec", exec_by_system_call},
+        {"in-kernel", die_after_work_in_kernel},
+        {"killed-orphan", leave_orphan_that_is_killed},
+        {"adopt", adopt_orphans},
     };
     return run_scenario(scenarios, COUNT_OF(scenarios), argc, argv);
 }

@@ -7,15 +7,6 @@ STOLEN_BEFORE=$(stolen)
 OBSERVED=$PROGRAMS/marked_observed
 SPIN='while :; do :; done'
 
-# measure STATUS CMD...: leaves ./report.json, and the output's lines in $told
-measure() {
-    need_plain_build
-    rm -rf perfrt.out
-    expect_status "$@"
-    mapfile -t told <stdout
-    report_json >report.json
-}
-
 # timed STATUS CMD...: under `perfrt run`, inside which a shell asks the kernel for CMD's seconds.
 timed() {
     measure "$1" "$PERFRT" run -q bash -c 'TIMEFORMAT="%3R %3U %3S"; { time "$@"; } 2>took' bash "${@:2}"

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/machine/proc.h"
 #include "base/records/checksum.h"
 #include "base/records/live.h"
 #include "base/system/cpuset.h"
@@ -36,6 +37,14 @@ static enum snapshot_result failed(struct problem *problem)
     return SNAPSHOT_BAD;
 }
 
+static bool stands_in_for_living(const struct record_header *header)
+{
+    struct process_stat stat;
+    return header->state == RECORD_RUNNING && header->stands_in_for > 0 &&
+           proc_read_stat(header->stands_in_for, &stat) == 0 && stat.state != 'Z' &&
+           stat.fields[STAT_START_TIME] == header->stands_in_since;
+}
+
 static enum snapshot_result copy_file(struct snapshot *snapshot, int file, uint32_t limit,
                                       struct problem *problem)
 {
@@ -52,6 +61,7 @@ static enum snapshot_result copy_file(struct snapshot *snapshot, int file, uint3
         return failed(problem);
     if (!check_header(header, (size_t)header_size, problem))
         return snapshot->live && header->version == 0 ? SNAPSHOT_ABSENT : SNAPSHOT_BAD;
+    snapshot->live |= stands_in_for_living(header);
 
     uint32_t wanted = header->used < limit ? header->used : limit;
     if (status.st_size - start < wanted)

@@ -8,6 +8,7 @@
 
 #include "base/system/clock.h"
 #include "tools/lib/installation.h"
+#include "tools/lib/process_room.h"
 #include "tools/lib/signal_witness/report.h"
 
 enum {
@@ -43,7 +44,8 @@ static pid_t start_witness(char *const argv[])
 
 void forwarding_start(struct forwarding *forwarding, pid_t child, char *const argv[])
 {
-    *forwarding = (struct forwarding){.child = child, .witness = start_witness(argv)};
+    *forwarding = (struct forwarding){
+        .child = child, .witness = process_room() < ROOM_FOR_COMPANIONS ? 0 : start_witness(argv)};
 }
 
 static int report_of(const siginfo_t *info)

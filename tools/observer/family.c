@@ -1,6 +1,8 @@
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/machine/proc.h"
@@ -9,13 +11,15 @@
 
 enum { BUCKETS = 4096, MOST_ANCESTORS = 64, FIRST_LOOK_NS = 20 * NS_PER_MS, PIDFD_OPEN = 434 };
 
-enum { LEAST_LACK_NS = 5 * NS_PER_MS };
+enum { LEAST_LACK_NS = 5 * NS_PER_MS, PEER_PIDFD = 77 };
 
 struct watched *family_turn;
 
 static struct watched *by_pid[BUCKETS];
 static int32_t departed[BUCKETS]; /* the last in each bucket that said farewell */
 static uint32_t rank_count;
+static uint32_t unseen_orphans; /* at least, of which parents have told as they ended */
+static bool was_greeted;
 
 static struct watched **link_to(int32_t pid)
 {
@@ -54,10 +58,18 @@ bool family_holds_child_of(int32_t parent, struct keeper **keeper)
 void family_place(struct watched *process, int32_t parent)
 {
     struct keeper *keeper = NULL;
+    struct watched *known = family_find(parent);
+    const bool is_new = !process->parent;
     process->parent = parent;
     /* One whose parent cannot be told any more is left to its rows. */
     process->is_outside = parent > 0 && !family_holds_child_of(parent, &keeper) &&
                           (parent == 1 || proc_read_stat(parent, &(struct process_stat){0}) == 0);
+    process->is_adrift = !known && parent > 0 && departed[(uint32_t)parent % BUCKETS] == parent;
+    process->is_outside &= !process->is_adrift;
+    if (known)
+        known->has_had_child = true;
+    if (is_new && unseen_orphans && (process->is_outside || process->is_adrift))
+        unseen_orphans--;
     if (keeper)
         process->keeper = keeper;
 }
@@ -124,6 +136,17 @@ static void let_go(struct watched *process)
         settle_unrecorded(process);
 }
 
+/* Only a look or their farewell tells whether a process of the run has adopted them. Unless it
+ * `is_sure` to have left some, the parent has waited for those that are gone. */
+static void set_children_adrift(const struct watched *parent, bool is_sure)
+{
+    for (struct watched *process = family_turn; process; process = after(process))
+        if (process->parent == parent->pid && (is_sure || look_at_cpu_clock(process->pid))) {
+            process->is_adrift = true;
+            look_soon(process);
+        }
+}
+
 static void add_account(struct cpu_account *sum, struct cpu_account account)
 {
     sum->user_ns += account.user_ns;
@@ -148,13 +171,25 @@ static void settle_children(const struct watched *process)
                      !process->is_foreign && !process->children_are_partial);
 }
 
+static uint64_t most_cpu_ns(const struct watched *process)
+{
+    const uint64_t known_ns = process->account.user_ns + process->account.kernel_ns;
+    if (process->account_is_final)
+        return known_ns + process->account_lacks_ns;
+    return known_ns + clock_ns(CLOCK_MONOTONIC) - process->looked_ns;
+}
+
 static void remove_process(struct watched *process)
 {
     struct keeper *keeper = keepers_find(process->parent);
     struct watched *parent = family_find(process->parent);
     settle_children(process);
+    host_note_cpu_time(process->cpu_ns);
     if (process->is_outside) {
         host_add_account(process->account, process->account_is_final);
+        host_add_doubt(process->account_lacks_ns);
+    } else if (process->is_adrift) {
+        host_add_doubt(most_cpu_ns(process));
     } else if (keeper) {
         add_account(&keeper->ended, process->account);
     } else if (parent) {
@@ -181,6 +216,30 @@ static int32_t sender_of(const struct letter *letter)
                                             : 0;
 }
 
+/* Since Linux 6.16, a socket has a pidfd even for a peer that has been waited for. */
+static void follow_peer(struct watched *process, int connection)
+{
+    int pidfd = -1;
+    if (getsockopt(connection, SOL_SOCKET, PEER_PIDFD, &pidfd, &(socklen_t){sizeof pidfd}) != 0)
+        return;
+    process->pidfd = loop_afford(pidfd);
+    if (process->pidfd >= 0)
+        loop_add(process->pidfd, react_to_death, (void *)(intptr_t)process->pid);
+}
+
+/* Without a pidfd, its id may have been given to another process since the last look. */
+static bool is_same_process(const struct watched *process)
+{
+    struct process_stat stat;
+    return process->pidfd >= 0 || (proc_read_stat(process->pid, &stat) == 0 &&
+                                   stat.fields[STAT_START_TIME] == process->start_time);
+}
+
+bool family_was_greeted(void)
+{
+    return was_greeted;
+}
+
 void family_take_greeting(const struct letter *letter)
 {
     const int32_t pid = sender_of(letter);
@@ -197,16 +256,25 @@ void family_take_greeting(const struct letter *letter)
     if (known || pid <= 0)
         return;
     host_note_run();
+    was_greeted = true;
     struct watched *process = family_add(pid, is_foreign ? 0 : message->parent, is_foreign);
+    if (process->pidfd < 0 && message->sender == message->pid)
+        follow_peer(process, letter->connection);
     /* Without a farewell, it was an exec that no hook has seen. */
+    const bool is_unseen = process->subject && !process->subject->has_said_farewell;
     if (process->subject)
-        subject_end(process->subject, &(struct death){0});
+        subject_end(process->subject, &(struct death){.is_exec = is_same_process(process)});
+    if (is_unseen)
+        process->recorded_ns = message->begun.cpu_from_ns;
     process->cpu_ns = message->begun.cpu_from_ns;
     settle_unrecorded(process);
     process->recorded_ns = process->cpu_ns;
     process->is_foreign = is_foreign;
     process->may_have_limit |= message->begun.is_first;
     process->subject = subject_begin(process, letter);
+    /* Its greeting may have waited, and it may have ended meanwhile. */
+    if (!process->start_time && process->subject->greeted_ns < process->looked_ns)
+        process->looked_ns = process->subject->greeted_ns;
     if (!process->keeper && !process->keeps_observer && message->begun.keeps_observer) {
         process->keeps_observer = true;
         rank_count++;
@@ -217,8 +285,7 @@ void family_take_farewell(const struct letter *letter)
 {
     const struct observer_message *message = &letter->message;
     struct subject *subject = subject_find(message->key);
-    const bool may_fail = subject && message->ended.is_replaced;
-    if (letter->record.length && !may_fail)
+    if (!subject && letter->record.length && !message->ended.is_saved)
         short_commands_add(letter->record);
     if (!subject)
         return;
@@ -227,12 +294,12 @@ void family_take_farewell(const struct letter *letter)
     subject->is_saved = message->ended.is_saved;
     process->cpu_ns = process->recorded_ns = message->ended.own_ns;
     process->account = (struct cpu_account){message->ended.user_ns, message->ended.kernel_ns};
-    if (may_fail) {
+    release(subject->last_record.bytes);
+    subject->last_record = (struct draft){0};
+    if (letter->record.length)
+        draft_copy(&subject->last_record, letter->record.at, (uint32_t)letter->record.length);
+    if (message->ended.is_replaced) {
         subject->replaced_ns = clock_ns(CLOCK_MONOTONIC);
-        release(subject->short_record.bytes);
-        subject->short_record = (struct draft){0};
-        if (letter->record.length)
-            draft_copy(&subject->short_record, letter->record.at, (uint32_t)letter->record.length);
         return;
     }
     subject_end(subject, NULL);
@@ -241,6 +308,10 @@ void family_take_farewell(const struct letter *letter)
     departed[(uint32_t)process->pid % BUCKETS] = process->pid;
     if (!process->is_foreign && message->parent != process->parent)
         family_place(process, message->parent);
+    if (message->ended.leaves_children) {
+        unseen_orphans += !process->has_had_child;
+        set_children_adrift(process, true);
+    }
     remove_process(process);
 }
 
@@ -262,21 +333,30 @@ void family_note_death(struct watched *process, uint64_t at_ns)
 {
     struct death death = {.at_ns = at_ns};
     struct process_stat stat;
-    /* Until its parent has waited for it. Only one who may trace it is shown the status. */
+    const uint64_t cpu_ns = look_at_cpu_clock(process->pid);
+    /* Until its parent has waited for it. Only one who may trace it is shown the status, and that
+     * it has a wait channel. */
     if (proc_read_stat(process->pid, &stat) == 0 && stat.state == 'Z') {
-        look_take_stat(process, &stat);
+        look_take_stat(process, &stat, cpu_ns);
+        if (cpu_ns && (!process->subject || process->subject->replaced_ns))
+            process->cpu_ns = cpu_ns;
         process->account_is_final = true;
         death.wait_status = (int32_t)stat.fields[STAT_EXIT_CODE];
-        death.has_status = death.wait_status != 0;
+        death.has_status = death.wait_status || stat.fields[STAT_WAIT_CHANNEL];
     }
     if (process->told.has_status)
         death = process->told;
     if (!death.has_status)
         death.has_status = ask_for_status(process->pidfd, &death.wait_status);
+    bool has_record = false;
     if (process->subject && !process->subject->replaced_ns)
-        subject_end(process->subject, &death);
+        has_record = subject_end(process->subject, &death);
     else
         let_go(process);
+    if (!has_record && death.has_status && WIFSIGNALED(death.wait_status))
+        host_add_death(process->name[0] ? process->name : "a process", WTERMSIG(death.wait_status));
+    if (process->has_had_child)
+        set_children_adrift(process, death.has_status && WIFSIGNALED(death.wait_status));
     remove_process(process);
 }
 
@@ -317,4 +397,5 @@ void family_let_go(void)
         let_go(process);
         remove_process(process);
     }
+    host_add_account((struct cpu_account){0}, !unseen_orphans);
 }

@@ -2,6 +2,7 @@
 
 #include "base/machine/memory_state.h"
 #include "tools/lib/keyset.h"
+#include "tools/lib/memory.h"
 #include "tools/observer/watched.h"
 
 enum { MOST_PROGRAMS = 256, MOST_WARNINGS = 32, MEMORY_INTERVAL_NS = 100 * NS_PER_MS };
@@ -12,7 +13,8 @@ static struct {
     int file; /* held for its lock */
     bool has_run, is_partial;
     struct cpu_account account;
-    struct keyset warnings, programs;
+    uint64_t doubtful_ns, cpu_ns;
+    struct keyset warnings, programs, deaths;
     uint64_t *unrecorded_ns; /* by id in `programs` */
     uint32_t program_count;
     int64_t resident_bytes, swapped_bytes, most_resident_bytes, most_swapped_bytes;
@@ -55,6 +57,23 @@ void host_add_account(struct cpu_account account, bool is_whole)
     host.account.user_ns += account.user_ns;
     host.account.kernel_ns += account.kernel_ns;
     host.is_partial |= !is_whole;
+}
+
+void host_add_doubt(uint64_t most_ns)
+{
+    host.doubtful_ns += most_ns;
+}
+
+void host_note_cpu_time(uint64_t cpu_ns)
+{
+    host.cpu_ns += cpu_ns;
+}
+
+void host_add_death(const char *program, int signal)
+{
+    SCOPED_STRING key = new_string("%d %s", signal, program);
+    if (host.deaths.count < MOST_PROGRAMS || keyset_find(&host.deaths, 0, key))
+        keyset_add(&host.deaths, 0, key);
 }
 
 void host_add_unrecorded(const char *program, uint64_t cpu_ns)
@@ -137,11 +156,15 @@ void host_write(bool is_final)
     for (uint32_t i = 0; i < host.program_count; i++)
         draft_add_tally(&draft, "unrecorded.cpu_ns", host.programs.keys[i]->text,
                         host.unrecorded_ns[i], 0);
+    for (uint32_t i = 0; i < host.deaths.count; i++)
+        draft_add_tally(&draft, "host.deaths", host.deaths.keys[i]->text, host.deaths.keys[i]->uses,
+                        0);
     add_memory(&draft);
     struct record_header *header = draft_header(&draft);
     header->user_ns = host.account.user_ns;
     header->kernel_ns = host.account.kernel_ns;
-    header->flags |= host.is_partial ? RECORD_ACCOUNT_IS_PARTIAL : 0;
+    if (host.is_partial || host.doubtful_ns > host.cpu_ns / 50)
+        header->flags |= RECORD_ACCOUNT_IS_PARTIAL;
     if (is_final)
         draft_end(&draft);
     const int fd = draft_write(&draft, host.path, true);

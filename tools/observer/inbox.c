@@ -95,7 +95,7 @@ static bool receive(int connection)
         return false;
 
     struct caller *caller = &inbox.callers[connection];
-    struct letter letter = {.pid = caller->pid};
+    struct letter letter = {.pid = caller->pid, .connection = connection};
     bool stays = false;
     if (size > 0) {
         take_descriptors(&letter, &received);

@@ -71,7 +71,8 @@ void keepers_take(int connection, const struct letter *letter)
     answer(connection, OBSERVER_IS_AT_WORK);
     struct watched *command = family_find(keeper->command);
     if (command) {
-        command->told = (struct death){message->command.end_ns, true, message->command.wait_status};
+        command->told = (struct death){message->command.end_ns, true,
+                                       .wait_status = message->command.wait_status};
         look_soon(command);
     }
     if (message->command.was_started)
@@ -165,6 +166,7 @@ bool keepers_serve(uint64_t *due_ns)
         served = keeper->next;
         answer(keeper->connection,
                OBSERVER_HAS_WRITTEN | (goes_on ? 0 : OBSERVER_ENDS) |
+                   (family_was_greeted() ? OBSERVER_WAS_GREETED : 0) |
                    (keeper->is_in_other_account ? OBSERVER_HAS_OTHER_ACCOUNT : 0));
     }
     while (keepers.waiting_count) {

@@ -26,15 +26,20 @@ static uint64_t ns_of_ticks(uint64_t ticks)
     return ticks * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
 }
 
-void look_take_stat(struct watched *process, const struct process_stat *stat)
+void look_take_stat(struct watched *process, const struct process_stat *stat, uint64_t cpu_ns)
 {
     const uint64_t *fields = stat->fields;
+    /* The process's clock is exact, and ticks only divide it. */
+    const uint64_t ticks = fields[STAT_USER_TICKS] + fields[STAT_KERNEL_TICKS];
+    const uint64_t own_ns = cpu_ns > ns_of_ticks(ticks) ? cpu_ns : ns_of_ticks(ticks);
+    const uint64_t kernel_ns = ticks ? own_ns / ticks * fields[STAT_KERNEL_TICKS] : 0;
     const struct cpu_account account = {
-        ns_of_ticks(fields[STAT_USER_TICKS] + fields[STAT_CHILDREN_USER_TICKS]),
-        ns_of_ticks(fields[STAT_KERNEL_TICKS] + fields[STAT_CHILDREN_KERNEL_TICKS])};
+        own_ns - kernel_ns + ns_of_ticks(fields[STAT_CHILDREN_USER_TICKS]),
+        kernel_ns + ns_of_ticks(fields[STAT_CHILDREN_KERNEL_TICKS])};
     if (account.user_ns + account.kernel_ns > process->account.user_ns + process->account.kernel_ns)
         process->account = account;
-    process->account_lacks_ns = ns_of_ticks(4);
+    process->account_lacks_ns =
+        (cpu_ns ? 0 : ns_of_ticks(2)) + (fields[STAT_CHILDREN_MINOR_FAULTS] ? ns_of_ticks(2) : 0);
     process->start_time = fields[STAT_START_TIME];
     memcpy(process->name, stat->name, sizeof process->name);
     if ((int32_t)fields[STAT_PARENT] != process->parent)
@@ -75,15 +80,15 @@ static void look_for_children_of_named(const char *task, void *process)
         look_for_children(process, (int32_t)id);
 }
 
-/* As clock_getcpuclockid() names it; 0 if the process is gone. */
-static uint64_t cpu_ns_of(int32_t pid)
+/* As clock_getcpuclockid() names it. */
+uint64_t look_at_cpu_clock(int32_t pid)
 {
     return clock_ns((clockid_t)(~(uint32_t)pid << 3 | 2));
 }
 
 static enum look look(struct watched *process, uint64_t deadline_ns)
 {
-    const uint64_t now = clock_ns(CLOCK_MONOTONIC), cpu_ns = cpu_ns_of(process->pid);
+    const uint64_t now = clock_ns(CLOCK_MONOTONIC), cpu_ns = look_at_cpu_clock(process->pid);
     if (process->subject && process->subject->replaced_ns) {
         if (now < process->subject->replaced_ns + FAILED_EXEC_NS)
             return cpu_ns ? LOOK_FINISHED : LOOK_FOUND_IT_GONE;
@@ -103,7 +108,7 @@ static enum look look(struct watched *process, uint64_t deadline_ns)
             process->subject->next_thread = process->subject->thread_count;
         process->cpu_ns = cpu_ns;
         process->refreshed_ns = now;
-        look_take_stat(process, &stat);
+        look_take_stat(process, &stat, cpu_ns);
         look_at_memory(process);
         if (process->may_have_limit)
             host_find_limit(process->pid);

@@ -12,7 +12,8 @@ enum { MOST_PROGRAMS = 256, MOST_SUMS = 4096 };
 struct sums {
     struct draft draft;
     char *path;
-    struct keyset rows, tallies; /* each key's value is its block */
+    struct keyset rows, tallies;           /* each key's value is its block */
+    uint64_t unseen_ns[MOST_PROGRAMS + 1]; /* by row: the most CPU time that killed ones hide */
     bool has_changed;
 };
 
@@ -98,7 +99,7 @@ static struct record_thread *row_for(struct sums *sums, const struct snapshot *r
 }
 
 static void add_thread(struct sums *sums, const struct snapshot *record,
-                       const struct record_thread *thread)
+                       const struct record_thread *thread, uint64_t unseen_ns)
 {
     const uint32_t columns = record->header.columns, times = columns + record->header.cpu_words;
     const uint32_t words = times + sizeof(struct record_times) / sizeof(uint64_t);
@@ -106,6 +107,7 @@ static void add_thread(struct sums *sums, const struct snapshot *record,
         thread->block.size < sizeof *thread + words * sizeof(uint64_t))
         return;
     struct record_thread *row = row_for(sums, record, thread);
+    sums->unseen_ns[row->index] += unseen_ns;
     row->threads++;
     row->ticks += thread->ticks;
     row->flags &= thread->flags | RECORD_THREAD_FOLDED;
@@ -151,7 +153,7 @@ static void add_tally(struct sums *sums, const struct snapshot *record,
         sum->flags ^= doubts;
 }
 
-void short_commands_add(struct span bytes)
+static void add(struct span bytes, uint64_t unseen_ns)
 {
     struct snapshot record;
     if (!snapshot_of_bytes(&record, bytes) ||
@@ -172,12 +174,78 @@ void short_commands_add(struct span bytes)
     for (const struct record_block *block = NULL; (block = next_block(&record, block));) {
         const struct record_tally *tally = (const void *)block;
         if (block->type == RECORD_THREAD)
-            add_thread(sums, &record, (const void *)block);
+            add_thread(sums, &record, (const void *)block, unseen_ns);
         else if (block->type == RECORD_TALLY && !tally->owner && !tally->key)
             add_tally(sums, &record, tally);
     }
     sums->has_changed = true;
     host_note_run();
+}
+
+void short_commands_add(struct span bytes)
+{
+    add(bytes, 0);
+}
+
+/* Returns whether that is all of it. */
+static bool fill_thread(struct draft *draft, record_ref ref, const struct record_seen *seen)
+{
+    const struct record_header *header = draft_header(draft);
+    struct record_thread *thread = draft_block(draft, ref);
+    const size_t words = (size_t)header->columns + header->cpu_words;
+    if (thread->block.size < sizeof *thread + words * sizeof(uint64_t) + sizeof seen->times)
+        return false;
+    const bool is_seen = seen && seen->flags & RECORD_SEEN_VALID;
+    thread->flags = RECORD_THREAD_READ | RECORD_THREAD_WAITED | RECORD_THREAD_SPLIT;
+    thread->ticks =
+        header->end_ticks > thread->start_ticks ? header->end_ticks - thread->start_ticks : 0;
+    for (uint32_t i = 0; i < header->columns; i++)
+        thread->values[i] = is_seen ? seen->values[i] : 0;
+    const struct record_times times = is_seen ? seen->times : (struct record_times){0};
+    memcpy(thread->values + words, &times, sizeof times);
+    return is_seen && seen->flags & RECORD_SEEN_TO_END;
+}
+
+/* A moment is enough to move many bytes, so these are lower bounds. Its other tallies are left out:
+ * a command so short can add little to them. */
+static void fill_tallies(struct draft *draft, const struct record_seen *seen)
+{
+    static const char *const names[] = {"io.read_bytes", "io.written_bytes"};
+    const uint64_t bytes[] = {seen ? seen->values[SEEN_READ_BYTES] : 0,
+                              seen ? seen->values[SEEN_WRITTEN_BYTES] : 0};
+    const struct snapshot record = {
+        .header = *draft_header(draft), .bytes = draft->bytes, .size = draft_header(draft)->used};
+    for (const struct record_block *block = NULL; (block = next_block(&record, block));)
+        if (block->type == RECORD_TALLY)
+            ((struct record_block *)block)->type = RECORD_PADDING;
+    const record_ref reason = draft_add_text(draft, RECORD_TEXT_STRING,
+                                             span_of("a short command was killed, as by SIGPIPE"));
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const record_ref ref =
+            draft_add_tally(draft, names[i], NULL, bytes[i], RECORD_TALLY_PARTIAL);
+        ((struct record_tally *)draft_block(draft, ref))->reason = reason;
+    }
+}
+
+void short_commands_add_killed(struct draft *draft, record_ref thread, record_ref thread_seen,
+                               record_ref process_seen, uint64_t unseen_ns)
+{
+    const bool is_whole =
+        fill_thread(draft, thread, thread_seen ? draft_block(draft, thread_seen) : NULL);
+    fill_tallies(draft, process_seen ? draft_block(draft, process_seen) : NULL);
+    add((struct span){draft->bytes, draft_header(draft)->used}, is_whole ? 0 : unseen_ns);
+}
+
+/* A row that was not read is a lower bound, and so is each sum over it. One `yes | head` should not
+ * do that to an hour's run, which has the rest as unrecorded time. */
+static void mark_lower_bounds(struct sums *sums)
+{
+    const uint64_t run_ns = clock_ns(CLOCK_MONOTONIC) - host_view().header->start_ticks;
+    for (uint32_t i = 0; i < sums->rows.count; i++) {
+        struct record_thread *row = draft_block(&sums->draft, sums->rows.keys[i]->value);
+        row->flags &= ~(uint32_t)RECORD_THREAD_READ;
+        row->flags |= sums->unseen_ns[i] > run_ns / 50 ? 0 : RECORD_THREAD_READ;
+    }
 }
 
 void short_commands_write(void)
@@ -186,6 +254,7 @@ void short_commands_write(void)
         struct sums *sums = &all_sums[i];
         if (!sums->has_changed)
             continue;
+        mark_lower_bounds(sums);
         const int fd = draft_write(&sums->draft, sums->path, true);
         sums->has_changed = fd < 0;
         if (fd >= 0) {

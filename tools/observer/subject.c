@@ -250,20 +250,35 @@ static bool is_worth_a_file(const struct subject *subject)
     return process->cpu_ns >= process->recorded_ns + RUN_LEAST_CPU_NS_FOR_A_FILE;
 }
 
+static void note_unwritten(int error)
+{
+    SCOPED_STRING warning =
+        new_string("the observer could not write a process's record: %s", error_text(error));
+    host_note(warning);
+}
+
 /* For a process that has no file yet, in case the observer is killed along with it. The process's
  * own takes its place. */
 static void write_stand_in(struct subject *subject)
 {
+    draft_header(&subject->draft)->stands_in_for = subject->process->pid;
+    draft_header(&subject->draft)->stands_in_since = subject->process->start_time;
     const int fd = draft_write(&subject->draft, subject->destination, false);
     subject->file = loop_afford(fd);
     subject->file_is_stand_in = subject->file >= 0;
     if (fd == -EEXIST)
         use_file(subject, subject->destination);
-    if (subject->file >= 0 || fd == -EEXIST)
-        return;
-    SCOPED_STRING warning = new_string("the observer could not write a process's record: %s",
-                                       error_text(fd < 0 ? fd : -EMFILE));
-    host_note(warning);
+    else if (subject->file < 0)
+        note_unwritten(fd < 0 ? fd : -EMFILE);
+}
+
+/* The process could not, as under a `ulimit -f` of its own. */
+static void save_last_record(struct subject *subject)
+{
+    const int fd = draft_write(&subject->last_record, subject->destination, true);
+    if (fd < 0)
+        note_unwritten(fd);
+    loop_close(fd);
 }
 
 bool subject_look(struct subject *subject, uint64_t deadline_ns)
@@ -291,6 +306,9 @@ static void mark_as_killed(struct record_header *header, const struct subject *s
         header->state = RECORD_KILLED;
         header->end_ticks = subject_ticks(subject, death->at_ns);
     }
+    header->stands_in_for = 0;
+    if (death->is_exec)
+        header->flags |= RECORD_EXEC_UNSEEN;
     if (death->has_status) {
         header->flags |= RECORD_HAS_STATUS;
         header->wait_status = death->wait_status;
@@ -311,6 +329,25 @@ static void complete_file(struct subject *subject, const struct death *death)
     release(record.bytes);
 }
 
+static void sum_as_short_command(struct subject *subject, const struct death *death)
+{
+    struct watched *process = subject->process;
+    const struct thread *thread = subject->threads[0];
+    const struct record_thread *block = draft_block(&subject->draft, thread->block);
+    const struct snapshot record = {.header = subject->header,
+                                    .bytes = subject->draft.bytes,
+                                    .size = draft_header(&subject->draft)->used};
+    const struct span program = snapshot_text(&record, block->origin);
+    if (program.length)
+        snprintf(process->name, sizeof process->name, "%.*s", SPAN_ARGS(program));
+    const uint64_t end_ns = death->at_ns ? death->at_ns : clock_ns(CLOCK_MONOTONIC);
+    const uint64_t seen_ns = process->looked_ns;
+    draft_header(&subject->draft)->end_ticks =
+        subject_ticks(subject, process->account_is_final && death->at_ns ? end_ns : seen_ns);
+    short_commands_add_killed(&subject->draft, thread->block, thread->seen, subject->seen,
+                              end_ns > seen_ns ? end_ns - seen_ns : 0);
+}
+
 static void complete(struct subject *subject, const struct death *death)
 {
     struct record_header header;
@@ -321,7 +358,8 @@ static void complete(struct subject *subject, const struct death *death)
         return;
     subject_find_new_blocks(subject);
     struct watched *process = subject->process;
-    for (uint32_t t = 0; t < subject->thread_count; t++) {
+    /* After an exec, the clocks have gone on for the next program. */
+    for (uint32_t t = 0; t < subject->thread_count && !death->is_exec; t++) {
         const uint64_t unseen_ns = thread_note_death(subject, subject->threads[t], death->at_ns);
         process->cpu_ns += unseen_ns;
         process->account.user_ns += process->account_is_final ? 0 : unseen_ns;
@@ -331,17 +369,22 @@ static void complete(struct subject *subject, const struct death *death)
         write_stand_in(subject);
     if (subject->file >= 0)
         complete_file(subject, death);
+    else if (subject->draft.bytes && subject->thread_count == 1)
+        sum_as_short_command(subject, death);
 }
 
-void subject_end(struct subject *subject, const struct death *death)
+bool subject_end(struct subject *subject, const struct death *death)
 {
-    const struct draft *summed = &subject->short_record;
-    if (subject->replaced_ns && summed->bytes)
-        short_commands_add((struct span){summed->bytes, draft_header(summed)->used});
+    const struct draft *last = &subject->last_record;
+    if (subject->has_said_farewell && last->bytes && subject->is_saved)
+        save_last_record(subject);
+    else if (subject->has_said_farewell && last->bytes)
+        short_commands_add((struct span){last->bytes, draft_header(last)->used});
     if (death && !subject->replaced_ns)
         complete(subject, death);
+    const bool has_record = subject->file >= 0 || !subject->draft.bytes;
     timeline_end(subject);
-    release(summed->bytes);
+    release(last->bytes);
     sampling_end(subject, death || subject->has_said_farewell);
     for (uint32_t t = 0; t < subject->thread_count; t++)
         thread_let_go(subject, subject->threads[t]);
@@ -351,4 +394,5 @@ void subject_end(struct subject *subject, const struct death *death)
     release(subject->threads);
     release(subject->draft.bytes);
     release(subject);
+    return has_record;
 }

@@ -115,8 +115,12 @@ static void write_seen(struct subject *subject, const struct thread *thread,
               is_final);
     put_usage(seen, block, columns->minor_faults, reading->minor_faults, is_final);
     put_usage(seen, block, columns->major_faults, reading->major_faults, is_final);
-    put_times(seen, block, (const void *)(block->values + count + subject->header.cpu_words),
-              reading);
+    /* A split that is scaled up may exceed the truth, so a lower bound keeps the last look's. */
+    const bool keeps_last = !(flags & RECORD_SEEN_TO_END) && reading->state != 'Z';
+    const struct task_reading *split = keeps_last ? &thread->last : reading;
+    if (!isnan(split->cpu_ns))
+        put_times(seen, block, (const void *)(block->values + count + subject->header.cpu_words),
+                  split);
     const size_t own = offsetof(struct record_seen, flags);
     subject_write(subject, thread->seen + (record_ref)own, (char *)seen + own,
                   sizeof *seen + count * sizeof(uint64_t) - own);
@@ -223,6 +227,7 @@ uint64_t thread_note_death(struct subject *subject, struct thread *thread, uint6
         const double cpu_ns =
             larger(thread->ahead_ns[0], thread->ahead_ns[1]) + clock_count(thread);
         end = *last;
+        end.state = '?';
         end.cpu_ns = larger(cpu_ns, last->cpu_ns);
         flags = isnan(cpu_ns) ? 0 : flags | RECORD_SEEN_SCALED;
     }

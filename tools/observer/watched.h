@@ -32,6 +32,7 @@ struct death {
     uint64_t at_ns; /* 0 if it went unnoticed for a while */
     bool has_status;
     int32_t wait_status;
+    bool is_exec; /* one that no hook has seen: the process goes on */
 };
 
 /* A `perfrt run` on this host. */
@@ -80,8 +81,8 @@ struct subject {
     struct thread **threads;
     uint32_t thread_count, next_thread;
     uint64_t peak_bytes, ended_read_bytes, ended_written_bytes;
-    uint64_t replaced_ns;      /* when it was about to call exec, which may yet fail; or 0 */
-    struct draft short_record; /* to be summed once that is sure */
+    uint64_t replaced_ns;     /* when it was about to call exec, which may yet fail; or 0 */
+    struct draft last_record; /* from its farewell, to be summed or saved once that is sure */
     bool has_said_farewell, is_saved;
     struct sampled *sampled; /* null without a profile */
     int32_t task_offset;     /* from the last thread's id in the record to the one here */
@@ -95,8 +96,10 @@ struct watched {
     int pidfd;           /* or -1 */
     uint64_t start_time; /* the kernel's, which tells it from a later one with its id; or 0 */
     uint64_t found_ns, looked_ns, due_ns, refreshed_ns;
-    bool is_foreign;     /* it has another PID namespace */
-    bool is_outside;     /* no keeper or watched process will count it among its children */
+    bool is_foreign; /* it has another PID namespace */
+    bool is_outside; /* no keeper or watched process will count it among its children */
+    bool is_adrift;  /* its parent has left it behind, and the next one is not known */
+    bool has_had_child;
     bool may_have_limit; /* on its memory, which its parent has not */
     bool keeps_observer; /* it is a rank, and no keeper's */
     struct keeper *keeper;
@@ -140,6 +143,7 @@ struct letter {
     int descriptors[OBSERVER_MOST_DESCRIPTORS];
     uint32_t descriptor_count;
     int32_t pid; /* the sender's, in the observer's namespace */
+    int connection;
 };
 
 /* `trusts_all` suits a socket in the file system, which has permissions of its own. */
@@ -195,6 +199,9 @@ bool family_has_living(const struct keeper *keeper, bool unkept);
 bool family_has_rank(void);
 void family_forget_keeper(const struct keeper *keeper, bool was_killed);
 
+/* Whether any process has had the runtime. */
+bool family_was_greeted(void);
+
 void family_note_death(struct watched *process, uint64_t at_ns);
 
 /* As the observer ends: a last look at those that live on. */
@@ -213,7 +220,10 @@ void look_soon(struct watched *process);
 /* All of it at once. False if it is gone. */
 bool look_at(struct watched *process);
 
-void look_take_stat(struct watched *process, const struct process_stat *stat);
+/* Of a process that may have ended, until it is waited for; then 0. */
+uint64_t look_at_cpu_clock(int32_t pid);
+
+void look_take_stat(struct watched *process, const struct process_stat *stat, uint64_t cpu_ns);
 void look_for_children(const struct watched *process, int32_t task);
 
 /* ---- subject.c: follows a record, and completes it if its process does not. */
@@ -234,8 +244,9 @@ bool subject_count_bytes(const struct subject *subject, uint64_t *read, uint64_t
 /* Reads threads until `deadline_ns`. False if some are left for the next call. */
 bool subject_look(struct subject *subject, uint64_t deadline_ns);
 
-/* Frees it. `death` is null if the process has finished its record, or lives on. */
-void subject_end(struct subject *subject, const struct death *death);
+/* Frees it. `death` is null if the process has finished its record, or lives on. Returns whether
+ * the process has a record of its own. */
+bool subject_end(struct subject *subject, const struct death *death);
 
 /* Into and out of its record, wherever that is. */
 bool subject_read(const struct subject *subject, record_ref ref, void *bytes, size_t size);
@@ -265,6 +276,11 @@ void thread_read_counters(const struct subject *subject, const struct thread *th
 /* Adds a checked record of one thread to its rank's sums. */
 void short_commands_add(struct span record);
 
+/* The same for one that was killed, from its seen blocks, which may be 0. It may have used up to
+ * `unseen_ns` of CPU time since. */
+void short_commands_add_killed(struct draft *draft, record_ref thread, record_ref thread_seen,
+                               record_ref process_seen, uint64_t unseen_ns);
+
 /* Writes the sums that have changed. */
 void short_commands_write(void);
 
@@ -281,6 +297,12 @@ struct host_view host_view(void);
 
 void host_begin(void);
 void host_add_account(struct cpu_account account, bool is_whole);
+
+/* The accounts may lack up to so much, which matters beside the time that the processes used. */
+void host_add_doubt(uint64_t most_ns);
+void host_note_cpu_time(uint64_t cpu_ns);
+
+void host_add_death(const char *program, int signal);
 void host_add_unrecorded(const char *program, uint64_t cpu_ns);
 void host_change_memory(int64_t resident_bytes, int64_t swapped_bytes);
 void host_find_limit(int32_t pid);

@@ -18,6 +18,7 @@
 #include "base/settings/settings.h"
 #include "base/system/clock.h"
 #include "tools/lib/installation.h"
+#include "tools/lib/process_room.h"
 #include "tools/lib/program.h"
 #include "tools/lib/record_reader.h"
 #include "tools/lib/strings.h"
@@ -49,7 +50,12 @@ void keeper_choose_address(struct keeper *keeper, const char *records, bool for_
         .is_nested = setting(SETTING_OBSERVER) &&
                      span_is(span_of(setting(SETTING_RUN_ID)), path_file_name(records)),
         .listener = -1,
-        .connection = -1};
+        .connection = -1,
+        .lacks_room = process_room() < ROOM_FOR_COMPANIONS};
+    if (keeper->lacks_room) { /* or a rank would start one */
+        unsetenv(setting_name(SETTING_OBSERVER));
+        return;
+    }
     set_variable(setting_name(SETTING_OBSERVER),
                  for_container ? new_string("%s/.observer-%08x", records, run_random())
                                : OBSERVER_ON_HOST);
@@ -128,7 +134,7 @@ static void start_observer(struct keeper *keeper)
     release(environment.items);
     if (error) {
         keeper->observer = 0;
-        note_no_observer(keeper, error_text(error));
+        note_no_observer(keeper, error == EAGAIN ? "too many processes" : error_text(error));
     }
 }
 
@@ -151,8 +157,14 @@ void keeper_begin(struct keeper *keeper, char *const words[], bool reads_sockets
     keeper->inner_path = address && address[0] == '/' ? address : NULL;
     draft_start(&keeper->account, RECORD_OF_COMMAND | RECORD_IS_OBSERVED, keeper->records);
     describe_command(&keeper->account, words);
-    keeper->connection = find_observer(keeper);
-    if (keeper->connection < 0) {
+    keeper->connection = keeper->lacks_room ? -1 : find_observer(keeper);
+    if (keeper->lacks_room) {
+        note(keeper,
+             new_string(
+                 "`ulimit -u` leaves room for only %u processes, which the program "
+                 "gets. No observer ran, so there is no default profile, and " WITHOUT_OBSERVER,
+                 process_room()));
+    } else if (keeper->connection < 0) {
         note_no_observer(keeper, error_text(keeper->connection));
     } else {
         const int inner = keeper->inner_path ? listen_for_container(keeper) : -1;
@@ -268,11 +280,12 @@ static void write_account(struct keeper *keeper, const struct child_result *resu
     header->kernel_ns = timeval_ns(result->usage.ru_stime);
     SCOPED_STRING path = draft_path(keeper->records, ACCOUNT_SUFFIX);
     const int fd = draft_write(&keeper->account, path, true);
+    keeper->write_error = fd < 0 ? fd : 0;
     if (fd >= 0)
         close(fd);
     else
-        log_warn("cannot write the run's times and exit status to %s: %s; make room there",
-                 keeper->records, error_text(fd));
+        log_warn("cannot write the run's times and exit status to %s: %s; %s", keeper->records,
+                 error_text(fd), fd == -EFBIG ? "raise `ulimit -f`" : "make room there");
 }
 
 void keeper_end(struct keeper *keeper, const struct child_result *result, bool is_launcher)
@@ -282,6 +295,7 @@ void keeper_end(struct keeper *keeper, const struct child_result *result, bool i
     /* The kernel then keeps the observer's time out of what `time perfrt run` shows. */
     signal(SIGCHLD, SIG_IGN);
     const int answer = keeper->connection < 0 ? 0 : take_leave(keeper, result, is_launcher);
+    keeper->runtime_was_loaded = answer > 0 && answer & OBSERVER_WAS_GREETED;
     if (keeper->observer) /* it has written all that it will */
         kill(keeper->observer, SIGKILL);
     if (keeper->inner_path)

@@ -15,6 +15,10 @@ struct keeper {
     int connection;         /* or -1 */
     pid_t observer;         /* if it is this process's child, or else 0 */
     const char *inner_path; /* of the socket for a container, or null */
+    bool lacks_room;        /* for an observer, under `ulimit -u` */
+    /* Once the command has ended: */
+    bool runtime_was_loaded; /* as far as is known */
+    int write_error;         /* of the account; 0 or a negative errno */
 };
 
 /* Before the command's environment is made: tells the run's processes where the observer is. A

@@ -14,6 +14,7 @@
 #include "tools/lib/collect.h"
 #include "tools/lib/installation.h"
 #include "tools/lib/launcher_line.h"
+#include "tools/lib/process_room.h"
 #include "tools/perfrt/containers/command.h"
 #include "tools/perfrt/keeper.h"
 #include "tools/perfrt/launchers/launch.h"
@@ -88,6 +89,16 @@ static bool explain_absent_records(const struct job *job, struct collected spool
         complain("no summary: the run's records are still in this host's spool; `perfrt collect` "
                  "brings them in once their processes have ended");
         return false;
+    } else if (job->keeper.write_error) {
+        complain("nothing was measured: no record could be written to %s: %s", records,
+                 error_text(job->keeper.write_error));
+    } else if (job->keeper.runtime_was_loaded && !spool_is_wanted(records)) {
+        complain("nothing was measured: the runtime was loaded, but no record could be written to "
+                 "%s, or they were removed",
+                 records);
+    } else if (!strcmp(path_file_name(command), "perfrt")) {
+        complain("nothing was measured here: perfrt does not measure itself, and an inner `perfrt "
+                 "run` has results of its own");
     } else if (is_launcher && spool_is_wanted(records)) {
         complain("no record has reached %s. If ranks were killed, start `perfrt collect` on their "
                  "hosts; else check that those see this directory and perfrt's installation.",
@@ -149,9 +160,9 @@ static bool prepare(struct job *job, struct problem *problem)
     if (!setup_start_run(job->records, problem))
         return false;
     spool_anchor(true);
-    if (!setting(SETTING_PROFILE))
-        set_variable(setting_name(SETTING_PROFILE), "on");
     keeper_choose_address(&job->keeper, job->records, job->in_container);
+    if (!setting(SETTING_PROFILE) && !job->keeper.lacks_room)
+        set_variable(setting_name(SETTING_PROFILE), "on");
     if (job->in_container) {
         if (!container_run_prepare(&job->container, job->words, job->records, &container_options,
                                    problem))
@@ -190,6 +201,13 @@ static int run_job(struct job *job)
                      "foreground");
         if (!silent)
             complain("results go to %s; `perfrt report` shows them", job->records);
+        return child_exec(job->words);
+    }
+
+    if (process_room() < ROOM_FOR_PERFRT_RUN && !job->in_container) {
+        log_warn("`ulimit -u` leaves too few processes for an observer and a summary; `perfrt "
+                 "report` will show what is in %s",
+                 job->records);
         return child_exec(job->words);
     }
 

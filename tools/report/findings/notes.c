@@ -88,7 +88,7 @@ void notes_add(struct notes *notes, const struct process *process)
                         process->ends[i].caller);
     for (uint32_t t = 0; t < process->thread_count; t++)
         add_thread(notes, process, &process->threads[t]);
-    if (!process_complete(process)) {
+    if (process->state == PROCESS_KILLED || process->state == PROCESS_RUNNING) {
         notes->has_unseen_end |= process->state == PROCESS_KILLED && isnan(process->time);
         SCOPED_STRING name =
             new_string("%.40s (%s %d)", process_program(process), header->rank < 0 ? "pid" : "rank",

@@ -1,6 +1,7 @@
 /* From a record's blocks to a process. Nothing in a record is trusted. */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 
 #include "tools/lib/memory.h"
 #include "tools/report/read/counts.h"
@@ -287,6 +288,11 @@ static bool decode_blocks(struct decoder *decoder, struct problem *problem)
 
 static enum process_state state_of(const struct snapshot *snapshot)
 {
+    const struct record_header *header = &snapshot->header;
+    if (header->flags & RECORD_EXEC_UNSEEN)
+        return PROCESS_REPLACED;
+    if (header->flags & RECORD_HAS_STATUS && WIFEXITED(header->wait_status) && !snapshot->live)
+        return PROCESS_EXITED;
     if (snapshot->header.state == RECORD_RUNNING)
         return snapshot->live ? PROCESS_RUNNING : PROCESS_KILLED;
     if (snapshot->header.state == RECORD_KILLED)

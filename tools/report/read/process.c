@@ -27,7 +27,7 @@ void *scratch_array(const struct process *process, size_t count, size_t size)
 
 bool process_complete(const struct process *process)
 {
-    return process->state == PROCESS_EXITED || process->state == PROCESS_REPLACED;
+    return process->header.state == RECORD_EXITED || process->header.state == RECORD_REPLACED;
 }
 
 const char *process_state_name(const struct process *process)

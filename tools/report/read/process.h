@@ -144,6 +144,7 @@ void process_drop_regions(struct process *process);
 /* Zeroed, and owned by the process's `scratch`. */
 void *scratch_array(const struct process *process, size_t count, size_t size);
 
+/* Whether it has finished its record. An exit or exec that goes past the C library does not. */
 bool process_complete(const struct process *process);
 const char *process_state_name(const struct process *process);
 

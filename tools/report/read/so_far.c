@@ -86,7 +86,9 @@ static const char *why_not_to_end(const struct process *process)
     return process->state == PROCESS_RUNNING ? "the process is still running"
            : process->state == PROCESS_KILLED
                ? "the process was killed, and nothing read this at its end"
-               : "the thread could not be read as the process ended";
+           : process_complete(process)
+               ? "the thread could not be read as the process ended"
+               : "the process left by a raw system call, which no hook sees";
 }
 
 /* `cut` is null if the reading is of the thread's end. The thread has no counts yet. */

@@ -208,7 +208,7 @@ static const char *gap_on(const struct host_account *host, struct value kernels)
     if (host->still_runs || host->observer == OBSERVER_RUNS)
         return "the run has not ended";
     if (kernels.partial || host->observed_in_part)
-        return "a process ended before its CPU time could be read";
+        return "a process outlived the run, or ended before its CPU time could be read";
     if (host->observer == OBSERVER_DONE || !host->has_processes)
         return NULL;
     if (!has_commands && !host->firsts.count[0] && !host->firsts.count[1])

@@ -1,6 +1,8 @@
 #include "tools/report/reduce/ending.h"
 
 #include <signal.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 
 #include "tools/lib/quantity.h"
@@ -49,7 +51,8 @@ static void add_death(struct ending *ending, const struct process *process)
         return;
     deaths->last_rank = header->rank;
     SCOPED_STRING name = process_name(process, "");
-    if (deaths->count++ < NAMED_PROCESSES)
+    deaths->count++;
+    if (deaths->names.count < NAMED_PROCESSES)
         keyset_add(&deaths->names, deaths->count, name);
 }
 
@@ -97,6 +100,27 @@ static void add_failure(struct ending *ending, const struct process *process)
     }
 }
 
+/* Of short commands, and of programs without the runtime. */
+static void add_crashes_without_record(struct ending *ending, const struct tallies *tallies)
+{
+    for (uint32_t i = 0; i < tallies->count; i++) {
+        const struct tally *tally = &tallies->items[i];
+        char *name = NULL;
+        if (!tally->key || strcmp(tally->name, "host.deaths") != 0)
+            continue;
+        const int number = (int)strtol(tally->key, &name, 10);
+        const double count = total_value(&tally->total).number;
+        if (!is_crash(number) || *name++ != ' ' || !(count >= 1 && count <= UINT32_MAX))
+            continue;
+        struct deaths *deaths = ELEMENT(ending->deaths, ending->signal_count, (size_t)number);
+        if (!deaths->count)
+            deaths->last_rank = -1;
+        if (deaths->names.count < NAMED_PROCESSES)
+            keyset_add(&deaths->names, deaths->count + 1, name);
+        deaths->count += (uint64_t)count;
+    }
+}
+
 void ending_add(struct ending *ending, const struct process *process)
 {
     const struct record_header *header = &process->header;
@@ -104,6 +128,7 @@ void ending_add(struct ending *ending, const struct process *process)
     if (header->flags & RECORD_OF_HOST) {
         const double kills = tally_of(&process->tallies, "host.oom_kills", NULL).number;
         ending->oom_kills += (uint64_t)fmin(fmax(kills, 0), UINT32_MAX);
+        add_crashes_without_record(ending, &process->tallies);
         return;
     }
     const bool has_status = header->flags & RECORD_HAS_STATUS;
@@ -150,9 +175,9 @@ bool ending_is_good(const struct ending *ending)
 static void tell_deaths(char **text, const struct deaths *deaths, int number)
 {
     SCOPED_STRING names = keyset_joined(&deaths->names, NAMED_PROCESSES);
-    if (deaths->count > NAMED_PROCESSES)
+    if (deaths->count > deaths->names.count)
         string_append(&names, " ", "and %s more",
-                      quantity_count((double)(deaths->count - NAMED_PROCESSES)).text);
+                      quantity_count((double)(deaths->count - deaths->names.count)).text);
     SCOPED_STRING name = signal_name(number);
     if (number)
         string_append(text, "; ", "%s killed %s", name, names);
