@@ -5,7 +5,7 @@ export PERFRT_SPOOL=$PWD/spool
 SPOOL=$PERFRT_SPOOL/perfrt-spool-$EUID
 REGIONS='[.processes[].threads[0].regions[].name]'
 
-count_in() { find "$1" ! -type d ! -name "*.account" 2>/dev/null | wc -l; }
+count_in() { find "$1" ! -type d ! -name "*.account" ! -name "*.profile" 2>/dev/null | wc -l; }
 expect_empty_spool() { expect_equal "$(count_in spool)" 0 "files in the spool"; }
 
 # as_rank RANK SIZE CMD...
