@@ -77,7 +77,8 @@ TOOL_LIB_OBJECTS := $(call objects,tools/lib/*.c)
 TOOL_ARCHIVES := $(OBJ)/tools.a $(OBJ)/core.a
 REPORT_OBJECTS := $(call objects,tools/report/*.c tools/report/*/*.c tools/report/*/*/*.c)
 include tools/report/render/html/page/page.mk
-REPORT_LIBS = $(call package_libs,jansson) $(call package_libs,libdw) -l:libstdc++.so.6 -lm
+REPORT_LIBS = $(call package_libs,jansson) $(call package_libs,libdw) \
+	$(call package_libs,zlib) -l:libstdc++.so.6 -lm
 
 # ROOM/modules/NAME.c or ROOM/modules/NAME/*.c becomes lib/perfrt/NAME.so. A fragment
 # ROOM/modules/NAME.mk may set CFLAGS_NAME and LIBS_NAME, with package_cflags and package_libs.
@@ -131,7 +132,7 @@ $(call objects,groups/*.c pinning/*.c backends/events/*.c backends/sockets/*.c b
 	base/prototypes/*.c base/launchers/*.c base/machine/*.c base/records/spool*.c markers/record*.c): \
 	TUNING := $(if $(filter -O2 -O3,$(CFLAGS)),-Os)
 
-$(REPORT_OBJECTS): PACKAGE_CFLAGS = $(call package_cflags,jansson libdw)
+$(REPORT_OBJECTS): PACKAGE_CFLAGS = $(call package_cflags,jansson libdw zlib)
 $(foreach name,$(MODULE_NAMES),\
 	$(eval $(call module_objects,$(name)): PACKAGE_CFLAGS = $$(CFLAGS_$(name))))
 

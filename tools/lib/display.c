@@ -6,6 +6,7 @@
 #include <string.h>
 #include <wchar.h>
 
+#include "tools/lib/brief_names.h"
 #include "tools/lib/memory.h"
 
 struct character {
@@ -98,7 +99,7 @@ static const char *fitting_end(const char *text, uint32_t width)
     return text;
 }
 
-char *display_shortened(const char *escaped, uint32_t width)
+static char *without_middle(const char *escaped, uint32_t width)
 {
     const uint32_t full = display_width(escaped);
     if (full <= width)
@@ -111,6 +112,16 @@ char *display_shortened(const char *escaped, uint32_t width)
         tail += character_at(tail).bytes;
     const char *head_end = fitting_end(escaped, room - tail_width);
     return new_string("%.*s...%s", (int)(head_end - escaped), escaped, tail);
+}
+
+char *display_shortened(const char *escaped, uint32_t width)
+{
+    SCOPED_STRING text = new_string("%s", escaped);
+    for (uint32_t step = 0; step < BRIEF_STEPS && display_width(text) > width; step++) {
+        SCOPED_STRING longer = text;
+        text = name_made_briefer(longer, step);
+    }
+    return without_middle(text, width);
 }
 
 static void put_shell_word(FILE *out, const char *word)

@@ -19,7 +19,8 @@ PRINTF(2, 0) char *display_formatted(const char *keep, const char *format, va_li
 /* The terminal columns that escaped text takes. */
 uint32_t display_width(const char *escaped);
 
-/* Escaped text in at most `width` columns, with "..." for its middle. Indentation stays. */
+/* Escaped text in at most `width` columns, with "..." for a name's outer scopes and arguments, or
+ * else for its middle. Indentation stays. */
 char *display_shortened(const char *escaped, uint32_t width);
 
 /* The words as one types them into a shell. */

@@ -2,6 +2,7 @@
 #include <locale.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "tools/lib/options.h"
 #include "tools/lib/terminal.h"
@@ -10,9 +11,10 @@
 /* Defined in diff/ and top/. */
 extern const struct command diff_command, top_command;
 
-#define FORMATS "table|json|csv|html|samples|trace"
+#define FORMATS "table|json|csv|html|samples|trace|functions|folded|pprof"
 static uint32_t (*const writers[])(const struct report *report) = {
-    report_table, report_json, report_csv, report_html, report_samples, report_trace};
+    report_table, report_json,      report_csv,    report_html, report_samples,
+    report_trace, report_functions, report_folded, report_pprof};
 
 static struct {
     uint32_t format;
@@ -53,10 +55,15 @@ static void check_options(void)
         bad_usage("--summary is a short table; leave out --format or --summary");
     if (given.ceilings && given.write != report_html)
         bad_usage("--ceilings is for the roofline; add --format html");
-    if ((given.list || view->flat || view->by || view->sort || view->region || view->top) &&
+    const bool is_of_profile = given.write == report_functions || given.write == report_folded ||
+                               given.write == report_pprof;
+    if ((given.list || view->flat || view->by || view->sort || view->top ||
+         (view->region && !is_of_profile)) &&
         given.write != report_table)
         bad_usage("--list, --flat, --by, --sort, --region and --top shape the table; leave them "
                   "out, or --format and --summary");
+    if (given.write == report_pprof && !given.output && isatty(STDOUT_FILENO))
+        bad_usage("--format pprof is binary; add --output FILE");
 }
 
 static bool write_report(struct catalog *catalog)
@@ -117,7 +124,7 @@ static int run(char **paths)
 static const struct option options[] = {
     {"-f, --format", FORMATS,
      "the output's format; table by default. A timeline gives samples (CSV) or a trace (for "
-     "Perfetto)",
+     "Perfetto); a profile gives functions (CSV), folded stacks or pprof",
      .choice = &given.format},
     {"-o, --output", "FILE", "write to FILE instead of standard output", .text = &given.output},
     {"-r, --run", "NAME", "the run with this name or id, instead of the latest",

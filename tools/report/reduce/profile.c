@@ -142,6 +142,7 @@ static void charge_leaf(struct profile *profile, const struct place_frames *leaf
     if (leaf->without_lines) {
         struct sampled_library *library = &profile->libraries[profile->functions[function].library];
         library->problem = leaf->without_lines->problem;
+        library->without_lines += cost.time;
         library->is_missing = !leaf->without_lines->module;
     }
     if (leaf->count > 1) {
@@ -371,4 +372,12 @@ char *profile_region_path(const struct profile *profile, uint32_t node)
         path = new_string("%s/%s", profile->nodes[node].region, inner);
     }
     return path;
+}
+
+char *profile_frame_name(const struct profile *profile, const struct stack_node *node)
+{
+    if (!node->region)
+        return new_string("%s", profile->functions[node->function].label);
+    return new_string("[%s%s]", node->region,
+                      node->region_kind == REGION_PROCESS_WIDE ? " (all)" : "");
 }

@@ -49,10 +49,11 @@ struct sampled_function {
 
 /* A program or library. Each stand-in is a library of its own. */
 struct sampled_library {
-    const char *name;    /* the file's, or such as "python" or "(kernel)" */
-    const char *path;    /* or null */
-    const char *problem; /* why some of its self time has no lines, with the remedy; or null */
-    bool is_missing;     /* or has changed; otherwise it only lacks debug information */
+    const char *name;     /* the file's, or such as "python" or "(kernel)" */
+    const char *path;     /* or null */
+    const char *problem;  /* why some of its self time has no lines, with the remedy; or null */
+    bool is_missing;      /* or has changed; otherwise it only lacks debug information */
+    double without_lines; /* that part of its self time */
     struct cost self, total;
 };
 
@@ -146,3 +147,6 @@ static inline const struct sampled_library *function_library(const struct profil
 
 /* A new string of the regions down to that node, with "/" between them. */
 char *profile_region_path(const struct profile *profile, uint32_t node);
+
+/* A new string: a function's label, or a region's name in brackets. Not for the root. */
+char *profile_frame_name(const struct profile *profile, const struct stack_node *node);

@@ -7,19 +7,19 @@
 /* A semicolon would end the frame, and only a region may begin with a bracket. */
 static char *frame_text(const struct profile *profile, const struct stack_node *node)
 {
-    SCOPED_STRING name =
-        display_escaped(node->region ? node->region : profile->functions[node->function].label, "");
+    SCOPED_STRING whole = profile_frame_name(profile, node);
+    SCOPED_STRING name = display_escaped(whole, "");
     for (char *semicolon = name; (semicolon = strchr(semicolon, ';'));)
         *semicolon = ':';
-    if (node->region)
-        return new_string("[%s%s]", name, node->region_kind == REGION_PROCESS_WIDE ? " (all)" : "");
-    return new_string("%s%s", *name == '[' || *name == ' ' || !*name ? "_" : "", name);
+    return new_string("%s%s", !node->region && strchr("[ ", *name) ? "_" : "", name);
 }
 
 static void write_folded(const struct results *results)
 {
     const struct profile *profile = &results->overview.profile;
     FILE *out = results->report.out;
+    if (!profile_can_be_exported(results))
+        return;
     SCOPED char **texts = new_array(profile->node_count, sizeof *texts);
     SCOPED uint32_t *path = new_array(profile->node_count, sizeof *path);
     /* Rounding the running sum keeps the lines' total exact. */

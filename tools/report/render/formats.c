@@ -116,6 +116,39 @@ static void write_sample_csv(const struct results *results)
               "run,host,pid,rank,thread,start,end,scope,region,path,calls,open,time,cpu,cpu_time");
 }
 
+bool profile_can_be_exported(const struct results *results)
+{
+    const struct profile *profile = &results->overview.profile;
+    if (!region_view_is_possible(results)) {
+        results->report.catalog->failed = true;
+        return false;
+    }
+    if (!profile->was_asked_for && overview_records(&results->overview))
+        complain("this run was not sampled; repeat it with `perfrt run --profile on`");
+    if (profile->problems.count && !profile->is_damaged)
+        complain("not sampled: %s", profile->problems.keys[0]->text);
+    return true;
+}
+
+static void write_function_lines(struct sheet *sheet, const struct results *results)
+{
+    put_text(sheet, results->report.run->name, .csv = "run");
+    if (!sheet->outline)
+        write_function_rows(sheet, results);
+}
+
+static void write_function_csv(const struct results *results)
+{
+    if (profile_can_be_exported(results))
+        csv_write(results, write_function_lines,
+                  "run,scope,name,object,file,line,samples,self_time,time,file_path,object_path");
+}
+
+uint32_t report_functions(const struct report *report)
+{
+    return report_with(report, write_function_csv, FORMAT_CSV);
+}
+
 static uint32_t report_needing(struct report report, enum profile_detail detail,
                                void (*write)(const struct results *results), enum format format)
 {

@@ -15,8 +15,13 @@ uint32_t report_html(const struct report *report);
 uint32_t report_samples(const struct report *report);
 uint32_t report_trace(const struct report *report);
 
-/* The profile as folded stacks. */
+/* The profile as a CSV table of functions, as folded stacks, and for pprof. */
+uint32_t report_functions(const struct report *report);
 uint32_t report_folded(const struct report *report);
+uint32_t report_pprof(const struct report *report);
+
+/* For those three. Says on stderr what is missing, which they have no place for. */
+bool profile_can_be_exported(const struct results *results);
 
 /* All of the catalog's runs. */
 uint32_t run_list(struct catalog *catalog, FILE *out);

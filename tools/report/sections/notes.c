@@ -199,6 +199,7 @@ static void write_notes(struct sheet *sheet, const struct results *results)
         write_damages(sheet, overview, most);
         write_incomplete(sheet, results, most);
         write_outages(sheet, notes);
+        put_profile_problems(sheet, &overview->profile, most);
         write_losses(sheet, notes, most);
         write_gaps(sheet, overview, most);
         if (!brief) {

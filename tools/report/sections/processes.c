@@ -232,6 +232,7 @@ static void put_process(struct sheet *sheet, const struct process *process)
     put_count(sheet, header->dropped_calls, .name = "dropped_calls");
     put_count(sheet, header->dropped_threads, .name = "dropped_threads");
     put_count(sheet, header->unsaved_bytes, .name = "unsaved_bytes");
+    put_process_profile(sheet, process);
     put_mpi(sheet, mpi_split_of(process));
     sections_put_tallies(sheet, &process->tallies);
 }

@@ -18,6 +18,10 @@
     DO(sums)                                                                                       \
     DO(regions)                                                                                    \
     DO(top_regions)                                                                                \
+    DO(top_functions)                                                                              \
+    DO(functions)                                                                                  \
+    DO(profile_tables)                                                                             \
+    DO(function_rows)                                                                              \
     DO(sockets)                                                                                    \
     DO(damages)                                                                                    \
     DO(notes)

@@ -45,6 +45,12 @@ struct region_rows region_rows_choose(const struct results *results, uint32_t us
 /* JSON's bytes of a region that is a call of I/O. */
 void put_bytes_of_call(struct sheet *sheet, const struct region *region);
 
+/* The profile's functions for programs, a process's counts of samples, and notes on why there are
+ * none. */
+void write_function_rows(struct sheet *sheet, const struct results *results);
+void put_process_profile(struct sheet *sheet, const struct process *process);
+void put_profile_problems(struct sheet *sheet, const struct profile *profile, uint32_t most);
+
 /* --by */
 void write_breakdown(struct sheet *sheet, const struct results *results,
                      const struct region_rows *rows);
