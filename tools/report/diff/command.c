@@ -71,7 +71,9 @@ static bool read_side(struct diff *diff, int side, struct catalog *catalog, cons
     if (!run)
         return false;
     read_figures(diff, side,
-                 (struct report){.catalog = catalog, .run = run, .view.flat = given.flat});
+                 (struct report){.catalog = catalog,
+                                 .run = run,
+                                 .view = {.flat = given.flat, .region = given.question.region}});
     if (catalog->failed || !overview_records(&diff->sides[side].overview))
         complain("%s cannot be compared, as not all of it can be read; repeat the run", place);
     return !catalog->failed && overview_records(&diff->sides[side].overview);
@@ -121,15 +123,16 @@ static const struct option options[] = {
     {"--new-run", "NAME", "the run in NEW with this name or id", .text = &given.runs[NEW]},
     {"-f, --format", "table|json", "the output's format; table by default",
      .choice = &given.format},
-    {"-a, --all", NULL, "list every region", .flag = &given.all},
+    {"-a, --all", NULL, "list every region and function", .flag = &given.all},
     {0},
 };
 
 const struct command diff_command = {
     .name = "perfrt diff",
-    .usage = "OLD NEW [OPTION...]\n\n"
-             "Compares two runs, as a whole and by region. Each is a result directory (its latest\n"
-             "run), a record, or the name of a run in $PERFRT_OUT or perfrt.out.\n",
+    .usage =
+        "OLD NEW [OPTION...]\n\n"
+        "Compares two runs, as a whole, by region and by function. Each is a result directory\n"
+        "(its latest run), a record, or the name of a run in $PERFRT_OUT or perfrt.out.\n",
     .notes = "Exit status: 0, 1 for a regression, 2 for trouble.\n",
     .options = options,
     .run = run,

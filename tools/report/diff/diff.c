@@ -184,6 +184,8 @@ bool diff_compare(struct diff *diff)
         complain("neither run has a region named '%s'; * stands for any text", question->region);
         return false;
     }
+    diff->functions = functions_compare((const struct profile *[]){
+        &diff->sides[OLD].overview.profile, &diff->sides[NEW].overview.profile});
     if (!isnan(question->limit))
         judge(diff);
     return true;

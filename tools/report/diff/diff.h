@@ -3,10 +3,9 @@
 
 #include <stdio.h>
 
+#include "tools/report/diff/functions.h"
 #include "tools/report/findings/findings.h"
 #include "tools/report/reduce/measure.h"
-
-enum { OLD, NEW, SIDES };
 
 enum diff_verdict { VERDICT_PASSED, VERDICT_REGRESSION, VERDICT_TROUBLE }; /* the exit statuses */
 
@@ -31,6 +30,7 @@ struct diff {
     struct diff_row chosen;            /* the question's measure, for the whole run */
     struct diff_row *totals, *regions; /* regions by the size of their change */
     uint32_t total_count, region_count;
+    struct function_changes functions; /* no part of the verdict */
     enum diff_verdict verdict;
     char *explanation; /* of the verdict; null if no limit was set */
 };

@@ -177,6 +177,7 @@ void diff_print_json(const struct diff *diff, FILE *out)
                 IN_ROW(&sheet)
                     put_total(&sheet, &diff->totals[i]);
         write_regions(&sheet, diff, true);
+        write_function_changes(&sheet, &diff->functions, true);
     }
 }
 
@@ -188,6 +189,7 @@ void diff_print_table(const struct diff *diff, FILE *out, bool all)
     print_totals(&sheet, diff, false);
     print_totals(&sheet, diff, true);
     write_regions(&sheet, diff, all);
+    write_function_changes(&sheet, &diff->functions, all);
     if (!diff->explanation || diff->verdict == VERDICT_TROUBLE)
         return;
     const bool passed = diff->verdict == VERDICT_PASSED;

@@ -64,6 +64,8 @@ static void apply_rules(struct findings *findings, const struct overview *overvi
     rule_rank_imbalance(findings);
     rule_thread_imbalance(findings);
     rule_short_regions(findings);
+    if (!overview->profile.is_of_regions)
+        rule_profile(findings, &overview->profile);
     rank_by_loss(findings, first_with_loss);
     rule_missing_counts(findings);
     rule_estimated_counts(findings);

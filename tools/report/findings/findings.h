@@ -49,5 +49,6 @@ void rule_dead_ranks(struct findings *findings, const struct ending *ending);
 void rule_thread_imbalance(struct findings *findings);
 void rule_rank_imbalance(struct findings *findings);
 void rule_short_regions(struct findings *findings);
+void rule_profile(struct findings *findings, const struct profile *profile); /* after those above */
 void rule_missing_counts(struct findings *findings);
 void rule_estimated_counts(struct findings *findings);

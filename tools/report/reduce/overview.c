@@ -264,7 +264,6 @@ void overview_read(struct overview *overview, const struct report *report, proce
         call_tree_note_loss(&overview->regions, overview->loss, overview->lacks_threads);
     gaps_settle(overview);
     profile_finish(&overview->profile);
-    report->catalog->failed |= overview->profile.is_damaged;
     breakdown_finish(&overview->breakdown);
     balance_sort(&overview->balance);
 }

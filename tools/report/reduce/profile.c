@@ -40,6 +40,7 @@ void profile_start(struct profile *profile, enum profile_detail detail, const ch
 {
     *profile = (struct profile){.builder = new_array(1, sizeof *profile->builder)};
     *profile->builder = (struct profile_builder){.detail = detail, .regions = regions};
+    profile->is_of_regions = regions != NULL;
     add_node(profile, PROFILE_NONE, PROFILE_NONE, NULL);
 }
 

@@ -37,6 +37,7 @@ struct cost_spread {
 struct sampled_function {
     enum function_kind kind;
     const char *name;      /* as in the source; with parameters only if an overload ran too */
+    const char *bare_name; /* never with them */
     const char *full_name; /* always with C++'s parameters, or Fortran's module */
     const char *label;     /* `name`, with its file or library if another has it too: unique */
     uint32_t library;
@@ -51,6 +52,8 @@ struct sampled_function {
 struct sampled_library {
     const char *name;     /* the file's, or such as "python" or "(kernel)" */
     const char *path;     /* or null */
+    const char *identity; /* the same for the same build */
+    bool is_interpreter;  /* Python's */
     const char *problem;  /* why some of its self time has no lines, with the remedy; or null */
     bool is_missing;      /* or has changed; otherwise it only lacks debug information */
     double without_lines; /* that part of its self time */
@@ -89,7 +92,7 @@ struct node_line {
 };
 
 struct profile {
-    bool was_asked_for;
+    bool was_asked_for, is_of_regions;
     double time;                     /* the threads' CPU time or, with --region, those regions' */
     double sampled_time;             /* the part that has stacks */
     bool is_partial;                 /* some thread's CPU time is only a lower bound */

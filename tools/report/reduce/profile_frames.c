@@ -8,13 +8,22 @@
 #include "tools/report/read/locations.h"
 #include "tools/report/reduce/profile_builder.h"
 
+static bool is_python(const char *file_name)
+{
+    return !strcmp(file_name, "python") || fnmatch("python3*", file_name, 0) == 0 ||
+           fnmatch("libpython3*", file_name, 0) == 0;
+}
+
 static uint32_t add_library(struct profile *profile, const char *identity, const char *name,
                             const char *path)
 {
     const struct key *key = keyset_add(&profile->builder->libraries, 0, identity);
     if (key->uses == 1)
-        *APPEND(profile->libraries, profile->library_count) = (struct sampled_library){
-            .name = new_string("%s", name), .path = path ? new_string("%s", path) : NULL};
+        *APPEND(profile->libraries, profile->library_count) =
+            (struct sampled_library){.name = new_string("%s", name),
+                                     .path = path ? new_string("%s", path) : NULL,
+                                     .identity = key->text,
+                                     .is_interpreter = path && is_python(name)};
     return key->id;
 }
 
@@ -129,12 +138,6 @@ static uint32_t library_of(struct profile *profile, const struct process_profile
         *id ? new_string("id %s", id)
             : new_string("%" PRIu64 " %" PRIu64 " %s", object->size, object->modified_ns, path);
     return add_library(profile, identity, path_file_name(path), path);
-}
-
-static bool is_python(const char *file_name)
-{
-    return !strcmp(file_name, "python") || fnmatch("python3*", file_name, 0) == 0 ||
-           fnmatch("libpython3*", file_name, 0) == 0;
 }
 
 struct place_frames place_frames_find(struct profile *profile, const struct process *process,

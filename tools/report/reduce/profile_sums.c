@@ -153,7 +153,7 @@ static void refine_labels(struct profile *profile,
 static void label_functions(struct profile *profile)
 {
     for (uint32_t f = 0; f < profile->function_count; f++)
-        profile->functions[f].label = profile->functions[f].name;
+        profile->functions[f].label = profile->functions[f].bare_name = profile->functions[f].name;
     refine_labels(profile, with_parameters);
     for (uint32_t f = 0; f < profile->function_count; f++)
         profile->functions[f].name = profile->functions[f].label;

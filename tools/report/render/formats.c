@@ -104,6 +104,7 @@ uint32_t report_with(const struct report *report, void (*write)(const struct res
         overview_read(&results.overview, report, NULL, NULL);
     else
         results_read(&results, report);
+    report->catalog->failed |= results.overview.profile.is_damaged;
     const uint32_t processes = (uint32_t)overview_records(&results.overview);
     if (processes || format == FORMAT_JSON || format == FORMAT_CSV)
         write(&results);
