@@ -35,8 +35,8 @@ enum observer_message_type {
     COMMAND_HAS_BEGUN,
     COMMAND_HAS_ENDED,
 
-    SOCKETS_ARE_WANTED,  /* by a keeper or a rank, for as long as its command or it lives */
-    PROFILES_ARE_WANTED, /* from `perfrt top`; the connection ends once they are written */
+    SOCKETS_ARE_WANTED,   /* by a keeper or a rank, for as long as its command or it lives */
+    FUNCTIONS_ARE_WANTED, /* by `perfrt top`; the answer is a size, with recent_format.h's file */
 };
 
 /* The observer's answers to a keeper's last message, and to a rank's. One byte each. */
@@ -95,6 +95,10 @@ struct observer_message {
         struct {
             uint64_t until_unix_ns; /* the sender waits no longer */
         } sockets;
+        struct {
+            uint64_t from_ns,
+                wanted_until_ns; /* Unix times: of samples, and of its next question */
+        } functions;
     };
 };
 

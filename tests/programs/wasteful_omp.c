@@ -1,5 +1,5 @@
-/* wasteful_omp CASE MILLISECONDS: each thread wastes that much CPU time in one way, or does the same
- * work as its finding's remedy says. */
+/* wasteful_omp CASE MILLISECONDS: each thread wastes that much CPU time in one way, or does the
+ * same work as its finding's remedy says. */
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -68,8 +68,9 @@ APART static void multiply(void)
     const int n = ORDER;
     const double one = 1;
     void (*dgemm)(const char *, const char *, const int *, const int *, const int *, const double *,
-                  const double *, const int *, const double *, const int *, const double *, double *,
-                  const int *, size_t, size_t) = dlsym(dlopen(getenv("BLAS"), RTLD_NOW), "dgemm_");
+                  const double *, const int *, const double *, const int *, const double *,
+                  double *, const int *, size_t, size_t) =
+        dlsym(dlopen(getenv("BLAS"), RTLD_NOW), "dgemm_");
     for (int i = 0; i < ORDER * ORDER; i++)
         a[i] = 1;
     dgemm("N", "N", &n, &n, &n, &one, a, &n, a, &n, &one, c, &n, 1, 1);
@@ -90,8 +91,11 @@ int main(int count, char **words)
     static const struct {
         const char *name;
         void (*work)(void);
-    } cases[] = {{"churn", churn},     {"mutex", add_under_mutex}, {"critical", add_in_critical},
-                 {"alone", add_alone}, {"multiply", multiply}};
+    } cases[] = {{"churn", churn},
+                 {"mutex", add_under_mutex},
+                 {"critical", add_in_critical},
+                 {"alone", add_alone},
+                 {"multiply", multiply}};
     /* Several cases follow each other. */
     for (int w = 1; w + 1 < count; w += 2) {
         seconds = strtod(words[w + 1], NULL) / 1000;

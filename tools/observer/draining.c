@@ -67,6 +67,7 @@ static void take_sample(struct sampled *process, struct sampler *sampler,
         process->profile.module->space_reread(process->space, sample->at_ns,
                                               clock_ns(CLOCK_REALTIME));
     }
+    recent_note(process, sampler, sample->at_ns, frames, count);
     if (sampler->pending_count == sampler->pending_room) {
         sampler->pending_room = 2 * sampler->pending_room + 8;
         sampler->pending =

@@ -65,8 +65,8 @@ static bool deliver(int connection, struct caller *caller, struct letter *letter
         take_file(subject, letter);
     else if (message->type == THREAD_WANTS_RING)
         sampling_lend_ring(connection, letter);
-    else if (message->type == PROFILES_ARE_WANTED)
-        sampling_write_profiles();
+    else if (message->type == FUNCTIONS_ARE_WANTED)
+        sampling_tell_functions(connection, message);
     else if (message->type == THREAD_HAS_COUNTERS)
         subject_take_counters(letter);
     else if (message->type == SOCKETS_ARE_WANTED)

@@ -32,7 +32,8 @@ static struct {
     struct problem module_problem;
     struct sampled *first;
     uint64_t started_ns, due_ns, turn_ns, rested_ns;
-    double busy_cpus; /* of late, among the sampled threads */
+    uint64_t drained_ns; /* CLOCK_REALTIME */
+    double busy_cpus;    /* of late, among the sampled threads */
     uint64_t weighed_ns, weighed_since_ns;
 } sampling;
 
@@ -158,11 +159,17 @@ static void put_to_sleep(struct sampled *process)
         loop_add(sampler->ring.owner, wake, process);
 }
 
-void sampling_write_profiles(void)
+void sampling_tell_functions(int connection, const struct observer_message *question)
 {
-    for (struct sampled *process = sampling.first; process; process = process->next)
-        if (process->subject->file >= 0)
-            rings_write_profile(process, false);
+    const char *problem =
+        sampling.first ? "" : "the job is not sampled; see `perfrt run --profile`";
+    for (const struct sampled *process = sampling.first; process && !*problem;
+         process = process->next)
+        problem = process->profile.problem.text;
+    recent_answer(connection, question,
+                  sampling.first && sampling.drained_ns ? sampling.drained_ns
+                                                        : clock_ns(CLOCK_REALTIME),
+                  problem);
 }
 
 void sampling_begin(struct subject *subject)
@@ -349,6 +356,7 @@ uint64_t sampling_turn(void)
     uint32_t threads_left = MOST_NEW_THREADS_A_TURN;
     inbox_empty();
     note_load(now);
+    sampling.drained_ns = until_ns;
     sampling.due_ns = UINT64_MAX;
     for (struct sampled *process = sampling.first; process; process = process->next) {
         if (process->is_asleep)

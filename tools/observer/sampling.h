@@ -90,8 +90,16 @@ void sampling_lend_ring(int connection, const struct letter *letter);
 /* Empties the rings if it is time. Returns when it wants the next call. */
 uint64_t sampling_turn(void);
 
-/* Those that have changed. */
-void sampling_write_profiles(void);
+void sampling_tell_functions(int connection, const struct observer_message *question);
+
+/* ---- recent.c */
+
+void recent_note(const struct sampled *process, const struct sampler *sampler, uint64_t at_ns,
+                 const struct code_frame frames[], uint32_t count);
+
+/* All samples up to `drained_ns` have been noted. `problem` may be empty. */
+void recent_answer(int connection, const struct observer_message *question, uint64_t drained_ns,
+                   const char *problem);
 
 /* ---- draining.c */
 

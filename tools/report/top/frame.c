@@ -11,6 +11,7 @@ struct thread_row {
     const struct thread *thread;
     const struct task_reading *reading;
     double cpu_share, switch_rate;
+    int32_t task;
 };
 
 struct region_row {
@@ -28,7 +29,8 @@ struct frame {
     struct keyset paths;
     struct region_row *regions; /* by id in paths */
     uint32_t region_count;
-    bool lacks_tasks;
+    const struct top_functions *functions;
+    bool lacks_tasks, is_cramped;
 };
 
 static void add_regions(struct frame *frame, const struct top_process *shown,
@@ -76,7 +78,7 @@ static void add_thread(struct frame *frame, const struct top_process *shown, uin
     if (!live->running)
         return;
     struct thread_row *row = APPEND(frame->threads, frame->thread_count);
-    *row = (struct thread_row){0, thread, &live->reading, NAN, NAN};
+    *row = (struct thread_row){0, thread, &live->reading, NAN, NAN, live->task};
     frame->lacks_tasks |= !shown->task;
     if (earlier < 0)
         return;
@@ -164,8 +166,12 @@ static void write_threads(struct sheet *sheet, struct frame *frame, uint32_t mos
                 put_text(sheet, state_name(row->reading->state), .heading = "State", .least = 8);
                 put_text(sheet, steady(row->reading->cpu, 0).text, .heading = "CPU");
                 put_text(sheet, steady(100 * row->cpu_share, 1).text, .heading = "Use %");
-                put_text(sheet, steady(row->switch_rate, 0).text, .heading = "Switches/s");
+                put_text(sheet, frame->is_cramped ? NULL : steady(row->switch_rate, 0).text,
+                         .heading = "Switches/s");
                 put_text(sheet, open_regions(row->thread), .heading = "Open region", .least = 11);
+                put_text(sheet,
+                         top_functions_of_thread(frame->functions, row->task, row->thread->tid),
+                         .heading = "Functions", .least = 10);
             }
 }
 
@@ -190,6 +196,30 @@ static void write_regions(struct sheet *sheet, struct frame *frame, uint32_t mos
             }
 }
 
+static void write_functions(struct sheet *sheet, const struct top_functions *all, uint32_t most)
+{
+    struct top_function *rows = new_array(all->count, sizeof *rows);
+    double cpus = 0;
+    for (uint32_t i = 0; i < all->count; i++) {
+        rows[i] = all->items[i];
+        cpus += rows[i].cpus;
+    }
+    uint32_t count = all->count;
+    qsort(rows, count, sizeof *rows, heaviest_first);
+    SCOPED_STRING title = keep_heaviest(rows, &count, sizeof *rows, most, "Functions in user mode");
+    IN_TABLE(sheet, .title = title, .keys = 1)
+        for (uint32_t i = 0; i < count; i++)
+            IN_ROW(sheet) {
+                put_text(sheet, rows[i].name, .heading = "Function", .least = 20);
+                put_text(sheet, steady(100 * rows[i].cpus / cpus, 1).text, .heading = "Share %");
+                put_text(sheet, steady(fmin(rows[i].cpus, rows[i].threads), 2).text,
+                         .heading = "CPUs");
+                put_id(sheet, rows[i].threads, .heading = "Threads");
+                put_count(sheet, rows[i].samples, .heading = "Samples");
+                put_text(sheet, rows[i].where, .heading = "Where", .least = 12);
+            }
+}
+
 static void print_heading(FILE *out, const struct top_reading *reading, const struct frame *frame,
                           uint32_t width)
 {
@@ -204,6 +234,9 @@ static void print_heading(FILE *out, const struct top_reading *reading, const st
     if (frame->lacks_tasks)
         display_paragraph(out, width, "Note: ", "a process has no CPU figures: %s",
                           TASK_NOT_FOUND_REASON);
+    if (reading->functions.problem)
+        display_paragraph(out, width, "Note: ", "%sfunctions are not shown: %s",
+                          reading->functions.count ? "some " : "", reading->functions.problem);
     if (reading->unreadable)
         display_paragraph(out, width, "Note: ", "%s cannot be read; `perfrt report` says why",
                           quantity_of(reading->unreadable, "record", "records").text);
@@ -211,18 +244,38 @@ static void print_heading(FILE *out, const struct top_reading *reading, const st
 
 void top_frame_print(FILE *out, const struct top_reading *reading, uint32_t width, uint32_t height)
 {
-    enum { OTHER_LINES = 8, NOTE_LINES = 2, FEWEST_ROWS = 2 };
-    struct frame frame = {0};
+    enum {
+        OTHER_LINES = 8,
+        NOTE_LINES = 2,
+        TABLE_LINES = 3,
+        FEWEST_ROWS = 3,
+        MOST_FUNCTIONS = 15,
+        ROOMY = 100
+    };
+    const struct top_functions *functions = &reading->functions;
+    struct frame frame = {.functions = functions};
     for (uint32_t p = 0; p < reading->count; p++)
         for (uint32_t t = 0; t < reading->processes[p].process->thread_count; t++)
             add_thread(&frame, &reading->processes[p], t);
     print_heading(out, reading, &frame, width);
 
-    /* Each table has half of the rows, and what the other leaves. */
-    const uint32_t taken = OTHER_LINES + NOTE_LINES * (frame.lacks_tasks + !!reading->unreadable);
-    const uint32_t rows = height > taken + FEWEST_ROWS ? height - taken : FEWEST_ROWS;
+    /* Functions have a third of the rows, the other tables half of the rest each, and all have what
+     * others leave. */
+    const uint32_t taken =
+        OTHER_LINES + (functions->count ? TABLE_LINES : 0) +
+        NOTE_LINES * (frame.lacks_tasks + !!reading->unreadable + !!functions->problem);
+    uint32_t rows = height > taken + FEWEST_ROWS ? height - taken : FEWEST_ROWS;
+    const double left = (double)rows - frame.thread_count - frame.region_count;
+    const uint32_t for_functions =
+        (uint32_t)fmin(fmin(functions->count, MOST_FUNCTIONS), fmax(rows / 3.0, left));
+    rows -= for_functions;
     const uint32_t for_regions = frame.region_count < rows / 2 ? frame.region_count : rows / 2;
+    /* A table that is too wide is split, for which a screen has no room. */
+    frame.is_cramped = height != UINT32_MAX && width < ROOMY && frame.region_count &&
+                       (functions->count || !functions->problem);
     struct sheet sheet = text_sheet(FORMAT_TABLE, out, width);
     write_threads(&sheet, &frame, rows - for_regions);
     write_regions(&sheet, &frame, rows - frame.thread_count);
+    if (functions->count)
+        write_functions(&sheet, functions, for_functions);
 }

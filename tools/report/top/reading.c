@@ -51,7 +51,8 @@ static void read_record(const struct live_record *record, void *context)
         return;
     }
     struct top_process *shown = APPEND(look->now.processes, look->now.count);
-    *shown = (struct top_process){new_string("%s", record->path), process, .at_ns = at_ns};
+    *shown = (struct top_process){new_string("%s", record->path),
+                                  new_string("%s", record->destination), process, .at_ns = at_ns};
     for (uint32_t i = 0; i < look->previous->count; i++)
         if (!strcmp(look->previous->processes[i].path, record->path))
             shown->earlier = &look->previous->processes[i];
@@ -67,12 +68,15 @@ static int compare_processes(const void *left, const void *right)
     return a->rank != b->rank ? ORDER(a->rank, b->rank) : ORDER(a->start_unix_ns, b->start_unix_ns);
 }
 
-struct top_reading top_read(const char *directory, const struct top_reading *previous)
+struct top_reading top_read(const char *directory, const struct top_reading *previous,
+                            uint64_t interval_ns)
 {
     struct look look = {.now.owner = new_owner(), .previous = previous};
     OWNED_BY(look.now.owner)
         live_records_each(directory, read_record, &look);
     if (look.now.count)
         qsort(look.now.processes, look.now.count, sizeof *look.now.processes, compare_processes);
+    OWNED_BY(look.now.owner)
+        top_functions_read(&look.now, interval_ns);
     return look.now;
 }

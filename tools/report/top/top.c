@@ -50,7 +50,7 @@ static int watch(const char *directory, struct top_reading *now)
            pause_for(wait_ns, frames ? now : NULL)) {
         release(before.owner);
         before = *now;
-        *now = top_read(directory, &before);
+        *now = top_read(directory, &before, interval_ns);
         if (now->count && !draw(now))
             error = errno;
         frames++;
@@ -71,7 +71,7 @@ static int run(char **operands)
 {
     settings_load();
     const char *directory = *operands ? *operands : run_default_directory();
-    struct top_reading reading = top_read(directory, &(struct top_reading){0});
+    struct top_reading reading = top_read(directory, &(struct top_reading){0}, interval_ns);
     SCOPED_STRING where = display_shell_words(&directory, 1);
     int status = EXIT_FAILURE;
     if (reading.count)
@@ -95,9 +95,10 @@ static const struct option options[] = {
 const struct command top_command = {
     .name = "perfrt top",
     .usage = "[DIR] [OPTION...]\n\n"
-             "Shows the threads and regions of the processes that run on this host with DIR as\n"
-             "their result directory, without stopping them. The default is $PERFRT_OUT, or\n"
-             "perfrt.out. Rates are since the last refresh. On a terminal, q quits.\n",
+             "Shows the threads, regions and functions of the processes that run on this host\n"
+             "with DIR as their result directory, without stopping them. The default is\n"
+             "$PERFRT_OUT, or perfrt.out. Rates and functions are since the last refresh. On a\n"
+             "terminal, q quits.\n",
     .notes = "Exit status: 0, 1 if nothing runs, 2 on bad usage.\n",
     .options = options,
     .run = run,

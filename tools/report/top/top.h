@@ -14,7 +14,7 @@ struct top_thread {
 };
 
 struct top_process {
-    char *path;
+    char *path, *destination;
     struct process *process;
     struct top_thread *threads; /* as the process's */
     int32_t task;
@@ -22,14 +22,44 @@ struct top_process {
     const struct top_process *earlier; /* in the previous reading, while that lasts; or null */
 };
 
+struct top_function {
+    double cpus; /* how many it kept busy */
+    const char *name, *where;
+    uint32_t samples, threads;
+};
+
+/* What ran in user mode since the previous reading. Start with {0}. */
+struct top_functions {
+    struct keyset names, threads, pairs;
+    struct top_function *items; /* by id in `names` */
+    struct top_part {
+        uint32_t thread, function; /* ids */
+        double cpus;
+    } * parts; /* by id in `pairs` */
+    uint32_t count, part_count;
+    const char *problem; /* why some or all are missing, or null */
+};
+
 struct top_reading {
     void *owner;                   /* of all that follows */
     struct top_process *processes; /* by rank, then by start */
     uint32_t count;
     uint32_t unreadable;
+    struct top_functions functions;
 };
 
-struct top_reading top_read(const char *directory, const struct top_reading *previous);
+struct top_reading top_read(const char *directory, const struct top_reading *previous,
+                            uint64_t interval_ns);
+
+/* Asks the observers, and waits only a moment for each. */
+void top_functions_read(struct top_reading *reading, uint64_t interval_ns);
+
+/* Adds an answer, which must be aligned and outlast `all`. Returns its `until_ns`, or 0 if it is
+ * bad. */
+uint64_t top_functions_take(struct top_functions *all, const char *answer, size_t size);
+
+/* A new string such as "solve 75%, pack 25%"; null without samples. */
+char *top_functions_of_thread(const struct top_functions *all, int32_t task, int32_t tid);
 
 /* The thread's position in `process->earlier`, or -1. */
 int64_t top_earlier_thread(const struct top_process *process, const struct thread *thread);
