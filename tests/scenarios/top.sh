@@ -31,6 +31,50 @@ test_rates_are_since_the_last_refresh() {
     expect_matches "$stdout" 'solve/step +1 +[01] +0.0 +n/a +[1-9]'
 }
 
+start_sampled_job() {
+    need_sampling
+    OMP_NUM_THREADS=1 "$PERFRT" run -q --profile 999Hz "$@" >/dev/null &
+    job=$!
+    trap 'kill $job; wait' EXIT
+}
+
+shows() { "$PERFRT" top "${@:2}" -i 0.1 -n 1 >frame 2>&1 && grep -Eq "$1" frame; }
+
+test_it_shows_the_functions_that_run_now() {
+    mkdir results
+    ln -s results link
+    start_sampled_job -o ./link//out "$PROGRAMS/wasteful_omp" alone 60000
+    wait_until shows '^  add_alone +(9[0-9]|100)\.[0-9] +[01]\.[0-9]+ +1 +[0-9]+ +wasteful_omp' results/out
+    expect_matches "$(<frame)" ' add_alone (9[0-9]|100)%'
+    local program
+    program=$("$PERFRT" report -f json results/out | jq '.processes[0].pid')
+    kill -STOP "$program"
+    wait_until grep -q '^State:.T' "/proc/$program/status"
+    capture "$PERFRT" top results/out -i 0.05 -n 2
+    kill -CONT "$program"
+    expect_contains "$stdout" stopped
+    expect_lacks "$stdout" add_alone
+}
+
+test_a_stopped_observer_holds_nothing_up() {
+    start_sampled_job "$PROGRAMS/wasteful_omp" alone 60000
+    wait_until shows add_alone
+    local observer
+    observer=$(pgrep -f "perfrt-observer $PWD/")
+    kill -STOP "$observer"
+    capture "$PERFRT" top -i 0.01 -n 3
+    kill -CONT "$observer"
+    expect_equal "$(grep -c 'observer does not answer' stdout)" 3
+    expect_lacks "$stdout" add_alone
+    wait_until shows add_alone
+}
+
+test_it_says_why_there_are_no_functions() {
+    PERFRT_PROFILE=off start_job
+    expect_status 0 "$PERFRT" top -i 0.02 -n 1
+    expect_contains "$stdout" "functions are not shown: the job is not sampled"
+}
+
 test_it_finds_spooled_records_and_ends_with_the_job() {
     export PERFRT_SPOOL=$PWD/spool
     start_job

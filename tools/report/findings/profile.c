@@ -11,6 +11,7 @@ enum sink {
     SINK_ALLOCATOR,
     SINK_LOCK,
     SINK_OPENMP,
+    SINK_OPENMP_LOCK, /* what that turns out to be, if locks are notable in it */
     SINK_BLAS,
     SINK_INTERPRETER,
     SINKS,
@@ -137,7 +138,7 @@ static struct function_role role_of_function(const struct sampled_function *func
         role.sink = SINK_EXCUSED;
     else if (function->kind == FUNCTION_NAMED && is_among(ALLOCATING, name))
         role.sink = SINK_ALLOCATOR;
-    else if (library.sink != SINK_ALLOCATOR && is_among(LOCKING, name))
+    else if (!library.sink && is_among(LOCKING, name))
         role.sink = SINK_LOCK;
     else if (is_netlib_routine(function))
         role.sink = SINK_BLAS;
@@ -207,6 +208,21 @@ static void find_drains(const struct profile *profile, struct drain drains[SINKS
     }
 }
 
+/* A stripped runtime has no name for where a lock spins, so that cannot be told from a barrier. */
+static void find_openmp_locks(const struct profile *profile, struct drain drains[SINKS])
+{
+    struct drain all = drains[SINK_OPENMP];
+    double *of_locks = drains[SINK_OPENMP_LOCK].by_entry, sum = 0;
+    for (uint32_t f = 0; f < profile->function_count; f++)
+        if (all.by_entry[f] && is_among(LOCKING, public_name(&profile->functions[f])))
+            sum += of_locks[f] = all.by_entry[f];
+    if (sum <= all.cost.time / 4)
+        return;
+    all.by_entry = of_locks;
+    drains[SINK_OPENMP_LOCK] = all;
+    drains[SINK_OPENMP].cost = (struct cost){0};
+}
+
 static uint32_t heaviest(const struct profile *profile, const double times[])
 {
     uint32_t found = 0;
@@ -228,6 +244,10 @@ static const struct {
                    "let each thread work on data of its own, and lock once to combine the results; "
                    "in OpenMP, use a reduction",
                    0.2, 0.1},
+    [SINK_OPENMP_LOCK] =
+        {"locks", "OpenMP's critical sections, locks and other waits",
+         "use a reduction, or let each thread work on data of its own and combine the results once",
+         0.2, 0.1},
     [SINK_OPENMP] =
         {"openmp-wait", "waiting in OpenMP's runtime",
          "replace critical sections with reductions, share out the work evenly and in "
@@ -267,8 +287,10 @@ static char *describe(const struct profile *profile, enum sink sink, const struc
                       library->path ? library->path : library->name);
     else
         string_append(&text, " ", "(%s)",
-                      entry->kind == FUNCTION_NAMED && sink <= SINK_LOCK ? public_name(entry)
-                                                                         : library->name);
+                      entry->kind == FUNCTION_NAMED && sink != SINK_OPENMP &&
+                              sink != SINK_INTERPRETER
+                          ? public_name(entry)
+                          : library->name);
     if (sink != SINK_INTERPRETER && callers_share >= 0.1)
         string_append(&text, ", ", "%.0f%% of that called from %s", 100 * callers_share,
                       profile->functions[caller].name);
@@ -285,6 +307,7 @@ void rule_profile(struct findings *findings, const struct profile *profile)
     struct drain drains[SINKS];
     OWNED_BY(scratch)
         find_drains(profile, drains);
+    find_openmp_locks(profile, drains);
     for (enum sink sink = SINK_ALLOCATOR; sink < SINKS; sink++) {
         const struct drain *drain = &drains[sink];
         const struct sampled_function *leaf =
@@ -297,7 +320,7 @@ void rule_profile(struct findings *findings, const struct profile *profile)
             (sink == SINK_OPENMP && has_rule(findings, "shared-cpu thread-imbalance")))
             continue;
         const bool lacked_cpus =
-            (sink == SINK_OPENMP || sink == SINK_LOCK) && has_rule(findings, "preemption");
+            sink >= SINK_LOCK && sink <= SINK_OPENMP_LOCK && has_rule(findings, "preemption");
         char *remedy = new_string(
             "%s%s",
             lacked_cpus ? "first give each thread a CPU, as one without keeps the others "

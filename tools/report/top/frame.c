@@ -153,6 +153,9 @@ static struct quantity steady(double number, int decimals)
 
 static void write_threads(struct sheet *sheet, struct frame *frame, uint32_t most)
 {
+    enum { OTHER_COLUMNS = 68, REGION_COLUMN = 13, LEAST_ROOM = 10 };
+    const uint32_t taken = OTHER_COLUMNS + (frame->region_count ? REGION_COLUMN : 0);
+    const uint32_t room = sheet->width > taken + LEAST_ROOM ? sheet->width - taken : LEAST_ROOM;
     SCOPED_STRING title = keep_heaviest(frame->threads, &frame->thread_count,
                                         sizeof *frame->threads, most, "Threads");
     IN_TABLE(sheet, .title = title, .keys = 3)
@@ -170,8 +173,8 @@ static void write_threads(struct sheet *sheet, struct frame *frame, uint32_t mos
                          .heading = "Switches/s");
                 put_text(sheet, open_regions(row->thread), .heading = "Open region", .least = 11);
                 put_text(sheet,
-                         top_functions_of_thread(frame->functions, row->task, row->thread->tid),
-                         .heading = "Functions", .least = 10);
+                         top_functions_of_thread(frame->functions, row->task, row->thread->tid, room),
+                         .heading = "Functions", .least = room);
             }
 }
 
@@ -245,7 +248,7 @@ static void print_heading(FILE *out, const struct top_reading *reading, const st
 void top_frame_print(FILE *out, const struct top_reading *reading, uint32_t width, uint32_t height)
 {
     enum {
-        OTHER_LINES = 8,
+        OTHER_LINES = 9,
         NOTE_LINES = 2,
         TABLE_LINES = 3,
         FEWEST_ROWS = 3,
