@@ -176,6 +176,12 @@ need_plain_build() {
     [[ -z $SANITIZE ]] || skip "not meaningful under a sanitizer"
 }
 
+need_sampling() {
+    need_plain_build
+    [[ $(uname -m) =~ x86_64|aarch64 ]] || skip "stacks are unwound on x86-64 and arm64 only"
+    (($(</proc/sys/kernel/perf_event_paranoid) <= 2 || EUID == 0)) || skip "perf events are refused"
+}
+
 # tests/run finds these two in a test's text before it starts the test.
 run_alone() { :; }
 time_limit() { :; }

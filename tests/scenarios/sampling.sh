@@ -3,12 +3,6 @@
 
 export SAMPLED=$PROGRAMS/marked_sampled
 
-need_sampling() {
-    need_plain_build
-    [[ $(uname -m) =~ x86_64|aarch64 ]] || skip "stacks are unwound on x86-64 and arm64 only"
-    (($(</proc/sys/kernel/perf_event_paranoid) <= 2 || EUID == 0)) || skip "perf events are refused"
-}
-
 # sample RATE CASE MILLISECONDS [OPTION...]
 sample() {
     need_sampling

@@ -172,9 +172,10 @@ static void write_threads(struct sheet *sheet, struct frame *frame, uint32_t mos
                 put_text(sheet, frame->is_cramped ? NULL : steady(row->switch_rate, 0).text,
                          .heading = "Switches/s");
                 put_text(sheet, open_regions(row->thread), .heading = "Open region", .least = 11);
-                put_text(sheet,
-                         top_functions_of_thread(frame->functions, row->task, row->thread->tid, room),
-                         .heading = "Functions", .least = room);
+                put_text(
+                    sheet,
+                    top_functions_of_thread(frame->functions, row->task, row->thread->tid, room),
+                    .heading = "Functions", .least = room);
             }
 }
 

@@ -197,7 +197,8 @@ void top_functions_read(struct top_reading *reading, uint64_t interval_ns)
             reading->functions.problem = "the job has no observer that this user can reach";
 }
 
-char *top_functions_of_thread(const struct top_functions *all, int32_t task, int32_t tid, uint32_t room)
+char *top_functions_of_thread(const struct top_functions *all, int32_t task, int32_t tid,
+                              uint32_t room)
 {
     enum { MOST_NAMED = 3 };
     const struct key *thread =
@@ -218,9 +219,10 @@ char *top_functions_of_thread(const struct top_functions *all, int32_t task, int
         }
     }
     char *text = NULL;
-    for (size_t place = 0; place < MOST_NAMED && heaviest[place].cpus > sum / 10 * !!place; place++) {
+    for (size_t place = 0; place < MOST_NAMED && heaviest[place].cpus > sum / 10 * !!place;
+         place++) {
         SCOPED_STRING item = new_string("%s %.0f%%", all->items[heaviest[place].function].name,
-                      100 * heaviest[place].cpus / sum);
+                                        100 * heaviest[place].cpus / sum);
         if (text && strlen(text) + strlen(", ") + strlen(item) > room)
             break;
         string_append(&text, ", ", "%s", item);

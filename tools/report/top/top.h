@@ -58,9 +58,10 @@ void top_functions_read(struct top_reading *reading, uint64_t interval_ns);
  * bad. */
 uint64_t top_functions_take(struct top_functions *all, const char *answer, size_t size);
 
-/* A new string such as "solve 75%, pack 25%"; null without samples. Only a single name exceeds `room`,
- * as a list that is shortened would give one function another's share. */
-char *top_functions_of_thread(const struct top_functions *all, int32_t task, int32_t tid, uint32_t room);
+/* A new string such as "solve 75%, pack 25%"; null without samples. Only a single name exceeds
+ * `room`, as a list that is shortened would give one function another's share. */
+char *top_functions_of_thread(const struct top_functions *all, int32_t task, int32_t tid,
+                              uint32_t room);
 
 /* The thread's position in `process->earlier`, or -1. */
 int64_t top_earlier_thread(const struct top_process *process, const struct thread *thread);
