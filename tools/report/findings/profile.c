@@ -261,7 +261,7 @@ static const struct {
     [SINK_INTERPRETER] = {"python-names",
                           "the Python interpreter, which did not name its functions",
                           "run Python 3.12 or later with `-X perf` or PYTHONPERFSUPPORT=1, to see "
-                          "which of them took the time",
+                          "which of them took the time; that makes calls slower",
                           0.5, 1},
 };
 

@@ -151,13 +151,24 @@ static struct quantity steady(double number, int decimals)
     return text;
 }
 
+/* Open regions come first. */
+static uint32_t room_for_functions(const struct frame *frame, uint32_t width)
+{
+    enum { OTHER_COLUMNS = 70, LEAST_ROOM = 10 };
+    size_t regions = 0;
+    for (uint32_t i = 0; i < frame->thread_count; i++) {
+        SCOPED_STRING text = open_regions(frame->threads[i].thread);
+        SCOPED_STRING shown = display_escaped(text ? text : "", "");
+        regions = strlen(shown) > regions ? strlen(shown) : regions;
+    }
+    return (uint32_t)fmax((double)width - OTHER_COLUMNS - (double)regions, LEAST_ROOM);
+}
+
 static void write_threads(struct sheet *sheet, struct frame *frame, uint32_t most)
 {
-    enum { OTHER_COLUMNS = 68, REGION_COLUMN = 13, LEAST_ROOM = 10 };
-    const uint32_t taken = OTHER_COLUMNS + (frame->region_count ? REGION_COLUMN : 0);
-    const uint32_t room = sheet->width > taken + LEAST_ROOM ? sheet->width - taken : LEAST_ROOM;
     SCOPED_STRING title = keep_heaviest(frame->threads, &frame->thread_count,
                                         sizeof *frame->threads, most, "Threads");
+    const uint32_t room = room_for_functions(frame, sheet->width);
     IN_TABLE(sheet, .title = title, .keys = 3)
         for (uint32_t i = 0; i < frame->thread_count; i++)
             IN_ROW(sheet) {
