@@ -127,6 +127,13 @@ static bool is_netlib_routine(const struct sampled_function *function)
            function->self.time > LEAST_IN_ROUTINES * function->total.time;
 }
 
+/* A Fortran module may well have a procedure named free, and a Python class too. */
+static bool is_allocating(const struct sampled_function *function)
+{
+    return function->kind == FUNCTION_NAMED && is_among(ALLOCATING, public_name(function)) &&
+           (!strstr(function->full_name, "::") || is_among("operator*", function->full_name));
+}
+
 static struct function_role role_of_function(const struct sampled_function *function,
                                              struct library_role library)
 {
@@ -136,7 +143,7 @@ static struct function_role role_of_function(const struct sampled_function *func
     struct function_role role = {library.sink, .passes_on = library.is_c_library};
     if (library.sink == SINK_EXCUSED || is_among("MPI_* PMPI_*", name))
         role.sink = SINK_EXCUSED;
-    else if (function->kind == FUNCTION_NAMED && is_among(ALLOCATING, name))
+    else if (is_allocating(function))
         role.sink = SINK_ALLOCATOR;
     else if (!library.sink && is_among(LOCKING, name))
         role.sink = SINK_LOCK;
