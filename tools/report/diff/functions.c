@@ -269,6 +269,8 @@ struct function_changes functions_compare(const struct profile *const profiles[S
     find_families(&comparison);
     for (int side = 0; side < SIDES; side++)
         add_side(&comparison, side, names_python(profiles[OLD]) != names_python(profiles[NEW]));
+    if (!changes->items)
+        return *changes;
     for (int side = 0; side < SIDES; side++)
         relate_callers(&comparison, side);
     for (uint32_t i = 0; i < changes->count; i++)
@@ -282,7 +284,6 @@ struct function_changes functions_compare(const struct profile *const profiles[S
         change->sure = sure > 0 ? copysign(sure, gain) : 0;
         changes->sure_count += sure > 0;
     }
-    if (changes->count)
-        qsort(changes->items, changes->count, sizeof *changes->items, surest_first);
+    qsort(changes->items, changes->count, sizeof *changes->items, surest_first);
     return *changes;
 }
