@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
-#include <unistd.h>
 
 #define APART __attribute__((noinline))
 
@@ -99,8 +98,8 @@ int main(int count, char **words)
     /* Several cases follow each other. */
     for (int w = 1; w + 1 < count; w += 2) {
         seconds = strtod(words[w + 1], NULL) / 1000;
-        if (!strcmp(words[w], "sleep"))
-            usleep((useconds_t)(seconds * 1e6));
+        if (!strcmp(words[w], "serial"))
+            repeat(add_alone);
         for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
             if (!strcmp(words[w], cases[i].name)) {
 #pragma omp parallel

@@ -27,6 +27,27 @@ test_time_in_locks_and_its_remedy() {
     expect_equal "$(findings alone)" ""
 }
 
+test_threads_that_spin_through_a_serial_part() {
+    need_cpus 2
+    export OMP_NUM_THREADS=2
+    OMP_WAIT_POLICY=active sample active "$WASTEFUL" alone 1 serial 900
+    OMP_WAIT_POLICY=passive sample passive "$WASTEFUL" alone 1 serial 200
+    expect_equal "$(findings passive)" ""
+    # The spinning thread's CPU time depends on the machine's load.
+    "$PERFRT" report -f json active >report.json
+    [[ $(query '.processes[0].threads[1].user_time > 0.6' report.json) == true ]] ||
+        skip "the idle thread got too little of a CPU"
+    expect_matches "$(findings active)" '^openmp-wait: .* between them$'
+}
+
+test_python_without_a_perf_map() {
+    need_command python3
+    sample out python3 -c 'import time
+while time.process_time() < 1.4:
+    for i in range(100000): i * i'
+    expect_matches "$(findings out)" '^python-names: '
+}
+
 test_the_reference_blas_is_told_from_a_tuned_one() {
     local reference=(/usr/lib/*/blas/libblas.so.3) tuned=(/usr/lib/*/openblas-*/libblas.so.3)
     [[ -f ${reference[0]} && -f ${tuned[0]} ]] || skip "needs Debian's libblas3 and OpenBLAS"

@@ -45,7 +45,7 @@ test_it_shows_the_functions_that_run_now() {
     ln -s results link
     start_sampled_job -o ./link//out "$PROGRAMS/wasteful_omp" alone 60000
     wait_until shows '^  add_alone +(9[0-9]|100)\.[0-9] +[01]\.[0-9]+ +1 +[0-9]+ +wasteful_omp' results/out
-    expect_matches "$(<frame)" ' add_alone (9[0-9]|100)%'
+    COLUMNS=160 wait_until shows 'running .* add_alone (9[0-9]|100)%' results/out
     local program
     program=$("$PERFRT" report -f json results/out | jq '.processes[0].pid')
     kill -STOP "$program"

@@ -259,26 +259,22 @@ static void print_heading(FILE *out, const struct top_reading *reading, const st
 
 void top_frame_print(FILE *out, const struct top_reading *reading, uint32_t width, uint32_t height)
 {
-    enum {
-        OTHER_LINES = 9,
-        NOTE_LINES = 2,
-        TABLE_LINES = 3,
-        FEWEST_ROWS = 3,
-        MOST_FUNCTIONS = 15,
-        ROOMY = 100
-    };
+    enum { OTHER_LINES = 8, TABLE_LINES = 3, FEWEST_ROWS = 3, MOST_FUNCTIONS = 15, ROOMY = 100 };
     const struct top_functions *functions = &reading->functions;
     struct frame frame = {.functions = functions};
     for (uint32_t p = 0; p < reading->count; p++)
         for (uint32_t t = 0; t < reading->processes[p].process->thread_count; t++)
             add_thread(&frame, &reading->processes[p], t);
-    print_heading(out, reading, &frame, width);
+    struct builder builder;
+    print_heading(builder_start(&builder), reading, &frame, width);
+    SCOPED_STRING heading = builder_finish(&builder);
+    fputs(heading, out);
 
     /* Functions have a third of the rows, the other tables half of the rest each, and all have what
      * others leave. */
-    const uint32_t taken =
-        OTHER_LINES + (functions->count ? TABLE_LINES : 0) +
-        NOTE_LINES * (frame.lacks_tasks + !!reading->unreadable + !!functions->problem);
+    uint32_t taken = OTHER_LINES + (functions->count ? TABLE_LINES : 0);
+    for (const char *at = heading; *at; at++)
+        taken += *at == '\n';
     uint32_t rows = height > taken + FEWEST_ROWS ? height - taken : FEWEST_ROWS;
     const double left = (double)rows - frame.thread_count - frame.region_count;
     const uint32_t for_functions =

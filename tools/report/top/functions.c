@@ -10,6 +10,7 @@
 #include "base/records/profile_format.h"
 #include "base/records/recent_format.h"
 #include "base/records/run.h"
+#include "tools/lib/display.h"
 #include "tools/lib/program.h"
 #include "tools/report/read/demangle.h"
 #include "tools/report/top/top.h"
@@ -219,12 +220,15 @@ char *top_functions_of_thread(const struct top_functions *all, int32_t task, int
         }
     }
     char *text = NULL;
+    size_t used = 0;
     for (size_t place = 0; place < MOST_NAMED && heaviest[place].cpus > sum / 10 * !!place;
          place++) {
-        SCOPED_STRING item = new_string("%s %.0f%%", all->items[heaviest[place].function].name,
-                                        100 * heaviest[place].cpus / sum);
-        if (text && strlen(text) + strlen(", ") + strlen(item) > room)
-            break;
+        const char *name = all->items[heaviest[place].function].name;
+        SCOPED_STRING item = new_string("%s %.0f%%", name, 100 * heaviest[place].cpus / sum);
+        SCOPED_STRING shown = display_escaped(item, "");
+        used += display_width(shown) + (text ? strlen(", ") : 0);
+        if (used > room)
+            return text ? text : new_string("%s", name);
         string_append(&text, ", ", "%s", item);
     }
     return text;

@@ -58,8 +58,8 @@ void top_functions_read(struct top_reading *reading, uint64_t interval_ns);
  * bad. */
 uint64_t top_functions_take(struct top_functions *all, const char *answer, size_t size);
 
-/* A new string such as "solve 75%, pack 25%"; null without samples. Only a single name exceeds
- * `room`, as a list that is shortened would give one function another's share. */
+/* A new string such as "solve 75%, pack 25%"; null without samples. If even one share does not fit
+ * into `room` it is the first name alone, as shortening could garble a number. */
 char *top_functions_of_thread(const struct top_functions *all, int32_t task, int32_t tid,
                               uint32_t room);
 
