@@ -11,7 +11,7 @@ sample() {
 }
 
 read_results() {
-    "$PERFRT" report --format folded >folded
+    "$PERFRT" report --format=folded >folded
     report_json >report.json
 }
 
