@@ -34,6 +34,7 @@
 #   need_cpus N          sets the array CPUS to the first N CPUs that the test may use
 #   need_fortran
 #   need_plain_build     skips under a sanitizer
+#   need_sampling        skips where call stacks cannot be sampled
 #   run_alone            as a line of a test's own body: no other test runs meanwhile
 #   time_limit SECONDS   likewise: replaces the limit of 60 seconds
 

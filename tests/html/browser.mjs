@@ -2,6 +2,9 @@
 // {"results": [...], "errors": [...], "requests": [...]}. A step is one of
 //   an expression, which is evaluated in the page and may use the functions of inspect.js
 //   view WIDTH HEIGHT light|dark, which loads the page again
+//   media print|screen
+//   press KEY, such as Enter or ArrowDown
+//   tap EXPRESSION, which touches the element that it gives
 //   screenshot FILE.png
 import { spawn } from "node:child_process";
 import { once } from "node:events";
@@ -62,6 +65,18 @@ async function view(width, height, scheme) {
   await evaluate(readFileSync(new URL("inspect.js", import.meta.url), "utf8"));
 }
 
+async function press(key) {
+  await call("Input.dispatchKeyEvent", { type: "keyDown", key, text: key === "Enter" ? "\r" : "" });
+  await call("Input.dispatchKeyEvent", { type: "keyUp", key });
+}
+
+async function tap(expression) {
+  await call("Input.dispatchTouchEvent", { type: "touchStart", touchPoints: [await evaluate(`middleOf(${expression})`)] });
+  await evaluate("void (window.clicked = new Promise((resolve) => addEventListener('click', () => resolve())))");
+  await call("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
+  await evaluate("clicked");
+}
+
 const { targetId } = await call("Target.createTarget", { url: "about:blank" });
 ({ sessionId } = await call("Target.attachToTarget", { targetId, flatten: true }));
 for (const domain of ["Page", "Runtime", "Log", "Network"]) await call(`${domain}.enable`);
@@ -69,6 +84,9 @@ if (!steps[0]?.startsWith("view ")) await view(1280, 900, "light");
 for (const step of steps) {
   const [verb, ...words] = step.split(" ");
   if (verb === "view") await view(...words);
+  else if (verb === "media") await call("Emulation.setEmulatedMedia", { media: words[0] });
+  else if (verb === "press") await press(words[0]);
+  else if (verb === "tap") await tap(words.join(" "));
   else if (verb === "screenshot") writeFileSync(words.join(" "), (await call("Page.captureScreenshot")).data, "base64");
   else results.push(await evaluate(step));
 }

@@ -21,3 +21,15 @@ function tipOf(selector) {
   document.querySelector(selector).dispatchEvent(new PointerEvent("pointermove"));
   return document.getElementById("tip").textContent;
 }
+
+function middleOf(target) {
+  target.scrollIntoView({ block: "center" });
+  const { x, y, width, height } = target.getBoundingClientRect();
+  return { x: x + width / 2, y: y + height / 2 };
+}
+
+// The widest of the flame graph's bars with that name, and the name of the one that has the focus.
+const nameOfBar = (bar) => bar.ariaLabel.replace(/ [<>~]*[\d.]+(%| .?s)$/, "");
+const flameBar = (name) => all(".flame button").filter((bar) => nameOfBar(bar) === name)
+  .sort((a, b) => b.offsetWidth - a.offsetWidth)[0];
+const focusedBar = () => nameOfBar(document.activeElement);

@@ -178,3 +178,123 @@ test_metrics_have_columns_or_a_reason() {
     expect_seen '["Lost","n/a","nosuchpmu/event=1/ was not measured"]'
     expect_seen true
 }
+
+# page_with_flame FILTER: a page whose flame graph has the frames and nodes that jq's FILTER gives.
+page_with_flame() {
+    rank 0 1 "$PROGRAMS/marked_named_omp" a
+    write_page
+    data flame | jq -c 'def code: {name: ., kind: "code", library: "app"}; . + ('"$1"')' >flame.json
+    sed -i -e '/^<script.* id="data-flame">/ { s/>.*/>/; r flame.json' -e 'a </script>' -e '}' page.html
+}
+
+test_the_flame_graph_zooms_and_searches() {
+    page_with_flame '{frames: [{name: "[step]", kind: "region"}, ("main", "walk", "visit" | code),
+            {name: "dgemm", kind: "code", library: "libblas.so", fullName: "dgemm(int)"},
+            {name: "(kernel)", kind: "stand-in"}],
+        nodes: [[0, 0, 0, 0], [1, 1, 0, 0], [2, 2, 1, 100], [3, 2, 1, 100], [4, 3, 0, 0], [5, 2, 4, 400],
+            [2, 4, 0.5, 50], [0, 5, 2.5, 0], [2, -1, 1, 100]]}'
+    local found='texts("#flame output")[0]'
+    browse 'all("section").slice(0, 2).map((section) => section.id)' \
+        'all(".flame button").map((bar) => bar.ariaLabel + " " + bar.style.width).join()' \
+        "choose('#flame input', ' WALK'), $found" "choose('#flame input', 'main'), $found" \
+        "all('#flame button.key')[1].click(), [$found, all('.match').map(nameOfBar)]" \
+        'tipOf(".flame .match")' 'all(".flame [tabindex=\"0\"]").map((bar) => (bar.focus(), nameOfBar(bar)))' \
+        'press ArrowDown' 'press ArrowDown' 'press ArrowDown' 'press Enter' \
+        '[focusedBar(), document.activeElement.style.width, texts(".details")[0].split("\n").slice(2)]' \
+        'press Escape' 'press ArrowDown' 'press ArrowRight' 'focusedBar()' \
+        'view 360 700 dark' 'tap flameBar("dgemm")' \
+        '[focusedBar(), texts(".details")[0].split("\n")[0], document.documentElement.scrollWidth]' \
+        'media print' '[getComputedStyle(flameBar("dgemm")).printColorAdjust, all("nav")[0].offsetHeight]' \
+        '[30, 12].map((letters) => briefName("ns::Map<int, Less<int> >::find<long>", letters))'
+    expect_seen '["findings","flame"]'
+    expect_seen 'All threads 10.0 s 100%,[step] 75.0% 75%,(kernel) 25.0% 25%,main 75.0% 75%,walk 60.0% 60%,(merged) 10.0% 10%,dgemm ~5.0% 5%,visit 40.0% 40%,walk 40.0% 40%'
+    expect_seen '>60.0% of all CPU time (>6.00 s), with callees'
+    expect_seen '75.0% of all CPU time (7.50 s), with callees'
+    expect_seen '[">~5.0% of all CPU time (>~500 ms), with callees",["dgemm"]]'
+    expect_seen $'dgemm(int)\nlibblas.so\nTotal ~500 ms (~5.0%), 50 samples\nSelf ~500 ms (~5.0%), 50 samples'
+    expect_seen '["All threads"]'
+    expect_seen '["walk","100%",["Total 6.00 s (60.0%), 600 samples","Self 2.00 s (20.0%), 200 samples","Calls itself, up to 2 deep."]]'
+    expect_seen '(kernel)'
+    expect_seen '["dgemm","dgemm(int)",360]'
+    expect_seen '["exact",0]'
+    expect_seen '["ns::Map<…>::find<…>","find<…>"]'
+}
+
+test_deep_and_wide_flame_graphs_have_few_bars() {
+    page_with_flame '{frames: [range(502) | "f\(.)" | code],
+        nodes: ([range(500) | [., . % 2, 0, 0]] + [[500, 2, 500, 500]] + [range(500) | [0, . + 2, 1, 1]])}'
+    browse 'all(".flame button").length' 'choose("#flame input", "f2"), all(".holds-match").length' \
+        'all(".goes-on")[0].click(), all(".flame button").slice(0, 3).map(nameOfBar)' 'press Escape' \
+        'flameBar("(500 narrow)").click(), all(".flame button").map(nameOfBar).at(-1)' 'press Escape' \
+        'all("#flame button").find((one) => one.textContent === "Show all rows").click(), flameBar("f2").style.width'
+    expect_seen 42
+    expect_seen 2
+    expect_seen '["All threads","(35 callers)","f1"]'
+    expect_seen '(480 narrow)'
+    expect_seen 50%
+}
+
+# Its line 8 takes nearly all of the time.
+build_hot_program() {
+    need_sampling
+    printf '%s\r\n' '#include <time.h>' '/* Far from the loop. */' '' '' 'int main(void)' '{' \
+        $'\twhile (clock() < CLOCKS_PER_SEC / 4) /* </script><img src=x.png> \xff\x1b */' \
+        $'\t\tfor (volatile int i = 0; i < 1000000; i++);' '}' '' '' 'void unused(void) {}' >hot.c
+    cp hot.c original.c
+    compile -g -O1 hot.c -o hot
+}
+
+sample_hot_program() {
+    rm -rf perfrt.out
+    "$PERFRT" run -q --profile 999Hz ./hot
+}
+
+expect_no_source() {
+    write_page
+    expect_contains "$(data source | jq -r '.[] | select(.path | endswith("/hot.c")) | .problem')" "$1"
+    expect_lacks "$(<page.html)" volatile
+}
+
+test_the_hottest_line_is_shown_in_its_source() {
+    build_hot_program
+    sample_hot_program
+    write_page
+    expect_lacks "$(<page.html)" 'Far from the loop'
+    report_json >report.json
+    expect_between "$(data flame | jq --slurpfile report report.json \
+        '([.nodes[][2]] | add) / ([$report[0].processes[].threads[] | .user_time + .kernel_time] | add)')" 0.999 1.001
+    browse 'flameBar("main").className' 'all("img").length' \
+        'all(".excerpt tr").filter((row) => /[78]/.test(row.cells[2].textContent)).map((row) => row.cells[3].textContent)' \
+        'parseFloat(all(".excerpt tr").find((row) => row.cells[2].textContent === "8").textContent.replace("~", "")) > 20'
+    expect_seen 'code known'
+    expect_seen 0
+    expect_seen '["        while (clock() < CLOCKS_PER_SEC / 4) /* </script><img src=x.png> \\xff\\x1b */","                for (volatile int i = 0; i < 1000000; i++);"]'
+    expect_seen true
+}
+
+test_a_source_that_may_not_be_the_compiled_one_is_not_shown() {
+    build_hot_program
+    sample_hot_program
+    sed s/1000000/2000000/ original.c >hot.c
+    expect_no_source 'changed or copied after hot was built'
+    touch -d 2001-01-01 hot.c
+    expect_no_source 'changed or copied after hot was built'
+    touch hot
+    expect_no_source 'hot was moved or rebuilt after the run'
+    rm hot.c
+    expect_no_source 'No such file'
+    mkfifo hot.c
+    expect_no_source 'not a regular file'
+    rm hot.c
+    truncate -s 17M hot.c
+    expect_no_source 'larger than 16 MB'
+
+    # A program that is linked or copied after the edit is newer than its source.
+    edit_and_sample() { sed "$1" original.c >hot.c && touch hot && sample_hot_program; }
+    edit_and_sample '7a i = 0;'
+    expect_no_source 'its line 12 lacks unused'
+    edit_and_sample 's/^.*(void)/secret/'
+    expect_no_source "no function's heading"
+    edit_and_sample 's/Far/\x00/'
+    expect_no_source 'not text'
+}

@@ -355,3 +355,22 @@ void source_frames_find(struct location *location, struct code_file *file, uint6
         frame.line = caller_file ? number_of(scope, DW_AT_call_line) : 0;
     }
 }
+
+struct source_function *source_headings(struct code_file *file, const char *path, uint32_t *count)
+{
+    struct source_index *index = file->sources;
+    struct source_function *headings = NULL;
+    *count = 0;
+    for (uint32_t u = 0; index && u < index->unit_count; u++)
+        for (uint32_t f = 0; f < index->units[u].function_count; f++) {
+            Dwarf_Die *die = &index->units[u].functions[f];
+            struct source_function heading = {text_of(die, DW_AT_name),
+                                              .line = number_of(die, DW_AT_decl_line)};
+            OWNED_BY(code_files_owner())
+                heading.file = file_of(index, die, DW_AT_decl_file);
+            if (heading.name && heading.file && strcmp(heading.file, path) == 0 &&
+                !dwarf_hasattr_integrate(die, DW_AT_artificial))
+                *APPEND(headings, *count) = heading;
+        }
+    return headings;
+}

@@ -58,6 +58,8 @@ struct sampled_library {
     bool is_missing;      /* or has changed; otherwise it only lacks debug information */
     double without_lines; /* that part of its self time */
     struct cost self, total;
+    struct code_file *code; /* the file that gave it lines, or null */
+    uint64_t modified_ns;   /* of that file, when it ran; 0 if unknown */
 };
 
 /* Regions come first, and then functions, outermost first. */

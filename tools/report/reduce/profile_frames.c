@@ -157,9 +157,10 @@ struct place_frames place_frames_find(struct profile *profile, const struct proc
     /* Outside any known function, only an exact place says where it is. */
     const bool anywhere = offset == PROFILE_NONE;
     const struct location *location = NULL;
+    struct code_file *code = NULL;
     if (with_source && is_file && !frames.is_own && (function->end || !anywhere)) {
-        struct code_file *code = code_file_open(&(struct code_identity){
-            path, file->strings + object->build_id, object->size, object->modified_ns, 0});
+        code = code_file_open(&(struct code_identity){path, file->strings + object->build_id,
+                                                      object->size, object->modified_ns, 0});
         if (code->module)
             location =
                 location_in(code, function->start + (anywhere ? 0 : offset), symbol, anywhere);
@@ -181,6 +182,10 @@ struct place_frames place_frames_find(struct profile *profile, const struct proc
                 ? add_by_symbol(profile, library, symbol, function->start)
                 : add_plain(profile, FUNCTION_UNNAMED, library, "(unknown code)", NULL);
         return frames;
+    }
+    if (!profile->libraries[library].code) {
+        profile->libraries[library].code = code;
+        profile->libraries[library].modified_ns = object->modified_ns;
     }
     for (uint32_t i = 0; i < frames.count; i++)
         frames.functions[i] = add_function(profile, FUNCTION_NAMED, library,

@@ -21,6 +21,8 @@ void html_put_counts(struct json *json, const struct overview *overview,
 
 void html_machine(struct json *json, const struct overview *overview);
 void html_roofline(struct json *json, const struct results *results);
+void html_flame(struct json *json, const struct results *results);
+void html_hot_lines(struct json *json, const struct results *results);
 
 /* Processes, threads and the timeline. */
 void html_threads(struct json *json, const struct results *results);

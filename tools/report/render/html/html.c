@@ -189,6 +189,10 @@ static void write_page(const struct results *results)
         html_machine(&json, &results->overview);
     IN_DATA(&json, "roofline", AS_OBJECT)
         html_roofline(&json, results);
+    IN_DATA(&json, "flame", AS_OBJECT)
+        html_flame(&json, results);
+    IN_DATA(&json, "source", AS_ARRAY)
+        html_hot_lines(&json, results);
     html_threads(&json, results);
     fputs((const char *)html_page_after_data, json.out);
 }

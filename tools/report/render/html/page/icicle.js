@@ -1,5 +1,5 @@
 // @ts-check
-// Where the time went: each region under its caller, as wide as its time summed over threads.
+// The icicle chart: each region under its caller, as wide as its time summed over threads.
 
 /** @typedef {{region: ?Region, path: string, parent: ?Slab, children: Slab[], size: number}} Slab */
 

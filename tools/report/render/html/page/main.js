@@ -1,14 +1,22 @@
 // @ts-check
 // The page's sections, in order. One that draws nothing is left out.
 
+// These follow the table of functions, and share its link.
+const OF_FUNCTIONS = /^(callers|libraries|functions_.*)$/;
+
 /** @type {{id: string, link: string, title: string, half?: boolean, draw: (model: Model) => Node[]}[]} */
 const SECTIONS = [
   { id: "findings", link: "Findings", title: "Findings", draw: drawFindings },
+  { id: "flame", link: "Flame graph", title: "Which code took the CPU time", draw: drawFlame },
+  ...sheetSections((id) => id === "lines").map((section) =>
+    ({ ...section, title: "The hottest lines", draw: () => [...drawHotLines(), ...section.draw()] })),
   { id: "machine", link: "Machine", title: "Where the threads ran", half: true, draw: drawMachine },
   { id: "heat", link: "Balance", title: "How the threads compare", half: true, draw: drawHeatMap },
-  { id: "icicle", link: "Time", title: "Where the time went", draw: drawIcicle },
+  { id: "icicle", link: "Time", title: "Which regions took the wall time", draw: drawIcicle },
   { id: "timeline", link: "Timeline", title: "Timeline", draw: drawTimeline },
-  ...sheetSections(),
+  ...sheetSections((id) => id === "functions"),
+  ...sheetSections((id) => OF_FUNCTIONS.test(id)).map((section) => ({ ...section, link: "" })),
+  ...sheetSections((id) => !["lines", "functions", "notes"].includes(id) && !OF_FUNCTIONS.test(id)),
   { id: "roofline", link: "Roofline", title: "Roofline", draw: drawRoofline },
   { id: "regions", link: "Regions", title: "Regions", draw: drawRegionTable },
   { id: "processes", link: "Processes", title: "Processes", draw: drawProcessTable },
@@ -31,7 +39,7 @@ function drawPage() {
     if (!parts.length) continue;
     const section = element("section", half && small ? "half" : "", element("h2", "", title), ...parts);
     main?.append(Object.assign(section, { id }));
-    nav?.append(Object.assign(element("a", "", link), { href: `#${id}` }));
+    if (link) nav?.append(Object.assign(element("a", "", link), { href: `#${id}` }));
   }
 }
 

@@ -64,10 +64,10 @@ function drawSheet(sheet) {
   return [...(rows.length ? drawSheetRows(sheet) : []), ...captions.map((sentences) => caption(...sentences))];
 }
 
-/** The notes have a place of their own. */
-function sheetSections() {
+/** @param {(id: string) => boolean} wanted */
+function sheetSections(wanted) {
   /** @type {Sheet[]} */
   const sheets = readData("tables");
-  return sheets.filter(({ id }) => id !== "notes").map((sheet) =>
+  return sheets.filter(({ id }) => wanted(id)).map((sheet) =>
     ({ id: sheet.id, link: sheet.title, title: sheet.title, draw: () => drawSheet(sheet) }));
 }

@@ -10,7 +10,7 @@
 
 /**
  * What the chart can show. Memory and bytes come in this shape, with a lane a process or host.
- * @typedef {{name: string, unit: string, lanes: {name: string, cells: Cell[]}[]}} Measure
+ * @typedef {{name: string, unit: string, lanes: {name: string, cells: Cell[]}[]}} LaneMeasure
  */
 
 /**
@@ -58,13 +58,13 @@ function drawTimeline({ run }) {
   const timeline = readData("timeline");
   /** @type {Lane[]} */
   const lanes = readData("lanes");
-  if (!lanes.length) return [caption("This run has no samples; perfrt run --timeline 100ms takes them.")];
+  if (!lanes.length) return [caption("This run has no timeline; perfrt run --timeline 100ms takes one.")];
   const { binSeconds, byThread, events, problems } = timeline;
   const bins = lanes[0].series[0].length;
   if (!bins) return problems.map((problem) => caption(problem));
   const key = element("span", "controls"), chart = element("div", "lanes");
 
-  /** @type {Measure[]} */
+  /** @type {LaneMeasure[]} */
   const measures = ["CPU use", ...events].map((name, series) => ({
     name, unit: series ? "count" : "share", lanes: lanes.map((lane) => ({ name: lane.name, cells: lane.series[series] })),
   })).concat(readData("resources"));
