@@ -124,7 +124,9 @@ static void large_frame(void)
 static APART void with_middling_frame(void)
 {
     volatile char room[40 << 10];
-    room[0] = 0;
+    /* The kernel's copy ends at a page that is not there yet. */
+    for (size_t i = 0; i < sizeof room; i += 512)
+        room[i] = 0;
     work_a(scenario_number);
     (void)room[0];
 }

@@ -98,7 +98,7 @@ test_a_killed_process_keeps_its_profile() {
 
 test_a_large_frame_cuts_the_stack_but_not_its_leaf_or_region() {
     sample 999Hz large-frame 400
-    expect_between "$(ms '^\[large\];.*with_large_frame;work_a;spin_a ')" 200 420
+    expect_between "$(ms '^\[large\];\(callers unknown\);.*spin_a ')" 200 420
     expect_equal "$(ms 'main.*work_a')" 0
     expect_json '.processes[0].profile | .truncated > 0.9 * .samples' true report.json
     expect_it_adds_up
