@@ -32,18 +32,20 @@ static uint64_t kernel_setting(const char *name, uint64_t usual)
 
 /* A user's processes share some locked memory, and past that each has its own limit. Where that is
  * small, a part of the shared stays for the pages that keep markers out of the kernel. Where it is
- * not, half stays for io_uring, which counts the user's rings against it. */
+ * not, half stays for io_uring, which counts what is in use of the shared against it. */
 static uint64_t find_budget(void)
 {
-    const uint64_t cpus = (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
-    const uint64_t shared = (kernel_setting("perf_event_mlock_kb", 516) << 10) * cpus / 4 * 3;
+    const uint64_t cpus = (uint64_t)sysconf(_SC_NPROCESSORS_ONLN), enough = 64 << 20;
+    const uint64_t shared = (kernel_setting("perf_event_mlock_kb", 516) << 10) * cpus;
     const uint64_t least = cpus * (LEAST_RING_BYTES + memory_page_size());
     struct rlimit locked = {0};
     getrlimit(RLIMIT_MEMLOCK, &locked);
-    if (locked.rlim_cur == RLIM_INFINITY)
-        return shared + 256 * (LEAST_RING_BYTES + memory_page_size());
     const uint64_t half = locked.rlim_cur / 2;
-    return half < 1 << 20 ? shared : half > least ? half : least;
+    if (half < 1 << 19)
+        return shared / 4 * 3;
+    if (half >= shared)
+        return shared + (locked.rlim_cur < enough ? locked.rlim_cur : enough);
+    return half > least ? half : least;
 }
 
 /* Large while there is room for many more; 0 if there is none. */

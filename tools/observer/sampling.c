@@ -101,6 +101,17 @@ static bool open_space(struct sampled *process)
     return process->space;
 }
 
+/* How many more threads may soon want a ring. */
+static uint32_t rings_wanted(uint32_t cpus)
+{
+    const uint32_t open = rings_in_use();
+    uint32_t new_threads = 0;
+    for (const struct sampled *process = sampling.first; process; process = process->next)
+        new_threads +=
+            process->subject->thread_count - process->considered + !process->subject->thread_count;
+    return new_threads + (cpus > open ? cpus - open : open);
+}
+
 static void attach(struct sampled *process, struct thread *thread)
 {
     struct subject *subject = process->subject;
@@ -113,11 +124,10 @@ static void attach(struct sampled *process, struct thread *thread)
         return;
     sampler->tid = thread->tid;
     process->has_changed = true;
-    const uint32_t cpus = (uint32_t)sysconf(_SC_NPROCESSORS_ONLN), open = rings_in_use();
+    const uint32_t cpus = (uint32_t)sysconf(_SC_NPROCESSORS_ONLN);
     if (!load_module(&profile->problem) ||
         !ring_open(&sampler->ring, thread->task, usual_period(process, NULL),
-                   sampling.module->register_mask, cpus > open ? cpus - open : open,
-                   &profile->problem))
+                   sampling.module->register_mask, rings_wanted(cpus), &profile->problem))
         return;
     sampling.busy_cpus = smaller(sampling.busy_cpus + 1, cpus);
     announce(subject, sampler);
