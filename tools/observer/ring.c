@@ -44,7 +44,7 @@ static uint64_t find_budget(void)
     if (half < 1 << 19)
         return shared / 4 * 3;
     if (half >= shared)
-        return shared + (locked.rlim_cur < enough ? locked.rlim_cur : enough);
+        return shared + (locked.rlim_cur < enough && geteuid() ? locked.rlim_cur : enough);
     return half > least ? half : least;
 }
 

@@ -20,6 +20,7 @@ enum {
     /* Then the period changes by chance, lest it keep in step with a loop. */
     SAMPLES_IN_ONE_PERIOD = 16,
     TOO_DEEP_IN_ONE_PERIOD = 3,
+    A_CROWD = 200, /* is expected once there are many more busy threads than CPUs */
     MOST_NEW_THREADS_A_TURN = 16,
     MOST_GLANCES = 3, /* at a new thread, for whether it runs */
     IDLE_NS = NS_PER_SECOND,
@@ -109,7 +110,7 @@ static uint32_t rings_wanted(uint32_t cpus)
     for (const struct sampled *process = sampling.first; process; process = process->next)
         new_threads +=
             process->subject->thread_count - process->considered + !process->subject->thread_count;
-    return new_threads + (cpus > open ? cpus - open : open);
+    return new_threads + (2 * cpus > open ? 2 * cpus - open : open + A_CROWD);
 }
 
 static void attach(struct sampled *process, struct thread *thread)
