@@ -249,6 +249,9 @@ void family_take_greeting(const struct letter *letter)
     if (known) { /* its exec has failed */
         known->replaced_ns = 0;
         known->has_said_farewell = false;
+        /* A look may have found them read for the last time. */
+        for (uint32_t t = 0; t < known->thread_count; t++)
+            known->threads[t]->has_ended = false;
         known->process->recorded_ns = message->begun.cpu_from_ns;
         if (letter->path)
             subject_take_file(known, letter->path);
