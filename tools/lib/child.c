@@ -11,10 +11,10 @@
 #include "base/records/handover.h"
 #include "base/settings/log.h"
 #include "base/system/clock.h"
-#include "tools/lib/program.h"
-#include "tools/lib/signal_forwarding.h"
 #include "base/system/file.h"
 #include "base/text/text.h"
+#include "tools/lib/program.h"
+#include "tools/lib/signal_forwarding.h"
 
 static struct {
     bool saved;

@@ -266,7 +266,8 @@ void family_take_greeting(const struct letter *letter)
     /* Without a farewell, it was an exec that no hook has seen. */
     const bool is_unseen = process->subject && !process->subject->has_said_farewell;
     if (process->subject)
-        subject_end(process->subject, &(struct death){.is_exec = is_same_process(process)});
+        subject_end(process->subject, &(struct death){.is_exec = is_same_process(process),
+                                                      .next_from_ns = message->begun.cpu_from_ns});
     if (is_unseen)
         process->recorded_ns = message->begun.cpu_from_ns;
     process->cpu_ns = message->begun.cpu_from_ns;

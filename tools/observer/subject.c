@@ -358,7 +358,12 @@ static void complete(struct subject *subject, const struct death *death)
         return;
     subject_find_new_blocks(subject);
     struct watched *process = subject->process;
-    /* After an exec, the clocks have gone on for the next program. */
+    /* After an exec the clocks have gone on, and the next program has had to guess its start. */
+    uint64_t overlap_ns = death->is_exec && process->cpu_ns > death->next_from_ns
+                              ? process->cpu_ns - death->next_from_ns
+                              : 0;
+    for (uint32_t t = 0; t < subject->thread_count; t++)
+        overlap_ns = thread_cede(subject, subject->threads[t], overlap_ns);
     for (uint32_t t = 0; t < subject->thread_count && !death->is_exec; t++) {
         const uint64_t unseen_ns = thread_note_death(subject, subject->threads[t], death->at_ns);
         process->cpu_ns += unseen_ns;

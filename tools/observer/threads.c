@@ -213,6 +213,17 @@ static double waited_until(const struct subject *subject, const struct record_th
     return last->waited_ns + share * larger(away_ns, 0);
 }
 
+uint64_t thread_cede(struct subject *subject, struct thread *thread, uint64_t cpu_ns)
+{
+    union thread_copy copy;
+    if (!cpu_ns || !find_running(subject, thread, &copy) || isnan(thread->last.cpu_ns))
+        return cpu_ns;
+    const double part = smaller(thread->last.cpu_ns, (double)cpu_ns);
+    thread->last.cpu_ns -= part;
+    write_seen(subject, thread, &copy.block, &thread->last, 0);
+    return cpu_ns - (uint64_t)part;
+}
+
 uint64_t thread_note_death(struct subject *subject, struct thread *thread, uint64_t at_ns)
 {
     union thread_copy copy;

@@ -32,7 +32,8 @@ struct death {
     uint64_t at_ns; /* 0 if it went unnoticed for a while */
     bool has_status;
     int32_t wait_status;
-    bool is_exec; /* one that no hook has seen: the process goes on */
+    bool is_exec;          /* one that no hook has seen: the process goes on */
+    uint64_t next_from_ns; /* then the CPU time from which the next program counts */
 };
 
 /* A `perfrt run` on this host. */
@@ -258,6 +259,9 @@ uint64_t subject_ticks(const struct subject *subject, uint64_t monotonic_ns);
 bool thread_is_running(struct subject *subject, struct thread *thread); /* then it has a `task` */
 void thread_look(struct subject *subject, struct thread *thread);
 void thread_let_go(struct subject *subject, struct thread *thread);
+
+/* Takes CPU time out of its last reading. Returns how much was left to take. */
+uint64_t thread_cede(struct subject *subject, struct thread *thread, uint64_t cpu_ns);
 
 /* Returns the CPU time since the last look. */
 uint64_t thread_note_death(struct subject *subject, struct thread *thread, uint64_t at_ns);

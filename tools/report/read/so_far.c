@@ -86,6 +86,7 @@ static const char *why_not_to_end(const struct process *process)
     return process->state == PROCESS_RUNNING ? "the process is still running"
            : process->state == PROCESS_KILLED
                ? "the process was killed, and nothing read this at its end"
+           : process_is_short_commands(process) ? "a short command was killed, as by SIGPIPE"
            : process_complete(process)
                ? "the thread could not be read as the process ended"
                : "the process left by a raw system call, which no hook sees";
@@ -97,7 +98,7 @@ static void take_split(const struct process *process, const struct record_thread
 {
     struct value *const parts[] = {&thread->user_time, &thread->kernel_time, &thread->waited,
                                    &thread->blocked_time};
-    const bool is_known = seen && (seen->times.user_ns || seen->times.kernel_ns);
+    const bool is_known = seen->times.user_ns || seen->times.kernel_ns;
     if (is_known) {
         thread->time = thread->folded || thread->found
                            ? NAN
@@ -135,7 +136,11 @@ void thread_take_so_far(const struct reach *reach, record_ref ref,
         thread->known_time =
             value_at_least(seconds_between(process, block->start_ticks, reach->end), why);
 
-    take_split(process, block, seen, to_end ? NULL : why, thread);
+    struct record_seen sums = {.flags =
+                                   block->flags & RECORD_THREAD_WAITED ? RECORD_SEEN_WAITED : 0};
+    if (process_is_short_commands(process))
+        sums.times = thread_times_in(process, block);
+    take_split(process, block, seen ? seen : &sums, to_end ? NULL : why, thread);
     if (seen)
         counts_take(thread->counts, process, seen->values, &seen->missing,
                     to_end ? &seen->partial : NULL, why);

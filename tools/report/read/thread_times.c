@@ -56,17 +56,33 @@ void thread_times_set(struct thread *thread, const struct process *process,
                                                  : thread->user_time.excuse.reason;
 }
 
-void thread_times_decode(struct thread *thread, const struct process *process,
-                         const struct record_thread *block)
+/* False if the block is too small for them. */
+static bool copy_times(struct record_times *times, const struct process *process,
+                       const struct record_thread *block)
 {
     const size_t start =
         sizeof *block +
         ((size_t)process->header.columns + process->header.cpu_words) * sizeof *block->values;
+    const size_t size = process->header.version < 2 ? sizeof times->waited_ns : sizeof *times;
+    if (block->block.size < start + size)
+        return false;
+    memcpy(times, (const char *)block + start, size);
+    return true;
+}
+
+struct record_times thread_times_in(const struct process *process,
+                                    const struct record_thread *block)
+{
     struct record_times times = {0};
-    const size_t size = process->header.version < 2 ? sizeof times.waited_ns : sizeof times;
-    uint32_t flags = block->block.size >= start + size ? block->flags : 0;
-    if (flags)
-        memcpy(&times, (const char *)block + start, size);
+    copy_times(&times, process, block);
+    return times;
+}
+
+void thread_times_decode(struct thread *thread, const struct process *process,
+                         const struct record_thread *block)
+{
+    struct record_times times = {0};
+    uint32_t flags = copy_times(&times, process, block) ? block->flags : 0;
     if (process->header.version < 2)
         flags &= RECORD_THREAD_WAITED;
     if (block->flags & RECORD_THREAD_READ)

@@ -15,3 +15,7 @@ void thread_times_set(struct thread *thread, const struct process *process,
 double thread_endings_time(const struct process *process);
 
 void thread_times_add(struct thread *sum, const struct thread *part);
+
+/* As the block has them, whatever its flags say. */
+struct record_times thread_times_in(const struct process *process,
+                                    const struct record_thread *block);

@@ -104,8 +104,8 @@ static void add_short_commands(struct overview *overview, const struct process *
         program->name = key->text;
         program->commands += row->threads;
         shorts->commands += row->threads;
-        total_add(&program->time, row->time);
-        total_add(&program->cpu_time, thread_cpu_time(process, row));
+        total_add_value(&program->time, row->known_time);
+        total_add_value(&program->cpu_time, thread_known_cpu_time(process, row));
         totals_add(&program->counts, events, row->counts, process->event_count);
         totals_add(&overview->all.counts, events, row->counts, process->event_count);
     }
