@@ -2,9 +2,9 @@
 #include <criterion/criterion.h>
 #include <criterion/redirect.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "tests/unit/profile_writer.h"
+#include "tools/lib/memory.h"
 
 TestSuite(report_profile, .init = records_setup, .fini = records_teardown);
 
@@ -125,4 +125,77 @@ Test(report_profile, a_damaged_profile_is_named_and_its_time_not_sampled,
     cr_assert(file && fseek(file, -7, SEEK_END) == 0 && fputc('x', file) && fclose(file) == 0);
     expect_folded("(not sampled) 1000000\n");
     cr_expect(render_failed());
+}
+
+Test(report_profile, programs_get_functions_with_recursion_counted_once)
+{
+    save_rank(0, 750, 250);
+    save_rank(1, 500, 500);
+    json_t *root = render_json();
+    SCOPED_STRING solve = string_from_malloc(json_dumps(json_at(root, "functions.0"), 0));
+    cr_expect_str_eq(solve, "{\"name\": \"solve\", \"object\": \"app\", \"file\": null, \"line\": "
+                            "null, \"samples\": 1250, \"self_time\": 1.25, \"time\": 1.25}");
+    cr_expect_str_eq(json_string_value(json_at(root, "functions.1.name")), "(kernel)");
+    cr_expect_eq(json_number_value(json_at(root, "functions.3.time")), 2, "main");
+    cr_expect_eq(json_number_value(json_at(root, "processes.1.profile.samples")), 1000);
+    expect_words(render(report_functions),
+                 "run,function,solve,app,,,1250,1.25,1.25,,/nowhere/app,");
+}
+
+Test(report_profile, people_get_functions_libraries_regions_and_ranks)
+{
+    save_rank(0, 950, 50);
+    save_rank(1, 500, 500);
+    expect_words(render(report_summary), "Functions solve 48.3% app\n (kernel) 33.3%\n wait 18.3%");
+    const char *table = render(report_table);
+    expect_words(table, "solve 1.45 s 48.3% 48.3% app\n");
+    expect_words(table, "main 2.00 s 66.7% 0.0% app\n");
+    expect_words(table, "app 2.00 s 66.7% 2.00 s 66.7%\n");
+    expect_words(table, "step solve 1.45 s 100.0%\n (no region) wait 550 ms 100.0%\n");
+    expect_words(table, "wait ~50.0 ms 275 ms 500 ms 1\n");
+    expect_words(table, "No lines /nowhere/app: No such file");
+}
+
+Test(report_profile, threads_losses_and_cuts_are_shown)
+{
+    build_record("run", 1);
+    build_samples(build_busy_thread(0, 1, 0), NULL, "main;work;@10", 200);
+    const struct record_thread *worker = build_busy_thread(1, 4, 0);
+    build_samples(worker, NULL, "...;work;@10", 300);
+    profile_row(worker)->lost = 100;
+    save_profiled("p");
+    const char *table = render(report_table);
+    expect_words(table, "app+0x10 4.00 s 80.0% 80.0% under work\n");
+    expect_words(table, "app+0x10 2 1.00 s 2.00 s 3.00 s thread 1\n");
+    expect_words(table, "Lost 100 of 600 samples");
+    expect_words(table, "Cut 300 of 500 stacks");
+}
+
+Test(report_profile, a_refusal_is_one_note_and_a_short_run_gets_none)
+{
+    build_record("run", 1);
+    build_samples(build_busy_thread(0, 0.02, 0), NULL, "main", 3);
+    save_profiled("short");
+    cr_expect_null(strstr(render(report_summary), "Functions"));
+    cr_expect_null(strstr(render(report_table), "ampled"));
+    for (int32_t pid = 2; pid < 4; pid++) {
+        build_record("run", pid);
+        build_busy_thread(0, 1, 0);
+        build_profile_problem("refused; allow it");
+        save_profiled(pid == 2 ? "a" : "b");
+    }
+    expect_words(render(report_summary), "Not sampled refused; allow it (2 of 3 processes)\n");
+    cr_expect_str_eq(json_string_value(json_at(render_json(), "processes.1.profile.problem")),
+                     "refused; allow it");
+}
+
+Test(report_profile, with_the_profile_off_programs_get_none)
+{
+    build_record("run", 1);
+    build_text(RECORD_TEXT_SETTING, "PERFRT_PROFILE=Off");
+    build_busy_thread(0, 1, 0);
+    save_record("p");
+    json_t *root = render_json();
+    cr_expect_eq(json_array_size(json_at(root, "functions")), 0);
+    cr_expect(json_is_null(json_at(root, "processes.0.profile")));
 }

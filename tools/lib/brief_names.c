@@ -14,7 +14,10 @@ static bool is_in_word(char letter)
 static char *without_library_version(const char *text)
 {
     const char *offset = strstr(text, "+0x");
-    const char *suffix = offset ? memmem(text, (size_t)(offset - text), ".so", 3) : NULL;
+    offset = offset ? offset : strpbrk(text, " /") ? text : strchr(text, '\0');
+    const char *suffix = memmem(text, (size_t)(offset - text), ".so", 3);
+    if (suffix && suffix + 3 + strspn(suffix + 3, ".0123456789") != offset)
+        suffix = NULL;
     const char *tags = suffix ? memmem(text, (size_t)(suffix - text), ".cpython-", 9) : NULL;
     return suffix ? new_string("%.*s%s", (int)((tags ? tags : suffix) - text), text, offset)
                   : new_string("%s", text);
@@ -59,6 +62,7 @@ static char *without_inner_scopes(const char *text)
             *end++ = *at;
         }
     }
+    *end = '\0';
     return result;
 }
 
@@ -78,6 +82,7 @@ static char *without_arguments(const char *text, int most)
         if (bracket > 0 && depth == most + 1)
             opened = at > text && (is_in_word(at[-1]) || strchr(">)]", at[-1])) ? end : NULL;
     }
+    *end = '\0';
     return result;
 }
 
@@ -85,7 +90,8 @@ static char *without_arguments(const char *text, int most)
 static char *without_outer_scopes(const char *text, int kept)
 {
     const char *start = text + strspn(text, " ");
-    start += strncmp(start, "omp ", 4) == 0 ? 4 : strncmp(start, "in ", 3) == 0 ? 3 : 0;
+    const size_t word = strspn(start, "abcdefghijklmnopqrstuvwxyz"); /* such as "omp" */
+    start += start[word] == ' ' ? word + 1 : 0;
     int depth = 0;
     for (const char *at = strchr(text, '\0'); --at > start + strlen("...");) {
         depth -= bracket_at(text, at);

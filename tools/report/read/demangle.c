@@ -85,7 +85,7 @@ static char *cxx_name(const char *symbol, bool in_full)
     if (!declaration)
         return NULL;
     for (char *tag, *end; (tag = strstr(declaration, "[abi:")) && (end = strchr(tag, ']'));)
-        memmove(tag, end + 1, strlen(end));
+        memmove(tag, end + 1, strlen(end + 1) + 1);
     char *parameters = last_outside_brackets(declaration, strchr(declaration, '\0'), '(', "(", ")");
     if (!parameters || parameters == declaration)
         return new_string("%s", declaration);
@@ -135,7 +135,7 @@ static char *fortran_path(const char *symbol)
     return NULL;
 }
 
-static char *spelled(const char *symbol, bool in_full)
+static char *spelled_plainly(const char *symbol, bool in_full)
 {
     SCOPED_STRING plain = new_string("%.*s", (int)length_without_suffix(symbol), symbol);
     char *name = cxx_name(plain, in_full);
@@ -144,6 +144,14 @@ static char *spelled(const char *symbol, bool in_full)
     SCOPED_STRING path = fortran_path(plain);
     const char *last = path && !in_full ? strrchr(path, ':') : NULL;
     return new_string("%s", last && last[1] ? last + 1 : path ? path : plain);
+}
+
+/* A library's stub is not the function that it leads to. */
+static char *spelled(const char *symbol, bool in_full)
+{
+    SCOPED_STRING name = spelled_plainly(symbol, in_full);
+    const char *version = strchr(symbol + !!*symbol, '@');
+    return new_string("%s%s", name, version && !strcmp(version, "@plt") ? version : "");
 }
 
 char *demangled(const char *symbol)

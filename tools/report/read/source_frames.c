@@ -143,7 +143,7 @@ static const char *whole_path(struct source_index *index, Dwarf_Die *unit, const
     SCOPED_STRING joined = directory && *directory == '/' ? new_string("%s/%s", directory, file)
                                                           : new_string("%s", file);
     for (char *dot; (dot = strstr(joined, "/./"));)
-        memmove(dot, dot + 2, strlen(dot + 1));
+        memmove(dot, dot + 2, strlen(dot + 2) + 1);
     return keyset_add(&index->paths, 0, joined)->text;
 }
 

@@ -135,6 +135,16 @@ static uint32_t gather_stack(struct reading *reading, uint32_t node,
     return count;
 }
 
+/* PROFILE_NONE if the node has a name itself. */
+static uint32_t named_caller(const struct profile *profile, uint32_t leaf)
+{
+    uint32_t node = leaf;
+    while (profile->nodes[node].function != PROFILE_NONE &&
+           profile->functions[profile->nodes[node].function].kind == FUNCTION_UNNAMED)
+        node = profile->nodes[node].parent;
+    return node == leaf ? PROFILE_NONE : profile->nodes[node].function;
+}
+
 static void charge_leaf(struct profile *profile, const struct place_frames *leaf, uint32_t node,
                         struct cost cost)
 {
@@ -146,10 +156,10 @@ static void charge_leaf(struct profile *profile, const struct place_frames *leaf
         library->without_lines += cost.time;
         library->is_missing = !leaf->without_lines->module;
     }
-    if (leaf->count > 1) {
-        const struct key *key =
-            keyset_add(&builder->inlined, (uint64_t)function << 32 | *leaf->functions, "");
-        *ELEMENT(builder->inlined_times, builder->inlined_count, key->id) += cost.time;
+    const uint32_t host = leaf->count > 1 ? *leaf->functions : named_caller(profile, node);
+    if (host != PROFILE_NONE) {
+        const struct key *key = keyset_add(&builder->hosts, (uint64_t)function << 32 | host, "");
+        *ELEMENT(builder->host_times, builder->host_count, key->id) += cost.time;
     }
     if (leaf->line == PROFILE_NONE)
         return;
@@ -172,6 +182,10 @@ static void add_stack(struct reading *reading, const struct thread *thread, uint
         charge_stand_in(profile, thread, node, FUNCTION_RARE, cost);
         return;
     }
+    bool has_interpreter = false;
+    for (uint32_t i = 0; i < depth; i++)
+        has_interpreter |= stack[i]->is_interpreter;
+    profile->in_bare_python += has_interpreter ? cost.time : 0;
     if (is_cut)
         node = add_node(profile, node, stand_in(profile, FUNCTION_CUT), NULL);
     for (uint32_t i = depth; i-- > 0;)

@@ -41,9 +41,11 @@ struct sampled_function {
     const char *full_name; /* always with C++'s parameters, or Fortran's module */
     const char *label;     /* `name`, with its file or library if another has it too: unique */
     uint32_t library;
-    const char *file;        /* the path of its heading's file, or null */
-    uint32_t line;           /* or 0 */
-    uint32_t host;           /* if most of its self time is inlined into one function, that one */
+    const char *file; /* the path of its heading's file, or null */
+    uint32_t line;    /* or 0 */
+    /* The function that most of its self time is inlined into or, if it has no name, lies under. */
+    uint32_t host;
+    uint32_t first_node;     /* that has it; 0 if none does */
     struct cost self, total; /* `total` includes callees, and counts recursion once */
     struct cost_spread ranks, threads;
 };
@@ -97,6 +99,7 @@ struct profile {
     bool was_asked_for, is_of_regions;
     double time;                     /* the threads' CPU time or, with --region, those regions' */
     double sampled_time;             /* the part that has stacks */
+    double in_bare_python;           /* the part under an interpreter that named no function */
     bool is_partial;                 /* some thread's CPU time is only a lower bound */
     uint64_t samples;                /* in `time` */
     uint64_t taken, lost, truncated; /* of the chosen processes, whatever the region */

@@ -15,9 +15,9 @@ struct profile_builder {
     /* Their ids are the positions in the profile's arrays. */
     struct keyset nodes, functions, libraries, lines, node_lines;
     struct keyset symbols, symbol_starts; /* number the functions of a file that share a symbol */
-    struct keyset inlined;                /* by function and host */
-    double *inlined_times;                /* by id in `inlined` */
-    uint32_t inlined_count;
+    struct keyset hosts;                  /* by function and host */
+    double *host_times;                   /* by id in `hosts` */
+    uint32_t host_count;
     struct pending_functions of_rank, of_thread;
     struct thread_id rank;
 };

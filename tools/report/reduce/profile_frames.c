@@ -119,13 +119,6 @@ static uint32_t add_line(struct profile *profile, uint32_t function,
     return key->id;
 }
 
-/* A C library's functions are known by their symbols: malloc, and not __libc_malloc. */
-static void prefer_public_name(struct sampled_function *function, const char *symbol)
-{
-    if (symbol && *symbol != '_' && *function->name == '_' && !strchr(symbol, '.'))
-        function->name = function->full_name = demangled(symbol);
-}
-
 static uint32_t library_of(struct profile *profile, const struct process_profile *file,
                            const struct profile_object *object)
 {
@@ -138,6 +131,18 @@ static uint32_t library_of(struct profile *profile, const struct process_profile
         *id ? new_string("id %s", id)
             : new_string("%" PRIu64 " %" PRIu64 " %s", object->size, object->modified_ns, path);
     return add_library(profile, identity, path_file_name(path), path);
+}
+
+/* Its functions are known by their symbols: malloc, and not what is inlined into __libc_malloc.
+ * Its debug files, which many machines have, would also take longer to read than all the rest. */
+static bool is_c_library(const char *file_name)
+{
+    static const char *const patterns[] = {"libc.so*",     "libc-[0-9]*", "libm.so*", "libm-[0-9]*",
+                                           "libmvec[.-]*", "libpthread*", "ld-*.so*"};
+    for (size_t i = 0; i < COUNT_OF(patterns); i++)
+        if (fnmatch(patterns[i], file_name, 0) == 0)
+            return true;
+    return false;
 }
 
 struct place_frames place_frames_find(struct profile *profile, const struct process *process,
@@ -156,16 +161,19 @@ struct place_frames place_frames_find(struct profile *profile, const struct proc
 
     /* Outside any known function, only an exact place says where it is. */
     const bool anywhere = offset == PROFILE_NONE;
+    const uint64_t address = function->start + (anywhere ? 0 : offset);
+    with_source &= !is_c_library(file_name);
     const struct location *location = NULL;
     struct code_file *code = NULL;
-    if (with_source && is_file && !frames.is_own && (function->end || !anywhere)) {
+    if ((with_source || !symbol) && is_file && !frames.is_own && (function->end || !anywhere)) {
         code = code_file_open(&(struct code_identity){path, file->strings + object->build_id,
                                                       object->size, object->modified_ns, 0});
-        if (code->module)
-            location =
-                location_in(code, function->start + (anywhere ? 0 : offset), symbol, anywhere);
-        symbol = location && !symbol ? location->symbol : symbol;
-        frames.without_lines = location && location->frame_count ? NULL : code;
+        uint64_t start = 0;
+        symbol = symbol ? symbol : code_file_symbol(code, address, &start);
+        if (with_source && code->module)
+            location = location_in(code, address, symbol, anywhere);
+        if (with_source && !(location && location->frame_count))
+            frames.without_lines = code;
     }
     frames.is_piece = is_file && symbol_is_piece(symbol);
     frames.count = location && location->frame_count ? location->frame_count : 1;
@@ -190,7 +198,6 @@ struct place_frames place_frames_find(struct profile *profile, const struct proc
     for (uint32_t i = 0; i < frames.count; i++)
         frames.functions[i] = add_function(profile, FUNCTION_NAMED, library,
                                            &location->frames[frames.count - 1 - i].function, 0);
-    prefer_public_name(&profile->functions[*frames.functions], symbol);
     if (!anywhere && location->frames->line)
         frames.line = add_line(profile, frames.functions[frames.count - 1], location->frames);
     return frames;

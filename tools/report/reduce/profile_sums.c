@@ -8,6 +8,8 @@ static void sum_nodes(struct profile *profile)
     for (uint32_t n = profile->node_count; n-- > 0;) {
         struct stack_node *node = &profile->nodes[n];
         cost_add(&node->total, node->self);
+        if (node->function != PROFILE_NONE)
+            profile->functions[node->function].first_node = n;
         if (n)
             cost_add(&profile->nodes[node->parent].total, node->total);
     }
@@ -50,10 +52,10 @@ static void sum_functions(struct profile *profile)
 static void find_hosts(struct profile *profile)
 {
     const struct profile_builder *builder = profile->builder;
-    for (uint32_t i = 0; i < builder->inlined_count; i++) {
-        const uint64_t pair = builder->inlined.keys[i]->scope;
+    for (uint32_t i = 0; i < builder->host_count; i++) {
+        const uint64_t pair = builder->hosts.keys[i]->scope;
         struct sampled_function *function = &profile->functions[pair >> 32];
-        if (builder->inlined_times[i] > function->self.time / 2 && pair >> 32 != (uint32_t)pair)
+        if (builder->host_times[i] > function->self.time / 2 && pair >> 32 != (uint32_t)pair)
             function->host = (uint32_t)pair;
     }
 }

@@ -8,6 +8,8 @@
 
 enum { IN_SUMMARY = 5, BY_SELF = 15, BY_TOTAL = 12, SUMMARY_WIDTH = 40 };
 
+static const double PYTHON_SHARE = 0.25;
+
 bool shows_profile(const struct results *results)
 {
     const struct view_options *view = &results->report.view;
@@ -47,11 +49,27 @@ void put_cost(struct sheet *sheet, const struct profile *profile, struct cost co
               .detail = "share");
 }
 
+/* What only starts programs and threads, or has no name, would crowd out the callers that tell. */
+static bool is_telling_caller(const struct sampled_function *function)
+{
+    static const char *const starters[] = {
+        "_start",  "__libc_start_*", "libc_start_*",      "start_thread", "*clone",
+        "*clone3", "thread_start",   "gomp_thread_start", "__kmp_*",      "GOMP_parallel*"};
+    for (size_t i = 0; i < COUNT_OF(starters); i++)
+        if (fnmatch(starters[i], function->name, 0) == 0)
+            return false;
+    return function->kind == FUNCTION_NAMED || function->kind == FUNCTION_PYTHON;
+}
+
 /* A new string of where its time was spent; empty if its name says that already. */
 static char *whereabouts(const struct profile *profile, const struct sampled_function *function)
 {
-    if (function->host != PROFILE_NONE)
-        return new_string("in %s", profile->functions[function->host].name);
+    const struct sampled_function *host =
+        function->host == PROFILE_NONE ? NULL : &profile->functions[function->host];
+    if (host && function->kind != FUNCTION_UNNAMED)
+        return new_string("in %s", host->name);
+    if (host && is_telling_caller(host))
+        return new_string("under %s", host->name);
     if (function->kind == FUNCTION_PYTHON && function->file)
         return new_string("%s", path_file_name(function->file));
     const bool is_named = function->kind == FUNCTION_NAMED || function->kind == FUNCTION_PYTHON;
@@ -136,6 +154,8 @@ static void note_samples(struct sheet *sheet, const struct results *results, boo
     if (has_estimates)
         string_append(&text, " ", "~ marks what rests on fewer than %d.", FEW_SAMPLES);
     put_note(sheet, NULL, "%s", text);
+    if (profile->in_bare_python > PYTHON_SHARE * profile->time)
+        put_note(sheet, "Python", "from 3.12 on, PYTHONPERFSUPPORT=1 shows its own functions");
     if (profile->lost)
         put_note(sheet, "Lost", "%s of %s; their time is (not sampled)",
                  quantity_count((double)profile->lost).text,
@@ -172,26 +192,25 @@ static void write_by_self(struct sheet *sheet, const struct results *results)
     }
 }
 
-/* What only starts programs and threads, or has no name, would crowd out the callers that tell. */
-static bool is_telling_caller(const struct sampled_function *function)
-{
-    static const char *const starters[] = {
-        "_start",  "__libc_start_*", "libc_start_*",      "start_thread", "*clone",
-        "*clone3", "thread_start",   "gomp_thread_start", "__kmp_*",      "GOMP_parallel*"};
-    for (size_t i = 0; i < COUNT_OF(starters); i++)
-        if (fnmatch(starters[i], function->name, 0) == 0)
-            return false;
-    return function->kind == FUNCTION_NAMED || function->kind == FUNCTION_PYTHON;
-}
-
 static int most_total_first(const void *left, const void *right, void *functions)
 {
     const struct sampled_function *all = functions;
-    const uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-    /* Of those that always ran together, callers were met first. */
-    return all[a].total.samples != all[b].total.samples && all[a].total.time != all[b].total.time
-               ? ORDER(all[b].total.time, all[a].total.time)
-               : ORDER(a, b);
+    const struct sampled_function *a = &all[*(const uint32_t *)left];
+    const struct sampled_function *b = &all[*(const uint32_t *)right];
+    return a->total.time != b->total.time ? ORDER(b->total.time, a->total.time)
+                                          : ORDER(a->first_node, b->first_node);
+}
+
+/* A link within a library's chain of calls, which gets all of its time from the one before and
+ * hands all to the next. */
+static bool only_passes_on(const struct profile *profile, const struct sampled_function *function)
+{
+    const struct stack_node *node = &profile->nodes[function->first_node];
+    const uint32_t caller = profile->nodes[node->parent].function;
+    return function->kind == FUNCTION_NAMED && !function->file && caller != PROFILE_NONE &&
+           profile->functions[caller].library == function->library &&
+           profile->functions[caller].total.samples == function->total.samples &&
+           profile->nodes[node->first_child].total.samples == function->total.samples;
 }
 
 static void write_by_total(struct sheet *sheet, const struct results *results)
@@ -204,9 +223,11 @@ static void write_by_total(struct sheet *sheet, const struct results *results)
              .about = "by time with all that they call", .keys = 1)
         for (uint32_t i = 0, shown = 0; i < profile->function_count && shown < most; i++) {
             const struct sampled_function *function = &profile->functions[order[i]];
+            const struct cost callees = {.time = function->total.time - function->self.time};
+            const bool tells = function->first_node && is_telling_caller(function) &&
+                               !only_passes_on(profile, function);
             if (function->total.samples > function->self.samples &&
-                is_worth_a_row(results, function->total, NOTABLE_SHARE) &&
-                (results->report.all || is_telling_caller(function))) {
+                is_worth_a_row(results, callees, NOTABLE_SHARE) && (tells || results->report.all)) {
                 put_row(sheet, profile, function, true);
                 shown++;
             }

@@ -3,28 +3,33 @@
 
 enum { LINES = 10, LIBRARIES = 8, REGIONS = 6, IN_A_REGION = 3, SPREADS = 6 };
 
-/* One note, about the library in which most time has no lines. One that is gone or has changed
- * comes first, since the user can mend that. */
+/* One note. A file that is gone or has changed comes before those without debug information. */
 static void note_missing_lines(struct sheet *sheet, const struct results *results)
 {
+    enum { NAMED = 3 };
     const struct profile *profile = &results->overview.profile;
-    const struct sampled_library *worst = NULL;
-    uint32_t count = 0;
+    const char *gravest = NULL;
+    struct keyset names = {0};
+    uint32_t missing = 0;
     for (uint32_t i = 0; i < profile->library_count; i++) {
         const struct sampled_library *library = &profile->libraries[profile->library_order[i]];
-        if (!library->problem || library->without_lines < 2 * NOTABLE_SHARE * profile->time)
+        /* The report's last notes have it, if a region lies in that file. */
+        if (!library->problem || library->without_lines < 2 * NOTABLE_SHARE * profile->time ||
+            keyset_find(&results->findings.notes.naming_problems, 0, library->problem))
             continue;
-        count++;
-        if (!worst || library->is_missing > worst->is_missing)
-            worst = library;
+        if (library->is_missing && !missing++)
+            gravest = library->problem;
+        keyset_add(&names, 0, library->name);
     }
-    SCOPED_STRING others =
-        count > 1 ? new_string(" (%s none either)",
-                               quantity_of(count - 1, "more file has", "more files have").text)
-                  : NULL;
-    /* The notes have it, if a region lies in that file. */
-    if (worst && !keyset_find(&results->findings.notes.naming_problems, 0, worst->problem))
-        put_note(sheet, "No lines", "%s%s", worst->problem, others ? others : "");
+    SCOPED_STRING list = keyset_joined(&names, NAMED);
+    if (missing > 1)
+        put_note(sheet, "No lines", "%s (likewise %s)", gravest,
+                 quantity_of(missing - 1, "more file", "more files").text);
+    else if (missing)
+        put_note(sheet, "No lines", "%s", gravest);
+    else if (names.count)
+        put_note(sheet, "No lines",
+                 "no debug information in %s; compile with -g, or install debug packages", list);
 }
 
 static void write_lines(struct sheet *sheet, const struct results *results)
