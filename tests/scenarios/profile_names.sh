@@ -7,7 +7,7 @@ sample_app() {
     [[ $(uname -m) =~ x86_64|aarch64 ]] || skip "stacks are unwound on x86-64 and arm64 only"
     (($(</proc/sys/kernel/perf_event_paranoid) <= 2 || EUID == 0)) || skip "perf events are refused"
     "$PERFRT" run -q --profile 2kHz ./app
-    "$PERFRT" report --format folded >folded
+    "$PERFRT" report --format folded --output folded
 }
 
 build_c() { "$CC" -O1 "$@" "$SOURCES/first.c" "$SOURCES/twin.c" -o app; }

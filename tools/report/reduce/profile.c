@@ -47,7 +47,7 @@ void profile_start(struct profile *profile, enum profile_detail detail, const ch
 static void spread_note(struct pending_functions *pending, struct cost_spread *spread,
                         uint32_t function, struct cost cost)
 {
-    if (!spread->pending.time)
+    if (!spread->pending.samples)
         *ELEMENT(pending->items, pending->capacity, pending->count++) = function;
     cost_add(&spread->pending, cost);
 }

@@ -25,7 +25,7 @@ static void sum_functions(struct profile *profile)
     struct keyset parts = {0};
     for (uint32_t n = 1; n < profile->node_count; n++) {
         const struct stack_node *leaf = &profile->nodes[n];
-        if (!leaf->self.time)
+        if (leaf->self.time <= 0)
             continue;
         struct sampled_function *function = &profile->functions[leaf->function];
         cost_add(&function->self, leaf->self);
@@ -92,7 +92,7 @@ static void link_children(struct profile *profile)
     SCOPED uint32_t *order = ORDER_BY(profile->nodes, profile->node_count, total, self);
     for (uint32_t i = profile->node_count; i-- > 0;) {
         struct stack_node *node = &profile->nodes[order[i]];
-        if (!order[i] || !node->total.time)
+        if (!order[i] || node->total.time <= 0)
             continue;
         node->next_sibling = profile->nodes[node->parent].first_child;
         profile->nodes[node->parent].first_child = order[i];

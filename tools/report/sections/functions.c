@@ -176,7 +176,7 @@ static void write_by_self(struct sheet *sheet, const struct results *results)
         for (; all < profile->function_count; all++) {
             const struct sampled_function *function =
                 &profile->functions[profile->function_order[all]];
-            if (!function->self.time)
+            if (function->self.time <= 0)
                 break;
             if (shown == most || !is_worth_a_row(results, function->self, SLIGHT_SHARE))
                 continue;
