@@ -6,6 +6,7 @@
 #include <string.h>
 #include <wchar.h>
 
+#include "base/text/ascii.h"
 #include "tools/lib/brief_names.h"
 #include "tools/lib/memory.h"
 
@@ -180,8 +181,13 @@ void display_paragraph(FILE *out, uint32_t width, const char *label, const char 
     do {
         const char *end = fitting_end(rest, width - indent);
         const char *space = *end ? memrchr(rest, ' ', (size_t)(end - rest) + 1) : NULL;
+        /* A number stays with its unit. */
+        const char *before =
+            space && space > rest && is_digit(space[-1]) && strcspn(space + 1, " ,;.)") <= 2
+                ? memrchr(rest, ' ', (size_t)(space - rest))
+                : NULL;
         if (space && space > rest)
-            end = space;
+            end = before && before > rest ? before : space;
         fprintf(out, "%-*s%.*s\n", (int)indent, rest == text ? label : "", (int)(end - rest), rest);
         rest = end + strspn(end, " ");
     } while (*rest);
