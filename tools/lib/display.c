@@ -183,7 +183,7 @@ void display_paragraph(FILE *out, uint32_t width, const char *label, const char 
         const char *space = *end ? memrchr(rest, ' ', (size_t)(end - rest) + 1) : NULL;
         /* A number stays with its unit. */
         const char *before =
-            space && space > rest && is_digit(space[-1]) && strcspn(space + 1, " ,;.)") <= 2
+            space && space > rest && ascii_is_digit(space[-1]) && strcspn(space + 1, " ,;.)") <= 2
                 ? memrchr(rest, ' ', (size_t)(space - rest))
                 : NULL;
         if (space && space > rest)
