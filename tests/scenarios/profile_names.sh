@@ -73,6 +73,7 @@ test_fortran_names() {
     "$FC" -O1 -g -fopenmp "$SOURCES/heat.f90" -o app
     sample_app
     expect_matches "$(grep '^\[.*smooth ' folded)" '^\[omp relax heat.f90:7\];.*;heat;relax;.*;relax;smooth '
+    expect_equal "$(grep '^[^[].*smooth ' folded || :)" "" "outside the construct"
     expect_equal "$(places_of relax)" '["heat.f90:5"]'
 }
 

@@ -3,7 +3,7 @@
 
 #include "tools/observer/sampling.h"
 
-enum { MOST_REREADS = 4 };
+enum { MOST_REREADS = 4, LONGER_THAN_A_MARKER_NS = 20 * NS_PER_MS };
 
 struct log_view {
     struct record_sample_log log;
@@ -41,8 +41,13 @@ static const struct record_log_entry *entry_at(const struct log_view *view, uint
  * marker comes just now. */
 static bool find_open_region(struct subject *subject, struct sampler *sampler, uint64_t count)
 {
-    if (sampler->knows_open && sampler->open_at_count == count)
+    /* The thread may have been inside a marker that had logged, but not yet changed the region. */
+    if (!sampler->knows_open || sampler->open_at_count != count)
+        sampler->open_for_ns = 0;
+    else if (sampler->open_for_ns > LONGER_THAN_A_MARKER_NS)
         return true;
+    else
+        sampler->open_for_ns += sampler->period_ns;
     uint64_t latest = 0;
     sampler->open = 0;
     for (uint32_t i = 0; i < sampler->region_count; i++) {

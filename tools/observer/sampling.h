@@ -48,7 +48,7 @@ struct sampler {
     uint32_t region_count;
     /* While the log has this count, the thread is in that region. */
     bool knows_open;
-    uint64_t open_at_count;
+    uint64_t open_at_count, open_for_ns;
     record_ref open;
 };
 
