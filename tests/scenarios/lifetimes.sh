@@ -26,9 +26,10 @@ need_waiting_times() {
     [[ $(cut -d' ' -f3 /proc/$$/schedstat) -gt 0 ]] || skip "the kernel keeps no waiting times"
 }
 
+# Without a handover, the start is known within 10 ms.
 expect_slow_ends() {
-    expect_value '.processes[0].time' 0.23 "$elapsed"
-    expect_value '.processes[0].threads[0].time' 0.23 "$elapsed"
+    expect_value '.processes[0].time' 0.22 "$elapsed"
+    expect_value '.processes[0].threads[0].time' 0.22 "$elapsed"
     expect_value '.processes[0].threads[0] | cpu' 0.18 0.21
 }
 
