@@ -54,6 +54,23 @@ static bool add_chunk(size_t needed)
     return true;
 }
 
+struct record_header record_blank_header(void)
+{
+    struct record_header header = {.version = RECORD_VERSION,
+                                   .used = sizeof header,
+                                   .pid = process_id(),
+                                   .parent_pid = (int32_t)sys(getppid, 0),
+                                   .rank = -1,
+                                   .ranks = -1,
+                                   .local_rank = -1,
+                                   .local_ranks = -1,
+                                   .away_column = RECORD_NO_COLUMN,
+                                   .start_unix_ns = clock_ns(CLOCK_REALTIME),
+                                   .ticks_per_second = 1e9};
+    memcpy(header.magic, RECORD_MAGIC, sizeof header.magic);
+    return header;
+}
+
 struct record_header *record_start(void)
 {
     record_writer = (struct record_writer){.used = sizeof(struct record_header)};
@@ -62,18 +79,7 @@ struct record_header *record_start(void)
     if (!add_chunk(0))
         return NULL;
     struct record_header *const header = record_writer.header = (void *)last->at;
-    *header = (struct record_header){.version = RECORD_VERSION,
-                                     .used = sizeof *header,
-                                     .pid = process_id(),
-                                     .parent_pid = (int32_t)sys(getppid, 0),
-                                     .rank = -1,
-                                     .ranks = -1,
-                                     .local_rank = -1,
-                                     .local_ranks = -1,
-                                     .away_column = RECORD_NO_COLUMN,
-                                     .start_unix_ns = clock_ns(CLOCK_REALTIME),
-                                     .ticks_per_second = 1e9};
-    memcpy(header->magic, RECORD_MAGIC, sizeof header->magic);
+    *header = record_blank_header();
     sys(uname, &machine);
     record_add_text(RECORD_TEXT_HOST, span_of(machine.nodename));
     return header;

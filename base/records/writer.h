@@ -27,6 +27,9 @@ struct record_writer {
 
 extern __attribute__((visibility("hidden"))) struct record_writer record_writer;
 
+/* Of this process, starting now. It needs no lock. */
+struct record_header record_blank_header(void);
+
 /* Starts a record with the process's and the host's identity, and forgets any earlier one, which in
  * a forked child is the parent's. Null without memory. */
 struct record_header *record_start(void);

@@ -72,6 +72,16 @@ test_a_job_of_version_1() {
     done
 }
 
+test_a_run_of_version_2_with_its_accounts_and_profile() {
+    local run=$RECORDS/run-version-2
+    "$PERFRT" report "$run" --format json >run.json
+    expect_json '.run | [.time, .cpu_time, .exit_status]' '[0.420841069,0.3089367,3]' run.json
+    expect_json '.processes[1] | [.signal, .profile.samples, .threads[0].counts["task-clock"], (.samples | length)]' \
+        '["SIGKILL",48,304548229,5]' run.json
+    expect_json '.processes[2] | [.short_commands, .threads[0].threads]' '[true,2]' run.json
+    expect_matches "$("$PERFRT" report "$run" --format folded)" '\[open\];_start;.*;killed;work_a;spin_a 276694'
+}
+
 expect_the_old_programs_regions() {
     expect_json '.processes | map(.threads[0].regions | map(select(.calls > 0) | [.path, .calls]))' \
         '[[[["outer"],2],[["outer","inner"],1]]]'

@@ -9,6 +9,7 @@
 
 #include "base/records/checksum.h"
 #include "base/records/run.h"
+#include "base/records/writer.h"
 #include "base/settings/settings.h"
 #include "base/system/clock.h"
 #include "base/system/file.h"
@@ -31,21 +32,11 @@ void draft_copy(struct draft *draft, const char *bytes, uint32_t size)
 
 void draft_start(struct draft *draft, uint32_t flags, const char *records)
 {
-    struct record_header header = {.version = RECORD_VERSION,
-                                   .pid = getpid(),
-                                   .parent_pid = getppid(),
-                                   .rank = -1,
-                                   .ranks = -1,
-                                   .local_rank = -1,
-                                   .local_ranks = -1,
-                                   .away_column = RECORD_NO_COLUMN,
-                                   .start_unix_ns = clock_ns(CLOCK_REALTIME),
-                                   .start_ticks = clock_ns(CLOCK_MONOTONIC),
-                                   .ticks_per_second = 1e9,
-                                   .flags = RECORD_NO_PROCESS | flags};
+    struct record_header header = record_blank_header();
+    header.start_ticks = clock_ns(CLOCK_MONOTONIC);
+    header.flags = RECORD_NO_PROCESS | flags;
     struct utsname machine = {0};
     uname(&machine);
-    memcpy(header.magic, RECORD_MAGIC, sizeof header.magic);
     draft_copy(draft, (const char *)&header, sizeof header);
     draft_add_text(draft, RECORD_TEXT_HOST, span_of(machine.nodename));
     draft_add_text(draft, RECORD_TEXT_RUN_ID, span_of(path_file_name(records)));

@@ -11,8 +11,9 @@
 enum {
     LONGEST_TURN_NS = 25 * NS_PER_MS,
     LEAST_TURN_NS = NS_PER_MS,
-    LEAST_AGE_NS = 10 * NS_PER_MS, /* a command that ends sooner is not worth a ring */
-    LEAST_CPU_NS = NS_PER_MS,      /* nor is a thread that only sleeps */
+    LEAST_AGE_NS = 10 * NS_PER_MS,       /* a command that ends sooner is not worth a ring */
+    LEAST_CPU_NS = NS_PER_MS,            /* nor is a thread that only sleeps */
+    LEAST_CPU_ASLEEP_NS = 5 * NS_PER_MS, /* as a shell does, once it has started */
     /* The host gets as many samples as so many busy threads would. */
     THREADS_AT_FULL_RATE = 5,
     FULL_RATE_SECONDS = 30,
@@ -271,7 +272,7 @@ void sampling_note_running(struct subject *subject, struct thread *thread)
     if (!process || process->has_stopped)
         return;
     wake(-1, process);
-    if (thread->last.cpu_ns >= LEAST_CPU_NS)
+    if (thread->last.cpu_ns >= (thread->last.state == 'R' ? LEAST_CPU_NS : LEAST_CPU_ASLEEP_NS))
         attach(process, thread);
 }
 
