@@ -70,7 +70,12 @@ static int deliver(struct letter *letter)
 
 void observer_note_library(void)
 {
-    if (process_may_be_sampled() && process_is_running() && process_seen)
+    if (!process_may_be_sampled() || !process_is_running() || !process_seen)
+        return;
+    /* The kernel tells of a sampled thread's mappings, and more exactly. */
+    const struct thread *thread = thread_if_known();
+    if (!thread || !thread->seen ||
+        __atomic_load_n(&thread->seen->sampled_tid, __ATOMIC_RELAXED) != thread->tid)
         __atomic_store_n(&process_seen->loaded_ns, clock_ns(CLOCK_REALTIME), __ATOMIC_RELAXED);
 }
 

@@ -210,6 +210,18 @@ static void replaced_library(void)
     }
 }
 
+static void brief_libraries(void)
+{
+    for (long i = 0; i < scenario_number / 5; i++) {
+        void *library = load(i % 2 ? "./libsecond.so" : "./libfirst.so");
+        CHECK(library);
+        perfrt_begin(i % 2 ? "second" : "first");
+        ((void (*)(long))dlsym(library, "run"))(5 * turns_per_ms);
+        perfrt_end(i % 2 ? "second" : "first");
+        dlclose(library);
+    }
+}
+
 static void in_kernel(void)
 {
     static char buffer[1 << 20];
@@ -270,6 +282,7 @@ int main(int argc, char **argv)
                                                 {"turns", turns},
                                                 {"late-regions", late_regions},
                                                 {"killed", killed},
+                                                {"brief-libraries", brief_libraries},
                                                 {"after-sleep", after_sleep},
                                                 {"middling-frame", with_middling_frame},
                                                 {"large-frame", large_frame},

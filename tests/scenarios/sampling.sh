@@ -96,6 +96,20 @@ test_a_killed_process_keeps_its_profile() {
     expect_between "$(ms '^\[open\];.*work_a;spin_a ')" 200 420
 }
 
+# The observer is late, so the region is there when it first reads the record.
+test_a_region_from_before_the_observers_first_look() {
+    need_sampling
+    # shellcheck disable=SC2016 # the script is for the run
+    expect_status 137 "$PERFRT" run -q --profile 999Hz bash -c 'source "$ROOT/tests/observers.sh"
+        until [[ $(observers) ]]; do sleep 0.01; done
+        kill -STOP "$(observers)"
+        { sleep 0.15; kill -CONT "$(observers)"; } &
+        exec "$0" killed 700' "$SAMPLED"
+    read_results
+    expect_between "$(ms '^\[open\];.*work_a;spin_a ')" 100 720
+    expect_equal "$(ms '^[^[].*work_a')" 0
+}
+
 test_a_large_frame_cuts_the_stack_but_not_its_leaf_or_region() {
     sample 999Hz large-frame 400
     expect_between "$(ms '^\[large\];\(callers unknown\);.*spin_a ')" 200 420
@@ -144,9 +158,20 @@ test_each_program_of_an_exec_has_its_own() {
     expect_it_adds_up
 }
 
-test_a_library_in_the_place_of_another_has_its_own_names() {
+build_plug_ins() {
     compile -O2 -shared -fPIC "$ROOT/tests/programs/libsampled.c" -o libfirst.so
     compile -O2 -shared -fPIC -DWORK=other_work "$ROOT/tests/programs/libsampled.c" -o libsecond.so
+}
+
+test_libraries_that_come_and_go_keep_their_names() {
+    build_plug_ins
+    sample 999Hz brief-libraries 500
+    expect_between "$(share '^\[first\].*first_work |^\[second\].*other_work ' '^\[')" 0.85 1
+    expect_equal "$(ms '^\[first\].*other_work|^\[second\].*first_work')" 0
+}
+
+test_a_library_in_the_place_of_another_has_its_own_names() {
+    build_plug_ins
     sample 999Hz replaced 300
     expect_between "$(ms '^\[first\].*first_work ')" 100 320
     expect_between "$(ms '^\[second\].*other_work ')" 150 320

@@ -29,7 +29,7 @@ static uint64_t take_mappings(struct sampled *process, uint64_t until_ns)
                                                   registers_of(process), true, &record)) {
             if (record.type == RING_MAPPING)
                 process->profile.module->space_add(process->space, &record.mapping);
-            process->has_lost |= record.type == RING_LOST;
+            process->may_miss_mappings |= record.type == RING_LOST;
             process->has_stopped = record.type == RING_EXEC;
             if (process->has_stopped)
                 until_ns = record.at_ns;
@@ -45,11 +45,11 @@ static void check_mappings(struct sampled *process, uint64_t now_ns)
     if (subject->seen)
         subject_read(subject, subject->seen + (record_ref)offsetof(struct record_seen, loaded_ns),
                      &loaded_ns, sizeof loaded_ns);
-    if (loaded_ns != process->loaded_ns || process->has_lost)
+    if (loaded_ns != process->loaded_ns || process->may_miss_mappings)
         process->profile.module->space_reread(process->space, process->checked_ns,
-                                              process->has_lost ? now_ns : loaded_ns);
+                                              process->may_miss_mappings ? now_ns : loaded_ns);
     process->loaded_ns = loaded_ns;
-    process->has_lost = false;
+    process->may_miss_mappings = false;
     process->checked_ns = now_ns;
 }
 

@@ -89,6 +89,8 @@ static void announce(struct subject *subject, const struct sampler *sampler)
 static bool open_space(struct sampled *process)
 {
     const struct subject *subject = process->subject;
+    /* The thread may be loading a library just now, which then nothing else tells of. */
+    process->may_miss_mappings = process->space;
     if (!process->space) {
         process->checked_ns = clock_ns(CLOCK_REALTIME);
         process->space = sampling.module->space_open(subject->process->pid, subject->greeting.pid);

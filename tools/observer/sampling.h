@@ -62,7 +62,7 @@ struct sampled {
     uint32_t live_count;
     uint64_t active_ns; /* the last turn that found it so */
     bool is_asleep;     /* it gets no turns */
-    bool is_active, has_changed, has_stopped, has_lost, has_no_regions;
+    bool is_active, has_changed, has_stopped, may_miss_mappings, has_no_regions;
     uint64_t loaded_ns, checked_ns, reread_ns, write_ns;
     uint64_t weighed_ns;                      /* since the last turn */
     uint64_t unsure_from_ns, unsure_until_ns; /* its markers did not know of the samples then */

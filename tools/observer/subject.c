@@ -122,12 +122,12 @@ struct subject *subject_begin(struct watched *process, const struct letter *lett
         draft_copy(&subject->draft, letter->record.at, (uint32_t)letter->record.length);
         subject->header = *draft_header(&subject->draft);
     }
+    sampling_begin(subject);
     subject_find_new_blocks(subject);
     for (uint32_t i = 0; i < early.next && i < COUNT_OF(early.letters); i++)
         if (early.letters[i].descriptor_count &&
             early.letters[i].message.key == letter->message.key)
             subject_take_counters(&early.letters[i]);
-    sampling_begin(subject);
     return subject;
 }
 
