@@ -54,31 +54,34 @@ else
     row "LAMMPS, 2 ranks, perfrt run against bare" - - - "not measured: lmp is not installed"
 fi
 
-# ---- The observer, from the second to the fifth second of a busy job
+# ---- The observer, in five seconds of a busy job
 
-watch_busy() {
+# observer_ns THREADS PROFILE
+observer_ns() {
     local observer before after
-    BUSY_THREADS=$1 "$perfrt" run -q "$BUILD/tests/programs/marked_sampled" busy 6000 &
-    sleep 2
+    rm -rf perfrt.out
+    BUSY_THREADS=$1 "$perfrt" run -q --profile "$2" "$BUILD/tests/programs/marked_sampled" busy 9000 &
+    sleep 3
     observer=$(observers)
     read -r before _ <"/proc/$observer/schedstat"
-    sleep 3
+    sleep 5
     read -r after _ <"/proc/$observer/schedstat"
     wait
-    quotient $((after - before)) 3e7 >percent
-    "$perfrt" report --format json |
-        jq "$((after - before)) / 3e3 / (.processes[0].profile.samples / .run.time) * 10 | round / 10" >each
-    rm -rf perfrt.out
+    echo $((after - before))
 }
 
-percent() { cat percent; }
-each() { cat each; }
+percent() { quotient "$(observer_ns "$threads" on)" 5e7; }
+each_sample() {
+    local without with
+    without=$(observer_ns 2 off) with=$(observer_ns 2 on)
+    quotient "($with - $without) / 5e3" "$("$perfrt" report --format json | jq '.processes[0].profile.samples / .run.time')"
+}
 
+rounds=1 measure each_sample
+limit "Observer's CPU time for a sample of 10 frames" each_sample us 10
 for threads in 2 256; do
-    watch_busy "$threads"
-    rounds=1 measure percent each
-    limit "Observer of $threads busy threads, share of one CPU" percent % 2
-    ((threads > 2)) || limit "  for each sample of 10 frames, all included" each us 10
+    rounds=1 measure percent
+    limit "  share of one CPU, with $threads busy threads" percent % 2
 done
 
 # ---- A marker pair

@@ -115,6 +115,7 @@ void rings_drain(struct sampled *process, uint64_t until_ns)
     if (!has_news || process->has_stopped)
         return;
     const uint64_t now_ns = until_ns;
+    subject_find_new_blocks(process->subject); /* a thread may have begun its log */
     until_ns = take_mappings(process, until_ns);
     if (!process->has_stopped)
         check_mappings(process, now_ns);

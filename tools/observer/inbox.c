@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -161,7 +162,9 @@ static int accept_next(int listener)
 
 static void accept_all(struct listener listener)
 {
-    for (int fd; (fd = accept_next(listener.fd)) >= 0;) {
+    /* An accept() in vain makes a socket all the same, and takes ten times as long. */
+    struct pollfd waiting = {.fd = listener.fd, .events = POLLIN};
+    for (int fd; poll(&waiting, 1, 0) > 0 && (fd = accept_next(listener.fd)) >= 0;) {
         struct ucred peer = {.uid = (uid_t)-1};
         getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
         hear_silent();

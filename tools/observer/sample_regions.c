@@ -95,8 +95,6 @@ void samples_settle(struct sampled *process, struct sampler *sampler, uint64_t y
     struct log_view view;
     if (!sampler->pending_count)
         return;
-    if (!sampler->log)
-        subject_find_new_blocks(subject);
     read_log(subject, sampler, &view);
     uint32_t done = 0, rereads = 0;
     for (uint64_t position = view.first; done < sampler->pending_count;) {

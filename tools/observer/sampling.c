@@ -34,8 +34,9 @@ static struct {
     struct problem module_problem;
     struct sampled *first;
     uint64_t started_ns, due_ns, turn_ns, rested_ns;
-    uint64_t drained_ns; /* CLOCK_REALTIME */
-    double busy_cpus;    /* of late, among the sampled threads */
+    uint64_t unsettled_ns; /* when a thread was last new, or a ring too small for longer turns */
+    uint64_t drained_ns;   /* CLOCK_REALTIME */
+    double busy_cpus;      /* of late, among the sampled threads */
     uint64_t weighed_ns, weighed_since_ns;
 } sampling;
 
@@ -195,7 +196,7 @@ void sampling_begin(struct subject *subject)
     *process = (struct sampled){sampling.first, &sampling.first, subject, .is_active = true};
     if (sampling.first)
         sampling.first->link = &process->next;
-    if (!sampling.first || sampling.due_ns == UINT64_MAX)
+    if (!sampling.first || sampling.due_ns > now + sampling.turn_ns)
         sampling.due_ns = now + LEAST_AGE_NS;
     sampling.first = process;
     if (!sampling.started_ns) {
@@ -303,6 +304,7 @@ static void find_new_threads(struct sampled *process, uint64_t now, uint32_t *le
     struct subject *subject = process->subject;
     if (now < subject->greeted_ns + LEAST_AGE_NS || subject->replaced_ns) {
         process->is_active = true;
+        sampling.unsettled_ns = now;
         return;
     }
     subject_find_new_blocks(subject);
@@ -312,6 +314,7 @@ static void find_new_threads(struct sampled *process, uint64_t now, uint32_t *le
         if (!sampler->tid && !thread->has_ended && sampler->glances < MOST_GLANCES) {
             sampler->glances++;
             --*left;
+            sampling.unsettled_ns = now;
             thread_look(subject, thread);
         } else if (t == process->considered) {
             process->considered++;
@@ -391,7 +394,12 @@ uint64_t sampling_turn(void)
             process->active_ns = now;
         else if (now > process->active_ns + IDLE_NS)
             put_to_sleep(process);
-        sampling.due_ns = now + (threads_left ? sampling.turn_ns : sampling.turn_ns / 4);
+        EACH_SAMPLER(sampler, process)
+            if (sampler->period_ns * ring_slots(&sampler->ring) < 6 * sampling.turn_ns)
+                sampling.unsettled_ns = now;
+        sampling.due_ns = now + (!threads_left                           ? sampling.turn_ns / 4
+                                 : now < sampling.unsettled_ns + IDLE_NS ? sampling.turn_ns
+                                                                         : 2 * sampling.turn_ns);
     }
     return sampling.due_ns;
 }
