@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/loading/module.h"
+#include "base/records/observer.h"
 #include "base/system/file.h"
 #include "groups/catalog.h"
 #include "tools/lib/installation.h"
@@ -31,8 +32,8 @@ enum verdict check_groups(void)
 }
 
 /* Those that every build has. Any other is tried if it is there. */
-static const char *const expected_modules[] = {"hwloc", "pfm", "event_files", "likwid_names",
-                                               "seccomp"};
+static const char *const expected_modules[] = {"hwloc",        "pfm",     "event_files",
+                                               "likwid_names", "seccomp", "stacks"};
 
 enum { LOADED_SIZE = 256 };
 
@@ -67,7 +68,7 @@ static void try_other_module(const char *file, void *loaded)
 
 enum verdict check_installation(void)
 {
-    static const char *const files[] = {INSTALLED_RUNTIME, INSTALLED_REPORT_TOOL};
+    static const char *const files[] = {INSTALLED_RUNTIME, INSTALLED_REPORT_TOOL, OBSERVER_PROGRAM};
     char loaded[LOADED_SIZE] = "";
     struct problem problem;
     char path[PATH_MAX];
