@@ -11,6 +11,10 @@
 #include "preload/entries.h"
 #include "preload/next.h"
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
+
 static bool is_preloaded_by(char *const entries[])
 {
     for (; entries && *entries; entries++)
@@ -28,6 +32,10 @@ struct exec_call {
 
 static int call_original(const struct exec_call *call, char *const envp[])
 {
+#ifdef __SANITIZE_ADDRESS__
+    /* A vfork child would leave the red zones of our frames on its parent's stack. */
+    __asan_handle_no_return();
+#endif
     if (call->way == BY_PATH)
         return next()->execve(call->path, call->argv, envp);
     if (call->way == BY_SEARCH && next()->execvpe)
