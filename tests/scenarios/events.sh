@@ -83,7 +83,8 @@ test_an_alias_from_sysfs_is_counted() {
     "$PERFRT" events --available msr/tsc/ >list 2>&1 || true
     grep -q 'yes  *msr/tsc/' list || skip "msr/tsc/ cannot be counted here"
     expect_status 0 "$PERFRT" run -q -e TSC true
-    expect_json '.processes[0].threads[0].counts.TSC > 0' true
+    # After a slow start, as under a sanitizer, the count is a lower bound.
+    expect_json '.processes[0].threads[0] | (.counts.TSC // .unavailable.TSC.at_least) > 0' true
 }
 
 test_names_from_intel_files() {

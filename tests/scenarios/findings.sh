@@ -39,6 +39,7 @@ test_the_cost_of_a_pair_is_measured() {
 }
 
 test_how_a_run_failed_heads_each_format() {
+    [[ -z $SANITIZE ]] || export ASAN_OPTIONS+=:handle_segv=0 # or it turns the signal into a status
     expect_status 139 "$PERFRT" run sh -c 'kill -SEGV $$'
     expect_matches "$stderr" '^perfrt: failed: killed by SIGSEGV'
     expect_json '.run | [.exit_status, .signal]' '[null,"SIGSEGV"]'
@@ -63,6 +64,7 @@ test_the_runs_bytes_include_a_program_without_the_runtime() {
 }
 
 test_the_status_of_each_process_is_kept() {
+    # shellcheck disable=SC2016 # the shell expands it
     expect_status 3 "$PERFRT" run sh -c 'sh -c "i=0; while [ \$i -lt 30000 ]; do i=\$((i + 1)); done; exit 3"; exit $?'
     expect_matches "$stderr" "exit status 3; sh [0-9]+ exited with status 3"
     expect_json '[.processes[] | select(.pid) | [.exit_status, .signal]]' '[[3,null],[3,null]]'

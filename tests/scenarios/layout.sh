@@ -3,7 +3,8 @@
 test_top_level_folders_are_the_known_ones() {
     local folder
     for folder in "$ROOT"/*/; do
-        [[ -d $folder/obj || $folder == */perfrt.out/ ]] && continue # a build, or results
+        # A build, the folder that holds this one, or results.
+        [[ -d $folder/obj || $BUILD/ == "$folder"* || $folder == */perfrt.out/ ]] && continue
         expect_matches "${folder#"$ROOT"/}" \
             '^(base|backends|pinning|groups|markers|wrappers|preload|fortran|tools|tests|docs)/$'
     done

@@ -308,11 +308,12 @@ test_a_host_without_perfrt_run_is_polled() {
 
 # shellcheck disable=SC2016 # for the inner shell
 test_an_observer_that_was_killed_or_stopped_gives_no_wrong_energy() {
+    # pgrep crashes or hangs where AddressSanitizer is preloaded.
     describe_powercap
     local signal
     for signal in KILL STOP; do
         "$PERFRT" run -q -o $signal -g ENERGY sh -c './energy 0 3
-            kill -$0 $(pgrep -P $PPID perfrt-observer); ./energy 0 5' $signal
+            kill -$0 $(LD_PRELOAD= pgrep -P $PPID perfrt-observer); ./energy 0 5' $signal
         report_json $signal >report
         expect_json '.node[1].counts."energy-pkg"' null report
         expect_matches "$(query '.node[1].unavailable."energy-pkg".reason' report)" 'killed|held up'

@@ -262,6 +262,9 @@ test_placing_needs_no_other_program() {
 test_the_report_warns_of_a_wasteful_list() {
     use_openmp gnu
     pinned a,a,b OMP_NUM_THREADS=2 "$TEAMS" busy 120
+    # Sharing costs 120 ms, and is a finding from a tenth of the threads' life on.
+    [[ $(query '[.processes[].threads[].time] | max < 1.1' report.json) == true ]] ||
+        skip "other load cost the threads far more than their sharing"
     expect_report '.findings | map(select(.rule | endswith("-cpu")) | [.rule, .cpus[]])' \
         "[[\"shared-cpu\",${CPUS[0]}],[\"idle-cpu\",${CPUS[1]}]]"
     pinned a,b "$TEAMS" busy 120

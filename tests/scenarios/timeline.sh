@@ -8,8 +8,10 @@ expect_sound_samples() {
     report_json >report.json
     local threads='[.processes[] | . as $p | .threads[] | . as $t |
         {p: $p, t: $t, s: [$p.samples[] | select(.thread == $t.index)]} |'
-    expect_json "$threads"' . as $x | .t.counts | to_entries[] |
-        .value == ([$x.s[].counts[.key]] | add)] | all' true report.json
+    # A count that began late is a lower bound, which leaves its last sample unknown.
+    expect_json "$threads"' . as $x | .t.counts | to_entries[] | ([$x.s[].counts[.key]] | add) as $sum |
+        $x.t.unavailable[.key].at_least as $bound |
+        if $bound then $sum <= $bound else .value == $sum end] | all' true report.json
     expect_json "$threads"' . as $x | .t.regions | to_entries[] | . as $r |
         [$x.s[].regions[] | select(.region == $r.key)] | (map(.calls) | add) == $r.value.calls and
         (map(.time) | add - $r.value.time | fabs) < 1e-9] | all' true report.json
