@@ -99,6 +99,15 @@ static void after_sleep(void)
     work_a(scenario_number);
 }
 
+static void last_region(void)
+{
+    perfrt_begin("first");
+    perfrt_end("first");
+    work_a(scenario_number);
+    perfrt_begin("last");
+    perfrt_end("last");
+}
+
 static void killed(void)
 {
     perfrt_begin("open");
@@ -282,6 +291,7 @@ int main(int argc, char **argv)
                                                 {"turns", turns},
                                                 {"late-regions", late_regions},
                                                 {"killed", killed},
+                                                {"last-region", last_region},
                                                 {"brief-libraries", brief_libraries},
                                                 {"after-sleep", after_sleep},
                                                 {"middling-frame", with_middling_frame},

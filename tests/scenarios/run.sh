@@ -234,6 +234,26 @@ PYTHON
     expect_equal "$stdout" $'SIGTSTP\ninterrupt\n0'
 }
 
+test_a_foreground_job_stops_with_its_command() {
+    need_command python3
+    need_plain_build
+    cat >shell.py <<'PYTHON'
+import fcntl, os, signal, subprocess, sys, termios
+keyboard, terminal = os.openpty()
+fcntl.ioctl(terminal, termios.TIOCSCTTY, 0)
+job = subprocess.Popen([sys.argv[1], "run", "-q", "sh", "-c", "read -r _; kill -STOP $$; exit 3"],
+                       stdin=subprocess.PIPE, preexec_fn=os.setpgrp)
+os.tcsetpgrp(terminal, job.pid)
+job.stdin.close()
+print(signal.Signals(os.WSTOPSIG(os.waitpid(job.pid, os.WUNTRACED)[1])).name)
+os.killpg(job.pid, signal.SIGCONT)
+print(job.wait(), flush=True)
+signal.signal(signal.SIGHUP, signal.SIG_IGN)
+PYTHON
+    expect_status 0 setsid --wait python3 shell.py "$PERFRT"
+    expect_equal "$stdout" $'SIGSTOP\n3'
+}
+
 # count_signals SENDER...: how many the command got after each. A real-time signal is never merged,
 # and the last one overtakes none of them.
 count_signals() {

@@ -1,6 +1,8 @@
 # Sampled call stacks, against programs whose profile is known. Work is measured in CPU time, and
 # the bounds leave room for a start that the observer misses on a loaded machine.
 
+# So that the observer trips over memory that it has freed.
+export MALLOC_PERTURB_=165
 export SAMPLED=$PROGRAMS/marked_sampled
 
 # sample RATE CASE MILLISECONDS [OPTION...]
@@ -141,6 +143,15 @@ test_threads_shorter_than_a_period_are_not_sampled() {
 test_a_loop_in_step_with_the_period_gets_its_shares() {
     sample 1000Hz in-step 1000
     expect_between "$(share 'spin_a ' 'spin_[ab] ')" 0.4 0.6
+}
+
+test_beside_a_timeline_with_a_region_at_the_very_end() {
+    need_sampling
+    # shellcheck disable=SC2016 # the script is for the run
+    "$PERFRT" run -q --profile 999Hz --timeline 1s sh -c 'for _ in 1 2 3 4; do "$0" last-region 80; done' "$SAMPLED"
+    read_results
+    expect_lacks "$("$PERFRT" report)" crashed
+    expect_json '[.processes[] | select(.profile.samples > 0)] | length > 2' true report.json
 }
 
 test_a_forked_child_has_its_own_profile() {

@@ -106,6 +106,18 @@ static bool take_news(pid_t child, int *status, struct child_result *result)
     return true;
 }
 
+/* Whether a shell has started perfrt as a job, and waits to get its terminal back. */
+static bool is_foreground_job(pid_t child)
+{
+    const int terminal =
+        getpgrp() == getpid() ? open("/dev/tty", O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+    if (terminal < 0)
+        return false;
+    const pid_t group = tcgetpgrp(terminal);
+    close(terminal);
+    return getsid(0) != getpid() && (group == getpgrp() || group == getpgid(child));
+}
+
 static void wait_passing_signals(pid_t child, char *const argv[], struct child_result *result)
 {
     static struct forwarding forwarding;
@@ -121,9 +133,10 @@ static void wait_passing_signals(pid_t child, char *const argv[], struct child_r
             continue;
         if (!WIFSTOPPED(status))
             break;
-        /* The shell must see its job stop. But whoever sent SIGSTOP to the child alone will also
-         * continue it alone. */
-        if (asked_to_stop || signal_is_job_control_stop(WSTOPSIG(status)))
+        /* The shell must see its job stop. But elsewhere, whoever sent SIGSTOP to the child alone
+         * will also continue it alone. */
+        if (asked_to_stop || signal_is_job_control_stop(WSTOPSIG(status)) ||
+            is_foreground_job(child))
             suffer(WSTOPSIG(status));
         asked_to_stop = false;
     }

@@ -388,9 +388,9 @@ bool subject_end(struct subject *subject, const struct death *death)
     if (death && !subject->replaced_ns)
         complete(subject, death);
     const bool has_record = subject->file >= 0 || !subject->draft.bytes;
-    timeline_end(subject);
-    release(last->bytes);
     sampling_end(subject, death || subject->has_said_farewell);
+    timeline_end(subject); /* after all that may read new blocks */
+    release(last->bytes);
     for (uint32_t t = 0; t < subject->thread_count; t++)
         thread_let_go(subject, subject->threads[t]);
     loop_close(subject->file);

@@ -177,6 +177,7 @@ void timeline_end(struct subject *subject)
     release(timeline->threads);
     release(timeline->events);
     release(timeline);
+    subject->timeline = NULL;
 }
 
 void timeline_end_host(void)

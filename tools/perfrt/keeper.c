@@ -223,7 +223,7 @@ static int take_leave(struct keeper *keeper, const struct child_result *result, 
         observer_send(keeper->connection, &message, NULL, 0, NULL, 0) ? 0 : await_results(keeper);
     close(keeper->connection);
     if (answer == 0)
-        note(keeper, new_string("the observer was killed, so " WITHOUT_OBSERVER));
+        note(keeper, new_string("the observer was killed or has crashed, so " WITHOUT_OBSERVER));
     if (answer < 0)
         note(keeper, new_string("the observer did not answer, so " WITHOUT_OBSERVER));
     if (answer > 0 && !(answer & OBSERVER_ENDS))
