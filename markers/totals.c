@@ -92,11 +92,14 @@ static int answer_count(struct thread *thread, int32_t id, const struct query *q
 static int answer_reset(struct thread *thread, int32_t id, const struct query *query)
 {
     (void)query;
+    static const struct measure forgotten = {TALLY_FORGOTTEN_CALLS, false};
     static const struct record_region unused = {.min_ticks = UINT64_MAX};
     EACH_PATH_OF(path, thread, id)
     {
         struct record_region *region = path->region;
         const struct record_region *before = path->inherited ? path->inherited : &unused;
+        if (OWN(path, calls))
+            tally_add(path_tally(path, &forgotten), OWN(path, calls));
         path->shortest = UINT64_MAX;
         path->ceiling = 1;
         region->calls = before->calls;
@@ -107,7 +110,8 @@ static int answer_reset(struct thread *thread, int32_t id, const struct query *q
         for (uint32_t column = 0; column < process.plan.columns; column++)
             region->values[column] = path->inherited ? path->inherited->values[column] : 0;
         for (const struct path_tally *tally = path->tallies; tally; tally = tally->next)
-            tally->block->value = 0;
+            if (tally->measure != &forgotten)
+                tally->block->value = 0;
         if (thread->watches_regions)
             TELL_FEATURES(region_is_reset, path);
     }

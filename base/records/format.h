@@ -355,6 +355,9 @@ enum record_tally_flags {
     RECORD_TALLY_PEAK = 4,    /* of several, the largest counts, not the sum */
 };
 
+/* Of a region: the calls that a reset has taken from its totals. Their samples stay. */
+#define TALLY_FORGOTTEN_CALLS "region.forgotten_calls"
+
 /* A number that readers can merge and show without knowing what has measured it. */
 struct record_tally {
     struct record_block block;

@@ -231,6 +231,20 @@ static void brief_libraries(void)
     }
 }
 
+static void warm_up(void)
+{
+    perfrt_begin("step");
+    work_a(scenario_number);
+    perfrt_end("step");
+    CHECK(perfrt_reset("step") == 0 && perfrt_reset("step") == 0);
+    perfrt_begin("step");
+    work_b(scenario_number);
+    perfrt_end("step");
+    perfrt_begin("other");
+    work_b(scenario_number);
+    perfrt_end("other");
+}
+
 static void in_kernel(void)
 {
     static char buffer[1 << 20];
@@ -303,6 +317,7 @@ int main(int argc, char **argv)
                                                 {"exec", execs},
                                                 {"child", child_work},
                                                 {"replaced", replaced_library},
+                                                {"warm-up", warm_up},
                                                 {"kernel", in_kernel},
                                                 {"many-stacks", many_stacks},
                                                 {"busy", busy}};

@@ -109,6 +109,8 @@ test_time_that_was_not_sampled_is_no_change() {
     sample old sh -c './app 200 1; ./app 200 1'
     sample new sh -c './app 200 1; PERFRT_PROFILE=off ./app 200 1'
     expect_equal "$(changes old new)" '[]'
+    sample unrecorded sh -c './app 200 1; env -u LD_PRELOAD ./app 200 1'
+    expect_equal "$(changes unrecorded old)$(changes old unrecorded)" '[][]'
 }
 
 test_a_missing_or_damaged_profile_leaves_the_verdict() {

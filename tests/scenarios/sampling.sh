@@ -229,6 +229,28 @@ test_samples_that_a_stopped_observer_misses_are_lost() {
     expect_it_adds_up
 }
 
+test_a_killed_observer_is_the_profiles_problem() {
+    need_sampling
+    # shellcheck source=tests/observers.sh
+    source "$ROOT/tests/observers.sh"
+    "$PERFRT" run -q "$SAMPLED" shares 700 2>/dev/null &
+    wait_until has_observers 1
+    wait_until grep -qs perf_event "/proc/$(observers)/maps"
+    kill -KILL "$(observers)"
+    wait $!
+    read_results
+    expect_matches "$(query '.processes[0].profile.problem' report.json)" 'observer'
+    expect_equal "$("$PERFRT" report | grep -c 'Not sampled')" 1
+}
+
+test_a_region_that_was_reset_says_what_its_samples_hold() {
+    sample 999Hz warm-up 150
+    expect_matches "$("$PERFRT" report --region step)" 'Reset +the samples of step include'
+    expect_status 0 "$PERFRT" report --region step -f folded
+    expect_contains "$stderr" perfrt_reset
+    expect_equal "$("$PERFRT" report --region other | grep -c perfrt_reset || :)" 0
+}
+
 test_a_refusal_has_its_reason_and_remedy() {
     need_sampling
     expect_status 0 "$PROGRAMS/refusing" events "$PERFRT" run "$SAMPLED" shares 200

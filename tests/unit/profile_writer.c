@@ -17,6 +17,7 @@ static struct {
     struct profile_thread threads[MOST];
     struct profile_count counts[MOST];
     char strings[64 * MOST];
+    bool is_unfinished;
 } built;
 
 /* The position of an equal item, which is added if there is none. */
@@ -95,6 +96,11 @@ struct profile_count *build_samples(const struct record_thread *thread,
     return count;
 }
 
+void build_profile_unfinished(void)
+{
+    built.is_unfinished = true;
+}
+
 void build_profile_problem(const char *text)
 {
     built.header.problem = intern_text(text);
@@ -111,7 +117,7 @@ const char *save_profiled(const char *name)
     intern_text("");
     memcpy(header->magic, PROFILE_MAGIC, sizeof header->magic);
     header->version = PROFILE_VERSION;
-    header->flags = PROFILE_IS_FINAL;
+    header->flags = built.is_unfinished ? 0 : PROFILE_IS_FINAL;
     SCOPED char *bytes = new_array(sizeof built, 1);
     char *end = mempcpy(bytes, header, sizeof *header);
     end = mempcpy(end, built.objects, header->objects * sizeof *built.objects);

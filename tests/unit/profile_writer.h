@@ -18,6 +18,9 @@ struct profile_count *build_samples(const struct record_thread *thread,
                                     const struct record_region *region, const char *stack,
                                     uint32_t samples);
 
+/* As if the observer had not seen the process end. */
+void build_profile_unfinished(void);
+
 void build_profile_problem(const char *text);
 
 /* Writes the record and its profile, and begins a new profile. Returns the profile's path, which

@@ -145,8 +145,7 @@ static void add_side(struct comparison *comparison, int side, bool sums_python)
         cost_add(&change->self[side], function->self);
         change->was_seen[side] |= function->total.time > 0;
     }
-    if (profile->is_partial)
-        comparison->changes.unknown[side] = INFINITY;
+    comparison->changes.unknown[side] += profile->is_partial ? INFINITY : profile->unrecorded;
 }
 
 static double difference(const struct function_change *change)
@@ -241,8 +240,8 @@ static void relate_others(struct comparison *comparison, uint32_t index)
 static int surest_first(const void *left, const void *right)
 {
     const struct function_change *a = left, *b = right;
-    if (!a->sure != !b->sure)
-        return a->sure ? -1 : 1;
+    if ((a->sure == 0) != (b->sure == 0))
+        return a->sure != 0 ? -1 : 1;
     const double of_a = fabs(difference(a)), of_b = fabs(difference(b));
     return of_a != of_b ? ORDER(of_b, of_a) : strcmp(a->name, b->name);
 }

@@ -20,7 +20,7 @@ enum sink {
 };
 
 #define C_LIBRARIES "libc.so* libc-2.* libpthread* ld-* libstdc++* libc++* libgcc_s* libgfortran*"
-#define ALLOCATORS "libjemalloc* libtcmalloc* libmimalloc* libtbbmalloc*"
+#define ALLOCATORS "libjemalloc* libtcmalloc* libmimalloc* libtbbmalloc* libsnmalloc* libhoard*"
 #define OPENMP_LIBRARIES "libgomp* libomp* libiomp*"
 #define MPI_LIBRARIES                                                                              \
     "libmpi* libopen-pal* libopen-rte* mca_* libuc[pst].* libfabric* libpsm* libpmix*"
@@ -127,11 +127,12 @@ static bool is_netlib_routine(const struct sampled_function *function)
            function->self.time > LEAST_IN_ROUTINES * function->total.time;
 }
 
-/* A Fortran module may well have a procedure named free, and a Python class too. */
-static bool is_allocating(const struct sampled_function *function)
+/* A program may well have a free() or an mtx_lock() of its own, but none of the inner names of an
+ * OpenMP runtime, which it may have linked statically. */
+static bool is_locking(const char *name, struct library_role library)
 {
-    return function->kind == FUNCTION_NAMED && is_among(ALLOCATING, public_name(function)) &&
-           (!strstr(function->full_name, "::") || is_among("operator*", function->full_name));
+    return !library.sink && is_among(LOCKING, name) &&
+           (library.is_c_library || is_among("GOMP_* gomp_* kmpc_*", name));
 }
 
 static struct function_role role_of_function(const struct sampled_function *function,
@@ -143,9 +144,9 @@ static struct function_role role_of_function(const struct sampled_function *func
     struct function_role role = {library.sink, .passes_on = library.is_c_library};
     if (library.sink == SINK_EXCUSED || is_among("MPI_* PMPI_*", name))
         role.sink = SINK_EXCUSED;
-    else if (is_allocating(function))
+    else if (library.is_c_library && is_among(ALLOCATING, name))
         role.sink = SINK_ALLOCATOR;
-    else if (!library.sink && is_among(LOCKING, name))
+    else if (is_locking(name, library))
         role.sink = SINK_LOCK;
     else if (is_netlib_routine(function))
         role.sink = SINK_BLAS;
@@ -221,7 +222,7 @@ static void find_openmp_locks(const struct profile *profile, struct drain drains
     struct drain all = drains[SINK_OPENMP];
     double *of_locks = drains[SINK_OPENMP_LOCK].by_entry, sum = 0;
     for (uint32_t f = 0; f < profile->function_count; f++)
-        if (all.by_entry[f] && is_among(LOCKING, public_name(&profile->functions[f])))
+        if (all.by_entry[f] > 0 && is_among(LOCKING, public_name(&profile->functions[f])))
             sum += of_locks[f] = all.by_entry[f];
     if (sum <= all.cost.time / 4)
         return;
@@ -287,7 +288,8 @@ static char *describe(const struct profile *profile, enum sink sink, const struc
     const uint32_t caller = heaviest(profile, drain->by_caller);
     const double callers_share = drain->by_caller[caller] / drain->cost.time;
     char *text =
-        new_string("%.0f%% of the CPU time (%s) went to %s", 100 * drain->cost.time / profile->time,
+        new_string("%.0f%% of the %sCPU time (%s) went to %s",
+                   100 * drain->cost.time / profile->time, profile->is_partial ? "known " : "",
                    quantity_time(drain->cost.time).text, RULES[sink].what);
     if (sink == SINK_BLAS)
         string_append(&text, " ", "(%s in %s)", entry->name,

@@ -139,7 +139,7 @@ static bool settings_ask_for_it(const struct process *process)
     return false;
 }
 
-struct process_profile profile_read(const struct process *process)
+static struct process_profile read_beside(const struct process *process)
 {
     const char *record = process->path ? process->path : "", *suffix = strrchr(record, '.');
     const size_t stem =
@@ -160,6 +160,63 @@ struct process_profile profile_read(const struct process *process)
     }
     if (file >= 0)
         close(file);
+    return profile;
+}
+
+/* The most CPU time that one thread has no samples of, among those that lack more than `share` of
+ * theirs. Threads in a folded row count by their mean, as brief ones are never sampled. */
+static double longest_unsampled(const struct process_profile *profile,
+                                const struct process *process, double share)
+{
+    SCOPED uint32_t *positions = profile_thread_positions(profile, process);
+    SCOPED double *sampled = new_array(process->thread_count, sizeof *sampled);
+    for (uint32_t i = 0; i < profile->header.threads; i++) {
+        const struct profile_thread *row = &profile->threads[i];
+        const double kept =
+            row->lost ? (double)row->samples / ((double)row->samples + (double)row->lost) : 1;
+        if (positions[i] != PROFILE_NONE)
+            sampled[positions[i]] += kept * (double)row->covered_ns / 1e9;
+    }
+    double longest = 0;
+    for (uint32_t t = 0; t < process->thread_count; t++) {
+        const double all = thread_known_cpu_time(process, &process->threads[t]).number;
+        if (all - sampled[t] > share * all)
+            longest = fmax(longest, (all - sampled[t]) / fmax(process->threads[t].threads, 1));
+    }
+    return longest;
+}
+
+/* For what the observer could not tell itself. Null if nothing notable is missing. */
+static const char *why_incomplete(const struct process_profile *profile,
+                                  const struct process *process)
+{
+    static const double NOTABLE_SECONDS = 0.1, LATEST_START_SECONDS = 0.3;
+    const bool has_file = profile->strings;
+    if (profile->header.flags & PROFILE_IS_FINAL)
+        return longest_unsampled(profile, process, 0.5) < LATEST_START_SECONDS
+                   ? NULL
+                   : "the observer missed most of a thread, as when it is stopped or gets no CPU; "
+                     "repeat the run";
+    /* If both were killed, nothing tells how much is missing. */
+    if (longest_unsampled(profile, process, 0) < NOTABLE_SECONDS &&
+        !(has_file && process->state == PROCESS_KILLED))
+        return NULL;
+    if (process->state == PROCESS_RUNNING)
+        return "the profile of a running process is saved only now and then; ask again at its end";
+    if (has_file)
+        return "the profile ends early, as the observer ended before the process; repeat the run";
+    if (!(process->header.flags & RECORD_IS_OBSERVED))
+        return "no observer followed the process; start it with `perfrt run`, and heed its "
+               "warnings";
+    return "there is no profile, as the observer was killed, stopped or late, or "
+           "the " PROFILE_SUFFIX " file was not copied with its record";
+}
+
+struct process_profile profile_read(const struct process *process)
+{
+    struct process_profile profile = read_beside(process);
+    if (profile.was_asked_for && !profile.problem && !process_is_short_commands(process))
+        profile.problem = why_incomplete(&profile, process);
     return profile;
 }
 

@@ -263,7 +263,7 @@ void overview_read(struct overview *overview, const struct report *report, proce
     if (overview->loss)
         call_tree_note_loss(&overview->regions, overview->loss, overview->lacks_threads);
     gaps_settle(overview);
-    profile_finish(&overview->profile);
+    profile_finish(&overview->profile, &overview->account, &overview->gaps);
     breakdown_finish(&overview->breakdown);
     balance_sort(&overview->balance);
 }

@@ -4,12 +4,22 @@
 #include "tools/report/read/code_files.h"
 #include "tools/report/reduce/profile_builder.h"
 
+/* The part of a process-wide region's CPU time that its own thread has no samples of. */
+struct wide_rest {
+    const struct thread *thread;
+    uint32_t node;
+    double time;
+};
+
 /* The process that is being added. */
 struct reading {
     struct profile *profile;
     const struct process *process;
     struct process_profile file;
     struct place_frames *callers, *leaves; /* by place; found when first needed */
+    double *charged;                       /* by thread: its time in the chosen regions */
+    struct wide_rest *wide;
+    uint32_t wide_count;
 };
 
 /* Sums over the rows of the profile that one thread of the record holds. */
@@ -231,23 +241,80 @@ static struct region_state *choose_regions(const struct thread *thread, const ch
     return states;
 }
 
+static struct value region_cpu_time(const struct process *process, const struct region *region)
+{
+    for (uint32_t e = 0; e < process->event_count; e++)
+        if (process->events[e].cpu_time && !isnan(region_counts(region)[e].number)) {
+            struct value time = region_counts(region)[e];
+            time.number /= 1e9;
+            return time;
+        }
+    return value_at_least(0, "its CPU time was not counted");
+}
+
+static bool was_reset(const struct region *region)
+{
+    return tallies_find(&region->tallies, TALLY_FORGOTTEN_CALLS, NULL);
+}
+
+/* Notes the regions whose samples are not those of their own figures. */
+static void note_regions(struct profile *profile, const struct thread *thread,
+                         const struct region_state states[])
+{
+    for (uint32_t r = 0; r < thread->region_count; r++) {
+        const struct region *region = &thread->regions[r];
+        if (!states[r].node || (profile->is_of_regions && states[r].chosen == NO_PARENT))
+            continue;
+        profile->has_process_wide |= region->kind == REGION_PROCESS_WIDE;
+        if (!profile->reset_region && was_reset(region))
+            profile->reset_region = profile->nodes[states[r].node].region;
+    }
+}
+
 /* A region's CPU time is not split by mode, so this holds its time in the kernel too. */
-static void add_rest_of_regions(const struct reading *reading, const struct thread *thread,
+static void add_rest_of_regions(struct reading *reading, const struct thread *thread,
                                 struct region_state states[])
 {
-    const struct process *process = reading->process;
+    struct profile *profile = reading->profile;
+    double *charged = &reading->charged[thread - reading->process->threads];
     for (uint32_t r = 0; r < thread->region_count; r++) {
-        if (states[r].chosen != r || thread->regions[r].kind == REGION_PROCESS_WIDE)
+        if (states[r].chosen != r)
             continue;
-        double cpu_time = 0;
-        for (uint32_t e = 0; e < process->event_count; e++)
-            if (process->events[e].cpu_time)
-                cpu_time = fmax(cpu_time, region_counts(&thread->regions[r])[e].number / 1e9);
-        if (cpu_time > states[r].sampled)
-            charge_stand_in(reading->profile, thread,
-                            region_node(reading->profile, thread, states, r), FUNCTION_NOT_SAMPLED,
-                            (struct cost){.time = cpu_time - states[r].sampled});
+        const struct region *region = &thread->regions[r];
+        const struct value cpu_time = region_cpu_time(reading->process, region);
+        const double rest = cpu_time.number - states[r].sampled;
+        profile->is_partial |= cpu_time.partial || (was_reset(region) && states[r].sampled > 0);
+        *charged += states[r].sampled;
+        if (rest <= 0)
+            continue;
+        const uint32_t node = region_node(profile, thread, states, r);
+        if (region->kind == REGION_PROCESS_WIDE) {
+            *APPEND(reading->wide, reading->wide_count) = (struct wide_rest){thread, node, rest};
+        } else {
+            charge_stand_in(profile, thread, node, FUNCTION_NOT_SAMPLED,
+                            (struct cost){.time = rest});
+            *charged += rest;
+        }
     }
+}
+
+/* The other threads' own regions may lie within a process-wide one, and must not count twice. */
+static void add_rest_of_process_wide(struct reading *reading)
+{
+    double all = 0;
+    for (uint32_t t = 0; t < reading->process->thread_count; t++)
+        all += reading->charged[t];
+    for (uint32_t i = 0; i < reading->wide_count; i++) {
+        const struct wide_rest *wide = &reading->wide[i];
+        double *charged = &reading->charged[wide->thread - reading->process->threads];
+        const double elsewhere = all - *charged, rest = fmax(wide->time - elsewhere, 0);
+        reading->profile->is_partial |= elsewhere > 1e-6;
+        charge_stand_in(reading->profile, wide->thread, wide->node, FUNCTION_NOT_SAMPLED,
+                        (struct cost){.time = rest});
+        *charged += rest;
+        all += rest;
+    }
+    release(reading->wide);
 }
 
 struct thread_shares {
@@ -300,10 +367,11 @@ static void add_thread(struct reading *reading, const struct thread *thread,
         add_stack(reading, thread, region_node(profile, thread, states, region), count->node, cost);
     }
     close_thread(profile, thread);
-    if (pattern) {
+    if (pattern)
         add_rest_of_regions(reading, thread, states);
+    note_regions(profile, thread, states);
+    if (pattern)
         return;
-    }
     charge_stand_in(profile, thread, 0, FUNCTION_KERNEL, (struct cost){.time = shares.kernel});
     charge_stand_in(profile, thread, 0, FUNCTION_NOT_SAMPLED, (struct cost){.time = rest});
 }
@@ -332,6 +400,7 @@ static void add_threads(struct reading *reading)
     }
     for (uint32_t t = 0; t < process->thread_count; t++)
         add_thread(reading, &process->threads[t], &threads[t], next_count);
+    add_rest_of_process_wide(reading);
 }
 
 void profile_add(struct profile *profile, const struct process *process)
@@ -342,6 +411,7 @@ void profile_add(struct profile *profile, const struct process *process)
     const struct process_profile *file = &reading.file;
     reading.callers = scratch_array(process, file->header.places, sizeof *reading.callers);
     reading.leaves = scratch_array(process, file->header.places, sizeof *reading.leaves);
+    reading.charged = scratch_array(process, process->thread_count, sizeof *reading.charged);
     if (file->is_damaged)
         complain("%s", file->problem);
     if (file->problem)
@@ -360,8 +430,27 @@ void profile_add(struct profile *profile, const struct process *process)
     add_threads(&reading);
 }
 
-void profile_finish(struct profile *profile)
+/* Shares are of the run's CPU time, unless only the usual little of it is in no thread's row. */
+static void add_unrecorded(struct profile *profile, const struct account *account,
+                           const struct gaps *gaps)
 {
+    static const double NOTABLE_SHARE = 0.02, NOTABLE_SECONDS = 0.03;
+    const double unusual = fmax(gaps->unusual_unrecorded, 0);
+    const bool is_notable =
+        gaps->work || unusual >= fmax(NOTABLE_SECONDS, NOTABLE_SHARE * account->cpu_time.number);
+    profile->is_partial |= account->cpu_time.partial;
+    profile->unrecorded = is_notable ? fmax(account->unrecorded.number, 0) : unusual;
+    if (is_notable && profile->unrecorded > 0) {
+        const uint32_t node = add_node(profile, 0, stand_in(profile, FUNCTION_UNRECORDED), NULL);
+        profile->nodes[node].self.time = profile->unrecorded;
+    }
+}
+
+void profile_finish(struct profile *profile, const struct account *account, const struct gaps *gaps)
+{
+    profile->is_partial |= account->lacks.processes != NULL;
+    if (profile->was_asked_for && !profile->is_of_regions)
+        add_unrecorded(profile, account, gaps);
     close_rank(profile);
     profile_sum_up(profile);
     profile->builder = NULL;

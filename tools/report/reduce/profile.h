@@ -5,6 +5,8 @@
 
 #include "tools/report/read/profile.h"
 #include "tools/report/read/report.h"
+#include "tools/report/reduce/account.h"
+#include "tools/report/reduce/gaps.h"
 
 /* PROFILE_NONE stands for no function, library, line or region. */
 
@@ -20,6 +22,7 @@ enum function_kind {
     /* The rest stand in for code, and have their names in parentheses. */
     FUNCTION_KERNEL,
     FUNCTION_NOT_SAMPLED,
+    FUNCTION_UNRECORDED, /* in no thread's row, so only people are shown it */
     FUNCTION_PERFRT,
     FUNCTION_RARE, /* stacks that the file had no room for */
     FUNCTION_CUT,  /* the outermost frame of a stack whose callers are not known */
@@ -97,10 +100,13 @@ struct node_line {
 
 struct profile {
     bool was_asked_for, is_of_regions;
-    double time;                     /* the threads' CPU time or, with --region, those regions' */
+    double time;                     /* the run's CPU time or, with --region, those regions' */
+    double unrecorded;               /* in no thread's row; in `time` only if it is notable */
     double sampled_time;             /* the part that has stacks */
     double in_bare_python;           /* the part under an interpreter that named no function */
-    bool is_partial;                 /* some thread's CPU time is only a lower bound */
+    bool is_partial;                 /* `time` is only a lower bound */
+    bool has_process_wide;           /* a region that has only one thread's samples */
+    const char *reset_region;        /* one whose samples include forgotten calls, or null */
     uint64_t samples;                /* in `time` */
     uint64_t taken, lost, truncated; /* of the chosen processes, whatever the region */
     uint32_t ranks, threads;         /* that have samples */
@@ -126,7 +132,8 @@ void profile_start(struct profile *profile, enum profile_detail detail, const ch
 
 /* Takes the processes by rank, and with their regions as they were recorded. */
 void profile_add(struct profile *profile, const struct process *process);
-void profile_finish(struct profile *profile);
+void profile_finish(struct profile *profile, const struct account *account,
+                    const struct gaps *gaps);
 
 /* Below this many samples, chance alone moves a time by more than a tenth. */
 enum { FEW_SAMPLES = 100 };
@@ -144,6 +151,18 @@ static inline void cost_add(struct cost *sum, struct cost part)
 static inline bool function_is_code(const struct sampled_function *function)
 {
     return function->kind < FUNCTION_KERNEL;
+}
+
+/* What programs get adds up to the threads' CPU time. */
+static inline bool function_is_exported(const struct sampled_function *function)
+{
+    return function->kind != FUNCTION_UNRECORDED;
+}
+
+static inline bool node_is_exported(const struct profile *profile, uint32_t node)
+{
+    const uint32_t function = profile->nodes[node].function;
+    return function == PROFILE_NONE || function_is_exported(&profile->functions[function]);
 }
 
 /* Null for a stand-in. */

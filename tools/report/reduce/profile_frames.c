@@ -66,7 +66,7 @@ uint32_t stand_in(struct profile *profile, enum function_kind kind)
     static const char *const names[] = {
         [FUNCTION_KERNEL] = "(kernel)",       [FUNCTION_NOT_SAMPLED] = "(not sampled)",
         [FUNCTION_PERFRT] = "(perfrt)",       [FUNCTION_RARE] = "(rare stacks)",
-        [FUNCTION_CUT] = "(callers unknown)",
+        [FUNCTION_CUT] = "(callers unknown)", [FUNCTION_UNRECORDED] = "(unrecorded)",
     };
     const char *name = names[kind];
     return add_plain(profile, kind, add_library(profile, name, name, NULL), name, NULL);

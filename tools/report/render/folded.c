@@ -26,7 +26,7 @@ static void write_folded(const struct results *results)
     double sum = 0, written = 0;
     for (uint32_t n = 1; n < profile->node_count; n++) {
         texts[n] = give_to(texts, frame_text(profile, &profile->nodes[n]));
-        sum += 1e6 * profile->nodes[n].self.time;
+        sum += node_is_exported(profile, n) ? 1e6 * profile->nodes[n].self.time : 0;
         if (round(sum) <= written)
             continue;
         uint32_t depth = 0;

@@ -4,6 +4,7 @@
 #include "tools/lib/display.h"
 #include "tools/lib/terminal.h"
 #include "tools/report/render/render.h"
+#include "tools/report/sections/profile_tables.h"
 #include "tools/report/sections/sections.h"
 
 static void print_long(const struct report *report, const char *label, const char *text)
@@ -128,6 +129,12 @@ bool profile_can_be_exported(const struct results *results)
         complain("this run was not sampled; repeat it with `perfrt run --profile on`");
     if (profile->problems.count && !profile->is_damaged)
         complain("not sampled: %s", profile->problems.keys[0]->text);
+    for (uint32_t f = 0; f < profile->function_count; f++)
+        if (!function_is_exported(&profile->functions[f]))
+            complain("this lacks %s of the run's CPU time, which is in no thread's row",
+                     quantity_time(profile->unrecorded).text);
+    if (profile->is_of_regions && profile->reset_region)
+        complain(RESET_NOTE, profile->reset_region);
     return true;
 }
 

@@ -143,7 +143,7 @@ static void put_samples(struct encoder *encoder)
     for (uint32_t n = 1; n < profile->node_count; n++) {
         const struct cost self = profile->nodes[n].self;
         const struct cost rest = {self.time - on_lines[n].time, self.samples - on_lines[n].samples};
-        if (rest.samples || nanoseconds(rest.time))
+        if (node_is_exported(profile, n) && (rest.samples || nanoseconds(rest.time)))
             put_sample(encoder, locations, n, locations[n], rest);
     }
 }

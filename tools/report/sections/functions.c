@@ -82,6 +82,23 @@ static char *fitted(const char *text, uint32_t width)
     return display_shortened(escaped, width);
 }
 
+static void note_base(struct sheet *sheet, const struct profile *profile)
+{
+    if (profile->is_partial)
+        put_note(sheet, "", "Shares are of the %s of CPU time that is known.",
+                 quantity_time(profile->time).text);
+}
+
+static void note_regions(struct sheet *sheet, const struct profile *profile)
+{
+    if (profile->has_process_wide)
+        put_note(sheet, "All threads",
+                 "a process-wide region has only the samples of the thread that began it%s",
+                 profile->is_of_regions ? "; the others' time in it is (not sampled)" : "");
+    if (profile->reset_region)
+        put_note(sheet, "Reset", RESET_NOTE, profile->reset_region);
+}
+
 static void write_top_functions(struct sheet *sheet, const struct results *results)
 {
     enum { MARGIN = 15, FIGURES = 10 }; /* around the name */
@@ -98,7 +115,7 @@ static void write_top_functions(struct sheet *sheet, const struct results *resul
         names[count] = fitted(function->label, SUMMARY_WIDTH + (sheet->width - 80) / 2);
         width = (uint32_t)fmax(width, display_width(names[count]));
     }
-    IN_TABLE(sheet)
+    IN_TABLE(sheet) {
         for (uint32_t i = 0; i < count; i++) {
             const struct sampled_function *function =
                 &profile->functions[profile->function_order[i]];
@@ -109,6 +126,10 @@ static void write_top_functions(struct sheet *sheet, const struct results *resul
                      quantity_text(cost_share(profile, function->self), QUANTITY_SHARE).text,
                      *brief ? "  " : "", brief);
         }
+        note_base(sheet, profile);
+        if (profile->is_of_regions)
+            note_regions(sheet, profile);
+    }
 }
 
 const struct section top_functions_section = {FORMAT_SUMMARY, .write = write_top_functions};
@@ -149,11 +170,14 @@ static void note_samples(struct sheet *sheet, const struct results *results, boo
                        .text,
                    regions ? " in these regions" : "",
                    quantity_of(profile->samples, "sample", "samples").text);
+    if (profile->is_partial)
+        string_append(&text, " ", "The rest of that time is unknown, and in no share.");
     if (regions)
         string_append(&text, " ", "Their time in the kernel is (not sampled).");
     if (has_estimates)
         string_append(&text, " ", "~ marks what rests on fewer than %d.", FEW_SAMPLES);
     put_note(sheet, NULL, "%s", text);
+    note_regions(sheet, profile);
     if (profile->in_bare_python > PYTHON_SHARE * profile->time)
         put_note(sheet, "Python", "from 3.12 on, PYTHONPERFSUPPORT=1 shows its own functions");
     if (profile->lost)
@@ -268,7 +292,7 @@ void write_function_rows(struct sheet *sheet, const struct results *results)
         for (uint32_t i = 0; profile->was_asked_for && i < profile->function_count; i++) {
             const struct sampled_function *function =
                 &profile->functions[profile->function_order[i]];
-            if (function->total.time > 0)
+            if (function->total.time > 0 && function_is_exported(function))
                 IN_ROW(sheet)
                     put_for_programs(sheet, profile, function);
         }

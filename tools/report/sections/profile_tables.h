@@ -9,6 +9,10 @@ enum { LEAST_SAMPLES = 10 }; /* with fewer, people are shown no profile */
 #define NOTABLE_SHARE 0.01
 #define SLIGHT_SHARE 0.002
 
+#define RESET_NOTE                                                                                 \
+    "the samples of %s include the calls that perfrt_reset forgot; to leave a warm-up out, give "  \
+    "it another name"
+
 bool shows_profile(const struct results *results);
 
 /* How many rows a table may have. This and the next follow --all and --top. */

@@ -12,7 +12,8 @@ const LIBRARY_HUES = [28, 205, 130, 275, 52, 345, 172, 240];
 /** @type {Record<string, string>} */
 const STAND_INS = {
   "(kernel)": "Time in the kernel, where no stacks are taken.",
-  "(not sampled)": "User time without samples, such as a thread's start or a short command.",
+  "(not sampled)": "Time without samples, such as a thread's start or a short command.",
+  "(unrecorded)": "CPU time of the run that is in no thread's row, such as a statically linked program's.",
   "(callers unknown)": "Stacks that could not be followed to their outer end.",
   "(rare stacks)": "Stacks that the profile had no room for.",
   "(perfrt)": "perfrt's own code.",
@@ -192,7 +193,7 @@ function drawFlame() {
   function find() {
     const wanted = search.value.trim().toLowerCase(), { cost, partial } = searchCalls(calls, wanted);
     found.textContent = !wanted ? "" : !cost.time ? `No match${partial ? " in what is known of the stacks" : ""}`
-      : `${words.share(cost, partial)} of all CPU time (${words.time(cost, partial)}), with callees`;
+      : `${words.share(cost, partial)} of all ${data.partial ? "known " : ""}CPU time (${words.time(cost, partial)}), with callees`;
     draw();
   }
 
