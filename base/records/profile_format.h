@@ -43,7 +43,7 @@ struct profile_object {
 };
 
 /* By the symbol table of the file that ran or, without a name, by its unwind table. Addresses are
- * as the file has them. */
+ * as the file has them; those of generated code only tell its functions apart. */
 struct profile_function {
     uint32_t object, name; /* not demangled; may be empty */
     uint64_t start, end;   /* both 0 for all that lies in no known function of the object */

@@ -158,9 +158,25 @@ test_generated_code_has_the_names_of_its_perf_map() {
     local map='/tmp/perf-$PID.map'
     history generate open run:"rm -f $map" sample print \
         run:"printf '%s 14 one\r\n%s 14 tw' \$CODE \$CODE >$map" sample print \
-        run:"echo 'o words' >>$map" sample print \
+        run:"echo 'o words' >>$map" pause sample print \
         run:"echo 0x\$CODE 0x2 shorter >$map" sample print run:"rm $map"
     expect_equal "$stacks" $'main;[?]\nmain;one\nmain;two words\nmain;[?]'
+}
+
+# shellcheck disable=SC2016 # history's shell expands them
+test_an_address_that_is_announced_again_keeps_its_earlier_name() {
+    local map='/tmp/perf-$PID.map'
+    local first=run:"echo \$CODE 14 first >$map" second=run:"echo \$CODE 14 second >>$map"
+    history generate open "$first" pause sample unwind "$second" pause sample print run:"rm $map"
+    expect_equal "$stacks" $'main;first\nmain;second'
+    # Nothing tells whether the sample came before the second line.
+    history generate open "$first" pause sample "$second" print run:"rm $map"
+    expect_equal "$stacks" 'main;[?]'
+    history generate open "$first" sample run:"echo \$CODE 14 first >>$map" print run:"rm $map"
+    expect_equal "$stacks" 'main;first'
+    history generate open "$first" sample print sample run:"echo \$CODE 14 anew >$map" print \
+        pause sample print run:"rm $map"
+    expect_equal "$stacks" $'main;first\nmain;[?]\nmain;anew'
 }
 
 # shellcheck disable=SC2016 # history's shell expands them

@@ -21,13 +21,20 @@ enum {
 struct line {
     uint64_t start;
     uint32_t size, name_offset; /* which also orders the lines */
-    const char *name;           /* once it was asked for */
+    uint32_t name;              /* its position in `names` plus 1, once it was asked for */
+    uint64_t after_ns, by_ns;   /* when it was written */
 };
+
+/* Tokens lie above all addresses. The first stands for code whose name cannot be told; the others
+ * add a generation and a line's `name`. */
+static const uint64_t NAMELESS = 1ULL << 62;
+enum { GENERATION_SHIFT = 32 };
 
 struct perf_map {
     const struct process *process;
     int fd;
     uint64_t updated_ns, position;
+    uint64_t rewritten_ns; /* lines that held until then may be gone */
     uint64_t tail_hash; /* of the bytes before `position`; it changes if the file is written anew */
     bool is_pythons, is_full;
     uint32_t sorted, largest;
@@ -89,8 +96,8 @@ static void add_line(struct perf_map *map, struct span text, uint64_t offset)
     if (!take_number(&rest, &start) || !take_number(&rest, &size) || !rest.length || !size ||
         size > UINT32_MAX || start + size < start)
         return;
-    const struct line line = {start, (uint32_t)size, (uint32_t)(offset + (rest.at - text.at)),
-                              NULL};
+    const struct line line = {.start = start, .size = (uint32_t)size,
+        .name_offset = (uint32_t)(offset + (rest.at - text.at))};
     map->is_full = !LIST_ADD(&map->lines, MOST_LINES, line);
     map->largest = MAX(map->largest, line.size);
     map->is_pythons |= span_skip(&rest, PYTHON_PREFIX);
@@ -132,6 +139,8 @@ static int by_start(const void *left, const void *right)
 
 static void start_over(struct perf_map *map)
 {
+    if (map->lines.count)
+        map->rewritten_ns = UINT64_MAX; /* until date_lines() */
     map->position = map->lines.count = map->sorted = map->largest = 0;
     map->is_full = false;
 }
@@ -155,6 +164,20 @@ static bool open_file(struct perf_map *map, struct stat *status)
     return true;
 }
 
+/* Lines have no time of their own: they came after the last look, and by the file's last change. */
+static void date_lines(struct perf_map *map, uint32_t first, uint64_t after_ns)
+{
+    struct stat status;
+    uint64_t by_ns = ns_now(CLOCK_REALTIME);
+    if (fstat(map->fd, &status) == 0 && ns_of(status.st_mtim) + FILE_TIME_LAG_NS > after_ns)
+        by_ns = MIN(by_ns, ns_of(status.st_mtim) + FILE_TIME_LAG_NS);
+    for (uint32_t i = first; i < map->lines.count; i++) {
+        map->lines.items[i].after_ns = after_ns;
+        map->lines.items[i].by_ns = by_ns;
+    }
+    map->rewritten_ns = MIN(map->rewritten_ns, by_ns);
+}
+
 void perf_map_update(struct perf_map *map, uint64_t since_ns)
 {
     struct stat status;
@@ -163,6 +186,7 @@ void perf_map_update(struct perf_map *map, uint64_t since_ns)
     /* Later lines of an ancestor are none of its child's. */
     if (map->inherited && !map->updated_ns)
         perf_map_update(map->inherited, since_ns);
+    const uint64_t last_ns = map->updated_ns;
     map->updated_ns = ns_now(CLOCK_REALTIME);
     if (!open_file(map, &status))
         return;
@@ -171,9 +195,11 @@ void perf_map_update(struct perf_map *map, uint64_t since_ns)
     /* What an earlier process with this id has left is skipped: Python appends to it. */
     if (!map->position && ns_of(status.st_mtim) + FILE_TIME_LAG_NS < map->process->started_ns)
         map->position = status.st_size;
-    else if (map->position == (uint64_t)status.st_size)
+    else if (map->position && map->position == (uint64_t)status.st_size)
         return;
+    const uint32_t known = map->lines.count;
     read_lines(map);
+    date_lines(map, known, last_ns);
     map->tail_hash = hash_tail(map);
     if (map->lines.count - map->sorted > MOST_UNSORTED) {
         LIST_SORT(&map->lines, by_start);
@@ -181,14 +207,10 @@ void perf_map_update(struct perf_map *map, uint64_t since_ns)
     }
 }
 
-static struct line *later(struct line *best, struct line *line, uint64_t address)
+static const char *name_of(struct perf_map *map, struct line *line)
 {
-    const bool covers = address - line->start < line->size;
-    return covers && (!best || line->name_offset > best->name_offset) ? line : best;
-}
-
-static const char *read_name(struct perf_map *map, const struct line *line)
-{
+    if (line->name)
+        return map->names.items[line->name - 1];
     char text[LONGEST_NAME + 1];
     const ssize_t size = pread(map->fd, text, LONGEST_NAME, line->name_offset);
     if (size <= 0 || hash_tail(map) != map->tail_hash)
@@ -196,31 +218,72 @@ static const char *read_name(struct perf_map *map, const struct line *line)
     text[size] = 0;
     const struct span trimmed = span_trim((struct span){text, strcspn(text, "\r\n")});
     char *name = trimmed.length ? strndup(trimmed.at, trimmed.length) : NULL;
-    if (name && LIST_ADD(&map->names, MOST_LINES, name))
+    if (name && LIST_ADD(&map->names, MOST_LINES, name)) {
+        line->name = map->names.count;
         return name;
+    }
     free(name);
     return NULL;
 }
 
-struct code_function perf_map_find(struct perf_map *map, uint64_t address)
+/* The next line that covers the address, or null. `position` starts as the number of lines. */
+static struct line *next_covering(struct perf_map *map, uint64_t address, uint32_t *position)
 {
-    /* A line that was not read might overrule any other. */
-    if (map->is_full)
-        return (struct code_function){0};
-    struct line *lines = map->lines.items, *best = NULL;
-    for (uint32_t i = map->sorted; i < map->lines.count; i++)
-        best = later(best, &lines[i], address);
-    for (uint32_t i = COUNT_UP_TO(lines, map->sorted, address);
-         i-- && address - lines[i].start < map->largest;)
-        best = later(best, &lines[i], address);
-    if (best) {
-        if (!best->name)
-            best->name = read_name(map, best);
-        return (struct code_function){best->start, best->start + best->size, best->name};
+    while (*position) {
+        if (*position == map->sorted)
+            *position = COUNT_UP_TO(map->lines.items, map->sorted, address);
+        if (!*position)
+            break;
+        struct line *line = &map->lines.items[--*position];
+        if (address - line->start < line->size)
+            return line;
+        if (*position < map->sorted && address - line->start >= map->largest)
+            break;
     }
-    const struct code_function inherited =
-        map->inherited ? perf_map_find(map->inherited, address) : (struct code_function){0};
-    return is_python_trampoline(inherited) ? inherited : (struct code_function){0};
+    return NULL;
+}
+
+struct generated_code perf_map_find(struct perf_map *map, uint64_t address, uint64_t at_ns)
+{
+    const struct generated_code nameless = {.token = NAMELESS}, unannounced = {.token = address};
+    /* A line that was not read, or is gone, might overrule any other. */
+    if (map->is_full || (at_ns && at_ns < map->rewritten_ns))
+        return nameless;
+    struct line *found = NULL, *line;
+    for (uint32_t i = map->lines.count; (line = next_covering(map, address, &i));)
+        if (line->by_ns <= at_ns && (!found || line->name_offset > found->name_offset))
+            found = line;
+    /* Later lines may have been there by then too, so they must agree. */
+    const uint32_t sure_offset = found ? found->name_offset : 0;
+    for (uint32_t i = map->lines.count; (line = next_covering(map, address, &i));) {
+        if (line->name_offset <= sure_offset || (at_ns && line->after_ns >= at_ns))
+            continue;
+        found = found ? found : line;
+        const char *name = name_of(map, found), *other = name_of(map, line);
+        if (!name || !other || strcmp(name, other) != 0)
+            return nameless;
+    }
+    if (found) {
+        const char *name = name_of(map, found);
+        return (struct generated_code){
+            {found->start, found->start + found->size, name},
+            NAMELESS | (uint64_t)map->generation << GENERATION_SHIFT | found->name};
+    }
+    const struct generated_code inherited =
+        map->inherited ? perf_map_find(map->inherited, address, 0) : nameless;
+    return is_python_trampoline(inherited.function) ? inherited : unannounced;
+}
+
+struct code_function perf_map_function(struct perf_map *map, uint64_t token)
+{
+    if (token < NAMELESS)
+        token = perf_map_find(map, token, 0).token;
+    while (map && map->generation != (token - NAMELESS) >> GENERATION_SHIFT)
+        map = map->inherited;
+    const uint32_t position = (uint32_t)token - 1;
+    if (!map || position >= map->names.count)
+        return (struct code_function){0};
+    return (struct code_function){token, token + 1, map->names.items[position]};
 }
 
 bool perf_map_is_pythons(const struct perf_map *map)

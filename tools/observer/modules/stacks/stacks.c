@@ -22,6 +22,7 @@ struct frame {
     struct place place;
     bool has_called;         /* otherwise it was interrupted */
     const struct rule *rule; /* null in generated code */
+    struct code_function generated;
 };
 
 static bool is_generated(struct place place)
@@ -83,7 +84,7 @@ static bool step_from_generated(struct walk *walk, const struct frame *frame, st
     if (!map)
         return false;
     const uint64_t address = frame->place.address;
-    const struct code_function function = perf_map_find(map, address);
+    const struct code_function function = frame->generated;
     const bool is_trampoline =
         function.end ? is_python_trampoline(function) : perf_map_is_pythons(map);
     const bool is_at_edge =
@@ -107,6 +108,19 @@ static bool step_from_generated(struct walk *walk, const struct frame *frame, st
     return true;
 }
 
+/* An address of generated code may hold another function by the time that its name is asked for. */
+static struct code_frame identify(const struct walk *walk, struct frame *frame)
+{
+    const struct place place = frame->place;
+    struct perf_map *map = is_generated(place) ? space_perf_map(walk->space, walk->at_ns) : NULL;
+    frame->generated = (struct code_function){0};
+    if (!map)
+        return (struct code_frame){place.object ? &place.object->public : &unknown, place.address};
+    const struct generated_code code = perf_map_find(map, place.address, walk->at_ns);
+    frame->generated = code.function;
+    return (struct code_frame){&place.object->public, code.token};
+}
+
 static uint32_t unwind(struct code_space *space, const struct stack_sample *sample,
                        struct code_frame frames[PROFILE_MOST_FRAMES], bool *is_cut)
 {
@@ -120,9 +134,7 @@ static uint32_t unwind(struct code_space *space, const struct stack_sample *samp
                                      sample->stack_size};
     locate(&walk, frame);
     for (uint32_t count = 1;; count++) {
-        const struct object *object = frame->place.object;
-        frames[count - 1] =
-            (struct code_frame){object ? &object->public : &unknown, frame->place.address};
+        frames[count - 1] = identify(&walk, frame);
         struct frame *caller = &pair[count % 2];
         *is_cut = !frame->rule || frame->rule->kind != RULE_OUTERMOST;
         if (!*is_cut || count == PROFILE_MOST_FRAMES ||
@@ -140,7 +152,7 @@ static struct code_function function_at(struct code_space *space, struct code_fr
     if (frame.object->kind != OBJECT_GENERATED)
         return object_function_at((struct object *)frame.object, frame.address);
     struct perf_map *map = space_perf_map(space, ns_now(CLOCK_REALTIME) - PERF_MAP_AGE_NS);
-    return map ? perf_map_find(map, frame.address) : (struct code_function){0};
+    return map ? perf_map_function(map, frame.address) : (struct code_function){0};
 }
 
 EXPORT const struct stacks_module perfrt_module_stacks = {

@@ -15,7 +15,8 @@ struct code_object {
     uint64_t size, modified_ns;
 };
 
-/* As base/records/profile_format.h has places: the file's address, less 1 in a caller. */
+/* As base/records/profile_format.h has places: the file's address, less 1 in a caller. In
+ * generated code it is a number that only function_at() understands. */
 struct code_frame {
     const struct code_object *object;
     uint64_t address;
