@@ -19,7 +19,8 @@ static void run(struct span input)
         fuzz_write_file("tmp/perf-7.map", (struct span){input.at + from, i - from});
         perf_map_update(map, UINT64_MAX);
         for (uint64_t address = 0; address < 0x200; address += 8) {
-            const struct generated_code code = perf_map_find(map, address, address % 16 ? UINT64_MAX : 0);
+            const struct generated_code code =
+                perf_map_find(map, address, address % 16 ? UINT64_MAX : 0);
             const struct code_function function = code.function;
             REQUIRE(!function.name || perf_map_function(map, code.token).name == function.name);
             REQUIRE(!function.end || (function.start <= address && address < function.end));

@@ -68,6 +68,31 @@ check_cxx() {
 test_cxx_names() { check_cxx "$CXX"; }
 test_cxx_names_from_clang() { check_cxx clang++; }
 
+check_namesakes() {
+    need_command "$1"
+    "$@" -O2 -g "$SOURCES/namesakes.cpp" -o app
+    sample_app
+    local class qualifier
+    for class in Open Hidden; do
+        for qualifier in '&' 'const &' '&&'; do
+            expect_contains "$(<folded)" "$class::get() $qualifier "
+        done
+    done
+    expect_equal "$(query '[.functions[] | select(.name | test("^main::.*operator")) | .line] | sort')" '[63,64]'
+    expect_equal "$(query '[.functions[] | select(.name | test("^launch<")) | .name] | unique | length')" 2
+    COLUMNS=200 expect_status 0 "$PERFRT" report --all
+    expect_matches "$stdout" 'operator\(\) \(namesakes.cpp:64\) .*%  in forall<'
+    expect_matches "$(grep ' shared ' stdout)" 'mostly in often'
+}
+test_namesakes_have_rows_of_their_own() { check_namesakes "$CXX"; }
+test_namesakes_from_clang() { check_namesakes clang++; }
+
+test_the_c_library_has_symbols_only() {
+    build_c -g
+    sample_app
+    expect_equal "$(query '[.functions[] | select(.object // "" | test("^libc[.-]")) | .file] | unique')" '[null]'
+}
+
 test_fortran_names() {
     need_fortran
     "$FC" -O1 -g -fopenmp "$SOURCES/heat.f90" -o app

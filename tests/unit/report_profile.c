@@ -69,6 +69,33 @@ Test(report_profile, pieces_join_their_function_and_namesakes_stay_apart)
                   "libx.so+0x1f0 100000\n");
 }
 
+Test(report_profile, chance_renames_no_function)
+{
+    build_record("run", 1);
+    const struct record_thread *thread = build_busy_thread(0, 1, 0);
+    build_samples(thread, NULL, "/lib/libx.so!poll", 68);
+    build_samples(thread, NULL, "/lib/liby.so!poll", 1);
+    build_samples(thread, NULL, "g@20", 20);
+    build_samples(thread, NULL, "g@10", 11);
+    save_profiled("p");
+    expect_folded("poll 680000\ng #2 200000\ng 110000\npoll (liby.so) 10000\n");
+}
+
+Test(report_profile, code_without_a_name_says_how_much_lies_under_a_caller)
+{
+    build_record("run", 1);
+    const struct record_thread *thread = build_busy_thread(0, 1, 0);
+    const char *const stacks[] = {
+        "start_thread;@10", "a;@20", "a;@20", "b;@20", "c;@30", "d;@30", "e;@30"};
+    for (size_t i = 0; i < COUNT_OF(stacks); i++)
+        build_samples(thread, NULL, stacks[i], 100);
+    save_profiled("p");
+    const char *summary = render(report_summary);
+    cr_expect(strstr(summary, "%  under start_thread\n"), "%s", summary);
+    cr_expect(strstr(summary, "%  mostly under a\n"), "%s", summary);
+    cr_expect(strstr(summary, "%  partly under c\n"), "%s", summary);
+}
+
 Test(report_profile, python_functions_stand_for_their_interpreter)
 {
     build_record("run", 1);

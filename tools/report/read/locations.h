@@ -16,6 +16,9 @@ struct source_function {
     const char *name, *full_name; /* see demangle.h */
     const char *file;             /* of its heading; may be null */
     uint32_t line;
+    const char *signature; /* tells it from others with that heading; if null, `full_name` does */
+    const char *unit;      /* the source that it belongs to, if another may have a namesake */
+    bool keeps_name;       /* it has inlined copies, which no symbol names */
 };
 
 struct source_frame {

@@ -3,9 +3,8 @@
 #include <dwarf.h>
 #include <string.h>
 
+#include "tools/report/read/declarations.h"
 #include "tools/report/read/demangle.h"
-
-enum { DEEPEST = 128 };
 
 struct source_unit {
     Dwarf_Die die;
@@ -21,29 +20,10 @@ struct source_index {
     struct code_ranges ranges; /* of `units` */
     struct source_unit *units;
     uint32_t unit_count;
-    struct keyset paths, entries;
+    struct keyset paths, entries, declarations, signatures;
     struct source_function *functions; /* by id in `entries` */
     uint32_t function_count;
 };
-
-static const char *text_of(Dwarf_Die *die, unsigned name)
-{
-    Dwarf_Attribute attribute;
-    return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
-}
-
-static uint32_t number_of(Dwarf_Die *die, unsigned name)
-{
-    Dwarf_Attribute attribute;
-    Dwarf_Word number = 0;
-    dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &number);
-    return (uint32_t)number;
-}
-
-static bool is_type(int tag)
-{
-    return tag == DW_TAG_class_type || tag == DW_TAG_structure_type || tag == DW_TAG_union_type;
-}
 
 /* Code that the linker has dropped is left at address 0 or 1. */
 static bool add_ranges(struct code_ranges *ranges, Dwarf_Die *die, uint32_t item)
@@ -84,7 +64,7 @@ static void index_functions(struct source_unit *unit, Dwarf_Die *parent, bool lo
         if (depth < DEEPEST &&
             (tag == DW_TAG_subprogram || tag == DW_TAG_namespace || tag == DW_TAG_module ||
              tag == DW_TAG_lexical_block ||
-             (is_type(tag) && (local || dwarf_srclang(&unit->die) == DW_LANG_Rust))))
+             (is_class_tag(tag) && (local || dwarf_srclang(&unit->die) == DW_LANG_Rust))))
             index_functions(unit, &die, local || tag == DW_TAG_subprogram, depth + 1);
     }
 }
@@ -139,7 +119,7 @@ static const char *whole_path(struct source_index *index, Dwarf_Die *unit, const
 {
     if (!file)
         return NULL;
-    const char *directory = *file == '/' ? NULL : text_of(unit, DW_AT_comp_dir);
+    const char *directory = *file == '/' ? NULL : die_text(unit, DW_AT_comp_dir);
     SCOPED_STRING joined = directory && *directory == '/' ? new_string("%s/%s", directory, file)
                                                           : new_string("%s", file);
     for (char *dot; (dot = strstr(joined, "/./"));)
@@ -161,51 +141,6 @@ static const char *file_of(struct source_index *index, Dwarf_Die *die, unsigned 
     return whole_path(index, &unit, dwarf_filesrc(files, number, NULL, NULL));
 }
 
-/* The entries around a function's declaration, outermost first. Returns how many. */
-static uint32_t find_enclosing(Dwarf_Die function, Dwarf_Die around[DEEPEST])
-{
-    Dwarf_Attribute link;
-    for (int step = 0; step < DEEPEST && (dwarf_attr(&function, DW_AT_abstract_origin, &link) ||
-                                          dwarf_attr(&function, DW_AT_specification, &link));
-         step++)
-        if (!dwarf_formref_die(&link, &function))
-            return 0;
-    const Dwarf_Off wanted = dwarf_dieoffset(&function);
-    Dwarf_Die die, next;
-    uint32_t count = 0;
-    if (!dwarf_diecu(&function, &die, NULL, NULL))
-        return 0;
-    while (count < DEEPEST && dwarf_child(&die, &die) == 0) {
-        while (dwarf_siblingof(&die, &next) == 0 && dwarf_dieoffset(&next) <= wanted)
-            die = next;
-        if (dwarf_dieoffset(&die) >= wanted)
-            return count;
-        around[count++] = die;
-    }
-    return 0;
-}
-
-/* Compilers give no linkage name to what only its own file can call. */
-static char *qualified_name(Dwarf_Die *function, const char *name)
-{
-    Dwarf_Die around[DEEPEST];
-    const uint32_t count = find_enclosing(*function, around);
-    char *path = NULL;
-    for (uint32_t i = 0; i < count; i++) {
-        const int tag = dwarf_tag(&around[i]);
-        const char *part = text_of(&around[i], DW_AT_name);
-        if (tag == DW_TAG_lexical_block || symbol_is_outlined(part))
-            continue;
-        string_append(&path, "::", "%s",
-                      part                          ? part
-                      : tag == DW_TAG_namespace     ? "(anonymous namespace)"
-                      : !strcmp(name, "operator()") ? "{lambda}"
-                                                    : "{unnamed type}");
-    }
-    string_append(&path, "::", "%s", name);
-    return path;
-}
-
 static bool is_cxx(Dwarf_Die *unit)
 {
     const int language = dwarf_srclang(unit);
@@ -213,18 +148,69 @@ static bool is_cxx(Dwarf_Die *unit)
            language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14;
 }
 
+/* GCC gives a lambda's place to its class alone. */
+static Dwarf_Die heading_of(Dwarf_Die *die, const char *name)
+{
+    Dwarf_Die around[DEEPEST];
+    const uint32_t count =
+        name && strstr(name, "operator()") == name && !die_number(die, DW_AT_decl_line)
+            ? find_enclosing(*die, around)
+            : 0;
+    return count && is_class_tag(dwarf_tag(&around[count - 1])) ? around[count - 1] : *die;
+}
+
+/* Two declarations in one unit are two functions, even where DWARF spells them alike. */
+static const char *signature_of(struct source_index *index, Dwarf_Die *die, const char *full_name)
+{
+    Dwarf_Die declaration = declaration_of(*die),
+              heading = heading_of(die, die_text(die, DW_AT_name));
+    SCOPED_STRING spelling =
+        new_string("%s %u:%u", full_name, die_number(&heading, DW_AT_decl_line),
+                   die_number(&heading, DW_AT_decl_column));
+    struct key *known = keyset_add(&index->declarations, (uintptr_t)declaration.addr, "");
+    if (known->uses == 1)
+        known->value =
+            (uint32_t)keyset_add(&index->signatures, (uintptr_t)declaration.cu, spelling)->uses;
+    return new_string("%s %u", spelling, (unsigned)known->value);
+}
+
+/* Each unit has types of its own under such names, and so its own instances of a template. Without
+ * a heading, nothing says that the namesake in another unit is the same function. */
+static const char *owning_unit(Dwarf_Die *die, const struct source_function *function)
+{
+    static const char *const local_types[] = {"(anonymous namespace)", "{anonymous}", "$_",
+                                              "{lambda#", "<lambda("};
+    const char *arguments = strchr(function->full_name, '<');
+    bool is_local = function->signature && !function->line;
+    for (size_t i = 0; arguments && i < COUNT_OF(local_types); i++)
+        is_local |= strstr(arguments, local_types[i]) != NULL;
+    Dwarf_Die declaration = declaration_of(*die), unit;
+    return is_local && dwarf_diecu(&declaration, &unit, NULL, NULL) ? die_text(&unit, DW_AT_name)
+                                                                    : NULL;
+}
+
 static struct source_function describe(struct source_index *index, Dwarf_Die *unit, Dwarf_Die *die)
 {
-    const char *linkage = text_of(die, DW_AT_linkage_name), *name = text_of(die, DW_AT_name);
-    struct source_function function = {.file = file_of(index, die, DW_AT_decl_file),
-                                       .line = number_of(die, DW_AT_decl_line)};
+    const char *linkage = die_text(die, DW_AT_linkage_name), *name = die_text(die, DW_AT_name);
+    linkage = linkage ? linkage : die_text(die, DW_AT_MIPS_linkage_name);
+    Dwarf_Die heading = heading_of(die, name);
+    struct source_function function = {.file = file_of(index, &heading, DW_AT_decl_file),
+                                       .line = die_number(&heading, DW_AT_decl_line)};
     if (linkage && (!name || strncmp(linkage, "_Z", 2) == 0)) {
         function.name = demangled(linkage);
         function.full_name = demangled_in_full(linkage);
+    } else if (name && is_cxx(unit)) {
+        SCOPED_STRING parameters = declared_parameters(die);
+        function.name = declared_name(die);
+        function.full_name = new_string("%s%s", function.name, parameters);
+        function.signature = signature_of(index, die, function.full_name);
+        function.keeps_name = dwarf_hasattr_integrate(die, DW_AT_inline);
     } else if (name) {
-        function.full_name = qualified_name(die, name);
-        function.name = is_cxx(unit) ? function.full_name : name;
+        function.full_name = declared_name(die);
+        function.name = name;
+        function.signature = function.line ? name : NULL;
     }
+    function.unit = function.name ? owning_unit(die, &function) : NULL;
     return function;
 }
 
@@ -239,10 +225,10 @@ struct heading_search {
 static int offer_heading(Dwarf_Die *function, void *context)
 {
     struct heading_search *search = context;
-    const uint32_t line = number_of(function, DW_AT_decl_line);
+    const uint32_t line = die_number(function, DW_AT_decl_line);
     if (line >= search->best_line && line <= search->last_line &&
         file_of(search->index, function, DW_AT_decl_file) == search->file &&
-        !symbol_is_outlined(text_of(function, DW_AT_name))) {
+        !symbol_is_outlined(die_text(function, DW_AT_name))) {
         search->is_tied = line == search->best_line;
         search->best = *function;
         search->best_line = line;
@@ -258,19 +244,22 @@ static struct source_function describe_host(struct source_index *index, struct s
     Dwarf_Die around[DEEPEST];
     for (uint32_t i = find_enclosing(*outlined, around); i-- > 0;)
         if (dwarf_tag(&around[i]) == DW_TAG_subprogram &&
-            !symbol_is_outlined(text_of(&around[i], DW_AT_name)))
+            !symbol_is_outlined(die_text(&around[i], DW_AT_name)))
             return describe(index, &unit->die, &around[i]);
 
     struct heading_search search = {index, file_of(index, outlined, DW_AT_decl_file),
-                                    .last_line = number_of(outlined, DW_AT_decl_line)};
+                                    .last_line = die_number(outlined, DW_AT_decl_line)};
     if (!search.file || !search.last_line)
         search = (struct heading_search){index, frame->file, .last_line = frame->line};
     dwarf_getfuncs(&unit->die, offer_heading, &search, 0);
     if (!search.best_line)
         return (struct source_function){0};
     struct source_function host = describe(index, &unit->die, &search.best);
-    if (host.name && search.is_tied)
+    if (host.name && search.is_tied) {
         host.name = host.full_name = new_string("%.*s", (int)strcspn(host.name, "<"), host.name);
+        host.signature = NULL;
+        host.keeps_name = false;
+    }
     return host;
 }
 
@@ -286,7 +275,7 @@ static struct source_function function_of(struct source_index *index, struct sou
     const struct key *key = keyset_add(&index->entries, (uintptr_t)origin.addr, "");
     if (key->uses == 1)
         *APPEND(index->functions, index->function_count) =
-            symbol_is_outlined(text_of(&origin, DW_AT_name))
+            symbol_is_outlined(die_text(&origin, DW_AT_name))
                 ? describe_host(index, unit, &origin, frame)
                 : describe(index, &unit->die, &origin);
     return index->functions[key->id];
@@ -344,15 +333,16 @@ void source_frames_find(struct location *location, struct code_file *file, uint6
         Dwarf_Die *scope = &scopes[depth];
         frame.function = function_of(index, unit, scope, &frame);
         /* The symbol has the namespace and class even where DWARF does not. */
-        if (!depth && (!frame.function.name || (symbol && strncmp(symbol, "_Z", 2) == 0)))
+        if (!depth && !frame.function.keeps_name &&
+            (!frame.function.name || (symbol && strncmp(symbol, "_Z", 2) == 0)))
             name_by_symbol(&frame.function, symbol ? symbol : "?");
         if (!depth || (frame.function.name && !is_intrinsic(&frame.function)))
             add_frame(location, frame,
-                      symbol_is_outlined(text_of(scope, DW_AT_name)) ||
+                      symbol_is_outlined(die_text(scope, DW_AT_name)) ||
                           (!depth && symbol_is_piece(symbol)));
         const char *caller_file = file_of(index, scope, DW_AT_call_file);
         frame.file = caller_file ? caller_file : frame.file;
-        frame.line = caller_file ? number_of(scope, DW_AT_call_line) : 0;
+        frame.line = caller_file ? die_number(scope, DW_AT_call_line) : 0;
     }
 }
 
@@ -364,8 +354,8 @@ struct source_function *source_headings(struct code_file *file, const char *path
     for (uint32_t u = 0; index && u < index->unit_count; u++)
         for (uint32_t f = 0; f < index->units[u].function_count; f++) {
             Dwarf_Die *die = &index->units[u].functions[f];
-            struct source_function heading = {text_of(die, DW_AT_name),
-                                              .line = number_of(die, DW_AT_decl_line)};
+            struct source_function heading = {die_text(die, DW_AT_name),
+                                              .line = die_number(die, DW_AT_decl_line)};
             OWNED_BY(code_files_owner())
                 heading.file = file_of(index, die, DW_AT_decl_file);
             if (heading.name && heading.file && strcmp(heading.file, path) == 0 &&

@@ -44,10 +44,14 @@ struct sampled_function {
     const char *full_name; /* always with C++'s parameters, or Fortran's module */
     const char *label;     /* `name`, with its file or library if another has it too: unique */
     uint32_t library;
-    const char *file; /* the path of its heading's file, or null */
-    uint32_t line;    /* or 0 */
-    /* The function that most of its self time is inlined into or, if it has no name, lies under. */
+    const char *file;     /* the path of its heading's file, or null */
+    uint32_t line;        /* or 0 */
+    const char *identity; /* these two order namesakes alike in every run */
+    uint64_t start;       /* 0 unless it is known by its symbol alone */
+    /* The function that the largest part of its self time is inlined into or, if it has no name,
+     * lies under. */
     uint32_t host;
+    enum { HOST_OF_SOME, HOST_OF_MOST, HOST_OF_ALL } host_part;
     uint32_t first_node;     /* that has it; 0 if none does */
     struct cost self, total; /* `total` includes callees, and counts recursion once */
     struct cost_spread ranks, threads;

@@ -27,14 +27,14 @@ static uint32_t add_library(struct profile *profile, const char *identity, const
     return key->id;
 }
 
-/* A heading's place tells namesakes apart. Without one, `twin` does. */
+/* A signature and a heading's place tell namesakes apart. Without one, `twin` does. */
 static uint32_t add_function(struct profile *profile, enum function_kind kind, uint32_t library,
                              const struct source_function *source, uint32_t twin)
 {
-    const bool has_heading = source->file && source->line;
     SCOPED_STRING identity =
-        new_string("%s\n%s\n%u", has_heading ? source->name : source->full_name,
-                   source->file ? path_file_name(source->file) : "", source->line);
+        new_string("%s\n%s\n%u\n%s", source->signature ? source->signature : source->full_name,
+                   source->file ? path_file_name(source->file) : "", source->line,
+                   source->unit ? source->unit : "");
     /* A header may be reached by several paths, but two sources of one name are two files. */
     if (source->file && !strstr(source->file, "/../"))
         string_append(&identity, "\n", "%s", source->file);
@@ -48,17 +48,17 @@ static uint32_t add_function(struct profile *profile, enum function_kind kind, u
                                       .library = library,
                                       .file = source->file ? new_string("%s", source->file) : NULL,
                                       .line = source->line,
+                                      .identity = key->text,
                                       .host = PROFILE_NONE};
-    /* An inlined copy may have come without its parameters. */
-    if (strlen(source->full_name) > strlen(profile->functions[key->id].full_name))
-        profile->functions[key->id].full_name = new_string("%s", source->full_name);
     return key->id;
 }
 
 static uint32_t add_plain(struct profile *profile, enum function_kind kind, uint32_t library,
                           const char *name, const char *file)
 {
-    return add_function(profile, kind, library, &(struct source_function){name, name, file, 0}, 0);
+    return add_function(profile, kind, library,
+                        &(struct source_function){.name = name, .full_name = name, .file = file},
+                        0);
 }
 
 uint32_t stand_in(struct profile *profile, enum function_kind kind)
@@ -102,10 +102,16 @@ static uint32_t add_by_symbol(struct profile *profile, uint32_t library, const c
     struct key *twin = keyset_add(&builder->symbol_starts, library, where);
     if (twin->uses == 1)
         twin->value = (uint32_t)keyset_add(&builder->symbols, library, symbol)->uses - 1;
-    SCOPED_STRING name = demangled(symbol);
-    SCOPED_STRING full_name = demangled_in_full(symbol);
-    return add_function(profile, FUNCTION_NAMED, library,
-                        &(struct source_function){name, full_name, NULL, 0}, twin->value);
+    /* By its other symbol, the vdso's is no namesake of the C library's function that calls it. */
+    SCOPED_STRING own = new_string(
+        "%s%s", !profile->libraries[library].path && *symbol != '_' ? "__vdso_" : "", symbol);
+    SCOPED_STRING name = demangled(own);
+    SCOPED_STRING full_name = demangled_in_full(own);
+    const uint32_t function =
+        add_function(profile, FUNCTION_NAMED, library,
+                     &(struct source_function){.name = name, .full_name = full_name}, twin->value);
+    profile->functions[function].start = start;
+    return function;
 }
 
 static uint32_t add_line(struct profile *profile, uint32_t function,

@@ -1,4 +1,5 @@
 /* What follows from a profile's tree: totals, orders and labels. */
+#include <fnmatch.h>
 #include <string.h>
 
 #include "tools/report/reduce/profile_builder.h"
@@ -49,14 +50,40 @@ static void sum_functions(struct profile *profile)
     release(parts.keys);
 }
 
+static bool lies_under(const struct profile *profile, const struct stack_node *node, uint32_t host)
+{
+    while ((node = &profile->nodes[node->parent])->function != PROFILE_NONE)
+        if (node->function == host)
+            return true;
+    return false;
+}
+
 static void find_hosts(struct profile *profile)
 {
     const struct profile_builder *builder = profile->builder;
+    SCOPED double *most = new_array(profile->function_count, sizeof *most);
     for (uint32_t i = 0; i < builder->host_count; i++) {
         const uint64_t pair = builder->hosts.keys[i]->scope;
         struct sampled_function *function = &profile->functions[pair >> 32];
-        if (builder->host_times[i] > function->self.time / 2 && pair >> 32 != (uint32_t)pair)
-            function->host = (uint32_t)pair;
+        const double share = builder->host_times[i] / function->self.time;
+        /* A function with a name may mostly have run as itself. */
+        if (pair >> 32 == (uint32_t)pair || !(share > most[pair >> 32]) ||
+            (share <= 0.5 && function->kind != FUNCTION_UNNAMED))
+            continue;
+        most[pair >> 32] = share;
+        function->host = (uint32_t)pair;
+        function->host_part = share > 1 - 1e-9 ? HOST_OF_ALL
+                              : share > 0.5    ? HOST_OF_MOST
+                                               : HOST_OF_SOME;
+    }
+    /* Its total time is in the row too. */
+    for (const struct stack_node *node = profile->nodes;
+         node < profile->nodes + profile->node_count; node++) {
+        struct sampled_function *function =
+            node->function == PROFILE_NONE ? NULL : &profile->functions[node->function];
+        if (function && function->host_part == HOST_OF_ALL &&
+            !lies_under(profile, node, function->host))
+            function->host_part = HOST_OF_MOST;
     }
 }
 
@@ -130,26 +157,72 @@ static bool counts_as_namesake(const struct profile *profile, const struct sampl
     return (profile->builder->detail == PROFILE_WHOLE ? of->total : of->self).time > 0;
 }
 
+/* Whether a stray sample or two fall in a namesake is chance, and must not rename the function. */
+static bool is_stray(const struct sampled_function *function, uint64_t most_samples)
+{
+    enum { STRAY_SAMPLES = 5, RARER = 10 };
+    return function->total.samples <= STRAY_SAMPLES &&
+           function->total.samples * RARER < most_samples;
+}
+
 /* Changes the labels of each group of namesakes in which that makes a difference. */
 static void refine_labels(struct profile *profile,
                           char *(*longer)(const struct profile *, const struct sampled_function *))
 {
     struct keyset labels = {0}, variants = {0};
     SCOPED char **texts = new_array(profile->function_count, sizeof *texts);
+    SCOPED struct namesakes {
+        uint64_t most_samples;
+        uint32_t variants, steady_variants;
+    } *groups = new_array(profile->function_count, sizeof *groups);
+    SCOPED uint32_t *group_of = new_array(profile->function_count, sizeof *group_of);
     for (uint32_t f = 0; f < profile->function_count; f++) {
         const struct sampled_function *function = &profile->functions[f];
+        struct namesakes *group =
+            &groups[group_of[f] = keyset_add(&labels, 0, function->label)->id];
+        if (function->total.samples > group->most_samples)
+            group->most_samples = function->total.samples;
+    }
+    for (uint32_t f = 0; f < profile->function_count; f++) {
+        const struct sampled_function *function = &profile->functions[f];
+        struct namesakes *group = &groups[group_of[f]];
         if (!counts_as_namesake(profile, function))
             continue;
-        struct key *label = keyset_add(&labels, 0, function->label);
         OWNED_BY(texts)
             texts[f] = longer(profile, function);
-        label->value += keyset_add(&variants, label->id, texts[f] ? texts[f] : "")->uses == 1;
+        struct key *variant = keyset_add(&variants, group_of[f], texts[f] ? texts[f] : "");
+        group->variants += variant->uses == 1;
+        if (!is_stray(function, group->most_samples))
+            group->steady_variants += !variant->value++;
     }
-    for (uint32_t f = 0; f < profile->function_count; f++)
-        if (texts[f] && keyset_find(&labels, 0, profile->functions[f].label)->value > 1)
+    for (uint32_t f = 0; f < profile->function_count; f++) {
+        const struct namesakes *group = &groups[group_of[f]];
+        const bool strays = is_stray(&profile->functions[f], group->most_samples);
+        if (texts[f] && (strays ? group->variants : group->steady_variants) > 1)
             profile->functions[f].label = new_string("%s", texts[f]);
+    }
     release(labels.keys);
     release(variants.keys);
+}
+
+static bool is_lambda(const struct sampled_function *function)
+{
+    return fnmatch("*{lambda*}::operator()*", function->name, 0) == 0 ||
+           fnmatch("*$_[0-9]*::operator()*", function->name, 0) == 0;
+}
+
+/* Not by their times, which may be the other way round in the next run. */
+static int in_lasting_order(const void *left, const void *right, void *context)
+{
+    const struct profile *profile = context;
+    const struct sampled_function *a = &profile->functions[*(const uint32_t *)left];
+    const struct sampled_function *b = &profile->functions[*(const uint32_t *)right];
+    if (counts_as_namesake(profile, a) != counts_as_namesake(profile, b))
+        return counts_as_namesake(profile, a) ? -1 : 1;
+    if (a->library != b->library)
+        return strcmp(profile->libraries[a->library].identity,
+                      profile->libraries[b->library].identity);
+    return a->start != b->start ? ORDER(a->start, b->start) : strcmp(a->identity, b->identity);
 }
 
 static void label_functions(struct profile *profile)
@@ -157,14 +230,21 @@ static void label_functions(struct profile *profile)
     for (uint32_t f = 0; f < profile->function_count; f++)
         profile->functions[f].label = profile->functions[f].bare_name = profile->functions[f].name;
     refine_labels(profile, with_parameters);
-    for (uint32_t f = 0; f < profile->function_count; f++)
-        profile->functions[f].name = profile->functions[f].label;
+    for (uint32_t f = 0; f < profile->function_count; f++) {
+        struct sampled_function *function = &profile->functions[f];
+        function->name = function->label;
+        /* Its number alone would be hard to find in the source. */
+        if (function->file && function->line && is_lambda(function))
+            function->label = new_string("%s (%s:%u)", function->name,
+                                         path_file_name(function->file), function->line);
+    }
     refine_labels(profile, with_file);
     refine_labels(profile, with_library);
     refine_labels(profile, with_line);
     struct keyset labels = {0};
+    SCOPED uint32_t *order = sorted_positions(profile->function_count, in_lasting_order, profile);
     for (uint32_t i = 0; i < profile->function_count; i++) {
-        struct sampled_function *function = &profile->functions[profile->function_order[i]];
+        struct sampled_function *function = &profile->functions[order[i]];
         const unsigned namesakes = (unsigned)keyset_add(&labels, 0, function->label)->uses;
         if (namesakes > 1)
             function->label = new_string("%s #%u", function->label, namesakes);

@@ -66,10 +66,11 @@ static char *whereabouts(const struct profile *profile, const struct sampled_fun
 {
     const struct sampled_function *host =
         function->host == PROFILE_NONE ? NULL : &profile->functions[function->host];
-    if (host && function->kind != FUNCTION_UNNAMED)
-        return new_string("in %s", host->name);
-    if (host && is_telling_caller(host))
-        return new_string("under %s", host->name);
+    static const char *const parts[] = {
+        [HOST_OF_SOME] = "partly ", [HOST_OF_MOST] = "mostly ", [HOST_OF_ALL] = ""};
+    if (host && function_is_code(host))
+        return new_string("%s%s %s", parts[function->host_part],
+                          function->kind == FUNCTION_UNNAMED ? "under" : "in", host->name);
     if (function->kind == FUNCTION_PYTHON && function->file)
         return new_string("%s", path_file_name(function->file));
     const bool is_named = function->kind == FUNCTION_NAMED || function->kind == FUNCTION_PYTHON;

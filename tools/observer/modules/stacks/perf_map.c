@@ -96,8 +96,9 @@ static void add_line(struct perf_map *map, struct span text, uint64_t offset)
     if (!take_number(&rest, &start) || !take_number(&rest, &size) || !rest.length || !size ||
         size > UINT32_MAX || start + size < start)
         return;
-    const struct line line = {.start = start, .size = (uint32_t)size,
-        .name_offset = (uint32_t)(offset + (rest.at - text.at))};
+    const struct line line = {.start = start,
+                              .size = (uint32_t)size,
+                              .name_offset = (uint32_t)(offset + (rest.at - text.at))};
     map->is_full = !LIST_ADD(&map->lines, MOST_LINES, line);
     map->largest = MAX(map->largest, line.size);
     map->is_pythons |= span_skip(&rest, PYTHON_PREFIX);
@@ -265,9 +266,9 @@ struct generated_code perf_map_find(struct perf_map *map, uint64_t address, uint
     }
     if (found) {
         const char *name = name_of(map, found);
-        return (struct generated_code){
-            {found->start, found->start + found->size, name},
-            NAMELESS | (uint64_t)map->generation << GENERATION_SHIFT | found->name};
+        return (struct generated_code){{found->start, found->start + found->size, name},
+                                       NAMELESS | (uint64_t)map->generation << GENERATION_SHIFT |
+                                           found->name};
     }
     const struct generated_code inherited =
         map->inherited ? perf_map_find(map->inherited, address, 0) : nameless;
