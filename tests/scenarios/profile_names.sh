@@ -64,6 +64,7 @@ check_cxx() {
     expect_matches "$(grep 'refine ' folded)" \
         '^\[omp geometry::sweep shapes.cpp:3.\];.*;geometry::sweep;geometry::\(anonymous namespace\)::Mesh::refine '
     expect_equal "$(places_of geometry::sweep)" '["shapes.cpp:31"]'
+    expect_equal "$(query '[.functions[] | select(.name | test("Loop.*::run")) | select(.samples > 0)] | length')" 2
 }
 test_cxx_names() { check_cxx "$CXX"; }
 test_cxx_names_from_clang() { check_cxx clang++; }

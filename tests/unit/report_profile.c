@@ -78,7 +78,7 @@ Test(report_profile, chance_renames_no_function)
     build_samples(thread, NULL, "g@20", 20);
     build_samples(thread, NULL, "g@10", 11);
     save_profiled("p");
-    expect_folded("poll 680000\ng #2 200000\ng 110000\npoll (liby.so) 10000\n");
+    expect_folded("poll 680000\npoll (liby.so) 10000\ng #2 200000\ng 110000\n");
 }
 
 Test(report_profile, code_without_a_name_says_how_much_lies_under_a_caller)

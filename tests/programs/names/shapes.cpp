@@ -33,6 +33,14 @@ __attribute__((noinline)) void sweep()
 #pragma omp parallel num_threads(1)
     Mesh::refine();
 }
+
+template <int milliseconds> struct Loop {
+    __attribute__((noinline)) static void run()
+    {
+#pragma omp parallel num_threads(1)
+        SPIN(milliseconds);
+    }
+};
 } // namespace geometry
 
 int main(int argc, char **)
@@ -43,4 +51,6 @@ int main(int argc, char **)
     geometry::norm(argc);
     geometry::norm(1.0 * argc);
     geometry::sweep();
+    geometry::Loop<20>::run();
+    geometry::Loop<21>::run();
 }

@@ -19,6 +19,7 @@ struct source_function {
     const char *signature; /* tells it from others with that heading; if null, `full_name` does */
     const char *unit;      /* the source that it belongs to, if another may have a namesake */
     bool keeps_name;       /* it has inlined copies, which no symbol names */
+    bool is_some_instance; /* of a template, and DWARF does not say which */
 };
 
 struct source_frame {

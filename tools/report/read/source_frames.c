@@ -236,8 +236,23 @@ static int offer_heading(Dwarf_Die *function, void *context)
     return DWARF_CB_OK;
 }
 
+static char *without_template_arguments(const char *name)
+{
+    char *plain = new_string("%s", name), *end = plain;
+    int depth = 0;
+    for (; *name; name++) {
+        depth += *name == '<';
+        if (!depth)
+            *end++ = *name;
+        depth -= depth && *name == '>';
+    }
+    *end = 0;
+    return plain;
+}
+
 /* GCC declares an outlined function inside its source function. clang does not say, so it is the
- * one whose heading is the last before the construct. */
+ * one whose heading is the last before the construct. If that is a template, the instance is not
+ * known, and the construct stands alone. */
 static struct source_function describe_host(struct source_index *index, struct source_unit *unit,
                                             Dwarf_Die *outlined, const struct source_frame *frame)
 {
@@ -256,9 +271,11 @@ static struct source_function describe_host(struct source_index *index, struct s
         return (struct source_function){0};
     struct source_function host = describe(index, &unit->die, &search.best);
     if (host.name && search.is_tied) {
-        host.name = host.full_name = new_string("%.*s", (int)strcspn(host.name, "<"), host.name);
-        host.signature = NULL;
+        host.name = host.full_name = without_template_arguments(host.name);
+        host.signature = signature_of(index, outlined, host.name);
+        host.unit = die_text(&unit->die, DW_AT_name);
         host.keeps_name = false;
+        host.is_some_instance = true;
     }
     return host;
 }
@@ -285,6 +302,9 @@ static void name_by_symbol(struct source_function *function, const char *symbol)
 {
     function->name = demangled(symbol);
     function->full_name = demangled_in_full(symbol);
+    /* Newer clangs name the instance that has the construct. */
+    if (function->is_some_instance)
+        function->signature = function->unit = NULL;
 }
 
 /* An intrinsic stands for an instruction of its caller's line. */

@@ -208,7 +208,7 @@ static void refine_labels(struct profile *profile,
 static bool is_lambda(const struct sampled_function *function)
 {
     return fnmatch("*{lambda*}::operator()*", function->name, 0) == 0 ||
-           fnmatch("*$_[0-9]*::operator()*", function->name, 0) == 0;
+           fnmatch("*$_*[0-9]::operator()*", function->name, 0) == 0;
 }
 
 /* Not by their times, which may be the other way round in the next run. */
