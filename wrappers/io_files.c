@@ -24,6 +24,7 @@ struct io_file {
     struct io_file *next;
     struct record_tally *tallies[MEASURES]; /* each from its first use on */
     size_t length;                          /* 0 in a forked child */
+    enum { UNASKED, HOLDS_DATA, IS_CHANNEL } nature;
     char name[];
 };
 
@@ -52,6 +53,7 @@ static COLD struct io_file *add(struct span name)
     struct io_file **const chain = &buckets[span_hash(name) % BUCKETS];
     memcpy(file->name, name.at, name.length);
     file->length = name.length;
+    file->nature = UNASKED;
     file->next = *chain;
     __atomic_store_n(chain, file, __ATOMIC_RELEASE);
     __atomic_fetch_add(&file_count, name.at[0] == '/', __ATOMIC_RELAXED);
@@ -109,11 +111,31 @@ static COLD struct io_file *of_long_link(int fd)
     return file;
 }
 
+static bool is_channel(struct span name, int fd)
+{
+    if (name.at[0] != '/')
+        return !span_is(name, TALLY_OTHERS) && !span_is(name, "(unnamed)");
+    return span_skip(&name, "/dev/pts/") || span_skip(&name, "/dev/tty") ||
+           span_is(name, "/dev/ptmx") || span_is(name, "/dev/console") ||
+           sys(fcntl, fd, F_GETPIPE_SZ) > 0;
+}
+
 NOINLINE struct io_file *io_file_of(int fd)
 {
     char link[USUAL_NAME_SIZE] = "";
     const long length = read_link(fd, link, sizeof link);
-    return length == sizeof link ? of_long_link(fd) : of_link(link, length);
+    struct io_file *const file = length == sizeof link ? of_long_link(fd) : of_link(link, length);
+    if (file && __atomic_load_n(&file->nature, __ATOMIC_RELAXED) == UNASKED)
+        __atomic_store_n(&file->nature,
+                         is_channel((struct span){file->name, file->length}, fd) ? IS_CHANNEL
+                                                                                 : HOLDS_DATA,
+                         __ATOMIC_RELAXED);
+    return file;
+}
+
+bool io_file_is_channel(const struct io_file *file)
+{
+    return file && __atomic_load_n(&file->nature, __ATOMIC_RELAXED) == IS_CHANNEL;
 }
 
 struct io_file *io_file_unopened(void)

@@ -1,6 +1,7 @@
 /* Calls, time and bytes for each file. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/system/own_io.h"
@@ -17,7 +18,9 @@ struct io_file *io_file_of(int fd);
 /* Stands for all that could not be opened. */
 struct io_file *io_file_unopened(void);
 
-/* These take a null `file` too. */
+/* These take a null `file` too. A channel is a pipe, named or not, a socket, a terminal or an
+ * event: a call on it waits for somebody else. */
+bool io_file_is_channel(const struct io_file *file);
 void io_file_add_call(struct io_file *file, uint64_t ns);
 void io_file_add_bytes(struct io_file *file, struct io_bytes bytes);
 

@@ -8,17 +8,22 @@
 #include "markers/life_cycle.h"
 #include "markers/record_file.h"
 #include "markers/regions.h"
+#include "markers/tally.h"
 #include "wrappers/calls.h"
 #include "wrappers/io_calls.h"
 #include "wrappers/io_files.h"
 
 static const struct measure read_bytes = {.name = "io.read_bytes"},
-                            written_bytes = {.name = "io.written_bytes"};
+                            written_bytes = {.name = "io.written_bytes"},
+                            on_files = {.name = "io.on_files_ns"};
 
 static bool has_calls_in_calls;
 
 /* Of all finished calls, so that a call can leave out those that a signal handler made in it. */
 static THREAD_LOCAL volatile uint64_t measured_ns;
+
+/* The part of the thread's calls that a file system answers for. */
+static THREAD_LOCAL struct record_tally *time_on_files;
 
 void io_expect_calls_in_calls(void)
 {
@@ -74,6 +79,13 @@ static struct io_file *opened_file(enum io_role role, long result)
     return fd < 0 ? io_file_unopened() : io_file_of(fd);
 }
 
+static void add_time_on_files(uint64_t ns)
+{
+    if (!time_on_files)
+        time_on_files = tally_find(&on_files, current_thread->ref, span_of(""));
+    tally_add(time_on_files, ns);
+}
+
 long io_measure(struct io_call *call, const uintptr_t words[IO_WORDS])
 {
     const struct call_place place = {words + 1, words};
@@ -107,6 +119,8 @@ long io_measure(struct io_call *call, const uintptr_t words[IO_WORDS])
         files.main = opened_file(role, result);
     measured_ns += ns > 0 ? ns : 0;
     io_file_add_call(files.main, ns > 0 ? ns : 0);
+    if (is_region && ns > 0 && !io_file_is_channel(files.main) && !io_file_is_channel(files.source))
+        add_time_on_files((uint64_t)ns);
     io_file_add_bytes(copies ? files.source : files.main, (struct io_bytes){reads ? moved : 0, 0});
     io_file_add_bytes(files.main, (struct io_bytes){0, writes ? moved : 0});
     return result;
@@ -114,8 +128,10 @@ long io_measure(struct io_call *call, const uintptr_t words[IO_WORDS])
 
 static void begin(bool forked)
 {
-    if (forked)
-        io_files_forget();
+    if (!forked)
+        return;
+    io_files_forget();
+    time_on_files = NULL;
 }
 
 static void add_unwritten(int fd, size_t size, void *unused)

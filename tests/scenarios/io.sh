@@ -195,3 +195,42 @@ test_names_of_files_are_foreign_text() {
     expect_contains "$(<page.html)" 'I/O by file'
     expect_lacks "$(<page.html)" '<b>"a'
 }
+
+test_waiting_for_somebody_else_is_no_slow_io() {
+    need_command python3
+    cat >waits.py <<'PYTHON'
+import os, socket, threading, time
+os.mkfifo("named")
+named, pair = os.open("named", os.O_RDWR), socket.socketpair()
+ends = [os.pipe(), (named, named), os.openpty(), os.openpty()[::-1], [s.fileno() for s in pair]]
+for source, _ in ends:
+    threading.Thread(target=os.read, args=(source, 1)).start()
+time.sleep(1)
+for _, sink in ends:
+    os.write(sink, b"\n")
+PYTHON
+    measured --regions io python3 waits.py
+    expect_json 'any(.findings[]; .rule == "io")' false report.json
+    expect_between "$(row io_files /named time)" 0.5 60
+}
+
+# A lease holds up whoever opens the file, as a slow server would.
+test_waiting_for_a_file_is_slow_io() {
+    need_command python3
+    cat >slow.py <<'PYTHON'
+import fcntl, os, signal, subprocess, time
+signal.signal(signal.SIGIO, signal.SIG_IGN)
+held = os.open("slow", os.O_CREAT | os.O_WRONLY)
+try:
+    fcntl.fcntl(held, fcntl.F_SETLEASE, fcntl.F_WRLCK)
+except OSError:
+    raise SystemExit(os.remove("slow"))
+reader = subprocess.Popen(["cat", "slow"])
+time.sleep(1.5)
+os.close(held)
+reader.wait()
+PYTHON
+    measured --regions io python3 slow.py
+    [[ -e slow ]] || skip "the file system has no leases"
+    expect_contains "$(query '.findings[] | select(.rule == "io").text' report.json)" "in I/O calls on files"
+}

@@ -102,6 +102,29 @@ test_a_program_without_the_runtime_is_unrecorded_and_named() {
     expect_contains "$(query '.findings[] | select(.rule == "unrecorded").text' report.json)" lifetimes
 }
 
+test_another_network_namespace_is_named_and_nothing_counts_twice() {
+    unshare -Urn true 2>/dev/null || skip "there are no network namespaces"
+    measure 0 "$PERFRT" run -q sh -c 'unshare -Urn sh -c "$1" "$0"; true' "$OBSERVED" \
+        '"$0" burn 100; for i in $(seq 100); do "$0" burn 3; done'
+    local text
+    text=$(query '.findings[] | select(.rule == "unrecorded").text' report.json)
+    expect_contains "$text" "processes in another network namespace cannot reach the observer"
+    expect_lacks "$text" "without the runtime"
+    expect_fact '[.processes[].state] | any(. == "killed")' false
+}
+
+test_a_program_with_a_row_did_not_run_without_the_runtime() {
+    need_command valgrind
+    measure 0 "$PERFRT" run -q valgrind -q ls
+    expect_lacks "$(query '.findings[].text' report.json)" "without the runtime"
+}
+
+test_a_killed_short_command_leaves_the_sums_of_much_else_whole() {
+    measure 0 "$PERFRT" run -q sh -c 'sh -c "sleep 0.05; kill -KILL \$\$"; "$0" burn 300' "$OBSERVED"
+    expect_fact 'commands("sh") > 0' true
+    expect_lacks "$("$PERFRT" report --summary)" ">"
+}
+
 test_a_slow_end_does_not_pass_for_a_program_without_the_runtime() {
     timed 0 sh -c '"$0" end-slowly | env -i sh -c "$1 burn 400; sleep 0.2; cat" >/dev/null' "$OBSERVED" "$PROGRAMS/lifetimes"
     expect_lacks "$(query '.findings[] | select(.rule == "unrecorded").text' report.json)" marked_observed

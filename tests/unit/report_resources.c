@@ -78,6 +78,40 @@ Test(report_resources, much_unrecorded_time_names_its_program)
                      "(>800 ms) ran without the runtime");
 }
 
+static const char *summary_of_run(uint64_t row_ms, uint64_t run_ms)
+{
+    build_record("run", 100);
+    thread_with(0, row_ms, 0, 0);
+    save_record("a");
+    build_account(RECORD_OF_COMMAND, run_ms);
+    save_record("command");
+    build_account(RECORD_OF_HOST, 0);
+    save_record("host");
+    return render(report_summary);
+}
+
+Test(report_resources, a_short_run_that_lacks_much_has_lower_bounds)
+{
+    cr_expect(strstr(summary_of_run(2, 65), "some of what ran has no row"));
+    cr_expect(strstr(summary_of_run(1, 8), "some of what ran has no row"));
+    cr_expect(!strchr(summary_of_run(1, 3), '>'));
+    cr_expect(!strchr(summary_of_run(60, 65), '>'));
+}
+
+Test(report_resources, unrecorded_time_has_the_cause_that_was_seen)
+{
+    summary_of_run(10, 910);
+    struct record_tally *start = build_tally("unrecorded.start_ns", "memcheck", NULL, 850 * MS);
+    build_tally("host.cut_off", "user", NULL, 1);
+    save_record("host");
+    cr_expect_str_eq(json_string_value(json_at(render_json(), "findings.0.text")),
+                     "900 ms of the run's 910 ms of CPU time is in no thread's row: memcheck "
+                     "(>850 ms) ran before the runtime started in the same process");
+    start->value = MS;
+    save_record("host");
+    expect_words(render(report_table), "processes of another user cannot reach the observer");
+}
+
 Test(report_resources, a_launchers_own_work_is_no_alarm_but_as_much_in_a_rank_is)
 {
     struct record_header *header = build_record("run", 100);

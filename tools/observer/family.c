@@ -117,14 +117,18 @@ void family_add_child(const struct watched *parent, int32_t pid)
     struct process_stat stat;
     if (pid != getpid() && departed[(uint32_t)pid % BUCKETS] != pid && !family_find(pid) &&
         proc_read_stat(pid, &stat) == 0 && stat.state != 'Z')
-        family_add(pid, parent->pid, parent->is_foreign);
+        family_add(pid, parent->pid, parent->is_foreign)->is_cut_off = parent->is_cut_off;
 }
 
-/* What it has used since its last record ended. */
-static void settle_unrecorded(const struct watched *process)
+/* What it has used since its last record ended. One that greets under the name that it had then was
+ * slow to load the runtime, as under valgrind. */
+static void settle_unrecorded(const struct watched *process, bool greets)
 {
-    if (process->cpu_ns > process->recorded_ns && process->name[0])
-        host_add_unrecorded(process->name, process->cpu_ns - process->recorded_ns);
+    struct process_stat stat;
+    if (process->cpu_ns > process->recorded_ns && process->name[0] && !process->is_cut_off)
+        host_add_unrecorded(process->name, process->cpu_ns - process->recorded_ns,
+                            greets && (proc_read_stat(process->pid, &stat) < 0 ||
+                                       !strcmp(stat.name, process->name)));
 }
 
 static void let_go(struct watched *process)
@@ -133,7 +137,7 @@ static void let_go(struct watched *process)
     if (process->subject)
         subject_end(process->subject, NULL);
     if (is_unrecorded)
-        settle_unrecorded(process);
+        settle_unrecorded(process, false);
 }
 
 /* Only a look or their farewell tells whether a process of the run has adopted them. Unless it
@@ -271,7 +275,8 @@ void family_take_greeting(const struct letter *letter)
     if (is_unseen)
         process->recorded_ns = message->begun.cpu_from_ns;
     process->cpu_ns = message->begun.cpu_from_ns;
-    settle_unrecorded(process);
+    settle_unrecorded(process, true);
+    process->is_cut_off = false;
     process->recorded_ns = process->cpu_ns;
     process->is_foreign = is_foreign;
     process->may_have_limit |= message->begun.is_first;

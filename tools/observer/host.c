@@ -14,7 +14,7 @@ static struct {
     bool has_run, is_partial;
     struct cpu_account account;
     uint64_t doubtful_ns, cpu_ns;
-    struct keyset warnings, programs, deaths;
+    struct keyset warnings, programs, deaths, barriers;
     uint64_t *unrecorded_ns; /* by id in `programs` */
     uint32_t program_count;
     int64_t resident_bytes, swapped_bytes, most_resident_bytes, most_swapped_bytes;
@@ -76,11 +76,18 @@ void host_add_death(const char *program, int signal)
         keyset_add(&host.deaths, 0, key);
 }
 
-void host_add_unrecorded(const char *program, uint64_t cpu_ns)
+void host_add_unrecorded(const char *program, uint64_t cpu_ns, bool is_start)
 {
-    if (host.programs.count < MOST_PROGRAMS || keyset_find(&host.programs, 0, program))
-        *ELEMENT(host.unrecorded_ns, host.program_count,
-                 keyset_add(&host.programs, 0, program)->id) += cpu_ns;
+    if (host.programs.count == MOST_PROGRAMS && !keyset_find(&host.programs, is_start, program))
+        return;
+    struct key *key = keyset_add(&host.programs, is_start, program);
+    key->value = is_start;
+    *ELEMENT(host.unrecorded_ns, host.program_count, key->id) += cpu_ns;
+}
+
+void host_note_barrier(const char *barrier)
+{
+    keyset_add(&host.barriers, 0, barrier);
 }
 
 void host_change_memory(int64_t resident_bytes, int64_t swapped_bytes)
@@ -154,8 +161,11 @@ void host_write(bool is_final)
     for (uint32_t i = 0; i < host.warnings.count; i++)
         draft_add_text(&draft, RECORD_TEXT_WARNING, span_of(host.warnings.keys[i]->text));
     for (uint32_t i = 0; i < host.program_count; i++)
-        draft_add_tally(&draft, "unrecorded.cpu_ns", host.programs.keys[i]->text,
-                        host.unrecorded_ns[i], 0);
+        draft_add_tally(&draft,
+                        host.programs.keys[i]->value ? "unrecorded.start_ns" : "unrecorded.cpu_ns",
+                        host.programs.keys[i]->text, host.unrecorded_ns[i], 0);
+    for (uint32_t i = 0; i < host.barriers.count; i++)
+        draft_add_tally(&draft, "host.cut_off", host.barriers.keys[i]->text, 1, 0);
     for (uint32_t i = 0; i < host.deaths.count; i++)
         draft_add_tally(&draft, "host.deaths", host.deaths.keys[i]->text, host.deaths.keys[i]->uses,
                         0);

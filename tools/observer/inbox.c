@@ -191,6 +191,11 @@ void inbox_listen(int listener, bool trusts_all)
     loop_add(listener, take_in_order, NULL);
 }
 
+bool inbox_serves_containers(void)
+{
+    return inbox.listener_count > 1;
+}
+
 void inbox_empty(void)
 {
     hear_silent();

@@ -110,6 +110,7 @@ static enum look look(struct watched *process, uint64_t deadline_ns)
         process->refreshed_ns = now;
         look_take_stat(process, &stat, cpu_ns);
         look_at_memory(process);
+        barriers_look(process);
         if (process->may_have_limit)
             host_find_limit(process->pid);
         process->may_have_limit = false;

@@ -89,7 +89,8 @@ struct subject {
     int32_t task_offset;     /* from the last thread's id in the record to the one here */
 };
 
-/* A process, which keeps its id across exec. One without a subject runs without the runtime. */
+/* A process, which keeps its id across exec. One without a subject runs without the runtime, or is
+ * cut off. */
 struct watched {
     struct watched *next_by_pid;
     struct watched *next, *previous; /* in the order of their turns */
@@ -100,6 +101,7 @@ struct watched {
     bool is_foreign; /* it has another PID namespace */
     bool is_outside; /* no keeper or watched process will count it among its children */
     bool is_adrift;  /* its parent has left it behind, and the next one is not known */
+    bool is_cut_off; /* it has the runtime, whose messages cannot arrive */
     bool has_had_child;
     bool may_have_limit; /* on its memory, which its parent has not */
     bool keeps_observer; /* it is a rank, and no keeper's */
@@ -115,6 +117,11 @@ struct watched {
     struct death told; /* by the keeper that has waited for it */
     uint64_t resident_bytes, swapped_bytes;
 };
+
+/* ---- barriers.c */
+
+/* Sets `is_cut_off`, and ends a subject whose farewell could never come. */
+void barriers_look(struct watched *process);
 
 /* ---- main.c */
 
@@ -152,6 +159,9 @@ void inbox_listen(int listener, bool trusts_all);
 
 /* Takes all that has arrived. */
 void inbox_empty(void);
+
+/* Whether it also has a socket that any namespace and user may reach. */
+bool inbox_serves_containers(void);
 
 /* Refuses further connections, which lets another observer start. */
 void inbox_close(void);
@@ -307,7 +317,9 @@ void host_add_doubt(uint64_t most_ns);
 void host_note_cpu_time(uint64_t cpu_ns);
 
 void host_add_death(const char *program, int signal);
-void host_add_unrecorded(const char *program, uint64_t cpu_ns);
+/* `is_start` if the same program went on with the runtime. */
+void host_add_unrecorded(const char *program, uint64_t cpu_ns, bool is_start);
+void host_note_barrier(const char *barrier);
 void host_change_memory(int64_t resident_bytes, int64_t swapped_bytes);
 void host_find_limit(int32_t pid);
 void host_look(void);

@@ -98,7 +98,7 @@ struct short_regions {
 
 void short_regions_add(struct short_regions *all, const struct process *process);
 
-/* The thread that spent most time in I/O calls, and other signs that I/O cost time. */
+/* The thread that spent most time in calls on files, and other signs that I/O cost time. */
 struct io_calls {
     bool timed; /* some thread has such regions */
     double seconds;

@@ -31,20 +31,82 @@ static int most_time_first(const void *left, const void *right, void *tallies)
                  all[*(const uint32_t *)left].total.sum.number);
 }
 
-/* Those that the observers saw, and their seconds. */
-static char *name_unrecorded(const struct tallies *observed, double *seconds)
+/* The programs that the observers have under that tally, and their seconds. */
+static char *name_programs(const struct tallies *observed, const char *name, double *seconds)
 {
     SCOPED uint32_t *order = sorted_positions(observed->count, most_time_first, observed->items);
     struct keyset names = {0};
     for (uint32_t i = 0; i < observed->count; i++) {
         const struct tally *tally = &observed->items[order[i]];
         const double own = tally->total.sum.number / 1e9;
-        if (!tally->key || strcmp(tally->name, "unrecorded.cpu_ns") != 0 || !(own > 0))
+        if (!tally->key || strcmp(tally->name, name) != 0 || !(own > 0))
             continue;
         *seconds += own;
         keyset_add_text(&names, "%.40s (>%s)", tally->key, quantity_time(own).text);
     }
     return keyset_joined(&names, NAMED_PROGRAMS);
+}
+
+#define WITHOUT_THE_RUNTIME                                                                        \
+    "a program runs without the runtime if it is statically linked or setuid, or if LD_PRELOAD "   \
+    "was cleared for it, as by `env -i` or sudo; link it dynamically, and keep LD_PRELOAD and "    \
+    "the PERFRT_ variables"
+
+/* Appends the causes that the observers saw. Returns the first one's remedy, or null. */
+static const char *tell_seen_causes(char **text, const struct tallies *observed, double unusual)
+{
+    static const struct {
+        const char *name, *text, *remedy;
+    } programs[] =
+        {
+            {"unrecorded.cpu_ns", "ran without the runtime", WITHOUT_THE_RUNTIME},
+            {"unrecorded.start_ns", "ran before the runtime started in the same process",
+             "measure the program without the tool that loads it, such as valgrind or an emulator"},
+        },
+      barriers[] = {
+          {"network", "in another network namespace",
+           "start `perfrt run` inside the namespace, as in `unshare -n perfrt run ...`"},
+          {"user", "of another user", "start `perfrt run` as that user"},
+      };
+    const char *remedy = NULL;
+    double rest = unusual;
+    for (size_t i = 0; i < COUNT_OF(programs); i++) {
+        double seen = 0;
+        SCOPED_STRING names = name_programs(observed, programs[i].name, &seen);
+        if (seen < LEAST_UNRECORDED_SHARE * unusual)
+            continue;
+        string_append(text, remedy ? "; " : ": ", "%s %s", names, programs[i].text);
+        remedy = remedy ? remedy : programs[i].remedy;
+        rest -= seen;
+    }
+    for (size_t i = 0; i < COUNT_OF(barriers) && rest >= LEAST_UNRECORDED_SHARE * unusual; i++) {
+        if (!tallies_find(observed, "host.cut_off", barriers[i].name))
+            continue;
+        string_append(text, remedy ? "; " : ": ",
+                      "processes %s cannot reach the observer, so their short commands are not "
+                      "summed",
+                      barriers[i].text);
+        remedy = remedy ? remedy : barriers[i].remedy;
+    }
+    return remedy;
+}
+
+/* Likewise where they saw none. */
+static const char *tell_other_cause(char **text, const struct overview *overview)
+{
+    const struct account *account = &overview->account;
+    if (account->lacks.processes) {
+        string_append(text, ", ", "as %s", account->lacks.processes);
+        return "repeat the run, or bring in the missing records";
+    }
+    bool lost = account->lost_rows;
+    if (lost)
+        string_append(text, ", ", "as some threads left no totals");
+    for (uint32_t h = 0; overview->all.processes && h < account->host_count; h++)
+        lost |= account->hosts[h].observer != OBSERVER_DONE;
+    return lost ? "start the program with `perfrt run`, whose observer keeps the totals of short "
+                  "commands and of killed processes; the notes say what went wrong with one"
+                : "the cause was not seen, but " WITHOUT_THE_RUNTIME;
 }
 
 void rule_unrecorded(struct findings *findings, const struct overview *overview)
@@ -54,33 +116,14 @@ void rule_unrecorded(struct findings *findings, const struct overview *overview)
     if (!(unusual >= LEAST_UNRECORDED_SECONDS &&
           unusual >= LEAST_UNRECORDED_SHARE * account->cpu_time.number))
         return;
-    double seen = 0;
-    SCOPED_STRING programs = name_unrecorded(&account->observed, &seen);
-    const bool named = seen >= LEAST_UNRECORDED_SHARE * unusual;
-    bool lost = !named && account->lost_rows;
     char *text = new_string("%s of the run's %s of CPU time is in no thread's row",
                             quantity_text(account->unrecorded, QUANTITY_SECONDS).text,
                             quantity_text(account->cpu_time, QUANTITY_SECONDS).text);
-    if (named)
-        string_append(&text, ": ", "%s ran without the runtime", programs);
-    else if (account->lacks.processes)
-        string_append(&text, ", ", "as %s", account->lacks.processes);
-    else if (lost)
-        string_append(&text, ", ", "as some threads left no totals");
-    for (uint32_t h = 0; !named && overview->all.processes && h < account->host_count; h++)
-        lost |= account->hosts[h].observer != OBSERVER_DONE;
-    *APPEND(findings->items, findings->count) = (struct finding){
-        .rule = "unrecorded",
-        .text = text,
-        .remedy =
-            !named && account->lacks.processes ? "repeat the run, or bring in the missing records"
-            : lost ? "start the program with `perfrt run`, whose observer keeps the totals of "
-                     "short commands and of killed processes; the notes say what went wrong "
-                     "with one"
-                   : "a program runs without the runtime if it is statically linked or setuid, "
-                     "or if LD_PRELOAD was cleared for it, as by `env -i` or sudo; link it "
-                     "dynamically, and keep LD_PRELOAD and the PERFRT_ variables",
-    };
+    const char *remedy = tell_seen_causes(&text, &account->observed, unusual);
+    if (!remedy)
+        remedy = tell_other_cause(&text, overview);
+    *APPEND(findings->items, findings->count) =
+        (struct finding){.rule = "unrecorded", .text = text, .remedy = remedy};
 }
 
 static double count_of(const struct overview *overview, const char *event)
@@ -172,10 +215,10 @@ void io_calls_add(struct io_calls *worst, const struct process *process)
     add_explained_time(worst, process);
     for (uint32_t t = 0; t < process->thread_count; t++) {
         const struct thread *thread = &process->threads[t];
-        double seconds = 0;
+        /* Calls on pipes, sockets and terminals wait for somebody else. */
+        const double seconds = tally_of(&thread->tallies, "io.on_files_ns", NULL).number / 1e9;
         for (uint32_t r = 0; r < thread->region_count; r++)
-            seconds += thread->regions[r].kind == REGION_IO ? thread->regions[r].self_time : 0;
-        worst->timed |= seconds > 0;
+            worst->timed |= thread->regions[r].kind == REGION_IO;
         if (!thread->folded && seconds > worst->seconds) {
             worst->seconds = seconds;
             worst->thread = thread->id;
@@ -187,14 +230,14 @@ void io_calls_add(struct io_calls *worst, const struct process *process)
 static char *tell_io_calls(const struct io_calls *calls, const struct overview *overview)
 {
     const double wall = overview->account.time.number;
-    /* So a thread that only waits on a pipe for those at work is no evidence. */
+    /* So a thread that writes in the background of those at work is no evidence. */
     if (!is_costly(overview, out_of_user_mode(&overview->split), LEAST_LOST_SHARE) ||
         calls->seconds < LEAST_LOST_SHARE * wall)
         return NULL;
     SCOPED_STRING who = thread_label(calls->thread, overview->all.processes > 1);
     return new_string(
-        "%s spent %s of the run's %s in I/O calls, while the run read %s and wrote %s", who,
-        quantity_time(calls->seconds).text,
+        "%s spent %s of the run's %s in I/O calls on files, while the run read %s and wrote %s",
+        who, quantity_time(calls->seconds).text,
         quantity_text(overview->account.time, QUANTITY_SECONDS).text,
         bytes_text(tally_of(&overview->tallies, "io.read_bytes", NULL)).text,
         bytes_text(tally_of(&overview->tallies, "io.written_bytes", NULL)).text);
@@ -225,13 +268,17 @@ static bool rule_io(struct findings *findings, const struct overview *overview)
     char *text = (calls->timed ? tell_io_calls : tell_io_signs)(calls, overview);
     if (!text)
         return false;
+    /* Bytes that never came near storage may have gone through pipes. */
+    const bool is_stored = calls->blocked >= LEAST_PART * (calls->blocked + calls->in_kernel);
     *APPEND(findings->items, findings->count) = (struct finding){
         .rule = "io",
         .text = text,
         .remedy = calls->timed ? "read and write less, in larger pieces or on a faster file "
                                  "system; the I/O tables name the calls and files"
-                               : "read and write less, in larger pieces or on a faster file "
-                                 "system; a run with --regions io names the calls and files",
+                  : is_stored  ? "read and write less, in larger pieces or on a faster file "
+                                 "system; a run with --regions io names the calls and files"
+                               : "read and write less, or in larger pieces; a run with --regions "
+                                 "io names the calls, and the files or pipes",
         .lost = calls->seconds,
     };
     return true;

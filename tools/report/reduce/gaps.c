@@ -10,6 +10,7 @@ static const double BYTES_A_PROCESS = 32e3, BYTES_A_RUN = 256e3, BYTES_A_LAUNCH 
 /* The kernel's two peaks of one process differ by what each CPU has not yet added. */
 static const double PEAK_SLACK = 8e6, LAUNCHERS_PEAK = 100e6;
 static const double NOTABLE_SHARE = 0.02, NOTABLE_SECONDS = 0.1, NOTABLE_UNOBSERVED_SECONDS = 0.005;
+static const double LARGE_SHARE = 0.1, JITTER_SECONDS = 0.001;
 
 static const char NO_ROW[] = "some of what ran has no row";
 static const char UNOBSERVED[] = "no observer followed the whole run";
@@ -29,7 +30,30 @@ static double unusual_unrecorded(const struct overview *overview)
                               ? SECONDS_A_LAUNCH + SECONDS_A_RANK * (double)overview->ranks_read
                               : 0;
     const double all = account->unrecorded.number;
-    return isnan(all) ? NAN : fmax(all - launch, fmin(all, account->unrecorded_in_ranks)) - seconds;
+    if (isnan(all))
+        return NAN;
+    /* What was seen to run without the runtime is no ordinary cost, however many processes ran. */
+    const double seen = tally_of(&account->observed, "unrecorded.cpu_ns", NULL).number / 1e9;
+    return fmax(fmax(all - launch, fmin(all, account->unrecorded_in_ranks)) - seconds,
+                !account->has_outsiders && seen > 0 ? fmin(all, seen) - SECONDS_A_PROCESS : NAN);
+}
+
+static bool lacks_rows(const struct overview *overview, bool unobserved)
+{
+    const double unusual = overview->gaps.unusual_unrecorded;
+    const double cpu_time = overview->account.cpu_time.number;
+    return unusual >= JITTER_SECONDS + LARGE_SHARE * cpu_time ||
+           (unusual >= (unobserved ? NOTABLE_UNOBSERVED_SECONDS : NOTABLE_SECONDS) &&
+            unusual >= NOTABLE_SHARE * cpu_time);
+}
+
+/* What was not seen of them is unrecorded, so the kernel's account tells how much that can be. */
+static bool killed_commands_matter(const struct overview *overview)
+{
+    const double cpu_time = overview->account.cpu_time.number;
+    return overview->shorts.has_unread &&
+           (!(value_whole(overview->account.unrecorded) < LARGE_SHARE * cpu_time) ||
+            overview->gaps.unusual_unrecorded >= NOTABLE_SHARE * cpu_time);
 }
 
 /* Not for the bare preload, which never has one. */
@@ -68,7 +92,9 @@ static const char *gap_in_tallies(const struct overview *overview, bool is_held)
         return NULL;
     if (misses_an_observer(account))
         return UNOBSERVED;
-    return !account->has_outsiders && tallies_find(&account->observed, "unrecorded.cpu_ns", NULL)
+    return !account->has_outsiders &&
+                   (tallies_find(&account->observed, "unrecorded.cpu_ns", NULL) ||
+                    tallies_find(&account->observed, "host.cut_off", NULL))
                ? NO_ROW
                : NULL;
 }
@@ -173,11 +199,12 @@ void gaps_settle(struct overview *overview)
     struct gaps *gaps = &overview->gaps;
     struct account *account = &overview->account;
     const bool unobserved = misses_an_observer(account), is_held = commands_hold_all(account);
-    const double unusual = gaps->unusual_unrecorded = unusual_unrecorded(overview);
+    gaps->unusual_unrecorded = unusual_unrecorded(overview);
     gaps->work = account->lacks.processes;
-    if (!gaps->work && unusual >= (unobserved ? NOTABLE_UNOBSERVED_SECONDS : NOTABLE_SECONDS) &&
-        unusual >= NOTABLE_SHARE * account->cpu_time.number)
+    if (!gaps->work && lacks_rows(overview, unobserved))
         gaps->work = NO_ROW;
+    if (!gaps->work && killed_commands_matter(overview))
+        gaps->work = "a short command was killed, as by SIGPIPE";
     if (!gaps->work && unobserved && account->cpu_time.partial)
         gaps->work = UNOBSERVED;
 

@@ -93,12 +93,29 @@ static void add_account(void *context, struct process *account)
         add_command(overview, account);
 }
 
-static void add_short_commands(struct overview *overview, const struct process *process,
+static void take_as_whole(struct value *value)
+{
+    if (value->partial)
+        *value = (struct value){value->number, value->coverage, .estimated = value->estimated};
+}
+
+/* What was not seen of a killed command makes its program's row a lower bound. To the run's sums it
+ * is unrecorded time like any other, which gaps_settle() weighs. */
+static void leave_rest_unrecorded(const struct process *process, struct thread *row)
+{
+    struct value *const on_cpu[] = {&row->user_time, &row->kernel_time};
+    for (size_t i = 0; i < COUNT_OF(on_cpu); i++)
+        *on_cpu[i] = (struct value){fmax(on_cpu[i]->number, 0), .estimated = on_cpu[i]->estimated};
+    for (uint32_t e = 0; e < process->event_count; e++)
+        take_as_whole(&row->counts[e]);
+}
+
+static void add_short_commands(struct overview *overview, struct process *process,
                                const uint32_t events[])
 {
     struct short_commands *shorts = &overview->shorts;
     for (uint32_t t = 0; t < process->thread_count; t++) {
-        const struct thread *row = &process->threads[t];
+        struct thread *row = &process->threads[t];
         const struct key *key = keyset_add(&shorts->names, 0, row->origin ? row->origin : "?");
         struct short_program *program = ELEMENT(shorts->programs, shorts->program_count, key->id);
         program->name = key->text;
@@ -107,6 +124,9 @@ static void add_short_commands(struct overview *overview, const struct process *
         total_add_value(&program->time, row->known_time);
         total_add_value(&program->cpu_time, thread_known_cpu_time(process, row));
         totals_add(&program->counts, events, row->counts, process->event_count);
+        shorts->has_unread |= row->unread;
+        if (row->unread)
+            leave_rest_unrecorded(process, row);
         totals_add(&overview->all.counts, events, row->counts, process->event_count);
     }
 }
@@ -212,12 +232,12 @@ static void add_process(void *context, struct process *process)
     SCOPED_STRING owner = process_name(process, "");
     tallies_merge(&overview->tallies, &process->tallies, owner);
     account_add(&overview->account, process);
-    time_split_add(&overview->split, process);
     profile_add(&overview->profile, process);
-    if (process_is_short_commands(process)) {
+    if (process_is_short_commands(process))
         add_short_commands(overview, process, kept.events);
+    time_split_add(&overview->split, process);
+    if (process_is_short_commands(process))
         return;
-    }
     add_identity(overview, process);
     count_exec(overview, process);
     ending_add(&overview->ending, process);

@@ -37,6 +37,7 @@ struct kept_process {
  * as processes nor as threads. */
 struct short_commands {
     uint64_t commands;
+    bool has_unread; /* some were killed, and not seen to their end */
     struct keyset names;
     struct short_program {
         const char *name;
