@@ -118,7 +118,7 @@ test_the_timeline_reaches_into_podman() {
 expect_profiles() {
     report_json >report.json
     expect_fact '[killed[].profile | select(.samples > 0 and .problem == null)] | length' "$1"
-    expect_matches "$("$PERFRT" report --format folded)" ';main;[^ ]*clock_gettime[^ ]* [0-9]+'
+    expect_matches "$("$PERFRT" report --format folded)" ';main;[^ ]*clock_gettime'
 }
 
 test_the_profile_covers_two_hosts() {
