@@ -202,13 +202,21 @@ static NOINLINE int enter_carefully(struct thread *thread, struct frame *frame, 
     return finish_entering(thread, frame->path->region, frame->start, gate);
 }
 
+static COLD int enter_with_unread(struct thread *thread, struct frame *frame, enum gate gate,
+                                  const struct counter_group *unread)
+{
+    meter_count_own_bytes(unread, thread->meter.groups_end, -1);
+    return enter_carefully(thread, frame, gate);
+}
+
 /* Apart, so that the region need not count the restoring of registers. */
 static NOINLINE int enter_by_groups(struct thread *thread, struct frame *frame, enum gate gate)
 {
     struct record_region *const region = frame->path->region;
     struct meter *meter = &thread->meter;
-    if (unlikely(!meter_try_read_groups(meter, frame->snapshot)))
-        return enter_carefully(thread, frame, gate);
+    const struct counter_group *const unread = meter_try_read_groups(meter, frame->snapshot);
+    if (unlikely(unread))
+        return enter_with_unread(thread, frame, gate, unread);
     const uint64_t ticks = cpu_ticks();
     if (meter->rereads && unlikely(meter_was_switched(meter)))
         return enter_carefully(thread, frame, gate);
@@ -224,6 +232,7 @@ static NOINLINE int enter_through_kernel(struct thread *thread, struct path *pat
     frame->is_complete = true;
     if (unlikely(!ticks_come_from_cpu))
         return enter_carefully(thread, frame, gate);
+    meter_count_own_bytes(thread->meter.groups, thread->meter.groups_end, 1);
     meter_read_usage(&thread->meter, frame->snapshot);
     return enter_by_groups(thread, frame, gate);
 }
@@ -354,20 +363,30 @@ static NOINLINE int finish_full_reading(struct thread *thread, struct frame *fra
 static NOINLINE int leave_carefully(struct thread *thread, struct frame *frame)
 {
     const uint64_t ticks = ticks_now();
+    if (!process.plan.slots)
+        return close_frame(thread, frame, NULL, ticks);
     const uint32_t watched = *thread->meter.watch;
     meter_read_groups(&thread->meter, scratch_snapshot(thread));
     return finish_full_reading(thread, frame, ticks, watched);
 }
 
+static NOINLINE int leave_after_groups(struct thread *thread, struct frame *frame, uint64_t ticks,
+                                       uint32_t watched, const struct counter_group *unread)
+{
+    meter_count_own_bytes(thread->meter.groups, unread ? unread : thread->meter.groups_end, 1);
+    return unread ? leave_carefully(thread, frame)
+                  : finish_full_reading(thread, frame, ticks, watched);
+}
+
 int frames_leave_through_kernel(struct thread *thread, struct frame *frame)
 {
+    /* Always so for a thread that counts nothing and gets here. */
     if (unlikely(!ticks_come_from_cpu))
         return leave_carefully(thread, frame);
     const uint64_t ticks = cpu_ticks();
     const uint32_t watched = *thread->meter.watch;
-    return likely(meter_try_read_groups(&thread->meter, scratch_snapshot(thread)))
-               ? finish_full_reading(thread, frame, ticks, watched)
-               : leave_carefully(thread, frame);
+    return leave_after_groups(thread, frame, ticks, watched,
+                              meter_try_read_groups(&thread->meter, scratch_snapshot(thread)));
 }
 
 int frames_leave_after_quick_reading(struct thread *thread, struct frame *frame, uint64_t *snapshot,

@@ -96,7 +96,7 @@ void frames_forget(struct thread *thread, struct frame *frame);
 int frames_enter(struct thread *thread, struct path *path);
 int frames_leave(struct thread *thread, struct frame *frame);
 
-/* The two ways of frames_leave() when something is counted, for a caller that knows which. */
+/* The two ways of frames_leave(), for a caller that knows which. GATE_FULL takes the first. */
 int frames_leave_through_kernel(struct thread *thread, struct frame *frame);
 int frames_leave_after_quick_reading(struct thread *thread, struct frame *frame, uint64_t *snapshot,
                                      uint64_t now);

@@ -54,8 +54,7 @@ ALWAYS_INLINE int leave(struct thread *thread, enum gate gate, struct frame *top
     if (gate == GATE_LIVE)
         return leave_with_live_counters(thread, top);
     if (gate == GATE_FULL)
-        return process.plan.slots ? frames_leave_through_kernel(thread, top)
-                                  : frames_leave(thread, top);
+        return frames_leave_through_kernel(thread, top);
 
     struct record_region *region = top->path->region;
     const uint64_t now = cpu_ticks();

@@ -8,7 +8,6 @@
 #include <sys/ioctl.h>
 
 #include "base/system/helper_process.h"
-#include "base/system/own_io.h"
 #include "base/system/sys.h"
 
 struct descriptor {
@@ -30,15 +29,11 @@ bool descriptor_is_ours(const struct descriptor *kept);
 /* Whether all `size` bytes came. */
 bool descriptor_read(const struct descriptor *kept, void *bytes, uint32_t size);
 
-/* The same with no call before the reading. It gives up where a seccomp filter would have to be
- * asked. */
+/* The same without a call, so the caller must count the bytes as perfrt's own. It gives up where a
+ * seccomp filter would have to be asked. */
 ALWAYS_INLINE bool descriptor_try_read(const struct descriptor *kept, void *bytes, uint32_t size)
 {
     uint64_t id = 0;
-    if (unlikely(!sandbox_is_absent()) || sys3(ioctl, kept->fd, PERF_EVENT_IOC_ID, &id) != 0 ||
-        id != kept->id)
-        return false;
-    const long result = sys3(read, kept->fd, bytes, size);
-    own_io_note(SYS_read, kept->fd, result);
-    return result == (long)size;
+    return likely(sandbox_is_absent()) && sys3(ioctl, kept->fd, PERF_EVENT_IOC_ID, &id) == 0 &&
+           id == kept->id && sys3(read, kept->fd, bytes, size) == (long)size;
 }

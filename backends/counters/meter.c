@@ -5,6 +5,7 @@
 #include "backends/counters/usage.h"
 #include "base/system/float_state.h"
 #include "base/system/memory.h"
+#include "base/system/own_io.h"
 
 /* So many pairs through the kernel cost what a helper process does. */
 enum { BEGINS_WORTH_A_WATCH = 64 };
@@ -219,6 +220,13 @@ void meter_read_groups(struct meter *meter, uint64_t *snapshot)
     for (struct counter_group *group = meter->groups; group != meter->groups_end; group++)
         if (!counter_group_read(group, snapshot))
             meter->has_unread = group->was_unread = true;
+}
+
+void meter_count_own_bytes(const struct counter_group *from, const struct counter_group *to,
+                           long sign)
+{
+    for (; from != to; from++)
+        own_io_add_read(from->leader.fd, sign * (long)from->bytes);
 }
 
 uint64_t meter_read_at_begin(struct meter *meter, uint64_t *snapshot)

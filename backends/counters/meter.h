@@ -82,15 +82,21 @@ ALWAYS_INLINE bool meter_was_switched(const struct meter *meter)
 void meter_read_groups(struct meter *meter, uint64_t *snapshot);
 
 /* Inline and without a call, because each instruction between two of these counts towards a
- * region. If it fails, meter_read_groups() must take over. */
-ALWAYS_INLINE bool meter_try_read_groups(const struct meter *meter, uint64_t *snapshot)
+ * region. Returns null, or the first unread group; then meter_read_groups() must take over. */
+ALWAYS_INLINE const struct counter_group *meter_try_read_groups(const struct meter *meter,
+                                                                uint64_t *snapshot)
 {
     const struct counter_group *group = meter->groups, *const end = meter->groups_end;
     for (; group != end; group++)
         if (unlikely(!descriptor_try_read(&group->leader, snapshot + group->slot, group->bytes)))
-            return false;
-    return true;
+            return group;
+    return NULL;
 }
+
+/* Counts the bytes of such readings as perfrt's own, or with a `sign` of -1 takes them back. It is
+ * called outside the region: before a begin's readings, and after an end's. */
+void meter_count_own_bytes(const struct counter_group *from, const struct counter_group *to,
+                           long sign);
 
 /* Marks the counts of groups that could not be read as missing. */
 void meter_note_unread(struct meter *meter);

@@ -6,14 +6,23 @@
 #include "base/system/helper_process.h"
 #include "base/system/sys.h"
 
+static struct io_bytes *share_of(long fd)
+{
+    struct own_io *const own = &fork_local()->own_io[(uint32_t)fd % OWN_IO_SHARES].sums;
+    return helper_process_parent() ? &own->in_helpers : &own->in_threads;
+}
+
+void own_io_add_read(long fd, long bytes)
+{
+    __atomic_fetch_add(&share_of(fd)->read, bytes, __ATOMIC_RELAXED);
+}
+
 void own_io_note(long number, long fd, long result)
 {
-    const bool reads = number == SYS_read || number == SYS_pread64;
-    if (result <= 0 || !(reads || number == SYS_write || number == SYS_pwrite64))
-        return;
-    struct own_io *const own = &fork_local()->own_io[(uint32_t)fd % OWN_IO_SHARES].sums;
-    struct io_bytes *const bytes = helper_process_parent() ? &own->in_helpers : &own->in_threads;
-    __atomic_fetch_add(reads ? &bytes->read : &bytes->written, result, __ATOMIC_RELAXED);
+    if (result > 0 && (number == SYS_read || number == SYS_pread64))
+        own_io_add_read(fd, result);
+    else if (result > 0 && (number == SYS_write || number == SYS_pwrite64))
+        __atomic_fetch_add(&share_of(fd)->written, result, __ATOMIC_RELAXED);
 }
 
 uint64_t own_io_storage_mark(void)

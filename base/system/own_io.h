@@ -19,6 +19,9 @@ struct own_io {
 /* After any system call, whose first argument is `fd`. */
 void own_io_note(long number, long fd, long result);
 
+/* For reads by sys3(). Negative `bytes` take back what was added ahead of one that failed. */
+void own_io_add_read(long fd, long bytes);
+
 /* What the calling thread has sent towards storage so far, and the end of a part of perfrt's. */
 uint64_t own_io_storage_mark(void);
 void own_io_note_storage(uint64_t mark);
