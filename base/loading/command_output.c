@@ -1,8 +1,7 @@
-
 #include <fcntl.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <sys/prctl.h>
+#include <sys/wait.h>
 
 #include "base/loading/module.h"
 #include "base/system/file.h"

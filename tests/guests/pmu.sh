@@ -306,10 +306,10 @@ test_samples_lie_in_their_regions_beside_live_counters() {
     run_alone
     kernel 2 1
     as_user "$PERFRT" run -q -e instructions,task-clock "$PROGRAMS/marked_sampled" turns 1500
-    "$PERFRT" report --format folded >folded
-    expect_matches "$(<folded)" '\[a\];_start;[^ ]*main;[^ ]*take_turns;spin_a [0-9]+'
-    expect_matches "$(<folded)" '\[b\];[^ ]*take_turns;spin_b [0-9]+'
-    expect_equal "$(grep -E '^\[a\].*spin_b |^\[b\].*spin_a ' folded || :)" ""
+    "$PERFRT" report --format folded >stacks.txt
+    expect_matches "$(<stacks.txt)" '\[a\];_start;[^ ]*main;[^ ]*take_turns;spin_a [0-9]+'
+    expect_matches "$(<stacks.txt)" '\[b\];[^ ]*take_turns;spin_b [0-9]+'
+    expect_equal "$(grep -E '^\[a\].*spin_b |^\[b\].*spin_a ' stacks.txt || :)" ""
 }
 
 # expect_unsampled REMEDY WORD...: the words go in front of `perfrt run`.
