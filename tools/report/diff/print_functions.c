@@ -8,7 +8,7 @@ static void put_signed(struct sheet *sheet, struct value seconds, const char *he
 {
     SCOPED_STRING text = new_string("%s%s", seconds.number > 0 && !seconds.estimated ? "+" : "",
                                     quantity_text(seconds, QUANTITY_SECONDS).text);
-    put_text(sheet, seconds.number ? text : NULL, .heading = heading);
+    put_text(sheet, seconds.number != 0 ? text : NULL, .heading = heading);
 }
 
 static void put_change(struct sheet *sheet, const struct function_change *change)
