@@ -25,9 +25,9 @@ FIGURES='def known($name): .[$name] // .unavailable[$name].at_least;
     def commands($name): [.processes[] | select(.short_commands).threads[]
         | select(.origin == $name).threads] | add;'
 
-# measure STATUS CMD...: leaves ./report.json, and the output's lines in $told
+# observe STATUS CMD...: leaves ./report.json, and the output's lines in $told
 # shellcheck disable=SC2034
-measure() {
+observe() {
     need_plain_build
     rm -rf perfrt.out
     expect_status "$@"

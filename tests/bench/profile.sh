@@ -54,6 +54,17 @@ else
     row "LAMMPS, 2 ranks, perfrt run against bare" - - - "not measured: lmp is not installed"
 fi
 
+# ---- The same cost, seen directly: a virtual machine's noise hides 1% of a whole run
+
+interrupted_bare() { "$BENCH/unmarked" interruptions; }
+interrupted_sampled() { "$perfrt" run -q "$BENCH/unmarked" interruptions; }
+interrupted_more() { quotient "(${best[interrupted_sampled]} - ${best[interrupted_bare]})" 1; }
+
+rounds=5 measure interrupted_bare interrupted_sampled
+rounds=1 measure interrupted_more
+baseline "Time that two spinning threads lose, bare" interrupted_bare %
+limit "  more under perfrt run" interrupted_more % 1
+
 # ---- The observer, in five seconds of a busy job
 
 # observer_ns THREADS PROFILE

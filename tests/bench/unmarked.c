@@ -4,6 +4,7 @@
  *   unmarked call                        nanoseconds of the cheapest system call
  *   unmarked threads                     nanoseconds to create and join a thread
  *   unmarked idle N                      prints a line once it has N threads; ends with its input
+ *   unmarked interruptions               the percent of their time that two spinning threads lose
  *   unmarked starts N [VAR=value] CMD... microseconds of the fastest of N runs of a command
  */
 #include "bench.h"
@@ -57,6 +58,33 @@ static int idle(long threads)
     return puts("idle") < 0 || fflush(stdout) != 0 || getchar() != EOF;
 }
 
+/* Spins for a second, and gives the nanoseconds for which it was interrupted. */
+static void *sum_gaps(void *sum)
+{
+    for (int64_t last = now_ns(), end = last + 1000000000, now; last < end; last = now)
+        if ((now = now_ns()) - last > 1000)
+            *(int64_t *)sum += now - last;
+    return NULL;
+}
+
+static void *sum_later_gaps(void *sum)
+{
+    sum_gaps(&(int64_t){0});
+    return sum_gaps(sum);
+}
+
+/* In percent, of two threads' second second. */
+static int time_interruptions(void)
+{
+    int64_t sums[32] = {0};
+    pthread_t other;
+    if (pthread_create(&other, NULL, sum_later_gaps, &sums[16]) != 0)
+        return 1;
+    sum_later_gaps(&sums[0]);
+    return pthread_join(other, NULL) != 0 ||
+           printf("%.2f\n", (double)(sums[0] + sums[16]) / 2e7) < 0;
+}
+
 static int time_starts(long count, char **command)
 {
     while (*command && strchr(*command, '='))
@@ -84,6 +112,8 @@ int main(int argc, char **argv)
         print_cost(system_call);
         return 0;
     }
+    if (argc == 2 && strcmp(argv[1], "interruptions") == 0)
+        return time_interruptions();
     if (argc == 2 && strcmp(argv[1], "threads") == 0)
         return time_threads();
     if (argc == 3 && strcmp(argv[1], "idle") == 0)

@@ -12,7 +12,7 @@ need_lasting_statuses() {
 }
 
 test_a_survivor_with_one_thread_is_running_until_it_is_killed() {
-    measure 0 "$PERFRT" run -q sh -c 'sh -c "i=0; while [ \$i -lt 30000 ]; do i=\$((i + 1)); done
+    observe 0 "$PERFRT" run -q sh -c 'sh -c "i=0; while [ \$i -lt 30000 ]; do i=\$((i + 1)); done
         until [ -e go ]; do sleep 0.1; done" >/dev/null & echo $!
         until [ -e "$1" ]; do sleep 0.05; set -- perfrt.out/*/*-$!-*.perfrt; done'
     local state=".processes[] | select(.pid == ${told[0]}).state"
@@ -24,18 +24,18 @@ test_a_survivor_with_one_thread_is_running_until_it_is_killed() {
 }
 
 test_a_process_that_may_write_no_file_has_its_record_written() {
-    measure 0 "$PERFRT" run -q sh -c '(ulimit -f 0; exec "$0" burn 50 2>&-) | cat' "$OBSERVED"
+    observe 0 "$PERFRT" run -q sh -c '(ulimit -f 0; exec "$0" burn 50 2>&-) | cat' "$OBSERVED"
     expect_fact "$STATES" '["exited"]'
     expect_figure '.processes[] | select(.command[1] == "burn").threads[0] | cpu' 0.05 "${told[0]} + 0.01"
 }
 
 test_an_exit_by_system_call_is_no_kill() {
-    measure 0 "$PERFRT" run -q "$OBSERVED" raw-exit 30
+    observe 0 "$PERFRT" run -q "$OBSERVED" raw-exit 30
     expect_fact "[$STATES, .run.failure, .processes[0].complete]" '[["exited"],null,false]'
 }
 
 test_an_exec_by_system_call_is_no_kill() {
-    measure 0 "$PERFRT" run -q "$OBSERVED" raw-exec 100
+    observe 0 "$PERFRT" run -q "$OBSERVED" raw-exec 100
     expect_fact "[$STATES, .run.failure]" '[["exec"],null]'
     expect_figure '.run.cpu_time' "${told[0]}" "${told[0]} + 0.02"
 }
@@ -56,19 +56,19 @@ test_a_split_that_is_a_lower_bound_is_not_scaled_up() {
 test_an_orphan_that_is_killed_is_counted_or_makes_a_lower_bound() {
     export PERFRT OBSERVED
     echo '"$PERFRT" run -q sh -c "sleep 0.05; \"$OBSERVED\" killed-orphan 7 | cat; sleep 0.05"' >script
-    measure 0 "$OBSERVED" adopt
+    observe 0 "$OBSERVED" adopt
     expect_fact 'commands("marked_observed")' 2
     expect_fact ".run.cpu_time == null or .run.cpu_time - .run.unrecorded_cpu_time > ${told[0]}" true
 }
 
 test_an_orphan_without_the_runtime_is_not_rounded_to_ticks() {
-    measure 0 "$PERFRT" run -q sh -c '(env -i "$0" burn 107 &) | cat; sleep 0.05' "$PROGRAMS/lifetimes"
+    observe 0 "$PERFRT" run -q sh -c '(env -i "$0" burn 107 &) | cat; sleep 0.05' "$PROGRAMS/lifetimes"
     expect_fact '.run.cpu_time == null or .run.unrecorded_cpu_time >= 0.107' true
     expect_figure '.run | known("cpu_time")' 0.001 0.15
 }
 
 test_a_short_command_that_is_killed_is_counted() {
-    measure 0 "$PERFRT" run -q sh -c 'yes | head -c 100000 >/dev/null'
+    observe 0 "$PERFRT" run -q sh -c 'yes | head -c 100000 >/dev/null'
     expect_fact '[commands("yes"), commands("head"), .run.failure]' '[1,1,null]'
     expect_note "a short command was killed"
 }
@@ -76,7 +76,7 @@ test_a_short_command_that_is_killed_is_counted() {
 test_crashes_without_a_record_are_named() {
     need_lasting_statuses
     ulimit -c 0
-    measure 0 "$PERFRT" run -q sh -c 'bash -c "kill -SEGV \$\$"
+    observe 0 "$PERFRT" run -q sh -c 'bash -c "kill -SEGV \$\$"
         env -i sh -c "sleep 0.5; kill -ABRT \$\$"; true'
     expect_matches "$(query .run.failure report.json)" 'SIGSEGV killed bash.*SIGABRT killed sh'
 }

@@ -9,7 +9,7 @@ SPIN='while :; do :; done'
 
 # timed STATUS CMD...: under `perfrt run`, inside which a shell asks the kernel for CMD's seconds.
 timed() {
-    measure "$1" "$PERFRT" run -q bash -c 'TIMEFORMAT="%3R %3U %3S"; { time "$@"; } 2>took' bash "${@:2}"
+    observe "$1" "$PERFRT" run -q bash -c 'TIMEFORMAT="%3R %3U %3S"; { time "$@"; } 2>took' bash "${@:2}"
     local user kernel
     read -r wall user kernel < <(tail -n 1 took)
     cpu=$(sum "$user + $kernel")
@@ -54,7 +54,7 @@ expect_killed_thread() {
 # ---- The run's account
 
 test_the_last_command_of_a_shell_counts() {
-    measure 0 "$PERFRT" run -q bash -c 'sleep 0.1; sleep 0.2'
+    observe 0 "$PERFRT" run -q bash -c 'sleep 0.1; sleep 0.2'
     expect_figure .run.time 0.3 30
     expect_figure '[.processes[].threads[] | select(.origin == "sleep").time] | add' 0.3 30
 }
@@ -104,7 +104,7 @@ test_a_program_without_the_runtime_is_unrecorded_and_named() {
 
 test_another_network_namespace_is_named_and_nothing_counts_twice() {
     unshare -Urn true 2>/dev/null || skip "there are no network namespaces"
-    measure 0 "$PERFRT" run -q sh -c 'unshare -Urn sh -c "$1" "$0"; true' "$OBSERVED" \
+    observe 0 "$PERFRT" run -q sh -c 'unshare -Urn sh -c "$1" "$0"; true' "$OBSERVED" \
         '"$0" burn 100; for i in $(seq 100); do "$0" burn 3; done'
     local text
     text=$(query '.findings[] | select(.rule == "unrecorded").text' report.json)
@@ -115,12 +115,12 @@ test_another_network_namespace_is_named_and_nothing_counts_twice() {
 
 test_a_program_with_a_row_did_not_run_without_the_runtime() {
     need_command valgrind
-    measure 0 "$PERFRT" run -q valgrind -q ls
+    observe 0 "$PERFRT" run -q valgrind -q ls
     expect_lacks "$(query '.findings[].text' report.json)" "without the runtime"
 }
 
 test_a_killed_short_command_leaves_the_sums_of_much_else_whole() {
-    measure 0 "$PERFRT" run -q sh -c 'sh -c "sleep 0.05; kill -KILL \$\$"; "$0" burn 300' "$OBSERVED"
+    observe 0 "$PERFRT" run -q sh -c 'sh -c "sleep 0.05; kill -KILL \$\$"; "$0" burn 300' "$OBSERVED"
     expect_fact 'commands("sh") > 0' true
     expect_lacks "$("$PERFRT" report --summary)" ">"
 }
@@ -133,34 +133,34 @@ test_a_slow_end_does_not_pass_for_a_program_without_the_runtime() {
 test_a_run_without_the_runtime_has_its_times_and_status() {
     need_plain_build
     echo 'int main(void) { return 3; }' | compile -static -xc - || skip "no static C library"
-    measure 3 "$PERFRT" run ./a.out
+    observe 3 "$PERFRT" run ./a.out
     expect_matches "$stderr" 'statically linked.*failed: exit status 3.*wall time.*CPU time'
     expect_fact '[.run.exit_status, .run.cpu_time > 0, .processes]' '[3,true,[]]'
 }
 
 test_an_orphan_counts_once_with_its_children() {
-    measure 0 "$PERFRT" run -q sh -c '"$0" orphan 100 | cat' "$OBSERVED"
+    observe 0 "$PERFRT" run -q sh -c '"$0" orphan 100 | cat' "$OBSERVED"
     expect_figure '.run | known("cpu_time")' "${told[0]} + ${told[1]}" "${told[0]} + ${told[1]} + 0.03"
 }
 
 test_children_that_nobody_waits_for_count() {
-    measure 0 "$PERFRT" run -q sh -c '"$0" neglect 60; env -i "$1" burn 100' "$OBSERVED" "$PROGRAMS/lifetimes"
+    observe 0 "$PERFRT" run -q sh -c '"$0" neglect 60; env -i "$1" burn 100' "$OBSERVED" "$PROGRAMS/lifetimes"
     expect_figure .run.cpu_time "${told[0]} + ${told[1]} + 0.1" "${told[0]} + ${told[1]} + 0.13"
 }
 
 test_a_daemon_without_the_runtime_makes_a_lower_bound() {
     mkfifo input
     exec 7<>input
-    measure 0 "$PERFRT" run -q sh -c 'env -i sh -c ": >up; exec cat input" 7>&- &
+    observe 0 "$PERFRT" run -q sh -c 'env -i sh -c ": >up; exec cat input" 7>&- &
         until [ -e up ]; do sleep 0.01; done'
     expect_fact .run.cpu_time null
 }
 
 test_a_failed_exec_is_no_end() {
-    measure 137 "$PERFRT" run -q "$OBSERVED" failed-exec 30
+    observe 137 "$PERFRT" run -q "$OBSERVED" failed-exec 30
     expect_fact '[.processes[].state]' '["killed"]'
     expect_killed_thread 0 "${told[0]}"
-    measure 0 "$PERFRT" run -q sh -c '"$0" failed-exec 0; true' "$OBSERVED"
+    observe 0 "$PERFRT" run -q sh -c '"$0" failed-exec 0; true' "$OBSERVED"
     expect_fact '(commands("marked_observed") // 0) + ([.processes[] | select(.command[1] == "failed-exec")] | length)' 1
 }
 
@@ -185,7 +185,7 @@ expect_totals() {
 dies_of() {
     local number
     number=$(kill -l "$1")
-    measure $((128 + number)) "$PERFRT" run -q "$OBSERVED" signal "$number"
+    observe $((128 + number)) "$PERFRT" run -q "$OBSERVED" signal "$number"
     expect_fact .run.signal "SIG$1"
     expect_totals
 }
@@ -195,14 +195,14 @@ test_totals_after_sigkill() { dies_of KILL; }
 test_totals_after_a_crash() { dies_of SEGV; }
 
 test_perf_events_outlast_their_threads() {
-    measure 137 "$PERFRT" run -q -e task-clock,cpu-clock "$OBSERVED" signal 9
+    observe 137 "$PERFRT" run -q -e task-clock,cpu-clock "$OBSERVED" signal 9
     [[ $(query '.processes[0].events[1].available' report.json) == true ]] || skip "perf_event_open is refused"
     expect_figure 'killed[0].threads[1].counts["cpu-clock"] / 1e9' "${told[0]} - 0.005" "${told[0]} + 0.02 + $(stolen) - $STOLEN_BEFORE"
 }
 
 test_without_perf_events_a_killed_thread_has_a_lower_bound() {
     "$PROGRAMS/refusing" events true || skip "no seccomp"
-    measure 137 "$PROGRAMS/refusing" events "$PERFRT" run -q "$OBSERVED" signal 9
+    observe 137 "$PROGRAMS/refusing" events "$PERFRT" run -q "$OBSERVED" signal 9
     expect_fact 'killed[0].threads[1] | cpu' null
     expect_figure 'killed[0].threads[1].unavailable["task-clock"].at_least / 1e9' 0.001 "${told[0]} + 0.002"
     expect_figure .run.cpu_time "${told[0]} + ${told[1]}" "${told[0]} + ${told[1]} + 0.02"
@@ -210,7 +210,7 @@ test_without_perf_events_a_killed_thread_has_a_lower_bound() {
 
 test_totals_on_a_kernel_without_pidfd() {
     "$PROGRAMS/refusing" pidfd true || skip "no seccomp"
-    measure 137 "$PROGRAMS/refusing" pidfd "$PERFRT" run -q "$OBSERVED" signal 9
+    observe 137 "$PROGRAMS/refusing" pidfd "$PERFRT" run -q "$OBSERVED" signal 9
     expect_totals
     has_observers 0
 }
@@ -221,7 +221,7 @@ test_a_rank_killed_inside_mpi_keeps_its_share() {
     [[ -x $app ]] || skip "no program was built for Open MPI"
     export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMP_NUM_THREADS=1
     export OMPI_MCA_odls_base_sigkill_timeout=0
-    measure 137 "$PERFRT" run -q --regions mpi mpirun.openmpi --oversubscribe -np 2 "$app" kill-late
+    observe 137 "$PERFRT" run -q --regions mpi mpirun.openmpi --oversubscribe -np 2 "$app" kill-late
     expect_fact '[killed[].rank]' '[0,1]'
     expect_figure 'killed[0].threads[0].regions[] | select(.name == "MPI_Allreduce" and .open).time' 0.1 30
     expect_figure 'killed[0] | .mpi.time / .time' 0.1 1
@@ -253,7 +253,7 @@ test_a_killed_perfrt_run_leaves_totals_and_no_observer() {
 # ---- No harm
 
 test_the_program_sees_no_child() {
-    measure 0 "$PERFRT" run -q "$OBSERVED" children
+    observe 0 "$PERFRT" run -q "$OBSERVED" children
     expect_equal "$stdout" 0 "microseconds of children"
     enter_other_host
     expect_status 0 as_rank 1 2 "${REMOTE[@]}" "$OBSERVED" children
@@ -292,7 +292,7 @@ test_results_are_whole_and_nothing_is_left_on_return() {
 }
 
 test_a_daemon_keeps_neither_the_run_nor_the_observer() {
-    measure 0 "$PERFRT" run -q sh -c '"$0" wait >/dev/null & until [ -e ready ]; do sleep 0.02; done' "$OBSERVED"
+    observe 0 "$PERFRT" run -q sh -c '"$0" wait >/dev/null & until [ -e ready ]; do sleep 0.02; done' "$OBSERVED"
     has_observers 0
     expect_fact '[.run.cpu_time, ([.processes[].state] | index("running") != null)]' '[null,true]'
     touch go
@@ -330,7 +330,7 @@ test_a_missing_observer_is_named() {
     mkdir copy
     cp -a "$STAGE"/{bin,lib,libexec} copy
     rm copy/libexec/perfrt/perfrt-observer
-    measure 137 copy/bin/perfrt run "$OBSERVED" signal 9
+    observe 137 copy/bin/perfrt run "$OBSERVED" signal 9
     expect_contains "$stderr" "the observer could not start"
     expect_fact '[.run.signal, (killed[0].threads[] | cpu)]' '["SIGKILL",null,null]'
     expect_figure '.run | known("cpu_time")' "${told[0]} + ${told[1]}" "${told[0]} + ${told[1]} + 0.02"
@@ -343,7 +343,7 @@ test_a_low_limit_on_descriptors_leaves_the_totals() {
 
 test_an_observer_without_descriptors_says_so() {
     ulimit -n 20
-    measure 0 "$PERFRT" run -q sh -c 'for i in $(seq 30); do sleep 0.3 & done; wait'
+    observe 0 "$PERFRT" run -q sh -c 'for i in $(seq 30); do sleep 0.3 & done; wait'
     expect_note "ran out of file descriptors"
     expect_figure 'commands("sleep")' 1 30 # the queue is short too
 }
@@ -369,7 +369,7 @@ test_another_users_processes_are_refused() {
     need_command setpriv
     umask 0
     chmod a+rwx .
-    measure 0 "$PERFRT" run -q sh -c 'setpriv --reuid=65534 --regid=65534 --clear-groups sh -c "/bin/echo; :"; /bin/true; :'
+    observe 0 "$PERFRT" run -q sh -c 'setpriv --reuid=65534 --regid=65534 --clear-groups sh -c "/bin/echo; :"; /bin/true; :'
     expect_fact '[commands("echo"), commands("true")]' '[null,1]'
 }
 
