@@ -270,7 +270,8 @@ row() { grep -m1 "^$1," stdout | sed 's/,*$//'; }
 test_perfctr_shows_a_sockets_counts_in_its_first_column() {
     describe_energy 1
     expect_status 0 "$PERFCTR" -C "${CPUS[1]},${CPUS[0]}" -g ENERGY -m -O "$PROGRAMS/marked_node" +a '. ./use' -a
-    expect_equal "$(row energy-pkg) $(row energy-ram)" "energy-pkg,PKG,5,30 energy-ram,RAM,-,-"
+    # A shell that takes 10 ms, as under a sanitizer, has a record and so a column of its own.
+    expect_matches "$(row energy-pkg) $(row energy-ram)" '^energy-pkg,PKG,5,30(,-)* energy-ram,RAM,-(,-)+$'
     expect_equal "$(row 'energy-pkg STAT')" "energy-pkg STAT,PKG,35,5,30,17.5000"
     expect_between "$(row 'Power \[W]' | awk -F, '{ print $3 / $2 }')" 5.99 6.01
     expect_contains "$stderr" "energy-ram is not available: "
