@@ -28,7 +28,7 @@ static uint64_t take_mappings(struct sampled *process, uint64_t until_ns)
         while (!process->has_stopped && ring_next(&sampler->ring, &sampler->ring.mapped_to,
                                                   registers_of(process), true, &record)) {
             if (record.type == RING_MAPPING)
-                process->profile.module->space_add(process->space, &record.mapping);
+                process->profile.module->space_add(process->profile.space, &record.mapping);
             process->may_miss_mappings |= record.type == RING_LOST;
             process->has_stopped = record.type == RING_EXEC;
             if (process->has_stopped)
@@ -46,7 +46,7 @@ static void check_mappings(struct sampled *process, uint64_t now_ns)
         subject_read(subject, subject->seen + (record_ref)offsetof(struct record_seen, loaded_ns),
                      &loaded_ns, sizeof loaded_ns);
     if (loaded_ns != process->loaded_ns || process->may_miss_mappings)
-        process->profile.module->space_reread(process->space, process->checked_ns,
+        process->profile.module->space_reread(process->profile.space, process->checked_ns,
                                               process->may_miss_mappings ? now_ns : loaded_ns);
     process->loaded_ns = loaded_ns;
     process->may_miss_mappings = false;
@@ -58,13 +58,14 @@ static void take_sample(struct sampled *process, struct sampler *sampler,
 {
     struct code_frame frames[PROFILE_MOST_FRAMES];
     bool is_cut = false;
-    uint32_t count = process->profile.module->unwind(process->space, sample, frames, &is_cut);
+    uint32_t count =
+        process->profile.module->unwind(process->profile.space, sample, frames, &is_cut);
     sampler->too_deep_in_period += is_cut && sample->stack_size == SAMPLE_STACK_BYTES;
     /* Code that a thread without a ring has mapped, and that is no library. */
     if (frames[0].object->kind == OBJECT_UNKNOWN && !process->has_stopped &&
         sample->at_ns > process->reread_ns + NS_PER_SECOND) {
         process->reread_ns = sample->at_ns;
-        process->profile.module->space_reread(process->space, sample->at_ns,
+        process->profile.module->space_reread(process->profile.space, sample->at_ns,
                                               clock_ns(CLOCK_REALTIME));
     }
     recent_note(process, sampler, sample->at_ns, frames, count);
@@ -125,7 +126,7 @@ void rings_drain(struct sampled *process, uint64_t until_ns)
         take_samples(process, sampler, until_ns);
         samples_settle(process, sampler, now_ns - MARKER_PATIENCE_NS);
     }
-    process->profile.module->space_forget(process->space, until_ns);
+    process->profile.module->space_forget(process->profile.space, until_ns);
     for (uint32_t round = 0; profile_is_too_large(&process->profile); round++) {
         rings_settle(process);
         profile_coarsen(&process->profile, round >= 8);

@@ -18,7 +18,7 @@ struct positions {
 
 struct profile {
     const struct stacks_module *module;
-    struct code_space *space;
+    struct code_space *space; /* null until a thread is sampled */
     struct stack_node *nodes;
     struct profile_count *counts;
     struct profile_thread *threads;

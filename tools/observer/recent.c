@@ -58,7 +58,7 @@ void recent_note(const struct sampled *process, const struct sampler *sampler, u
         return;
     const struct code_frame frame = telling_frame(frames, count);
     const struct code_function function =
-        process->profile.module->function_at(process->space, frame);
+        process->profile.module->function_at(process->profile.space, frame);
     struct recent_sample *sample = &recent.samples[recent.count++ % MOST_SAMPLES];
     if (sample->at_ns > recent.whole_from_ns)
         recent.whole_from_ns = sample->at_ns;

@@ -91,19 +91,19 @@ static bool open_space(struct sampled *process)
 {
     const struct subject *subject = process->subject;
     /* The thread may be loading a library just now, which then nothing else tells of. */
-    process->may_miss_mappings = process->space;
-    if (!process->space) {
+    process->may_miss_mappings = process->profile.space;
+    if (!process->profile.space) {
         process->checked_ns = clock_ns(CLOCK_REALTIME);
-        process->space = sampling.module->space_open(subject->process->pid, subject->greeting.pid);
+        process->profile.space =
+            sampling.module->space_open(subject->process->pid, subject->greeting.pid);
     }
-    if (!process->space && errno != ENOENT && errno != ESRCH)
+    if (!process->profile.space && errno != ENOENT && errno != ESRCH)
         problem_set(&process->profile.problem,
                     "the process's mappings cannot be read (%s); run "
                     "perfrt as its user, or as root",
                     error_text(errno));
     process->profile.module = sampling.module;
-    process->profile.space = process->space;
-    return process->space;
+    return process->profile.space;
 }
 
 /* How many more threads may soon want a ring. */
@@ -223,8 +223,8 @@ void sampling_end(struct subject *subject, bool has_ended)
             release(subject->threads[t]->sampler->pending);
             release(subject->threads[t]->sampler->regions);
         }
-    if (process->space)
-        sampling.module->space_close(process->space);
+    if (process->profile.space)
+        sampling.module->space_close(process->profile.space);
     release(process->live);
     profile_release(&process->profile);
     *process->link = process->next;

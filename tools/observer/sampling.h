@@ -55,7 +55,6 @@ struct sampler {
 struct sampled {
     struct sampled *next, **link;
     struct subject *subject;
-    struct code_space *space; /* null until a thread is sampled */
     struct profile profile;
     uint32_t considered;   /* threads, in the record's order */
     struct sampler **live; /* those with a ring */
