@@ -16,7 +16,7 @@
 #include "preload/openmp_site.h"
 #include "wrappers/functions.h"
 #include "wrappers/io_calls.h"
-#include "wrappers/mpi_calls.h"
+#include "wrappers/mpi/calls.h"
 
 static bool configured, wrapping;
 

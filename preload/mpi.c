@@ -10,7 +10,7 @@
 #include "markers/thread_life.h"
 #include "preload/assignment.h"
 #include "wrappers/calls.h"
-#include "wrappers/mpi_calls.h"
+#include "wrappers/mpi/calls.h"
 
 enum { MPI_SUCCEEDED = 0, MPI_OTHER_ERROR = 15 };
 

@@ -89,6 +89,11 @@ enum record_block_type {
     RECORD_TALLY,
     RECORD_SEEN,
     RECORD_SAMPLE_LOG,
+    RECORD_MPI_SITE, /* this and the next four are in base/records/mpi_format.h */
+    RECORD_MPI_TIMES,
+    RECORD_MPI_SIZES,
+    RECORD_MPI_AWAITED,
+    RECORD_MPI_PEERS,
 };
 
 struct record_block {

@@ -102,6 +102,12 @@ struct socket_spans {
     struct value *counts; /* socket by socket, one for each of socket_events */
 };
 
+/* Point-to-point payload between a process and one other. */
+struct mpi_peer {
+    int32_t rank; /* -1 for all outside its MPI_COMM_WORLD */
+    uint64_t sent_messages, sent_bytes, received_messages, received_bytes;
+};
+
 struct process {
     struct record_header header;
     enum process_state state;
@@ -126,6 +132,8 @@ struct process {
     struct socket_spans *socket_spans;
     uint32_t socket_event_count, socket_span_count;
     struct tallies tallies;
+    struct mpi_peer *peers; /* in `scratch`, by rank; TALLY_MPI_TRAFFIC says if they are whole */
+    uint32_t peer_count;
     struct thread *threads; /* by index */
     uint32_t thread_count;
     struct unmatched_end *ends; /* with PERFRT_STACKS; each stack once */

@@ -1,11 +1,11 @@
-#include "wrappers/mpi_calls.h"
+#include "wrappers/mpi/calls.h"
 
 #include <string.h>
 
 #include "base/settings/log.h"
 #include "base/system/memory.h"
 #include "wrappers/calls.h"
-#include "wrappers/mpi_table.h"
+#include "wrappers/mpi/table.h"
 
 bool mpi_regions_wanted;
 
