@@ -40,7 +40,7 @@ void records_teardown(void)
     release(header);
 }
 
-static void *build_block(uint32_t type, size_t size)
+void *build_block(uint32_t type, size_t size)
 {
     size = ROUND_UP(size, RECORD_ALIGN);
     if (header->used + size > CAPACITY)

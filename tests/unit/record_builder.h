@@ -16,6 +16,9 @@ void records_teardown(void);
 /* Begins a record of ./app, which exited after 2 s, with task-clock in CPU_COLUMN. */
 struct record_header *build_record(const char *run, int32_t pid);
 
+/* Zeroed. */
+void *build_block(uint32_t type, size_t size);
+
 record_ref build_text(uint32_t key, const char *text);
 struct record_event *build_event(const char *name, int32_t column);
 

@@ -8,6 +8,7 @@
 #include "tools/lib/memory.h"
 #include "tools/lib/record_reader.h"
 #include "tools/lib/terminal.h"
+#include "tools/report/read/mpi_sites.h"
 
 static void skip(struct catalog *catalog, const char *path, const char *run_id,
                  const struct problem *problem)
@@ -239,6 +240,7 @@ static struct process *read_entry(struct catalog *catalog, struct catalog_entry 
         process->spawned = true;
         process->own_rank = entry->own_rank;
         process->header.rank = entry->rank;
+        mpi_shift_ranks(process, entry->rank - entry->own_rank);
         process->header.ranks = entry->own_ranks > entry->own_rank ? (int32_t)last : -1;
     }
     entry->skipped = !process;

@@ -259,10 +259,14 @@ static bool decode_blocks(struct decoder *decoder, struct problem *problem)
     static const struct {
         uint32_t type;
         bool (*decode)(struct decoder *decoder, const void *block, uint32_t *index);
+        bool is_scratch;
     } walks[] = {
-        {RECORD_TEXT, decode_text},       {RECORD_EVENT, decode_event},
-        {RECORD_THREAD, decode_thread},   {RECORD_REGION, decode_region},
-        {RECORD_SOCKETS, decode_sockets}, {RECORD_TALLY, decode_tally},
+        {RECORD_TEXT, decode_text, false},          {RECORD_EVENT, decode_event, false},
+        {RECORD_THREAD, decode_thread, false},      {RECORD_REGION, decode_region, true},
+        {RECORD_SOCKETS, decode_sockets, false},    {RECORD_TALLY, decode_tally, false},
+        {RECORD_MPI_SITE, decode_mpi_site, true},   {RECORD_MPI_TIMES, decode_mpi_times, true},
+        {RECORD_MPI_SIZES, decode_mpi_sizes, true}, {RECORD_MPI_AWAITED, decode_mpi_awaited, true},
+        {RECORD_MPI_PEERS, decode_mpi_peers, true},
     };
     const struct snapshot *snapshot = decoder->snapshot;
     for (size_t w = 0; w < COUNT_OF(walks); w++) {
@@ -273,8 +277,7 @@ static bool decode_blocks(struct decoder *decoder, struct problem *problem)
             if (block->type == walks[w].type) {
                 struct decoded *decoded = &decoder->blocks[offset / RECORD_ALIGN];
                 bool sound = false;
-                OWNED_BY(block->type == RECORD_REGION ? decoder->process->scratch
-                                                      : decoder->process)
+                OWNED_BY(walks[w].is_scratch ? decoder->process->scratch : decoder->process)
                     sound = walks[w].decode(decoder, block, &decoded->index);
                 if (!sound)
                     return snapshot_explain(snapshot, offset, problem);
@@ -321,6 +324,7 @@ static struct process *decode_process(const struct snapshot *snapshot, struct pr
     OWNED_BY(process->scratch)
         marker_cost_take_off(process, decoder.marker_cost);
     reach_finish(&decoder.reach);
+    merge_mpi_peers(process);
     process->blocks = decoder.blocks;
     process->block_count = snapshot->size / RECORD_ALIGN;
     for (uint32_t t = 0; t < process->thread_count; t++)

@@ -34,3 +34,13 @@ bool follow_name(const struct decoder *decoder, record_ref ref, struct region *r
 /* ---- decode_totals.c. False for a damaged block. */
 bool decode_sockets(struct decoder *decoder, const void *data, uint32_t *index);
 bool decode_tally(struct decoder *decoder, const void *data, uint32_t *index);
+
+/* ---- decode_mpi.c. Likewise. */
+bool decode_mpi_site(struct decoder *decoder, const void *data, uint32_t *index);
+bool decode_mpi_times(struct decoder *decoder, const void *data, uint32_t *index);
+bool decode_mpi_sizes(struct decoder *decoder, const void *data, uint32_t *index);
+bool decode_mpi_awaited(struct decoder *decoder, const void *data, uint32_t *index);
+bool decode_mpi_peers(struct decoder *decoder, const void *data, uint32_t *index);
+
+/* After the last block: leaves one entry for each rank, in order. */
+void merge_mpi_peers(struct process *process);

@@ -13,7 +13,9 @@ void process_drop_regions(struct process *process)
 {
     release(process->scratch);
     process->scratch = NULL;
-    process->block_count = 0;
+    process->peers = NULL;
+    process->sites = NULL;
+    process->block_count = process->peer_count = process->site_count = 0;
     for (uint32_t t = 0; t < process->thread_count; t++) {
         process->threads[t].regions = NULL;
         process->threads[t].region_count = 0;

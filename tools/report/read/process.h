@@ -134,6 +134,8 @@ struct process {
     struct tallies tallies;
     struct mpi_peer *peers; /* in `scratch`, by rank; TALLY_MPI_TRAFFIC says if they are whole */
     uint32_t peer_count;
+    struct call_site *sites; /* in `scratch`; see mpi_sites.h */
+    uint32_t site_count;
     struct thread *threads; /* by index */
     uint32_t thread_count;
     struct unmatched_end *ends; /* with PERFRT_STACKS; each stack once */

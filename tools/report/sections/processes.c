@@ -176,20 +176,6 @@ void write_metric_definitions(struct sheet *sheet, const char *name,
             }
 }
 
-static void put_mpi(struct sheet *sheet, const struct mpi_split split)
-{
-    if (!split.threads)
-        put_text(sheet, NULL, .name = "mpi");
-    else
-        IN_GROUP(sheet, .name = "mpi") {
-            put_seconds(sheet, split.mpi, .name = "time");
-            put_seconds(sheet, split.init_and_finalize, .name = "init_and_finalize");
-            put_seconds(sheet, split.computing, .name = "computing");
-            put_count(sheet, split.threads, .name = "threads");
-            put_cell(sheet, .type = CELL_DOUBTS, .optional = true);
-        }
-}
-
 static void put_status(struct sheet *sheet, const struct process *process)
 {
     SCOPED_STRING signal = ending_signal_of(process);
@@ -233,7 +219,7 @@ static void put_process(struct sheet *sheet, const struct process *process)
     put_count(sheet, header->dropped_threads, .name = "dropped_threads");
     put_count(sheet, header->unsaved_bytes, .name = "unsaved_bytes");
     put_process_profile(sheet, process);
-    put_mpi(sheet, mpi_split_of(process));
+    put_process_mpi(sheet, process);
     sections_put_tallies(sheet, &process->tallies);
 }
 

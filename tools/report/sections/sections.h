@@ -45,6 +45,9 @@ struct region_rows region_rows_choose(const struct results *results, uint32_t us
 /* JSON's bytes of a region that is a call of I/O. */
 void put_bytes_of_call(struct sheet *sheet, const struct region *region);
 
+/* JSON's `mpi` of a process. */
+void put_process_mpi(struct sheet *sheet, const struct process *process);
+
 /* The profile's functions for programs, a process's counts of samples, and notes on why there are
  * none. */
 void write_function_rows(struct sheet *sheet, const struct results *results);
