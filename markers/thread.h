@@ -71,6 +71,7 @@ struct thread {
     bool watches_regions;
     uint32_t call_count;
     struct library_call *calls;  /* null, or room for FRAMES_MAX_DEPTH */
+    struct mpi_sites *mpi_sites; /* null until its first MPI call */
     struct others *process_wide; /* one for each open process-wide region */
     struct record_thread *block; /* null past the limit on threads */
     struct record_seen *seen;    /* null without an observer */

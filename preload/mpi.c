@@ -11,6 +11,7 @@
 #include "preload/assignment.h"
 #include "wrappers/calls.h"
 #include "wrappers/mpi/calls.h"
+#include "wrappers/mpi/sites.h"
 
 enum { MPI_SUCCEEDED = 0, MPI_OTHER_ERROR = 15 };
 
@@ -97,6 +98,8 @@ static bool begin_region(const char *symbol, struct call_place place)
         if (is_measured)                                                                           \
             call_end(place);                                                                       \
         leave_mpi(caller);                                                                         \
+        if ((starts) && status == MPI_SUCCEEDED && mpi_regions_wanted)                             \
+            mpi_sites_begin();                                                                     \
         if ((starts) && status == MPI_SUCCEEDED)                                                   \
             ask_for_rank(original("PMPI_Init"));                                                   \
         return status;                                                                             \

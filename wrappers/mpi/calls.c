@@ -5,6 +5,7 @@
 #include "base/settings/log.h"
 #include "base/system/memory.h"
 #include "wrappers/calls.h"
+#include "wrappers/mpi/sites.h"
 #include "wrappers/mpi/table.h"
 
 bool mpi_regions_wanted;
@@ -44,13 +45,21 @@ static NOINLINE int measure(PARAMETERS)
 {
     struct entry *const entry = &entries[called % (1 << ENTRY_BITS)];
     called >>= ENTRY_BITS;
-    const uintptr_t w[] = {ARGUMENTS};
-    const struct call_place place = {w + 1, w};
+    struct mpi_call call = {.words = {ARGUMENTS}, .awaited = MPI_NO_PEER};
+    const struct call_place place = {call.words + 1, call.words};
     if (!call_begin(call_region(&entry->region, RECORD_KIND_MPI, entry->region_name), CALL_MPI,
                     place))
-        return entry->target(FROM(w));
-    const int status = call_target(entry->target, w);
+        return entry->target(FROM(call.words));
+    const struct record_region *region = current_thread->top->path->region;
+    call.site = mpi_site_of_open_call(current_thread, __builtin_return_address(0));
+    /* The traffic's step before the call goes here. */
+    const int status = call_target(entry->target, call.words);
+    if (!call_has_returned(place))
+        return status;
+    const uint64_t ticks_before = region->ticks;
     call_end(place);
+    /* The traffic's step after the call goes here. */
+    mpi_site_count(call.site, &call, region->ticks - ticks_before);
     return status;
 }
 
