@@ -98,8 +98,10 @@ static bool begin_region(const char *symbol, struct call_place place)
         if (is_measured)                                                                           \
             call_end(place);                                                                       \
         leave_mpi(caller);                                                                         \
-        if ((starts) && status == MPI_SUCCEEDED && mpi_regions_wanted)                             \
+        if ((starts) && status == MPI_SUCCEEDED && mpi_regions_wanted) {                           \
             mpi_sites_begin();                                                                     \
+            mpi_traffic_start();                                                                   \
+        }                                                                                          \
         if ((starts) && status == MPI_SUCCEEDED)                                                   \
             ask_for_rank(original("PMPI_Init"));                                                   \
         return status;                                                                             \

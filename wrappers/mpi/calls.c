@@ -14,10 +14,11 @@ bool mpi_regions_wanted;
  * its own. So one signature serves all calls and all MPI libraries. */
 #define PARAMETERS                                                                                 \
     uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f, uintptr_t g,     \
-        uintptr_t h, uintptr_t i, uintptr_t j, uintptr_t k, uintptr_t l
-#define ARGUMENTS a, b, c, d, e, f, g, h, i, j, k, l
+        uintptr_t h, uintptr_t i, uintptr_t j, uintptr_t k, uintptr_t l, uintptr_t m
+#define ARGUMENTS a, b, c, d, e, f, g, h, i, j, k, l, m
 #define FROM(w)                                                                                    \
-    (w)[0], (w)[1], (w)[2], (w)[3], (w)[4], (w)[5], (w)[6], (w)[7], (w)[8], (w)[9], (w)[10], (w)[11]
+    (w)[0], (w)[1], (w)[2], (w)[3], (w)[4], (w)[5], (w)[6], (w)[7], (w)[8], (w)[9], (w)[10],       \
+        (w)[11], (w)[12]
 typedef int mpi_function(PARAMETERS);
 
 /* One name under which a call is imported. */
@@ -25,6 +26,7 @@ struct entry {
     mpi_function *target, *wrapper;
     const char *symbol, *region_name;
     perfrt_region_t region;
+    mpi_shape shape;
 };
 
 static NOINLINE int call_target(mpi_function *target, const uintptr_t *w)
@@ -45,34 +47,41 @@ static NOINLINE int measure(PARAMETERS)
 {
     struct entry *const entry = &entries[called % (1 << ENTRY_BITS)];
     called >>= ENTRY_BITS;
-    struct mpi_call call = {.words = {ARGUMENTS}, .awaited = MPI_NO_PEER};
+    struct mpi_call call;
+    memcpy(call.words, (uintptr_t[]){ARGUMENTS}, sizeof call.words);
     const struct call_place place = {call.words + 1, call.words};
-    if (!call_begin(call_region(&entry->region, RECORD_KIND_MPI, entry->region_name), CALL_MPI,
-                    place))
+    if (!shape_is_timed(entry->shape) ||
+        !call_begin(call_region(&entry->region, RECORD_KIND_MPI, entry->region_name), CALL_MPI,
+                    place)) {
+        mpi_traffic_of_untimed(entry->shape, call.words, call_is_within(CALL_MPI, place));
         return entry->target(FROM(call.words));
+    }
     const struct record_region *region = current_thread->top->path->region;
     call.site = mpi_site_of_open_call(current_thread, __builtin_return_address(0));
-    /* The traffic's step before the call goes here. */
+    mpi_traffic_before(&call, entry->shape);
     const int status = call_target(entry->target, call.words);
     if (!call_has_returned(place))
         return status;
     const uint64_t ticks_before = region->ticks;
     call_end(place);
-    /* The traffic's step after the call goes here. */
+    mpi_traffic_after(&call, entry->shape, status);
     mpi_site_count(call.site, &call, region->ticks - ticks_before);
     return status;
 }
 
 /* Most Fortran bindings call only the PMPI_ forms. */
-#define PLAIN(name) FORM(MPI_##name, name) FORM(PMPI_##name, name)
-#define LARGE(name) PLAIN(name) FORM(MPI_##name##_c, name) FORM(PMPI_##name##_c, name)
+#define PLAIN(name, shape) FORM(MPI_##name, name, shape) FORM(PMPI_##name, name, shape)
+#define LARGE(name, shape)                                                                         \
+    PLAIN(name, shape)                                                                             \
+    FORM(MPI_##name##_c, name, (shape) | SHAPE_IS_LARGE)                                           \
+        FORM(PMPI_##name##_c, name, (shape) | SHAPE_IS_LARGE)
 
-#define FORM(symbol, name) ENTRY_##symbol,
+#define FORM(symbol, name, shape) ENTRY_##symbol,
 enum { MPI_CALLS(PLAIN, LARGE) ENTRY_COUNT };
 #undef FORM
 _Static_assert(ENTRY_COUNT <= 1 << ENTRY_BITS, "an entry's number must fit its place in `called`");
 
-#define FORM(symbol, name)                                                                         \
+#define FORM(symbol, name, shape)                                                                  \
     static int wrap_##symbol(PARAMETERS)                                                           \
     {                                                                                              \
         called = called << ENTRY_BITS | ENTRY_##symbol;                                            \
@@ -82,15 +91,17 @@ MPI_CALLS(PLAIN, LARGE)
 #undef FORM
 
 static NOINLINE void describe(struct entry *entry, mpi_function *wrapper, const char *symbol,
-                              const char *region_name)
+                              const char *region_name, mpi_shape shape)
 {
-    *entry = (struct entry){.wrapper = wrapper, .symbol = symbol, .region_name = region_name};
+    *entry = (struct entry){
+        .wrapper = wrapper, .symbol = symbol, .region_name = region_name, .shape = shape};
 }
 
 /* A table with these addresses would be relocated in every process that is preloaded. */
 static void describe_entries(void)
 {
-#define FORM(symbol, name) describe(&entries[ENTRY_##symbol], wrap_##symbol, #symbol, "MPI_" #name);
+#define FORM(symbol, name, shape)                                                                  \
+    describe(&entries[ENTRY_##symbol], wrap_##symbol, #symbol, "MPI_" #name, shape);
     MPI_CALLS(PLAIN, LARGE)
 #undef FORM
 }

@@ -5,6 +5,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "wrappers/mpi/library.h"
+#include "wrappers/mpi/shape.h"
+
 enum { MPI_MOST_ARGUMENTS = 13, MPI_NO_PEER = -1 };
 
 /* One place in the code that makes one call, on one call path of one thread. It lasts until the
@@ -19,6 +22,15 @@ struct mpi_call {
     uint64_t bytes;     /* moved or waited for: these decide how long a transfer takes */
     int32_t awaited;    /* the world rank whose message it has ended with, or MPI_NO_PEER */
     bool found_nothing; /* a test or a probe */
+
+    /* The rest is the traffic's own. Only what a call needs is set. */
+    bool is_prepared;
+    mpi_shape shape;
+    uint64_t began;    /* on mpi_clock */
+    const void *saved; /* its requests' handles, which it may overwrite */
+    struct room *room; /* null, or what holds those and its statuses if `space` is too small */
+    uint64_t status[MPI_LARGEST_STATUS / sizeof(uint64_t)]; /* for one that the caller ignores */
+    uint64_t space[40];
 };
 
 /* These take a null site too. */
@@ -26,5 +38,70 @@ void mpi_site_sent(struct mpi_site *site, uint64_t bytes);
 void mpi_site_received(struct mpi_site *site, uint64_t bytes);
 void mpi_site_lacks_bytes(struct mpi_site *site, const char *reason);
 
-/* Before a collective call: its twin for that group of ranks. */
+/* For a collective call: its twin for that group of ranks. */
 struct mpi_site *mpi_site_among(struct mpi_site *site, uint32_t group_size, uint32_t group_id);
+
+/* Once MPI_Init has succeeded: TALLY_MPI_TRAFFIC appears. */
+void mpi_traffic_start(void);
+
+/* In place of the two steps below, before a call that is not timed. */
+void mpi_traffic_of_untimed(mpi_shape shape, const uintptr_t *words, bool is_nested);
+
+/* Orders the making and freeing of handles, which the library reuses. */
+extern __attribute__((visibility("hidden"))) uint64_t mpi_clock;
+extern THREAD_LOCAL uint8_t mpi_latest_step;
+
+void mpi_traffic_prepare(struct mpi_call *call);
+void mpi_traffic_finish(struct mpi_call *call, int error);
+
+/* Its request, status or statuses. */
+ALWAYS_INLINE void *call_result(const struct mpi_call *call)
+{
+    return (void *)call->words[shape_at(call->shape) + 1];
+}
+
+ALWAYS_INLINE void call_needs_status(struct mpi_call *call, mpi_shape shape)
+{
+    uintptr_t *const status = &call->words[shape_at(shape) + 1];
+    if (*status == mpi.is.status_ignore)
+        *status = (uintptr_t)call->status;
+}
+
+/* Needs `words`, which it may change. Much of these two folds away if `shape` is a constant. */
+ALWAYS_INLINE void mpi_traffic_before(struct mpi_call *call, mpi_shape shape)
+{
+    const enum mpi_step step = shape_step(shape);
+    call->bytes = 0;
+    call->awaited = MPI_NO_PEER;
+    call->found_nothing = false;
+    call->shape = shape;
+    call->room = NULL;
+    call->began = __atomic_load_n(&mpi_clock, __ATOMIC_RELAXED);
+    mpi_latest_step = step;
+    call->is_prepared = __atomic_load_n(&mpi.is_known, __ATOMIC_ACQUIRE);
+    if (step > STEP_READ_END || step <= STEP_FLAG || unlikely(!call->is_prepared))
+        return;
+    if (step >= STEP_RECV) {
+        if (!(shape & SHAPE_POSTS))
+            call_needs_status(call, shape);
+    } else if (step == STEP_ONE && !(shape & SHAPE_PEEKS) && likely(call->words[0])) {
+        call_needs_status(call, shape);
+        mpi_handle_store(call->space, mpi_handle_at((const void *)call->words[0], 0));
+        call->saved = call->space;
+    } else {
+        mpi_traffic_prepare(call);
+    }
+}
+
+/* Sets `bytes`, `awaited` and `found_nothing`, and may change `site`. */
+ALWAYS_INLINE void mpi_traffic_after(struct mpi_call *call, mpi_shape shape, int error)
+{
+    if ((shape & SHAPE_POLLS) && likely(!error && call->is_prepared)) {
+        /* Without an active request, a count or an index is MPI_UNDEFINED. */
+        call->found_nothing = *(const int *)call->words[shape_flag_at(shape)] <= 0 ||
+                              (shape_step(shape) == STEP_ANY && *(const int *)call->words[2] < 0);
+        if (call->found_nothing && likely(!call->room))
+            return;
+    }
+    mpi_traffic_finish(call, error);
+}
