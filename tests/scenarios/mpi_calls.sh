@@ -2,8 +2,8 @@
 # shellcheck source=tests/places.sh
 source "$ROOT/tests/places.sh"
 
-C_CALLS='Barrier=1 File_close=1 File_open=1 Finalize=1 Iallreduce=1 Init=1 Isend=1 Probe=1 Put=1'
-C_CALLS+=' Recv=1 Sendrecv=3 Waitall=1 Win_allocate=1 Win_fence=2 Win_free=1'
+C_CALLS='Barrier=1 File_close=1 File_open=1 File_set_size=1 Finalize=1 Iallreduce=1 Init=1 Isend=1'
+C_CALLS+=' Probe=1 Put=1 Recv=1 Sendrecv=3 Waitall=1 Win_allocate=1 Win_fence=2 Win_free=1'
 
 # measure MPI PROGRAM [VAR=value...]
 measure() {
