@@ -17,7 +17,7 @@ MPIS := $(foreach mpi,openmpi mpich,$(if $(call installed,mpicc.$(mpi)),$(mpi)))
 # mpi/MPI-OPENMP-c, and mpi/MPI-OPENMP-BINDING from Fortran.
 FOREIGN_PROGRAMS := $(foreach mpi,$(MPIS),$(OPENMPS:%=mpi/$(mpi)-%-c) $(if $(HAVE_FC),\
 	$(OPENMPS:%=mpi/$(mpi)-%-module) mpi/$(mpi)-libgomp-mpif mpi/$(mpi)-libgomp-f08))
-FOREIGN_PROGRAMS += $(if $(filter openmpi,$(MPIS)),mpi/openmpi-spawn)
+FOREIGN_PROGRAMS += $(if $(filter openmpi,$(MPIS)),mpi/openmpi-spawn mpi/openmpi-random_waits)
 FOREIGN_PROGRAMS += $(if $(LIBOMP),$(addprefix llvm/,\
 	regions-clang regions-gcc teams-clang teams-gcc teams-with-tool libteam.so libtool.so))
 FOREIGN_PROGRAMS += $(if $(call installed,$(CXX)),\
@@ -46,6 +46,11 @@ REGIONS_INPUTS := tests/programs/marked_regions_omp.c tests/programs/extra_time.
 	$(BUILD)/include/perfrt.h $(BUILD)/lib/libperfrt-markers.so
 REGIONS_FLAGS = $(FOREIGN_FLAGS) -fopenmp -D_GNU_SOURCE -I. -I$(BUILD)/include $< -L$(BUILD)/lib \
 	-Wl,-rpath,'$$ORIGIN/../../../lib' -lperfrt-markers
+
+$(FOREIGN)/mpi/openmpi-random_waits: tests/programs/mpi/random_waits.c tests/programs/random.h \
+	$(FOREIGN_INPUTS) $(BUILD)/include/perfrt.h $(BUILD)/lib/libperfrt-markers.so
+	$(call step,MPICC)
+	$Qmpicc.openmpi $(REGIONS_FLAGS) -o $@
 
 $(FOREIGN)/llvm/regions-clang: $(REGIONS_INPUTS)
 	$(call step,CLANG)

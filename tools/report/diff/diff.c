@@ -14,6 +14,22 @@ static bool find_on_either(const struct diff *diff, bool socket_wide, struct mea
            measure_find(measure, &diff->sides[OLD].overview, socket_wide, diff->question.measure);
 }
 
+/* As when one run is from before MPI's calls were measured by default. */
+static bool has_mpi_alone(const struct diff *diff, int side)
+{
+    return diff->sides[side].overview.mpi.processes && !diff->sides[!side].overview.mpi.processes;
+}
+
+/* The other run has the region's own calls of MPI in its self time. */
+static bool loses_self_time_to_mpi(const struct diff *diff, int side, const struct call_path *path)
+{
+    const struct call_tree *tree = &diff->sides[side].overview.regions;
+    for (uint32_t n = 0; path && has_mpi_alone(diff, side) && n < tree->count; n++)
+        if (tree->paths[n].kind == REGION_MPI && tree->paths[n].parent == path - tree->paths)
+            return true;
+    return false;
+}
+
 static struct value value_on(const struct diff *diff, int side, const struct diff_row *row)
 {
     const struct overview *overview = &diff->sides[side].overview;
@@ -23,6 +39,8 @@ static struct value value_on(const struct diff *diff, int side, const struct dif
         !measure_find(&measure, overview, row->measure.socket_wide, row->measure.name) ||
         strcmp(measure.unit, row->measure.unit) != 0)
         return VALUE_UNKNOWN;
+    if (measure.kind == MEASURE_SELF && loses_self_time_to_mpi(diff, side, path))
+        return value_unavailable((struct excuse){.reason = "only one run has measured MPI calls"});
     return measure_of(&measure, overview, path);
 }
 
@@ -59,6 +77,9 @@ static void add_totals(struct diff *diff, bool socket_wide)
 static void add_region(struct diff *diff, const struct call_path *old, const struct call_path *new)
 {
     const char *pattern = diff->question.region;
+    /* Such calls have not come or gone, but were not measured. */
+    if ((old ? old : new)->kind == REGION_MPI && has_mpi_alone(diff, old ? OLD : NEW))
+        return;
     if (!pattern || (old && pattern_matches(pattern, old->name)) ||
         (new &&pattern_matches(pattern, new->name)))
         *APPEND(diff->regions, diff->region_count) =

@@ -3,6 +3,7 @@
 
 #include "tools/report/read/choice.h"
 #include "tools/report/reduce/lives.h"
+#include "tools/report/reduce/parallel.h"
 
 struct busy_thread {
     struct life life;
@@ -71,12 +72,22 @@ struct uneven_region {
     struct spread ranks; /* of each rank's slowest thread */
 };
 
+/* The seconds for which a rank's main thread was ready to run, but had no CPU. */
+struct starvation {
+    double all;
+    double most_outside_mpi, likely_outside_mpi;
+};
+
+struct starvation starvation_of(const struct process *process, const struct mpi_split *split);
+
 /* Where threads or ranks got unequal work. */
 struct unevenness {
     struct keyset names;
     struct uneven_region *regions; /* by id in names */
     uint32_t count;
-    struct spread computing; /* of the ranks that have MPI regions */
+    struct spread computing;             /* of the ranks that have MPI regions */
+    struct spread unstarved;             /* the same, had each always had a CPU */
+    double starved, starved_outside_mpi; /* the most of any of those ranks */
     uint32_t processes;
 };
 

@@ -18,6 +18,7 @@ struct findings {
     struct host_loads loads;
     struct rank_roll roll;
     struct unevenness unevenness;
+    bool has_slow_rank; /* rule_rank_imbalance() has named it */
     struct short_regions short_regions;
     struct io_calls io_calls;
     struct notes notes;
@@ -47,8 +48,14 @@ void rule_system_time(struct findings *findings, const struct overview *overview
 void rule_missing_ranks(struct findings *findings);
 void rule_dead_ranks(struct findings *findings, const struct ending *ending);
 void rule_thread_imbalance(struct findings *findings);
-void rule_rank_imbalance(struct findings *findings);
+void rule_rank_imbalance(struct findings *findings, const struct mpi_calls *calls);
+void rule_mpi_wait(struct findings *findings, const struct mpi_calls *calls); /* after that one */
+void rule_tiny_messages(struct findings *findings, const struct mpi_calls *calls);
 void rule_short_regions(struct findings *findings);
 void rule_profile(struct findings *findings, const struct profile *profile); /* after those above */
 void rule_missing_counts(struct findings *findings);
 void rule_estimated_counts(struct findings *findings);
+
+/* Where the ranks wait most for one that costs each of them `loss` seconds; null if unknown. */
+const struct mpi_row *mpi_site_waiting_for(const struct mpi_calls *calls, int32_t rank,
+                                           double loss);

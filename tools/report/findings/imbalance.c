@@ -96,6 +96,20 @@ static void add_team(struct uneven_region *region, const struct team *team,
     }
 }
 
+static void add_rank(struct unevenness *all, const struct process *process)
+{
+    const struct mpi_split split = mpi_split_of(process);
+    if (!split.threads || split.rank < 0)
+        return;
+    const double computing = process_complete(process) ? value_whole(split.computing) : NAN;
+    const struct starvation starved = starvation_of(process, &split);
+    spread_add(&all->computing, computing, split.rank, wall_of(process));
+    spread_add(&all->unstarved, computing - starved.likely_outside_mpi, split.rank,
+               wall_of(process));
+    all->starved = fmax(all->starved, starved.all);
+    all->starved_outside_mpi = fmax(all->starved_outside_mpi, starved.most_outside_mpi);
+}
+
 void unevenness_add(struct unevenness *all, const struct process *process)
 {
     SCOPED struct team *teams = NULL; /* by id in names */
@@ -105,10 +119,7 @@ void unevenness_add(struct unevenness *all, const struct process *process)
     for (uint32_t i = 0; i < team_count; i++)
         if (teams[i].calls.known)
             add_team(&all->regions[i], &teams[i], process);
-    const struct mpi_split split = mpi_split_of(process);
-    if (split.threads && split.rank >= 0)
-        spread_add(&all->computing, process_complete(process) ? value_whole(split.computing) : NAN,
-                   split.rank, wall_of(process));
+    add_rank(all, process);
     all->processes++;
 }
 
@@ -176,25 +187,30 @@ static const struct uneven_region *most_uneven_among_ranks(const struct unevenne
     return worst;
 }
 
-void rule_rank_imbalance(struct findings *findings)
+void rule_rank_imbalance(struct findings *findings, const struct mpi_calls *calls)
 {
     const struct unevenness *all = &findings->unevenness;
     const bool knows_mpi = all->computing.time.known > 0;
     const struct uneven_region *region = knows_mpi ? NULL : most_uneven_among_ranks(all);
     const struct spread *spread = region ? &region->ranks : &all->computing;
-    if (spread_loss(spread) == 0)
+    if (spread_loss(spread) == 0 || (!region && spread_loss(&all->unstarved) == 0))
         return;
     SCOPED_STRING numbers = evidence(spread, "rank");
+    const struct mpi_row *row = mpi_site_waiting_for(calls, spread->slowest, spread_loss(spread));
+    SCOPED_STRING site = row ? mpi_row_phrase(row) : NULL;
+    findings->has_slow_rank = !region;
     *APPEND(findings->items, findings->count) = (struct finding){
         .rule = "rank-imbalance",
         .region = region ? region->name : NULL,
-        .text = region ? new_string("the ranks are uneven in '%s': %s", region->name, numbers)
-                       : new_string("the ranks wait in MPI for rank %d: outside MPI, %s",
-                                    spread->slowest, numbers),
-        .remedy = region ? "share the work out more evenly, unless the region only waits for other "
-                           "ranks; a run with --regions omp,mpi shows who waits for whom"
-                         : "share the work out more evenly, and check that rank's CPUs; --by rank "
-                           "shows the regions in which it is slow",
+        .text =
+            region ? new_string("the ranks are uneven in '%s': %s", region->name, numbers)
+                   : new_string("the ranks wait in MPI for rank %d%s%s: outside MPI, %s",
+                                spread->slowest, row ? ", most in " : "", row ? site : "", numbers),
+        .remedy = region
+                      ? "share the work out more evenly, unless the region only waits for other "
+                        "ranks; with MPI's calls among the regions, a run shows who waits for whom"
+                      : "share the work out more evenly, and check that rank's CPUs; --by rank "
+                        "shows the regions in which it is slow",
         .ranks = one_rank(spread->slowest),
         .lost = spread_loss(spread),
     };

@@ -15,6 +15,8 @@ static bool decode_place(struct decoder *decoder, record_ref ref, struct call_si
         return true;
     const struct record_text *block = (const void *)(decoder->snapshot->bytes + ref);
     site->place = location_take(decoder->process, &(struct fields){text, text + block->length});
+    if (site->place)
+        process_note_naming_problem(decoder->process, site->place->problem);
     return site->place;
 }
 

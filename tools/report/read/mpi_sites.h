@@ -7,6 +7,11 @@
 
 enum { MPI_SIZE_CLASSES = 65 };
 
+static inline double mpi_least_bytes(uint32_t size_class)
+{
+    return size_class ? ldexp(1, (int)size_class - 1) : 0;
+}
+
 struct site_times {
     uint32_t size_class;
     bool empty_polls, estimated;

@@ -207,10 +207,12 @@ static void find_lacking_records(struct overview *overview, const struct report 
 static void add_regions(struct overview *overview, struct process *process, const uint32_t events[])
 {
     for (uint32_t t = 0; t < process->thread_count; t++) {
+        const struct thread as_recorded = process->threads[t];
         if (overview->flat)
             OWNED_BY(process->scratch)
                 flatten_regions(&process->threads[t], process->event_count);
         call_tree_add(&overview->regions, &process->threads[t], events, process->event_count);
+        mpi_regions_add(&overview->mpi, &overview->regions, process, &as_recorded, overview->flat);
     }
     if (overview->breakdown.by)
         breakdown_add(&overview->breakdown, &overview->regions, process, events);
@@ -255,6 +257,7 @@ static void add_process(void *context, struct process *process)
     const struct mpi_split split = mpi_split_of(process);
     if (split.threads)
         *APPEND(overview->splits, overview->split_count) = split;
+    mpi_calls_add(&overview->mpi, process);
     add_regions(overview, process, kept.events);
     process_drop_regions(process);
     keep(overview, kept);
@@ -267,6 +270,7 @@ void overview_read(struct overview *overview, const struct report *report, proce
         .keep_all = report->all,
         .flat = report->view.flat,
         .last_rank = -1,
+        .mpi = {.pattern = report->view.region},
         .breakdown = {.by = report->view.by, .keep_all = report->all},
     };
     profile_start(&overview->profile, report->detail, report->view.region);
@@ -284,6 +288,7 @@ void overview_read(struct overview *overview, const struct report *report, proce
         call_tree_note_loss(&overview->regions, overview->loss, overview->lacks_threads);
     gaps_settle(overview);
     profile_finish(&overview->profile, &overview->account, &overview->gaps);
+    mpi_calls_finish(&overview->mpi, overview->account.lacks.processes, overview->hosts.count == 1);
     breakdown_finish(&overview->breakdown);
     balance_sort(&overview->balance);
 }

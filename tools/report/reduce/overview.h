@@ -7,6 +7,7 @@
 #include "tools/report/reduce/breakdown.h"
 #include "tools/report/reduce/ending.h"
 #include "tools/report/reduce/gaps.h"
+#include "tools/report/reduce/mpi_calls.h"
 #include "tools/report/reduce/parallel.h"
 #include "tools/report/reduce/profile.h"
 #include "tools/report/reduce/sockets.h"
@@ -94,6 +95,7 @@ struct overview {
     struct balance balance;
     struct mpi_split *splits; /* of the processes that have MPI regions */
     uint32_t split_count;
+    struct mpi_calls mpi;
     struct tallies tallies; /* of the processes */
     struct socket_results sockets;
 };

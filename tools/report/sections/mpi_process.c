@@ -8,6 +8,22 @@ static struct value count_with(struct value trust, uint64_t count)
     return trust;
 }
 
+static void put_peer(struct sheet *sheet, const struct mpi_peer *peer, struct value trust)
+{
+    put_scope(sheet, "mpi_peer");
+    put_id(sheet, peer->rank, .name = "rank", .csv = "peer");
+    put_value(sheet, count_with(trust, peer->sent_messages), QUANTITY_COUNT, .name = "messages",
+              .csv = "sent_messages");
+    put_value(sheet, count_with(trust, peer->sent_bytes), QUANTITY_BYTES, .name = "bytes",
+              .csv = "sent_bytes");
+    put_cell(sheet, .type = CELL_DOUBTS, .optional = true);
+}
+
+void put_peer_columns(struct sheet *sheet)
+{
+    put_peer(sheet, &(struct mpi_peer){0}, value_of(0));
+}
+
 static void write_peers(struct sheet *sheet, const struct process *process)
 {
     const struct value trust = mpi_traffic_trust(process);
@@ -18,26 +34,19 @@ static void write_peers(struct sheet *sheet, const struct process *process)
     }
     put_cell(sheet, .type = CELL_DOUBTS, .optional = true);
     IN_TABLE(sheet, .name = "peers")
-        for (uint32_t p = 0; p < process->peer_count; p++) {
-            const struct mpi_peer *peer = &process->peers[p];
-            if (!peer->sent_messages)
-                continue;
-            IN_ROW(sheet) {
-                put_id(sheet, peer->rank, .name = "rank");
-                put_value(sheet, count_with(trust, peer->sent_messages), QUANTITY_COUNT,
-                          .name = "messages");
-                put_value(sheet, count_with(trust, peer->sent_bytes), QUANTITY_BYTES,
-                          .name = "bytes");
-                put_cell(sheet, .type = CELL_DOUBTS, .optional = true);
-            }
-        }
+        for (uint32_t p = 0; p < process->peer_count; p++)
+            if (process->peers[p].sent_messages)
+                IN_ROW(sheet)
+                    put_peer(sheet, &process->peers[p], trust);
 }
 
 void put_process_mpi(struct sheet *sheet, const struct process *process)
 {
-    const struct mpi_split split = mpi_split_of(process);
-    if (sheet->format != FORMAT_JSON)
+    if (sheet->format == FORMAT_CSV) {
+        write_peers(sheet, process);
         return;
+    }
+    const struct mpi_split split = mpi_split_of(process);
     if (!split.threads) {
         put_text(sheet, NULL, .name = "mpi");
         return;

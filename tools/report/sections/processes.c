@@ -46,7 +46,7 @@ static void put_measured(struct sheet *sheet, const struct process *process,
 
 static void put_region(struct sheet *sheet, const struct process *process,
                        const struct metric_set *metrics, const struct thread *thread,
-                       const struct region *region)
+                       const struct region *region, const struct mpi_below *below)
 {
     SCOPED const char **names = region_path(thread, region);
     SCOPED_STRING path = sheet->format == FORMAT_CSV ? region_path_text(thread, region) : NULL;
@@ -67,6 +67,8 @@ static void put_region(struct sheet *sheet, const struct process *process,
                  region->calls ? region->counts : NULL, region->time);
     if (region->kind == REGION_IO && sheet->format == FORMAT_JSON)
         put_bytes_of_call(sheet, region);
+    if (below && below->any)
+        put_mpi_below(sheet, below);
     put_cell(sheet, .type = CELL_DOUBTS, .optional = true);
     if (region->raw_counts && sheet->format == FORMAT_JSON)
         IN_GROUP(sheet, .name = "raw_counts")
@@ -109,10 +111,12 @@ static void put_thread(struct sheet *sheet, const struct process *process,
     put_seconds(sheet, thread->known_time, .name = "time");
     put_measured(sheet, process, metrics, thread->counts, thread->counts, thread->time);
     put_thread_times(sheet, thread);
+    const struct mpi_below *below = mpi_below_regions(process, thread);
     IN_TABLE(sheet, .name = "regions")
         for (uint32_t r = 0; r < thread->region_count; r++)
             IN_ROW(sheet)
-                put_region(sheet, process, metrics, thread, &thread->regions[r]);
+                put_region(sheet, process, metrics, thread, &thread->regions[r],
+                           below ? &below[r] : NULL);
 }
 
 static void write_event(struct sheet *sheet, const struct process_event *event, bool socket_wide)

@@ -14,6 +14,8 @@
     DO(io)                                                                                         \
     DO(io_calls)                                                                                   \
     DO(ranks)                                                                                      \
+    DO(mpi)                                                                                        \
+    DO(mpi_sites)                                                                                  \
     DO(constructs)                                                                                 \
     DO(sums)                                                                                       \
     DO(regions)                                                                                    \

@@ -45,8 +45,10 @@ struct region_rows region_rows_choose(const struct results *results, uint32_t us
 /* JSON's bytes of a region that is a call of I/O. */
 void put_bytes_of_call(struct sheet *sheet, const struct region *region);
 
-/* JSON's `mpi` of a process. */
+/* For programs: a process's MPI, the outline of its peers, and the bytes below a region. */
 void put_process_mpi(struct sheet *sheet, const struct process *process);
+void put_peer_columns(struct sheet *sheet);
+void put_mpi_below(struct sheet *sheet, const struct mpi_below *below);
 
 /* The profile's functions for programs, a process's counts of samples, and notes on why there are
  * none. */
