@@ -59,6 +59,7 @@ static bool resize_tables(struct paths *paths, uint32_t size)
 bool paths_open(struct paths *paths)
 {
     paths->root = no_path;
+    paths->borrowed = NULL;
     return paths->buckets || resize_tables(paths, FIRST_TABLE_SIZE);
 }
 
@@ -72,6 +73,7 @@ void paths_close(struct paths *paths)
         memory_give(path, sizeof *path);
     }
     memory_give(paths->buckets, paths_tables_size(paths->mask + 1));
+    memory_give(paths->by_trail, paths->trail_room * sizeof(struct path *));
     *paths = (struct paths){0};
 }
 

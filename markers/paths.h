@@ -39,6 +39,7 @@ struct path {
     struct path *next_used;
     struct record_region *inherited; /* totals of the earlier threads in a folded row, or null */
     struct path_tally *tallies;
+    uint32_t trail; /* see markers/trails.h; 0 until it is needed */
 };
 
 struct paths {
@@ -49,6 +50,9 @@ struct paths {
     struct path *newest;
     struct path *used; /* those on which this thread has finished a call */
     struct path root;
+    struct path **by_trail; /* null for the trails that it has not followed */
+    uint32_t trail_room;
+    const struct path *borrowed; /* the end of the latest; what leads there is open on the master */
 };
 
 /* Matches no parent, id or spelling. */

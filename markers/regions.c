@@ -98,7 +98,7 @@ static int fail(struct thread *thread, int error)
 }
 
 /* The end of a refused call must not close an outer call of the same region. */
-static COLD int refuse(struct thread *thread, const struct name *name, int error)
+COLD int regions_refuse(struct thread *thread, const struct name *name, int error)
 {
     if (thread->is_parents_copy) {
         /* The begin counts as the parent's, even if its name is new. */
@@ -127,22 +127,28 @@ static COLD int refuse(struct thread *thread, const struct name *name, int error
 
 /* In a pipeline (A B /A A /B B ...) each region begins inside the other, and paths would grow
  * without end. So a region goes back to an ancestor of its name that is no longer open. */
-static struct path *closed_ancestor(const struct thread *thread, int32_t id)
+static struct path *closed_ancestor(const struct thread *thread, const struct path *path,
+                                    int32_t id)
 {
-    for (const struct path *path = thread->top->path; path->parent; path = path->parent)
+    for (; path->parent && path != thread->paths.borrowed; path = path->parent)
         if (path->id == id)
             return frames_find(thread, id) ? NULL : (struct path *)path;
     return NULL;
 }
 
-static int find_or_add_path(struct thread *thread, struct name *name, struct path **path)
+struct path *regions_known_path(const struct thread *thread, const struct path *parent, int32_t id)
+{
+    struct path *path = paths_find(&thread->paths, parent, id);
+    return path ? path : closed_ancestor(thread, parent, id);
+}
+
+static int find_or_add_path(struct thread *thread, const struct path *parent, struct name *name,
+                            struct path **path)
 {
     const int error = frames_make_room(thread);
     if (error)
         return error;
-    const struct path *parent = thread->top->path;
-    if ((*path = paths_find(&thread->paths, parent, name->id)) ||
-        (*path = closed_ancestor(thread, name->id)))
+    if ((*path = regions_known_path(thread, parent, name->id)))
         return 0;
     if (thread->paths.count == PATHS_MAX)
         return -ENOSPC;
@@ -206,8 +212,8 @@ int regions_begin(struct thread *thread, const char *text, size_t length)
     struct name *name = NULL;
     struct path *path = NULL;
     if ((error = find_or_add_name(thread, checked, &name)) ||
-        (error = find_or_add_path(thread, name, &path)))
-        return refuse(thread, name, error);
+        (error = find_or_add_path(thread, thread->top->path, name, &path)))
+        return regions_refuse(thread, name, error);
 
     remember_spelling(path, text, length);
     struct path **const hint =
@@ -230,18 +236,23 @@ static COLD int refuse_handle(struct thread *thread, int32_t id)
 
 int regions_enter(struct thread *thread, int32_t id)
 {
+    return regions_enter_under(thread, thread->top->path, id);
+}
+
+int regions_enter_under(struct thread *thread, const struct path *parent, int32_t id)
+{
     struct name *name = names_get(id);
     if (!name) {
         /* What perfrt_region() refused is as much a dropped call as what a begin refuses. */
         if (id == -ENOSPC || id == -ENOMEM)
-            return refuse(thread, NULL, id);
+            return regions_refuse(thread, NULL, id);
         if (id == -ENAMETOOLONG)
             process_count(&process.header->dropped_calls);
         return refuse_handle(thread, id);
     }
     struct path *path = NULL;
-    const int error = find_or_add_path(thread, name, &path);
-    return error ? refuse(thread, name, error) : enter_path(thread, path);
+    const int error = find_or_add_path(thread, parent, name, &path);
+    return error ? regions_refuse(thread, name, error) : enter_path(thread, path);
 }
 
 static COLD int end_without_begin(struct thread *thread, const struct name *name, struct span text)

@@ -23,6 +23,13 @@ int regions_begin(struct thread *thread, const char *text, size_t length);
 int regions_end(struct thread *thread, const char *text, size_t length);
 int regions_enter(struct thread *thread, int32_t id);
 int regions_leave(struct thread *thread, int32_t id);
+int regions_enter_under(struct thread *thread, const struct path *parent, int32_t id);
+
+/* Counts a call that cannot be measured for `error`. `name` may be null. */
+int regions_refuse(struct thread *thread, const struct name *name, int error);
+
+/* The path that a region takes when it begins under `parent`; null if that would be a new one. */
+struct path *regions_known_path(const struct thread *thread, const struct path *parent, int32_t id);
 
 /* Readies the calling thread and sets GATE_BUSY. Null if that cannot be, with what the caller
  * should return in `result`: 0 if the runtime is off. */

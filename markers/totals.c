@@ -17,11 +17,12 @@ struct query {
 
 typedef int answer(struct thread *thread, int32_t id, const struct query *query);
 
-/* The outer call of a recursion holds the inner one's time and counts already. */
+/* The outer call of a recursion holds the inner one's time and counts already. A placeholder
+ * (markers/trails.h) holds nothing. */
 static bool is_inside_itself(const struct path *path)
 {
     for (const struct path *outer = path->parent; outer; outer = outer->parent)
-        if (outer->id == path->id)
+        if (outer->id == path->id && (outer->ceiling || outer->region->open))
             return true;
     return false;
 }

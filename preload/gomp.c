@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "markers/life_cycle.h"
+#include "markers/trails.h"
 #include "preload/gomp_runtime.h"
 #include "preload/ompt.h"
 #include "preload/openmp_site.h"
@@ -16,7 +17,7 @@ static void finish_tasks(const struct gomp_call *call)
     if (!runtime->barrier || !runtime->can_cancel || runtime->can_cancel() ||
         runtime->team_size() == 1)
         return;
-    perfrt_enter(call->site->tasks_region);
+    trail_enter((uint32_t)call->trail, call->site->tasks_region);
     runtime->barrier();
     perfrt_leave(call->site->tasks_region);
 }
@@ -24,7 +25,7 @@ static void finish_tasks(const struct gomp_call *call)
 static void run_body(const struct gomp_call *call)
 {
     if (call->site)
-        perfrt_enter(call->site->region);
+        trail_enter((uint32_t)call->trail, call->site->region);
     call->body(call->data);
     if (call->site)
         perfrt_leave(call->site->region);
@@ -55,6 +56,7 @@ static struct gomp_call *prepare(struct gomp_call *call, unsigned threads)
                                threads ? threads : (uint32_t)call->runtime->default_team_size());
     struct openmp_site *site = openmp_site_at(call->body);
     call->site = site;
+    call->trail = site ? trail_to(site->region) : 0;
     if (!site && !call->team.stride)
         return NULL;
     if (call->runtime->reports_itself)
@@ -92,7 +94,7 @@ static void release(struct gomp_call *const *handed)
         if (!runtime || !runtime->name) {                                                          \
             WITHOUT_RUNTIME_##result;                                                              \
         }                                                                                          \
-        struct gomp_call call = {FIRST_WORD_##result, body, data, runtime, NULL, {0}};             \
+        struct gomp_call call = {FIRST_WORD_##result, body, data, runtime, NULL, {0}, 0};          \
         struct gomp_call *const handed __attribute__((cleanup(release))) =                         \
             prepare(&call, threads);                                                               \
         if (!handed)                                                                               \
@@ -116,6 +118,7 @@ void GOMP_teams_reg(gomp_body *body, void *data, unsigned teams, unsigned limit,
     const struct gomp_runtime *runtime = gomp_runtime_of(body);
     struct gomp_call call = {
         .body = body, .data = data, .site = process_ready() ? openmp_site_at(body) : NULL};
+    call.trail = call.site ? trail_to(call.site->region) : 0;
     if (runtime && runtime->league)
         runtime->league(call.site ? run_league_team : body, call.site ? &call : data, teams, limit,
                         flags);

@@ -6,6 +6,7 @@
 #include "base/settings/log.h"
 #include "base/system/environment.h"
 #include "markers/life_cycle.h"
+#include "markers/trails.h"
 #include "preload/openmp_site.h"
 #include "preload/team.h"
 
@@ -22,16 +23,15 @@ enum { SCOPE_BEGIN = 1, TASK_INITIAL = 1, PARALLEL_LEAGUE = 0x40000000 };
 typedef union {
     uint64_t value;
     struct {
-        uint16_t base, stride, site;
+        uint64_t base : 14, stride : 15, site : OPENMP_SITE_BITS, trail : TRAIL_BITS;
     } region;
     struct {
         uint16_t joined, site; /* both 0 in an explicit task */
-        uint8_t phase;
-        bool has_joined, is_master;
+        uint32_t phase : 2, has_joined : 1, is_master : 1, trail : TRAIL_BITS;
     } task;
 } tool_data;
 
-_Static_assert(2 * CPU_LIST_MAX <= UINT16_MAX && OPENMP_SITE_BITS <= 16, "they share one word");
+_Static_assert(CPU_LIST_MAX <= 1 << 14 && sizeof(tool_data) == 8, "they share one word");
 
 /* Of a member of a team. */
 enum phase { PHASE_NONE, PHASE_BODY, PHASE_LAST_BARRIER, PHASE_LAST_TASKS };
@@ -74,10 +74,11 @@ static void on_parallel_begin(tool_data *task, const void *frame, tool_data *par
         return;
     const struct team team = team_plan(OPENMP_LLVM, requested);
     /* `code` is a return address, which may belong to the next line already. */
-    const struct openmp_site *site = openmp_site_at(code - 1);
+    const struct openmp_site *site = openmp_site_forked_at(code - 1);
     parallel->region.base = (uint16_t)team.base;
     parallel->region.stride = (uint16_t)team.stride;
     parallel->region.site = site ? (uint16_t)site->number : 0;
+    parallel->region.trail = site ? trail_to(site->region) : 0;
 }
 
 static void move_to(tool_data *member, enum phase phase)
@@ -89,7 +90,7 @@ static void move_to(tool_data *member, enum phase phase)
         perfrt_leave(member->task.phase == PHASE_BODY ? site->region : site->tasks_region);
     member->task.phase = (uint8_t)phase;
     if (phase == PHASE_BODY || phase == PHASE_LAST_TASKS)
-        perfrt_enter(phase == PHASE_BODY ? site->region : site->tasks_region);
+        trail_enter(member->task.trail, phase == PHASE_BODY ? site->region : site->tasks_region);
 }
 
 static void begin_member(const tool_data *parallel, tool_data *member, unsigned size,
@@ -101,6 +102,7 @@ static void begin_member(const tool_data *parallel, tool_data *member, unsigned 
     if (team.stride)
         member->task.joined = (uint16_t)team_join(team, number, size);
     member->task.site = parallel->region.site;
+    member->task.trail = parallel->region.trail;
     move_to(member, PHASE_BODY);
 }
 

@@ -106,6 +106,11 @@ struct openmp_site *openmp_site_at(const void *code)
     return likely(site) ? site : add(code, path);
 }
 
+struct openmp_site *openmp_site_forked_at(const void *code)
+{
+    return openmp_site_at(code);
+}
+
 const struct openmp_site *openmp_site_numbered(uint32_t number)
 {
     return number ? by_number[number] : NULL;

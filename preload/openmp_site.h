@@ -19,6 +19,7 @@ struct gomp_call {
     const struct gomp_runtime *runtime;
     const struct openmp_site *site;
     struct team team;
+    uint64_t trail; /* of the master; this wide so that no padding is compared */
 };
 
 struct openmp_site {
@@ -40,4 +41,6 @@ extern __attribute__((visibility("hidden"))) bool openmp_regions_wanted;
 
 /* Null if regions are off, or past a limit. Needs process_ready(). */
 struct openmp_site *openmp_site_at(const void *code);
+/* The same for the construct that the calling thread is starting through OMPT, from `code`. */
+struct openmp_site *openmp_site_forked_at(const void *code);
 const struct openmp_site *openmp_site_numbered(uint32_t number);
