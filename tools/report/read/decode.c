@@ -200,6 +200,7 @@ static void fold_region(struct region *sum, const struct region *part, uint32_t 
     if (!sum->calls || part->max > sum->max)
         sum->max = part->max;
     sum->open |= part->open;
+    sum->is_placeholder &= part->is_placeholder;
     sum->calls += part->calls;
     sum->time += part->time;
     sum->self_time += part->self_time;
@@ -236,6 +237,8 @@ static bool decode_region(struct decoder *decoder, const void *data, uint32_t *i
     }
     region.counts = counts_of_region(process, (const void *)(bytes + block->thread), block);
     region_take_so_far(&decoder->reach, (const void *)(bytes + block->thread), block, &region);
+    region.is_placeholder =
+        process->header.version > 1 && !region.calls && !region.open && !block->begun_ticks;
 
     *index = thread->region_count;
     if (thread->folded) {

@@ -151,7 +151,7 @@ double ticks_to_seconds(const struct process *process, uint64_t ticks)
 bool region_is_recursive(const struct thread *thread, const struct region *region)
 {
     for (uint32_t r = region->parent; r != NO_PARENT; r = thread->regions[r].parent)
-        if (thread->regions[r].kind == region->kind &&
+        if (thread->regions[r].kind == region->kind && !thread->regions[r].is_placeholder &&
             !strcmp(thread->regions[r].name, region->name))
             return true;
     return false;

@@ -36,6 +36,9 @@ struct region {
     uint32_t parent; /* an earlier region of the thread, or NO_PARENT */
     uint32_t depth;  /* 0 without a parent */
     bool open;
+    /* The thread has never begun it: it stands for what the master of a team had open, and only
+     * gives the regions below it their path. */
+    bool is_placeholder;
     const char *self_cut; /* why `open_self_time` is unknown, and 0; or null */
     uint64_t calls;
     uint64_t inner_calls;             /* see flatten_regions() */
@@ -190,7 +193,7 @@ const struct value *region_counts(const struct region *region);
 
 double ticks_to_seconds(const struct process *process, uint64_t ticks);
 
-/* Whether it lies within a region of the same kind and name. */
+/* Whether it lies within a region of the same kind and name that its thread has begun. */
 bool region_is_recursive(const struct thread *thread, const struct region *region);
 
 const char *region_kind_name(enum region_kind kind);

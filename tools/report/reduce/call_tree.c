@@ -251,10 +251,12 @@ void flatten_regions(struct thread *thread, uint32_t event_count)
             *sum = (struct region){.name = region->name,
                                    .kind = region->kind,
                                    .parent = NO_PARENT,
+                                   .is_placeholder = true,
                                    .min = NAN,
                                    .max = NAN,
                                    .counts = new_array(event_count, sizeof *sum->counts)};
         sum->open |= region->open;
+        sum->is_placeholder &= region->is_placeholder;
         sum->calls += region->calls;
         sum->self_time += region->self_time;
         if (!region->calls || is_inner(thread, merged_into, r, false)) {

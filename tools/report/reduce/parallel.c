@@ -114,7 +114,8 @@ struct mpi_split mpi_split_of(const struct process *process)
         bool called = false;
         for (uint32_t r = 0; r < thread->region_count; r++) {
             const struct region *region = &thread->regions[r];
-            if (region->kind != REGION_MPI || is_inside_mpi(thread, region))
+            if (region->kind != REGION_MPI || region->is_placeholder ||
+                is_inside_mpi(thread, region))
                 continue;
             called = true;
             cut = region->cut ? region->cut : cut;

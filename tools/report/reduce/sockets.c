@@ -130,7 +130,7 @@ static void add_threads(struct socket_results *results, struct socket_host *host
                    thread->counts, process->event_count);
         for (uint32_t r = 0; r < thread->region_count; r++) {
             const struct region *region = &thread->regions[r];
-            if (!region_is_recursive(thread, region))
+            if (!region->is_placeholder && !region_is_recursive(thread, region))
                 add_region(ELEMENT(host->scopes, host->scope_count,
                                    number_scope(results, region->name, region->kind)),
                            process, region, ids);

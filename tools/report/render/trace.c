@@ -194,6 +194,8 @@ static void put_life(struct trace *trace, const struct thread *thread, int64_t t
     struct counters totals = {.owner = trace->threads};
     for (uint32_t r = 0; r < thread->region_count; r++) {
         const struct region *region = &thread->regions[r];
+        if (region->is_placeholder)
+            continue;
         set_region_counter(&totals, thread, region, " [calls]", (double)region->calls);
         set_region_counter(&totals, thread, region, " [s]", value_whole(region_time(region)));
     }

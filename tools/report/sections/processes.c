@@ -114,9 +114,10 @@ static void put_thread(struct sheet *sheet, const struct process *process,
     const struct mpi_below *below = mpi_below_regions(process, thread);
     IN_TABLE(sheet, .name = "regions")
         for (uint32_t r = 0; r < thread->region_count; r++)
-            IN_ROW(sheet)
-                put_region(sheet, process, metrics, thread, &thread->regions[r],
-                           below ? &below[r] : NULL);
+            if (!thread->regions[r].is_placeholder)
+                IN_ROW(sheet)
+                    put_region(sheet, process, metrics, thread, &thread->regions[r],
+                               below ? &below[r] : NULL);
 }
 
 static void write_event(struct sheet *sheet, const struct process_event *event, bool socket_wide)

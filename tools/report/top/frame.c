@@ -38,6 +38,8 @@ static void add_regions(struct frame *frame, const struct top_process *shown,
 {
     for (uint32_t r = 0; r < thread->region_count; r++) {
         const struct region *region = &thread->regions[r];
+        if (region->is_placeholder)
+            continue;
         SCOPED_STRING path = region_path_text(thread, region);
         const struct key *key = keyset_add(&frame->paths, 0, path);
         struct region_row *row = ELEMENT(frame->regions, frame->region_count, key->id);
