@@ -12,6 +12,7 @@
 #include "wrappers/calls.h"
 #include "wrappers/mpi/calls.h"
 #include "wrappers/mpi/sites.h"
+#include "wrappers/mpi/window.h"
 
 enum { MPI_SUCCEEDED = 0, MPI_OTHER_ERROR = 15 };
 
@@ -91,6 +92,9 @@ static bool begin_region(const char *symbol, struct call_place place)
         if (!function)                                                                             \
             return MPI_OTHER_ERROR;                                                                \
         struct assignment *caller = enter_mpi();                                                   \
+        const bool is_outermost = !caller || caller->mpi_depth == 1;                               \
+        if (!(starts) && is_outermost)                                                             \
+            mpi_window_close();                                                                    \
         const char *frame = __builtin_frame_address(0);                                            \
         const struct call_place place = {frame + 1, frame};                                        \
         const bool is_measured = begin_region(#name, place);                                       \
@@ -104,6 +108,8 @@ static bool begin_region(const char *symbol, struct call_place place)
         }                                                                                          \
         if ((starts) && status == MPI_SUCCEEDED)                                                   \
             ask_for_rank(original("PMPI_Init"));                                                   \
+        if ((starts) && status == MPI_SUCCEEDED && mpi_regions_wanted && is_outermost)             \
+            mpi_window_open();                                                                     \
         return status;                                                                             \
     }
 

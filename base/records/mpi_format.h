@@ -81,3 +81,9 @@ _Static_assert(sizeof(struct record_mpi_times) == 56, "the format is fixed");
 _Static_assert(sizeof(struct record_mpi_sizes) == 48, "the format is fixed");
 _Static_assert(sizeof(struct record_mpi_awaited) == 40, "the format is fixed");
 _Static_assert(sizeof(struct record_mpi_peer) == 40, "the format is fixed");
+
+/* The window reaches from the end of MPI's first start to the start of its last end. Of a process:
+ * its length. Of a region that was not wholly inside: the part that was, of its time with the key
+ * MPI_WINDOW_TIME, and of an OpenMP tally with that one's name. */
+#define TALLY_MPI_WINDOW "mpi.window_ticks"
+#define MPI_WINDOW_TIME "time"

@@ -1,6 +1,7 @@
 #include "wrappers/mpi/traffic.h"
 
 #include "wrappers/mpi/steps.h"
+#include "wrappers/mpi/window.h"
 
 THREAD_LOCAL uint8_t mpi_latest_step;
 
@@ -57,6 +58,8 @@ static void give_up_handle(struct mpi_call *call)
 static NOINLINE void before_handle_ends(struct mpi_call *call)
 {
     call->space[0] = call->space[1] = 0;
+    if (shape_step(call->shape) == STEP_SESSION_FINALIZE)
+        mpi_window_close();
     if (!ledger->is_open)
         return;
     if (ledger_hold()) {
@@ -107,6 +110,7 @@ void mpi_traffic_start(void)
 static void session_begun(const struct mpi_call *call)
 {
     ledger_open(true);
+    mpi_window_open();
     if (!ledger->is_open || !ledger_wait())
         return;
     map_put(&ledger->sessions, mpi_handle_at((const void *)call->words[2], 0), 1);

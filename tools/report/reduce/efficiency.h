@@ -1,7 +1,7 @@
 /* The POP efficiencies: which share of the CPUs' time was useful, and where the rest went. */
 #pragma once
 
-#include "tools/lib/value.h"
+#include "tools/report/read/process.h"
 
 enum efficiency_factor {
     EFFICIENCY_PARALLEL,
@@ -18,8 +18,21 @@ enum efficiency_factor {
 /* Of the run, or of a region. */
 struct efficiency {
     struct value factors[EFFICIENCY_FACTORS]; /* from 0 to 1; meaningless if one does not apply */
+    /* The seconds that it would be shorter by with a factor at 1; only for those that are no
+     * product. */
+    struct value savings[EFFICIENCY_FACTORS];
     struct value elapsed;
 };
+
+/* For people, such as "MPI load balance", and for programs. */
+const char *efficiency_label(enum efficiency_factor factor);
+const char *efficiency_name(enum efficiency_factor factor);
+
+/* 0 for the overall figure, 1 for MPI's and OpenMP's, 2 for the rest. */
+uint32_t efficiency_depth(enum efficiency_factor factor);
+
+/* The factor with the largest saving, or EFFICIENCY_PARALLEL if there is none. */
+enum efficiency_factor efficiency_worst(const struct efficiency *efficiency);
 
 /* Where a rank's time went, in seconds for each of its threads on average, so that the parts add up
  * to its wall time. */
@@ -37,3 +50,53 @@ struct rank_time {
     uint32_t threads;
     struct value parts[RANK_PARTS];
 };
+
+/* Sums over processes, of the window or of a region. */
+struct efficiency_sums {
+    uint64_t processes;
+    double threads, capacity; /* the second is threads times elapsed time */
+    double elapsed;           /* the longest */
+    double useful, mpi, idle, imbalance, scheduling;
+    double outside_mpi;              /* each process's time there, times its threads */
+    double most[EFFICIENCY_FACTORS]; /* of that time in one process, if a factor were 1 */
+    const char *problem;
+    bool estimated;
+};
+
+struct region_efficiency {
+    const char *name; /* all call paths count together */
+    struct efficiency efficiency;
+    struct efficiency_sums sums;
+};
+
+/* Start with {0}, and add processes in order of rank. */
+struct efficiencies {
+    struct efficiency run;
+    struct region_efficiency *regions; /* that all ranks enter, the longest first */
+    uint32_t region_count;
+    struct rank_time *ranks; /* each process that has MPI or OpenMP */
+    uint32_t rank_count;
+    bool is_parallel;   /* it has several ranks, or threads of OpenMP */
+    double cpu_waiting; /* the share of the threads' time for which they waited for a CPU */
+
+    /* The rest is only for reading. A run with MPI is judged by its ranks alone. */
+    struct process_kind {
+        struct efficiency_sums sums;
+        struct excuse problem;
+        bool has_openmp;
+        double foreign_cpu_time, lived, waited;
+    } with_mpi, without_mpi;
+    struct keyset names, texts;
+    bool is_picked, repeats_a_rank;
+    int32_t next_rank, job_size;
+    int64_t ranks_read;
+};
+
+void efficiencies_add(struct efficiencies *all, const struct process *process);
+
+/* `lack` says why processes are missing, or is null. */
+void efficiencies_finish(struct efficiencies *all, const char *lack);
+
+/* Above this share of waiting for a CPU, the factors say more of the machine than of the program.
+ */
+#define EFFICIENCY_NOTABLE_WAITING 0.05

@@ -258,6 +258,7 @@ static void add_process(void *context, struct process *process)
     if (split.threads)
         *APPEND(overview->splits, overview->split_count) = split;
     mpi_calls_add(&overview->mpi, process);
+    efficiencies_add(&overview->efficiencies, process);
     add_regions(overview, process, kept.events);
     process_drop_regions(process);
     keep(overview, kept);
@@ -290,6 +291,7 @@ void overview_read(struct overview *overview, const struct report *report, proce
     profile_finish(&overview->profile, &overview->account, &overview->gaps);
     mpi_calls_finish(&overview->mpi, overview->account.lacks.processes, overview->hosts.count == 1);
     breakdown_finish(&overview->breakdown);
+    efficiencies_finish(&overview->efficiencies, overview->account.lacks.processes);
     balance_sort(&overview->balance);
 }
 

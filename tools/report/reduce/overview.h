@@ -5,6 +5,7 @@
 #include "tools/lib/quantity.h"
 #include "tools/report/reduce/account.h"
 #include "tools/report/reduce/breakdown.h"
+#include "tools/report/reduce/efficiency.h"
 #include "tools/report/reduce/ending.h"
 #include "tools/report/reduce/gaps.h"
 #include "tools/report/reduce/mpi_calls.h"
@@ -96,6 +97,7 @@ struct overview {
     struct mpi_split *splits; /* of the processes that have MPI regions */
     uint32_t split_count;
     struct mpi_calls mpi;
+    struct efficiencies efficiencies;
     struct tallies tallies; /* of the processes */
     struct socket_results sockets;
 };

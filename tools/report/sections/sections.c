@@ -3,6 +3,7 @@
 /* In the order in which they are shown. NAME stands for NAME_section. */
 #define EACH_SECTION(DO)                                                                           \
     DO(split)                                                                                      \
+    DO(efficiency_line)                                                                            \
     DO(placement)                                                                                  \
     DO(findings)                                                                                   \
     DO(processes)                                                                                  \
@@ -13,6 +14,7 @@
     DO(hosts)                                                                                      \
     DO(io)                                                                                         \
     DO(io_calls)                                                                                   \
+    DO(efficiency)                                                                                 \
     DO(ranks)                                                                                      \
     DO(mpi)                                                                                        \
     DO(mpi_sites)                                                                                  \

@@ -1,0 +1,309 @@
+#include "tools/report/reduce/spending.h"
+
+#include <string.h>
+
+#include "base/records/openmp_format.h"
+#include "base/settings/settings.h"
+#include "tools/lib/memory.h"
+#include "tools/report/read/mpi_sites.h"
+
+enum { NO_MARKER = UINT32_MAX, MOST_LEVELS = 8 };
+
+#define BOTH_REGIONS "run without --regions, or with omp and mpi in its list"
+
+/* What lies around a region, or with the region itself around its children. */
+struct context {
+    uint32_t marker; /* the innermost one that counts, as a region of the thread */
+    uint32_t id;     /* of a marker that counts: in `names` */
+    uint32_t levels; /* of constructs */
+    bool in_mpi;
+};
+
+struct reading {
+    const struct process *process;
+    const struct thread *leader;
+    struct spending *spending;
+    struct keyset names;
+    double largest_teams[MOST_LEVELS];
+};
+
+static struct value window_tally(const struct region *region, const char *key)
+{
+    const struct tally *tally = tallies_find(&region->tallies, TALLY_MPI_WINDOW, key);
+    return tally ? total_value(&tally->total) : VALUE_UNKNOWN;
+}
+
+static double time_in_window(const struct process *process, const struct region *region)
+{
+    const double ticks = window_tally(region, MPI_WINDOW_TIME).number;
+    return isnan(ticks) ? region_time(region).number : ticks / process->header.ticks_per_second;
+}
+
+static double tally_in_window(const struct process *process, const struct region *region,
+                              const char *name)
+{
+    double ticks = window_tally(region, name).number;
+    if (isnan(ticks))
+        ticks = tally_of(&region->tallies, name, NULL).number;
+    return isnan(ticks) ? 0 : ticks / process->header.ticks_per_second;
+}
+
+static bool is_marker(const struct region *region)
+{
+    return region->kind == REGION_MARKER || region->kind == REGION_PROCESS_WIDE;
+}
+
+static bool is_construct(const struct region *region)
+{
+    return region->kind == REGION_OPENMP || region->kind == REGION_OPENMP_TASKS;
+}
+
+static void spent_add(struct spent *sum, const struct spent *part)
+{
+    sum->mpi_outside += part->mpi_outside;
+    sum->mpi_inside += part->mpi_inside;
+    sum->spans += part->spans;
+    sum->joined += part->joined;
+    sum->waiting += part->waiting;
+    sum->common_waiting += part->common_waiting;
+    sum->estimated |= part->estimated;
+}
+
+static void object(struct spending *spending, struct excuse problem)
+{
+    if (!spending->problem.reason)
+        spending->problem = problem;
+}
+
+/* Nothing on a thread that only took part. */
+static struct spent spent_by_team(struct reading *reading, const struct region *region,
+                                  uint32_t level)
+{
+    static const char *const needed[] = {TALLY_OPENMP_SPAN, TALLY_OPENMP_TEAM,
+                                         TALLY_OPENMP_TEAM_WAIT, TALLY_OPENMP_COMMON_WAIT};
+    double seconds[COUNT_OF(needed)];
+    for (size_t i = 0; i < COUNT_OF(needed); i++) {
+        object(reading->spending, tally_of(&region->tallies, needed[i], NULL).excuse);
+        seconds[i] = tally_in_window(reading->process, region, needed[i]);
+    }
+    if (seconds[0] == 0)
+        return (struct spent){0};
+    const double size = tally_of(&region->tallies, TALLY_OPENMP_LARGEST_TEAM, NULL).number;
+    double *largest = &reading->largest_teams[level < MOST_LEVELS ? level : MOST_LEVELS - 1];
+    *largest = fmax(*largest, size);
+    return (struct spent){.spans = level ? 0 : seconds[0],
+                          .joined = seconds[1] - seconds[0],
+                          .waiting = seconds[2],
+                          .common_waiting = seconds[3]};
+}
+
+static struct spent spent_in_call(const struct reading *reading, const struct region *region,
+                                  uint32_t levels, bool estimated)
+{
+    const double seconds = time_in_window(reading->process, region);
+    return (struct spent){.mpi_outside = levels ? 0 : seconds,
+                          .mpi_inside = levels ? seconds : 0,
+                          .estimated = estimated && seconds > 0};
+}
+
+static void enter_marker(struct reading *reading, const struct thread *thread, uint32_t index,
+                         struct context *context)
+{
+    struct spending *spending = reading->spending;
+    const struct region *region = &thread->regions[index];
+    const uint32_t id = keyset_add(&reading->names, 0, region->name)->id;
+    struct spent_region *known = ELEMENT(spending->regions, spending->region_count, id);
+    known->name = region->name;
+    const double seconds = time_in_window(reading->process, region);
+    if (context->levels)
+        known->problem = "the region lies inside a parallel construct";
+    else if (thread == reading->leader)
+        known->spent.elapsed += seconds;
+    else if (seconds > 0)
+        known->problem = "the region is entered by a thread that the model does not cover";
+    if (tally_of(&region->tallies, TALLY_FORGOTTEN_CALLS, NULL).number > 0)
+        known->problem = "the region was reset";
+    else if (region->cut && !spending->has_mpi)
+        known->problem = "the region was left unfinished";
+    context->marker = index;
+    context->id = id;
+}
+
+/* The innermost marker around one that counts. */
+static const struct context *outer_context(const struct thread *thread,
+                                           const struct context contexts[], uint32_t marker)
+{
+    static const struct context none = {.marker = NO_MARKER};
+    const uint32_t parent = thread->regions[marker].parent;
+    return parent == NO_PARENT ? &none : &contexts[parent];
+}
+
+static bool is_within_namesake(const struct thread *thread, const struct context contexts[],
+                               uint32_t index)
+{
+    for (const struct context *at = outer_context(thread, contexts, index); at->marker != NO_MARKER;
+         at = outer_context(thread, contexts, at->marker))
+        if (!strcmp(thread->regions[at->marker].name, thread->regions[index].name))
+            return true;
+    return false;
+}
+
+/* A new array that says of each region whether only some of its polls were timed. */
+static bool *find_estimates(const struct process *process, const struct thread *thread)
+{
+    bool *estimated = new_array(thread->region_count, sizeof *estimated);
+    for (uint32_t s = 0; s < process->site_count; s++) {
+        const struct call_site *site = &process->sites[s];
+        for (uint32_t i = 0; site->regions == thread->regions && i < site->times_count; i++)
+            estimated[site->region] |= site->times[i].estimated;
+    }
+    return estimated;
+}
+
+static void read_thread(struct reading *reading, const struct thread *thread)
+{
+    struct spending *spending = reading->spending;
+    const bool counts = thread == reading->leader || thread->kind == THREAD_OPENMP;
+    SCOPED bool *estimated = find_estimates(reading->process, thread);
+    SCOPED struct context *contexts = new_array(thread->region_count, sizeof *contexts);
+    for (uint32_t r = 0; r < thread->region_count; r++) {
+        const struct region *region = &thread->regions[r];
+        struct context *context = &contexts[r];
+        *context = *outer_context(thread, contexts, r);
+        if (is_marker(region) && !is_within_namesake(thread, contexts, r))
+            enter_marker(reading, thread, r, context);
+        if (!counts || context->in_mpi || !(is_construct(region) || region->kind == REGION_MPI))
+            continue;
+        /* A worker does nothing outside a construct. */
+        const uint32_t levels = context->levels ? context->levels : thread != reading->leader;
+        const struct spent part = is_construct(region)
+                                      ? spent_by_team(reading, region, levels)
+                                      : spent_in_call(reading, region, levels, estimated[r]);
+        context->in_mpi = region->kind == REGION_MPI;
+        context->levels += is_construct(region);
+        if (region->kind == REGION_OPENMP && !levels && region->open)
+            object(spending, (struct excuse){.reason = "a process ended inside a construct"});
+        else if (region->kind == REGION_OPENMP && !levels && region->calls &&
+                 !tallies_find(&region->tallies, TALLY_OPENMP_SPAN, NULL))
+            object(spending, (struct excuse){.reason = "the waiting in a construct is not known"});
+        spent_add(&spending->whole, &part);
+        for (const struct context *at = context; at->marker != NO_MARKER;
+             at = outer_context(thread, contexts, at->marker))
+            spent_add(&spending->regions[at->id].spent, &part);
+    }
+}
+
+/* The thread that drives the parallel work, which in some programs is not main. */
+static const struct thread *find_leader(const struct process *process)
+{
+    const struct thread *leader = NULL;
+    double most = -1;
+    for (uint32_t t = 0; t < process->thread_count; t++) {
+        const struct thread *thread = &process->threads[t];
+        double seconds = 0;
+        for (uint32_t r = 0; r < thread->region_count; r++)
+            if (thread->regions[r].kind == REGION_MPI || is_construct(&thread->regions[r]))
+                seconds += time_in_window(process, &thread->regions[r]);
+        if (thread->kind != THREAD_OPENMP && seconds > most) {
+            most = seconds;
+            leader = thread;
+        }
+    }
+    return leader;
+}
+
+static bool has_region(const struct process *process, enum region_kind kind)
+{
+    for (uint32_t t = 0; t < process->thread_count; t++)
+        for (uint32_t r = 0; r < process->threads[t].region_count; r++)
+            if (process->threads[t].regions[r].kind == kind)
+                return true;
+    return false;
+}
+
+/* Returns how many of them are OpenMP's workers. */
+static uint32_t weigh_threads(const struct reading *reading)
+{
+    const struct process *process = reading->process;
+    struct spending *spending = reading->spending;
+    uint32_t workers = 0;
+    for (uint32_t t = 0; t < process->thread_count; t++) {
+        const struct thread *thread = &process->threads[t];
+        const double cpu_time = fmax(0, thread_known_cpu_time(process, thread).number);
+        workers += thread->kind == THREAD_OPENMP ? thread->threads : 0;
+        if (thread == reading->leader || thread->kind == THREAD_OPENMP) {
+            spending->cpu_time += cpu_time;
+            spending->lived += fmax(0, thread->time);
+            spending->waited += fmax(0, thread->waited.number);
+        } else if (thread->kind != THREAD_MPI && thread->kind != THREAD_HELPER) {
+            spending->foreign_cpu_time += cpu_time;
+        }
+    }
+    return workers;
+}
+
+static bool leaves_out_openmp(const struct process *process)
+{
+    struct region_choice choice = {.openmp = true};
+    struct problem ignored;
+    for (uint32_t i = 0; i < process->settings.count; i++) {
+        struct span setting = span_of(process->settings.items[i]);
+        if (span_skip(&setting, setting_name(SETTING_REGIONS)) && span_skip(&setting, "="))
+            region_choice_read(setting.at, &choice, &ignored);
+    }
+    return !choice.openmp;
+}
+
+static struct excuse why_unknown(const struct process *process, bool has_mpi, uint32_t workers)
+{
+    const char *reason =
+        process->state == PROCESS_RUNNING ? "the run is not over"
+        : !process_complete(process)      ? "a process was killed"
+        : process->header.version == 1    ? "the record is of an older perfrt, which knew no waits"
+        : process->spawned ? "spawned ranks have no start and end in common with the others"
+                           : process_loss(process);
+    if (reason)
+        return (struct excuse){.reason = reason};
+    static const char *const witnesses[] = {TALLY_MPI_CALLS, TALLY_OPENMP_UNSEEN, TALLY_MPI_WINDOW};
+    if (workers && leaves_out_openmp(process))
+        return (struct excuse){"OpenMP's constructs were not measured", BOTH_REGIONS};
+    for (size_t i = 0; i < COUNT_OF(witnesses); i++)
+        if (tally_of(&process->tallies, witnesses[i], NULL).excuse.reason)
+            return tally_of(&process->tallies, witnesses[i], NULL).excuse;
+    if (has_mpi && !tallies_find(&process->tallies, TALLY_MPI_WINDOW, NULL))
+        return (struct excuse){.reason = "the start of MPI was not seen"};
+    if (workers && !has_region(process, REGION_OPENMP))
+        return (struct excuse){.reason = "OpenMP's constructs were not seen"};
+    return (struct excuse){0};
+}
+
+struct spending spending_of(const struct process *process)
+{
+    const struct value window = tally_of(&process->tallies, TALLY_MPI_WINDOW, NULL);
+    struct spending spending = {
+        .has_mpi = !window.meaningless || has_region(process, REGION_MPI) ||
+                   tallies_find(&process->tallies, TALLY_MPI_CALLS, NULL),
+    };
+    struct reading reading = {process, find_leader(process), .spending = &spending};
+    const uint32_t workers = weigh_threads(&reading);
+    spending.problem = why_unknown(process, spending.has_mpi, workers);
+    spending.whole.elapsed =
+        spending.has_mpi ? window.number / process->header.ticks_per_second : process->time;
+    OWNED_BY(process->scratch)
+        for (uint32_t t = 0; t < process->thread_count; t++)
+            read_thread(&reading, &process->threads[t]);
+
+    /* How many nested teams ran at once is not recorded. */
+    double threads = fmax(1, reading.largest_teams[0]);
+    const double outermost = threads;
+    for (uint32_t level = 1; level < MOST_LEVELS; level++)
+        threads *= fmax(1, reading.largest_teams[level]);
+    spending.threads = (uint32_t)fmin(fmax(outermost, fmin(threads, 1.0 + workers)), INT32_MAX);
+    spending.whole.estimated |= outermost > 1 && spending.threads > outermost;
+    spending.has_openmp = spending.threads > 1 ||
+                          (spending.problem.reason &&
+                           (workers || tallies_find(&process->tallies, TALLY_OPENMP_UNSEEN, NULL)));
+    for (uint32_t r = 0; r < spending.region_count; r++)
+        spending.regions[r].spent.estimated |= outermost > 1 && spending.threads > outermost;
+    return spending;
+}
