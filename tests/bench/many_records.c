@@ -1,13 +1,16 @@
 /* Usage: many_records DIRECTORY RANKS
- * Writes the records of a job with 8 threads a rank, 50 regions a thread and 16 ranks a host. */
+ * Writes the records of a job with 8 threads a rank, 50 regions a thread and 16 ranks a host. Each
+ * rank calls MPI from 30 sites, and has 6 peers. */
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/compiler.h"
-#include "base/records/format.h"
+#include "base/records/mpi_format.h"
 
 enum { THREADS = 8, REGIONS = 50, PHASE_REGIONS = 10, RANKS_A_HOST = 16, CPU_WORDS = 2 };
+enum { SITES = 30, SIZES_A_SITE = 3, PEERS = 6, GROUP_SIZE = 100 };
 enum { AWAY_COLUMN, FIRST_EVENT_COLUMN, COLUMNS = FIRST_EVENT_COLUMN + 4 };
 
 static const uint64_t SECOND = 1000000000;
@@ -58,6 +61,84 @@ static void fill_counts(uint64_t values[], uint64_t ticks)
     memcpy(values + FIRST_EVENT_COLUMN, counts, sizeof counts);
 }
 
+static record_ref add_bytes(uint32_t key, const char *bytes, size_t length)
+{
+    struct record_text *text = add_block(RECORD_TEXT, sizeof *text + length);
+    text->key = key;
+    text->length = (uint32_t)length;
+    memcpy(text->bytes, bytes, length);
+    return ref_of(text);
+}
+
+static int32_t peer_of(uint32_t which)
+{
+    static const int32_t distances[PEERS] = {1, -1, 10, -10, 100, -100};
+    return (header->rank + 100 * header->ranks + distances[which]) % header->ranks;
+}
+
+/* Every third is a collective call among a hundred ranks; the others exchange with a peer. */
+static void add_site(uint32_t number, record_ref thread, record_ref parent)
+{
+    const bool is_collective = number % 3 == 0;
+    char text[40];
+    int length = snprintf(text, sizeof text, "%c%s", RECORD_KIND_MPI,
+                          is_collective ? "MPI_Allreduce" : "MPI_Sendrecv");
+    const record_ref name = add_bytes(RECORD_TEXT_REGION_NAME, text, (size_t)length);
+    length = snprintf(text, sizeof text, "/nowhere/app%cabcd%c%x", 0, 0, 4096 + 16 * number);
+    const record_ref place = add_bytes(RECORD_TEXT_STRING, text, (size_t)length);
+    struct record_region *region =
+        add_block(RECORD_REGION, sizeof *region + COLUMNS * sizeof(uint64_t));
+    *region = (struct record_region){region->block, thread, parent, .name = name};
+    struct record_mpi_site *site = add_block(RECORD_MPI_SITE, sizeof *site);
+    *site = (struct record_mpi_site){site->block, ref_of(region), .place = place};
+    const uint32_t group = (uint32_t)header->rank / GROUP_SIZE;
+    site->group_size = is_collective ? GROUP_SIZE : 0;
+    site->group_id = is_collective ? group + 1 : 0;
+    for (uint32_t s = 0; s < SIZES_A_SITE; s++) {
+        const uint64_t calls = 100, bytes = UINT64_C(8) << 6 * s;
+        const uint64_t ticks =
+            SECOND / 1000 + ((uint64_t)header->pid * 2654435761U) % (SECOND / 50);
+        struct record_mpi_times *times = add_block(RECORD_MPI_TIMES, sizeof *times);
+        *times = (struct record_mpi_times){times->block,
+                                           ref_of(site),
+                                           (uint16_t)mpi_size_class(bytes),
+                                           0,
+                                           calls,
+                                           ticks,
+                                           calls * bytes,
+                                           1000 + bytes,
+                                           bytes};
+        struct record_mpi_sizes *sizes = add_block(RECORD_MPI_SIZES, sizeof *sizes);
+        *sizes =
+            (struct record_mpi_sizes){sizes->block,  ref_of(site), mpi_size_class(bytes), calls,
+                                      calls * bytes, calls,        calls * bytes};
+        site->calls_by_duration[5] += calls;
+        region->calls += calls;
+        region->self_ticks = region->ticks += ticks;
+    }
+    if (is_collective)
+        return;
+    struct record_mpi_awaited *awaited = add_block(RECORD_MPI_AWAITED, sizeof *awaited);
+    *awaited = (struct record_mpi_awaited){awaited->block, ref_of(site), peer_of(number % PEERS),
+                                           region->calls, .ticks = region->ticks};
+}
+
+static void add_traffic(record_ref thread, record_ref parent)
+{
+    static const char *const tallies[] = {TALLY_MPI_CALLS, TALLY_MPI_TRAFFIC};
+    for (size_t t = 0; t < COUNT_OF(tallies); t++) {
+        const record_ref name = add_text(RECORD_TEXT_STRING, tallies[t], -1);
+        ((struct record_tally *)add_block(RECORD_TALLY, sizeof(struct record_tally)))->name = name;
+    }
+    for (uint32_t s = 0; s < SITES; s++)
+        add_site(s, thread, parent);
+    struct record_mpi_peers *block =
+        add_block(RECORD_MPI_PEERS, sizeof *block + PEERS * sizeof *block->peers);
+    for (uint32_t p = 0; p < PEERS; p++)
+        block->peers[p] =
+            (struct record_mpi_peer){peer_of(p), 0, 1000, 1000000 >> p / 2, 1000, 1000000 >> p / 2};
+}
+
 static void add_thread(uint32_t index, const record_ref names[])
 {
     const uint32_t cpu = (uint32_t)header->local_rank * THREADS + index;
@@ -91,6 +172,8 @@ static void add_thread(uint32_t index, const record_ref names[])
         fill_counts(region->values, region->ticks);
         phase = region->parent ? phase : ref_of(region);
     }
+    if (!index)
+        add_traffic(ref_of(thread), phase);
 }
 
 static void build_rank(int32_t rank, int32_t ranks)

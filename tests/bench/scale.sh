@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Reports of large jobs: 8 threads a rank, 50 regions a thread. The records take 650 MB.
+# Reports of large jobs: 8 threads a rank, 50 regions a thread, 30 sites of MPI. The records take 900 MB.
 
 for ranks in 100 1000 10000; do
     mkdir "ranks-$ranks"

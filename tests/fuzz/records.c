@@ -41,4 +41,5 @@ static void run(struct span input)
     REQUIRE(fuzz_is_safe_on_a_terminal(likwid, "\n\t"));
 }
 
-const struct fuzz_target fuzz_target = {.seed_files = "tests/records/*" RECORD_SUFFIX, .run = run};
+const struct fuzz_target fuzz_target = {.seed_files = "tests/{records,fuzz/seeds}/*" RECORD_SUFFIX,
+                                        .run = run};

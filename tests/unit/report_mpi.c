@@ -97,7 +97,7 @@ Test(report_mpi, a_site_is_merged_over_paths_and_ranks)
     expect_json_number(sites, "0.sizes.1.from_bytes", 4096);
     expect_json_number(sites, "0.sizes.1.sent_messages", 20);
     const char *table = render(report_table);
-    expect_words(table, "MPI_Isend app+0x10 2 40 300 ms 400 ms");
+    expect_words(table, "MPI_Isend app+0x10 40 300 ms 400 ms");
     expect_words(table, "16 B to under 256 B 20 2.00 kB");
     expect_words(table, "1 0 20 51.0 kB");
     const char *csv = render(report_csv);
@@ -105,7 +105,7 @@ Test(report_mpi, a_site_is_merged_over_paths_and_ranks)
                   strstr(csv, ",mpi_peer,"),
               "%s", csv);
     render_view.region = "a";
-    expect_words(render(report_table), "MPI_Isend app+0x10 2 20 150 ms 200 ms");
+    expect_words(render(report_table), "MPI_Isend app+0x10 20 150 ms 200 ms");
 }
 
 static void send_below(const struct record_region *parent, uint64_t bytes)

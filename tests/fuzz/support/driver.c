@@ -25,7 +25,7 @@ static void link_seed_files(const char *pattern)
     const char *const root = getenv("ROOT");
     glob_t found;
     REQUIRE(root && text_append(path, sizeof path, "%s/%s", root, pattern));
-    REQUIRE(glob(path, 0, NULL, &found) == 0);
+    REQUIRE(glob(path, GLOB_BRACE, NULL, &found) == 0);
     for (size_t i = 0; i < found.gl_pathc; i++)
         REQUIRE(symlink(found.gl_pathv[i], next_seed_path()) == 0);
     globfree(&found);

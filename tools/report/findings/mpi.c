@@ -74,6 +74,9 @@ static double loss_at(const struct findings *findings, const struct mpi_calls *c
 
 static const char *remedy_for(const struct mpi_row *row)
 {
+    if (row->poll_time > row->waiting.number / 2)
+        return "these calls found nothing: if the rank has work to do between them, test less "
+               "often; otherwise have the other rank send earlier";
     if (row->whom == WHOM_EACH_IN_TURN)
         return "the work is even over the run but not within a step, or the ranks depend on each "
                "other in a chain: even out each step, synchronise less often, or start the "

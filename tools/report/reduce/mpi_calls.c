@@ -201,11 +201,6 @@ void mpi_calls_finish(struct mpi_calls *calls, const char *lacking, bool is_one_
     mpi_blame_settle(calls);
 }
 
-char *mpi_row_label(const struct mpi_row *row)
-{
-    return new_string("%s %s", row->call, row->place ? row->place : "(unknown place)");
-}
-
 char *mpi_row_phrase(const struct mpi_row *row)
 {
     return new_string("%s%s%s", row->call, row->place ? " at " : "", row->place ? row->place : "");

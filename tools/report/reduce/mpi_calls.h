@@ -97,8 +97,7 @@ void mpi_calls_finish(struct mpi_calls *calls, const char *lacking, bool is_one_
 /* `value`, with a reason that lasts as long as `calls`. */
 struct value mpi_lasting(struct mpi_calls *calls, struct value value);
 
-/* New strings: "MPI_Recv halo grid.c:42", "MPI_Recv at halo grid.c:42", and "rank 3" or null. */
-char *mpi_row_label(const struct mpi_row *row);
+/* New strings: "MPI_Recv at halo grid.c:42", and "rank 3" or null. */
 char *mpi_row_phrase(const struct mpi_row *row);
 char *mpi_row_whom(const struct mpi_row *row, uint32_t most_ranks);
 

@@ -4,7 +4,7 @@
 #include "tools/report/sections/sections.h"
 
 enum { MOST_SITES = 10, MOST_SENDERS = 5, MOST_PAIRS = 5, MOST_REGIONS = 20, MOST_ON_PAGE = 200 };
-enum { CLASSES_A_ROW = 4, NAMED_IN_TABLE = 2, SITE_WIDTH = 34 };
+enum { CLASSES_A_ROW = 4, NAMED_IN_TABLE = 2, CALL_WIDTH = 32, SITE_WIDTH = 22 };
 
 static uint32_t limit_of(const struct sheet *sheet, const struct results *results, uint32_t count,
                          uint32_t most)
@@ -28,8 +28,8 @@ static struct value whole_or_none(struct value value)
 
 static void put_label(struct sheet *sheet, const struct mpi_row *row)
 {
-    SCOPED_STRING label = mpi_row_label(row);
-    put_text(sheet, label, .heading = "Call and site", .least = SITE_WIDTH);
+    put_text(sheet, row->call, .heading = "Call", .least = CALL_WIDTH);
+    put_text(sheet, row->place ? row->place : "(unknown)", .heading = "Site", .least = SITE_WIDTH);
 }
 
 static void write_times(struct sheet *sheet, const struct results *results)
@@ -38,7 +38,10 @@ static void write_times(struct sheet *sheet, const struct results *results)
     const uint32_t shown = limit_of(sheet, results, calls->count, MOST_SITES);
     const bool is_wide = sheet->format == FORMAT_HTML || results->report.all;
     bool estimates = false, polls = false, indirect = false;
-    IN_TABLE(sheet, .name = "mpi_sites", .title = "MPI calls", .keys = 1,
+    bool some_ranks = is_wide; /* a site is not called by all */
+    for (uint32_t i = 0; i < shown; i++)
+        some_ranks |= calls->rows[calls->order[i]].time.known != calls->processes;
+    IN_TABLE(sheet, .name = "mpi_sites", .title = "MPI calls", .keys = 2,
              .about = "by call site; a rank's time, with its spread over the ranks that call") {
         for (uint32_t i = 0; i < shown; i++)
             IN_ROW(sheet) {
@@ -51,7 +54,8 @@ static void write_times(struct sheet *sheet, const struct results *results)
                 if (row->is_indirect)
                     string_append(&whom, " ", "*");
                 put_label(sheet, row);
-                put_count(sheet, row->time.known, .heading = "Ranks");
+                if (some_ranks)
+                    put_count(sheet, row->time.known, .heading = "Ranks");
                 put_value(sheet, row->calls, QUANTITY_COUNT, .heading = "Calls", .detail = "sum");
                 if (is_wide)
                     put_seconds(sheet, total_known_min(&row->time), .heading = "Time",
@@ -101,7 +105,7 @@ static void write_bytes(struct sheet *sheet, const struct results *results)
         unsized = unsized ? unsized : calls->rows[r].unsized;
     }
     const uint32_t shown = limit_of(sheet, results, count, MOST_SENDERS);
-    IN_TABLE(sheet, .name = "mpi_bytes", .title = "MPI bytes", .keys = 1,
+    IN_TABLE(sheet, .name = "mpi_bytes", .title = "MPI bytes", .keys = 2,
              .about = "by call site, summed over ranks") {
         for (uint32_t i = 0; i < shown; i++)
             IN_ROW(sheet) {
@@ -150,7 +154,7 @@ static void write_sizes(struct sheet *sheet, const struct results *results)
         }
     }
     IN_TABLE(sheet, .name = "mpi_sizes", .title = "MPI message sizes", .keys = 1,
-             .about = "what all ranks have sent")
+             .about = "what all ranks have sent; one-sided calls count as collective")
         for (uint32_t c = 0; c < MPI_SIZE_CLASSES; c++) {
             if (!sums[c][0].sent_messages && !sums[c][1].sent_messages)
                 continue;
@@ -160,14 +164,14 @@ static void write_sizes(struct sheet *sheet, const struct results *results)
             IN_ROW(sheet) {
                 put_text(sheet, label, .heading = "Size", .least = 24);
                 for (int other = 0; other < 2; other++) {
-                    const char *heading = other ? "Collective, RMA" : "Point-to-point";
+                    const char *detail = other ? "collective" : "to a peer";
                     const bool any = sums[c][other].sent_messages > 0;
                     put_value(sheet,
                               any ? marked(sums[c][other].sent_messages, trust) : VALUE_MEANINGLESS,
-                              QUANTITY_COUNT, .heading = heading, .detail = "messages");
+                              QUANTITY_COUNT, .heading = "Messages", .detail = detail);
                     put_value(sheet,
                               any ? marked(sums[c][other].sent_bytes, trust) : VALUE_MEANINGLESS,
-                              QUANTITY_BYTES, .heading = heading, .detail = "bytes");
+                              QUANTITY_BYTES, .heading = "Bytes", .detail = detail);
                 }
             }
         }
