@@ -103,3 +103,14 @@ Test(report_diff, what_was_not_measured_never_passes)
     header->ranks = 2;
     expect_verdict(TROUBLE, .measure = "time", .limit = 5);
 }
+
+Test(report_diff, mpi_calls_that_one_run_has_not_measured_are_left_out)
+{
+    build_region(run_of("old", 2, 0), NULL, "solve", SECOND);
+    SCOPED_STRING old = new_string("%s", save_record("old"));
+    struct record_thread *thread = run_of("new", 2, 0);
+    struct record_region *solve = build_region(thread, NULL, "solve", SECOND);
+    solve->self_ticks -= build_automatic(thread, solve, "|mpi|MPI_Send", 0.5)->ticks;
+    expect_verdict(PASSED, .measure = "time", .region = "*", .limit = 5);
+    expect_verdict(TROUBLE, .measure = "self", .region = "solve", .limit = 5);
+}

@@ -6,7 +6,7 @@
 #include "tools/report/reduce/parallel.h"
 
 /* A rank keeps its longest waits: many in a small job, and a few in a large one. */
-enum { WAITS_A_JOB = 1 << 14, LEAST_WAITS_A_RANK = 8 };
+enum { WAITS_A_JOB = 1 << 12, LEAST_WAITS_A_RANK = 8 };
 enum { IN_TURN = -2, MANY = -3 }; /* in place of a rank */
 
 /* Of a row's waiting, which those who are named must account for. */

@@ -31,7 +31,7 @@ struct mpi_below *mpi_below_regions(const struct process *process, const struct 
                       mpi_bytes_of_site(&process->sites[s], trust));
     for (uint32_t r = thread->region_count; r-- > 0;) {
         const struct region *region = &thread->regions[r];
-        if (region->kind == REGION_MPI) {
+        if (region->kind == REGION_MPI && !region->is_placeholder) {
             below[r].time = region_time(region);
             if (!below[r].any)
                 add_bytes(&below[r], (struct mpi_bytes){trust, trust});
@@ -50,6 +50,16 @@ struct mpi_below *mpi_below_regions(const struct process *process, const struct 
     return below;
 }
 
+/* A placeholder counts too, as it has all bytes below it like any region. */
+static bool has_namesake_above(const struct thread *thread, const struct region *region)
+{
+    const struct region *above = region;
+    do
+        above = above->parent == NO_PARENT ? NULL : &thread->regions[above->parent];
+    while (above && (above->kind != region->kind || strcmp(above->name, region->name) != 0));
+    return above;
+}
+
 void mpi_regions_add(struct mpi_calls *calls, struct call_tree *tree, const struct process *process,
                      const struct thread *thread, bool flat)
 {
@@ -57,7 +67,7 @@ void mpi_regions_add(struct mpi_calls *calls, struct call_tree *tree, const stru
     SCOPED uint32_t *paths = below && !flat ? call_tree_paths(tree, thread) : NULL;
     for (uint32_t r = 0; below && r < thread->region_count; r++) {
         const struct region *region = &thread->regions[r];
-        if (!below[r].any || (flat && region_is_recursive(thread, region)))
+        if (!below[r].any || (flat && has_namesake_above(thread, region)))
             continue;
         const uint32_t path =
             paths ? paths[r] : call_tree_find(tree, NO_PARENT, region->kind, region->name);
