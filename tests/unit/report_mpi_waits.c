@@ -138,8 +138,8 @@ static void starve(double lived, double starved)
     built_thread->flags |= RECORD_THREAD_WAITED | RECORD_THREAD_SPLIT;
     built_thread->values[CPU_COLUMN] = (uint64_t)((lived - starved) * 1e9);
     built_thread->values[COLUMNS] = 0;
-    *(struct record_times *)(built_thread->values + COLUMNS + 1) =
-        (struct record_times){(uint64_t)(starved * 1e9), .user_ns = built_thread->values[CPU_COLUMN]};
+    *(struct record_times *)(built_thread->values + COLUMNS + 1) = (struct record_times){
+        (uint64_t)(starved * 1e9), .user_ns = built_thread->values[CPU_COLUMN]};
 }
 
 static void save_in_turn(double seconds, double starved)
@@ -210,6 +210,7 @@ static void save_messages(uint64_t bytes, double wall)
 {
     for (int32_t rank = 0; rank < 2; rank++) {
         build_rank(rank, 2, wall);
+        build_text(RECORD_TEXT_MARKER_COST, "1 0 0 0 0 0 0"); /* they are no short regions */
         struct record_mpi_site *site = build_site(NULL, "MPI_Send", 0x20);
         build_calls(site, 200000, bytes, 0.000001);
         build_messages(site, 200000, 0, bytes);

@@ -13,7 +13,9 @@ void short_regions_add(struct short_regions *all, const struct process *process)
         for (uint32_t r = 0; r < thread->region_count; r++) {
             const struct region *region = &thread->regions[r];
             const double lost = cost * (double)region->calls;
-            if (!((double)region->calls >= LEAST_SHORT_CALLS &&
+            /* The user has not placed MPI's regions, and they cost less than markers. */
+            if (region->kind == REGION_MPI ||
+                !((double)region->calls >= LEAST_SHORT_CALLS &&
                   region->time < SHORT_IN_PAIRS * lost && lost >= LEAST_COST_SHARE * thread->time))
                 continue;
             const struct key *key = keyset_add(&all->names, 0, region->name);
