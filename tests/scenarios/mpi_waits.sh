@@ -1,7 +1,7 @@
 # The report's MPI sites, bytes and waits, against what a random program has written down itself.
+# shellcheck disable=SC2016 # single-quoted filters are jq's
 # shellcheck source=tests/places.sh
 source "$ROOT/tests/places.sh"
-# shellcheck disable=SC2016 # single-quoted filters are jq's
 
 # run_phases SEED PHASE...: leaves both.json, with the report and the program's own account.
 run_phases() {
