@@ -7,24 +7,30 @@
 #include "base/settings/log.h"
 #include "base/system/memory.h"
 #include "base/system/sys.h"
+#include "preload/fork_calls.h"
+#include "preload/openmp_site.h"
 #include "wrappers/imports.h"
 
-static bool is_a_tool(const object *loaded)
+static enum handles_concern concern_of(const object *loaded)
 {
-    return symbols_entry_in(loaded, "likwid_markerInit") ||
-           symbols_entry_in(loaded, "PAPI_hl_region_begin");
+    if (symbols_entry_in(loaded, "likwid_markerInit") ||
+        symbols_entry_in(loaded, "PAPI_hl_region_begin"))
+        return HANDLES_MARKERS;
+    return openmp_regions_wanted && fork_calls_are_in(loaded) ? HANDLES_FORK_CALLS
+                                                              : HANDLES_NOTHING;
 }
 
 /* A result other than 0 ends dl_iterate_phdr(), which returns it. */
 static int judge_if_holder(object *loaded, size_t size, void *address)
 {
     (void)size;
-    return !object_holds(loaded, address) ? 0 : is_a_tool(loaded) ? 1 : -1;
+    return object_holds(loaded, address) ? (int)concern_of(loaded) : 0;
 }
 
-bool handles_concern(const void *address)
+enum handles_concern handles_concern(const void *address)
 {
-    return dl_iterate_phdr(judge_if_holder, (void *)address) > 0;
+    const int concern = dl_iterate_phdr(judge_if_holder, (void *)address);
+    return concern ? (enum handles_concern)concern : HANDLES_NOTHING;
 }
 
 static int protection_at(const object *loaded, uintptr_t address)
@@ -55,11 +61,16 @@ static bool point_at(const object *loaded, const Elf64_Sym *symbol, const void *
 struct takeover {
     const object *tool, *importer;
     const struct import *import;
+    enum handles_concern concern;
     bool changed, failed;
 };
 
 static void each_stand_in(stand_in_visitor *visit, struct takeover *takeover)
 {
+    if (takeover->concern == HANDLES_FORK_CALLS) {
+        fork_calls_each_stand_in(takeover->tool, visit, takeover);
+        return;
+    }
     likwid_each_stand_in(visit, takeover);
     papi_each_stand_in(visit, takeover);
 }
@@ -103,13 +114,19 @@ static int redirect(object *loaded, size_t size, void *context)
 {
     (void)size;
     bool *const is_past_us = context;
-    struct takeover takeover = {.tool = loaded};
-    if (*is_past_us && is_a_tool(loaded))
+    struct takeover takeover = {.tool = loaded,
+                                .concern = *is_past_us ? concern_of(loaded) : HANDLES_NOTHING};
+    if (takeover.concern != HANDLES_NOTHING)
         each_stand_in(replace_symbol, &takeover);
     *is_past_us = *is_past_us || object_holds(loaded, (const void *)redirect);
     if (takeover.changed)
         dl_iterate_phdr(rebind_importer, &takeover);
-    if (takeover.failed)
+    if (takeover.failed && takeover.concern == HANDLES_FORK_CALLS)
+        log_warn_once(
+            "an OpenMP construct that ends its function may be named after the caller, as the "
+            "system forbids changing the symbols of %s; compile with -fno-optimize-sibling-calls",
+            path_file_name(loaded->dlpi_name));
+    else if (takeover.failed)
         log_warn_once("some markers of %s are not measured, as the system forbids changing its "
                       "symbols; build the program with perfrt's markers",
                       path_file_name(loaded->dlpi_name));

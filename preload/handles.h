@@ -1,7 +1,7 @@
-/* Leads the calls of another tool's markers to our stand-ins. These are not exported, or a program
- * that probes for the tool would find it where it is absent. Instead the tool's own symbol table is
- * changed, and the imports that are already bound to it. That also reaches dlsym() with a handle,
- * and plug-ins that were opened with RTLD_DEEPBIND. */
+/* Leads the calls of another tool's markers, and preload/fork_calls.h's, to our stand-ins. These
+ * are not exported, or a program that probes for the tool would find it where it is absent. Instead
+ * the tool's own symbol table is changed, and the imports that are already bound to it. That also
+ * reaches dlsym() with a handle, and plug-ins that were opened with RTLD_DEEPBIND. */
 #pragma once
 
 #include <stdbool.h>
@@ -22,8 +22,9 @@ typedef void stand_in_visitor(const char *name, void *function, void *context);
 void likwid_each_stand_in(stand_in_visitor *visit, void *context);
 void papi_each_stand_in(stand_in_visitor *visit, void *context);
 
-/* Whether the object that holds `address` is such a tool's library. Quick. */
-bool handles_concern(const void *address);
+/* What the object that holds `address` has stand-ins for. Quick. */
+enum handles_concern { HANDLES_NOTHING = 1, HANDLES_MARKERS, HANDLES_FORK_CALLS };
+enum handles_concern handles_concern(const void *address);
 
 /* Changes all that are loaded. Needs the lock. */
 void handles_redirect(void);

@@ -83,7 +83,8 @@ __attribute__((no_sanitize("address", "thread"))) void __gmon_start__(void)
     if (!configured)
         return;
 #endif
-    const bool has_markers = handles_concern(__builtin_return_address(0));
+    const enum handles_concern concern = handles_concern(__builtin_return_address(0));
+    const bool has_markers = concern == HANDLES_MARKERS, has_handles = concern != HANDLES_NOTHING;
     /* Libraries that start before this one may call a marker or a wrapped function. */
     if (!configured && (has_markers || wraps_calls_of_constructors()) && !lock_is_mine()) {
         next();
@@ -92,9 +93,9 @@ __attribute__((no_sanitize("address", "thread"))) void __gmon_start__(void)
     if (!configured)
         return;
     observer_note_library();
-    if (!(wrapping || has_markers) || !(lock_is_mine() || process_ready()))
+    if (!(wrapping || has_handles) || !(lock_is_mine() || process_ready()))
         return;
-    if (has_markers)
+    if (has_handles)
         with_both_locks(handles_redirect);
     if (wrapping)
         with_both_locks(imports_redirect);

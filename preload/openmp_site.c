@@ -9,6 +9,7 @@
 #include "base/system/memory.h"
 #include "markers/names.h"
 #include "markers/process.h"
+#include "preload/fork_calls.h"
 
 enum { BUCKETS = 256, MOST_SITES = (1 << OPENMP_SITE_BITS) - 1 };
 
@@ -29,10 +30,10 @@ static const char *path_unless_in_program(const void *code)
     return in_program ? NULL : objects_path_of(code);
 }
 
-static struct openmp_site *find(const void *code, const char *path)
+static struct openmp_site *find(const void *code, const void *body, const char *path)
 {
     struct openmp_site *site = __atomic_load_n(bucket_of(code), __ATOMIC_ACQUIRE);
-    while (site && !(site->code == code &&
+    while (site && !(site->code == code && site->body == body &&
                      (path && site->path ? !strcmp(path, site->path) : path == site->path)))
         site = site->same_bucket;
     return site;
@@ -65,7 +66,7 @@ static perfrt_region_t region_at(enum record_region_kind kind, const void *code)
     return region;
 }
 
-static COLD struct openmp_site *add(const void *code, const char *path)
+static COLD struct openmp_site *add(const void *code, const void *body, const char *path)
 {
     KEEP_ERRNO;
     if (__atomic_load_n(&count, __ATOMIC_RELAXED) == MOST_SITES) {
@@ -75,12 +76,13 @@ static COLD struct openmp_site *add(const void *code, const char *path)
     }
     /* Before our lock, since these take the loader's. */
     struct openmp_site fresh = {.code = code,
-                                .region = region_at(RECORD_KIND_OPENMP, code),
-                                .tasks_region = region_at(RECORD_KIND_OPENMP_TASKS, code)};
+                                .body = body,
+                                .region = region_at(RECORD_KIND_OPENMP, body),
+                                .tasks_region = region_at(RECORD_KIND_OPENMP_TASKS, body)};
     dl_iterate_phdr(look_for_tasks, &fresh);
 
     LOCKED;
-    struct openmp_site *site = find(code, path);
+    struct openmp_site *site = find(code, body, path);
     if (site || count == MOST_SITES || fresh.region < 0 || fresh.tasks_region < 0)
         return site;
     if (!by_number)
@@ -97,18 +99,24 @@ static COLD struct openmp_site *add(const void *code, const char *path)
     return site;
 }
 
-struct openmp_site *openmp_site_at(const void *code)
+static struct openmp_site *site_of(const void *code, const void *body)
 {
     if (!openmp_regions_wanted)
         return NULL;
-    const char *path = path_unless_in_program(code);
-    struct openmp_site *site = find(code, path);
-    return likely(site) ? site : add(code, path);
+    const char *path = path_unless_in_program(body);
+    struct openmp_site *site = find(code, body, path);
+    return likely(site) ? site : add(code, body, path);
+}
+
+struct openmp_site *openmp_site_at(const void *code)
+{
+    return site_of(code, code);
 }
 
 struct openmp_site *openmp_site_forked_at(const void *code)
 {
-    return openmp_site_at(code);
+    const void *body = fork_calls_take_body();
+    return site_of(code, body ? body : code);
 }
 
 const struct openmp_site *openmp_site_numbered(uint32_t number)

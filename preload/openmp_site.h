@@ -24,6 +24,7 @@ struct gomp_call {
 
 struct openmp_site {
     const void *code;
+    const void *body; /* identifies and names it; `code` too, unless that is a return address */
     const char *path; /* of its object, which may be unloaded and replaced; null in the program */
     uint32_t number;  /* from 1 */
     perfrt_region_t region, tasks_region;

@@ -11,6 +11,7 @@
 #include "preload/next.h"
 #include "preload/placement.h"
 #include "preload/stacks.h"
+#include "preload/unseen_openmp.h"
 
 /* From the creator to the new thread. Whichever of the two is done with it last frees it. */
 struct launch {
@@ -29,6 +30,8 @@ static struct launch *prepare(void *function, void *argument, const pthread_attr
         return NULL;
     KEEP_ERRNO;
     const char *origin = objects_name_of(function);
+    if (attributes)
+        unseen_openmp_check(function);
     LOCKED;
     unseen_filters_check();
     thread_adopt(false);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "tools/report/read/code_references.h"
 #include "tools/report/read/demangle.h"
 #include "tools/report/read/source_frames.h"
 
@@ -62,6 +63,35 @@ const struct location *location_in(struct code_file *file, uint64_t address, con
     return cached(file, address, symbol, is_entry);
 }
 
+/* Before version 17, clang gives all bodies of constructs this name, with a number. */
+static bool is_nameless_body(const char *symbol)
+{
+    return symbol && !strncmp(symbol, ".omp_outlined.", strlen(".omp_outlined."));
+}
+
+/* The code that starts the construct knows its function, be that a lambda or a template's instance.
+ */
+static void name_after_host(struct location *body, struct code_file *file, uint64_t address)
+{
+    enum { DEEPEST_NEST = 8, LINES_OF_A_DIRECTIVE = 4 };
+    uint64_t reference = code_reference_to(file, address);
+    const struct location *host = reference ? cached(file, reference, NULL, false) : NULL;
+    /* An optimiser may have moved the instruction to another line. */
+    if (host && host->frame_count && body->frame_count &&
+        host->frames[0].file == body->frames[0].file &&
+        body->frames[0].line - host->frames[0].line <= LINES_OF_A_DIRECTIVE)
+        body->frames[0] = host->frames[0];
+    for (int depth = 0; reference && depth < DEEPEST_NEST; depth++) {
+        const char *symbol = code_file_symbol(file, reference, &address);
+        if (symbol && !is_nameless_body(symbol)) {
+            SCOPED_STRING function = demangled(symbol);
+            body->without_line = new_string("%s%s+0x0", function, body->symbol);
+            return;
+        }
+        reference = symbol ? code_reference_to(file, address) : 0;
+    }
+}
+
 const struct location *location_take(const struct process *process, struct fields *fields)
 {
     const char *path = fields_take(fields), *build_id = fields_take(fields);
@@ -87,6 +117,8 @@ const struct location *location_take(const struct process *process, struct field
             location->without_line =
                 symbol ? symbol_and_offset(symbol, address - start)
                        : new_string("%s+0x%" PRIx64, path_file_name(file->path), address);
+            if (is_nameless_body(symbol) && start == address)
+                name_after_host(location, file, address);
         }
     return location;
 }

@@ -1,0 +1,125 @@
+#include "preload/unseen_openmp.h"
+
+#include <string.h>
+
+#include "base/elf/symbols.h"
+#include "base/records/openmp_format.h"
+#include "base/system/lock.h"
+#include "markers/process.h"
+#include "markers/tally.h"
+#include "preload/ompt.h"
+#include "preload/openmp_site.h"
+
+struct import_search {
+    const char *name;
+    bool found;
+};
+
+static void compare_import(const char *name, void **entry, void *context)
+{
+    (void)entry;
+    struct import_search *search = context;
+    search->found |= !strcmp(name, search->name);
+}
+
+static int imports(object *loaded, size_t size, void *name)
+{
+    (void)size;
+    struct import_search search = {name, false};
+    symbols_each_import(loaded, compare_import, &search);
+    return search.found && !symbols_entry_in(loaded, name);
+}
+
+/* A runtime's messages outlast stripping. Few others have its import, so few are searched. */
+static bool has_linked_in(object *loaded, const char *import, const char *message)
+{
+    if (!imports(loaded, 0, (void *)import))
+        return false;
+    /* Backwards, as constants follow the code. */
+    for (uint32_t i = loaded->dlpi_phnum; i-- > 0;) {
+        const Elf64_Phdr *segment = &loaded->dlpi_phdr[i];
+        if (segment->p_type == PT_LOAD && (segment->p_flags & (PF_R | PF_W)) == PF_R &&
+            memmem((const void *)(loaded->dlpi_addr + segment->p_vaddr), segment->p_filesz, message,
+                   strlen(message)))
+            return true;
+    }
+    return false;
+}
+
+static const char *why_unseen(object *loaded, const void *routine)
+{
+    const char *file = path_file_name(loaded->dlpi_name ? loaded->dlpi_name : "");
+    if (!strncmp(file, "libnvomp", strlen("libnvomp")))
+        return "NVIDIA's OpenMP runtime does not tell of its constructs";
+    const bool is_library = file[0] && (symbols_entry_in(loaded, "GOMP_parallel_end") ||
+                                        symbols_entry_in(loaded, "__kmpc_fork_call"));
+    if (is_library && dl_iterate_phdr(imports, "GOMP_parallel_end"))
+        return "some code starts OpenMP teams as GCC did before 4.9; rebuild it with a newer one";
+    if (ompt_runtime_holds(routine))
+        return NULL;
+    if (is_library)
+        return symbols_entry_in(loaded, "__kmpc_fork_call") &&
+                       dl_iterate_phdr(imports, "__kmpc_fork_call")
+                   ? "the OpenMP runtime has not taken perfrt as its tool; unload any other OMPT "
+                     "tool, and unset OMP_TOOL"
+                   : NULL;
+    return has_linked_in(loaded, "pthread_attr_setaffinity_np", "\nlibgomp: ") ||
+                   has_linked_in(loaded, "pthread_setcanceltype", " OMP library type: ")
+               ? "the OpenMP runtime is linked statically; link it as a shared library"
+               : NULL;
+}
+
+/* For a start routine. */
+struct verdict {
+    const void *routine;
+    const char *reason;
+};
+
+static int judge_holder(object *loaded, size_t size, void *context)
+{
+    (void)size;
+    struct verdict *verdict = context;
+    if (!object_holds(loaded, verdict->routine))
+        return 0;
+    verdict->reason = why_unseen(loaded, verdict->routine);
+    return 1;
+}
+
+/* By object. Those that come when it is full are not judged. */
+static struct {
+    uint64_t fingerprint;
+    const char *reason;
+} judged[64];
+static uint32_t judged_count;
+
+/* False if the object is new, and is to be judged by the caller. */
+static bool recall(uint64_t fingerprint, uint32_t *position, const char **reason)
+{
+    LOCKED;
+    for (*position = 0; *position < judged_count; ++*position)
+        if (judged[*position].fingerprint == fingerprint) {
+            *reason = judged[*position].reason;
+            return true;
+        }
+    /* A forked child may have inherited the loader's lock held. */
+    if (judged_count == COUNT_OF(judged) || process.forks)
+        return true;
+    judged[judged_count++].fingerprint = fingerprint;
+    return false;
+}
+
+void unseen_openmp_check(const void *start_routine)
+{
+    static const struct measure unseen = {TALLY_OPENMP_UNSEEN, false};
+    struct verdict verdict = {start_routine, NULL};
+    uint32_t position = 0;
+    if (!openmp_regions_wanted)
+        return;
+    if (!recall(objects_fingerprint_of(start_routine), &position, &verdict.reason)) {
+        dl_iterate_phdr(judge_holder, &verdict);
+        LOCKED;
+        judged[position].reason = verdict.reason;
+    }
+    if (verdict.reason)
+        tally_qualify(tally_find(&unseen, 0, span_of(NULL)), RECORD_TALLY_UNKNOWN, verdict.reason);
+}

@@ -1,0 +1,6 @@
+/* Tells from the threads of an OpenMP runtime that its constructs pass no hook. */
+#pragma once
+
+/* As a thread is created with attributes, which every runtime gives. Needs process_ready(), and may
+ * take the loader's lock. */
+void unseen_openmp_check(const void *start_routine);
