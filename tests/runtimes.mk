@@ -20,6 +20,7 @@ FOREIGN_PROGRAMS := $(foreach mpi,$(MPIS),$(OPENMPS:%=mpi/$(mpi)-%-c) $(if $(HAV
 FOREIGN_PROGRAMS += $(if $(filter openmpi,$(MPIS)),mpi/openmpi-spawn mpi/openmpi-random_waits)
 FOREIGN_PROGRAMS += $(if $(LIBOMP),$(addprefix llvm/,\
 	regions-clang regions-gcc teams-clang teams-gcc teams-with-tool libteam.so libtool.so))
+FOREIGN_PROGRAMS += $(if $(LIBOMP),llvm/paths-clang)
 FOREIGN_PROGRAMS += $(if $(call installed,$(CXX)),\
 	$(shell $(PKG_CONFIG) --exists tbb 2>/dev/null && echo tbb/arena))
 FOREIGN_PROGRAMS += $(if $(call installed,javac),java/Sizing.class)
@@ -53,6 +54,10 @@ $(FOREIGN)/mpi/openmpi-random_waits: tests/programs/mpi/random_waits.c tests/pro
 	$Qmpicc.openmpi $(REGIONS_FLAGS) -o $@
 
 $(FOREIGN)/llvm/regions-clang: $(REGIONS_INPUTS)
+	$(call step,CLANG)
+	$Qclang $(REGIONS_FLAGS) -o $@
+
+$(FOREIGN)/llvm/paths-clang: tests/programs/marked_paths_omp.c $(REGIONS_INPUTS)
 	$(call step,CLANG)
 	$Qclang $(REGIONS_FLAGS) -o $@
 

@@ -229,8 +229,10 @@ static void complete_open_region(const struct process *process, struct region *r
 static bool open_calls_overlap(const struct thread *thread)
 {
     for (uint32_t r = 0; r < thread->region_count; r++) {
-        const struct region *region = &thread->regions[r];
-        if (region->open && region->parent != NO_PARENT && !thread->regions[region->parent].open)
+        uint32_t outer = thread->regions[r].open ? thread->regions[r].parent : NO_PARENT;
+        while (outer != NO_PARENT && thread->regions[outer].is_placeholder)
+            outer = thread->regions[outer].parent;
+        if (outer != NO_PARENT && !thread->regions[outer].open)
             return true;
     }
     return false;
@@ -250,10 +252,11 @@ static void complete_thread(const struct process *process, struct thread *thread
         if (region->open)
             complete_open_region(process, region, &inner[r]);
         struct inner *outer = &inner[region->parent == NO_PARENT ? count : region->parent];
-        outer->time += region->time + region->open_time;
+        outer->time += region->is_placeholder ? inner[r].time : region->time + region->open_time;
         outer->self_time += region->self_time + region->open_self_time + inner[r].self_time;
-        const struct value *own =
-            region->kind == REGION_PROCESS_WIDE ? inner[r].counts : region_counts(region);
+        const struct value *own = region->kind == REGION_PROCESS_WIDE || region->is_placeholder
+                                      ? inner[r].counts
+                                      : region_counts(region);
         if (own && !outer->counts)
             outer->counts = give_to(inner, new_array(events, sizeof *outer->counts));
         if (own)

@@ -209,6 +209,7 @@ static void add_stack(struct reading *reading, const struct thread *thread, uint
 
 struct region_state {
     uint32_t chosen; /* the outermost at or above it that --region names, or NO_PARENT */
+    bool is_named;   /* it or one above; a placeholder leaves being chosen to those below it */
     uint32_t node;   /* 0 until it is needed */
     double sampled;  /* within it, if it is its own `chosen` */
 };
@@ -235,7 +236,9 @@ static struct region_state *choose_regions(const struct thread *thread, const ch
     for (uint32_t r = 0; pattern && r < thread->region_count; r++) {
         const struct region *region = &thread->regions[r];
         states[r].chosen = region->parent == NO_PARENT ? NO_PARENT : states[region->parent].chosen;
-        if (states[r].chosen == NO_PARENT && pattern_matches(pattern, region->name))
+        states[r].is_named = (region->parent != NO_PARENT && states[region->parent].is_named) ||
+                             pattern_matches(pattern, region->name);
+        if (states[r].chosen == NO_PARENT && states[r].is_named && !region->is_placeholder)
             states[r].chosen = r;
     }
     return states;

@@ -129,6 +129,9 @@ static void write_caveats(struct sheet *sheet, const struct notes *notes)
         put_note(sheet, "User mode", "%s: what happens in the kernel is not counted", user_only);
     for (uint32_t i = 0; i < notes->naming_problems.count; i++)
         put_note(sheet, "No lines", "%s", notes->naming_problems.keys[i]->text);
+    for (uint32_t i = 0; i < notes->unseen_openmp.count; i++)
+        put_note(sheet, "OpenMP", "parallel regions are not measured: %s",
+                 notes->unseen_openmp.keys[i]->text);
     if (notes->has_spawned)
         put_note(sheet, "Spawned",
                  "ranks from %d on came from MPI_Comm_spawn, and count from 0 in the program",

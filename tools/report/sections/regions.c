@@ -81,12 +81,15 @@ static void write_tree(struct sheet *sheet, const struct results *results,
                        const struct region_rows *rows)
 {
     const struct overview *overview = &results->overview;
-    bool shared = false, open = false, process_wide = false;
+    bool shared = false, open = false, process_wide = false, starts_teams = false;
     for (uint32_t i = 0; i < rows->count; i++) {
         const struct call_path *path = &overview->regions.paths[rows->paths[i]];
         shared |= path->time.known > 1 || path->folded;
         open |= path->open;
         process_wide |= path->kind == REGION_PROCESS_WIDE;
+        starts_teams |=
+            path->kind == REGION_OPENMP && path->parent != NO_PARENT &&
+            (path->folded || path->time.known > overview->regions.paths[path->parent].time.known);
     }
     IN_TABLE(sheet, .title = "Region times", .keys = 1,
              .about = shared ? "a thread's wall time, with its spread over the threads" : NULL) {
@@ -103,6 +106,10 @@ static void write_tree(struct sheet *sheet, const struct results *results,
     }
     IN_TABLE(sheet, .title = shared ? "Region calls and counts" : "Region counts", .keys = 1) {
         write_rows(sheet, overview, rows, shared ? put_shared_counts : put_single_counts);
+        if (starts_teams && overview->event_count)
+            put_note(sheet, NULL,
+                     "Counts and metrics cover the threads that entered a region: around a "
+                     "parallel construct, its master but not its workers.");
         if (process_wide && overview->event_count)
             put_note(sheet, NULL,
                      "(all) Process-wide: its counts are sums over all threads of its process.");

@@ -1,0 +1,109 @@
+# Where a team's regions stand in the tree, what clang's constructs are called, and those not seen.
+# shellcheck disable=SC2154 # the harness sets $stdout
+
+export OMP_WAIT_POLICY=passive OMP_MAX_ACTIVE_LEVELS=2 OMP_NUM_THREADS=2
+
+need_libomp() {
+    need_plain_build
+    [[ -x $PROGRAMS/llvm/paths-clang ]] || skip "clang's OpenMP is not installed"
+}
+
+# expect_rows PROGRAM CASE ROWS: each path that ends in a marker, with its calls on all threads
+expect_rows() {
+    succeeds preloaded "$PROGRAMS/$1" "$2"
+    expect_json '[.processes[0].threads[].regions[] | select(.calls == 0)]' '[]' report.json
+    expect_json '[.processes[0].threads[].regions[] | select(.kind == "marker")
+        | {calls, path: (.path | map(split(" ")[0]) | join("/"))}] | group_by(.path)
+        | map("\(.[0].path) \(map(.calls) | add)") | join(", ")' "$3" report.json
+}
+
+check_paths() {
+    expect_rows "$1" several-paths 'a 3, a/omp/in 6, b 3, b/omp/in 6, omp/in 2'
+    expect_contains "$("$PERFRT" report)" 'its master but not its workers'
+    expect_rows "$1" masters-that-end 'a 2, a/omp/in 4, b 2, b/omp/in 4'
+    expect_rows "$1" nested 'a 1, a/omp/b 2, a/omp/b/omp/in 4'
+    expect_rows "$1" across-constructs 'omp/a 4, omp/a/b 2, omp/a/b/omp/in 4, omp/a/omp/in 4'
+    # The master's inner call is part of its outer one, which has not ended.
+    expect_rows "$1" same-name 'a 1, a/omp/a 2'
+    expect_equal "$stdout" 1
+}
+
+test_workers_stand_under_their_master_in_libgomp() {
+    check_paths marked_paths_omp
+}
+
+test_workers_stand_under_their_master_in_libomp() {
+    need_libomp
+    check_paths llvm/paths-clang
+}
+
+test_a_killed_worker_has_its_self_time() {
+    expect_status 137 preloaded "$PROGRAMS/marked_paths_omp" killed
+    report_json >report.json
+    expect_json '.processes[0].threads[1].regions | map([.path[0], .open, .self_time != null])' \
+        '[["a",true,true]]' report.json
+}
+
+write_tail_calls() {
+    cat >tails.c <<'END'
+volatile int last, n = 2;
+__attribute__((noinline)) void cheap(void) {
+#pragma omp parallel CLAUSE
+    last = 1;
+}
+__attribute__((noinline)) void costly(void) {
+#pragma omp parallel CLAUSE
+    last = 2;
+}
+void (*volatile steps[])(void) = {cheap, costly};
+int main(void) {
+    for (int i = 0; i < n; i++) steps[i]();
+    cheap();
+    costly();
+}
+END
+}
+
+test_a_construct_that_ends_its_function_is_named_after_it() {
+    local flags
+    need_libomp
+    write_tail_calls
+    for flags in '-O2 -g -DCLAUSE=' '-O2 -DCLAUSE=num_threads(2)' '-O2 -DCLAUSE=if(0)'; do
+        # shellcheck disable=SC2086 # several flags
+        clang -fopenmp $flags tails.c -o tails
+        succeeds preloaded ./tails
+        expect_json '.processes[0].threads[0].regions | map([(.name | scan("^omp [a-z]+")), .calls])' \
+            '[["omp cheap",2],["omp costly",2]]' report.json
+    done
+}
+
+expect_unseen() {
+    expect_contains "$("$PERFRT" report | tr -s ' \n' ' ')" "parallel regions are not measured: $1"
+}
+
+test_a_note_tells_of_a_static_or_old_libgomp() {
+    need_plain_build
+    write_tail_calls
+    compile -fopenmp -DCLAUSE= -c tails.c
+    compile tails.o -pthread -s -Wl,-Bstatic -lgomp -Wl,-Bdynamic -ldl -o static
+    succeeds preloaded ./static
+    expect_unseen 'the OpenMP runtime is linked statically'
+    printf '%s\n' 'void GOMP_parallel_start(void (*)(void *), void *, unsigned), GOMP_parallel_end(void);' \
+        'static void body(void *data) { (void)data; }' \
+        'int main(void) { GOMP_parallel_start(body, 0, 2); GOMP_parallel_end(); }' >old.c
+    compile -fopenmp old.c -o old
+    succeeds preloaded ./old
+    expect_unseen 'some code starts OpenMP teams as GCC did before 4.9'
+    succeeds preloaded "$PROGRAMS/marked_paths_omp" nested
+    expect_lacks "$("$PERFRT" report)" 'parallel regions are not'
+}
+
+test_a_note_tells_that_libomp_has_no_tool() {
+    need_libomp
+    succeeds preloaded OMP_TOOL=disabled "$PROGRAMS/llvm/paths-clang" nested
+    expect_unseen 'the OpenMP runtime has not taken perfrt as its tool'
+    succeeds preloaded "$PROGRAMS/llvm/paths-clang" nested
+    expect_lacks "$("$PERFRT" report)" 'parallel regions are not'
+    succeeds preloaded OMP_TOOL=disabled "$PROGRAMS/llvm/regions-gcc" nested
+    expect_lacks "$("$PERFRT" report)" 'parallel regions are not'
+}
