@@ -1,5 +1,7 @@
 # Where a team's regions stand in the tree, what clang's constructs are called, and those not seen.
 # shellcheck disable=SC2154 # the harness sets $stdout
+# shellcheck source=tests/places.sh
+source "$ROOT/tests/places.sh"
 
 export OMP_WAIT_POLICY=passive OMP_MAX_ACTIVE_LEVELS=2 OMP_NUM_THREADS=2
 
@@ -19,7 +21,7 @@ expect_rows() {
 
 check_paths() {
     expect_rows "$1" several-paths 'a 3, a/omp/in 6, b 3, b/omp/in 6, omp/in 2'
-    expect_contains "$("$PERFRT" report)" 'its master but not its workers'
+    expect_contains "$("$PERFRT" report)" 'Counts and metrics cover the threads that entered'
     expect_rows "$1" masters-that-end 'a 2, a/omp/in 4, b 2, b/omp/in 4'
     expect_rows "$1" nested 'a 1, a/omp/b 2, a/omp/b/omp/in 4'
     expect_rows "$1" across-constructs 'omp/a 4, omp/a/b 2, omp/a/b/omp/in 4, omp/a/omp/in 4'

@@ -50,10 +50,26 @@ static void read_figures(struct diff *diff, int side, struct report report)
     region_names_forget();
 }
 
+/* Then a path has a whole team in one run, and only its master in the other. */
+static bool teams_stand_differently(const struct diff *diff)
+{
+    const struct overview *old = &diff->sides[OLD].overview, *new = &diff->sides[NEW].overview;
+    if (old->has_workers_at_root == new->has_workers_at_root)
+        return false;
+    const struct call_tree *tree = old->has_workers_at_root ? &old->regions : &new->regions;
+    for (uint32_t n = 0; n < tree->count; n++)
+        if (tree->paths[n].kind == REGION_OPENMP && tree->paths[n].parent != NO_PARENT) {
+            complain("regions are matched by name, since an earlier version of perfrt gave OpenMP "
+                     "workers other call paths");
+            return true;
+        }
+    return false;
+}
+
 /* Only the records tell whether the chosen measure is socket-wide. */
 static bool flatten_if_needed(struct diff *diff, struct catalog catalogs[], bool flat)
 {
-    if (flat || !diff_asks_about_sockets(diff))
+    if (flat || !(diff_asks_about_sockets(diff) || teams_stand_differently(diff)))
         return true;
     for (int side = 0; side < SIDES; side++) {
         struct report report = diff->sides[side].report;

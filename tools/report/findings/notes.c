@@ -85,8 +85,8 @@ void notes_add(struct notes *notes, const struct process *process)
     for (uint32_t i = 0; i < process->naming_problems.count; i++)
         keyset_add(&notes->naming_problems, 0, process->naming_problems.items[i]);
     const struct tally *unseen = tallies_find(&process->tallies, TALLY_OPENMP_UNSEEN, NULL);
-    if (unseen && unseen->value.excuse.reason)
-        keyset_add(&notes->unseen_openmp, 0, unseen->value.excuse.reason);
+    if (unseen && unseen->total.sum.excuse.reason)
+        keyset_add(&notes->unseen_openmp, 0, unseen->total.sum.excuse.reason);
     for (uint32_t i = 0; i < process->end_count; i++)
         keyset_add_text(&notes->ends, "'%s' in %s", process->ends[i].region,
                         process->ends[i].caller);

@@ -211,6 +211,7 @@ static void add_regions(struct overview *overview, struct process *process, cons
         if (overview->flat)
             OWNED_BY(process->scratch)
                 flatten_regions(&process->threads[t], process->event_count);
+        overview->has_workers_at_root |= process->header.version == 1;
         call_tree_add(&overview->regions, &process->threads[t], events, process->event_count);
         mpi_regions_add(&overview->mpi, &overview->regions, process, &as_recorded, overview->flat);
     }

@@ -91,6 +91,7 @@ struct overview {
     const char *loss; /* the first process_loss() */
     bool lacks_threads;
     struct call_tree regions;
+    bool has_workers_at_root; /* as in version 1, not under their master's path */
     struct profile profile;
     struct breakdown breakdown; /* only with --by */
     struct balance balance;

@@ -90,6 +90,7 @@ function drawIcicle({ regions }) {
   const keys = [...groupBy(regions.paths.map(regionFamily), (family) => family.name)].map(([name, [{ hue }]]) =>
     element("span", "key", tinted(element("i"), hue), name));
   return [element("div", "controls", ...keys), chart,
-    caption("Width is wall time, summed over all threads. Click a region to zoom in, and one above it to zoom out.",
+    caption("Width is wall time, summed over all threads, with the workers of the teams that a region starts. " +
+      "Click a region to zoom in, and one above it to zoom out.",
       omittedRegions(regions))];
 }
