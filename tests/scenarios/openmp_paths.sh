@@ -40,7 +40,7 @@ test_workers_stand_under_their_master_in_libomp() {
 }
 
 test_a_killed_worker_has_its_self_time() {
-    expect_status 137 preloaded "$PROGRAMS/marked_paths_omp" killed
+    expect_status 137 "$PERFRT" run -- "$PROGRAMS/marked_paths_omp" killed
     report_json >report.json
     expect_json '.processes[0].threads[1].regions | map([.path[0], .open, .self_time != null])' \
         '[["a",true,true]]' report.json

@@ -76,11 +76,11 @@ static void name_after_host(struct location *body, struct code_file *file, uint6
     enum { DEEPEST_NEST = 8, LINES_OF_A_DIRECTIVE = 4 };
     uint64_t reference = code_reference_to(file, address);
     const struct location *host = reference ? cached(file, reference, NULL, false) : NULL;
-    /* An optimiser may have moved the instruction to another line. */
+    /* An optimiser may have moved the instruction far, even out of an inlined function. */
     if (host && host->frame_count && body->frame_count &&
         host->frames[0].file == body->frames[0].file &&
         body->frames[0].line - host->frames[0].line <= LINES_OF_A_DIRECTIVE)
-        body->frames[0] = host->frames[0];
+        body->frames[0].function = host->frames[0].function;
     for (int depth = 0; reference && depth < DEEPEST_NEST; depth++) {
         const char *symbol = code_file_symbol(file, reference, &address);
         if (symbol && !is_nameless_body(symbol)) {
