@@ -18,6 +18,7 @@ MPIS := $(foreach mpi,openmpi mpich,$(if $(call installed,mpicc.$(mpi)),$(mpi)))
 FOREIGN_PROGRAMS := $(foreach mpi,$(MPIS),$(OPENMPS:%=mpi/$(mpi)-%-c) $(if $(HAVE_FC),\
 	$(OPENMPS:%=mpi/$(mpi)-%-module) mpi/$(mpi)-libgomp-mpif mpi/$(mpi)-libgomp-f08))
 FOREIGN_PROGRAMS += $(if $(filter openmpi,$(MPIS)),mpi/openmpi-spawn mpi/openmpi-random_waits)
+FOREIGN_PROGRAMS += $(MPIS:%=mpi/traffic/%)
 FOREIGN_PROGRAMS += $(if $(LIBOMP),$(addprefix llvm/,\
 	regions-clang regions-gcc teams-clang teams-gcc teams-with-tool libteam.so libtool.so))
 FOREIGN_PROGRAMS += $(if $(LIBOMP),llvm/paths-clang)
@@ -37,6 +38,11 @@ $(FOREIGN)/mpi/%-c: tests/programs/mpi/hybrid.c $(FOREIGN_INPUTS)
 $(FOREIGN)/mpi/openmpi-spawn: tests/programs/mpi/spawn.c $(FOREIGN_INPUTS)
 	$(call step,MPICC)
 	$Qmpicc.openmpi $(FOREIGN_FLAGS) $< -o $@
+
+# gcc takes MPICH's MPI_STATUSES_IGNORE for an empty array.
+$(MPIS:%=$(FOREIGN)/mpi/traffic/%): $(wildcard tests/programs/mpi/traffic/*) tests/runtimes.mk
+	$(call step,MPICC)
+	$Qmpicc.$(@F) $(FOREIGN_FLAGS) -Wno-stringop-overflow $(filter %.c,$^) -o $@
 
 $(FOREIGN)/mpi/%: tests/programs/mpi/hybrid.F90 $(FOREIGN)/libseen.so $(FOREIGN_INPUTS)
 	$(call step,MPIFC)

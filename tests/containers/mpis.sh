@@ -2,6 +2,8 @@
 # The MPIs that Debian 12 lacks: Open MPI 5, MPICH 5 and Intel MPI.
 # shellcheck source=tests/mpi_checks.sh
 source "$ROOT/tests/mpi_checks.sh"
+# shellcheck source=tests/mpi_traffic_checks.sh
+source "$ROOT/tests/mpi_traffic_checks.sh"
 
 # use_mpi NAME: also builds ./spawn. Intel MPI comes without mpi.h, and has MPICH's interface.
 use_mpi() {
@@ -73,4 +75,46 @@ test_intel_mpi_variables() {
 test_intel_mpi_spawning() {
     use_mpi intel
     check_spawning ./spawn
+}
+
+# check_traffic NAME LIBRARY [FLAG...]
+check_traffic() {
+    use_mpi "$1"
+    local prefix=$CONDA_TOOLS-$1
+    compile -pthread -w -I "$CONDA_TOOLS-${1/intel/mpich}/include" "${@:3}" "$ROOT"/tests/programs/mpi/traffic/*.c \
+        "$prefix/lib/$2" -Wl,-rpath,"$prefix/lib" -o known
+    LAUNCH=("$MPIRUN") KNOWN=$PWD/known
+    export OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_btl_tcp_if_include=lo
+    check_every_call
+    check_known_traffic 1 threads
+    check_known_traffic 3 session
+    check_known_traffic 1 spawn
+}
+
+test_open_mpi_5_traffic() {
+    check_traffic openmpi libmpi.so
+    check_lower_bounds MPI_Finalize
+}
+
+test_mpich_5_traffic() {
+    check_traffic mpich libmpi.so
+}
+
+test_traffic_through_the_standard_abi() {
+    check_traffic mpich libmpi_abi.so -DMPI_ABI
+    check_lower_bounds MPI_Isendrecv
+}
+
+test_intel_mpi_traffic() {
+    check_traffic intel libmpi.so
+}
+
+test_hpcc_agrees_with_open_mpis_monitoring() {
+    need_plain_build
+    need_command hpcc mpirun.openmpi
+    local example=/usr/share/doc/hpcc/examples/_hpccinf.txt
+    [[ -f $example ]] || skip "hpcc's example input is not installed"
+    sed -E 's/^[0-9]+( +Ns)/200\1/' $example >hpccinf.txt
+    LAUNCH=(mpirun.openmpi --bind-to none)
+    OMPI_MCA_mpi_yield_when_idle=1 check_against_monitoring 4 hpcc
 }

@@ -74,7 +74,7 @@ static NOINLINE int measure(PARAMETERS)
 #define LARGE(name, shape)                                                                         \
     PLAIN(name, shape)                                                                             \
     FORM(MPI_##name##_c, name, (shape) | SHAPE_IS_LARGE)                                           \
-        FORM(PMPI_##name##_c, name, (shape) | SHAPE_IS_LARGE)
+    FORM(PMPI_##name##_c, name, (shape) | SHAPE_IS_LARGE)
 
 #define FORM(symbol, name, shape) ENTRY_##symbol,
 enum { MPI_CALLS(PLAIN, LARGE) ENTRY_COUNT };

@@ -71,7 +71,8 @@ void ledger_open(bool has_session)
     if (refusal)
         ledger_close(refusal);
     else if (has_started)
-        open_for(has_session || mpi.Query_thread(&level) || level >= mpi.is.thread_multiple);
+        open_for(has_session || mpi.Query_thread(&level) ||
+                 (level && level != mpi.is.thread_funneled && level != mpi.is.thread_serialized));
 }
 
 bool ledger_wait(void)

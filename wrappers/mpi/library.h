@@ -25,8 +25,9 @@ struct mpi_constants {
     uintptr_t status_ignore, in_place;
     int any_source, proc_null, root;
     int error_truncate, error_in_status, error_pending;
-    int thread_multiple, cart, graph;
+    int thread_funneled, thread_serialized, cart, graph;
     mpi_handle world, byte, no_op, no_message;
+    bool has_exchange_status; /* MPICH leaves that of MPI_Isendrecv as an earlier request had it */
 };
 
 // clang-format off

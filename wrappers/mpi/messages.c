@@ -54,6 +54,10 @@ void messages_exchanged(struct mpi_call *call, bool is_truncated)
     struct transfer transfer = {.out = sending(call, comm_index)};
     add_receiving(&transfer, call, shape_step(call->shape) == STEP_SENDRECV ? 6 : 1, comm_index - 2,
                   comm_index);
+    if (unlikely((call->shape & SHAPE_POSTS) && !mpi.is.has_exchange_status && transfer.in.moves)) {
+        ledger_lose(call->site, "this MPI library does not tell what MPI_Isendrecv has received");
+        transfer = (struct transfer){.out = transfer.out};
+    }
     transfer_made(call, &transfer, is_truncated);
 }
 

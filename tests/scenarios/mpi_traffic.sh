@@ -1,0 +1,98 @@
+# What MPI calls move, and to whom.
+# shellcheck source=tests/places.sh
+source "$ROOT/tests/places.sh"
+# shellcheck source=tests/mpi_traffic_checks.sh
+source "$ROOT/tests/mpi_traffic_checks.sh"
+
+use() {
+    use_mpi "$1"
+    need_program "mpi/traffic/$1"
+    LAUNCH=("${MPIRUN[@]}")
+    KNOWN=$PROGRAMS/mpi/traffic/$1
+}
+
+test_every_call_of_openmpi() {
+    use openmpi
+    check_every_call
+    check_same_answers_unmeasured
+}
+
+test_every_call_of_mpich() {
+    use mpich
+    check_every_call
+}
+
+test_threads_that_reuse_handles() {
+    use openmpi
+    check_known_traffic 1 threads 100000
+    use mpich
+    check_known_traffic 1 threads 100000
+}
+
+test_a_session() {
+    use mpich
+    check_known_traffic 3 session
+}
+
+test_a_spawned_process_is_outside_the_world() {
+    use openmpi
+    OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=lo check_known_traffic 1 spawn
+}
+
+test_what_cannot_be_counted_makes_a_lower_bound() {
+    use mpich
+    check_lower_bounds MPI_Isendrecv
+}
+
+test_fortran() {
+    local mpi
+    for mpi in openmpi mpich; do
+        use $mpi
+        need_program calls/$mpi-f08
+        measure_traffic 2 "$PROGRAMS/calls/$mpi-f08"
+        expect_equal "$(grep -E ' (peer:|MPI_|whole)' blocks | sum_by_key | grep ^0 | xargs)" \
+            "0 MPI_Allreduce 3 12 3 12 0 MPI_Irecv 0 0 1 4 0 MPI_Send 1 4 0 0 0 peer:1 1 4 1 4 0 whole 1 0 0 0"
+    done
+}
+
+test_mpi4py() {
+    use openmpi
+    need_python mpi4py
+    measure_traffic 1 "$PYTHON" -c '
+from mpi4py import MPI
+import pickle
+world = MPI.COMM_WORLD
+request = world.isend("text", 0)
+world.recv()
+request.wait()
+print(len(pickle.dumps("text", MPI.pickle.PROTOCOL)))'
+    expect_equal "$(grep -E ' (peer:|whole)' blocks | xargs)" "0 whole 1 0 peer:0 1 $stdout 1 $stdout"
+}
+
+test_lammps_agrees_with_open_mpis_monitoring() {
+    use openmpi
+    need_command lmp
+    printf '%s\n' 'lattice fcc 0.8442' 'region box block 0 6 0 6 0 6' 'create_box 1 box' 'create_atoms 1 box' \
+        'mass 1 1.0' 'velocity all create 3.0 87287' 'pair_style lj/cut 2.5' 'pair_coeff 1 1 1.0 1.0' \
+        'fix 1 all nve' 'run 30' >input
+    check_against_monitoring 3 lmp -in input
+}
+
+test_an_unknown_library_is_only_timed() {
+    need_plain_build
+    compile -w -shared -fPIC -x c - -o libmpi.so <<'END'
+int PMPI_Comm_rank(void) { return 0; }
+int MPI_Init(void) { return 0; }
+int MPI_Recv(long buffer, long count, long type, long source, long tag, long comm, long status) { return status; }
+int MPI_Waitall(void) { return 0; }
+END
+    compile -w -x c - -x none ./libmpi.so -o stubbed <<'END'
+int MPI_Init(), MPI_Recv(), MPI_Waitall();
+int main(void) { return MPI_Init(0L, 0L) || MPI_Recv(8L, 8L, 8L, 8L, 8L, 8L, 0L) || MPI_Waitall(8L, 8L, 8L); }
+END
+    expect_status 0 "$PERFRT" run -q --regions mpi ./stubbed
+    "$PROGRAMS/mpi_blocks" perfrt.out/*/*.perfrt >blocks
+    expect_equal "$(values_of calls:MPI_Recv) $(values_of unsized:MPI_Recv)" "1 1"
+    expect_contains "$(<blocks)" "unknown perfrt does not know this MPI library"
+    expect_json '.processes[0].mpi.sent_bytes' null
+}
