@@ -134,7 +134,7 @@ struct record_tally *path_tally(struct path *path, const struct measure *measure
     LOCKED;
     /* In the parent's copy (markers/fork_in_marker.h) the region is blank. */
     struct record_tally *block =
-        path->region->name ? tally_find(measure, path_ref(path), span_of(NULL)) : NULL;
+        path->region->name ? tally_find(measure, path_ref(path), span_of(measure->key)) : NULL;
     struct path_tally *added = block ? memory_keep(sizeof *added) : NULL;
     if (added) {
         *added = (struct path_tally){measure, block, path->tallies};

@@ -93,7 +93,7 @@ static int answer_count(struct thread *thread, int32_t id, const struct query *q
 static int answer_reset(struct thread *thread, int32_t id, const struct query *query)
 {
     (void)query;
-    static const struct measure forgotten = {TALLY_FORGOTTEN_CALLS, false};
+    static const struct measure forgotten = {.name = TALLY_FORGOTTEN_CALLS};
     static const struct record_region unused = {.min_ticks = UINT64_MAX};
     EACH_PATH_OF(path, thread, id)
     {

@@ -6,29 +6,20 @@
 #include "markers/trails.h"
 #include "preload/gomp_runtime.h"
 #include "preload/ompt.h"
+#include "preload/openmp_logbook.h"
 #include "preload/openmp_site.h"
 #include "preload/team.h"
 
-/* Tasks that are left run in the team's last barrier, where no hook reaches; so run them in one of
- * ours. A cancelled region must not meet another barrier. */
-static void finish_tasks(const struct gomp_call *call)
+static void run_measured(const struct gomp_call *call)
 {
     const struct gomp_runtime *runtime = call->runtime;
-    if (!runtime->barrier || !runtime->can_cancel || runtime->can_cancel() ||
-        runtime->team_size() == 1)
-        return;
-    trail_enter((uint32_t)call->trail, call->site->tasks_region);
-    runtime->barrier();
-    perfrt_leave(call->site->tasks_region);
-}
-
-static void run_body(const struct gomp_call *call)
-{
-    if (call->site)
-        trail_enter((uint32_t)call->trail, call->site->region);
+    const uint32_t number = (uint32_t)runtime->thread_number();
+    if (!number && runtime->reports_itself && !ompt_is_active())
+        logbooks_miss_waits("the OpenMP runtime reports to another tool, or to none");
+    logbook_begin_member(call->logbook, call->site, (uint32_t)call->trail, number,
+                         number ? 0 : (uint32_t)runtime->team_size());
     call->body(call->data);
-    if (call->site)
-        perfrt_leave(call->site->region);
+    member_end();
 }
 
 static void run_member(void *shared)
@@ -39,9 +30,10 @@ static void run_member(void *shared)
                                 ? team_join(call->team, (uint32_t)runtime->thread_number(),
                                             (uint32_t)runtime->team_size())
                                 : 0;
-    run_body(call);
-    if (call->site && call->site->may_have_tasks)
-        finish_tasks(call);
+    if (call->site)
+        run_measured(call);
+    else
+        call->body(call->data);
     if (call->team.stride)
         team_leave(joined);
 }
@@ -61,6 +53,7 @@ static struct gomp_call *prepare(struct gomp_call *call, unsigned threads)
         return NULL;
     if (call->runtime->reports_itself)
         ompt_skip_next_region();
+    call->logbook = site ? logbook_fork() : NULL;
     if (!site || __atomic_exchange_n(&site->call_is_taken, true, __ATOMIC_ACQUIRE))
         return call;
     if (memcmp(&site->call, call, sizeof *call) != 0)
@@ -70,6 +63,8 @@ static struct gomp_call *prepare(struct gomp_call *call, unsigned threads)
 
 static void release(struct gomp_call *const *handed)
 {
+    if (*handed && (*handed)->site)
+        logbook_join((*handed)->logbook);
     struct openmp_site *site = *handed ? (struct openmp_site *)(*handed)->site : NULL;
     /* Pairs with the exchange in prepare(). */
     if (site && *handed == &site->call)
@@ -94,7 +89,7 @@ static void release(struct gomp_call *const *handed)
         if (!runtime || !runtime->name) {                                                          \
             WITHOUT_RUNTIME_##result;                                                              \
         }                                                                                          \
-        struct gomp_call call = {FIRST_WORD_##result, body, data, runtime, NULL, {0}, 0};          \
+        struct gomp_call call = {FIRST_WORD_##result, body, data, runtime, NULL, {0}, 0, NULL};    \
         struct gomp_call *const handed __attribute__((cleanup(release))) =                         \
             prepare(&call, threads);                                                               \
         if (!handed)                                                                               \
@@ -106,7 +101,10 @@ GOMP_ENTRIES(DEFINE_HOOK)
 
 static void run_league_team(void *shared)
 {
-    run_body(shared);
+    const struct gomp_call *call = shared;
+    trail_enter((uint32_t)call->trail, call->site->region);
+    call->body(call->data);
+    perfrt_leave(call->site->region);
 }
 
 /* Each team of a league has one thread until it meets a parallel construct, so none is placed. */

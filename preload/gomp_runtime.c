@@ -36,8 +36,6 @@ static const struct gomp_runtime *describe(const void *inside)
 #define LOOK_UP(result, name, parameters, arguments) found.name = entry_of(#name, inside);
     GOMP_ENTRIES(LOOK_UP)
     found.league = entry_of("GOMP_teams_reg", inside);
-    found.barrier = entry_of("GOMP_barrier", inside);
-    found.can_cancel = entry_of("omp_get_cancellation", inside);
     found.thread_number = entry_of("omp_get_thread_num", inside);
     found.team_size = entry_of("omp_get_num_threads", inside);
     found.default_team_size = entry_of("omp_get_max_threads", inside);

@@ -36,8 +36,6 @@ struct gomp_runtime {
     GOMP_ENTRIES(DECLARE)
 #undef DECLARE
     void (*league)(gomp_body *body, void *data, unsigned teams, unsigned limit, unsigned flags);
-    void (*barrier)(void);
-    int (*can_cancel)(void);
     int (*thread_number)(void);
     int (*team_size)(void);
     int (*default_team_size)(void);

@@ -14,11 +14,12 @@
 #include "preload/handles.h"
 #include "preload/next.h"
 #include "preload/openmp_site.h"
+#include "preload/openmp_waits.h"
 #include "wrappers/functions.h"
 #include "wrappers/io_calls.h"
 #include "wrappers/mpi/calls.h"
 
-static bool configured, wrapping;
+static bool configured, wrapping, watches_openmp;
 
 static void add(const struct redirection *family)
 {
@@ -26,6 +27,14 @@ static void add(const struct redirection *family)
         return;
     imports_add(family);
     wrapping = true;
+}
+
+/* Only once a runtime is loaded, so that other processes need not have their imports read. */
+static void watch_openmp(void)
+{
+    if (!watches_openmp)
+        add(&openmp_waits);
+    watches_openmp = true;
 }
 
 static void configure(void)
@@ -40,6 +49,9 @@ static void configure(void)
     add(functions_start());
     add(choice.mpi ? mpi_calls_start() : NULL);
     add(choice.io ? io_calls_start() : NULL);
+    imports_start();
+    if (choice.openmp && symbols_find("GOMP_barrier", NULL))
+        watch_openmp();
     handles_redirect();
     if (wrapping)
         imports_redirect();
@@ -93,8 +105,12 @@ __attribute__((no_sanitize("address", "thread"))) void __gmon_start__(void)
     if (!configured)
         return;
     observer_note_library();
-    if (!(wrapping || has_handles) || !(lock_is_mine() || process_ready()))
+    const bool brings_openmp = openmp_regions_wanted && !watches_openmp &&
+                               symbols_find_within("GOMP_barrier", __builtin_return_address(0));
+    if (!(wrapping || has_handles || brings_openmp) || !(lock_is_mine() || process_ready()))
         return;
+    if (brings_openmp)
+        with_both_locks(watch_openmp);
     if (has_handles)
         with_both_locks(handles_redirect);
     if (wrapping)

@@ -1,40 +1,60 @@
 #include "preload/ompt.h"
 
 #include <stdint.h>
+#include <string.h>
 
 #include "base/elf/symbols.h"
 #include "base/settings/log.h"
 #include "base/system/environment.h"
 #include "markers/life_cycle.h"
 #include "markers/trails.h"
+#include "preload/openmp_logbook.h"
 #include "preload/openmp_site.h"
 #include "preload/team.h"
 
 /* The parts of OpenMP 5.0's omp-tools.h that are used here; gcc does not ship the header. */
 enum {
     CALLBACK_PARALLEL_BEGIN = 3,
+    CALLBACK_TASK_CREATE = 5,
     CALLBACK_TASK_SCHEDULE = 6,
     CALLBACK_IMPLICIT_TASK = 7,
-    CALLBACK_SYNC_REGION = 23
+    CALLBACK_SYNC_REGION_WAIT = 16,
+    CALLBACK_MUTEX_ACQUIRE = 26,
+    CALLBACK_MUTEX_ACQUIRED = 27
 };
 enum { BARRIER = 1, BARRIER_IMPLICIT = 2, BARRIER_IMPLICIT_PARALLEL = 9 };
-enum { SCOPE_BEGIN = 1, TASK_INITIAL = 1, PARALLEL_LEAGUE = 0x40000000 };
+enum { SYNC_TASKWAIT = 5, SYNC_TASKGROUP = 6 };
+enum { MUTEX_CRITICAL = 5, MUTEX_ATOMIC = 6, MUTEX_ORDERED = 7 };
+enum { STATUS_YIELD = 2, STATUS_SWITCH = 7, STATUS_TASKWAIT_COMPLETE = 8 };
+enum { SCOPE_BEGIN = 1, TASK_INITIAL = 1, TASK_EXPLICIT = 4, TASK_TASKWAIT = 0x10 };
+enum { PARALLEL_LEAGUE = 0x40000000, SET_ALWAYS = 5 };
+
+struct role {
+    bool is_explicit; /* false: it is an implicit task's */
+    bool is_master, has_logbook, is_measured, has_joined;
+    uint16_t joined;
+};
 
 typedef union {
     uint64_t value;
+    struct logbook *logbook; /* of a parallel region; null if it is left alone */
+    struct role role;
     struct {
-        uint64_t base : 14, stride : 15, site : OPENMP_SITE_BITS, trail : TRAIL_BITS;
-    } region;
-    struct {
-        uint16_t joined, site; /* both 0 in an explicit task */
-        uint32_t phase : 2, has_joined : 1, is_master : 1, trail : TRAIL_BITS;
+        bool is_explicit;
+        uint8_t interrupted; /* the activity to go back to */
+        uint32_t runner;     /* stands for the thread; 0 unless it is running */
     } task;
 } tool_data;
 
-_Static_assert(CPU_LIST_MAX <= 1 << 14 && sizeof(tool_data) == 8, "they share one word");
+_Static_assert(2 * CPU_LIST_MAX <= UINT16_MAX && sizeof(tool_data) == 8, "they share one word");
 
-/* Of a member of a team. */
-enum phase { PHASE_NONE, PHASE_BODY, PHASE_LAST_BARRIER, PHASE_LAST_TASKS };
+/* A worker's own data must stay 0: LLVM's runtime keeps a copy where it later asserts that. */
+static THREAD_LOCAL struct role as_worker;
+
+static struct role *role_in(tool_data *implicit_task)
+{
+    return implicit_task->role.is_master ? &implicit_task->role : &as_worker;
+}
 
 typedef void *lookup_function(const char *name);
 typedef int set_callback_function(int event, void *callback);
@@ -49,6 +69,11 @@ typedef struct tool *start_function(unsigned version, const char *runtime_versio
 EXPORT start_function ompt_start_tool;
 
 static const char *runtime_path;
+
+bool ompt_is_active(void)
+{
+    return runtime_path;
+}
 
 bool ompt_runtime_holds(const void *code)
 {
@@ -75,35 +100,48 @@ static void on_parallel_begin(tool_data *task, const void *frame, tool_data *par
     const struct team team = team_plan(OPENMP_LLVM, requested);
     /* `code` is a return address, which may belong to the next line already. */
     const struct openmp_site *site = openmp_site_forked_at(code - 1);
-    parallel->region.base = (uint16_t)team.base;
-    parallel->region.stride = (uint16_t)team.stride;
-    parallel->region.site = site ? (uint16_t)site->number : 0;
-    parallel->region.trail = site ? trail_to(site->region) : 0;
+    const struct team_orders orders = {site, team, site ? trail_to(site->region) : 0};
+    if ((site || team.stride) && (parallel->logbook = logbook_fork()) &&
+        memcmp(logbook_orders(parallel->logbook), &orders, sizeof orders) != 0)
+        *logbook_orders(parallel->logbook) = orders;
 }
 
-static void move_to(tool_data *member, enum phase phase)
+static void begin_member(struct logbook *logbook, struct role *role, unsigned size, unsigned number)
 {
-    const struct openmp_site *site = openmp_site_numbered(member->task.site);
-    if (!site)
-        return;
-    if (member->task.phase == PHASE_BODY || member->task.phase == PHASE_LAST_TASKS)
-        perfrt_leave(member->task.phase == PHASE_BODY ? site->region : site->tasks_region);
-    member->task.phase = (uint8_t)phase;
-    if (phase == PHASE_BODY || phase == PHASE_LAST_TASKS)
-        trail_enter(member->task.trail, phase == PHASE_BODY ? site->region : site->tasks_region);
+    const struct team_orders *orders = logbook_orders(logbook);
+    role->has_logbook = true;
+    role->has_joined = orders->placement.stride != 0;
+    if (role->has_joined)
+        role->joined = (uint16_t)team_join(orders->placement, number, size);
+    role->is_measured = orders->site != NULL;
+    if (orders->site)
+        logbook_begin_member(logbook, orders->site, (uint32_t)orders->trail, number, size);
 }
 
-static void begin_member(const tool_data *parallel, tool_data *member, unsigned size,
-                         unsigned number)
+/* The end of an untied task may be told to a thread that ran an earlier part. The one that ran the
+ * last learns of it when it is back in its implicit task. */
+static void return_to_implicit_task(void)
 {
-    const struct team team = {parallel->region.base, parallel->region.stride};
-    member->task.is_master = number == 0;
-    member->task.has_joined = team.stride != 0;
-    if (team.stride)
-        member->task.joined = (uint16_t)team_join(team, number, size);
-    member->task.site = parallel->region.site;
-    member->task.trail = parallel->region.trail;
-    move_to(member, PHASE_BODY);
+    member_resume(this_member.before_tasks);
+    this_member.before_tasks = ACTIVITY_NONE;
+}
+
+/* A worker's end comes only when it is woken again. */
+static void end_member(const struct role *role)
+{
+    if (!role->is_master) {
+        if (member_works() && this_member.before_tasks == ACTIVITY_LAST_BARRIER)
+            perfrt_leave(this_member.site->tasks_region);
+        this_member.activity = ACTIVITY_NONE;
+    } else if (role->has_logbook) {
+        if (role->is_measured)
+            return_to_implicit_task();
+        if (role->is_measured && member_works())
+            member_end(); /* a team of one has no barrier */
+        logbook_join(logbook_open());
+    }
+    if (role->has_joined)
+        team_leave(role->is_master ? role->joined : 0);
 }
 
 /* The initial task begins before the runtime has sized itself, so nothing is pinned there. */
@@ -112,40 +150,108 @@ static void on_implicit_task(int endpoint, tool_data *parallel, tool_data *membe
 {
     if ((flags & TASK_INITIAL) || !member)
         return;
-    if (endpoint == SCOPE_BEGIN) {
-        member->value = 0;
-        if (parallel)
-            begin_member(parallel, member, size, number);
+    if (endpoint != SCOPE_BEGIN) {
+        end_member(role_in(member));
         return;
     }
-    /* A worker's end comes only when it is woken again, and with a copy of its data. */
-    if (member->task.is_master)
-        move_to(member, PHASE_NONE);
-    if (member->task.has_joined)
-        team_leave(member->task.is_master ? member->task.joined : 0);
+    member->value = 0;
+    member->role.is_master = number == 0;
+    if (number)
+        as_worker = (struct role){0};
+    if (parallel && parallel->logbook)
+        begin_member(parallel->logbook, role_in(member), size, number);
 }
 
-/* A member's work ends where the last barrier begins. Older runtimes give all implicit barriers one
- * kind; the last one has no code address in a worker, and the region's own in the master. */
-static void on_sync_region(int kind, int endpoint, tool_data *parallel, tool_data *member,
-                           const char *code)
+/* Older runtimes give all implicit barriers one kind; the last one has no code address in a worker,
+ * and the region's own in the master. */
+static bool is_last_barrier(int kind, const char *code)
+{
+    return kind == BARRIER_IMPLICIT_PARALLEL || ((kind == BARRIER_IMPLICIT || kind == BARRIER) &&
+                                                 (!code || code - 1 == this_member.site->code));
+}
+
+static void on_wait(int kind, int endpoint, tool_data *parallel, tool_data *task, const char *code)
 {
     (void)parallel;
-    if (endpoint != SCOPE_BEGIN || !member || member->task.phase != PHASE_BODY)
-        return;
-    if (kind == BARRIER_IMPLICIT_PARALLEL ||
-        ((kind == BARRIER_IMPLICIT || kind == BARRIER) &&
-         (!code || code - 1 == openmp_site_numbered(member->task.site)->code)))
-        move_to(member, PHASE_LAST_BARRIER);
+    if (endpoint != SCOPE_BEGIN) {
+        if (this_member.before_tasks >= WAIT_BARRIER && task && !task->task.is_explicit)
+            return_to_implicit_task();
+        if (member_waits())
+            member_turn_to(ACTIVITY_WORK);
+    } else if (kind == SYNC_TASKWAIT || kind == SYNC_TASKGROUP) {
+        member_start_wait(WAIT_TASKS);
+    } else if (member_works() && is_last_barrier(kind, code) && task &&
+               role_in(task)->is_measured) {
+        member_end();
+    } else {
+        member_start_wait(WAIT_BARRIER);
+    }
+}
+
+/* A wait for dependences is reported as a task that never runs. */
+static void on_task_create(tool_data *parent, const void *frame, tool_data *task, int flags,
+                           int has_dependences, const void *code)
+{
+    (void)parent, (void)frame, (void)has_dependences, (void)code;
+    if (flags & TASK_TASKWAIT)
+        member_start_wait(WAIT_TASKS);
+    else if (flags & TASK_EXPLICIT)
+        task->task.is_explicit = true;
 }
 
 static void on_task_schedule(tool_data *from, int status, tool_data *to)
 {
-    (void)status;
-    if (from && from->task.phase == PHASE_LAST_BARRIER && to)
-        move_to(from, PHASE_LAST_TASKS);
-    else if (to && to->task.phase == PHASE_LAST_TASKS)
-        move_to(to, PHASE_LAST_BARRIER);
+    if (status == STATUS_TASKWAIT_COMPLETE && member_waits())
+        member_turn_to(ACTIVITY_WORK);
+    if (status == STATUS_TASKWAIT_COMPLETE || !from || !to || !this_member.activity)
+        return;
+    const uint32_t self = (uint32_t)((uintptr_t)&as_worker >> 4) | 1;
+    const bool switches = status == STATUS_SWITCH || status == STATUS_YIELD;
+    if (switches && to->task.is_explicit && !to->task.runner) {
+        if (!from->task.is_explicit && this_member.before_tasks)
+            return_to_implicit_task();
+        to->task.runner = self;
+        to->task.interrupted = (uint8_t)member_start_task();
+        if (!from->task.is_explicit && to->task.interrupted != ACTIVITY_WORK)
+            this_member.before_tasks = to->task.interrupted;
+    } else if (from->task.is_explicit && from->task.runner == self) {
+        /* It has ended, or is untied and will go on later. One that is cancelled never ran. */
+        from->task.runner = 0;
+        member_resume(from->task.interrupted);
+        if (!to->task.is_explicit)
+            this_member.before_tasks = ACTIVITY_NONE;
+    }
+}
+
+/* An attempt that fails has no second event, so a wait is known only at its end. */
+static void on_mutex_acquire(int kind, unsigned hint, unsigned implementation, uint64_t id,
+                             const void *code)
+{
+    (void)kind, (void)hint, (void)implementation, (void)id, (void)code;
+    if (member_works())
+        this_member.since = ticks_now();
+}
+
+static void on_mutex_acquired(int kind, uint64_t id, const void *code)
+{
+    (void)id, (void)code;
+    if (member_works())
+        member_add_wait(kind == MUTEX_ORDERED                            ? WAIT_ORDERED
+                        : kind == MUTEX_CRITICAL || kind == MUTEX_ATOMIC ? WAIT_CRITICAL
+                                                                         : WAIT_LOCK,
+                        ticks_now() - this_member.since);
+}
+
+static void watch_waits(set_callback_function *set_callback)
+{
+    const int answers[] = {set_callback(CALLBACK_SYNC_REGION_WAIT, on_wait),
+                           set_callback(CALLBACK_TASK_CREATE, on_task_create),
+                           set_callback(CALLBACK_TASK_SCHEDULE, on_task_schedule),
+                           set_callback(CALLBACK_MUTEX_ACQUIRE, on_mutex_acquire),
+                           set_callback(CALLBACK_MUTEX_ACQUIRED, on_mutex_acquired)};
+    for (size_t i = 0; i < sizeof answers / sizeof *answers; i++)
+        if (answers[i] != SET_ALWAYS)
+            logbooks_miss_waits("the OpenMP runtime does not report every wait");
 }
 
 static int initialize(lookup_function *lookup, int initial_device, tool_data *data)
@@ -157,10 +263,8 @@ static int initialize(lookup_function *lookup, int initial_device, tool_data *da
     runtime_path = objects_path_of(lookup);
     set_callback(CALLBACK_PARALLEL_BEGIN, on_parallel_begin);
     set_callback(CALLBACK_IMPLICIT_TASK, on_implicit_task);
-    if (openmp_regions_wanted) {
-        set_callback(CALLBACK_SYNC_REGION, on_sync_region);
-        set_callback(CALLBACK_TASK_SCHEDULE, on_task_schedule);
-    }
+    if (openmp_regions_wanted)
+        watch_waits(set_callback);
     return 1;
 }
 

@@ -10,13 +10,14 @@
 #include "markers/names.h"
 #include "markers/process.h"
 #include "preload/fork_calls.h"
+#include "preload/openmp_waits.h"
 
 enum { BUCKETS = 256, MOST_SITES = (1 << OPENMP_SITE_BITS) - 1 };
 
 bool openmp_regions_wanted;
 
 /* Sites are never freed. The store that adds one pairs with the acquiring load in find(). */
-static struct openmp_site *buckets[BUCKETS], **by_number;
+static struct openmp_site *buckets[BUCKETS];
 static uint32_t count;
 
 static struct openmp_site **bucket_of(const void *code)
@@ -39,20 +40,12 @@ static struct openmp_site *find(const void *code, const void *body, const char *
     return site;
 }
 
-static void note_task_import(const char *name, void **entry, void *found)
-{
-    (void)entry;
-    if (!strcmp(name, "GOMP_task") || !strncmp(name, "GOMP_taskloop", strlen("GOMP_taskloop")))
-        *(bool *)found = true;
-}
-
-static int look_for_tasks(object *loaded, size_t size, void *context)
+static int check_imports(object *loaded, size_t size, void *code)
 {
     (void)size;
-    struct openmp_site *site = context;
-    if (!object_holds(loaded, site->code))
+    if (!object_holds(loaded, code))
         return 0;
-    symbols_each_import(loaded, note_task_import, &site->may_have_tasks);
+    openmp_waits_check(loaded);
     return 1;
 }
 
@@ -79,22 +72,18 @@ static COLD struct openmp_site *add(const void *code, const void *body, const ch
                                 .body = body,
                                 .region = region_at(RECORD_KIND_OPENMP, body),
                                 .tasks_region = region_at(RECORD_KIND_OPENMP_TASKS, body)};
-    dl_iterate_phdr(look_for_tasks, &fresh);
+    dl_iterate_phdr(check_imports, (void *)body);
 
     LOCKED;
     struct openmp_site *site = find(code, body, path);
     if (site || count == MOST_SITES || fresh.region < 0 || fresh.tasks_region < 0)
         return site;
-    if (!by_number)
-        by_number = memory_keep((MOST_SITES + 1) * sizeof(void *));
     fresh.path = path ? memory_keep_text(span_of(path)) : NULL;
-    if (!by_number || (path && !fresh.path) ||
-        !(site = memory_keep(sizeof *site + sizeof site->apart)))
+    if ((path && !fresh.path) || !(site = memory_keep(sizeof *site + sizeof site->apart)))
         return NULL;
-    fresh.number = __atomic_add_fetch(&count, 1, __ATOMIC_RELAXED);
+    __atomic_add_fetch(&count, 1, __ATOMIC_RELAXED);
     fresh.same_bucket = *bucket_of(code);
     *site = fresh;
-    by_number[site->number] = site;
     __atomic_store_n(bucket_of(code), site, __ATOMIC_RELEASE);
     return site;
 }
@@ -117,9 +106,4 @@ struct openmp_site *openmp_site_forked_at(const void *code)
 {
     const void *body = fork_calls_take_body();
     return site_of(code, body ? body : code);
-}
-
-const struct openmp_site *openmp_site_numbered(uint32_t number)
-{
-    return number ? by_number[number] : NULL;
 }

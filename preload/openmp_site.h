@@ -20,15 +20,14 @@ struct gomp_call {
     const struct openmp_site *site;
     struct team team;
     uint64_t trail; /* of the master; this wide so that no padding is compared */
+    struct logbook *logbook;
 };
 
 struct openmp_site {
     const void *code;
     const void *body; /* identifies and names it; `code` too, unless that is a return address */
     const char *path; /* of its object, which may be unloaded and replaced; null in the program */
-    uint32_t number;  /* from 1 */
     perfrt_region_t region, tasks_region;
-    bool may_have_tasks;
     struct openmp_site *same_bucket;
 
     /* Rewritten only when it differs, so that it stays in the workers' caches. The flag changes at
@@ -44,4 +43,3 @@ extern __attribute__((visibility("hidden"))) bool openmp_regions_wanted;
 struct openmp_site *openmp_site_at(const void *code);
 /* The same for the construct that the calling thread is starting through OMPT, from `code`. */
 struct openmp_site *openmp_site_forked_at(const void *code);
-const struct openmp_site *openmp_site_numbered(uint32_t number);

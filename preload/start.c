@@ -5,16 +5,12 @@
 #include "wrappers/io_measure.h"
 #include "wrappers/mpi/window.h"
 
-extern const struct feature placement_feature, stacks_feature, libraries_feature;
+extern const struct feature placement_feature, stacks_feature, libraries_feature, openmp_feature;
 
 const bool runtime_is_preload = true;
-const struct feature *const features[] = {COMMON_FEATURES,
-                                          &placement_feature,
-                                          &stacks_feature,
-                                          &libraries_feature,
-                                          &io_files_feature,
-                                          &mpi_window_feature,
-                                          NULL};
+const struct feature *const features[] = {
+    COMMON_FEATURES,   &placement_feature,  &stacks_feature, &libraries_feature,
+    &io_files_feature, &mpi_window_feature, &openmp_feature, NULL};
 
 static __attribute__((constructor)) void start_at_load(void)
 {

@@ -20,6 +20,7 @@ FOREIGN_PROGRAMS := $(foreach mpi,$(MPIS),$(OPENMPS:%=mpi/$(mpi)-%-c) $(if $(HAV
 FOREIGN_PROGRAMS += $(if $(filter openmpi,$(MPIS)),mpi/openmpi-spawn mpi/openmpi-random_waits)
 FOREIGN_PROGRAMS += $(MPIS:%=mpi/traffic/%)
 FOREIGN_PROGRAMS += $(if $(LIBOMP),$(addprefix llvm/,\
+	waits-clang waits-gcc \
 	regions-clang regions-gcc teams-clang teams-gcc teams-with-tool libteam.so libtool.so))
 FOREIGN_PROGRAMS += $(if $(LIBOMP),llvm/paths-clang)
 FOREIGN_PROGRAMS += $(if $(call installed,$(CXX)),\
@@ -71,6 +72,14 @@ $(FOREIGN)/llvm/regions-gcc: $(REGIONS_INPUTS)
 	$(call step,CC)
 	$Qgcc $(REGIONS_FLAGS) $(LINK_libomp) -o $@
 
+$(FOREIGN)/llvm/waits-clang: tests/programs/waits_omp.c $(FOREIGN_INPUTS)
+	$(call step,CLANG)
+	$Qclang $(FOREIGN_FLAGS) -fopenmp $< -o $@
+
+$(FOREIGN)/llvm/waits-gcc: tests/programs/waits_omp.c $(FOREIGN_INPUTS)
+	$(call step,CC)
+	$Qgcc $(FOREIGN_FLAGS) -fopenmp $< $(LINK_libomp) -o $@
+
 $(FOREIGN)/llvm/teams-clang: tests/programs/teams_omp.c $(FOREIGN_INPUTS)
 	$(call step,CLANG)
 	$Qclang $(FOREIGN_FLAGS) -fopenmp $< -o $@
@@ -100,3 +109,8 @@ $(FOREIGN)/java/%.class: tests/programs/java/%.java
 	$Qjavac -d $(@D) $<
 
 $(BUILD)/lint/tests/programs/mpi/% $(BUILD)/lint/tests/records/job.c.%: LINT_FLAGS += $(call package_cflags,mpich)
+
+benchmarks: $(if $(LIBOMP),$(BUILD)/tests/bench/parallel-clang)
+$(BUILD)/tests/bench/parallel-clang: tests/bench/parallel_omp.c tests/bench/bench.h
+	$(call step,CLANG)
+	$Qclang -O2 -I. -fopenmp $< -o $@

@@ -101,7 +101,7 @@ static void add_function(const struct prototype *prototype, void *context)
 
 const struct redirection *functions_start(void)
 {
-    static const struct redirection family = {find_function, wrapper_for};
+    static const struct redirection family = {.find = find_function, .wrapper = wrapper_for};
     struct function **end = &functions;
     struct problem problem;
     struct module module = {0};

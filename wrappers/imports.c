@@ -9,7 +9,7 @@
 #include "base/system/sys.h"
 #include "wrappers/binding.h"
 
-static const struct redirection *families[3];
+static const struct redirection *families[4];
 static size_t family_count;
 static const void *spared;
 static uint64_t loads_seen;
@@ -18,6 +18,7 @@ static bool has_pending;
 void imports_add(const struct redirection *family)
 {
     families[family_count++] = family;
+    loads_seen = 0;
 }
 
 void imports_spare(const void *address)
@@ -89,13 +90,19 @@ static void redirect(const struct import *import, void *context)
         return;
     const enum binding binding = binding_find(scan->loaded, scan->position, import, &target);
     has_pending |= binding == BINDING_PENDING;
-    if (binding == BINDING_AMBIGUOUS)
+    if (binding == BINDING_AMBIGUOUS && family->missed)
+        family->missed();
+    else if (binding == BINDING_AMBIGUOUS)
         log_warn_once("calls of %s from %s are not measured, as the loader has yet to choose its "
                       "library; set LD_BIND_NOW=1",
                       import->name, name_of(scan->loaded));
     void *wrapper =
         binding == BINDING_FOUND ? family->wrapper(function, target, scan->loaded) : NULL;
-    if (wrapper && !imports_write(scan->loaded, import->entry, wrapper))
+    if (!wrapper || imports_write(scan->loaded, import->entry, wrapper))
+        return;
+    if (family->missed)
+        family->missed();
+    else
         log_warn_once("calls of %s from %s are not measured, as its import cannot be written; "
                       "build it with -fPIC",
                       import->name, name_of(scan->loaded));
@@ -142,13 +149,18 @@ static bool find_new_objects(struct scan *scan)
     return added;
 }
 
+void imports_start(void)
+{
+    struct scan scan = {0};
+    dl_iterate_phdr(count_object, &scan);
+    binding_start(scan.count);
+}
+
 void imports_redirect(void)
 {
     struct scan scan = {.visit = redirect};
     if (!find_new_objects(&scan))
         return;
-    if (!loads_seen)
-        binding_start(scan.count);
     if (has_pending)
         scan.first_new = 0;
     has_pending = false;

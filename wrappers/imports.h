@@ -11,9 +11,14 @@ struct redirection {
     void *(*find)(const char *name);
     /* What the importer should call in place of `target`; null leaves the import alone. */
     void *(*wrapper)(void *function, void *target, const object *importer);
+    /* If not null, it is told of an import that escapes, in place of a warning. */
+    void (*missed)(void);
 };
 
-/* Each import goes to the first family that knows its name. */
+/* Once, while only the objects that the program started with are loaded. */
+void imports_start(void);
+
+/* Each import goes to the first family that knows its name. One may be added at any time. */
 void imports_add(const struct redirection *family);
 
 /* Exempts the object that holds `address`, because wrappers call into it. */

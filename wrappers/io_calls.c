@@ -124,7 +124,7 @@ static int redirect_streams_of(object *loaded, size_t size, void *context)
 
 const struct redirection *io_calls_start(void)
 {
-    static const struct redirection family = {find_call, wrapper_for};
+    static const struct redirection family = {.find = find_call, .wrapper = wrapper_for};
     entries = memory_keep(ENTRY_COUNT * sizeof *entries);
     if (!entries) {
         log_warn("out of memory; calls of I/O are not measured");

@@ -1,4 +1,5 @@
-/* The record's tallies for OpenMP. All are ticks, and cover finished waits and calls. */
+/* The record's tallies for OpenMP. All are ticks, and cover finished waits and calls. A wait
+ * belongs to the innermost construct alone: for the one around it, a nested construct is work. */
 #pragma once
 
 /* Of the innermost region that was open, which may be a marker's within the construct: waiting that
@@ -10,7 +11,9 @@
  */
 #define TALLY_OPENMP_OUTER_WAIT "omp.outer_wait_ticks"
 
-/* Of a construct's region on the team's master, each summed over the calls. */
+/* Of a construct's region on the team's master, each summed over the calls. After a kill
+ * they and the one above may lack the last millisecond of calls. The two of waiting are
+ * RECORD_TALLY_UNKNOWN if some waits may have passed for work. */
 #define TALLY_OPENMP_SPAN "omp.span_ticks"           /* from the fork to the join */
 #define TALLY_OPENMP_TEAM "omp.team_ticks"           /* that, times the team's size */
 #define TALLY_OPENMP_TEAM_WAIT "omp.team_wait_ticks" /* all waiting of all members */

@@ -121,7 +121,7 @@ test_a_process_wide_region_from_fortran() {
 
 test_imbalance_merges_the_call_paths() {
     succeeds preloaded "$PROGRAMS/marked_regions_omp" uneven
-    expect_json '.parallel_regions | map([.threads, .calls, (.imbalance - 1 + .mean / .max | fabs < 1e-9)])' \
+    expect_json '.parallel_regions | map([.threads, .calls, (.imbalance - .wait_time / (.wait_time + .work_time) | fabs < 1e-9)])' \
         '[[2,4,true]]' report.json
     expect_contains "$("$PERFRT" report)" Imbalance
 }

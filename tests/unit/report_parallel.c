@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/records/openmp_format.h"
 #include "tests/unit/record_builder.h"
 
 TestSuite(report_parallel, .init = records_setup, .fini = records_teardown);
@@ -24,17 +25,62 @@ Test(report_parallel, a_construct_is_merged_over_paths_and_recursion_counts_once
     save_record("p");
     json_t *root = render_json();
     expect_number(root, "parallel_regions.0.min", 0.5);
-    expect_number(root, "parallel_regions.0.imbalance", 0.25);
-    expect_words(render(report_table), "omp app+0x1f0 2 4 500 ms 750 ms 1.00 s 25.0%");
+    expect_words(render(report_table), "omp app+0x1f0 2 4 1.00 s");
 }
 
-Test(report_parallel, threads_with_different_calls_have_no_imbalance)
+/* Two threads for 1 s. The master works 0.2 s, and waits 0.5 s of the rest at a barrier. */
+static struct record_region *build_team(struct record_tally **waiting)
 {
+    struct record_thread *master = build_thread(0);
+    struct record_region *region = build_automatic(master, NULL, CONSTRUCT, 0.7);
+    build_tally(TALLY_OPENMP_WAIT, "barrier", build_region(master, region, "inner", SECOND / 2),
+                SECOND / 2);
+    build_tally(TALLY_OPENMP_OUTER_WAIT, NULL, region, SECOND * 3 / 10);
+    build_tally(TALLY_OPENMP_SPAN, NULL, region, SECOND);
+    build_tally(TALLY_OPENMP_TEAM, NULL, region, 2ULL * SECOND);
+    *waiting = build_tally(TALLY_OPENMP_TEAM_WAIT, NULL, region, SECOND * 8 / 10);
+    build_automatic(build_thread(1), NULL, CONSTRUCT, 1);
+    return region;
+}
+
+Test(report_parallel, imbalance_is_the_share_of_waiting)
+{
+    struct record_tally *waiting;
     build_record("run", 1);
-    build_automatic(build_thread(0), NULL, CONSTRUCT, 1)->calls = 2;
-    build_automatic(build_thread(1), NULL, CONSTRUCT, 0.5);
+    build_team(&waiting);
     save_record("p");
-    cr_expect(json_is_null(json_at(render_json(), "parallel_regions.0.imbalance")));
+    json_t *root = render_json();
+    expect_number(root, "parallel_regions.0.imbalance", 0.4);
+    expect_number(root, "parallel_regions.0.waits.barrier", 0.5);
+    expect_number(root, "processes.0.threads.0.openmp.parallel_regions.0.work_time", 0.2);
+    expect_words(json_string_value(json_at(root, "findings.0.text")),
+                 "wait for 40% of their time in 'omp app+0x1f0', mostly at the barriers inside it, "
+                 "as thread 1 worked 1.00 s and thread 0 only 200 ms; that costs 400 ms, 20% of");
+    render_view.by = BY_THREAD;
+    expect_words(render(report_table), "omp app+0x1f0 thread 0 200 ms 800 ms 300 ms 500 ms");
+}
+
+static void expect_no_imbalance(const char *reason)
+{
+    save_record("p");
+    json_t *root = render_json();
+    cr_expect(json_is_null(json_at(root, "parallel_regions.0.imbalance")));
+    cr_expect(json_is_null(json_at(root, "parallel_regions.0.wait_time")));
+    expect_words(render(report_table), reason);
+    cr_expect(!has_words(render(report_table), "the threads wait"));
+}
+
+Test(report_parallel, waiting_that_is_not_known_gives_no_imbalance)
+{
+    struct record_tally *waiting;
+    build_record("run", 1);
+    struct record_region *region = build_team(&waiting);
+    region->open = 1;
+    expect_no_imbalance("has not ended");
+    region->open = 0;
+    waiting->flags = RECORD_TALLY_UNKNOWN;
+    waiting->reason = build_text(RECORD_TEXT_STRING, "hidden");
+    expect_no_imbalance("hidden");
 }
 
 Test(report_parallel, a_process_wide_region_is_labelled_and_apart_from_its_namesake)

@@ -31,11 +31,11 @@ static void expect_text(const char *part)
 Test(report_rules, uneven_threads)
 {
     build_record("run", 1);
-    build_automatic(build_thread(0), NULL, CONSTRUCT, 0.2);
-    struct record_region *slow = build_automatic(build_thread(1), NULL, CONSTRUCT, 1);
+    build_region(build_thread(0), NULL, "work", SECOND / 5);
+    struct record_region *slow = build_region(build_thread(1), NULL, "work", SECOND);
     save_record("a");
     expect_rules("thread-imbalance");
-    expect_text("in 'omp app+0x1f0': thread 1 took 1.00 s and thread 0 only 200 ms; even work "
+    expect_text("in 'work': thread 1 took 1.00 s and thread 0 only 200 ms; even work "
                 "would save 400 ms, 20% of the run");
     const char *table = render(report_table);
     cr_expect(strstr(table, "\nFindings\n") &&

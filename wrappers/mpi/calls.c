@@ -142,7 +142,7 @@ static void *wrapper_for(void *function, void *target, const object *importer)
 
 const struct redirection *mpi_calls_start(void)
 {
-    static const struct redirection family = {find_entry, wrapper_for};
+    static const struct redirection family = {.find = find_entry, .wrapper = wrapper_for};
     entries = memory_keep(ENTRY_COUNT * sizeof *entries);
     if (!entries) {
         log_warn("out of memory; MPI calls are not measured");

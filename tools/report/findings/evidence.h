@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tools/report/read/choice.h"
+#include "tools/report/reduce/constructs.h"
 #include "tools/report/reduce/lives.h"
 #include "tools/report/reduce/parallel.h"
 
@@ -63,6 +64,16 @@ struct spread {
     double wall;              /* of the slowest one's process */
 };
 
+void spread_add(struct spread *spread, double time, int32_t who, double wall);
+
+/* NAN where the process was cut off: who got further says nothing of how work was shared. */
+double wall_of(const struct process *process);
+
+bool loss_matters(double seconds, double wall);
+
+/* None if `rank` is negative. */
+struct rank_ranges one_rank(int32_t rank);
+
 struct uneven_region {
     const char *name;
     enum region_kind kind;
@@ -92,6 +103,28 @@ struct unevenness {
 };
 
 void unevenness_add(struct unevenness *unevenness, const struct process *process);
+
+/* A new string such as " of rank 3 (the worst of 8)"; empty if the run has one process. */
+char *name_team(const struct unevenness *all, int32_t rank, int32_t pid, uint32_t teams);
+
+/* What waiting in a construct cost one process, in seconds. */
+struct team_loss {
+    struct team_account account;
+    double waits[WAIT_KINDS], lost, wall;
+    double starved; /* what a lack of CPUs may explain */
+    struct spread work;
+    bool has_tasks;
+    int32_t rank, pid;
+};
+
+/* The constructs in which that matters. */
+struct team_losses {
+    struct keyset names;     /* used once for each such process */
+    struct team_loss *worst; /* by id in names */
+    uint32_t count;
+};
+
+void team_losses_add(struct team_losses *all, const struct process *process);
 
 struct short_region {
     const char *name;

@@ -13,6 +13,7 @@ static void add_process(void *context, struct process *process)
         return;
     rank_roll_add(&findings->roll, process);
     unevenness_add(&findings->unevenness, process);
+    team_losses_add(&findings->team_losses, process);
     short_regions_add(&findings->short_regions, process);
     io_calls_add(&findings->io_calls, process);
     notes_add(&findings->notes, process);
@@ -65,6 +66,7 @@ static void apply_rules(struct findings *findings, const struct overview *overvi
     rule_mpi_wait(findings, &overview->mpi);
     rule_tiny_messages(findings, &overview->mpi);
     rule_thread_imbalance(findings);
+    rule_team_waits(findings);
     rule_short_regions(findings);
     if (!overview->profile.is_of_regions)
         rule_profile(findings, &overview->profile);

@@ -19,6 +19,7 @@ struct findings {
     struct rank_roll roll;
     struct unevenness unevenness;
     bool has_slow_rank; /* rule_rank_imbalance() has named it */
+    struct team_losses team_losses;
     struct short_regions short_regions;
     struct io_calls io_calls;
     struct notes notes;
@@ -51,6 +52,7 @@ void rule_thread_imbalance(struct findings *findings);
 void rule_rank_imbalance(struct findings *findings, const struct mpi_calls *calls);
 void rule_mpi_wait(struct findings *findings, const struct mpi_calls *calls); /* after that one */
 void rule_tiny_messages(struct findings *findings, const struct mpi_calls *calls);
+void rule_team_waits(struct findings *findings);
 void rule_short_regions(struct findings *findings);
 void rule_profile(struct findings *findings, const struct profile *profile); /* after those above */
 void rule_missing_counts(struct findings *findings);

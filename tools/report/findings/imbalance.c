@@ -13,13 +13,12 @@ struct team {
     struct total calls, starts, ends;
 };
 
-/* Where a process was cut off, who got further says nothing of how work was shared. */
-static double wall_of(const struct process *process)
+double wall_of(const struct process *process)
 {
     return process_complete(process) && !process_loss(process) ? process->time : NAN;
 }
 
-static void spread_add(struct spread *spread, double time, int32_t who, double wall)
+void spread_add(struct spread *spread, double time, int32_t who, double wall)
 {
     if (!spread->time.known || time < spread->time.min)
         spread->fastest = who;
@@ -30,12 +29,17 @@ static void spread_add(struct spread *spread, double time, int32_t who, double w
     total_add(&spread->time, time);
 }
 
+bool loss_matters(double seconds, double wall)
+{
+    return seconds >= LEAST_LOSS_SECONDS && seconds >= LEAST_LOSS_SHARE * wall;
+}
+
 /* The seconds that equal work would save, or 0 if that is unknown or too little to matter. */
 static double spread_loss(const struct spread *spread)
 {
     const struct total *time = &spread->time;
     const double loss = time->max - total_mean(time);
-    return loss >= LEAST_LOSS_SECONDS && loss >= LEAST_LOSS_SHARE * spread->wall ? loss : 0;
+    return loss_matters(loss, spread->wall) ? loss : 0;
 }
 
 /* A marker inside a construct would only repeat what is said of the construct. */
@@ -86,7 +90,9 @@ static void add_team(struct uneven_region *region, const struct team *team,
     if (process->header.rank >= 0)
         spread_add(&region->ranks, time->unknown || isnan(wall_of(process)) ? NAN : time->max,
                    process->header.rank, wall_of(process));
-    const bool comparable = team->calls.min == team->calls.max && team->starts.max < team->ends.min;
+    /* A construct's time includes waits, so findings/constructs.c judges its threads. */
+    const bool comparable = region->kind != REGION_OPENMP && team->calls.min == team->calls.max &&
+                            team->starts.max < team->ends.min;
     const double loss = comparable ? spread_loss(&team->spread) : 0;
     region->uneven_teams += loss > 0;
     if (loss > spread_loss(&region->team)) {
@@ -132,7 +138,7 @@ static char *evidence(const struct spread *spread, const char *unit)
                       quantity_time(loss).text, 100 * loss / spread->wall);
 }
 
-static struct rank_ranges one_rank(int32_t rank)
+struct rank_ranges one_rank(int32_t rank)
 {
     struct rank_ranges ranks = {0};
     if (rank >= 0)
@@ -140,16 +146,13 @@ static struct rank_ranges one_rank(int32_t rank)
     return ranks;
 }
 
-static char *name_team(const struct unevenness *all, const struct uneven_region *region)
+char *name_team(const struct unevenness *all, int32_t rank, int32_t pid, uint32_t teams)
 {
     if (all->processes == 1)
         return new_string("%s", "");
-    const bool ranked = region->team_rank >= 0;
-    SCOPED_STRING others =
-        new_string(" (the worst of %s)", quantity_count(region->uneven_teams).text);
-    return new_string(" of %s %d%s", ranked ? "rank" : "pid",
-                      ranked ? region->team_rank : region->team_pid,
-                      region->uneven_teams > 1 ? others : "");
+    SCOPED_STRING others = new_string(" (the worst of %s)", quantity_count(teams).text);
+    return new_string(" of %s %d%s", rank >= 0 ? "rank" : "pid", rank >= 0 ? rank : pid,
+                      teams > 1 ? others : "");
 }
 
 void rule_thread_imbalance(struct findings *findings)
@@ -159,7 +162,8 @@ void rule_thread_imbalance(struct findings *findings)
         const struct uneven_region *region = &all->regions[i];
         if (!region->uneven_teams)
             continue;
-        SCOPED_STRING team = name_team(all, region);
+        SCOPED_STRING team =
+            name_team(all, region->team_rank, region->team_pid, region->uneven_teams);
         SCOPED_STRING numbers = evidence(&region->team, "thread");
         *APPEND(findings->items, findings->count) = (struct finding){
             .rule = "thread-imbalance",

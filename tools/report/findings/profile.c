@@ -326,7 +326,9 @@ void rule_profile(struct findings *findings, const struct profile *profile)
         const double least =
             drain->cost.time * (1 - 2 / sqrt(fmax((double)drain->cost.samples, 1)));
         if (least < RULES[sink].least_share * profile->time || each < RULES[sink].least_time ||
-            (sink == SINK_OPENMP && has_rule(findings, "shared-cpu thread-imbalance")))
+            (sink == SINK_OPENMP &&
+             has_rule(findings,
+                      "shared-cpu thread-imbalance contention task-wait short-construct")))
             continue;
         const bool lacked_cpus =
             sink >= SINK_LOCK && sink <= SINK_OPENMP_LOCK && has_rule(findings, "preemption");

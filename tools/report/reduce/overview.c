@@ -8,6 +8,8 @@
 
 enum { KEPT_PROCESSES = 8 };
 
+enum { MOST_MEMBER_ROWS = 400 };
+
 static uint32_t *number_events(struct overview *overview, struct process *process)
 {
     uint32_t *numbers = give_to(process, process_event_ids(process, &overview->event_names));
@@ -254,7 +256,9 @@ static void add_process(void *context, struct process *process)
     if (!overview->loss)
         overview->loss = process_loss(process);
     overview->lacks_threads |= process_lacks_threads(process);
-    balance_add(&overview->balance, process);
+    const uint32_t member_rows = overview->keep_all ? UINT32_MAX : MOST_MEMBER_ROWS;
+    constructs_add(&overview->constructs, process,
+                   overview->breakdown.by == BY_THREAD ? member_rows : 0);
     const struct mpi_split split = mpi_split_of(process);
     if (split.threads)
         *APPEND(overview->splits, overview->split_count) = split;
@@ -293,7 +297,7 @@ void overview_read(struct overview *overview, const struct report *report, proce
     mpi_calls_finish(&overview->mpi, overview->account.lacks.processes, overview->hosts.count == 1);
     breakdown_finish(&overview->breakdown);
     efficiencies_finish(&overview->efficiencies, overview->account.lacks.processes);
-    balance_sort(&overview->balance);
+    constructs_sort(&overview->constructs);
 }
 
 uint64_t overview_records(const struct overview *overview)

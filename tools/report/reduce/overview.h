@@ -5,6 +5,7 @@
 #include "tools/lib/quantity.h"
 #include "tools/report/reduce/account.h"
 #include "tools/report/reduce/breakdown.h"
+#include "tools/report/reduce/constructs.h"
 #include "tools/report/reduce/efficiency.h"
 #include "tools/report/reduce/ending.h"
 #include "tools/report/reduce/gaps.h"
@@ -94,7 +95,7 @@ struct overview {
     bool has_workers_at_root; /* as in version 1, not under their master's path */
     struct profile profile;
     struct breakdown breakdown; /* only with --by */
-    struct balance balance;
+    struct construct_list constructs;
     struct mpi_split *splits; /* of the processes that have MPI regions */
     uint32_t split_count;
     struct mpi_calls mpi;

@@ -1,49 +1,8 @@
-/* Where parallel time is lost: between the threads of a construct, and in MPI. */
+/* Each rank's time, in MPI and outside it. */
 
 #include "tools/report/sections/sections.h"
 
-enum { MOST_CONSTRUCTS = 20, MOST_RANKS = 16 };
-
-static void write_constructs(struct sheet *sheet, const struct results *results)
-{
-    const struct balance *balance = &results->overview.balance;
-    const uint32_t shown = sheet->format == FORMAT_JSON
-                               ? balance->count
-                               : report_limit(&results->report, balance->count, MOST_CONSTRUCTS);
-    if (shows_regions_only(results))
-        return;
-    bool ragged = false;
-    IN_TABLE(sheet, .name = "parallel_regions", .title = "Parallel regions",
-             .about = "a thread's time over all call paths", .keys = 1) {
-        for (uint32_t i = 0; i < shown; i++)
-            IN_ROW(sheet) {
-                const struct construct_balance *construct = &balance->constructs[i];
-                put_text(sheet, construct->name, .name = "name", .heading = "Construct",
-                         .least = 22);
-                put_count(sheet, construct->time.unknown ? NAN : (double)construct->threads,
-                          .name = "threads", .heading = "Threads");
-                put_value(sheet, value_at_least((double)construct->calls, construct->loss),
-                          QUANTITY_COUNT, .name = "calls", .heading = "Calls", .detail = "sum");
-                put_spread(sheet, &construct->time, "Time");
-                put_value(sheet, value_of(balance_imbalance(construct)), QUANTITY_SHARE,
-                          .name = "imbalance", .heading = "Imbalance");
-                put_cell(sheet, .type = CELL_DOUBTS, .optional = true);
-                ragged |= construct->is_ragged;
-            }
-        if (shown)
-            put_note(
-                sheet, NULL,
-                "Imbalance is (max - mean) / max within a process: what even work would save.");
-        if (ragged)
-            put_note(sheet, NULL, "It is n/a where the threads made different numbers of calls.");
-        if (shown < balance->count)
-            put_note(sheet, NULL, "The %u longest of %u constructs; --all lists every one.", shown,
-                     balance->count);
-    }
-}
-
-const struct section constructs_section = {FORMAT_TABLE | FORMAT_HTML | FORMAT_JSON,
-                                           .write = write_constructs};
+enum { MOST_RANKS = 16 };
 
 enum { WALL, COMPUTING, MPI, INIT_AND_FINALIZE, SHARE, FIGURES };
 

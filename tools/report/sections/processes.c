@@ -260,10 +260,13 @@ static void write_process(void *context, struct process *process)
     IN_ROW(sheet) {
         put_process(sheet, process);
         put_definitions(sheet, process, &own, &overview->sockets);
+        const struct process_teams teams = process_teams_of(process);
         IN_TABLE(sheet, .name = "threads")
             for (uint32_t t = 0; t < process->thread_count; t++)
-                IN_ROW(sheet)
+                IN_ROW(sheet) {
                     put_thread(sheet, process, metrics, &process->threads[t]);
+                    put_thread_teams(sheet, &teams.threads[t]);
+                }
         if (sheet->format == FORMAT_JSON && timeline_exists(process)) {
             struct keyset problems = {0};
             listing->has_samples = true;

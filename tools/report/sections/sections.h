@@ -76,3 +76,6 @@ void write_metric_definitions(struct sheet *sheet, const char *name,
 
 /* Returns how many processes the catalog's runs have. */
 uint32_t write_runs(struct sheet *sheet, struct catalog *catalog);
+
+/* A thread's work and waiting in OpenMP's constructs, for JSON. */
+void put_thread_teams(struct sheet *sheet, const struct thread_teams *teams);

@@ -1,0 +1,289 @@
+#include "preload/openmp_logbook.h"
+
+#include "base/records/openmp_format.h"
+#include "base/system/lock.h"
+#include "base/system/memory.h"
+#include "markers/feature.h"
+
+/* Calls are gathered once there are so many, or once they have taken so long. */
+enum { BATCH_CALLS = 64, BATCH_MICROSECONDS = 1000 };
+enum { MOST_MEMBERS = 8192, APART = 128, SHARES_AHEAD = 4 };
+
+enum { SPAN, TEAM, TEAM_WAIT, COMMON_WAIT, LARGEST_TEAM, FIGURES };
+static const struct measure figures[FIGURES] = {
+    {.name = TALLY_OPENMP_SPAN},
+    {.name = TALLY_OPENMP_TEAM},
+    {.name = TALLY_OPENMP_TEAM_WAIT},
+    {.name = TALLY_OPENMP_COMMON_WAIT},
+    {.name = TALLY_OPENMP_LARGEST_TEAM, .is_peak = true}};
+
+/* Of whichever thread has one number in the teams: a share for each call that was large enough. */
+struct seat {
+    uint32_t written;
+    struct share shares[BATCH_CALLS];
+    char apart[APART];
+    uint32_t read;
+};
+
+struct call {
+    uint64_t span, work, most_work;
+    uint32_t size;
+    struct record_tally *tallies[FIGURES];
+};
+
+/* One for each master and level of nesting. A forked child finds it zeroed. */
+struct logbook {
+    struct team_orders orders;
+    struct seat **seats;
+    const char *problem; /* why shares are missing */
+    char apart[APART];
+
+    const void *owner; /* null if it is free */
+    struct logbook *next, *outer, *inner;
+    struct member enclosing; /* what the master was doing before the fork */
+    bool has_call;           /* the master has become a member since */
+    uint64_t forked_at, ungathered_ticks, batch_ticks;
+    uint32_t finished, gathered; /* numbers of calls */
+    bool is_being_gathered;
+    struct call calls[BATCH_CALLS];
+};
+
+static struct logbook *logbooks;
+static const char *missed_waits;
+static THREAD_LOCAL struct {
+    struct logbook *outermost, *open;
+} own;
+
+void logbooks_miss_waits(const char *reason)
+{
+    if (!__atomic_load_n(&missed_waits, __ATOMIC_RELAXED))
+        __atomic_store_n(&missed_waits, reason, __ATOMIC_RELAXED);
+}
+
+static uint64_t excess(uint64_t a, uint64_t b)
+{
+    return a > b ? a - b : 0;
+}
+
+/* Seat by seat, so that the processor can fetch a member's lines together. */
+static void gather_seat(struct logbook *logbook, uint32_t number, uint32_t end)
+{
+    struct seat *const seat = logbook->seats[number];
+    struct record_tally *tally = NULL;
+    uint64_t outer_wait = 0;
+    for (uint32_t c = logbook->gathered; seat && c != end; c++) {
+        struct call *const call = &logbook->calls[c % BATCH_CALLS];
+        if (number >= call->size)
+            continue;
+        const struct share *share = &seat->shares[seat->read++ % BATCH_CALLS];
+        const uint64_t inside = share->inside < call->span ? share->inside : call->span;
+        const uint64_t work = excess(inside, share->waited);
+        call->work += work;
+        call->most_work = work > call->most_work ? work : call->most_work;
+        if (share->outer_wait != tally) {
+            tally_add(tally, outer_wait);
+            tally = share->outer_wait;
+            outer_wait = 0;
+        }
+        outer_wait += call->span - inside;
+    }
+    tally_add(tally, outer_wait);
+}
+
+/* Only the master's thread has these tallies, and only one thread at a time gathers for it. */
+static void add_call(const struct call *call, const char *problem)
+{
+    const uint64_t team = call->span * call->size;
+    const uint64_t amounts[FIGURES] = {call->span, team, team - call->work,
+                                       team - call->most_work * call->size, call->size};
+    for (int f = 0; f < FIGURES; f++) {
+        struct record_tally *const tally = call->tallies[f];
+        if (!tally)
+            continue;
+        tally->value += figures[f].is_peak ? excess(amounts[f], tally->value) : amounts[f];
+        if (unlikely(problem) && (f == TEAM_WAIT || f == COMMON_WAIT) && !tally->reason)
+            tally_qualify(tally, RECORD_TALLY_UNKNOWN, problem);
+    }
+}
+
+/* False if another is at it: the master, or the thread that ends the process. */
+static bool gather(struct logbook *logbook)
+{
+    if (__atomic_exchange_n(&logbook->is_being_gathered, true, __ATOMIC_ACQUIRE))
+        return false;
+    const uint32_t end = __atomic_load_n(&logbook->finished, __ATOMIC_ACQUIRE);
+    uint32_t largest = 0;
+    for (uint32_t c = logbook->gathered; c != end; c++)
+        if (logbook->calls[c % BATCH_CALLS].size > largest)
+            largest = logbook->calls[c % BATCH_CALLS].size;
+    for (uint32_t number = 0; number < largest && number < MOST_MEMBERS; number++)
+        gather_seat(logbook, number, end);
+    const char *problem = __atomic_load_n(&logbook->problem, __ATOMIC_RELAXED);
+    problem = problem ? problem : __atomic_load_n(&missed_waits, __ATOMIC_RELAXED);
+    for (; logbook->gathered != end; logbook->gathered++)
+        add_call(&logbook->calls[logbook->gathered % BATCH_CALLS], problem);
+    __atomic_store_n(&logbook->is_being_gathered, false, __ATOMIC_RELEASE);
+    return true;
+}
+
+static COLD struct logbook *take_logbook(void)
+{
+    KEEP_ERRNO;
+    LOCKED;
+    struct logbook *logbook = logbooks;
+    while (logbook && logbook->owner)
+        logbook = logbook->next;
+    if (!logbook) {
+        if (!(logbook = memory_take(sizeof *logbook)) ||
+            !(logbook->seats = memory_take(MOST_MEMBERS * sizeof(struct seat *)))) {
+            memory_give(logbook, sizeof *logbook);
+            return NULL;
+        }
+        logbook->next = logbooks;
+        logbooks = logbook;
+    }
+    logbook->owner = &own;
+    logbook->inner = NULL;
+    logbook->batch_ticks = (uint64_t)(ticks_per_second() * BATCH_MICROSECONDS / 1e6);
+    return logbook;
+}
+
+struct logbook *logbook_fork(void)
+{
+    if (unlikely(own.open && own.open->owner != &own))
+        own.open = NULL;
+    struct logbook **const place = own.open ? &own.open->inner : &own.outermost;
+    if (unlikely(!*place || (*place)->owner != &own) && !(*place = take_logbook())) {
+        logbooks_miss_waits("memory ran out");
+        return NULL;
+    }
+    struct logbook *const logbook = *place;
+    logbook->outer = own.open;
+    own.open = logbook;
+    logbook->enclosing.activity = this_member.activity;
+    if (this_member.activity)
+        logbook->enclosing = this_member;
+    logbook->has_call = false;
+    logbook->forked_at = ticks_now();
+    return logbook;
+}
+
+struct team_orders *logbook_orders(struct logbook *logbook)
+{
+    return &logbook->orders;
+}
+
+static COLD struct seat *add_seat(struct logbook *logbook, uint32_t number)
+{
+    KEEP_ERRNO;
+    if (number < MOST_MEMBERS && (logbook->seats[number] = memory_take(sizeof(struct seat))))
+        return logbook->seats[number];
+    __atomic_store_n(&logbook->problem,
+                     number < MOST_MEMBERS ? "memory ran out" : "a team had more than 8192 threads",
+                     __ATOMIC_RELAXED);
+    return NULL;
+}
+
+/* The master has read the line, and a store to it would hold up the next barrier. */
+ALWAYS_INLINE void fetch_for_writing(const void *address)
+{
+#if defined(__x86_64__)
+    __asm__("prefetchw %a0" : : "p"(address));
+#else
+    __builtin_prefetch(address, 1);
+#endif
+}
+
+static struct share *next_share(struct logbook *logbook, uint32_t number)
+{
+    static THREAD_LOCAL struct share unread;
+    if (unlikely(!logbook || !logbook->seats))
+        return &unread;
+    struct seat *seat = number < MOST_MEMBERS ? logbook->seats[number] : NULL;
+    if (unlikely(!seat) && !(seat = add_seat(logbook, number)))
+        return &unread;
+    fetch_for_writing(&seat->shares[(seat->written + SHARES_AHEAD) % BATCH_CALLS]);
+    return &seat->shares[seat->written++ % BATCH_CALLS];
+}
+
+void logbook_begin_member(struct logbook *logbook, const struct openmp_site *site, uint32_t trail,
+                          uint32_t number, uint32_t size)
+{
+    member_begin(site, trail, next_share(logbook, number));
+    if (number || !logbook)
+        return;
+    struct call *const call = &logbook->calls[logbook->finished % BATCH_CALLS];
+    call->size = size;
+    call->work = call->most_work = 0;
+    for (int f = 0; f < FIGURES; f++)
+        call->tallies[f] = this_member.path ? path_tally(this_member.path, &figures[f]) : NULL;
+    logbook->has_call = true;
+}
+
+static void finish_call(struct logbook *logbook, uint64_t span)
+{
+    struct call *const call = &logbook->calls[logbook->finished % BATCH_CALLS];
+    call->span = span;
+    __atomic_store_n(&logbook->finished, logbook->finished + 1, __ATOMIC_RELEASE);
+    logbook->ungathered_ticks += span;
+    /* A construct's first call is not kept back, lest a kill leave it without figures. */
+    const bool is_first = call->tallies[SPAN] && !call->tallies[SPAN]->value;
+    if (logbook->finished % BATCH_CALLS && logbook->ungathered_ticks < logbook->batch_ticks &&
+        !is_first)
+        return;
+    logbook->ungathered_ticks = 0;
+    while (!gather(logbook)) {
+        LOCKED; /* the other holds it */
+    }
+}
+
+struct logbook *logbook_open(void)
+{
+    return own.open;
+}
+
+void logbook_join(struct logbook *logbook)
+{
+    const uint64_t now = ticks_now();
+    if (unlikely(!logbook || logbook->owner != &own)) {
+        own.open = logbook ? NULL : own.open;
+        this_member.activity = ACTIVITY_NONE;
+        return;
+    }
+    own.open = logbook->outer;
+    if (!logbook->has_call)
+        return;
+    finish_call(logbook, excess(now, logbook->forked_at));
+    if (logbook->enclosing.activity == ACTIVITY_WORK)
+        this_member = logbook->enclosing;
+    else
+        this_member.activity = ACTIVITY_NONE;
+}
+
+static void process_begins(bool forked)
+{
+    if (forked)
+        logbooks = NULL;
+}
+
+static void record_ends(enum record_state state)
+{
+    (void)state;
+    for (struct logbook *logbook = logbooks; logbook; logbook = logbook->next)
+        gather(logbook);
+}
+
+/* One that ends within a construct leaves shares without a call, so nobody gets its logbooks. */
+static void thread_ends(struct thread *thread)
+{
+    (void)thread;
+    for (struct logbook *logbook = own.outermost; logbook && logbook->owner == &own;
+         logbook = logbook->inner) {
+        gather(logbook);
+        if (!own.open)
+            logbook->owner = NULL;
+    }
+}
+
+const struct feature openmp_feature = {
+    .process_begins = process_begins, .record_ends = record_ends, .thread_ends = thread_ends};

@@ -1,0 +1,126 @@
+/* Findings about what the threads of OpenMP's teams wait for. */
+
+#include "tools/lib/memory.h"
+#include "tools/report/findings/findings.h"
+
+/* A wait for a lock or for a turn brings one as long at the next barrier. */
+static const double CAUSING_SHARE = 1.0 / 3;
+static const double SHORT_CALL_SECONDS = 100e-6;
+
+static void add_member(struct team_loss *team, const struct thread *thread,
+                       const struct membership *member)
+{
+    for (int kind = 0; kind < WAIT_KINDS; kind++)
+        team->waits[kind] += member->waits[kind].number;
+    team->has_tasks |= member->has_tasks;
+    /* While a thread has no CPU to work on, the others wait for it. */
+    if (thread->waited.number > 0)
+        team->starved = fmax(team->starved, fmin(thread->waited.number, member->work.number));
+    spread_add(&team->work, thread->threads > 1 ? NAN : member->work.number,
+               (int32_t)thread->id.index, NAN);
+}
+
+void team_losses_add(struct team_losses *all, const struct process *process)
+{
+    const struct process_teams teams = process_teams_of(process);
+    SCOPED struct team_loss *own = new_array(teams.count, sizeof *own);
+    for (uint32_t t = 0; t < process->thread_count; t++)
+        for (uint32_t m = 0; m < teams.threads[t].count; m++)
+            add_member(&own[teams.threads[t].accounts[m]], &process->threads[t],
+                       &teams.threads[t].items[m]);
+    for (uint32_t i = 0; i < teams.count; i++) {
+        const struct team_account *account = &teams.accounts[i];
+        struct team_loss *team = &own[i];
+        team->wall = wall_of(process);
+        /* Teams of several masters run side by side. */
+        team->lost = account->waiting / account->team * account->longest_span;
+        if (account->problem || !loss_matters(team->lost - team->starved, team->wall))
+            continue;
+        const struct key *key = keyset_add(&all->names, 0, account->name);
+        struct team_loss *worst = ELEMENT(all->worst, all->count, key->id);
+        team->account = *account;
+        team->account.name = key->text;
+        team->rank = process->header.rank;
+        team->pid = process->header.pid;
+        if (team->lost > worst->lost)
+            *worst = *team;
+    }
+}
+
+struct cause {
+    const char *rule, *remedy;
+    char *detail;
+};
+
+static struct cause uneven_work(const struct team_loss *team)
+{
+    const struct spread *work = &team->work;
+    const bool is_steady = work->time.max - total_mean(&work->time) > team->lost / 2;
+    const char *where = team->waits[WAIT_AT_BARRIER] > team->waits[WAIT_AT_END]
+                            ? "at the barriers inside it"
+                            : "at its end";
+    return (struct cause){
+        "thread-imbalance",
+        team->has_tasks ? "make more tasks, or more even ones; --by thread shows each thread"
+                        : "split the work more evenly, with schedule(dynamic) or schedule(guided), "
+                          "or drop barriers with nowait; --by thread shows each thread",
+        is_steady ? new_string("%s, as thread %d worked %s and thread %d only %s", where,
+                               work->slowest, quantity_time(work->time.max).text, work->fastest,
+                               quantity_time(work->time.min).text)
+                  : new_string("%s, and not always for the same one", where)};
+}
+
+static struct cause cause_of(const struct team_loss *team)
+{
+    static const struct {
+        const char *rule, *detail, *remedy;
+    } causes[WAIT_KINDS] = {
+        [WAIT_FOR_TASKS] = {"task-wait", "for tasks",
+                            "make more tasks that can run at once, and wait for them later"},
+        [WAIT_FOR_CRITICAL] = {"contention", "to enter a critical section",
+                               "do less inside it, or use a reduction or a copy for each thread"},
+        [WAIT_FOR_LOCK] = {"contention", "for a lock",
+                           "hold it more briefly, or give parts of the data locks of their own"},
+        [WAIT_FOR_ORDER] = {"contention", "for their turn in an ordered loop",
+                            "move work out of the ordered part, and try schedule(static, 1)"},
+    };
+    const struct team_account *account = &team->account;
+    int worst = WAIT_FOR_TASKS;
+    for (int kind = worst; kind < WAIT_KINDS; kind++)
+        worst = team->waits[kind] > team->waits[worst] ? kind : worst;
+    if (team->waits[worst] >= CAUSING_SHARE * account->waiting)
+        return (struct cause){causes[worst].rule, causes[worst].remedy,
+                              new_string("%s", causes[worst].detail)};
+    const double each = account->span / (double)account->forks;
+    if (each < SHORT_CALL_SECONDS && account->common_waiting > account->waiting / 2)
+        return (struct cause){
+            "short-construct",
+            "put one parallel construct around the outer loop, or add an if clause for small sizes",
+            new_string("to fork and join, as its %s calls took only %s each",
+                       quantity_count((double)account->forks).text, quantity_time(each).text)};
+    return uneven_work(team);
+}
+
+void rule_team_waits(struct findings *findings)
+{
+    const struct team_losses *all = &findings->team_losses;
+    for (uint32_t i = 0; i < all->count; i++) {
+        const struct team_loss *team = &all->worst[i];
+        const struct cause cause = cause_of(team);
+        SCOPED_STRING whose = name_team(&findings->unevenness, team->rank, team->pid,
+                                        (uint32_t)all->names.keys[i]->uses);
+        *APPEND(findings->items, findings->count) = (struct finding){
+            .rule = cause.rule,
+            .region = team->account.name,
+            .text = new_string("the threads%s wait for %.0f%% of their time in '%s', mostly %s; "
+                               "that costs %s, %.0f%% of the run",
+                               whose, 100 * team->account.waiting / team->account.team,
+                               team->account.name, cause.detail, quantity_time(team->lost).text,
+                               100 * team->lost / team->wall),
+            .remedy = cause.remedy,
+            .ranks = one_rank(team->rank),
+            .lost = team->lost,
+        };
+        release(cause.detail);
+    }
+}
