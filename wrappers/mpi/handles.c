@@ -7,6 +7,7 @@ enum { TEAM_SAMPLES = 64, MOST_GRID_DIMENSIONS = 32 };
 
 static void note_freed(mpi_handle handle)
 {
+    ledger_begin_era();
     ledger->freed[ledger->freed_count++ % COUNT_OF(ledger->freed)] =
         (struct map_slot){handle, mpi_clock_advance()};
 }
@@ -231,6 +232,7 @@ void comm_forget(mpi_handle handle)
 
 void handles_forget(void)
 {
+    ledger_begin_era();
     map_clear(&ledger->types);
     map_clear(&ledger->comms);
     while (ledger->live_comms)

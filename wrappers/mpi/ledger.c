@@ -26,6 +26,7 @@ void ledger_close(const char *reason)
 {
     KEEP_ERRNO;
     ledger->is_open = false;
+    ledger->sole_user = NULL;
     ledger->why_closed = reason;
     mpi.is_known = false;
     qualify(RECORD_TALLY_UNKNOWN, reason);
@@ -39,6 +40,7 @@ static void open_for(bool is_threaded)
     ledger->types = ledger->comms = ledger->requests = ledger->messages = ledger->windows =
         ledger->files = ledger->sessions = ledger->peers = map_empty();
     ledger->sole_user = is_threaded ? NULL : current_thread;
+    ledger_begin_era();
     if (!ledger->has_lost)
         qualify(0, NULL);
     __atomic_store_n(&mpi.is_known, true, __ATOMIC_RELEASE);
@@ -91,7 +93,8 @@ bool ledger_wait(void)
         if (turn >= SPINS)
             sys(nanosleep, &(struct timespec){.tv_nsec = 50000}, 0);
     }
-    ledger_close("a thread has left an MPI call without returning");
+    if (ledger->is_open)
+        ledger_close("a thread has left an MPI call without returning");
     return false;
 }
 

@@ -13,11 +13,21 @@ struct peer {
     int32_t rank;                   /* in the world, or MPI_NO_PEER */
 };
 
+/* What a recent call's communicator, datatype and rank have meant. */
+struct route {
+    mpi_handle comm_handle, type;
+    uint64_t stamp; /* the rank, and above it the ledger's `era` */
+    uint64_t type_size;
+    struct peer *peer; /* null for a rank that names no process */
+    struct comm *comm;
+} __attribute__((aligned(64)));
+
 /* All zero in a forked child. */
 struct ledger {
     bool is_open;
     const struct thread *holder;
     const struct thread *sole_user; /* null once threads may call MPI at the same time */
+    uint64_t era;                   /* in its upper half; a new one begins when a handle is freed */
     struct map types, comms, requests, messages, windows, files, sessions, peers;
 
     struct request *spare_requests;
@@ -30,6 +40,7 @@ struct ledger {
     /* The handles that were freed last, each with the time on mpi_clock. */
     struct map_slot freed[128];
     uint32_t freed_count;
+    struct route routes[64];
 };
 
 /* Never null. */
@@ -43,7 +54,7 @@ void ledger_close(const char *reason);
 
 bool ledger_wait(void);
 
-/* False in a signal handler that has interrupted its holder, or has jumped away from it. */
+/* False if it is not open, or in a signal handler that has interrupted its holder. */
 ALWAYS_INLINE bool ledger_hold(void)
 {
     if (unlikely(ledger->sole_user != current_thread || ledger->holder))
@@ -51,6 +62,11 @@ ALWAYS_INLINE bool ledger_hold(void)
     ledger->holder = current_thread;
     compiler_barrier();
     return true;
+}
+
+ALWAYS_INLINE void ledger_begin_era(void)
+{
+    ledger->era += UINT64_C(1) << 32;
 }
 
 ALWAYS_INLINE void ledger_release(void)

@@ -33,11 +33,9 @@ static COLD bool grow(struct map *map)
 
 bool map_put(struct map *map, uint64_t key, uintptr_t value)
 {
-    if (unlikely(2 * map->count >= map->mask) && !grow(map))
+    if (unlikely(!map_has_room(map)) && !grow(map))
         return false;
-    struct map_slot *const slot = map_slot(map, key);
-    map->count += !slot->value;
-    *slot = (struct map_slot){key, value};
+    map_fill(map, map_slot(map, key), key, value);
     return true;
 }
 

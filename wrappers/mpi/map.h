@@ -39,6 +39,18 @@ ALWAYS_INLINE uintptr_t map_get(const struct map *map, uint64_t key)
     return map_slot(map, key)->value;
 }
 
+ALWAYS_INLINE bool map_has_room(const struct map *map)
+{
+    return 2 * map->count < map->mask;
+}
+
+/* If it has room: `slot` is the key's. */
+ALWAYS_INLINE void map_fill(struct map *map, struct map_slot *slot, uint64_t key, uintptr_t value)
+{
+    map->count += !slot->value;
+    *slot = (struct map_slot){key, value};
+}
+
 /* Adds or replaces. False without memory. */
 bool map_put(struct map *map, uint64_t key, uintptr_t value);
 

@@ -2,14 +2,11 @@
 
 #include "base/system/memory.h"
 
-struct request {
-    struct transfer transfer;
-    struct mpi_site *site; /* that has posted or started it */
-    uint64_t filed_at;     /* on mpi_clock */
-    /* With the same handle, which the library has given out again before the thread that completed
-     * this one could say so. Or the next spare one. */
-    struct request *older;
-    bool is_persistent, is_active;
+/* What the requests that a call has completed had moved, and with whom. */
+struct completion {
+    uint64_t sent, received;
+    const struct peer *source, *destination; /* the last of each */
+    bool has_sources, has_destinations;      /* more than one */
 };
 
 /* For the handles and statuses of a call that has too many for its stack. */
@@ -24,7 +21,7 @@ ALWAYS_INLINE bool awaits_status(const struct request *request)
     return request->is_active && request->transfer.in.moves > MOVES_AS_GIVEN;
 }
 
-static COLD bool add_spare_requests(void)
+COLD bool requests_add_spares(void)
 {
     enum { AT_ONCE = 4096 / sizeof(struct request) };
     struct request *const batch = memory_take(AT_ONCE * sizeof *batch);
@@ -50,22 +47,23 @@ static COLD void lose_receive(const struct request *request, const char *reason)
 }
 
 /* Whatever has completed at once may share one handle, so only the latest of those is kept. */
-static bool file_under(mpi_handle handle, struct request *request)
+void request_file_slowly(struct map_slot *slot, mpi_handle handle, struct request *request)
 {
-    struct map_slot *const slot = map_slot(&ledger->requests, handle);
-    struct request *const earlier = (struct request *)slot->value;
-    request->filed_at = mpi_clock_advance();
-    request->older = earlier;
-    if (likely(!earlier))
-        return map_put(&ledger->requests, handle, (uintptr_t)request);
+    struct request *const earlier = request->older;
+    if (unlikely(!earlier)) {
+        if (!map_put(&ledger->requests, handle, (uintptr_t)request)) {
+            ledger_lose(request->site, LOST_MEMORY);
+            discard(request);
+        }
+        return;
+    }
     slot->value = (uintptr_t)request;
     if (!ledger->sole_user && (awaits_status(earlier) || earlier->is_persistent))
-        return true;
+        return;
     if (awaits_status(earlier))
         lose_receive(earlier, "a receive has ended unseen");
     request->older = earlier->older;
     discard(earlier);
-    return true;
 }
 
 /* The one that had the handle when the call began. */
@@ -91,6 +89,12 @@ ALWAYS_INLINE void unfile(struct map_slot *slot, const struct request *request)
     }
 }
 
+/* The two directions take their time side by side. */
+ALWAYS_INLINE uint64_t larger(uint64_t out, uint64_t in)
+{
+    return out > in ? out : in;
+}
+
 /* Counts all that needs no status, and returns its bytes. */
 ALWAYS_INLINE uint64_t count_given(const struct transfer *transfer, struct mpi_site *site)
 {
@@ -102,7 +106,7 @@ ALWAYS_INLINE uint64_t count_given(const struct transfer *transfer, struct mpi_s
             peer_count_sent(transfer->out.peer, bytes);
     }
     if (transfer->in.moves == MOVES_AS_GIVEN) {
-        bytes += transfer->in.bytes;
+        bytes = larger(bytes, transfer->in.bytes);
         mpi_site_received(site, transfer->in.bytes);
         if (transfer->in.peer)
             peer_count_received(transfer->in.peer, transfer->in.bytes);
@@ -131,41 +135,20 @@ ALWAYS_INLINE struct leg count_arrival(const struct transfer *transfer, struct m
     return in;
 }
 
-ALWAYS_INLINE void file_transfer(const struct mpi_call *call, const struct transfer *transfer)
-{
-    const bool is_persistent = call->shape & SHAPE_PERSISTS;
-    if (unlikely(!transfer->out.moves && !transfer->in.moves && !is_persistent))
-        return;
-    if (unlikely(!ledger->spare_requests) && !add_spare_requests()) {
-        ledger_lose(call->site, LOST_MEMORY);
-        return;
-    }
-    struct request *const request = ledger->spare_requests;
-    ledger->spare_requests = request->older;
-    request->transfer = *transfer;
-    request->site = call->site;
-    request->is_persistent = is_persistent;
-    request->is_active = !is_persistent;
-    if (unlikely(transfer->any_of))
-        transfer->any_of->pending++;
-    if (unlikely(!file_under(mpi_handle_at(call_result(call), 0), request))) {
-        discard(request);
-        ledger_lose(call->site, LOST_MEMORY);
-    }
-}
-
 void transfer_made(struct mpi_call *call, const struct transfer *transfer, bool is_truncated)
 {
     if (likely(!(call->shape & SHAPE_PERSISTS)))
         call->bytes = count_given(transfer, call->site);
     if (call->shape & SHAPE_POSTS) {
-        file_transfer(call, transfer);
+        const bool is_persistent = call->shape & SHAPE_PERSISTS;
+        if (transfer->out.moves || transfer->in.moves || is_persistent)
+            transfer_file(call, transfer, call_result(call), is_persistent);
         return;
     }
     const struct peer *awaited = transfer->out.peer;
     if (transfer->in.moves > MOVES_AS_GIVEN) {
         const struct leg in = count_arrival(transfer, call->site, call_result(call), is_truncated);
-        call->bytes += in.bytes;
+        call->bytes = larger(call->bytes, in.bytes);
         awaited = in.peer;
     }
     if (awaited)
@@ -234,8 +217,7 @@ void requests_started(struct mpi_call *call, int count, const void *handles)
         /* Open MPI replaces a send whose buffered message is still on its way. */
         if (unlikely(mpi_handle_at(handles, i) != handle)) {
             unfile(slot, request);
-            if (!file_under(mpi_handle_at(handles, i), request))
-                discard(request);
+            request_file(mpi_handle_at(handles, i), request);
         }
     }
 }
@@ -286,7 +268,8 @@ ALWAYS_INLINE void complete(const struct mpi_call *call, int index, const int *s
         lose_receive(request, LOST_ERROR);
     else if (has_arrival)
         in = count_arrival(&request->transfer, request->site, status, error);
-    done->bytes += request->transfer.out.bytes + in.bytes;
+    done->sent += request->transfer.out.bytes;
+    done->received += in.bytes;
     note_peer(&done->source, &done->has_sources, in.peer);
     note_peer(&done->destination, &done->has_destinations, request->transfer.out.peer);
     if (!stays)
@@ -294,9 +277,9 @@ ALWAYS_INLINE void complete(const struct mpi_call *call, int index, const int *s
 }
 
 /* Each status says how its request has fared if the call's error is MPI_ERR_IN_STATUS. */
-static void complete_several(const struct mpi_call *call, bool has_errors, struct completion *done)
+ALWAYS_INLINE void complete_several(const struct mpi_call *call, bool is_some, bool has_errors,
+                                    struct completion *done)
 {
-    const bool is_some = shape_step(call->shape) == STEP_SOME;
     const int count = is_some ? *(const int *)call->words[2] : (int)call->words[0];
     const char *statuses = call_result(call);
     for (int i = 0; i < count; i++, statuses += mpi.is.status_size) {
@@ -305,14 +288,14 @@ static void complete_several(const struct mpi_call *call, bool has_errors, struc
         const int error = unlikely(has_errors) && status[mpi.is.error_at]
                               ? ledger_error_class(status[mpi.is.error_at])
                               : 0;
-        if (likely(error != mpi.is.error_pending && (unsigned)index < (unsigned)call->words[0]))
+        if ((!error || error != mpi.is.error_pending) &&
+            (!is_some || (unsigned)index < (unsigned)call->words[0]))
             complete(call, index, status, error, done);
     }
 }
 
-void requests_completed(struct mpi_call *call, int error)
+ALWAYS_INLINE void complete_by(struct mpi_call *call, enum mpi_step step, int error)
 {
-    const enum mpi_step step = shape_step(call->shape);
     if (unlikely(!call->saved)) {
         if (step != STEP_ONE && (int)call->words[0] > 0 && !error)
             ledger_lose(NULL, LOST_MEMORY);
@@ -324,7 +307,7 @@ void requests_completed(struct mpi_call *call, int error)
         if (ledger->requests.count)
             ledger_lose(NULL, LOST_ERROR);
     } else if (step >= STEP_ALL) {
-        complete_several(call, error, &done);
+        complete_several(call, step == STEP_SOME, error, &done);
     } else {
         const int index = step == STEP_ANY ? *(const int *)call->words[2] : 0;
         if (step == STEP_ONE || (unsigned)index < (unsigned)call->words[0])
@@ -334,5 +317,30 @@ void requests_completed(struct mpi_call *call, int error)
     const struct peer *const peer = done.source ? done.source : done.destination;
     if (peer && !(done.source ? done.has_sources : done.has_destinations))
         call->awaited = peer->rank;
-    call->bytes = done.bytes;
+    call->bytes = larger(done.sent, done.received);
+}
+
+void requests_completed(struct mpi_call *call, int error)
+{
+    complete_by(call, shape_step(call->shape), error);
+}
+
+ALWAYS_INLINE void finish_common(struct mpi_call *call, enum mpi_step step)
+{
+    if (unlikely(call->room || !ledger_hold())) {
+        mpi_traffic_finish(call, 0);
+        return;
+    }
+    complete_by(call, step, 0);
+    ledger_release();
+}
+
+void mpi_finish_wait(struct mpi_call *call)
+{
+    finish_common(call, STEP_ONE);
+}
+
+void mpi_finish_waitall(struct mpi_call *call)
+{
+    finish_common(call, STEP_ALL);
 }

@@ -21,11 +21,14 @@ struct transfer {
     struct comm *any_of; /* for a receive from any source */
 };
 
-/* What the requests that a call has completed had moved, and with whom. */
-struct completion {
-    uint64_t bytes;
-    const struct peer *source, *destination; /* the last of each */
-    bool has_sources, has_destinations;      /* more than one */
+struct request {
+    struct transfer transfer;
+    struct mpi_site *site; /* that has posted or started it */
+    uint64_t filed_at;     /* on mpi_clock */
+    /* With the same handle, which the library has given out again before the thread that completed
+     * this one could say so. Or the next spare one. */
+    struct request *older;
+    bool is_persistent, is_active;
 };
 
 /* Counts it, or files it under the call's request. A blocking receive reads the call's status. */
@@ -40,3 +43,36 @@ void requests_abandon(void);
 void requests_give_room(struct mpi_call *call);
 
 #define LOST_ERROR "an MPI call has failed"
+
+bool requests_add_spares(void);
+void request_file_slowly(struct map_slot *slot, mpi_handle handle, struct request *request);
+
+ALWAYS_INLINE void request_file(mpi_handle handle, struct request *request)
+{
+    struct map *const map = &ledger->requests;
+    struct map_slot *const slot = map_slot(map, handle);
+    request->filed_at = mpi_clock_advance();
+    request->older = (struct request *)slot->value;
+    if (likely(!request->older && map_has_room(map)))
+        map_fill(map, slot, handle, (uintptr_t)request);
+    else
+        request_file_slowly(slot, handle, request);
+}
+
+ALWAYS_INLINE void transfer_file(const struct mpi_call *call, const struct transfer *transfer,
+                                 const void *handle, bool is_persistent)
+{
+    if (unlikely(!ledger->spare_requests) && !requests_add_spares()) {
+        ledger_lose(call->site, LOST_MEMORY);
+        return;
+    }
+    struct request *const request = ledger->spare_requests;
+    ledger->spare_requests = request->older;
+    request->transfer = *transfer;
+    request->site = call->site;
+    request->is_persistent = is_persistent;
+    request->is_active = !is_persistent;
+    if (transfer->any_of)
+        transfer->any_of->pending++;
+    request_file(mpi_handle_at(handle, 0), request);
+}

@@ -8,7 +8,7 @@
 #include "wrappers/mpi/library.h"
 #include "wrappers/mpi/shape.h"
 
-enum { MPI_MOST_ARGUMENTS = 13, MPI_NO_PEER = -1 };
+enum { MPI_MOST_ARGUMENTS = 13, MPI_NO_PEER = -1, MPI_FEW_REQUESTS = 8 };
 
 /* One place in the code that makes one call, on one call path of one thread. It lasts until the
  * process forks, and any thread may add to it. */
@@ -30,7 +30,7 @@ struct mpi_call {
     const void *saved; /* its requests' handles, which it may overwrite */
     struct room *room; /* null, or what holds those and its statuses if `space` is too small */
     uint64_t status[MPI_LARGEST_STATUS / sizeof(uint64_t)]; /* for one that the caller ignores */
-    uint64_t space[40];
+    uint64_t space[MPI_FEW_REQUESTS * (1 + MPI_LARGEST_STATUS / sizeof(uint64_t))];
 };
 
 /* These take a null site too. */
@@ -53,6 +53,16 @@ extern THREAD_LOCAL uint8_t mpi_latest_step;
 
 void mpi_traffic_prepare(struct mpi_call *call);
 void mpi_traffic_finish(struct mpi_call *call, int error);
+
+/* Quicker ways to the same result, for the commonest calls once they have succeeded. */
+void mpi_finish_send(struct mpi_call *call);
+void mpi_finish_isend(struct mpi_call *call);
+void mpi_finish_recv(struct mpi_call *call);
+void mpi_finish_irecv(struct mpi_call *call);
+void mpi_finish_sendrecv(struct mpi_call *call);
+void mpi_finish_allreduce(struct mpi_call *call);
+void mpi_finish_wait(struct mpi_call *call);
+void mpi_finish_waitall(struct mpi_call *call);
 
 /* Its request, status or statuses. */
 ALWAYS_INLINE void *call_result(const struct mpi_call *call)
@@ -88,6 +98,13 @@ ALWAYS_INLINE void mpi_traffic_before(struct mpi_call *call, mpi_shape shape)
         call_needs_status(call, shape);
         mpi_handle_store(call->space, mpi_handle_at((const void *)call->words[0], 0));
         call->saved = call->space;
+    } else if (step >= STEP_ANY && step <= STEP_SOME &&
+               likely((uint32_t)call->words[0] - 1 < MPI_FEW_REQUESTS && call->words[1])) {
+        uintptr_t *const statuses = &call->words[shape_at(shape) + 1];
+        if (*statuses == mpi.is.status_ignore)
+            *statuses = (uintptr_t)(call->space + MPI_FEW_REQUESTS);
+        call->saved = memcpy(call->space, (const void *)call->words[1],
+                             (size_t)(uint32_t)call->words[0] * mpi.is.handle_size);
     } else {
         mpi_traffic_prepare(call);
     }
@@ -103,5 +120,28 @@ ALWAYS_INLINE void mpi_traffic_after(struct mpi_call *call, mpi_shape shape, int
         if (call->found_nothing && likely(!call->room))
             return;
     }
-    mpi_traffic_finish(call, error);
+    const bool is_plain =
+        !error && call->is_prepared && !(shape & (SHAPE_PERSISTS | SHAPE_IS_LARGE));
+    switch (likely(is_plain) ? shape_step(shape) : STEP_NONE) {
+    case STEP_SEND:
+        (shape & SHAPE_POSTS ? mpi_finish_isend : mpi_finish_send)(call);
+        break;
+    case STEP_RECV:
+        (shape & SHAPE_POSTS ? mpi_finish_irecv : mpi_finish_recv)(call);
+        break;
+    case STEP_SENDRECV:
+        mpi_finish_sendrecv(call);
+        break;
+    case STEP_ALLREDUCE:
+        mpi_finish_allreduce(call);
+        break;
+    case STEP_ONE:
+        mpi_finish_wait(call);
+        break;
+    case STEP_ALL:
+        mpi_finish_waitall(call);
+        break;
+    default:
+        mpi_traffic_finish(call, error);
+    }
 }
