@@ -65,7 +65,7 @@ test_the_page_shows_and_sorts_a_run() {
         (taskset -pc "$cpu" "$BASHPID" && rank $r 3 "$PROGRAMS/marked_named_omp" b c a)
     done
     write_page
-    browse 'all("section").map((section) => section.id).slice(0, 4)' \
+    browse 'all("section").map((section) => section.id).slice(0, 6)' \
         'texts(".finding h3").includes("Missing ranks")' \
         "all('.cpu').find((tile) => tile.firstChild.textContent === 'CPU $cpu').lastChild.textContent" \
         'texts(".domain > small")[0].startsWith("Socket 0")' \
@@ -79,7 +79,7 @@ test_the_page_shows_and_sorts_a_run() {
         'getComputedStyle(document.body).backgroundColor' \
         'view 360 700 dark' 'getComputedStyle(document.body).backgroundColor' \
         'document.documentElement.scrollWidth'
-    expect_seen '["findings","machine","heat","icicle"]'
+    expect_seen '["findings","efficiency","rank-times","machine","heat","icicle"]'
     expect_seen true
     expect_seen 'r0 t0r0 t1r1 t0r1 t1'
     expect_seen true
@@ -179,12 +179,89 @@ test_metrics_have_columns_or_a_reason() {
     expect_seen true
 }
 
+# replace_data NAME FILTER: the page gets what jq's FILTER makes of that data.
+replace_data() {
+    data "$1" | jq -c "$2" >data.json
+    sed -i -e '/^<script.* id="data-'"$1"'">/ { s/>.*/>/; r data.json' -e 'a </script>' -e '}' page.html
+}
+
 # page_with_flame FILTER: a page whose flame graph has the frames and nodes that jq's FILTER gives.
 page_with_flame() {
     rank 0 1 "$PROGRAMS/marked_named_omp" a
     write_page
-    data flame | jq -c 'def code: {name: ., kind: "code", library: "app"}; . + ('"$1"')' >flame.json
-    sed -i -e '/^<script.* id="data-flame">/ { s/>.*/>/; r flame.json' -e 'a </script>' -e '}' page.html
+    replace_data flame 'def code: {name: ., kind: "code", library: "app"}; . + ('"$1"')'
+}
+
+# A halo at a distance of 2,000 ranks, a gather at rank 0, a hot pair and a slow rank.
+test_one_rank_or_pair_stands_out_among_ten_thousand() {
+    rank 0 1 "$PROGRAMS/marked_named_omp" a
+    write_page
+    replace_data traffic '{ranks: 10000, block: 1, outside: [0, 0],
+        doubts: [[6016, 6399, false, "<b>lost</b>"], [9000, 9000, true, "killed"]],
+        cells: ([range(10000) | [1, -., 800, 100], (select(. < 6016) | [0, 2000, 1e6, 10]),
+            (select(. == 4217) | [0, 4000, 5e9, 1])] | .[0][0] = 0)}'
+    replace_data rankTimes '{size: 10000, absent: "lost", texts: ["killed"], rows: [range(10000) | select(. != 77) |
+        [., 1, 1] + if . == 4217 then [[9, 0.5, false, false, 0.5]]
+        elif . == 78 then [[null, [2, 2], false, false, 0.5], [0, 0]] else [[6, 3.5, false, false, 0.5]] end]}'
+    local pair='texts("#matrix .details")[0]' rank='texts("#rank-times .details")[0]'
+    browse '[[0.3, 0.5], [0.8, 0.003], [0.42, 0.82], [0.2, 0.9], [0.62, 0.5], [0.8965, 0.5]].map((at) => matrixFill(...at))' \
+        'texts(".keys .entry")' "all('.plot')[0].focus(), $pair" \
+        'press Enter' 'press Enter' 'press Enter' 'press Enter' 'press Enter' 'press Enter' \
+        "[$pair, texts('.plot text')]" 'press ArrowLeft' 'press Escape' "[$pair, document.activeElement.className]" \
+        "choose('#matrix input', 6100), $pair" "choose('#matrix input', 1e9), choose('#matrix input + input', -1), choose('#matrix select', 'Messages'), $pair" \
+        'texts("#rank-times > p")[0]' 'texts(".rank-rows > :is(:first-child, .extreme)")' \
+        'all(".extreme")[0].focus(), document.activeElement.tabIndex === 0' 'press Enter' 'press Enter' "[$rank, document.activeElement.textContent]" \
+        'press ArrowDown' 'press Escape' 'document.activeElement.textContent' \
+        'view 360 700 dark' 'tap all(".rank-rows button")[0]' 'tap all(".rank-rows button")[1]' \
+        'tap all(".rank-rows button").find((row) => row.textContent.includes("n/a"))' 'tap all(".rank-rows button")[2]' \
+        "[$rank, texts('.rank-rows button')]" 'tap all(".plot")[0]' "$pair" 'document.documentElement.scrollWidth'
+    expect_seen '["shade2","shade0","shade4","blank","unknown","partial"]'
+    expect_seen '["5.00 GB","1.00 MB","800 B","nothing","> some may be missing","n/a: not measured"]'
+    expect_seen $'From ranks 4160–4223 to ranks 8192–8255: 5.00 GB\nThe only pair is 4217 → 8217: 5.00 GB'
+    expect_seen '["From rank 4217 to rank 8217: 5.00 GB",["5.00 GB"]]'
+    expect_seen '["From rank 4217 to rank 8216: nothing","plot"]'
+    expect_seen $'From rank 6100 to rank 8216: n/a\nn/a for rank 6100: <b>lost</b>.'
+    expect_seen 'From rank 9999 to rank 0: 100 messages'
+    expect_seen 'Of the 9,998 that were measured, rank 4217 has the most useful time, 9.00 s, and rank 9999 the least, 6.00 s. The median is 6.00 s.'
+    expect_seen '["ranks 0–312 (2 n/a)rank 0: 6.00 s","ranks 4069–4381rank 4217: 9.00 s"]'
+    expect_seen true
+    expect_seen '["rank 4217, 1 thread\nUseful 9.00 s (90%) · MPI 500 ms (5%) · Start and end 500 ms (5%)","rank 4217Useful: 9.00 s"]'
+    expect_seen 'ranks 4209–4218rank 4217: 9.00 s'
+    expect_seen '["rank 78, 1 thread\nUseful n/a · MPI >2.00 s · Start and end 500 ms\nn/a: killed\nNot exact: killed",["rank 76Useful: 6.00 s","rank 77n/a","rank 78Useful: n/a"]]'
+    expect_seen 'From ranks 4992–5119 to ranks 4992–5119: nothing'
+    expect_seen 360
+}
+
+test_the_efficiency_tree_and_a_small_matrix_are_legible() {
+    rank 0 1 "$PROGRAMS/marked_named_omp" a
+    write_page
+    replace_data efficiency '{scopes: [
+        {region: null, elapsed: 10, worst: 2, factors: [[0.4, false], [0.5, false], [0.625, 3], [[0.8, 1], [2, 1]],
+            [0.8, false], [0.8, 1], [1, 0], [1, 0]]},
+        {region: "<img src=x>", elapsed: null, worst: -1, reason: "it was reset",
+            factors: ([range(4) | [null, null]] + [range(4) | [false, false]])}]}'
+    replace_data rankTimes '{size: 2, absent: "lost", texts: [], rows: [[0, 1, 2, [4, [2, 1], 1, 2, 1]]]}'
+    replace_data traffic '{ranks: 4, block: 1, outside: [8, 1], doubts: [[3, 3, true, "killed"]],
+        cells: [[0, 1, 1, 1], [0, 2, 20, 1], [1, 1, 400, 1], [1, 1, 8000, 1], [1, -3, 200000, 1]]}'
+    local contrast='leastContrast("#efficiency, #rank-times, #matrix") >= 4.5'
+    browse 'texts(".factor > :is(span, b)").join()' 'texts(".worst p strong")' "$contrast" \
+        'choose("#efficiency select", "<img src=x>"), [texts("#efficiency > p")[0], texts(".factor > b")]' \
+        '[texts("#rank-times .details")[0], texts(".rank-rows button")]' 'texts(".plot text")' \
+        'texts("#matrix .caption").slice(1)' \
+        'readFlows({cells: [[17, 25, 3630, 264, 256, 1000, 9, 3, 5]]}).map(([flow]) => Object.values(flow))' \
+        'view 360 700 dark' "$contrast" 'document.documentElement.scrollWidth' \
+        'media print' 'all(":is(.stack, .plot) :is(rect, path)[class]:not(.over, .under)").every((one) => getComputedStyle(one).fill !== "none")'
+    expect_seen 'Parallel efficiency,40.0%,MPI,50.0%,Load balance ◀ worst,62.5%,Communication,~80.0%,OpenMP,80.0%,Serial part,80.0%,Load balance,100.0%,Scheduling,100.0%'
+    expect_seen '["Mending it would save 3.00 s."]'
+    expect_seen true
+    expect_seen '["n/a: it was reset.",["n/a","n/a","n/a","n/a"]]'
+    expect_seen '["rank 0, 2 threads\nUseful 4.00 s (40%) · MPI ~2.00 s (20%) · OpenMP waiting 1.00 s (10%) · OpenMP idle 2.00 s (20%) · Start and end 1.00 s (10%)",["rank 0Useful: 4.00 s","rank 1n/a"]]'
+    expect_seen '["1 B","20 B","400 B","8.00 kB",">200 kB"]'
+    expect_seen '["Lower bounds (>) for rank 3: killed.","Not drawn: 8 B in 1 message to processes outside the sender'"'"'s MPI_COMM_WORLD."]'
+    expect_seen '[[3630,256,1000,17,42],[264,256,9,20,47]]'
+    expect_seen true
+    expect_seen 360
+    expect_seen true
 }
 
 test_the_flame_graph_zooms_and_searches() {
@@ -194,7 +271,7 @@ test_the_flame_graph_zooms_and_searches() {
         nodes: [[0, 0, 0, 0], [1, 1, 0, 0], [2, 2, 1, 100], [3, 2, 1, 100], [4, 3, 0, 0], [5, 2, 4, 400],
             [2, 4, 0.5, 50], [0, 5, 2.5, 0], [2, -1, 1, 100]]}'
     local found='texts("#flame output")[0]'
-    browse 'all("section").slice(0, 2).map((section) => section.id)' \
+    browse 'all("section").slice(0, 4).map((section) => section.id)' \
         'all(".flame button").map((bar) => bar.ariaLabel + " " + bar.style.width).join()' \
         "choose('#flame input', ' WALK'), $found" "choose('#flame input', 'main'), $found" \
         "all('#flame button.key')[1].click(), [$found, all('.match').map(nameOfBar)]" \
@@ -206,7 +283,7 @@ test_the_flame_graph_zooms_and_searches() {
         '[focusedBar(), texts(".details")[0].split("\n")[0], document.documentElement.scrollWidth]' \
         'media print' '[getComputedStyle(flameBar("dgemm")).printColorAdjust, all("nav")[0].offsetHeight]' \
         '[30, 12].map((letters) => briefName("ns::Map<int, Less<int> >::find<long>", letters))'
-    expect_seen '["findings","flame"]'
+    expect_seen '["findings","efficiency","rank-times","flame"]'
     expect_seen 'All threads 10.0 s 100%,[step] 75.0% 75%,(kernel) 25.0% 25%,main 75.0% 75%,walk 60.0% 60%,(merged) 10.0% 10%,dgemm ~5.0% 5%,visit 40.0% 40%,walk 40.0% 40%'
     expect_seen '>60.0% of all CPU time (>6.00 s), with callees'
     expect_seen '75.0% of all CPU time (7.50 s), with callees'

@@ -181,7 +181,8 @@ static void write_efficiency(struct sheet *sheet, const struct results *results)
     } else if (sheet->format == FORMAT_CSV) {
         write_csv(sheet, all);
     } else if (all->is_parallel && !shows_regions_only(results)) {
-        write_tree(sheet, all);
+        if (sheet->format != FORMAT_HTML) /* the page draws it */
+            write_tree(sheet, all);
         write_regions(sheet, results);
     }
 }

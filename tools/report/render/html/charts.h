@@ -22,9 +22,13 @@ void html_put_counts(struct json *json, const struct overview *overview,
 void html_machine(struct json *json, const struct overview *overview);
 void html_roofline(struct json *json, const struct results *results);
 void html_flame(struct json *json, const struct results *results);
+void html_efficiency(struct json *json, const struct results *results);
 void html_hot_lines(struct json *json, const struct results *results);
 
-/* Processes, threads and the timeline. */
+/* Why nothing is known of a rank that --rank or --host left out. */
+#define HTML_NOT_CHOSEN "not among the ranks that were chosen"
+
+/* Processes, threads, the timeline and the communication matrix. */
 void html_threads(struct json *json, const struct results *results);
 
 /* The samples of a run, summed into a fixed number of lanes and bins. */

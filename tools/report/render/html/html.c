@@ -193,6 +193,7 @@ static void write_page(const struct results *results)
         html_flame(&json, results);
     IN_DATA(&json, "source", AS_ARRAY)
         html_hot_lines(&json, results);
+    html_efficiency(&json, results);
     html_threads(&json, results);
     fputs((const char *)html_page_after_data, json.out);
 }

@@ -2,16 +2,19 @@
  * columns fit, and which regions deserve one. */
 
 #include "tools/report/render/html/charts.h"
+#include "tools/report/render/html/matrix.h"
 #include "tools/report/render/render.h"
 
 /* A cell takes 5 to 13 bytes. What a row and a process say of themselves counts as cells. */
 enum { MOST_CELLS = 840000, CELLS_A_ROW = 4, CELLS_A_PROCESS = 4, MOST_REGION_COLUMNS = 60 };
 enum { MOST_FINE_CELLS = 100000, CELLS_A_SPLIT = 6 };
+enum { MOST_PAIRS = 90000, MOST_PAIRS_WITH_ALL = 1500000 };
 
 struct thread_writer {
     struct json *json;
     const struct overview *overview;
     struct html_timeline *timeline;
+    struct matrix matrix;
     uint32_t stride; /* one in so many processes is written */
     uint32_t count_columns, region_columns, digits;
     bool splits; /* whether rows say where their time went */
@@ -125,6 +128,7 @@ static void take_process(void *context, struct process *process)
         IN_ARRAY(writer->json, NULL)
             put_process(writer, process, events);
     html_timeline_add(writer->timeline, process, events);
+    matrix_add(&writer->matrix, process);
 }
 
 void html_threads(struct json *json, const struct results *results)
@@ -132,6 +136,7 @@ void html_threads(struct json *json, const struct results *results)
     const struct overview *overview = &results->overview;
     struct thread_writer writer = {
         .json = json, .overview = overview, .timeline = html_timeline_start(overview)};
+    writer.matrix.most_cells = results->report.all ? MOST_PAIRS_WITH_ALL : MOST_PAIRS;
     plan_size(&writer, results->report.all);
     for (uint32_t e = 0; e < overview->event_count; e++)
         keyset_add(&writer.events, 0, overview->events[e].name);
@@ -155,4 +160,7 @@ void html_threads(struct json *json, const struct results *results)
                 page_put_text(json, NULL, writer.texts.keys[i]->text);
     }
     html_timeline_finish(writer.timeline, json, results);
+    json->digits = HTML_FINE_DIGITS;
+    IN_DATA(json, "traffic", AS_OBJECT)
+        matrix_finish(&writer.matrix, json);
 }

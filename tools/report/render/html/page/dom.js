@@ -14,6 +14,18 @@ function element(tag, className = "", ...children) {
   return made;
 }
 
+/**
+ * @param {string} tag
+ * @param {Record<string, string | number>} attributes
+ * @param {(Node | string)[]} children
+ */
+function shape(tag, attributes, ...children) {
+  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, String(value));
+  made.append(...children);
+  return made;
+}
+
 /** @param {string[]} sentences Empty ones are left out. */
 function caption(...sentences) {
   return element("p", "caption", sentences.filter(Boolean).join(" "));

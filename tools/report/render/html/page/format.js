@@ -29,6 +29,11 @@ function formatCount(value) {
   return Math.abs(value) >= 100 ? formatWhole(value) : String(Number(value.toPrecision(3)));
 }
 
+/** @param {number} bytes */
+function formatBytes(bytes) {
+  return bytes < 1000 ? `${bytes} B` : scaled(bytes / 1000, ["kB", "MB", "GB", "TB", "PB"]);
+}
+
 /** @param {number} share */
 function formatShare(share) {
   return share > 0 && share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`;

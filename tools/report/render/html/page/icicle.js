@@ -45,7 +45,7 @@ function drawIcicle({ regions }) {
   const ROW = 26, THINNEST = 0.002;
   const root = stackSlabs(regions.paths);
   if (!root.size)
-    return [caption("No region finished. Mark some with perfrt_begin() and perfrt_end(), or run with --regions omp,mpi.")];
+    return [caption("No region finished. Mark some with perfrt_begin() and perfrt_end().")];
   const chart = element("div", "icicle");
   const partial = regions.paths.length < regions.total || regions.paths.some((region) => Array.isArray(region.time));
   /** @type {Cell} */

@@ -7,6 +7,11 @@ const OF_FUNCTIONS = /^(callers|libraries|functions_.*)$/;
 /** @type {{id: string, link: string, title: string, half?: boolean, draw: (model: Model) => Node[]}[]} */
 const SECTIONS = [
   { id: "findings", link: "Findings", title: "Findings", draw: drawFindings },
+  { id: "efficiency", link: "Efficiency", title: "How well the run used its CPUs", draw: drawEfficiency },
+  ...sheetSections((id) => id === "region_efficiencies").map((section) => ({ ...section, link: "" })),
+  { id: "rank-times", link: "Ranks' time", title: "Where each rank's time went", draw: drawRankTimes },
+  { id: "matrix", link: "Traffic", title: "Who sent how much to whom", draw: drawMatrix },
+  ...sheetSections((id) => id === "mpi_sites"),
   { id: "flame", link: "Flame graph", title: "Which code took the CPU time", draw: drawFlame },
   ...sheetSections((id) => id === "lines").map((section) =>
     ({ ...section, title: "The hottest lines", draw: () => [...drawHotLines(), ...section.draw()] })),
@@ -16,7 +21,8 @@ const SECTIONS = [
   { id: "timeline", link: "Timeline", title: "Timeline", draw: drawTimeline },
   ...sheetSections((id) => id === "functions"),
   ...sheetSections((id) => OF_FUNCTIONS.test(id)).map((section) => ({ ...section, link: "" })),
-  ...sheetSections((id) => !["lines", "functions", "notes"].includes(id) && !OF_FUNCTIONS.test(id)),
+  ...sheetSections((id) => !["lines", "functions", "region_efficiencies", "mpi_sites", "notes"].includes(id) && !OF_FUNCTIONS.test(id))
+    .map((section) => (section.id.startsWith("mpi_") ? { ...section, link: "" } : section)),
   { id: "roofline", link: "Roofline", title: "Roofline", draw: drawRoofline },
   { id: "regions", link: "Regions", title: "Regions", draw: drawRegionTable },
   { id: "processes", link: "Processes", title: "Processes", draw: drawProcessTable },
@@ -33,6 +39,7 @@ function drawPage() {
   const small = model.machine.cpus.length <= 16 &&
     model.processes.length <= 12 && model.processes.every((process) => process.threads.length <= 8);
   document.title = `${model.run.name} · perfrt`;
+  document.body.append(drawTextures());
   main?.append(drawHeading(model));
   for (const { id, link, title, half, draw } of SECTIONS) {
     const parts = model.run.processes || !OF_PROCESSES.includes(id) ? draw(model) : [];

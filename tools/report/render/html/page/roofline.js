@@ -15,18 +15,6 @@
 
 const ROOFLINE = { width: 900, height: 420, left: 84, bottom: 42, top: 14, labels: 12, dots: 200 };
 
-/**
- * @param {string} tag
- * @param {Record<string, string | number>} attributes
- * @param {(Node | string)[]} children
- */
-function shape(tag, attributes, ...children) {
-  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, String(value));
-  made.append(...children);
-  return made;
-}
-
 /** @param {number} rate */
 function formatFlops(rate) {
   return scaled(rate, ["", "k", "M", "G", "T", "P"].map((prefix) => `${prefix}FLOP/s`));

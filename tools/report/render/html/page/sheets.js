@@ -17,7 +17,7 @@
 function sheetFormat({ kind, detail }) {
   if (kind === "seconds") return formatTime;
   if (kind === "nanoseconds") return (value) => formatTime(value / 1e9);
-  if (kind === "bytes") return (value) => (value < 1000 ? `${value} B` : scaled(value / 1000, ["kB", "MB", "GB", "TB", "PB"]));
+  if (kind === "bytes") return formatBytes;
   if (kind === "share") return (value) => `${(100 * value).toFixed(1)}%`;
   if (kind === "id") return String;
   // A prefix on top of the unit's own would give "256 k" MBytes/s.

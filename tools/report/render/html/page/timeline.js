@@ -23,10 +23,15 @@ function formatMeasure(value, unit) {
   return (value ? scaled(value, ["B", "kB", "MB", "GB", "TB"]) : "0 B") + (unit === "rate" ? " per second" : "");
 }
 
+/** @param {number} span Of an axis, which gets as many round numbers as the window has room for. */
+function tickStep(span) {
+  const rough = span / (innerWidth < 700 ? 4 : 8), power = 10 ** Math.floor(Math.log10(rough));
+  return power * ([1, 2, 5].find((factor) => factor * power >= rough) ?? 10);
+}
+
 /** @param {number} seconds */
 function drawTimeAxis(seconds) {
-  const rough = seconds / (innerWidth < 700 ? 3 : 8), power = 10 ** Math.floor(Math.log10(rough));
-  const step = power * ([1, 2, 5].find((factor) => factor * power >= rough) ?? 10);
+  const step = tickStep(seconds);
   const axis = element("div", "lane axis");
   for (let tick = 0; (tick + 0.5) * step < seconds; tick++) {
     const label = element("span", "", formatTime(tick * step));
