@@ -78,7 +78,8 @@ static void add_region(struct diff *diff, const struct call_path *old, const str
 {
     const char *pattern = diff->question.region;
     /* Such calls have not come or gone, but were not measured. */
-    if ((old ? old : new)->kind == REGION_MPI && has_mpi_alone(diff, old ? OLD : NEW))
+    if ((old && old->kind == REGION_MPI && has_mpi_alone(diff, OLD)) ||
+        (new &&new->kind == REGION_MPI &&has_mpi_alone(diff, NEW)))
         return;
     if (!pattern || (old && pattern_matches(pattern, old->name)) ||
         (new &&pattern_matches(pattern, new->name)))

@@ -11,6 +11,8 @@ enum { IN_TURN = -2, MANY = -3 }; /* in place of a rank */
 
 /* Of a row's waiting, which those who are named must account for. */
 static const double NAMED_SHARE = 0.6;
+/* Of the waiting for them: if they do that much of it themselves, they take turns. */
+static const double MUTUAL_SHARE = 0.7;
 /* A row that waits for less of its time than this has only the noise of its transfers. */
 static const double LEAST_WAITING_SHARE = 0.2;
 
@@ -83,7 +85,7 @@ static void add_calls(struct group *group, const struct process *process,
 
 static void add_member(struct group *group, int32_t rank)
 {
-    if (!group->at_hand.calls)
+    if (group->at_hand.calls == 0)
         return;
     const struct member member = {rank, (float)group->at_hand.time};
     total_add(&group->time, member.time);
@@ -302,23 +304,25 @@ static void find_roots(struct mpi_blame *blame)
     }
 }
 
-/* `each` is what one rank has waited. */
-static void follow_chain(const struct mpi_blame *blame, struct wait *wait, double each)
+/* A wait that is passed on stays about as long. One that differs may be of another phase. */
+static void follow_chain(const struct mpi_blame *blame, struct wait *wait)
 {
+    const struct rank *waiter = find_rank(blame, wait->waiter);
     const struct rank *awaited = find_rank(blame, wait->awaited);
-    if (!awaited || awaited->waited < each / 2 || may_be_slow(blame, awaited, each) ||
-        blame->ranks[awaited->root].rank == wait->waiter)
+    if (!waiter || !awaited)
         return;
-    wait->is_indirect = blame->ranks[awaited->root].rank != wait->awaited;
-    wait->awaited = blame->ranks[awaited->root].rank;
+    const double at_all_sites = waiter->awaited == wait->awaited ? waiter->waited : wait->time;
+    const int32_t root = blame->ranks[awaited->root].rank;
+    if (awaited->waited < at_all_sites / 2 || awaited->waited > 2 * at_all_sites ||
+        may_be_slow(blame, awaited, wait->time) || root == wait->waiter)
+        return;
+    wait->is_indirect = root != wait->awaited;
+    wait->awaited = root;
 }
 
-static void add_verdict(struct mpi_blame *blame, uint32_t row, int32_t awaited, double time,
-                        double each)
+static void add_verdict(struct mpi_blame *blame, uint32_t row, int32_t awaited, double time)
 {
-    struct wait *wait = APPEND(blame->waits, blame->wait_count);
-    *wait = (struct wait){row, -1, awaited, .time = (float)time};
-    follow_chain(blame, wait, each);
+    *APPEND(blame->waits, blame->wait_count) = (struct wait){row, -1, awaited, .time = (float)time};
 }
 
 /* What a rank has waited beyond the least is for the ranks that waited least. What even those have
@@ -334,7 +338,7 @@ static void judge_group(struct mpi_blame *blame, const struct mpi_row *row, cons
     const double uneven = fmin(waiting, time->sum.number - time->min * group->size);
     const double share = own->time.sum.number / time->sum.number;
     if (group->sometimes_last >= 2)
-        add_verdict(blame, own->row, IN_TURN, share * (waiting - uneven), 0);
+        add_verdict(blame, own->row, IN_TURN, share * (waiting - uneven));
     uint32_t late = 0;
     while (late < group->quickest_count &&
            group->quickest[late].time <= time->min + (total_mean(time) - time->min) / 3)
@@ -343,10 +347,9 @@ static void judge_group(struct mpi_blame *blame, const struct mpi_row *row, cons
     if (row->kind == MPI_KIND_ROOTED && late > 1)
         return;
     if (late > MPI_MOST_NAMED)
-        add_verdict(blame, own->row, MANY, share * uneven, 0);
+        add_verdict(blame, own->row, MANY, share * uneven);
     for (uint32_t i = 0; late <= MPI_MOST_NAMED && i < late; i++)
-        add_verdict(blame, own->row, group->quickest[i].rank, share * uneven / late,
-                    total_mean(time) - time->min);
+        add_verdict(blame, own->row, group->quickest[i].rank, share * uneven / late);
 }
 
 static bool is_judged(const struct mpi_row *row)
@@ -389,7 +392,7 @@ static void judge_row(struct mpi_row *row, const struct wait waits[], uint32_t c
             mutual += wait->waiter >= 0 && is_among(sums, named, wait->waiter) ? wait->time : 0;
             indirect += wait->is_indirect ? wait->time : 0;
         }
-    if (covered >= enough && (named == 1 || mutual < covered / 2))
+    if (covered >= enough && (named == 1 || mutual < MUTUAL_SHARE * covered))
         row->whom = named <= MPI_MOST_NAMED ? WHOM_RANKS : WHOM_MANY;
     else if (covered + in_turn + many >= enough)
         row->whom = many > in_turn + mutual ? WHOM_MANY : WHOM_EACH_IN_TURN;
@@ -409,7 +412,7 @@ void mpi_blame_settle(struct mpi_calls *calls)
             wait->time = (float)fmax(
                 0, wait->time - wait->calls * mpi_transfer_time(&calls->rows[wait->row],
                                                                 wait->bytes / wait->calls));
-        follow_chain(blame, wait, wait->time);
+        follow_chain(blame, wait);
     }
     /* A rank that was cut off has the least time in a collective without ever having been late. */
     for (uint32_t g = 0; g < blame->group_count && !calls->trust.partial; g++)

@@ -156,7 +156,7 @@ static void write_sizes(struct sheet *sheet, const struct results *results)
     IN_TABLE(sheet, .name = "mpi_sizes", .title = "MPI message sizes", .keys = 1,
              .about = "what all ranks have sent; one-sided calls count as collective")
         for (uint32_t c = 0; c < MPI_SIZE_CLASSES; c++) {
-            if (!sums[c][0].sent_messages && !sums[c][1].sent_messages)
+            if (sums[c][0].sent_messages + sums[c][1].sent_messages == 0)
                 continue;
             SCOPED_STRING label =
                 c ? new_string("%s to under %s", power_text(c).text, power_text(c + step).text)
@@ -265,7 +265,7 @@ static void write_histogram(struct sheet *sheet, const struct mpi_row *row)
     IN_TABLE(sheet, .name = "sizes")
         for (uint32_t c = 0; c < row->size_count; c++) {
             const struct site_sizes *sizes = &row->sizes[c];
-            if (!sizes->sent_messages && !sizes->received_messages)
+            if (sizes->sent_messages + sizes->received_messages == 0)
                 continue;
             IN_ROW(sheet) {
                 put_scope(sheet, "mpi_size");
