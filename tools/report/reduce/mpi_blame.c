@@ -28,6 +28,7 @@ struct rank {
     int32_t awaited; /* whom it has waited for most, or -1 */
     float waited;    /* for that one */
     float computing;
+    uint32_t first_wait, wait_count;
     uint32_t root; /* the position of the rank whose work has kept it waiting; may be its own */
     enum { UNSEEN, ON_THE_WAY, SETTLED } state;
 };
@@ -248,7 +249,9 @@ void mpi_blame_add(struct mpi_calls *calls, const struct process *process, const
     *rank = (struct rank){.rank = process->header.rank,
                           .awaited = -1,
                           .computing = (float)value_whole(mpi_split_of(process).computing)};
+    rank->first_wait = blame->wait_count;
     add_waits(calls, process, rows, chosen, rank);
+    rank->wait_count = blame->wait_count - rank->first_wait;
     add_collectives(calls, process, rows, chosen);
 }
 
@@ -304,6 +307,14 @@ static void find_roots(struct mpi_blame *blame)
     }
 }
 
+static bool waits_at(const struct mpi_blame *blame, const struct rank *rank, uint32_t row)
+{
+    for (uint32_t w = 0; w < rank->wait_count; w++)
+        if (blame->waits[rank->first_wait + w].row == row)
+            return true;
+    return false;
+}
+
 /* A wait that is passed on stays about as long. One that differs may be of another phase. */
 static void follow_chain(const struct mpi_blame *blame, struct wait *wait)
 {
@@ -311,9 +322,11 @@ static void follow_chain(const struct mpi_blame *blame, struct wait *wait)
     const struct rank *awaited = find_rank(blame, wait->awaited);
     if (!waiter || !awaited)
         return;
-    const double at_all_sites = waiter->awaited == wait->awaited ? waiter->waited : wait->time;
+    const bool share_sites =
+        waiter->awaited == wait->awaited && waits_at(blame, awaited, wait->row);
+    const double waited = share_sites ? waiter->waited : wait->time;
     const int32_t root = blame->ranks[awaited->root].rank;
-    if (awaited->waited < at_all_sites / 2 || awaited->waited > 2 * at_all_sites ||
+    if (awaited->waited < waited / 2 || awaited->waited > 2 * waited ||
         may_be_slow(blame, awaited, wait->time) || root == wait->waiter)
         return;
     wait->is_indirect = root != wait->awaited;
