@@ -35,6 +35,8 @@ struct feature {
     /* Adds to the baseline of the next program, which with `continues` is this one's. */
     void (*process_hands_over)(struct handover *next, bool continues);
     void (*process_has_ended)(enum record_state state, enum process_outcome outcome);
+    /* Before another feature reads the tallies, for one that keeps some back. */
+    void (*tallies_are_read)(void);
     /* After an exec that failed. */
     void (*process_resumes)(void);
     /* Before the program installs a seccomp filter that forbids sched_setaffinity(). */

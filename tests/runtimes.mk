@@ -19,6 +19,7 @@ FOREIGN_PROGRAMS := $(foreach mpi,$(MPIS),$(OPENMPS:%=mpi/$(mpi)-%-c) $(if $(HAV
 	$(OPENMPS:%=mpi/$(mpi)-%-module) mpi/$(mpi)-libgomp-mpif mpi/$(mpi)-libgomp-f08))
 FOREIGN_PROGRAMS += $(if $(filter openmpi,$(MPIS)),mpi/openmpi-spawn mpi/openmpi-random_waits)
 FOREIGN_PROGRAMS += $(MPIS:%=mpi/traffic/%)
+FOREIGN_PROGRAMS += $(if $(filter openmpi,$(MPIS)),mpi/openmpi-phases)
 FOREIGN_PROGRAMS += $(if $(LIBOMP),$(addprefix llvm/,\
 	waits-clang waits-gcc \
 	regions-clang regions-gcc teams-clang teams-gcc teams-with-tool libteam.so libtool.so))
@@ -35,6 +36,10 @@ $(FOREIGN)/mpi/%-c: tests/programs/mpi/hybrid.c $(FOREIGN_INPUTS)
 	$(call step,MPICC)
 	$Q$(if $(filter %-libomp,$*),OMPI_CC=clang MPICH_CC=clang) mpicc.$(call stem_part,1) \
 		$(FOREIGN_FLAGS) -fopenmp $< -o $@
+
+$(FOREIGN)/mpi/openmpi-phases: tests/programs/mpi/phases.c
+	$(call step,MPICC)
+	$Qmpicc.openmpi $(FOREIGN_FLAGS) -fopenmp $< -o $@
 
 $(FOREIGN)/mpi/openmpi-spawn: tests/programs/mpi/spawn.c $(FOREIGN_INPUTS)
 	$(call step,MPICC)

@@ -92,6 +92,7 @@ static void forget(struct snapshot *snapshot)
 static void take(struct snapshot *snapshot)
 {
     forget(snapshot);
+    TELL_FEATURES(tallies_are_read);
     const uint32_t count = read_blocks(NULL, 0);
     snapshot->readings = count ? memory_take(count * sizeof *snapshot->readings) : NULL;
     snapshot->at = ticks_now();

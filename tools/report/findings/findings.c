@@ -67,6 +67,7 @@ static void apply_rules(struct findings *findings, const struct overview *overvi
     rule_tiny_messages(findings, &overview->mpi);
     rule_thread_imbalance(findings);
     rule_team_waits(findings);
+    rule_serial_part(findings, overview);
     rule_short_regions(findings);
     if (!overview->profile.is_of_regions)
         rule_profile(findings, &overview->profile);

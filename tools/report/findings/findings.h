@@ -53,6 +53,7 @@ void rule_rank_imbalance(struct findings *findings, const struct mpi_calls *call
 void rule_mpi_wait(struct findings *findings, const struct mpi_calls *calls); /* after that one */
 void rule_tiny_messages(struct findings *findings, const struct mpi_calls *calls);
 void rule_team_waits(struct findings *findings);
+void rule_serial_part(struct findings *findings, const struct overview *overview);
 void rule_short_regions(struct findings *findings);
 void rule_profile(struct findings *findings, const struct profile *profile); /* after those above */
 void rule_missing_counts(struct findings *findings);
