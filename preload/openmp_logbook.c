@@ -266,11 +266,16 @@ static void process_begins(bool forked)
         logbooks = NULL;
 }
 
+static void gather_all(void)
+{
+    for (struct logbook *logbook = logbooks; logbook; logbook = logbook->next)
+        gather(logbook);
+}
+
 static void record_ends(enum record_state state)
 {
     (void)state;
-    for (struct logbook *logbook = logbooks; logbook; logbook = logbook->next)
-        gather(logbook);
+    gather_all();
 }
 
 /* One that ends within a construct leaves shares without a call, so nobody gets its logbooks. */
@@ -285,5 +290,7 @@ static void thread_ends(struct thread *thread)
     }
 }
 
-const struct feature openmp_feature = {
-    .process_begins = process_begins, .record_ends = record_ends, .thread_ends = thread_ends};
+const struct feature openmp_feature = {.process_begins = process_begins,
+                                       .record_ends = record_ends,
+                                       .tallies_are_read = gather_all,
+                                       .thread_ends = thread_ends};
