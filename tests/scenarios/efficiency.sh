@@ -9,10 +9,11 @@ test_a_hybrid_program_agrees_with_its_own_clock() {
     succeeds "$PERFRT" run --regions omp,mpi -- env OMP_WAIT_POLICY=passive \
         "${MPIRUN[@]}" -np 2 sh -c "$PROGRAMS/mpi/openmpi-phases >>own.json; true"
     "$PERFRT" report --format json >report.json
+    # A rank may lose its CPU between perfrt's clock and its own.
     succeeds jq -e --slurpfile own own.json '
         ($own | map(.elapsed) | max) as $time | ($own | map(.elapsed - .mpi)) as $outside
-        | .efficiency | debug
+        | .efficiency | debug | (0.02 + .cpu_waiting / 2) as $slack
         | [.parallel - ($own | map(.useful) | add) / (4 * $time),
            .load_balance - ($outside | add / 2 / max), .communication - ($outside | max) / $time]
-        | all(fabs < 0.03)' report.json
+        | all(fabs < $slack)' report.json
 }
