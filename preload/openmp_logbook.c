@@ -1,5 +1,7 @@
 #include "preload/openmp_logbook.h"
 
+#include <string.h>
+
 #include "base/records/openmp_format.h"
 #include "base/system/lock.h"
 #include "base/system/memory.h"
@@ -42,6 +44,8 @@ struct logbook {
     struct logbook *next, *outer, *inner;
     struct member enclosing; /* what the master was doing before the fork */
     bool has_call;           /* the master has become a member since */
+    const struct path *latest_path;
+    struct record_tally *latest_tallies[FIGURES];
     uint64_t forked_at, ungathered_ticks, batch_ticks;
     uint32_t finished, gathered; /* numbers of calls */
     bool is_being_gathered;
@@ -144,6 +148,8 @@ static COLD struct logbook *take_logbook(void)
     }
     logbook->owner = &own;
     logbook->inner = NULL;
+    logbook->latest_path = NULL;
+    memset(logbook->latest_tallies, 0, sizeof logbook->latest_tallies);
     logbook->batch_ticks = (uint64_t)(ticks_per_second() * BATCH_MICROSECONDS / 1e6);
     return logbook;
 }
@@ -215,8 +221,13 @@ void logbook_begin_member(struct logbook *logbook, const struct openmp_site *sit
     struct call *const call = &logbook->calls[logbook->finished % BATCH_CALLS];
     call->size = size;
     call->work = call->most_work = 0;
-    for (int f = 0; f < FIGURES; f++)
-        call->tallies[f] = this_member.path ? path_tally(this_member.path, &figures[f]) : NULL;
+    if (this_member.path != logbook->latest_path) {
+        logbook->latest_path = this_member.path;
+        for (int f = 0; f < FIGURES; f++)
+            logbook->latest_tallies[f] =
+                this_member.path ? path_tally(this_member.path, &figures[f]) : NULL;
+    }
+    memcpy(call->tallies, logbook->latest_tallies, sizeof call->tallies);
     logbook->has_call = true;
 }
 
