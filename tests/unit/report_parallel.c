@@ -60,6 +60,15 @@ Test(report_parallel, imbalance_is_the_share_of_waiting)
     expect_words(render(report_table), "omp app+0x1f0 thread 0 200 ms 800 ms 300 ms 500 ms");
 }
 
+Test(report_parallel, a_finding_names_the_kind_of_waiting)
+{
+    struct record_tally *waiting;
+    build_record("run", 1);
+    build_tally(TALLY_OPENMP_WAIT, "lock", build_team(&waiting), SECOND * 3 / 10);
+    save_record("p");
+    cr_expect_str_eq(json_string_value(json_at(render_json(), "findings.0.rule")), "contention");
+}
+
 static void expect_no_imbalance(const char *reason)
 {
     save_record("p");

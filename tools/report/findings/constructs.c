@@ -13,11 +13,20 @@ static void add_member(struct team_loss *team, const struct thread *thread,
     for (int kind = 0; kind < WAIT_KINDS; kind++)
         team->waits[kind] += member->waits[kind].number;
     team->has_tasks |= member->has_tasks;
-    /* While a thread has no CPU to work on, the others wait for it. */
-    if (thread->waited.number > 0)
-        team->starved = fmax(team->starved, fmin(thread->waited.number, member->work.number));
+    const double starved = fmax(0, thread->waited.number);
+    team->starved = fmax(team->starved, starved);
+    team->most_true_work =
+        fmax(team->most_true_work, thread->threads > 1 ? 0 : member->work.number - starved);
     spread_add(&team->work, thread->threads > 1 ? NAN : member->work.number,
                (int32_t)thread->id.index, NAN);
+}
+
+/* While a thread has no CPU, the others wait for it. But one that spins as it waits lacks a CPU
+ * too, and does not excuse another's having more to do. */
+static double loss_despite_cpus(const struct team_loss *team)
+{
+    const double uneven = team->most_true_work - total_mean(&team->work.time);
+    return fmax(team->lost - team->starved, uneven > 0 ? fmin(uneven, team->lost) : 0);
 }
 
 void team_losses_add(struct team_losses *all, const struct process *process)
@@ -34,7 +43,7 @@ void team_losses_add(struct team_losses *all, const struct process *process)
         team->wall = wall_of(process);
         /* Teams of several masters run side by side. */
         team->lost = account->waiting / account->team * account->longest_span;
-        if (account->problem || !loss_matters(team->lost - team->starved, team->wall))
+        if (account->problem || !loss_matters(loss_despite_cpus(team), team->wall))
             continue;
         const struct key *key = keyset_add(&all->names, 0, account->name);
         struct team_loss *worst = ELEMENT(all->worst, all->count, key->id);

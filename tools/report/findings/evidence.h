@@ -111,7 +111,8 @@ char *name_team(const struct unevenness *all, int32_t rank, int32_t pid, uint32_
 struct team_loss {
     struct team_account account;
     double waits[WAIT_KINDS], lost, wall;
-    double starved; /* what a lack of CPUs may explain */
+    double starved;        /* the longest that a thread waited for a CPU */
+    double most_true_work; /* of a thread, less its waiting for a CPU */
     struct spread work;
     bool has_tasks;
     int32_t rank, pid;
