@@ -46,12 +46,13 @@ CASE late_in_turn(void)
 {
     for (int call = 0; call < 3; call++)
         TEAM(2 + call % 2)
-            work(omp_get_thread_num() == call % 2);
+    work(omp_get_thread_num() == call % 2);
 }
 
 CASE barriers(void)
 {
-    TEAM(2) {
+    TEAM(2)
+    {
         work(omp_get_thread_num());
 #pragma omp barrier
 #pragma omp for schedule(dynamic)
@@ -73,7 +74,8 @@ CASE barriers(void)
 
 CASE cancelled(void)
 {
-    TEAM(2) {
+    TEAM(2)
+    {
         work(2 * omp_get_thread_num());
 #pragma omp barrier
         if (omp_get_thread_num()) {
@@ -85,7 +87,8 @@ CASE cancelled(void)
 
 CASE criticals(void)
 {
-    TEAM(2) {
+    TEAM(2)
+    {
 #pragma omp critical
         work(2);
 #pragma omp barrier
@@ -100,7 +103,8 @@ CASE locks(void)
     omp_nest_lock_t nested;
     omp_init_lock(&plain);
     omp_init_nest_lock(&nested);
-    TEAM(2) {
+    TEAM(2)
+    {
         omp_set_lock(&plain);
         work(2);
         omp_unset_lock(&plain);
@@ -116,7 +120,8 @@ CASE locks(void)
 
 CASE in_order(void)
 {
-    TEAM(2) {
+    TEAM(2)
+    {
 #pragma omp for ordered schedule(static, 1)
         for (int i = 0; i < 6; i++)
             if (i != 3) {
@@ -128,7 +133,8 @@ CASE in_order(void)
 
 CASE across(void)
 {
-    TEAM(2) {
+    TEAM(2)
+    {
 #pragma omp for ordered(2) schedule(static, 1)
         for (int i = 0; i < 4; i++)
             for (int j = 0; j < 1; j++) {
@@ -214,7 +220,7 @@ CASE data_of_tasks(void)
             REQUIRE(row[599]++ == 5);
             work(1);
         }
-        /* LLVM's runtime has taken GCC's events only since version 15. */
+        /* LLVM's runtime does not take the events of GCC's code. */
         if (!getenv("NO_DETACH")) {
             omp_event_handle_t plain, copied;
 #pragma omp task detach(plain)
@@ -232,7 +238,8 @@ CASE data_of_tasks(void)
 
 CASE alone(void)
 {
-    TEAM(1) {
+    TEAM(1)
+    {
 #pragma omp task
         work(1);
 #pragma omp barrier
@@ -243,7 +250,8 @@ CASE alone(void)
 CASE forking(void)
 {
     pid_t child = 0;
-    TEAM(2) {
+    TEAM(2)
+    {
         work(1);
 #pragma omp master
         {
@@ -297,8 +305,8 @@ CASE at_random(void)
     for (unsigned call = 0; call < 12; call++) {
         const int size = 1 + (int)draw(call, 0, 4);
         TEAM(size)
-            for (unsigned step = 0; step < 5; step++)
-                take_random_step(5 * call + step);
+        for (unsigned step = 0; step < 5; step++)
+            take_random_step(5 * call + step);
     }
 }
 
@@ -317,7 +325,7 @@ int main(int argc, char **argv)
 {
     seed = argc > 1 ? (unsigned)strtoul(argv[1], NULL, 10) : 0;
     TEAM(4)
-        work_for(1);
+    work_for(1);
     RUN(late_in_turn, "end");
     RUN(barriers, "barrier");
     RUN(cancelled, "barrier");
