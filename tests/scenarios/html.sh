@@ -232,6 +232,16 @@ test_one_rank_or_pair_stands_out_among_ten_thousand() {
     expect_seen 360
 }
 
+test_the_page_has_the_efficiency_and_time_of_a_real_team() {
+    rank 0 1 PERFRT_REGIONS=omp "$PROGRAMS/marked_named_omp" a
+    write_page
+    report_json >report.json
+    expect_between "$(data efficiency | jq --slurpfile report report.json \
+        '.scopes[0].factors[0][0] / $report[0].efficiency.parallel')" 0.9999 1.0001
+    expect_between "$(data rankTimes | jq --slurpfile report report.json \
+        '(.rows[0][3] | add) / $report[0].processes[0].time')" 0.9999 1.0001
+}
+
 test_the_efficiency_tree_and_a_small_matrix_are_legible() {
     rank 0 1 "$PROGRAMS/marked_named_omp" a
     write_page

@@ -60,7 +60,7 @@ function drawEfficiency() {
   draw();
   if (scopes.length === 1 && scopes[0].reason) return [problem];
   return [element("div", "controls", scopes.length > 1 ? scope : scopeName(scopes[0]), elapsed), problem, tree, caption(
-    "100% is best, and above 80% counts as good.",
+    "100% is best, and above 80% counts as good. The worst factor is the one whose mending would save the most time.",
     hasMpi && hasOpenmp ? "The parallel efficiency is near the product of MPI's and OpenMP's, but need not equal it." : "",
     cpuWaiting ? `Threads waited for a CPU for ${formatShare(cpuWaiting)} of their time, so these figures also reflect the machine's load.` : "",
     omitted ? `${counted(omitted, "shorter region")} left out for size; --all includes them.` : "")];
