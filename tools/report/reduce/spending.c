@@ -189,7 +189,7 @@ static void read_thread(struct reading *reading, const struct thread *thread)
         spent_add(&spending->whole, &part);
         for (const struct context *at = context; at->marker != NO_MARKER;
              at = outer_context(thread, contexts, at->marker))
-            spent_add(&spending->regions[at->id].spent, &part);
+            spent_add(&ELEMENT(spending->regions, spending->region_count, at->id)->spent, &part);
     }
 }
 
