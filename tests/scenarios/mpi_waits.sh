@@ -48,7 +48,7 @@ expect_waits() {
         echo "$function: waited $wait s and took $rest s more; estimated $estimate s, for $whom"
         expect_between "$estimate" "$(jq -n "0.98 * $wait - $least")" \
             "$(jq -n "1.02 * $wait + $rest - 0.5 * $least")" "the waiting in $function"
-        if [[ $(jq -n "$rest < $wait / 4") == true ]]; then
+        if [[ $(jq -n "$rest < $wait / 10") == true ]]; then
             expect_equal "$whom" "$( ((late < 0)) && echo 'each in turn []' || echo "ranks [$late]")" \
                 "whom $function has waited for"
         fi

@@ -60,7 +60,8 @@ static void note_reasons(struct sheet *sheet, const struct gathered *table)
             continue;
         SCOPED_STRING names = NULL;
         for (uint32_t c = 0; c < table->column_count; c++)
-            if (has_reason(table, c, excuse.reason))
+            if (has_reason(table, c, excuse.reason) &&
+                keyset_add(&told, i + 1, table->columns[c].heading)->uses == 1)
                 string_append(&names, ", ", "%s%s", table->columns[c].heading,
                               table->columns[c].has_number ? " (in part)" : "");
         put_note(sheet, "Unavailable", "%s: %s", names, excuse.reason);
