@@ -135,8 +135,8 @@ static struct sharing_cost cost_of_sharing(const struct cpu_crowd *crowd, double
 {
     struct total cpu_time = {0}, waited = {0};
     double lived = 0;
-    for (const struct busy_thread *thread = crowd->threads; thread < crowd->threads + crowd->count;
-         thread++)
+    for (const struct busy_thread *thread = crowd->threads;
+         thread && thread < crowd->threads + crowd->count; thread++)
         if (life_covers(thread->life, moment)) {
             total_add(&cpu_time, thread->cpu_time);
             total_add(&waited, thread->waited);

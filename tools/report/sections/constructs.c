@@ -28,7 +28,7 @@ void put_thread_teams(struct sheet *sheet, const struct thread_teams *teams)
         put_cell(sheet, .type = CELL_DOUBTS, .optional = true);
         IN_TABLE(sheet, .name = "parallel_regions")
             for (const struct membership *member = teams->items;
-                 member < teams->items + teams->count; member++)
+                 member && member < teams->items + teams->count; member++)
                 IN_ROW(sheet) {
                     put_text(sheet, member->name, .name = "name");
                     put_seconds(sheet, member->work, .name = "work_time");
@@ -69,8 +69,8 @@ static void write_sums(struct sheet *sheet, const struct results *results)
                                : report_limit(&results->report, all->count, MOST_CONSTRUCTS);
     IN_TABLE(sheet, .name = "parallel_regions", .title = "Parallel regions",
              .about = "over all call paths", .keys = 1) {
-        for (const struct construct_sums *construct = all->items; construct < all->items + shown;
-             construct++)
+        for (const struct construct_sums *construct = all->items;
+             construct && construct < all->items + shown; construct++)
             IN_ROW(sheet) {
                 put_text(sheet, construct->name, .name = "name", .heading = "Construct",
                          .least = 22);
