@@ -125,7 +125,8 @@ $(OBJ)/%.o: %.c Makefile
 ALIGNED_JUMPS := $(firstword $(foreach flag,-mbranches-within-32B-boundaries \
 	-Wa$(comma)-mbranches-within-32B-boundaries,$(shell $(CC) -Werror $(flag) -x assembler -c /dev/null \
 	-o /dev/null 2>/dev/null && echo $(flag))))
-$(call objects,markers/markers.c markers/likwid/calls.c markers/likwid/running.c wrappers/calls.c): \
+$(call objects,markers/markers.c markers/likwid/calls.c markers/likwid/running.c wrappers/calls.c \
+	wrappers/mpi/calls.c wrappers/mpi/sites.c): \
 	TUNING := -fno-tree-slp-vectorize -falign-functions=64 $(ALIGNED_JUMPS)
 # What runs once, at start: its size is resident in every process.
 $(call objects,groups/*.c pinning/*.c backends/events/*.c backends/sockets/*.c backends/counters/packing.c \

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "base/records/writer.h"
 #include "base/system/fork_local.h"
 #include "base/system/lock.h"
 #include "base/system/memory.h"
@@ -55,6 +56,8 @@ static size_t pack_thread(struct saved_state *saved_state, struct thread *thread
     length = pack(saved_state, length, thread->paths.buckets, tables);
     for (struct path *path = thread->paths.newest; path; path = path->older)
         length = pack(saved_state, length, path, sizeof *path);
+    for (struct record_chunk *chunk = record_writer.first; chunk; chunk = chunk->next)
+        length = pack(saved_state, length, chunk, sizeof *chunk);
     return length + sizeof(struct piece);
 }
 
@@ -119,6 +122,9 @@ static void fill_gap(uintptr_t page, size_t size)
 static void fill_gaps(const struct thread *thread, const struct record_header *header)
 {
     uintptr_t last = 0;
+    /* For the blocks of wrappers. The rest is for a chunk that something else has got part of. */
+    for (const struct record_chunk *chunk = record_writer.first; chunk; chunk = chunk->next)
+        fill_gap((uintptr_t)chunk->at, chunk->size);
     each_page(header, sizeof *header, fill_gap, &last);
     each_page(thread->block, sizeof *thread->block, fill_gap, &last);
     for (const struct path *path = thread->paths.newest; path; path = path->older) {

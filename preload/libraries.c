@@ -1,4 +1,5 @@
-/* Keeps the wrappers in step with the libraries that are loaded. */
+#include "preload/libraries.h"
+
 #include <sys/resource.h>
 
 #include "base/settings/log.h"
@@ -17,9 +18,10 @@
 #include "preload/openmp_waits.h"
 #include "wrappers/functions.h"
 #include "wrappers/io_calls.h"
-#include "wrappers/mpi/calls.h"
+#include "wrappers/mpi/redirection.h"
+#include "wrappers/mpi/sites.h"
 
-static bool configured, wrapping, watches_openmp;
+static bool configured, wrapping, watches_openmp, wants_mpi, awaits_mpi;
 
 static void add(const struct redirection *family)
 {
@@ -47,7 +49,9 @@ static void configure(void)
     const bool was_muted = log_mute(true);
     log_mute(was_muted || process.header->rank > 0);
     add(functions_start());
-    add(choice.mpi ? mpi_calls_start() : NULL);
+    wants_mpi = choice.mpi;
+    awaits_mpi = choice.is_default;
+    add(wants_mpi && !awaits_mpi ? mpi_redirection_start(false) : NULL);
     add(choice.io ? io_calls_start() : NULL);
     imports_start();
     if (choice.openmp && symbols_find("GOMP_barrier", NULL))
@@ -73,6 +77,25 @@ static void with_both_locks(void (*function)(void))
 {
     KEEP_ERRNO;
     dl_iterate_phdr(run_locked, (void *)function);
+}
+
+static void redirect_mpi(void)
+{
+    if (!awaits_mpi)
+        return;
+    awaits_mpi = false;
+    const bool was_muted = log_mute(true);
+    log_mute(was_muted || process.header->rank > 0);
+    add(mpi_redirection_start(true));
+    imports_redirect();
+    log_mute(was_muted);
+}
+
+bool libraries_wrap_mpi(void)
+{
+    if (wants_mpi)
+        with_both_locks(redirect_mpi);
+    return wants_mpi;
 }
 
 static bool wraps_calls_of_constructors(void)
@@ -113,8 +136,10 @@ __attribute__((no_sanitize("address", "thread"))) void __gmon_start__(void)
         with_both_locks(watch_openmp);
     if (has_handles)
         with_both_locks(handles_redirect);
-    if (wrapping)
-        with_both_locks(imports_redirect);
+    if (!wrapping)
+        return;
+    __atomic_add_fetch(&mpi_sites_loads, 1, __ATOMIC_RELAXED);
+    with_both_locks(imports_redirect);
 }
 
 static int64_t cpu_microseconds(int who)

@@ -9,8 +9,9 @@
 #include "markers/record_file.h"
 #include "markers/thread_life.h"
 #include "preload/assignment.h"
-#include "wrappers/calls.h"
+#include "preload/libraries.h"
 #include "wrappers/mpi/calls.h"
+#include "wrappers/mpi/redirection.h"
 #include "wrappers/mpi/sites.h"
 #include "wrappers/mpi/window.h"
 
@@ -76,48 +77,57 @@ static void *original(const char *name)
     return function;
 }
 
-static bool begin_region(const char *symbol, struct call_place place)
+static void note_start(void)
 {
-    perfrt_region_t region = 0;
-    return mpi_regions_wanted &&
-           call_begin(call_region(&region, RECORD_KIND_MPI, symbol + (symbol[0] == 'P')), CALL_MPI,
-                      place);
+    KEEP_ERRNO;
+    LOCKED;
+    if (!mpi_start_is_imported())
+        mpi_sites_miss_calls("the program finds MPI's calls by dlsym, where they cannot be seen");
+    mpi_sites_begin();
 }
 
-#define DEFINE_HOOK(name, starts, parameters, arguments)                                           \
-    EXPORT int name parameters;                                                                    \
-    int name parameters                                                                            \
+enum change { STARTS_WORLD, STARTS_SESSION, ENDS };
+
+static int run_hook(const char *symbol, enum change change, const void *caller,
+                    const uintptr_t arguments[4])
+{
+    int (*function)(uintptr_t, uintptr_t, uintptr_t, uintptr_t) = original(symbol);
+    if (!function)
+        return MPI_OTHER_ERROR;
+    /* A stand-in for serial builds has no profiling interface, and nothing to measure. */
+    const void *library = symbols_find("PMPI_Comm_rank", &assignments);
+    struct assignment *entered = enter_mpi();
+    const bool is_outermost = !entered || entered->mpi_depth == 1;
+    if (change == ENDS && is_outermost)
+        mpi_window_close();
+    const bool is_measured = library && process_is_running() && libraries_wrap_mpi();
+    const int error = is_measured
+                          ? mpi_call_from_hook(symbol, function, caller, arguments)
+                          : function(arguments[0], arguments[1], arguments[2], arguments[3]);
+    leave_mpi(entered);
+    if (error != MPI_SUCCEEDED || change == ENDS)
+        return error;
+    if (is_measured)
+        note_start();
+    if (is_measured && change == STARTS_WORLD)
+        mpi_traffic_start();
+    if (library && change == STARTS_WORLD)
+        ask_for_rank(library);
+    if (is_measured && change == STARTS_WORLD && is_outermost)
+        mpi_window_open();
+    return error;
+}
+
+/* None has more than four arguments, and those beyond its own are registers that it ignores. */
+#define DEFINE_HOOK(name, change)                                                                  \
+    EXPORT int name(uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d);                           \
+    int name(uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d)                                   \
     {                                                                                              \
-        __typeof__(name) *function = original(#name);                                              \
-        if (!function)                                                                             \
-            return MPI_OTHER_ERROR;                                                                \
-        struct assignment *caller = enter_mpi();                                                   \
-        const bool is_outermost = !caller || caller->mpi_depth == 1;                               \
-        if (!(starts) && is_outermost)                                                             \
-            mpi_window_close();                                                                    \
-        const char *frame = __builtin_frame_address(0);                                            \
-        const struct call_place place = {frame + 1, frame};                                        \
-        const bool is_measured = begin_region(#name, place);                                       \
-        const int status = function arguments;                                                     \
-        if (is_measured)                                                                           \
-            call_end(place);                                                                       \
-        leave_mpi(caller);                                                                         \
-        if ((starts) && status == MPI_SUCCEEDED && mpi_regions_wanted) {                           \
-            mpi_sites_begin();                                                                     \
-            mpi_traffic_start();                                                                   \
-        }                                                                                          \
-        if ((starts) && status == MPI_SUCCEEDED)                                                   \
-            ask_for_rank(original("PMPI_Init"));                                                   \
-        if ((starts) && status == MPI_SUCCEEDED && mpi_regions_wanted && is_outermost)             \
-            mpi_window_open();                                                                     \
-        return status;                                                                             \
+        return run_hook(#name, change, __builtin_return_address(0), (uintptr_t[]){a, b, c, d});    \
     }
+#define DEFINE_HOOKS(name, change) DEFINE_HOOK(name, change) DEFINE_HOOK(P##name, change)
 
-#define DEFINE_HOOKS(name, starts, parameters, arguments)                                          \
-    DEFINE_HOOK(name, starts, parameters, arguments)                                               \
-    DEFINE_HOOK(P##name, starts, parameters, arguments)
-
-DEFINE_HOOKS(MPI_Init, true, (int *argc, char ***argv), (argc, argv))
-DEFINE_HOOKS(MPI_Init_thread, true, (int *argc, char ***argv, int wanted, int *provided),
-             (argc, argv, wanted, provided))
-DEFINE_HOOKS(MPI_Finalize, false, (void), ())
+DEFINE_HOOKS(MPI_Init, STARTS_WORLD)
+DEFINE_HOOKS(MPI_Init_thread, STARTS_WORLD)
+DEFINE_HOOKS(MPI_Session_init, STARTS_SESSION)
+DEFINE_HOOKS(MPI_Finalize, ENDS)

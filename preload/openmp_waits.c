@@ -214,8 +214,9 @@ static int find_attempt(object *loaded, size_t size, void *context)
     return 1;
 }
 
-static void *wrapper(void *found, void *target, const object *importer)
+static void *wrapper(void *found, void *target, const object *importer, const struct import *import)
 {
+    (void)import;
     const struct function *function = found;
     if (reports_itself(function, target) ||
         (object_holds(importer, target) && symbols_entry_in(importer, "__kmpc_fork_call")))
@@ -236,8 +237,9 @@ static void *wrapper(void *found, void *target, const object *importer)
     return NULL;
 }
 
-static void missed(void)
+static void missed(void *function)
 {
+    (void)function;
     logbooks_miss_waits("some calls into the OpenMP runtime could not be redirected; set "
                         "LD_BIND_NOW=1");
 }

@@ -17,6 +17,9 @@ struct call_place {
 
 enum call_family { CALL_OTHER = 0, CALL_MPI = 1, CALL_IO = 2 };
 
+/* In a thread's list: a call without a frame, which perfrt_leave() takes for a refused one. */
+enum { CALL_WITHOUT_REGION = -ENOSPC };
+
 /* Whether a new call at this place lies inside one of that family. */
 bool call_is_within(enum call_family family, struct call_place place);
 

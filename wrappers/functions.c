@@ -63,8 +63,10 @@ static void *find_function(const char *name)
     return NULL;
 }
 
-static void *wrapper_for(void *found, void *target, const object *importer)
+static void *wrapper_for(void *found, void *target, const object *importer,
+                         const struct import *import)
 {
+    (void)import;
     (void)importer;
     struct function *function = found;
     for (const struct wrapper *known = function->wrappers; known; known = known->next)

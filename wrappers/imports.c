@@ -13,12 +13,12 @@ static const struct redirection *families[4];
 static size_t family_count;
 static const void *spared;
 static uint64_t loads_seen;
-static bool has_pending;
+static bool has_pending, has_unscanned;
 
 void imports_add(const struct redirection *family)
 {
     families[family_count++] = family;
-    loads_seen = 0;
+    has_unscanned = true;
 }
 
 void imports_spare(const void *address)
@@ -73,11 +73,14 @@ static const char *name_of(const object *loaded)
                                                      : "the program";
 }
 
-static const struct redirection *family_of(const char *name, void **function)
+static const struct redirection *family_of(const char *name, const object *importer,
+                                           void **function)
 {
     for (size_t i = 0; i < family_count; i++)
         if ((*function = families[i]->find(name)))
-            return families[i];
+            return !families[i]->is_needed || families[i]->is_needed(*function, importer)
+                       ? families[i]
+                       : NULL;
     return NULL;
 }
 
@@ -85,23 +88,23 @@ static void redirect(const struct import *import, void *context)
 {
     const struct scan *scan = context;
     void *function, *target;
-    const struct redirection *family = family_of(import->name, &function);
+    const struct redirection *family = family_of(import->name, scan->loaded, &function);
     if (!family)
         return;
     const enum binding binding = binding_find(scan->loaded, scan->position, import, &target);
     has_pending |= binding == BINDING_PENDING;
     if (binding == BINDING_AMBIGUOUS && family->missed)
-        family->missed();
+        family->missed(function);
     else if (binding == BINDING_AMBIGUOUS)
         log_warn_once("calls of %s from %s are not measured, as the loader has yet to choose its "
                       "library; set LD_BIND_NOW=1",
                       import->name, name_of(scan->loaded));
     void *wrapper =
-        binding == BINDING_FOUND ? family->wrapper(function, target, scan->loaded) : NULL;
+        binding == BINDING_FOUND ? family->wrapper(function, target, scan->loaded, import) : NULL;
     if (!wrapper || imports_write(scan->loaded, import->entry, wrapper))
         return;
     if (family->missed)
-        family->missed();
+        family->missed(function);
     else
         log_warn_once("calls of %s from %s are not measured, as its import cannot be written; "
                       "build it with -fPIC",
@@ -112,9 +115,13 @@ static void warn_if_wanted(const struct import *import, void *context)
 {
     const struct scan *scan = context;
     void *function, *target;
-    const struct redirection *family = family_of(import->name, &function);
-    if (family && binding_find(scan->loaded, scan->position, import, &target) == BINDING_FOUND &&
-        family->wrapper(function, target, scan->loaded))
+    const struct redirection *family = family_of(import->name, scan->loaded, &function);
+    if (!family || binding_find(scan->loaded, scan->position, import, &target) != BINDING_FOUND ||
+        !family->wrapper(function, target, scan->loaded, import))
+        return;
+    if (family->missed)
+        family->missed(function);
+    else
         log_warn_once(
             "calls of %s from %s were not measured, as its loading went unnoticed; add it "
             "to LD_PRELOAD",
@@ -127,7 +134,17 @@ static int count_object(object *loaded, size_t size, void *context)
     struct scan *scan = context;
     scan->count++;
     scan->loads = loaded->dlpi_adds;
-    return scan->loads == loads_seen;
+    return scan->loads == loads_seen && !has_unscanned;
+}
+
+/* Another thread may be loading it. glibc finds an object by address only once that is done. */
+static bool is_relocated(const object *loaded)
+{
+    for (uint32_t i = 0; i < loaded->dlpi_phnum; i++)
+        if (loaded->dlpi_phdr[i].p_type == PT_DYNAMIC)
+            return objects_path_of(
+                (const void *)(loaded->dlpi_addr + loaded->dlpi_phdr[i].p_vaddr));
+    return true;
 }
 
 static int scan_object(object *loaded, size_t size, void *context)
@@ -135,8 +152,12 @@ static int scan_object(object *loaded, size_t size, void *context)
     (void)size;
     struct scan *scan = context;
     scan->loaded = loaded;
-    if (scan->position >= scan->first_new && !is_spared(loaded))
-        symbols_each_reference(loaded, scan->visit, scan);
+    if (scan->position >= scan->first_new && !is_spared(loaded)) {
+        if (is_relocated(loaded))
+            symbols_each_reference(loaded, scan->visit, scan);
+        else
+            has_unscanned = true;
+    }
     return ++scan->position == scan->count;
 }
 
@@ -159,11 +180,11 @@ void imports_start(void)
 void imports_redirect(void)
 {
     struct scan scan = {.visit = redirect};
-    if (!find_new_objects(&scan))
+    if (!find_new_objects(&scan) && !has_unscanned)
         return;
-    if (has_pending)
+    if (has_pending || has_unscanned)
         scan.first_new = 0;
-    has_pending = false;
+    has_pending = has_unscanned = false;
     loads_seen = scan.loads;
     dl_iterate_phdr(scan_object, &scan);
 }

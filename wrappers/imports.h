@@ -10,9 +10,12 @@ struct redirection {
     /* What the family knows of the function, or null if it is none of its own. */
     void *(*find)(const char *name);
     /* What the importer should call in place of `target`; null leaves the import alone. */
-    void *(*wrapper)(void *function, void *target, const object *importer);
+    void *(*wrapper)(void *function, void *target, const object *importer,
+                     const struct import *import);
     /* If not null, it is told of an import that escapes, in place of a warning. */
-    void (*missed)(void);
+    void (*missed)(void *function);
+    /* If not null, whether this importer's calls matter at all. */
+    bool (*is_needed)(void *function, const object *importer);
 };
 
 /* Once, while only the objects that the program started with are loaded. */
@@ -24,7 +27,7 @@ void imports_add(const struct redirection *family);
 /* Exempts the object that holds `address`, because wrappers call into it. */
 void imports_spare(const void *address);
 
-/* Redirects the objects that were loaded since the last call. All must be relocated. */
+/* Redirects the objects that were loaded since the last call. */
 void imports_redirect(void);
 
 /* Sets one import of a relocated object, also where the loader has protected it. */

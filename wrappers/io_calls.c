@@ -77,8 +77,10 @@ static bool is_in_c_library(const void *function)
            span_skip(&name, "ld-musl");
 }
 
-static void *wrapper_for(void *function, void *target, const object *importer)
+static void *wrapper_for(void *function, void *target, const object *importer,
+                         const struct import *import)
 {
+    (void)import;
     (void)importer;
     struct entry *const entry = function;
     if (!entry->call.target || !objects_path_of(entry->call.target)) {

@@ -4,7 +4,8 @@
 bool region_choice_read(const char *list, struct region_choice *choice, struct problem *problem)
 {
     const struct span text = span_of(list);
-    *choice = (struct region_choice){.openmp = !text.length};
+    *choice = (struct region_choice){
+        .openmp = !text.length, .mpi = !text.length, .is_default = !text.length};
     bool valid = true, none = false;
     for (struct span rest = text, word; span_next(&rest, ',', &word);) {
         if (span_is(word, "omp") || span_is(word, "openmp"))

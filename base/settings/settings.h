@@ -62,6 +62,7 @@ void settings_warn_of_unknown(void);
 /* Which automatic regions PERFRT_REGIONS asks for. */
 struct region_choice {
     bool openmp, mpi, io;
+    bool is_default;
 };
 
 /* After a fault, `choice` holds what the rest of the list asks for. */

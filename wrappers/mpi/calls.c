@@ -2,153 +2,328 @@
 
 #include <string.h>
 
-#include "base/settings/log.h"
-#include "base/system/memory.h"
+#include "markers/entering.h"
 #include "wrappers/calls.h"
+#include "wrappers/mpi/callers.h"
 #include "wrappers/mpi/sites.h"
-#include "wrappers/mpi/table.h"
-
-bool mpi_regions_wanted;
+#include "wrappers/mpi/spellings.h"
 
 /* Integers and pointers each take one register or stack word, and a function ignores those beyond
- * its own. So one signature serves all calls and all MPI libraries. */
-#define PARAMETERS                                                                                 \
-    uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f, uintptr_t g,     \
-        uintptr_t h, uintptr_t i, uintptr_t j, uintptr_t k, uintptr_t l, uintptr_t m
-#define ARGUMENTS a, b, c, d, e, f, g, h, i, j, k, l, m
-#define FROM(w)                                                                                    \
-    (w)[0], (w)[1], (w)[2], (w)[3], (w)[4], (w)[5], (w)[6], (w)[7], (w)[8], (w)[9], (w)[10],       \
-        (w)[11], (w)[12]
-typedef int mpi_function(PARAMETERS);
+ * its own. So a few signatures serve all calls of all MPI libraries. */
+typedef uintptr_t word;
+#define FIRST_SIX word a, word b, word c, word d, word e, word f
+enum { IN_REGISTERS = 6, FEW_MORE = 8 };
 
-/* One name under which a call is imported. */
-struct entry {
-    mpi_function *target, *wrapper;
-    const char *symbol, *region_name;
-    perfrt_region_t region;
-    mpi_shape shape;
+ALWAYS_INLINE int pass_on(const struct mpi_entry *entry, const word *w)
+{
+    typedef int six(FIRST_SIX);
+    typedef int eight(FIRST_SIX, word, word);
+    typedef int all(FIRST_SIX, word, word, word, word, word, word, word);
+    const uint32_t count = entry->argument_count;
+    if (likely(count <= IN_REGISTERS))
+        return ((six *)entry->target)(w[0], w[1], w[2], w[3], w[4], w[5]);
+    if (count <= FEW_MORE)
+        return ((eight *)entry->target)(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7]);
+    return ((all *)entry->target)(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10],
+                                  w[11], w[12]);
+}
+
+static NOINLINE int call_target(const struct mpi_entry *entry, const word *w)
+{
+    const int error = pass_on(entry, w);
+    END_CALL_IF_UNWOUND();
+    return error;
+}
+
+ALWAYS_INLINE struct call_place place_of(const struct mpi_call *call)
+{
+    return (struct call_place){call->words + 1, call->words};
+}
+
+ALWAYS_INLINE const void *application_caller(const struct mpi_entry *entry, const void *caller)
+{
+    if (likely(!entry->is_for_binding))
+        return caller;
+    const struct mpi_fortran_call latest = mpi_fortran_call;
+    mpi_fortran_call.entry = NULL;
+    return latest.entry && latest.entry->function == entry->function ? latest.caller : NULL;
+}
+
+/* The site, with the thread busy, if this is an outermost call that has been here before. */
+ALWAYS_INLINE struct mpi_site *known_site(struct thread *thread, intptr_t gate,
+                                          const struct mpi_entry *entry, const void *caller)
+{
+    if (unlikely(!is_open(gate) || thread->call_count || !thread->calls || !thread->mpi_sites))
+        return NULL;
+    thread_set_busy(thread);
+    struct mpi_site *site =
+        mpi_site_known(thread->mpi_sites, thread->top->path, entry->function, caller);
+    if (likely(site && thread->top != thread->last))
+        return site;
+    set_gate(thread, (enum gate)gate);
+    return NULL;
+}
+
+/* The thread is busy, so no signal handler looks at the list meanwhile. */
+ALWAYS_INLINE void note_outermost(struct thread *thread, const struct mpi_call *call,
+                                  int32_t region)
+{
+    thread->calls[0] = (struct library_call){(uintptr_t)call->words, region, CALL_MPI};
+    thread->call_count = 1;
+}
+
+ALWAYS_INLINE bool is_outermost(const struct thread *thread, const struct mpi_call *call)
+{
+    return thread->call_count == 1 && thread->calls[0].stack == (uintptr_t)call->words;
+}
+
+/* Time that a region gets without a frame comes out of what the one around it has had for itself.
+ */
+static NOINLINE void add_skipped_polls(struct mpi_site *site, uint64_t ticks, uint64_t now)
+{
+    struct thread *thread = current_thread;
+    const intptr_t gate = thread->gate;
+    if (!is_open(gate))
+        return;
+    thread_set_busy(thread);
+    struct frame *around = thread->top;
+    const int64_t spare = (int64_t)(now - around->start - around->inner_ticks);
+    if (spare > 0 && around->path == site->parent) {
+        ticks = ticks < (uint64_t)spare ? ticks : (uint64_t)spare;
+        around->inner_ticks += ticks;
+        site->path->region->ticks += ticks;
+        site->path->region->self_ticks += ticks;
+        site->empty_polls->ticks += ticks;
+    }
+    set_gate(thread, (enum gate)gate);
+}
+
+static NOINLINE void count_poll(struct mpi_site *site, const struct mpi_call *call, uint64_t ticks)
+{
+    mpi_site_count(call->site, call, ticks);
+    if (!site || !site->empty_polls)
+        return;
+    const uint64_t start = site->path->region->begun_ticks;
+    const uint64_t skipped = mpi_polls_timed(&site->polls, start, ticks, call->found_nothing);
+    if (skipped)
+        add_skipped_polls(site, skipped, start + ticks);
+}
+
+/* Makes a call whose region is open. All counting follows it, so a message leaves first. */
+ALWAYS_INLINE int call_in_region(struct mpi_call *call, const struct mpi_entry *entry,
+                                 mpi_shape shape, const struct path *path)
+{
+    struct mpi_site *const site = call->site;
+    const struct record_region *const region = path->region;
+    const int32_t id = path->id;
+    mpi_traffic_before(call, shape);
+    const int error = call_target(entry, call->words);
+    struct thread *thread = current_thread;
+    if (unlikely(!is_outermost(thread, call) && !call_has_returned(place_of(call))))
+        return error;
+    const uint64_t ticks_before = region->ticks;
+    thread->call_count--;
+    perfrt_leave(id);
+    const uint64_t ticks = region->ticks - ticks_before;
+    mpi_traffic_after(call, shape, error);
+    if (shape & SHAPE_POLLS)
+        count_poll(site, call, ticks);
+    else
+        mpi_site_count(call->site, call, ticks);
+    return error;
+}
+
+static NOINLINE int measure_carefully(struct mpi_call *call, struct mpi_entry *entry,
+                                      const void *caller)
+{
+    const bool is_timed = shape_is_timed(entry->shape);
+    if (is_timed && call_begin(call_region(&entry->region, RECORD_KIND_MPI, entry->function->name),
+                               CALL_MPI, place_of(call))) {
+        struct thread *thread = current_thread;
+        const struct path *path = thread->top->path;
+        call->site = mpi_site_of_open_call(thread, entry->function, caller);
+        return call_in_region(call, entry, entry->shape, path);
+    }
+    const bool is_nested = call_is_within(CALL_MPI, place_of(call));
+    if (is_timed && !is_nested)
+        mpi_sites_miss_calls("some MPI calls were past a limit, or interrupted a marker");
+    mpi_traffic_of_untimed(entry->shape, call->words, is_nested);
+    return pass_on(entry, call->words);
+}
+
+ALWAYS_INLINE int measure_at(struct thread *thread, intptr_t gate, struct mpi_call *call,
+                             const struct mpi_entry *entry, mpi_shape shape)
+{
+    struct path *const path = call->site->path;
+    note_outermost(thread, call, path->id);
+    enter(thread, (enum gate)gate, thread->top, path);
+    return call_in_region(call, entry, shape, path);
+}
+
+static NOINLINE int measure(struct mpi_call *call, struct mpi_entry *entry, const void *caller)
+{
+    struct thread *const thread = current_thread;
+    const intptr_t gate = thread->gate;
+    caller = application_caller(entry, caller);
+    if (unlikely(!(call->site = known_site(thread, gate, entry, caller))))
+        return measure_carefully(call, entry, caller);
+    return measure_at(thread, gate, call, entry, entry->shape);
+}
+
+static NOINLINE int time_poll(struct thread *thread, intptr_t gate, struct mpi_call *call,
+                              const struct mpi_entry *entry)
+{
+    return measure_at(thread, gate, call, entry, entry->shape);
+}
+
+ALWAYS_INLINE bool was_disturbed(const struct thread *thread, intptr_t gate)
+{
+    return samples_have_come(thread) || (gate == GATE_WATCH && meter_was_switched(&thread->meter));
+}
+
+/* What a poll without a frame must find unchanged when it returns. */
+struct surroundings {
+    intptr_t gate;
+    const struct frame *top;
+    uint64_t inner_ticks, start;
 };
 
-static NOINLINE int call_target(mpi_function *target, const uintptr_t *w)
+/* The poll has found something, or a sample or a switch has come: it gets its frame after all. */
+static NOINLINE void time_poll_afterwards(struct mpi_call *call, struct mpi_site *site,
+                                          const struct surroundings *was)
 {
-    const int status = target(FROM(w));
-    END_CALL_IF_UNWOUND();
-    return status;
-}
-
-static struct entry *entries;
-
-/* Not an argument, so that each of the hundreds of wrappers is only a store and a jump. It is a
- * stack, since a signal handler may push and pop its own call in between. */
-static THREAD_LOCAL volatile uint64_t called;
-enum { ENTRY_BITS = 10 };
-
-static NOINLINE int measure(PARAMETERS)
-{
-    struct entry *const entry = &entries[called % (1 << ENTRY_BITS)];
-    called >>= ENTRY_BITS;
-    struct mpi_call call;
-    memcpy(call.words, (uintptr_t[]){ARGUMENTS}, sizeof call.words);
-    const struct call_place place = {call.words + 1, call.words};
-    if (!shape_is_timed(entry->shape) ||
-        !call_begin(call_region(&entry->region, RECORD_KIND_MPI, entry->region_name), CALL_MPI,
-                    place)) {
-        mpi_traffic_of_untimed(entry->shape, call.words, call_is_within(CALL_MPI, place));
-        return entry->target(FROM(call.words));
-    }
-    const struct record_region *region = current_thread->top->path->region;
-    call.site = mpi_site_of_open_call(current_thread, __builtin_return_address(0));
-    mpi_traffic_before(&call, entry->shape);
-    const int status = call_target(entry->target, call.words);
-    if (!call_has_returned(place))
-        return status;
+    struct thread *thread = current_thread;
+    const struct record_region *region = site->path->region;
     const uint64_t ticks_before = region->ticks;
-    call_end(place);
-    mpi_traffic_after(&call, entry->shape, status);
-    mpi_site_count(call.site, &call, region->ticks - ticks_before);
-    return status;
+    if (thread->gate == was->gate && thread->top == was->top &&
+        thread->top->inner_ticks == was->inner_ticks) {
+        thread_set_busy(thread);
+        struct frame *frame = frame_push(thread, thread->top, site->path);
+        frame->is_complete = false;
+        frame->start = thread->meter.last_marker = was->start;
+        frame_is_whole(site->path->region, was->start);
+        set_gate(thread, (enum gate)was->gate);
+    } else { /* a callback has had regions, which keep their time */
+        perfrt_enter(site->path->id);
+    }
+    perfrt_leave(site->path->id);
+    count_poll(site, call, region->ticks - ticks_before);
 }
 
-/* Most Fortran bindings call only the PMPI_ forms. */
-#define PLAIN(name, shape) FORM(MPI_##name, name, shape) FORM(PMPI_##name, name, shape)
-#define LARGE(name, shape)                                                                         \
-    PLAIN(name, shape)                                                                             \
-    FORM(MPI_##name##_c, name, (shape) | SHAPE_IS_LARGE)                                           \
-    FORM(PMPI_##name##_c, name, (shape) | SHAPE_IS_LARGE)
+ALWAYS_INLINE int measure_poll(struct mpi_call *call, struct mpi_entry *entry, mpi_shape shape,
+                               const void *caller)
+{
+    struct thread *thread = current_thread;
+    const intptr_t gate = thread->gate;
+    caller = application_caller(entry, caller);
+    struct mpi_site *const site = call->site = known_site(thread, gate, entry, caller);
+    if (unlikely(!site))
+        return measure_carefully(call, entry, caller);
+    /* Hardware counters are read around every call. */
+    if (unlikely(!site->polls.to_skip || gate > GATE_WATCH))
+        return time_poll(thread, gate, call, entry);
+    const struct surroundings was = {gate, thread->top, thread->top->inner_ticks, cpu_ticks()};
+    if (unlikely(was.start - site->polls.last_start >= mpi_long_poll_ticks || was_disturbed(thread, gate)))
+        return time_poll(thread, gate, call, entry);
+    note_outermost(thread, call, CALL_WITHOUT_REGION);
+    set_gate(thread, (enum gate)gate);
 
-#define FORM(symbol, name, shape) ENTRY_##symbol,
-enum { MPI_CALLS(PLAIN, LARGE) ENTRY_COUNT };
-#undef FORM
-_Static_assert(ENTRY_COUNT <= 1 << ENTRY_BITS, "an entry's number must fit its place in `called`");
+    mpi_traffic_before(call, shape);
+    const int error = call_target(entry, call->words);
+    thread = current_thread;
+    if (unlikely(!is_outermost(thread, call) && !call_has_returned(place_of(call))))
+        return error;
+    thread->call_count--;
+    mpi_traffic_after(call, shape, error);
+    if (unlikely(!call->found_nothing || was_disturbed(thread, gate))) {
+        time_poll_afterwards(call, site, &was);
+        return error;
+    }
+    site->polls.last_start = was.start;
+    site->polls.to_skip--;
+    site->polls.skipped++;
+    site->empty_polls->flags |= RECORD_MPI_ESTIMATED;
+    site->empty_polls->calls++;
+    site->path->region->calls++;
+    return error;
+}
 
-#define FORM(symbol, name, shape)                                                                  \
-    static int wrap_##symbol(PARAMETERS)                                                           \
+ALWAYS_INLINE struct mpi_entry *entry_in(double bits)
+{
+    struct mpi_entry *entry;
+    memcpy(&entry, &bits, sizeof bits);
+    return entry;
+}
+
+ALWAYS_INLINE void take_six(struct mpi_call *call, FIRST_SIX)
+{
+    call->words[0] = a, call->words[1] = b, call->words[2] = c;
+    call->words[3] = d, call->words[4] = e, call->words[5] = f;
+}
+
+/* What the stubs jump to. None reads the stack beyond the call's last argument. */
+#define DEFINE_WRAPPER(name, take, ...)                                                            \
+    static int name(double entry, FIRST_SIX, ##__VA_ARGS__)                                        \
     {                                                                                              \
-        called = called << ENTRY_BITS | ENTRY_##symbol;                                            \
-        return measure(ARGUMENTS);                                                                 \
+        struct mpi_call call;                                                                      \
+        take_six(&call, a, b, c, d, e, f);                                                         \
+        word *const w = call.words;                                                                \
+        (void)(take);                                                                              \
+        return measure(&call, entry_in(entry), __builtin_return_address(0));                       \
     }
-MPI_CALLS(PLAIN, LARGE)
-#undef FORM
+#define TAKE_8 w[6] = g, w[7] = h
+#define TAKE_10 TAKE_8, w[8] = i, w[9] = j
+#define TAKE_12 TAKE_10, w[10] = k, w[11] = l
+DEFINE_WRAPPER(wrap_6, w)
+DEFINE_WRAPPER(wrap_7, w[6] = g, word g)
+DEFINE_WRAPPER(wrap_8, (TAKE_8), word g, word h)
+DEFINE_WRAPPER(wrap_9, (TAKE_8, w[8] = i), word g, word h, word i)
+DEFINE_WRAPPER(wrap_10, (TAKE_10), word g, word h, word i, word j)
+DEFINE_WRAPPER(wrap_11, (TAKE_10, w[10] = k), word g, word h, word i, word j, word k)
+DEFINE_WRAPPER(wrap_12, (TAKE_12), word g, word h, word i, word j, word k, word l)
+DEFINE_WRAPPER(wrap_13, (TAKE_12, w[12] = m), word g, word h, word i, word j, word k, word l,
+               word m)
 
-static NOINLINE void describe(struct entry *entry, mpi_function *wrapper, const char *symbol,
-                              const char *region_name, mpi_shape shape)
-{
-    *entry = (struct entry){
-        .wrapper = wrapper, .symbol = symbol, .region_name = region_name, .shape = shape};
-}
-
-/* A table with these addresses would be relocated in every process that is preloaded. */
-static void describe_entries(void)
-{
-#define FORM(symbol, name, shape)                                                                  \
-    describe(&entries[ENTRY_##symbol], wrap_##symbol, #symbol, "MPI_" #name, shape);
-    MPI_CALLS(PLAIN, LARGE)
-#undef FORM
-}
-
-static void *find_entry(const char *name)
-{
-    if (strncmp(name + (name[0] == 'P'), "MPI_", strlen("MPI_")) != 0)
-        return NULL;
-    for (uint32_t i = 0; i < ENTRY_COUNT; i++)
-        if (!strcmp(entries[i].symbol, name))
-            return &entries[i];
-    return NULL;
-}
-
-/* The library and Open MPI's plug-ins use MPI calls to carry out others. */
-static bool is_part_of_mpi(const object *importer)
-{
-    struct span name = span_of(importer->dlpi_name ? path_file_name(importer->dlpi_name) : NULL);
-    return span_skip(&name, "mca_") || span_skip(&name, "libmca_") ||
-           symbols_function_in(importer, "PMPI_Comm_rank", NULL);
-}
-
-static void *wrapper_for(void *function, void *target, const object *importer)
-{
-    struct entry *entry = function;
-    if (is_part_of_mpi(importer))
-        return NULL;
-    /* The library may have been unloaded, and have come back elsewhere. */
-    if (!entry->target || !objects_path_of(entry->target))
-        entry->target = target;
-    if (entry->target == target)
-        return entry->wrapper;
-    log_warn_once("%s has two definitions in use, and only calls of the first are measured; load "
-                  "one MPI library only",
-                  entry->symbol);
-    return NULL;
-}
-
-const struct redirection *mpi_calls_start(void)
-{
-    static const struct redirection family = {.find = find_entry, .wrapper = wrapper_for};
-    entries = memory_keep(ENTRY_COUNT * sizeof *entries);
-    if (!entries) {
-        log_warn("out of memory; MPI calls are not measured");
-        return NULL;
+#define DEFINE_POLL(name, shape)                                                                   \
+    static int name(double entry, FIRST_SIX)                                                       \
+    {                                                                                              \
+        struct mpi_call call;                                                                      \
+        take_six(&call, a, b, c, d, e, f);                                                         \
+        return measure_poll(&call, entry_in(entry), shape, __builtin_return_address(0));           \
     }
-    describe_entries();
-    mpi_regions_wanted = true;
-    return &family;
+enum { TEST = POLLING(ONE, 1), TESTANY = POLLING(ANY, 3), IPROBE = POLLING(FLAG, 3) };
+DEFINE_POLL(wrap_test, TEST)
+DEFINE_POLL(wrap_testany, TESTANY)
+DEFINE_POLL(wrap_iprobe, IPROBE)
+DEFINE_POLL(wrap_poll, entry_in(entry)->shape)
+
+static void *wrapper_for(mpi_shape shape)
+{
+    if (shape & SHAPE_POLLS)
+        return shape == TEST      ? wrap_test
+               : shape == TESTANY ? wrap_testany
+               : shape == IPROBE  ? wrap_iprobe
+                                  : wrap_poll;
+    const uint32_t count = shape_argument_count(shape);
+    void *const wrappers[] = {wrap_6, wrap_7, wrap_8, wrap_9, wrap_10, wrap_11, wrap_12, wrap_13};
+    return wrappers[count > IN_REGISTERS ? count - IN_REGISTERS : 0];
+}
+
+void mpi_call_prepare(struct mpi_entry *entry, bool is_large)
+{
+    entry->shape = entry->function->shape | (is_large ? SHAPE_IS_LARGE : 0);
+    entry->argument_count = (uint8_t)shape_argument_count(entry->shape);
+    entry->next = wrapper_for(entry->shape);
+}
+
+int mpi_call_from_hook(const char *symbol, void *target, const void *caller,
+                       const uintptr_t arguments[4])
+{
+    struct mpi_entry entry = {.target = target, .function = mpi_spelling_of(symbol).function};
+    struct mpi_call call;
+    take_six(&call, arguments[0], arguments[1], arguments[2], arguments[3], 0, 0);
+    if (call_is_within(CALL_MPI, place_of(&call)))
+        return pass_on(&entry, call.words);
+    mpi_call_prepare(&entry, false);
+    return measure_carefully(&call, &entry, mpi_caller_of_hook(caller, entry.function));
 }

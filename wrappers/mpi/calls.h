@@ -1,11 +1,11 @@
-/* MPI calls as regions. The hooks in preload/mpi.c add an init or finalize that no import leads to.
- */
+/* MPI calls as regions, with their sites and their traffic. */
 #pragma once
 
-#include <stdbool.h>
+#include "wrappers/mpi/stubs.h"
 
-#include "wrappers/imports.h"
+/* Fills in the rest of a C call's entry, which has its function. */
+void mpi_call_prepare(struct mpi_entry *entry, bool is_large);
 
-extern __attribute__((visibility("hidden"))) bool mpi_regions_wanted;
-
-const struct redirection *mpi_calls_start(void);
+/* For the hooks in preload/mpi.c, which no stub need have led to: makes and measures the call. */
+int mpi_call_from_hook(const char *symbol, void *target, const void *caller,
+                       const uintptr_t arguments[4]);

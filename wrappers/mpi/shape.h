@@ -103,6 +103,8 @@ enum {
      ((at) - (STEP_##step == STEP_SOME || STEP_##step == STEP_MPROBE)) << 24)
 #define PEEKING(step, at) (POLLING(step, at) | SHAPE_PEEKS)
 #define ONLY_TIMED BLOCKING(NONE, 0)
+/* Where there are more than six arguments, and `at` does not tell how many. */
+#define TAKING(count, shape) ((shape) | (count) << 24)
 
 static inline enum mpi_step shape_step(mpi_shape shape)
 {
@@ -118,6 +120,17 @@ static inline uint32_t shape_at(mpi_shape shape)
 static inline uint32_t shape_flag_at(mpi_shape shape)
 {
     return shape >> 24;
+}
+
+/* Exact above six, where arguments may lie on the stack. */
+static inline uint32_t shape_argument_count(mpi_shape shape)
+{
+    const enum mpi_step step = shape_step(shape);
+    if (!(shape & SHAPE_POLLS) && shape >> 24)
+        return shape >> 24;
+    const bool has_result =
+        (shape & SHAPE_POSTS) || (step >= STEP_RECV && step <= STEP_SENDRECV_REPLACE);
+    return shape_at(shape) + 1 + has_result;
 }
 
 /* A datatype's end is only watched, since its handle may come back as another's. */

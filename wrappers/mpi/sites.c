@@ -6,6 +6,7 @@
 #include "base/system/lock.h"
 #include "base/system/memory.h"
 #include "markers/process.h"
+#include "wrappers/mpi/callers.h"
 
 /* Everything here is kept across a fork, which may return into a call. */
 
@@ -32,6 +33,7 @@ void mpi_sites_begin(void)
 {
     LOCKED;
     has_begun = true;
+    mpi_polls_start();
     qualify();
 }
 
@@ -93,46 +95,48 @@ static struct mpi_sites *sites_of(struct thread *thread)
     return thread->mpi_sites;
 }
 
-static struct mpi_site **link_to(struct mpi_sites *sites, const struct path *parent, int32_t region,
-                                 const void *code)
+static struct mpi_site **link_to(struct mpi_sites *sites, const struct path *parent,
+                                 const struct mpi_function *function, const void *code)
 {
     struct mpi_site **link = mpi_sites_bucket(sites, parent, code);
     while (*link &&
-           ((*link)->code != code || (*link)->parent != parent || (*link)->region != region))
+           ((*link)->code != code || (*link)->parent != parent || (*link)->function != function))
         link = &(*link)->same_bucket;
     return link;
 }
 
 static COLD struct mpi_site *find_or_add(struct thread *thread, const struct path *parent,
-                                         struct path *path, const void *code)
+                                         struct path *path, const struct mpi_function *function,
+                                         const void *code)
 {
     KEEP_ERRNO;
     struct mpi_sites *sites = sites_of(thread);
     if (!sites)
         return NULL;
-    if (sites->count >= MPI_MOST_SITES && !*link_to(sites, parent, path->id, code)) {
+    if (sites->count >= MPI_MOST_SITES && !*link_to(sites, parent, function, code)) {
         log_warn_once("a thread has more than %d call sites of MPI; further ones have no place",
                       MPI_MOST_SITES);
-        struct mpi_site *rest = mpi_site_known(sites, parent, path->id, code = NULL);
+        struct mpi_site *rest = mpi_site_known(sites, parent, function, code = NULL);
         if (rest)
             return rest;
     }
     /* Before our lock, since this takes the loader's. */
     const uint32_t loads = __atomic_load_n(&mpi_sites_loads, __ATOMIC_RELAXED);
-    char *text = code ? memory_take(CODE_PLACE_SIZE) : NULL;
-    const struct span place = {text, text ? code_place_describe((const char *)code - 1, text) : 0};
+    const void *call = code ? mpi_calling_instruction(code, function) : NULL;
+    char *text = call ? memory_take(CODE_PLACE_SIZE) : NULL;
+    const struct span place = {text, text ? code_place_describe(call, text) : 0};
 
     LOCKED;
     if (thread != thread_if_known())
         return NULL;
-    struct mpi_site **link = link_to(sites, parent, path->id, code), *site = *link;
+    struct mpi_site **link = link_to(sites, parent, function, code), *site = *link;
     if (!site || site->place_hash != span_hash(place)) {
         const struct record_mpi_site contents = {
             .region = path_ref(path),
             .place = text ? record_add_text(RECORD_TEXT_STRING, place) : 0};
         site = add_site((struct mpi_site){.code = code,
                                           .parent = parent,
-                                          .region = path->id,
+                                          .function = function,
                                           .path = path,
                                           .same_bucket = site ? site->same_bucket : NULL,
                                           .place_hash = span_hash(place),
@@ -148,12 +152,13 @@ static COLD struct mpi_site *find_or_add(struct thread *thread, const struct pat
     return site;
 }
 
-struct mpi_site *mpi_site_of_open_call(struct thread *thread, const void *code)
+struct mpi_site *mpi_site_of_open_call(struct thread *thread, const struct mpi_function *function,
+                                       const void *code)
 {
     struct path *path = thread->top->path;
     struct mpi_site *site =
-        thread->mpi_sites ? mpi_site_known(thread->mpi_sites, path->parent, path->id, code) : NULL;
-    return likely(site) ? site : find_or_add(thread, path->parent, path, code);
+        thread->mpi_sites ? mpi_site_known(thread->mpi_sites, path->parent, function, code) : NULL;
+    return likely(site) ? site : find_or_add(thread, path->parent, path, function, code);
 }
 
 static COLD struct mpi_site *add_twin(struct mpi_site *site, uint32_t group_size, uint32_t group_id)
@@ -220,7 +225,7 @@ static NOINLINE struct mpi_site *stand_in_for(const struct mpi_site *site)
     struct mpi_sites *sites = thread && site->forks == process.forks ? sites_of(thread) : NULL;
     if (!sites)
         return NULL;
-    struct mpi_site **link = link_to(sites, &no_path, 0, site);
+    struct mpi_site **link = link_to(sites, &no_path, NULL, site);
     if (!*link)
         *link = add_site(
             (struct mpi_site){

@@ -3,6 +3,8 @@
 
 #include "base/records/mpi_format.h"
 #include "markers/thread.h"
+#include "wrappers/mpi/polls.h"
+#include "wrappers/mpi/stubs.h"
 #include "wrappers/mpi/traffic.h"
 
 enum {
@@ -23,7 +25,7 @@ struct mpi_size_class {
 struct mpi_site {
     const void *code; /* where the call returns to, or null */
     const struct path *parent;
-    int32_t region;
+    const struct mpi_function *function;
     uint32_t checked_at; /* mpi_sites_loads, when `code` last was what `place_hash` says */
     struct path *path;
     struct mpi_site *same_bucket;
@@ -33,6 +35,7 @@ struct mpi_site {
 
     struct mpi_size_class *classes;
     struct record_mpi_times *empty_polls;
+    struct mpi_polls polls;
     struct mpi_site *twins, *recent_twin; /* among groups of ranks */
     struct mpi_awaited *awaited;
     uint64_t place_hash;
@@ -56,11 +59,11 @@ ALWAYS_INLINE struct mpi_site **mpi_sites_bucket(struct mpi_sites *sites, const 
 
 /* Null if there is none, or if it must be checked. */
 ALWAYS_INLINE struct mpi_site *mpi_site_known(struct mpi_sites *sites, const struct path *parent,
-                                              int32_t region, const void *code)
+                                              const struct mpi_function *function, const void *code)
 {
     struct mpi_site *site = *mpi_sites_bucket(sites, parent, code);
     while (likely(site) &&
-           unlikely(site->code != code || site->parent != parent || site->region != region))
+           unlikely(site->code != code || site->parent != parent || site->function != function))
         site = site->same_bucket;
     return likely(site && site->checked_at == __atomic_load_n(&mpi_sites_loads, __ATOMIC_RELAXED))
                ? site
@@ -68,7 +71,8 @@ ALWAYS_INLINE struct mpi_site *mpi_site_known(struct mpi_sites *sites, const str
 }
 
 /* Finds or adds the site of the thread's innermost region. Null without memory. */
-struct mpi_site *mpi_site_of_open_call(struct thread *thread, const void *code);
+struct mpi_site *mpi_site_of_open_call(struct thread *thread, const struct mpi_function *function,
+                                       const void *code);
 
 /* On the site's own thread. */
 void mpi_site_count(struct mpi_site *site, const struct mpi_call *call, uint64_t ticks);

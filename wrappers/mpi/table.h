@@ -117,11 +117,14 @@
     PLAIN(Comm_create, BLOCKING(AMONG, 0)) PLAIN(Comm_set_info, BLOCKING(AMONG, 0)) \
     PLAIN(Comm_create_group, ONLY_TIMED) PLAIN(Comm_create_from_group, ONLY_TIMED) \
     PLAIN(Cart_create, BLOCKING(AMONG, 0)) PLAIN(Cart_sub, BLOCKING(AMONG, 0)) \
-    PLAIN(Graph_create, BLOCKING(AMONG, 0)) PLAIN(Dist_graph_create, BLOCKING(AMONG, 0)) \
-    PLAIN(Dist_graph_create_adjacent, BLOCKING(AMONG, 0)) \
-    PLAIN(Intercomm_create, ONLY_TIMED) PLAIN(Intercomm_create_from_groups, ONLY_TIMED) \
+    PLAIN(Graph_create, BLOCKING(AMONG, 0)) \
+    PLAIN(Dist_graph_create, TAKING(9, BLOCKING(AMONG, 0))) \
+    PLAIN(Dist_graph_create_adjacent, TAKING(10, BLOCKING(AMONG, 0))) \
+    PLAIN(Intercomm_create, ONLY_TIMED) \
+    PLAIN(Intercomm_create_from_groups, TAKING(8, ONLY_TIMED)) \
     PLAIN(Intercomm_merge, BLOCKING(AMONG, 0)) \
-    PLAIN(Comm_spawn, ONLY_TIMED) PLAIN(Comm_spawn_multiple, ONLY_TIMED) \
+    PLAIN(Comm_spawn, TAKING(8, ONLY_TIMED)) \
+    PLAIN(Comm_spawn_multiple, TAKING(9, ONLY_TIMED)) \
     PLAIN(Comm_accept, ONLY_TIMED) PLAIN(Comm_connect, ONLY_TIMED) PLAIN(Comm_join, ONLY_TIMED) \
     PLAIN(Open_port, ONLY_TIMED) PLAIN(Close_port, ONLY_TIMED) PLAIN(Lookup_name, ONLY_TIMED) \
     PLAIN(Publish_name, ONLY_TIMED) PLAIN(Unpublish_name, ONLY_TIMED) \

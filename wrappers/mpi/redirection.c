@@ -1,0 +1,142 @@
+#include "wrappers/mpi/redirection.h"
+
+#include <string.h>
+
+#include "base/settings/log.h"
+#include "base/system/memory.h"
+#include "wrappers/mpi/calls.h"
+#include "wrappers/mpi/sites.h"
+#include "wrappers/mpi/spellings.h"
+
+/* Of one function: for MPI_ and PMPI_, for both sizes of counts, and for bindings or others. */
+static struct forms {
+    struct mpi_entry *of_c[2][2][2];
+} * forms;
+
+static struct mpi_entry *first_fortran, *last_fortran;
+static bool has_begun_late, start_is_imported;
+
+bool mpi_start_is_imported(void)
+{
+    return start_is_imported;
+}
+
+/* The library and Open MPI's plug-ins use MPI calls to carry out others. */
+static bool is_part_of_mpi(const object *loaded)
+{
+    struct span name = span_of(loaded->dlpi_name ? path_file_name(loaded->dlpi_name) : NULL);
+    return span_skip(&name, "mca_") || span_skip(&name, "libmca_") ||
+           symbols_function_in(loaded, "PMPI_Comm_rank", NULL);
+}
+
+static void *find_function(const char *name)
+{
+    return mpi_spelling_of(name).function ? (void *)name : NULL;
+}
+
+static bool is_needed(void *name, const object *importer)
+{
+    const struct mpi_spelling form = mpi_spelling_of(name);
+    return !is_part_of_mpi(importer) &&
+           !(form.is_fortran && mpi_is_binding(importer, form.function));
+}
+
+static void note_missed(void *name)
+{
+    /* A Fortran call loses only its place. */
+    if (!mpi_spelling_of(name).is_fortran)
+        mpi_sites_miss_calls(
+            "some imports of MPI calls could not be redirected; LD_BIND_NOW=1 may help");
+}
+
+static void note_other_kind(const struct import *import, void *found)
+{
+    if (import->kind != IMPORT_ADDRESS && mpi_spelling_of(import->name).function)
+        *(bool *)found = true;
+}
+
+/* A copy of such an import, made before now, would no longer equal it. Code built with -fno-plt
+ * makes all its calls through addresses, and has imports of no other kind. */
+static bool may_have_been_copied(const struct import *import, const object *importer)
+{
+    if (!has_begun_late || import->kind == IMPORT_CALL)
+        return false;
+    bool has_other_kind = false;
+    symbols_each_reference(importer, note_other_kind, &has_other_kind);
+    return has_other_kind;
+}
+
+static struct mpi_entry *add_entry(struct mpi_spelling form)
+{
+    struct mpi_entry *entry = mpi_entry_add(form.is_fortran);
+    if (entry)
+        entry->function = form.function;
+    return entry;
+}
+
+static void *fortran_stub(struct mpi_spelling form, void *target)
+{
+    if (symbols_find_within("PMPI_Comm_rank", target))
+        mpi_sites_miss_calls("this MPI library makes its Fortran calls without an import");
+    for (struct mpi_entry *entry = first_fortran; entry && entry <= last_fortran; entry++)
+        if (entry->next == target && entry->function == form.function)
+            return mpi_stub_of(entry);
+    struct mpi_entry *entry = add_entry(form);
+    if (!entry)
+        return NULL;
+    entry->next = target;
+    first_fortran = first_fortran ? first_fortran : entry;
+    return mpi_stub_of(last_fortran = entry);
+}
+
+static void *c_stub(const char *name, struct mpi_spelling form, void *target, bool is_binding)
+{
+    struct mpi_entry **known =
+        &forms[form.number].of_c[form.is_profiling][form.is_large][is_binding];
+    if (!*known) {
+        if (!(*known = add_entry(form))) {
+            note_missed((void *)name);
+            return NULL;
+        }
+        (*known)->is_for_binding = is_binding;
+        mpi_call_prepare(*known, form.is_large);
+    }
+    struct mpi_entry *entry = *known;
+    /* The library may have been unloaded, and have come back elsewhere. */
+    if (!entry->target || !objects_path_of(entry->target))
+        entry->target = target;
+    if (entry->target == target)
+        return mpi_stub_of(entry);
+    mpi_sites_miss_calls("two MPI libraries are in use");
+    log_warn_once("%s has two definitions in use, and only calls of the first are measured; load "
+                  "one MPI library only",
+                  name);
+    return NULL;
+}
+
+static void *stub_for(void *name, void *target, const object *importer, const struct import *import)
+{
+    const struct mpi_spelling form = mpi_spelling_of(name);
+    const bool is_binding = mpi_is_binding(importer, form.function);
+    const enum mpi_step step = shape_step(form.function->shape);
+    const bool starts = step == STEP_INIT || step == STEP_SESSION_INIT;
+    start_is_imported |= starts && (!is_binding || !importer->dlpi_name || !importer->dlpi_name[0]);
+    if (may_have_been_copied(import, importer)) {
+        if (!form.is_fortran && !starts && step != STEP_FINALIZE)
+            mpi_sites_miss_calls("the program calls MPI through pointers, which are redirected "
+                                 "only if --regions names mpi");
+        return NULL;
+    }
+    return form.is_fortran ? fortran_stub(form, target) : c_stub(name, form, target, is_binding);
+}
+
+const struct redirection *mpi_redirection_start(bool is_late)
+{
+    static const struct redirection family = {find_function, stub_for, note_missed, is_needed};
+    has_begun_late = is_late;
+    if ((forms = memory_keep(mpi_function_count * sizeof *forms)))
+        return &family;
+    log_warn("out of memory; MPI calls are not measured");
+    mpi_sites_miss_calls("perfrt ran out of memory");
+    return NULL;
+}

@@ -1,0 +1,11 @@
+/* Which imports of MPI's calls are pointed at stubs. Everything here needs the lock. */
+#pragma once
+
+#include "wrappers/imports.h"
+
+/* `is_late` if the program has been running, and may hold addresses of MPI's functions. Null
+ * without memory. */
+const struct redirection *mpi_redirection_start(bool is_late);
+
+/* Whether the application imports a call that starts MPI. */
+bool mpi_start_is_imported(void);
