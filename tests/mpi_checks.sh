@@ -90,7 +90,7 @@ check_spawning() {
 check_job() {
     need_cpus 2
     local a=${CPUS[0]} b=${CPUS[1]} run
-    expect_status 0 "$PERFRT" run -c "$b,$a" --regions mpi -- "$MPIRUN" -np 2 "$1"
+    expect_status 0 "$PERFRT" run -c "$b,$a" -- "$MPIRUN" -np 2 "$1"
     expect_contains "$stderr" "in 2 processes"
     expect_json '[.processes[].threads[0].regions | map(.name) | index("MPI_Finalize") != null]' '[true,true]'
     expect_status 0 "$MPIRUN" -np 2 "$PERFRT" run -c "$b,$a" "$1"

@@ -11,7 +11,7 @@ sum_by_key() {
 # measure_traffic RANKS CMD...: leaves the records' MPI blocks in ./blocks.
 measure_traffic() {
     rm -rf perfrt.out expected.*
-    expect_status 0 "$PERFRT" run -q --regions mpi -- "${LAUNCH[@]}" -np "$@"
+    expect_status 0 "$PERFRT" run -q -- "${LAUNCH[@]}" -np "$@"
     "$PROGRAMS/mpi_blocks" perfrt.out/*/*.perfrt >blocks
 }
 

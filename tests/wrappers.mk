@@ -13,10 +13,11 @@ BIND_profiled := -pg -rdynamic
 CALLS_PROGRAMS := $(if $(call installed,$(CC)),$(addprefix wrapped/,libplugin.so librival.so \
 	$(addprefix caller-,lazy now noplt nopie profiled) $(if $(HAVE_CXX),thrower)))
 CALLS_PROGRAMS += $(foreach mpi,$(MPIS),$(addprefix calls/$(mpi)-,\
-	c tooled tool.so $(if $(HAVE_FC),mpif module f08)))
+	c tooled tool.so polls $(if $(HAVE_FC),mpif module f08)))
 
 programs: $(addprefix $(FOREIGN)/,$(CALLS_PROGRAMS))
-benchmarks: $(MPIS:%=$(BUILD)/tests/bench/mpi/ping_pong-%)
+benchmarks: $(MPIS:%=$(BUILD)/tests/bench/mpi/ping_pong-%) \
+	$(if $(filter openmpi,$(MPIS)),$(BUILD)/tests/bench/mpi/call_costs)
 
 $(WRAPPED)/libcallee.so: $(WRAPPED_SOURCES)/callee.c $(WRAPPED_SOURCES)/callee.h
 	$(call step,CC)
@@ -43,6 +44,11 @@ $(FOREIGN)/calls/%-c: tests/programs/mpi/calls.c
 	$(call step,MPICC)
 	$Qmpicc.$* $(FOREIGN_FLAGS) $< -o $@
 
+$(FOREIGN)/calls/%-polls: tests/programs/mpi/polls.c $(BUILD)/include/perfrt.h \
+	$(BUILD)/lib/libperfrt-markers.so
+	$(call step,MPICC)
+	$Qmpicc.$* $(REGIONS_FLAGS) -o $@
+
 $(FOREIGN)/calls/%-tooled: tests/programs/mpi/calls.c tests/programs/mpi/tool.c
 	$(call step,MPICC)
 	$Qmpicc.$* $(FOREIGN_FLAGS) $^ -o $@
@@ -51,12 +57,16 @@ $(FOREIGN)/calls/%-tool.so: tests/programs/mpi/tool.c
 	$(call step,MPICC)
 	$Qmpicc.$* $(FOREIGN_FLAGS) -shared -fPIC $< -o $@
 
-$(FOREIGN)/calls/%: tests/programs/mpi/calls.F90
+$(FOREIGN)/calls/%: tests/programs/mpi/calls.F90 tests/wrappers.mk
 	$(call step,MPIFC)
-	$Qmpif90.$(call stem_part,1) -DBINDING_$(call stem_part,2) $< -o $@
+	$Qmpif90.$(call stem_part,1) -g -DBINDING_$(call stem_part,2) $< -o $@
 
 $(BUILD)/tests/bench/mpi/ping_pong-%: tests/bench/mpi/ping_pong.c tests/bench/bench.h
 	$(call step,MPICC)
 	$Qmpicc.$* -O2 $(LANGUAGE) $< -ldl -o $@
+
+$(BUILD)/tests/bench/mpi/call_costs: tests/bench/mpi/call_costs.c tests/bench/bench.h
+	$(call step,MPICC)
+	$Qmpicc.openmpi -O2 $(LANGUAGE) $< -ldl -o $@
 
 $(BUILD)/lint/tests/bench/mpi/%: LINT_FLAGS += $(call package_cflags,mpich)

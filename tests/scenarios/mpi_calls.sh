@@ -9,7 +9,7 @@ C_CALLS+=' Probe=1 Put=1 Recv=1 Sendrecv=3 Waitall=1 Win_allocate=1 Win_fence=2 
 measure() {
     use_mpi "$1"
     need_program "calls/$1-$2"
-    succeeds "${MPIRUN[@]}" -np 2 env LD_PRELOAD="$RUNTIME" PERFRT_REGIONS=mpi "${@:3}" \
+    succeeds "${MPIRUN[@]}" -np 2 env LD_PRELOAD="$RUNTIME" "${@:3}" \
         "$PROGRAMS/calls/$1-$2"
 }
 
@@ -30,6 +30,8 @@ from_fortran() {
     for binding in mpif module f08; do
         measure "$1" "$binding"
         expect_calls 'Allreduce=3 Barrier=1 Finalize=1 Init=1 Irecv=1 Send=1 Wait=1'
+        expect_report '[.. | objects | select(has("site") and has("call")) | .line] | unique' \
+            "[$(grep -n 'call MPI_' "$ROOT/tests/programs/mpi/calls.F90" | grep -v Comm_rank | cut -d: -f1 | paste -sd,)]"
     done
 }
 
@@ -52,15 +54,15 @@ test_mpich_from_fortran() { from_fortran mpich; }
 test_openmpi_with_another_tool() { with_another_tool openmpi; }
 test_mpich_with_another_tool() { with_another_tool mpich; }
 
-test_they_are_off_by_default() {
-    measure mpich c PERFRT_REGIONS=
+test_they_can_be_left_out() {
+    measure mpich c PERFRT_REGIONS=omp
     expect_calls ''
 }
 
 test_mpi4py() {
     use_mpi openmpi
     need_python mpi4py
-    succeeds "$PERFRT" run --regions mpi -- "${MPIRUN[@]}" -np 2 "$PYTHON" -c '
+    succeeds "$PERFRT" run -- "${MPIRUN[@]}" -np 2 "$PYTHON" -c '
 from mpi4py import MPI
 for _ in range(3): MPI.COMM_WORLD.Bcast(bytearray(8))
 MPI.COMM_WORLD.Barrier()'

@@ -90,7 +90,7 @@ END
 int MPI_Init(), MPI_Recv(), MPI_Waitall();
 int main(void) { return MPI_Init(0L, 0L) || MPI_Recv(8L, 8L, 8L, 8L, 8L, 8L, 0L) || MPI_Waitall(8L, 8L, 8L); }
 END
-    expect_status 0 "$PERFRT" run -q --regions mpi ./stubbed
+    expect_status 0 "$PERFRT" run -q ./stubbed
     "$PROGRAMS/mpi_blocks" perfrt.out/*/*.perfrt >blocks
     expect_equal "$(values_of calls:MPI_Recv) $(values_of unsized:MPI_Recv)" "1 1"
     expect_contains "$(<blocks)" "unknown perfrt does not know this MPI library"

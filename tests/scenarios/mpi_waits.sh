@@ -9,7 +9,7 @@ run_phases() {
     need_program mpi/openmpi-random_waits
     echo "seed $1"
     rm -rf perfrt.out truth.*
-    succeeds "${MPIRUN[@]}" -np 3 env LD_PRELOAD="$RUNTIME" PERFRT_REGIONS=mpi \
+    succeeds "${MPIRUN[@]}" -np 3 env LD_PRELOAD="$RUNTIME" \
         OMPI_MCA_mpi_yield_when_idle=1 \
         "$PROGRAMS/mpi/openmpi-random_waits" "$@"
     report_json >report.json

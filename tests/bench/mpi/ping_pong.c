@@ -14,10 +14,14 @@ static double round_trip(int rank, __typeof__(MPI_Send) *send, __typeof__(MPI_Re
     double message = 0;
     const int64_t start = now_ns();
     for (int i = 0; i < 2 * TRIPS; i++)
-        if (i % 2 == rank)
+        if (i % 2 == rank && send)
             send(&message, 1, MPI_DOUBLE, 1 - rank, 0, MPI_COMM_WORLD);
-        else
+        else if (i % 2 == rank)
+            MPI_Send(&message, 1, MPI_DOUBLE, 1 - rank, 0, MPI_COMM_WORLD);
+        else if (receive)
             receive(&message, 1, MPI_DOUBLE, 1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        else
+            MPI_Recv(&message, 1, MPI_DOUBLE, 1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     return (double)(now_ns() - start) / TRIPS;
 }
 
@@ -43,7 +47,7 @@ int main(int argc, char **argv)
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     for (int i = 0; i < BATCHES; i++) {
         turns[i].bare = round_trip(rank, send, receive);
-        turns[i].measured = round_trip(rank, MPI_Send, MPI_Recv);
+        turns[i].measured = round_trip(rank, NULL, NULL);
     }
     qsort(turns, BATCHES, sizeof *turns, by_ratio);
     if (rank == 0)

@@ -53,6 +53,16 @@ static struct call_site *follow_site(const struct decoder *decoder, record_ref r
     return site ? &decoder->process->sites[site->index] : NULL;
 }
 
+/* What the polls get, the region around them loses. */
+static void mark_as_estimated(const struct process *process, const struct call_site *site)
+{
+    struct region *regions = process->threads[site->thread_row].regions;
+    struct region *polls = &regions[site->region];
+    polls->time_is_estimated = polls->self_is_estimated = true;
+    if (polls->parent != NO_PARENT)
+        regions[polls->parent].self_is_estimated = true;
+}
+
 bool decode_mpi_times(struct decoder *decoder, const void *data, uint32_t *index)
 {
     const struct record_mpi_times *block = data;
@@ -60,6 +70,8 @@ bool decode_mpi_times(struct decoder *decoder, const void *data, uint32_t *index
     if (!site || block->size_class >= MPI_SIZE_CLASSES)
         return false;
     *index = site->times_count;
+    if (block->flags & RECORD_MPI_ESTIMATED)
+        mark_as_estimated(decoder->process, site);
     if (block->calls)
         *APPEND(site->times, site->times_count) = (struct site_times){
             .size_class = block->size_class,

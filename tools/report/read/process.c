@@ -129,13 +129,17 @@ const char *process_loss(const struct process *process)
 
 struct value region_time(const struct region *region)
 {
-    return value_at_least(region->time + region->open_time, region->cut);
+    struct value time = value_at_least(region->time + region->open_time, region->cut);
+    time.estimated = region->time_is_estimated;
+    return time;
 }
 
 struct value region_self_time(const struct region *region)
 {
-    return value_at_least(region->self_time + region->open_self_time,
-                          region->self_cut ? region->self_cut : region->cut);
+    struct value time = value_at_least(region->self_time + region->open_self_time,
+                                       region->self_cut ? region->self_cut : region->cut);
+    time.estimated = region->self_is_estimated;
+    return time;
 }
 
 const struct value *region_counts(const struct region *region)

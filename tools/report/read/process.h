@@ -39,7 +39,8 @@ struct region {
     /* The thread has never begun it: it stands for what the master of a team had open, and only
      * gives the regions below it their path. */
     bool is_placeholder;
-    const char *self_cut; /* why `open_self_time` is unknown, and 0; or null */
+    bool time_is_estimated, self_is_estimated; /* by polls that were timed at random */
+    const char *self_cut;                      /* why `open_self_time` is unknown, and 0; or null */
     uint64_t calls;
     uint64_t inner_calls;             /* see flatten_regions() */
     double time, self_time, min, max; /* these and `counts` are of finished calls */

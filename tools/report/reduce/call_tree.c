@@ -256,6 +256,8 @@ void flatten_regions(struct thread *thread, uint32_t event_count)
                                    .max = NAN,
                                    .counts = new_array(event_count, sizeof *sum->counts)};
         sum->open |= region->open;
+        sum->time_is_estimated |= region->time_is_estimated;
+        sum->self_is_estimated |= region->self_is_estimated;
         sum->is_placeholder &= region->is_placeholder;
         sum->calls += region->calls;
         sum->self_time += region->self_time;

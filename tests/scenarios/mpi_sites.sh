@@ -1,0 +1,85 @@
+# Where MPI's calls come from, which of them cannot be seen, and polls that are timed at random.
+# shellcheck source=tests/places.sh
+source "$ROOT/tests/places.sh"
+
+SOURCES=$ROOT/tests/programs/mpi
+SITES='[.. | objects | select(has("site") and has("call"))] | unique_by(.call, .line)'
+
+# build SOURCE FLAG...
+build() {
+    use_mpi mpich
+    need_plain_build
+    mpicc.mpich -O2 -g "$@" -o app
+}
+
+expect_marked_lines() {
+    expect_report "$SITES"' | map("\(.line):\(.call)") | sort | join(" ")' \
+        "\"$(grep -n 'site: ' "$SOURCES/sites.c" | sed 's/:.*site: /:/; s/ .*//' | sort | xargs)\""
+}
+
+test_a_tail_call_has_its_own_line() {
+    local flags
+    for flags in -fplt -fno-plt; do
+        build "$SOURCES/sites.c" $flags
+        succeeds preloaded ./app
+        expect_marked_lines
+    done
+}
+
+test_pointers_stay_equal_and_their_calls_are_said_to_be_missing() {
+    build "$SOURCES/sites.c" -DWITH_POINTER -fPIE -pie
+    succeeds preloaded ./app
+    expect_report '[.. | strings | select(contains("calls MPI through pointers"))] | length > 0' true
+    succeeds preloaded PERFRT_REGIONS=mpi ./app
+    expect_report '[.processes[].threads[].regions[] | select(.name == "MPI_Bcast").calls]' '[1]'
+}
+
+test_calls_by_dlsym_are_said_to_be_missing() {
+    build -x c - -x none -Wl,--no-as-needed -ldl <<'END'
+#include <dlfcn.h>
+int main(void)
+{
+    int (*start)(void *, void *) = dlsym(0, "MPI_Init"), (*end)(void) = dlsym(0, "MPI_Finalize");
+    return start(0, 0) || end();
+}
+END
+    succeeds preloaded ./app
+    expect_report '[.. | strings | select(contains("by dlsym"))] | length > 0' true
+}
+
+test_a_serial_stand_in_is_left_alone() {
+    need_plain_build
+    compile -w -shared -fPIC -x c - -o libmpiseq.so <<<'int MPI_Init(void) { return 0; } int MPI_Barrier(void) { return 0; }'
+    compile -w -x c - -x none ./libmpiseq.so -o app <<<'int MPI_Init(void), MPI_Barrier(void); int main(void) { return MPI_Init() || MPI_Barrier(); }'
+    succeeds preloaded ./app
+    expect_lacks "$stderr" MPI
+    expect_report '[.processes[].threads[].regions[]] | length' 0
+}
+
+test_polls_are_counted_exactly_and_estimates_are_marked() {
+    use_mpi mpich
+    need_program calls/mpich-polls
+    succeeds preloaded "$PROGRAMS/calls/mpich-polls"
+    local regions='[.processes[].threads[].regions[]]'
+    expect_report "$regions"' | map(select(.path | length == 2).calls)' '[200000,1000,200010]'
+    expect_report "$regions"' | map(.self_time >= 0 and .self_time <= .time) | all' true
+    # The program works for these 20 ms, in the first outside its polls and in the second within one.
+    expect_report "$regions"' | map(select(.name == "tight").self_time >= 0.02)' '[true]'
+    expect_report "$regions"' | map(select(.name == "MPI_Test").time >= 0.02)' '[true]'
+}
+
+# A wrapper passes on only as many arguments as the table gives the call.
+test_the_table_has_as_many_arguments_as_the_header() {
+    build -I"$ROOT" -x c - <<'END'
+#include <stdio.h>
+#include "wrappers/mpi/table.h"
+#define SHOW(name, shape) printf("MPI_" #name " %u\n", shape_argument_count(shape));
+int main(void) { MPI_CALLS(SHOW, SHOW) }
+END
+    ./app >table
+    mpicc.mpich -E -P -x c - <<<'#include <mpi.h>' | tr -d '\n' | tr ';' '\n' |
+        sed -nE 's/^ *int (MPI_\w+)\(([^)]*)\).*/\1 \2/p' >header
+    expect_equal "$(awk 'NR == FNR { ours[$1] = $2; next }
+        $1 in ours { n = split($0, unused, ","); seen++; if ((n > 6 || ours[$1] > 6) && n != ours[$1]) print $1 }
+        END { print (seen > 200) }' table header)" 1
+}
