@@ -5,7 +5,7 @@
 
 #include "wrappers/mpi/spellings.h"
 
-enum { LONGEST_BRANCH = 6, LONGEST_LINKAGE = 16 };
+enum { LONGEST_BRANCH = 6, LONGEST_LINKAGE = 16, REACH_OF_LAST = 4096 };
 
 struct owner {
     const void *address;
@@ -134,9 +134,10 @@ static uintptr_t next_function(const object *loaded, uintptr_t after)
             !lies_in(loaded, header, segment->p_memsz, PF_R) ||
             memcmp((const void *)header, "\x01\x1b\x03\x3b", 4) != 0)
             continue;
-        for (uintptr_t row = header + 12; row + 16 <= header + segment->p_memsz; row += 8)
+        const uintptr_t end = header + segment->p_memsz;
+        for (uintptr_t row = header + 12; row + 8 <= end; row += 8)
             if (header + word_at(row) == after)
-                return header + word_at(row + 8);
+                return row + 16 <= end ? header + word_at(row + 8) : after + REACH_OF_LAST;
     }
     return 0;
 }
