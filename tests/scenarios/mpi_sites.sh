@@ -14,7 +14,7 @@ build() {
 
 expect_marked_lines() {
     expect_report "$SITES"' | map("\(.line):\(.call)") | sort | join(" ")' \
-        "\"$(grep -n 'site: ' "$SOURCES/sites.c" | sed 's/:.*site: /:/; s/ .*//' | sort | xargs)\""
+        "$(grep -n 'site: ' "$SOURCES/sites.c" | sed 's/:.*site: /:/; s/ .*//' | sort | xargs)"
 }
 
 test_a_tail_call_has_its_own_line() {
