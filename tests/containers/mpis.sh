@@ -86,7 +86,7 @@ check_traffic() {
     LAUNCH=("$MPIRUN") KNOWN=$PWD/known
     export OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_btl_tcp_if_include=lo
     check_every_call
-    check_known_traffic 1 threads
+    check_known_traffic 1 threads 100000
     check_known_traffic 3 session
     check_known_traffic 1 spawn
 }

@@ -24,9 +24,9 @@ test_every_call_of_mpich() {
 
 test_threads_that_reuse_handles() {
     use openmpi
-    check_known_traffic 1 threads 100000
+    check_known_traffic 1 threads 20000
     use mpich
-    check_known_traffic 1 threads 100000
+    check_known_traffic 1 threads
 }
 
 test_a_session() {
@@ -95,4 +95,16 @@ END
     expect_equal "$(values_of calls:MPI_Recv) $(values_of unsized:MPI_Recv)" "1 1"
     expect_contains "$(<blocks)" "unknown perfrt does not know this MPI library"
     expect_json '.processes[0].mpi.sent_bytes' null
+}
+
+# The stub takes handles that the real library would crash on.
+test_a_stub_beside_a_real_library_is_not_decoded() {
+    use openmpi
+    need_python mpi4py
+    compile -w -shared -fPIC -x c - -o libstub.so <<<'int MPI_Comm_rank() { return 0; } int MPI_Send_c() { return 0; }'
+    compile -w -shared -fPIC -x c - -x none ./libstub.so -o libserial.so \
+        <<<'int MPI_Send_c(); int work(void) { return MPI_Send_c(8L, 8L, 8L, 0L, 0L, 8L); }'
+    measure_traffic 1 "$PYTHON" -c 'from mpi4py import MPI; import ctypes; ctypes.CDLL("./libserial.so").work()'
+    expect_equal "$(values_of unsized:MPI_Send)" 1
+    expect_contains "$(<blocks)" "unknown two MPI libraries"
 }

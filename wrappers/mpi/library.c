@@ -106,14 +106,50 @@ static bool find_constants(const void *library)
     return symbols_find_within("MPIR_Dup_fn", library) != NULL;
 }
 
+struct search {
+    const void *target;
+    bool imports_pmpi;
+};
+
+static void note_import(const char *name, void **entry, void *context)
+{
+    (void)entry;
+    ((struct search *)context)->imports_pmpi |= !strncmp(name, "PMPI_", strlen("PMPI_"));
+}
+
+static int search_imports(object *loaded, size_t size, void *context)
+{
+    (void)size;
+    if (!object_holds(loaded, ((const struct search *)context)->target))
+        return 0;
+    symbols_each_import(loaded, note_import, context);
+    return 1;
+}
+
+/* A function of the last stub that was imported. */
+static const void *stub;
+
+bool mpi_library_has_rival_at(const void *target)
+{
+    const void *const library = symbols_find_within("PMPI_Comm_rank", target);
+    if (library)
+        return mpi.is_known && library != mpi.Comm_rank;
+    struct search search = {.target = target};
+    if (!symbols_find_within("MPI_Comm_rank", target) ||
+        !dl_iterate_phdr(search_imports, &search) || search.imports_pmpi)
+        return false;
+    stub = target;
+    return mpi.is_known;
+}
+
 const char *mpi_library_recognise(void)
 {
     const void *const library = symbols_find("PMPI_Comm_rank", NULL);
     if (!library)
         return unknown;
     /* The handles that the program passes may be either's. */
-    if (symbols_find("PMPI_Comm_rank", library))
-        return "two MPI libraries are loaded, as with a translation layer";
+    if (symbols_find("PMPI_Comm_rank", library) || (stub && objects_path_of(stub)))
+        return MPI_HAS_RIVAL;
     bool has_all = true;
 #define QUESTION(name, ...)                                                                        \
     has_all &= (mpi.name = symbols_find_within("PMPI_" #name, library)) != 0;

@@ -60,9 +60,15 @@ struct mpi_library {
 
 extern __attribute__((visibility("hidden"))) struct mpi_library mpi;
 
+#define MPI_HAS_RIVAL "two MPI libraries are loaded, as with a stub or a translation layer"
+
 /* Each returns null, or why the library's calls cannot be decoded. The second needs MPI started. */
 const char *mpi_library_recognise(void);
 const char *mpi_library_learn_status(void);
+
+/* Whether an import's target is part of another library than the known one, or of a stub. A tool
+ * that passes calls on to PMPI_ is neither. */
+bool mpi_library_has_rival_at(const void *target);
 
 /* Whether MPI_COMM_WORLD can be used. With sessions alone it cannot. */
 bool mpi_has_world(void);

@@ -105,8 +105,10 @@ static void *c_stub(const char *name, struct mpi_spelling form, void *target, bo
     /* The library may have been unloaded, and have come back elsewhere. */
     if (!entry->target || !objects_path_of(entry->target))
         entry->target = target;
-    if (entry->target == target)
+    if (entry->target == target) {
+        mpi_traffic_note_target(target);
         return mpi_stub_of(entry);
+    }
     mpi_sites_miss_calls("two MPI libraries are in use");
     log_warn_once("%s has two definitions in use, and only calls of the first are measured; load "
                   "one MPI library only",

@@ -38,7 +38,7 @@ ALWAYS_INLINE void discard(struct request *request)
     ledger->spare_requests = request;
 }
 
-static COLD void lose_receive(const struct request *request, const char *reason)
+static NOINLINE void lose_receive(const struct request *request, const char *reason)
 {
     if (request->transfer.in.moves == MOVES_MESSAGE)
         ledger_lose(request->site, reason);

@@ -107,6 +107,12 @@ void mpi_traffic_start(void)
     ledger_open(false);
 }
 
+void mpi_traffic_note_target(const void *target)
+{
+    if (mpi_library_has_rival_at(target))
+        ledger_close(MPI_HAS_RIVAL);
+}
+
 static void session_begun(const struct mpi_call *call)
 {
     ledger_open(true);

@@ -44,6 +44,9 @@ struct mpi_site *mpi_site_among(struct mpi_site *site, uint32_t group_size, uint
 /* Once MPI_Init has succeeded: TALLY_MPI_TRAFFIC appears. */
 void mpi_traffic_start(void);
 
+/* Before an import is wrapped. */
+void mpi_traffic_note_target(const void *target);
+
 /* In place of the two steps below, before a call that is not timed. */
 void mpi_traffic_of_untimed(mpi_shape shape, const uintptr_t *words, bool is_nested);
 
