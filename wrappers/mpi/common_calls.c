@@ -2,8 +2,9 @@
  * general way, mpi_traffic_finish(). */
 #include "wrappers/mpi/steps.h"
 
-/* For a route without a peer. No library has such a rank. */
+/* For a route to no process in particular. No library has such a rank. */
 enum { ANY_RANK = INT32_MIN };
+static struct peer anybody;
 
 /* With a count of 0 the datatype need not be valid. */
 static NOINLINE struct route *find_route(const struct mpi_call *call, struct route *route,
@@ -16,8 +17,8 @@ static NOINLINE struct route *find_route(const struct mpi_call *call, struct rou
                           .stamp = ledger->era | (uint32_t)rank};
     found.type_size = bytes_of(call, 1, found.type);
     found.comm = comm_at(call, comm_index);
-    if (found.type_size == UNKNOWN_BYTES || !found.comm ||
-        (rank != ANY_RANK && !(found.peer = comm_peer(found.comm, rank))))
+    found.peer = rank == ANY_RANK ? &anybody : comm_peer(found.comm, rank);
+    if (found.type_size == UNKNOWN_BYTES || !found.comm || !found.peer)
         return NULL;
     *route = found;
     return route;
@@ -106,9 +107,10 @@ void mpi_finish_irecv(struct mpi_call *call)
         begin(call, 1, rank == mpi.is.any_source ? ANY_RANK : rank, 5);
     if (unlikely(!route))
         return;
+    const bool is_any = route->peer == &anybody;
     const struct transfer transfer = {
-        .in = {bytes_by(route, call->words[1]), route->peer, MOVES_MESSAGE},
-        .any_of = route->peer ? NULL : route->comm};
+        .in = {bytes_by(route, call->words[1]), is_any ? NULL : route->peer, MOVES_MESSAGE},
+        .any_of = is_any ? route->comm : NULL};
     transfer_file(call, &transfer, (const void *)call->words[6], false);
     ledger_release();
 }

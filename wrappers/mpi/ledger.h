@@ -18,7 +18,7 @@ struct route {
     mpi_handle comm_handle, type;
     uint64_t stamp; /* the rank, and above it the ledger's `era` */
     uint64_t type_size;
-    struct peer *peer; /* null for a rank that names no process */
+    struct peer *peer;
     struct comm *comm;
 } __attribute__((aligned(64)));
 

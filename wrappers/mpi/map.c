@@ -20,7 +20,8 @@ void map_clear(struct map *map)
 static COLD bool grow(struct map *map)
 {
     const size_t size = map->mask ? 2 * ((size_t)map->mask + 1) : FIRST_SIZE;
-    const struct map larger = {memory_take(size * sizeof *map->slots), size - 1, map->count};
+    const struct map larger = {memory_take(size * sizeof *map->slots), (uint32_t)size - 1,
+                               map->count};
     if (!larger.slots)
         return false;
     for (size_t i = 0; i <= map->mask; i++)

@@ -90,7 +90,7 @@ ALWAYS_INLINE void mpi_traffic_before(struct mpi_call *call, mpi_shape shape)
     call->shape = shape;
     call->room = NULL;
     call->began = __atomic_load_n(&mpi_clock, __ATOMIC_RELAXED);
-    mpi_latest_step = step;
+    mpi_latest_step = (uint8_t)step;
     call->is_prepared = __atomic_load_n(&mpi.is_known, __ATOMIC_ACQUIRE);
     if (step > STEP_READ_END || step <= STEP_FLAG || unlikely(!call->is_prepared))
         return;

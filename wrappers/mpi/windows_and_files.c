@@ -13,7 +13,7 @@ static void note_team(struct mpi_call *call, struct map *teams, mpi_handle handl
 
 static void among_packed(struct mpi_call *call, uint64_t team)
 {
-    call_among(call, (struct team){team >> 32, (uint32_t)team});
+    call_among(call, (struct team){(uint32_t)(team >> 32), (uint32_t)team});
 }
 
 static struct transfer one_sided(const struct mpi_call *call)
