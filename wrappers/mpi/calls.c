@@ -22,10 +22,12 @@ ALWAYS_INLINE int pass_on(const struct mpi_entry *entry, const word *w)
     const uint32_t count = entry->argument_count;
     if (likely(count <= IN_REGISTERS))
         return ((six *)entry->target)(w[0], w[1], w[2], w[3], w[4], w[5]);
+    // NOLINTBEGIN(clang-analyzer-core.CallAndMessage): the words beyond `count` are ignored
     if (count <= FEW_MORE)
         return ((eight *)entry->target)(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7]);
     return ((all *)entry->target)(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10],
                                   w[11], w[12]);
+    // NOLINTEND(clang-analyzer-core.CallAndMessage)
 }
 
 static NOINLINE int call_target(const struct mpi_entry *entry, const word *w)
@@ -160,14 +162,20 @@ ALWAYS_INLINE int measure_at(struct thread *thread, intptr_t gate, struct mpi_ca
     return call_in_region(call, entry, shape, path);
 }
 
-static NOINLINE int measure(struct mpi_call *call, struct mpi_entry *entry, const void *caller)
+ALWAYS_INLINE int measure_as(struct mpi_call *call, struct mpi_entry *entry, mpi_shape shape,
+                             const void *caller)
 {
     struct thread *const thread = current_thread;
     const intptr_t gate = thread->gate;
     caller = application_caller(entry, caller);
     if (unlikely(!(call->site = known_site(thread, gate, entry, caller))))
         return measure_carefully(call, entry, caller);
-    return measure_at(thread, gate, call, entry, entry->shape);
+    return measure_at(thread, gate, call, entry, shape);
+}
+
+static NOINLINE int measure(struct mpi_call *call, struct mpi_entry *entry, const void *caller)
+{
+    return measure_as(call, entry, entry->shape, caller);
 }
 
 static NOINLINE int time_poll(struct thread *thread, intptr_t gate, struct mpi_call *call,
@@ -223,7 +231,8 @@ ALWAYS_INLINE int measure_poll(struct mpi_call *call, struct mpi_entry *entry, m
     if (unlikely(!site->polls.to_skip || gate > GATE_WATCH))
         return time_poll(thread, gate, call, entry);
     const struct surroundings was = {gate, thread->top, thread->top->inner_ticks, cpu_ticks()};
-    if (unlikely(was.start - site->polls.last_start >= mpi_long_poll_ticks || was_disturbed(thread, gate)))
+    if (unlikely(was.start - site->polls.last_start >= mpi_long_poll_ticks ||
+                 was_disturbed(thread, gate)))
         return time_poll(thread, gate, call, entry);
     note_outermost(thread, call, CALL_WITHOUT_REGION);
     set_gate(thread, (enum gate)gate);
@@ -284,26 +293,41 @@ DEFINE_WRAPPER(wrap_12, (TAKE_12), word g, word h, word i, word j, word k, word 
 DEFINE_WRAPPER(wrap_13, (TAKE_12, w[12] = m), word g, word h, word i, word j, word k, word l,
                word m)
 
-#define DEFINE_POLL(name, shape)                                                                   \
-    static int name(double entry, FIRST_SIX)                                                       \
+/* The commonest calls are compiled for their own shape. */
+#define DEFINE_SHAPED(name, how, shape, take, ...)                                                 \
+    static int name(double entry, FIRST_SIX, ##__VA_ARGS__)                                        \
     {                                                                                              \
         struct mpi_call call;                                                                      \
         take_six(&call, a, b, c, d, e, f);                                                         \
-        return measure_poll(&call, entry_in(entry), shape, __builtin_return_address(0));           \
+        (void)(take);                                                                              \
+        return how(&call, entry_in(entry), shape, __builtin_return_address(0));                    \
     }
+enum { SEND = BLOCKING(SEND, 5), RECV = BLOCKING(RECV, 5) };
 enum { TEST = POLLING(ONE, 1), TESTANY = POLLING(ANY, 3), IPROBE = POLLING(FLAG, 3) };
-DEFINE_POLL(wrap_test, TEST)
-DEFINE_POLL(wrap_testany, TESTANY)
-DEFINE_POLL(wrap_iprobe, IPROBE)
-DEFINE_POLL(wrap_poll, entry_in(entry)->shape)
+DEFINE_SHAPED(wrap_send, measure_as, SEND, 0)
+DEFINE_SHAPED(wrap_recv, measure_as, RECV, call.words[6] = g, word g)
+DEFINE_SHAPED(wrap_test, measure_poll, TEST, 0)
+DEFINE_SHAPED(wrap_testany, measure_poll, TESTANY, 0)
+DEFINE_SHAPED(wrap_iprobe, measure_poll, IPROBE, 0)
+DEFINE_SHAPED(wrap_poll, measure_poll, entry_in(entry)->shape, 0)
 
 static void *wrapper_for(mpi_shape shape)
 {
-    if (shape & SHAPE_POLLS)
-        return shape == TEST      ? wrap_test
-               : shape == TESTANY ? wrap_testany
-               : shape == IPROBE  ? wrap_iprobe
-                                  : wrap_poll;
+    switch (shape) {
+    case SEND:
+        return wrap_send;
+    case RECV:
+        return wrap_recv;
+    case TEST:
+        return wrap_test;
+    case TESTANY:
+        return wrap_testany;
+    case IPROBE:
+        return wrap_iprobe;
+    default:
+        if (shape & SHAPE_POLLS)
+            return wrap_poll;
+    }
     const uint32_t count = shape_argument_count(shape);
     void *const wrappers[] = {wrap_6, wrap_7, wrap_8, wrap_9, wrap_10, wrap_11, wrap_12, wrap_13};
     return wrappers[count > IN_REGISTERS ? count - IN_REGISTERS : 0];

@@ -9,7 +9,7 @@ enum {
     LONGEST_STREAK = 127,
 };
 
-uint64_t mpi_long_poll_ticks;
+uint64_t mpi_long_poll_ticks = 1; /* all are timed if MPI has started unseen */
 
 void mpi_polls_start(void)
 {
@@ -46,7 +46,7 @@ uint64_t mpi_polls_timed(struct mpi_polls *polls, uint64_t start, uint64_t ticks
     /* What is long may come again, and pays for the timing of a poll with each microsecond. */
     const uint64_t longest = is_empty && ticks > interval ? ticks : interval;
     if (longest >= mpi_long_poll_ticks) {
-        const uint64_t wanted = least(longest / mpi_long_poll_ticks, MOST_TIMED);
+        const uint64_t wanted = least(longest / (mpi_long_poll_ticks | 1), MOST_TIMED);
         polls->to_time = wanted > polls->to_time ? (uint32_t)wanted : polls->to_time;
     }
     polls->skipped = polls->to_skip = 0;
