@@ -110,7 +110,7 @@ static bool recall(uint64_t fingerprint, uint32_t *position, const char **reason
 
 void unseen_openmp_check(const void *start_routine)
 {
-    static const struct measure unseen = {TALLY_OPENMP_UNSEEN, false};
+    static const struct measure unseen = {.name = TALLY_OPENMP_UNSEEN};
     struct verdict verdict = {start_routine, NULL};
     uint32_t position = 0;
     if (!openmp_regions_wanted)
