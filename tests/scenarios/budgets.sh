@@ -60,13 +60,23 @@ test_system_calls_of_a_start() {
     expect_between $((preloaded - bare)) 10 117
 }
 
+# calls_of_a_thread [VAR=value...]: the mean from one thread's start to the next one's. One that a busy
+# machine has kept alive for 50 ms reads its schedstat, and is no short thread.
+calls_of_a_thread() {
+    system_calls "$@" "$BUDGET" threads 120 >/dev/null
+    awk '/resumed>/ { next }
+        /CLONE_THREAD/ { if (started++ > 20 && !was_slow) { sum += calls; short++ } calls = was_slow = 0 }
+        { calls++ } /schedstat/ { was_slow = 1 }
+        END { print (short >= 20 ? int(sum / short) : "") }' trace
+}
+
 test_system_calls_of_a_thread() {
     need_strace
     need_cpus 1
-    local pinned=(LD_PRELOAD="$RUNTIME" PERFRT_PIN="${CPUS[0]}" PERFRT_GROUP=TIME) bare ours
-    bare=$(($(system_calls "$BUDGET" threads 120) - $(system_calls "$BUDGET" threads 20)))
-    ours=$(($(system_calls "${pinned[@]}" "$BUDGET" threads 120) - $(system_calls "${pinned[@]}" "$BUDGET" threads 20)))
-    expect_between $(((ours - bare) / 100)) 1 18
+    local bare ours
+    bare=$(calls_of_a_thread)
+    ours=$(calls_of_a_thread LD_PRELOAD="$RUNTIME" PERFRT_PIN="${CPUS[0]}" PERFRT_GROUP=TIME)
+    expect_between $((ours - bare)) 1 18
 }
 
 test_a_pair_makes_no_system_call() {

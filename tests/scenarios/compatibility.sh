@@ -57,7 +57,11 @@ test_a_job_of_version_1() {
     local job=$RECORDS/job-version-1 format
     "$PERFRT" report "$job" --format json >new.json
     expect_equal "$(jq -c --slurpfile new new.json '[paths(type != "object" and type != "array") as $path |
-        select(getpath($path) != ($new[0] | getpath($path))) | $path]' "$job/report.json")" '[]' "changed members"
+        select(getpath($path) != ($new[0] | getpath($path))) | $path]' "$job/report.json")" \
+        '[["parallel_regions",0,"imbalance"]]' "changed members"
+    # That was the spread of the threads' times. It is now their share of waiting, which these lack.
+    expect_json '.parallel_regions[0] | [.imbalance, .unavailable.imbalance.reason]' \
+        '[null,"the record is of an older perfrt, which knew no waits"]' new.json
     expect_json '[.processes[].threads[].regions[].kind] | unique' '["call","marker","mpi","openmp"]' new.json
     expect_json '[.processes[] | .rank, .memory.peak_bytes, .io.read_bytes]' '[0,null,null,1,null,null]' new.json
     expect_json '[.processes[] | .sample_problems, (.samples | length > 20),
