@@ -7,6 +7,7 @@
 #include "wrappers/mpi/callers.h"
 #include "wrappers/mpi/sites.h"
 #include "wrappers/mpi/spellings.h"
+#include "wrappers/mpi/streaks.h"
 
 /* Integers and pointers each take one register or stack word, and a function ignores those beyond
  * its own. So a few signatures serve all calls of all MPI libraries. */
@@ -35,6 +36,24 @@ static NOINLINE int call_target(const struct mpi_entry *entry, const word *w)
     const int error = pass_on(entry, w);
     END_CALL_IF_UNWOUND();
     return error;
+}
+
+static NOINLINE int call_target_with_six(FIRST_SIX, double target)
+{
+    int (*function)(FIRST_SIX);
+    memcpy(&function, &target, sizeof target);
+    const int error = function(a, b, c, d, e, f);
+    END_CALL_IF_UNWOUND();
+    return error;
+}
+
+ALWAYS_INLINE int call_as(const struct mpi_entry *entry, mpi_shape shape, const word *w)
+{
+    if (!__builtin_constant_p(shape) || shape_argument_count(shape) > IN_REGISTERS)
+        return call_target(entry, w);
+    double target;
+    memcpy(&target, &entry->target, sizeof target);
+    return call_target_with_six(w[0], w[1], w[2], w[3], w[4], w[5], target);
 }
 
 ALWAYS_INLINE struct call_place place_of(const struct mpi_call *call)
@@ -76,39 +95,8 @@ ALWAYS_INLINE void note_outermost(struct thread *thread, const struct mpi_call *
 
 ALWAYS_INLINE bool is_outermost(const struct thread *thread, const struct mpi_call *call)
 {
-    return thread->call_count == 1 && thread->calls[0].stack == (uintptr_t)call->words;
-}
-
-/* Time that a region gets without a frame comes out of what the one around it has had for itself.
- */
-static NOINLINE void add_skipped_polls(struct mpi_site *site, uint64_t ticks, uint64_t now)
-{
-    struct thread *thread = current_thread;
-    const intptr_t gate = thread->gate;
-    if (!is_open(gate))
-        return;
-    thread_set_busy(thread);
-    struct frame *around = thread->top;
-    const int64_t spare = (int64_t)(now - around->start - around->inner_ticks);
-    if (spare > 0 && around->path == site->parent) {
-        ticks = ticks < (uint64_t)spare ? ticks : (uint64_t)spare;
-        around->inner_ticks += ticks;
-        site->path->region->ticks += ticks;
-        site->path->region->self_ticks += ticks;
-        site->empty_polls->ticks += ticks;
-    }
-    set_gate(thread, (enum gate)gate);
-}
-
-static NOINLINE void count_poll(struct mpi_site *site, const struct mpi_call *call, uint64_t ticks)
-{
-    mpi_site_count(call->site, call, ticks);
-    if (!site || !site->empty_polls)
-        return;
-    const uint64_t start = site->path->region->begun_ticks;
-    const uint64_t skipped = mpi_polls_timed(&site->polls, start, ticks, call->found_nothing);
-    if (skipped)
-        add_skipped_polls(site, skipped, start + ticks);
+    return likely(thread->call_count == 1) &&
+           likely(thread->calls[0].stack == (uintptr_t)call->words);
 }
 
 /* Makes a call whose region is open. All counting follows it, so a message leaves first. */
@@ -119,9 +107,9 @@ ALWAYS_INLINE int call_in_region(struct mpi_call *call, const struct mpi_entry *
     const struct record_region *const region = path->region;
     const int32_t id = path->id;
     mpi_traffic_before(call, shape);
-    const int error = call_target(entry, call->words);
+    const int error = call_as(entry, shape, call->words);
     struct thread *thread = current_thread;
-    if (unlikely(!is_outermost(thread, call) && !call_has_returned(place_of(call))))
+    if (unlikely(!is_outermost(thread, call)) && !call_has_returned(place_of(call)))
         return error;
     const uint64_t ticks_before = region->ticks;
     thread->call_count--;
@@ -129,7 +117,7 @@ ALWAYS_INLINE int call_in_region(struct mpi_call *call, const struct mpi_entry *
     const uint64_t ticks = region->ticks - ticks_before;
     mpi_traffic_after(call, shape, error);
     if (shape & SHAPE_POLLS)
-        count_poll(site, call, ticks);
+        streak_count_timed(site, call, ticks);
     else
         mpi_site_count(call->site, call, ticks);
     return error;
@@ -178,83 +166,87 @@ static NOINLINE int measure(struct mpi_call *call, struct mpi_entry *entry, cons
     return measure_as(call, entry, entry->shape, caller);
 }
 
-static NOINLINE int time_poll(struct thread *thread, intptr_t gate, struct mpi_call *call,
-                              const struct mpi_entry *entry)
+static NOINLINE int finish_untimed(struct mpi_call *call, int error)
 {
-    return measure_at(thread, gate, call, entry, entry->shape);
-}
-
-ALWAYS_INLINE bool was_disturbed(const struct thread *thread, intptr_t gate)
-{
-    return samples_have_come(thread) || (gate == GATE_WATCH && meter_was_switched(&thread->meter));
-}
-
-/* What a poll without a frame must find unchanged when it returns. */
-struct surroundings {
-    intptr_t gate;
-    const struct frame *top;
-    uint64_t inner_ticks, start;
-};
-
-/* The poll has found something, or a sample or a switch has come: it gets its frame after all. */
-static NOINLINE void time_poll_afterwards(struct mpi_call *call, struct mpi_site *site,
-                                          const struct surroundings *was)
-{
+    if (!is_outermost(current_thread, call) && !call_has_returned(place_of(call)))
+        return error;
     struct thread *thread = current_thread;
-    const struct record_region *region = site->path->region;
-    const uint64_t ticks_before = region->ticks;
-    if (thread->gate == was->gate && thread->top == was->top &&
-        thread->top->inner_ticks == was->inner_ticks) {
-        thread_set_busy(thread);
-        struct frame *frame = frame_push(thread, thread->top, site->path);
-        frame->is_complete = false;
-        frame->start = thread->meter.last_marker = was->start;
-        frame_is_whole(site->path->region, was->start);
-        set_gate(thread, (enum gate)was->gate);
-    } else { /* a callback has had regions, which keep their time */
-        perfrt_enter(site->path->id);
-    }
-    perfrt_leave(site->path->id);
-    count_poll(site, call, region->ticks - ticks_before);
+    struct mpi_site *const site = call->site;
+    thread->call_count--;
+    const bool is_counted = !error && mpi_poll_was_empty(call, call->shape) &&
+                            !streak_is_disturbed(thread, thread->gate);
+    const uint64_t now = is_counted ? 0 : cpu_ticks();
+    mpi_traffic_after(call, call->shape, error);
+    if (is_counted)
+        streak_count_untimed(site);
+    else
+        streak_time_afterwards(call, site, now);
+    return error;
 }
 
-ALWAYS_INLINE int measure_poll(struct mpi_call *call, struct mpi_entry *entry, mpi_shape shape,
-                               const void *caller)
+static NOINLINE int measure_poll(struct mpi_call *call, struct mpi_entry *entry, const void *caller)
 {
     struct thread *thread = current_thread;
     const intptr_t gate = thread->gate;
     caller = application_caller(entry, caller);
-    struct mpi_site *const site = call->site = known_site(thread, gate, entry, caller);
-    if (unlikely(!site))
+    if (unlikely(!(call->site = known_site(thread, gate, entry, caller))))
         return measure_carefully(call, entry, caller);
-    /* Hardware counters are read around every call. */
-    if (unlikely(!site->polls.to_skip || gate > GATE_WATCH))
-        return time_poll(thread, gate, call, entry);
-    const struct surroundings was = {gate, thread->top, thread->top->inner_ticks, cpu_ticks()};
-    if (unlikely(was.start - site->polls.last_start >= mpi_long_poll_ticks ||
-                 was_disturbed(thread, gate)))
-        return time_poll(thread, gate, call, entry);
+    if (!streak_goes_on(thread, gate, &call->site->polls))
+        return measure_at(thread, gate, call, entry, entry->shape);
     note_outermost(thread, call, CALL_WITHOUT_REGION);
     set_gate(thread, (enum gate)gate);
+    mpi_traffic_before(call, entry->shape);
+    return finish_untimed(call, call_target(entry, call->words));
+}
 
-    mpi_traffic_before(call, shape);
-    const int error = call_target(entry, call->words);
-    thread = current_thread;
-    if (unlikely(!is_outermost(thread, call) && !call_has_returned(place_of(call))))
-        return error;
-    thread->call_count--;
-    mpi_traffic_after(call, shape, error);
-    if (unlikely(!call->found_nothing || was_disturbed(thread, gate))) {
-        time_poll_afterwards(call, site, &was);
-        return error;
+static NOINLINE int finish_common_poll(struct mpi_call *call, mpi_shape shape, int error)
+{
+    mpi_traffic_clear(call, shape);
+    call->is_prepared = true;
+    call->saved = call->space;
+    return finish_untimed(call, error);
+}
+
+/* The same for a probe, or a test of one request, with only what it takes to find nothing. */
+ALWAYS_INLINE int measure_common_poll(struct mpi_call *call, struct mpi_entry *entry,
+                                      mpi_shape shape, const void *caller)
+{
+    struct thread *thread = current_thread;
+    const intptr_t gate = thread->gate;
+    const enum mpi_step step = shape_step(shape);
+    const void *const request = (const void *)call->words[step == STEP_ANY];
+    struct mpi_site *site =
+        likely(thread->mpi_sites) ? *mpi_sites_streak(thread->mpi_sites, caller) : NULL;
+    if (unlikely(!site) || unlikely(site->code != caller) ||
+        unlikely(site->function != entry->function) || unlikely(!mpi_site_is_current(site)) ||
+        unlikely(gate != site->polls.gate) || unlikely(thread->call_count) ||
+        (step == STEP_ANY && unlikely((int)call->words[0] != 1)) ||
+        (step != STEP_FLAG && unlikely(!request)))
+        return measure_poll(call, entry, caller);
+    thread_set_busy(thread);
+    if (unlikely(thread->top->path != site->parent) ||
+        unlikely(!streak_goes_on(thread, gate, &site->polls))) {
+        set_gate(thread, (enum gate)gate);
+        return measure_poll(call, entry, caller);
     }
-    site->polls.last_start = was.start;
-    site->polls.to_skip--;
-    site->polls.skipped++;
-    site->empty_polls->flags |= RECORD_MPI_ESTIMATED;
-    site->empty_polls->calls++;
-    site->path->region->calls++;
-    return error;
+    note_outermost(thread, call, CALL_WITHOUT_REGION);
+    set_gate(thread, (enum gate)gate);
+    call->site = site;
+    mpi_traffic_note_begin(call, shape);
+    if (step != STEP_FLAG) {
+        call_needs_status(call, shape);
+        mpi_handle_store(call->space, mpi_handle_at(request, 0));
+    }
+
+    const int error = call_as(entry, shape, call->words);
+    thread = current_thread;
+    if (unlikely(error) || unlikely(!is_outermost(thread, call)) ||
+        unlikely(*(const int *)call->words[shape_flag_at(shape)]) ||
+        streak_is_disturbed(thread, thread->gate))
+        return finish_common_poll(call, shape, error);
+    thread->call_count = 0;
+    streak_count_untimed(call->site);
+    return 0;
 }
 
 ALWAYS_INLINE struct mpi_entry *entry_in(double bits)
@@ -303,13 +295,26 @@ DEFINE_WRAPPER(wrap_13, (TAKE_12, w[12] = m), word g, word h, word i, word j, wo
         return how(&call, entry_in(entry), shape, __builtin_return_address(0));                    \
     }
 enum { SEND = BLOCKING(SEND, 5), RECV = BLOCKING(RECV, 5) };
+enum { ISEND = POSTED(SEND, 5), IRECV = POSTED(RECV, 5) };
+enum { WAIT = BLOCKING(ONE, 0), WAITALL = BLOCKING(ALL, 1), ALLREDUCE = BLOCKING(ALLREDUCE, 5) };
 enum { TEST = POLLING(ONE, 1), TESTANY = POLLING(ANY, 3), IPROBE = POLLING(FLAG, 3) };
 DEFINE_SHAPED(wrap_send, measure_as, SEND, 0)
 DEFINE_SHAPED(wrap_recv, measure_as, RECV, call.words[6] = g, word g)
-DEFINE_SHAPED(wrap_test, measure_poll, TEST, 0)
-DEFINE_SHAPED(wrap_testany, measure_poll, TESTANY, 0)
-DEFINE_SHAPED(wrap_iprobe, measure_poll, IPROBE, 0)
-DEFINE_SHAPED(wrap_poll, measure_poll, entry_in(entry)->shape, 0)
+DEFINE_SHAPED(wrap_isend, measure_as, ISEND, call.words[6] = g, word g)
+DEFINE_SHAPED(wrap_irecv, measure_as, IRECV, call.words[6] = g, word g)
+DEFINE_SHAPED(wrap_wait, measure_as, WAIT, 0)
+DEFINE_SHAPED(wrap_waitall, measure_as, WAITALL, 0)
+DEFINE_SHAPED(wrap_allreduce, measure_as, ALLREDUCE, 0)
+DEFINE_SHAPED(wrap_test, measure_common_poll, TEST, 0)
+DEFINE_SHAPED(wrap_testany, measure_common_poll, TESTANY, 0)
+DEFINE_SHAPED(wrap_iprobe, measure_common_poll, IPROBE, 0)
+
+static int wrap_poll(double entry, FIRST_SIX)
+{
+    struct mpi_call call;
+    take_six(&call, a, b, c, d, e, f);
+    return measure_poll(&call, entry_in(entry), __builtin_return_address(0));
+}
 
 static void *wrapper_for(mpi_shape shape)
 {
@@ -318,6 +323,16 @@ static void *wrapper_for(mpi_shape shape)
         return wrap_send;
     case RECV:
         return wrap_recv;
+    case ISEND:
+        return wrap_isend;
+    case IRECV:
+        return wrap_irecv;
+    case WAIT:
+        return wrap_wait;
+    case WAITALL:
+        return wrap_waitall;
+    case ALLREDUCE:
+        return wrap_allreduce;
     case TEST:
         return wrap_test;
     case TESTANY:

@@ -34,6 +34,8 @@ ALWAYS_INLINE void discard(struct request *request)
 {
     if (unlikely(request->transfer.any_of))
         request->transfer.any_of->pending--;
+    if (unlikely(request->is_active))
+        request_set_active(request, false);
     request->older = ledger->spare_requests;
     ledger->spare_requests = request;
 }
@@ -212,7 +214,7 @@ void requests_started(struct mpi_call *call, int count, const void *handles)
         if (unlikely(awaits_status(request)))
             lose_receive(request, "a receive has ended unseen");
         request->site = call->site;
-        request->is_active = true;
+        request_set_active(request, true);
         call->bytes += count_given(&request->transfer, call->site);
         /* Open MPI replaces a send whose buffered message is still on its way. */
         if (unlikely(mpi_handle_at(handles, i) != handle)) {
@@ -260,7 +262,7 @@ ALWAYS_INLINE void complete(const struct mpi_call *call, int index, const int *s
     if (!request || unlikely(!request->is_active))
         return;
     const bool has_arrival = awaits_status(request), stays = request->is_persistent;
-    request->is_active = false;
+    request_set_active(request, false);
     if (!stays)
         unfile(slot, request);
     struct leg in = request->transfer.in;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "wrappers/mpi/handles.h"
+#include "wrappers/mpi/polls.h"
 
 enum direction {
     MOVES_NOTHING,
@@ -47,6 +48,15 @@ void requests_give_room(struct mpi_call *call);
 bool requests_add_spares(void);
 void request_file_slowly(struct map_slot *slot, mpi_handle handle, struct request *request);
 
+/* A spare one is not active. */
+ALWAYS_INLINE void request_set_active(struct request *request, bool is_active)
+{
+    if (unlikely((request->transfer.out.bytes | request->transfer.in.bytes) >= MPI_LARGE_REQUEST))
+        __atomic_store_n(&mpi_large_requests, mpi_large_requests + is_active - request->is_active,
+                         __ATOMIC_RELAXED);
+    request->is_active = is_active;
+}
+
 ALWAYS_INLINE void request_file(mpi_handle handle, struct request *request)
 {
     struct map *const map = &ledger->requests;
@@ -71,7 +81,7 @@ ALWAYS_INLINE void transfer_file(const struct mpi_call *call, const struct trans
     request->transfer = *transfer;
     request->site = call->site;
     request->is_persistent = is_persistent;
-    request->is_active = !is_persistent;
+    request_set_active(request, !is_persistent);
     if (transfer->any_of)
         transfer->any_of->pending++;
     request_file(mpi_handle_at(handle, 0), request);

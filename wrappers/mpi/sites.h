@@ -45,6 +45,7 @@ struct mpi_site {
 
 struct mpi_sites {
     uint32_t count;
+    struct mpi_site *streaks[64]; /* those that have lately had untimed polls, by `code` alone */
     struct mpi_site *buckets[MPI_SITE_BUCKETS];
 };
 
@@ -57,6 +58,16 @@ ALWAYS_INLINE struct mpi_site **mpi_sites_bucket(struct mpi_sites *sites, const 
     return &sites->buckets[(parent->salt + (uintptr_t)code) % MPI_SITE_BUCKETS];
 }
 
+ALWAYS_INLINE struct mpi_site **mpi_sites_streak(struct mpi_sites *sites, const void *code)
+{
+    return &sites->streaks[(uintptr_t)code % COUNT_OF(sites->streaks)];
+}
+
+ALWAYS_INLINE bool mpi_site_is_current(const struct mpi_site *site)
+{
+    return site->checked_at == __atomic_load_n(&mpi_sites_loads, __ATOMIC_RELAXED);
+}
+
 /* Null if there is none, or if it must be checked. */
 ALWAYS_INLINE struct mpi_site *mpi_site_known(struct mpi_sites *sites, const struct path *parent,
                                               const struct mpi_function *function, const void *code)
@@ -65,9 +76,7 @@ ALWAYS_INLINE struct mpi_site *mpi_site_known(struct mpi_sites *sites, const str
     while (likely(site) &&
            unlikely(site->code != code || site->parent != parent || site->function != function))
         site = site->same_bucket;
-    return likely(site && site->checked_at == __atomic_load_n(&mpi_sites_loads, __ATOMIC_RELAXED))
-               ? site
-               : NULL;
+    return likely(site && mpi_site_is_current(site)) ? site : NULL;
 }
 
 /* Finds or adds the site of the thread's innermost region. Null without memory. */

@@ -80,17 +80,27 @@ ALWAYS_INLINE void call_needs_status(struct mpi_call *call, mpi_shape shape)
         *status = (uintptr_t)call->status;
 }
 
-/* Needs `words`, which it may change. Much of these two folds away if `shape` is a constant. */
-ALWAYS_INLINE void mpi_traffic_before(struct mpi_call *call, mpi_shape shape)
+ALWAYS_INLINE void mpi_traffic_clear(struct mpi_call *call, mpi_shape shape)
 {
-    const enum mpi_step step = shape_step(shape);
     call->bytes = 0;
     call->awaited = MPI_NO_PEER;
     call->found_nothing = false;
     call->shape = shape;
     call->room = NULL;
+}
+
+ALWAYS_INLINE void mpi_traffic_note_begin(struct mpi_call *call, mpi_shape shape)
+{
     call->began = __atomic_load_n(&mpi_clock, __ATOMIC_RELAXED);
-    mpi_latest_step = (uint8_t)step;
+    mpi_latest_step = (uint8_t)shape_step(shape);
+}
+
+/* Needs `words`, which it may change. Much of these two folds away if `shape` is a constant. */
+ALWAYS_INLINE void mpi_traffic_before(struct mpi_call *call, mpi_shape shape)
+{
+    const enum mpi_step step = shape_step(shape);
+    mpi_traffic_clear(call, shape);
+    mpi_traffic_note_begin(call, shape);
     call->is_prepared = __atomic_load_n(&mpi.is_known, __ATOMIC_ACQUIRE);
     if (step > STEP_READ_END || step <= STEP_FLAG || unlikely(!call->is_prepared))
         return;
@@ -113,13 +123,19 @@ ALWAYS_INLINE void mpi_traffic_before(struct mpi_call *call, mpi_shape shape)
     }
 }
 
+/* Of one that has succeeded. Without an active request, a count or an index is MPI_UNDEFINED. */
+ALWAYS_INLINE bool mpi_poll_was_empty(const struct mpi_call *call, mpi_shape shape)
+{
+    return likely(call->is_prepared) &&
+           (*(const int *)call->words[shape_flag_at(shape)] <= 0 ||
+            (shape_step(shape) == STEP_ANY && *(const int *)call->words[2] < 0));
+}
+
 /* Sets `bytes`, `awaited` and `found_nothing`, and may change `site`. */
 ALWAYS_INLINE void mpi_traffic_after(struct mpi_call *call, mpi_shape shape, int error)
 {
-    if ((shape & SHAPE_POLLS) && likely(!error && call->is_prepared)) {
-        /* Without an active request, a count or an index is MPI_UNDEFINED. */
-        call->found_nothing = *(const int *)call->words[shape_flag_at(shape)] <= 0 ||
-                              (shape_step(shape) == STEP_ANY && *(const int *)call->words[2] < 0);
+    if ((shape & SHAPE_POLLS) && likely(!error)) {
+        call->found_nothing = mpi_poll_was_empty(call, shape);
         if (call->found_nothing && likely(!call->room))
             return;
     }
