@@ -14,6 +14,7 @@ CALLS_PROGRAMS := $(if $(call installed,$(CC)),$(addprefix wrapped/,libplugin.so
 	$(addprefix caller-,lazy now noplt nopie profiled) $(if $(HAVE_CXX),thrower)))
 CALLS_PROGRAMS += $(foreach mpi,$(MPIS),$(addprefix calls/$(mpi)-,\
 	c tooled tool.so polls $(if $(HAVE_FC),mpif module f08)))
+CALLS_PROGRAMS += $(if $(HAVE_CXX),$(patsubst %,calls/%-awkward,$(filter mpich,$(MPIS))))
 
 programs: $(addprefix $(FOREIGN)/,$(CALLS_PROGRAMS))
 benchmarks: $(MPIS:%=$(BUILD)/tests/bench/mpi/ping_pong-%) \
@@ -48,6 +49,10 @@ $(FOREIGN)/calls/%-polls: tests/programs/mpi/polls.c $(BUILD)/include/perfrt.h \
 	$(BUILD)/lib/libperfrt-markers.so
 	$(call step,MPICC)
 	$Qmpicc.$* $(REGIONS_FLAGS) -o $@
+
+$(FOREIGN)/calls/%-awkward: tests/programs/mpi/awkward.cpp
+	$(call step,MPICXX)
+	$Qmpicxx.$* $(FOREIGN_FLAGS) $< -ldl -o $@
 
 $(FOREIGN)/calls/%-tooled: tests/programs/mpi/calls.c tests/programs/mpi/tool.c
 	$(call step,MPICC)

@@ -68,6 +68,53 @@ test_polls_are_counted_exactly_and_estimates_are_marked() {
     expect_report "$regions"' | map(select(.name == "MPI_Test").time >= 0.02)' '[true]'
 }
 
+awkward() {
+    use_mpi mpich
+    need_program calls/mpich-awkward
+    rm -rf perfrt.out
+    succeeds preloaded "$PROGRAMS/calls/mpich-awkward" "$@"
+}
+
+CALLS='[.processes[] | [.threads[].regions[] | "\(.path | join("/") | ltrimstr("MPI_"))=\(.calls)"] | join(" ")] | sort'
+SENT='[.mpi_sites[] | select(.call == "MPI_Send") | .calls, .sent_bytes]'
+
+# Each of the three polls that fail is counted only if it happens to be timed.
+test_an_error_handler_that_never_returns() {
+    local way
+    for way in throw jump; do
+        awkward $way
+        expect_report "$CALLS"' | map(sub("=(299[789]|3000)"; ""))' \
+            '["Init=1 Iprobe Ssend=1 Barrier=1 Irecv=1 Send=1 Wait=1 Finalize=1"]'
+        expect_report "$SENT" '[1,4]'
+    done
+}
+
+test_a_fork_between_polls() {
+    awkward fork 0
+    expect_report "$SENT" '[2,8]'
+    awkward fork 500
+    expect_report "$CALLS" '["Init=1 Iprobe=2000 Irecv=2 Send=2 Wait=2 Finalize=1","Iprobe=500"]'
+}
+
+test_a_site_whose_messages_change() {
+    awkward change
+    expect_report "$SENT" "[60,$((10 * 8 + 10 * 12 + 10 * 8 + 5 * 10 + 5 * 5 + 10 * 4 + 10 * 5))]"
+}
+
+test_a_library_in_the_place_of_another() {
+    use_mpi mpich
+    need_plain_build
+    local name
+    for name in a b; do
+        printf '%s\n' '#include <mpi.h>' 'void step(void) { for (int i = 0, found; i < 1000; i++)' \
+            'MPI_Iprobe(0, 0, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE); }' >$name.c
+        mpicc.mpich -g -shared -fPIC $name.c -o $name.so
+    done
+    awkward load ./a.so ./b.so ./a.so
+    expect_report '[.mpi_sites[] | select(.call == "MPI_Iprobe") | [.file[-3:], .calls]] | sort' \
+        '[["a.c",2000],["b.c",1000]]'
+}
+
 # A wrapper passes on only as many arguments as the table gives the call.
 test_the_table_has_as_many_arguments_as_the_header() {
     build -I"$ROOT" -x c - <<'END'

@@ -45,11 +45,11 @@ test_what_cannot_be_counted_makes_a_lower_bound() {
 }
 
 test_fortran() {
-    local mpi
-    for mpi in openmpi mpich; do
-        use $mpi
-        need_program calls/$mpi-f08
-        measure_traffic 2 "$PROGRAMS/calls/$mpi-f08"
+    local form
+    for form in {openmpi,mpich}-{mpif,module,f08}; do
+        use "${form%-*}"
+        need_program "calls/$form"
+        measure_traffic 2 "$PROGRAMS/calls/$form"
         expect_equal "$(grep -E ' (peer:|MPI_|whole)' blocks | sum_by_key | grep ^0 | xargs)" \
             "0 MPI_Allreduce 3 12 3 12 0 MPI_Irecv 0 0 1 4 0 MPI_Send 1 4 0 0 0 peer:1 1 4 1 4 0 whole 1 0 0 0"
     done

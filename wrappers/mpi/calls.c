@@ -5,6 +5,7 @@
 #include "markers/entering.h"
 #include "wrappers/calls.h"
 #include "wrappers/mpi/callers.h"
+#include "wrappers/mpi/repeats.h"
 #include "wrappers/mpi/sites.h"
 #include "wrappers/mpi/spellings.h"
 #include "wrappers/mpi/streaks.h"
@@ -14,6 +15,7 @@
 typedef uintptr_t word;
 #define FIRST_SIX word a, word b, word c, word d, word e, word f
 enum { IN_REGISTERS = 6, FEW_MORE = 8 };
+enum { SEND = BLOCKING(SEND, 5), RECV = BLOCKING(RECV, 5) };
 
 ALWAYS_INLINE int pass_on(const struct mpi_entry *entry, const word *w)
 {
@@ -115,6 +117,9 @@ ALWAYS_INLINE int call_in_region(struct mpi_call *call, const struct mpi_entry *
     thread->call_count--;
     perfrt_leave(id);
     const uint64_t ticks = region->ticks - ticks_before;
+    if (__builtin_constant_p(shape) && (shape == SEND || shape == RECV) && likely(!error) &&
+        likely(repeat_count(call, shape == SEND, ticks)))
+        return 0;
     mpi_traffic_after(call, shape, error);
     if (shape & SHAPE_POLLS)
         streak_count_timed(site, call, ticks);
@@ -294,7 +299,6 @@ DEFINE_WRAPPER(wrap_13, (TAKE_12, w[12] = m), word g, word h, word i, word j, wo
         (void)(take);                                                                              \
         return how(&call, entry_in(entry), shape, __builtin_return_address(0));                    \
     }
-enum { SEND = BLOCKING(SEND, 5), RECV = BLOCKING(RECV, 5) };
 enum { ISEND = POSTED(SEND, 5), IRECV = POSTED(RECV, 5) };
 enum { WAIT = BLOCKING(ONE, 0), WAITALL = BLOCKING(ALL, 1), ALLREDUCE = BLOCKING(ALLREDUCE, 5) };
 enum { TEST = POLLING(ONE, 1), TESTANY = POLLING(ANY, 3), IPROBE = POLLING(FLAG, 3) };

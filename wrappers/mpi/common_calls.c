@@ -1,5 +1,6 @@
 /* The commonest calls, with one look-up for all their arguments. Whatever is unusual goes the
  * general way, mpi_traffic_finish(). */
+#include "wrappers/mpi/repeats.h"
 #include "wrappers/mpi/steps.h"
 
 /* For a route to no process in particular. No library has such a rank. */
@@ -57,11 +58,6 @@ ALWAYS_INLINE uint64_t bytes_by(const struct route *route, uintptr_t count_word)
     return (uint32_t)count_word * route->type_size;
 }
 
-ALWAYS_INLINE int source_of(uintptr_t rank_word, const int *status)
-{
-    return (int)rank_word == mpi.is.any_source ? status[mpi.is.source_at] : (int)rank_word;
-}
-
 void mpi_finish_send(struct mpi_call *call)
 {
     const struct route *const route = begin(call, 1, (int)call->words[3], 5);
@@ -70,6 +66,7 @@ void mpi_finish_send(struct mpi_call *call)
     call->bytes = bytes_by(route, call->words[1]);
     call->awaited = route->peer->rank;
     peer_count_sent(route->peer, call->bytes);
+    repeat_expect(call, route, (uint32_t)call->words[1]);
     ledger_release();
     mpi_site_sent(call->site, call->bytes);
 }
@@ -90,12 +87,13 @@ void mpi_finish_isend(struct mpi_call *call)
 void mpi_finish_recv(struct mpi_call *call)
 {
     const int *const status = (const int *)call->words[6];
-    const struct route *const route = begin(call, 1, source_of(call->words[3], status), 5);
+    const struct route *const route = begin(call, 1, message_source(call->words[3], status), 5);
     if (unlikely(!route))
         return;
     call->bytes = mpi_status_bytes(status);
     call->awaited = route->peer->rank;
     peer_count_received(route->peer, call->bytes);
+    repeat_expect(call, route, call->bytes);
     ledger_release();
     mpi_site_received(call->site, call->bytes);
 }
@@ -122,7 +120,7 @@ void mpi_finish_sendrecv(struct mpi_call *call)
         return;
     }
     const int *const status = (const int *)call->words[11];
-    const struct route *route = begin(call, 6, source_of(call->words[8], status), 10);
+    const struct route *route = begin(call, 6, message_source(call->words[8], status), 10);
     if (unlikely(!route))
         return;
     struct peer *const source = route->peer;

@@ -315,37 +315,19 @@ static NOINLINE void count_awaited(struct mpi_site *site, const struct mpi_call 
     awaited->calls++;
 }
 
-ALWAYS_INLINE void add_call(struct record_mpi_times *times, uint64_t ticks, uint64_t bytes)
-{
-    if (unlikely(ticks < times->quickest_ticks || !times->calls)) {
-        times->quickest_ticks = ticks;
-        times->quickest_bytes = bytes;
-    }
-    times->ticks += ticks;
-    times->bytes += bytes;
-    times->calls++;
-}
-
-ALWAYS_INLINE uint32_t duration_class(uint64_t ticks)
-{
-    const uint32_t class = (mpi_size_class(ticks | 0xff) - 7) / 2;
-    return class < MPI_DURATION_CLASSES ? class : MPI_DURATION_CLASSES - 1;
-}
-
 void mpi_site_count(struct mpi_site *site, const struct mpi_call *call, uint64_t ticks)
 {
     if (unlikely(!site))
         return;
     if (call->found_nothing) {
         if (site->empty_polls || (site->empty_polls = add_times(site, 0, RECORD_MPI_EMPTY_POLLS)))
-            add_call(site->empty_polls, ticks, 0);
+            mpi_times_add(site->empty_polls, ticks, 0);
         return;
     }
     struct mpi_size_class *class = class_for(site, call->bytes);
     if (unlikely(!class || (!class->times && !(class->times = add_times(site, class->class, 0)))))
         return;
-    add_call(class->times, ticks, call->bytes);
-    site->block->calls_by_duration[duration_class(ticks)]++;
+    mpi_site_add_call(site, class->times, ticks, call->bytes);
     if (unlikely(ticks >= MPI_LONG_CALL_TICKS) && call->awaited != MPI_NO_PEER)
         count_awaited(site, call, ticks);
 }

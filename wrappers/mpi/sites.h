@@ -22,6 +22,13 @@ struct mpi_size_class {
     struct mpi_size_class *next;
 };
 
+/* A site's latest message, for wrappers/mpi/repeats.h. The first three are those of its route. */
+struct mpi_repeat {
+    mpi_handle comm, type;
+    uint64_t stamp, amount, bytes;
+    struct record_mpi_peer *peer; /* null if there was none */
+};
+
 struct mpi_site {
     const void *code; /* where the call returns to, or null */
     const struct path *parent;
@@ -32,6 +39,7 @@ struct mpi_site {
     const struct thread *owner;
     struct record_mpi_site *block;
     struct mpi_size_class *recent; /* never null */
+    struct mpi_repeat repeat;
 
     struct mpi_size_class *classes;
     struct record_mpi_times *empty_polls;
@@ -77,6 +85,26 @@ ALWAYS_INLINE struct mpi_site *mpi_site_known(struct mpi_sites *sites, const str
            unlikely(site->code != code || site->parent != parent || site->function != function))
         site = site->same_bucket;
     return likely(site && mpi_site_is_current(site)) ? site : NULL;
+}
+
+ALWAYS_INLINE void mpi_times_add(struct record_mpi_times *times, uint64_t ticks, uint64_t bytes)
+{
+    if (unlikely(ticks < times->quickest_ticks || !times->calls)) {
+        times->quickest_ticks = ticks;
+        times->quickest_bytes = bytes;
+    }
+    times->ticks += ticks;
+    times->bytes += bytes;
+    times->calls++;
+}
+
+ALWAYS_INLINE void mpi_site_add_call(const struct mpi_site *site, struct record_mpi_times *times,
+                                     uint64_t ticks, uint64_t bytes)
+{
+    const uint32_t class = (mpi_size_class(ticks | 0xff) - 7) / 2;
+    mpi_times_add(times, ticks, bytes);
+    site->block
+        ->calls_by_duration[class < MPI_DURATION_CLASSES ? class : MPI_DURATION_CLASSES - 1]++;
 }
 
 /* Finds or adds the site of the thread's innermost region. Null without memory. */
