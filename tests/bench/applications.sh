@@ -1,16 +1,16 @@
 # shellcheck shell=bash
-# Whole programs under the default preload.
+# Whole programs with all defaults.
 # shellcheck disable=SC2154 # tests/bench/run has the rounds
-runtime=$BUILD/lib/libperfrt.so
 
 milliseconds() { "$BENCH/unmarked" starts 1 "$@" | tail -n 1 | awk '{ printf "%.1f\n", $1 / 1000 }'; }
 
-# compare LABEL FUNCTION. Each preloaded run lies between two bare ones. The figures are medians, and
-# the noise is how far two such bare runs are apart.
+# compare LABEL FUNCTION TARGET HOW WORD...: the function gets the words in each measured run, which
+# lies between two bare ones. The figures are medians, and the noise is how far two such bare runs are
+# apart. The target "noise" allows that much.
 compare() {
-    local round before middle after ratio noise
+    local round before middle after ratio noise target=$3
     for ((round = 0; round < rounds; round++)); do
-        { before=$("$2") && middle=$("$2" LD_PRELOAD="$runtime") && after=$("$2"); } || break
+        { before=$("$2") && middle=$("$2" "${@:5}") && after=$("$2"); } || break
         echo "[$before, $middle, $after]"
     done >triples
     [[ -s triples ]] || { row "$1" - - - "not measured: $2 failed" && return; }
@@ -19,15 +19,24 @@ compare() {
         map(. * 1000 | round / 1000) | @tsv' triples)
     row "$1" "$before ms"
     row "  again, for the noise" - "${noise}x"
-    holds "$noise > 1.01" || noise=1.01
-    row "  under the preload" - "${ratio}x" "<= ${noise}x" "$(verdict "$ratio <= $noise")"
+    [[ $target != noise ]] || target=$(jq -n "[$noise, 1.01] | max")
+    row "  $4" - "${ratio}x" "<= ${target}x" "$(verdict "$ratio <= $target")"
 }
 
 seq 1 600000 >numbers
 xz_time() { milliseconds "$@" xz -T2 -3 --block-size=512KiB -kf numbers; }
-compare "xz -T2" xz_time
+compare "xz -T2" xz_time noise "under the preload" LD_PRELOAD="$BUILD/lib/libperfrt.so"
 
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OPENBLAS_NUM_THREADS=1
 sed 's/^[0-9]* *Ps/1 Ps/' /usr/share/doc/hpcc/examples/_hpccinf.txt >hpccinf.txt 2>/dev/null || rm hpccinf.txt
-hpcc_time() { [[ -f hpccinf.txt ]] && milliseconds mpirun.openmpi --oversubscribe -np 2 env "$@" hpcc; }
-compare "hpcc, 2 ranks" hpcc_time
+job=(mpirun.openmpi --oversubscribe -np 2)
+measured=("under perfrt run" "$BUILD/bin/perfrt" run -q --)
+hpcc_time() { [[ -f hpccinf.txt ]] && milliseconds env "$@" "${job[@]}" hpcc; }
+compare "hpcc, 2 ranks" hpcc_time 1.03 "${measured[@]}"
+
+# A Lennard-Jones melt of 32,000 atoms.
+printf '%s\n' 'lattice fcc 0.8442' 'region box block 0 20 0 20 0 20' 'create_box 1 box' 'create_atoms 1 box' \
+    'mass 1 1.0' 'velocity all create 1.44 87287' 'pair_style lj/cut 2.5' 'pair_coeff 1 1 1.0 1.0' \
+    'neigh_modify every 20 delay 0 check no' 'fix 1 all nve' 'run 300' >melt
+lammps_time() { command -v lmp >/dev/null && milliseconds env "$@" "${job[@]}" lmp -in melt -screen none -log none; }
+compare "LAMMPS, 2 ranks" lammps_time 1.01 "${measured[@]}"

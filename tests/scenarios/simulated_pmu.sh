@@ -121,8 +121,8 @@ test_sweep_by_single_steps_shows_an_empty_region_as_empty() {
 
 test_every_mpi_poll_has_its_counts() {
     [[ -x $PROGRAMS/calls/mpich-awkward ]] || skip "needs MPICH and a C++ compiler"
-    simulate intel UCX_TLS=self LD_PRELOAD="$RUNTIME" "$PROGRAMS/calls/mpich-awkward" fork 0
+    simulate intel UCX_TLS=self LD_PRELOAD="$RUNTIME" "$PROGRAMS/calls/mpich-awkward" poll 300
     expect_json '[.processes[].threads[].regions[] | select(.name == "MPI_Iprobe") |
-        .calls, .counts.work11 != null]' '[2000,true]'
-    expect_json '[.mpi_sites[] | select(.call == "MPI_Send") | .sent_bytes]' '[8]'
+        .calls, .counts.work11 != null]' '[300,true]'
+    expect_json '[.mpi_sites[] | select(.call == "MPI_Iprobe") | .empty_polls]' '[300]'
 }

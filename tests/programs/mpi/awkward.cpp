@@ -109,6 +109,8 @@ int main(int argc, char **argv)
         leave_by_handler();
     else if (mode == "fork")
         fork_in_a_streak(std::stoi(argv[2]));
+    else if (mode == "poll")
+        poll(std::stoi(argv[2]), 0);
     else if (mode == "change")
         change_messages();
     else
