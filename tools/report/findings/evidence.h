@@ -30,9 +30,8 @@ struct host_load {
     double *most_used;
     uint32_t cpu_count;
     double busiest_thread; /* seconds of CPU time */
-    struct keyset crowd_names;
-    struct cpu_crowd *crowds; /* by id in crowd_names */
-    uint32_t *crowd_cpus;     /* in one array, as a large job has a crowd for each thread */
+    struct cpu_crowd *crowds;
+    uint32_t *crowd_cpus; /* in one array, as a large job has a crowd for each thread */
     uint32_t crowd_count, crowd_cpu_count;
 };
 

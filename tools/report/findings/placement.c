@@ -20,13 +20,23 @@ static void add_use(struct host_load *host, uint32_t cpu, double seconds)
     *ELEMENT(host->most_used, host->cpu_count, cpu) += seconds;
 }
 
+static bool has_cpus_of(const struct host_load *host, const struct cpu_crowd *crowd,
+                        const struct thread *thread)
+{
+    bool is_same = crowd->cpu_count == thread->cpu_count;
+    for (uint32_t i = 0; is_same && i < crowd->cpu_count; i++)
+        is_same = host->crowd_cpus[crowd->first_cpu + i] == thread->cpus[i];
+    return is_same;
+}
+
 static struct cpu_crowd *crowd_of(struct host_load *host, const struct thread *thread)
 {
-    SCOPED_STRING name = thread_cpus_text(thread);
-    struct cpu_crowd *crowd =
-        ELEMENT(host->crowds, host->crowd_count, keyset_add(&host->crowd_names, 0, name)->id);
-    if (!crowd->cpu_count)
-        crowd->first_cpu = host->crowd_cpu_count;
+    /* An index would take more memory than all else that the report keeps of a rank. */
+    for (uint32_t c = 0; c < host->crowd_count; c++)
+        if (has_cpus_of(host, &host->crowds[c], thread))
+            return &host->crowds[c];
+    struct cpu_crowd *crowd = APPEND(host->crowds, host->crowd_count);
+    crowd->first_cpu = host->crowd_cpu_count;
     while (crowd->cpu_count < thread->cpu_count)
         *APPEND(host->crowd_cpus, host->crowd_cpu_count) = thread->cpus[crowd->cpu_count++];
     return crowd;
