@@ -48,8 +48,24 @@ test_a_record_of_version_1() {
 test_a_record_of_version_2() {
     mkdir perfrt.out
     cp "$RECORDS/version-2.perfrt" perfrt.out
-    expect_json '.processes[0] | [.host, .complete, [.threads[0, 2].regions[] | [.path, .calls]]]' \
-        '["node01",true,[[["solve"],1],[["solve","größe"],1],[["unfinished"],0],[["step"],5],[["step","halo, \"east\""],5]]]'
+    report_json >sample.json
+    expect_json '.processes[0] | [.host, .complete, .rank, (.threads | map(.kind))]' \
+        '["node01",true,0,["main","app","app","mpi","openmp"]]' sample.json
+    expect_json '[.processes[0].threads[0, 2].regions[] | select(.kind == "marker") | [.path, .calls]]' \
+        '[[["solve"],1],[["solve","größe"],1],[["team"],1],[["exchange"],1],[["unfinished"],0],[["step"],5],[["step","halo, \"east\""],5]]' sample.json
+    # The worker stands under a placeholder for its master's region.
+    expect_json '.processes[0].threads[-1].regions | map([.path, .calls, (.time * 1e6 | round)])' \
+        '[[["team","omp sample+0x1787"],1,306228]]' sample.json
+    expect_json '.parallel_regions[0] | [.work_time, .wait_time, .waits["end", "barrier", "critical"] | . * 1e6 | round]' \
+        '[318701,306816,10654,290744,5418]' sample.json
+    expect_json '.mpi_sites | map([.call, .calls, .empty_polls, (.time * 1e6 | round)])' \
+        '[["MPI_Init",1,0,103893],["MPI_Finalize",1,0,10695],["MPI_Sendrecv",3,0,45],["MPI_Allreduce",1,0,24],["MPI_Iprobe",3,3,22]]' sample.json
+    expect_json '[.mpi_sites[] | select(.call == "MPI_Sendrecv").sizes[] | [.from_bytes, .sent_messages, .received_bytes]]' \
+        '[[8,1,10],[64,1,100],[512,1,1000]]' sample.json
+    expect_json '.efficiency | [.time, .parallel, .communication, .openmp_serial | . * 1e3 | round]' \
+        '[313,509,1000,998]' sample.json
+    expect_json '.processes[0].mpi | [.sent_bytes, .received_bytes, (.peers[] | .rank, .messages, .bytes)]' \
+        '[1110,1110,0,3,1110]' sample.json
 }
 
 # report.json is what the perfrt that wrote these records made of them; see tests/records/make-job.
@@ -79,11 +95,19 @@ test_a_job_of_version_1() {
 test_a_run_of_version_2_with_its_accounts_and_profile() {
     local run=$RECORDS/run-version-2
     "$PERFRT" report "$run" --format json >run.json
-    expect_json '.run | [.time, .cpu_time, .exit_status]' '[0.420841069,0.3089367,3]' run.json
-    expect_json '.processes[1] | [.signal, .profile.samples, .threads[0].counts["task-clock"], (.samples | length)]' \
-        '["SIGKILL",48,304548229,5]' run.json
-    expect_json '.processes[2] | [.short_commands, .threads[0].threads]' '[true,2]' run.json
-    expect_matches "$("$PERFRT" report "$run" --format folded)" '\[open\];_start;.*;killed;work_a;spin_a 276694'
+    expect_json '.run | [.time, .cpu_time, .exit_status]' '[1.600711941,0.494823,3]' run.json
+    expect_json '.processes[] | select(.signal) | [.signal, .profile.samples, .threads[0].counts["task-clock"], (.samples | length)]' \
+        '["SIGKILL",47,302453990,9]' run.json
+    expect_json '.processes[] | select(.short_commands) | .threads[0].threads' '2' run.json
+    # shellcheck disable=SC2016 # jq's variable
+    expect_json '[.processes[] | .rank as $from | .mpi.peers[]? | [$from, .rank, .messages, .bytes]]' \
+        '[[0,1,3,1110],[1,0,3,1110]]' run.json
+    expect_json '.mpi_sites | map(select(.late_ranks[0]) | [.call, .site, .late_ranks, (.wait_time * 1e6 | round), .sent_bytes])' \
+        '[["MPI_Sendrecv","sample+0x1640",[1],71340,2220],["MPI_Allreduce","sample+0x16a7",[0],8379,8]]' run.json
+    expect_json '.efficiency | [.time, .parallel, .load_balance, .communication | . * 1e3 | round]' \
+        '[393,440,923,966]' run.json
+    expect_json '.parallel_regions[0] | [.threads, .calls, (.imbalance * 1e3 | round)]' '[4,4,508]' run.json
+    expect_matches "$("$PERFRT" report "$run" --format folded)" '\[open\];_start.*;killed;work_a;spin_a 287214'
 }
 
 expect_the_old_programs_regions() {
