@@ -1,5 +1,6 @@
 # Test programs for other runtimes: MPI, LLVM's OpenMP, TBB and the JVM. Each is built only where
-# its tools are installed, and scenarios skip without it. None is sanitized or cross-built.
+# its tools are installed, and scenarios skip without it. None is sanitized, and only
+# tails-arm64 is cross-built.
 
 FOREIGN := $(BUILD)/tests/programs
 FOREIGN_FLAGS := -O1 -g -Wall -pthread
@@ -105,6 +106,11 @@ $(FOREIGN)/llvm/libtool.so: tests/programs/llvm/libtool.c $(FOREIGN_INPUTS)
 	$(call step,CLANG)
 	$Qclang $(FOREIGN_FLAGS) -shared -fPIC $< -o $@
 
+$(FOREIGN)/llvm/tails-arm64: tests/programs/llvm/tails.c tests/runtimes.mk
+	$(call step,CLANG)
+	$Qclang --target=$(MACHINE) -O2 -g -fopenmp -fPIE -c $< -o $@.o
+	$Q$(LINK) $@.o -l:libomp.so.5 -o $@
+
 $(FOREIGN)/tbb/arena: tests/programs/tbb/arena.cpp $(FOREIGN_INPUTS)
 	$(call step,CXX)
 	$Q$(CXX) $(FOREIGN_FLAGS) $(call package_cflags,tbb) $< $(call package_libs,tbb) -o $@
@@ -113,7 +119,7 @@ $(FOREIGN)/java/%.class: tests/programs/java/%.java
 	$(call step,JAVAC)
 	$Qjavac -d $(@D) $<
 
-$(BUILD)/lint/tests/programs/mpi/% $(BUILD)/lint/tests/records/job.c.%: LINT_FLAGS += $(call package_cflags,mpich)
+$(BUILD)/lint/tests/programs/mpi/% $(BUILD)/lint/tests/records/%: LINT_FLAGS += $(call package_cflags,mpich)
 
 benchmarks: $(if $(LIBOMP),$(BUILD)/tests/bench/parallel-clang)
 $(BUILD)/tests/bench/parallel-clang: tests/bench/parallel_omp.c tests/bench/bench.h

@@ -66,7 +66,7 @@ $(BUILD)/tests/programs/own_feature: $(OBJ)/tests/programs/features/own_feature.
 
 include tests/runtimes.mk
 include tests/wrappers.mk tests/simulator/simulator.mk tests/programs/stacks/stacks.mk
-include tests/fuzz/fuzz.mk tests/sanitizers.mk
+include tests/programs/mock_mpi/mock_mpi.mk tests/fuzz/fuzz.mk tests/sanitizers.mk
 unit-tests: $(BUILD)/tests/unit-tests
 benchmarks: $(BENCH_PROGRAMS) $(addprefix $(BUILD)/tests/programs/marked_,budget sampled)
 
@@ -80,7 +80,8 @@ test: ## run the unit tests and scenarios
 	@set -f; $(SCRIPT_ENV) tests/run $(TESTS)
 
 PMU_GUEST_PROGRAMS := marked_exact marked_counting_threads monitor_agent marked_awkward marked_jumps \
-	marked_sampled stacks/stepper stacks/sampler stacks/chains
+	marked_sampled stacks/stepper stacks/sampler stacks/chains \
+	$(addprefix mock_mpi/app-,plain bti no-plt) $(if $(LIBOMP),llvm/tails-arm64)
 
 test-guests: ## run the scenarios that need another machine, under QEMU
 	@$(INSTALL_PACKAGES) build test guests

@@ -331,3 +331,26 @@ test_refused_sampling_says_why_and_leaves_the_rest() {
     expect_unsampled "ulimit -l" prlimit --memlock=0
     echo "$usual" >/proc/sys/kernel/perf_event_mlock_kb
 }
+
+test_mpi_calls_pass_the_stubs_and_have_their_sites() {
+    local variant
+    for variant in plain bti no-plt; do
+        measured PERFRT_GROUP=TIME "$PROGRAMS/mock_mpi/app-$variant"
+        expect_equal "$(query '.mpi_sites | map("\(.function):\(.line) \(.call) \(.calls) \(.received_bytes // 0)")
+            | sort[]' report.json)" "exchange_in_c:26 MPI_Sendrecv 1000 12000
+exchange_in_fortran:34 MPI_Sendrecv 1000 20000
+last_in_c:14 MPI_Barrier 1000 0
+last_in_fortran:19 MPI_Barrier 1000 0
+main:48 MPI_Init 1 0
+main:54 MPI_Finalize 1 0
+probe:43 MPI_Iprobe 1000 0" "the sites of app-$variant"
+        expect_json '.processes[0].mpi.peers | map([.rank, .messages, .bytes])' '[[0,2000,32000]]' report.json
+    done
+}
+
+test_clangs_constructs_are_named_after_tail_calls() {
+    [[ -x $PROGRAMS/llvm/tails-arm64 ]] || skip "clang's OpenMP is not installed"
+    measured PERFRT_GROUP=TIME OMP_NUM_THREADS=2 OMP_WAIT_POLICY=passive "$PROGRAMS/llvm/tails-arm64"
+    expect_json '.parallel_regions | map([.name, .calls, .wait_time > 0]) | sort' \
+        '[["omp cheap tails.c:10",4,true],["omp costly tails.c:16",4,true]]' report.json
+}

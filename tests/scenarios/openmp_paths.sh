@@ -4,6 +4,7 @@
 source "$ROOT/tests/places.sh"
 
 export OMP_WAIT_POLICY=passive OMP_MAX_ACTIVE_LEVELS=2 OMP_NUM_THREADS=2
+TAILS=$ROOT/tests/programs/llvm/tails.c
 
 need_libomp() {
     need_plain_build
@@ -46,33 +47,12 @@ test_a_killed_worker_has_its_self_time() {
         '[["a",true,true]]' report.json
 }
 
-write_tail_calls() {
-    cat >tails.c <<'END'
-volatile int last, n = 2;
-__attribute__((noinline)) void cheap(void) {
-#pragma omp parallel CLAUSE
-    last = 1;
-}
-__attribute__((noinline)) void costly(void) {
-#pragma omp parallel CLAUSE
-    last = 2;
-}
-void (*volatile steps[])(void) = {cheap, costly};
-int main(void) {
-    for (int i = 0; i < n; i++) steps[i]();
-    cheap();
-    costly();
-}
-END
-}
-
 test_a_construct_that_ends_its_function_is_named_after_it() {
     local flags
     need_libomp
-    write_tail_calls
-    for flags in '-O2 -g -DCLAUSE=' '-O2 -DCLAUSE=num_threads(2)' '-O2 -DCLAUSE=if(0)'; do
+    for flags in '-O2 -g' '-O2 -DCLAUSE=num_threads(2)' '-O2 -DCLAUSE=if(0)'; do
         # shellcheck disable=SC2086 # several flags
-        clang -fopenmp $flags tails.c -o tails
+        clang -fopenmp $flags "$TAILS" -o tails
         succeeds preloaded ./tails
         expect_json '.processes[0].threads[0].regions | map([(.name | scan("^omp [a-z]+")), .calls])' \
             '[["omp cheap",2],["omp costly",2]]' report.json
@@ -85,8 +65,7 @@ expect_unseen() {
 
 test_a_note_tells_of_a_static_or_old_libgomp() {
     need_plain_build
-    write_tail_calls
-    compile -fopenmp -DCLAUSE= -c tails.c
+    compile -fopenmp -c "$TAILS"
     compile tails.o -pthread -s -Wl,-Bstatic -lgomp -Wl,-Bdynamic -ldl -o static
     succeeds preloaded ./static
     expect_unseen 'the OpenMP runtime is linked statically'

@@ -1,0 +1,97 @@
+/* Each call refuses arguments other than the program's, so none may get lost on its way. */
+#include <string.h>
+
+#include "tests/programs/mock_mpi/mock.h"
+
+#define CALL(name, ...)                                                                            \
+    int MPI_##name(__VA_ARGS__) __attribute__((alias("PMPI_" #name)));                             \
+    int PMPI_##name(__VA_ARGS__)
+/* What perfrt must find, and has no reason to ask here. */
+#define UNASKED(name)                                                                              \
+    int PMPI_##name(void)                                                                          \
+    {                                                                                              \
+        __builtin_trap();                                                                          \
+    }
+#define ANSWER(name, value, ...)                                                                   \
+    int PMPI_##name(__VA_ARGS__)                                                                   \
+    {                                                                                              \
+        *answer = (value);                                                                         \
+        return 0;                                                                                  \
+    }
+#define IGNORED __attribute__((unused))
+
+static int has_begun, has_ended;
+const int MPIR_Dup_fn; /* by which MPICH is known */
+
+static int size_of(int type)
+{
+    return type >> 8 & 0xff;
+}
+
+ANSWER(Initialized, has_begun, int *answer)
+ANSWER(Finalized, has_ended, int *answer)
+ANSWER(Query_thread, 0, int *answer)
+ANSWER(Error_class, error, int error, int *answer)
+ANSWER(Type_size_x, size_of(type), int type, int64_t *answer)
+ANSWER(Comm_rank, 0, IGNORED int comm, int *answer)
+ANSWER(Comm_size, 1, IGNORED int comm, int *answer)
+ANSWER(Comm_test_inter, 0, IGNORED int comm, int *answer)
+ANSWER(Comm_group, comm, int comm, int *answer)
+ANSWER(Group_free, 0, int *answer)
+ANSWER(Group_translate_ranks, *ranks, IGNORED int group, IGNORED int count, const int *ranks,
+       IGNORED int other, int *answer)
+UNASKED(Comm_remote_size)
+UNASKED(Comm_remote_group)
+UNASKED(Topo_test)
+UNASKED(Cartdim_get)
+UNASKED(Cart_shift)
+UNASKED(Graph_neighbors_count)
+UNASKED(Dist_graph_neighbors_count)
+
+int PMPI_Status_set_elements_x(struct status *status, int type, int64_t count)
+{
+    status->low_bytes = (int)(count * size_of(type));
+    status->high_bytes_and_cancelled = (int)(count * size_of(type) >> 32) * 2;
+    return 0;
+}
+
+int PMPI_Status_set_cancelled(struct status *status, int is_cancelled)
+{
+    status->high_bytes_and_cancelled |= is_cancelled;
+    return 0;
+}
+
+CALL(Init, int *argc, char ***argv)
+{
+    has_begun = 1;
+    return (*argv)[*argc] != NULL;
+}
+
+CALL(Finalize, void)
+{
+    has_ended = 1;
+    return 0;
+}
+
+CALL(Barrier, int comm)
+{
+    return comm != WORLD;
+}
+
+CALL(Iprobe, int source, int tag, int comm, int *found, struct status *status)
+{
+    *found = 0;
+    return source || tag != ANY_TAG || comm != WORLD || !status;
+}
+
+CALL(Sendrecv, const void *from, int count, int type, int to, int tag, void *into, int room,
+     int room_type, int source, int wanted, int comm, struct status *status)
+{
+    const int bytes = count * size_of(type);
+    if (type != INT || to || tag != SEND_TAG || room < bytes || room_type != BYTE || source ||
+        wanted != ANY_TAG || comm != WORLD)
+        return 1;
+    memcpy(into, from, bytes);
+    *status = (struct status){.low_bytes = bytes, .tag = tag};
+    return 0;
+}

@@ -1,0 +1,24 @@
+/* As much of MPICH's ABI as one rank needs to send to itself, for a guest that has no MPI. */
+#pragma once
+
+#include <stdint.h>
+
+enum { WORLD = 0x44000000, BYTE = 0x4c00010d, INT = 0x4c000405, SEND_TAG = 7, ANY_TAG = -1 };
+
+struct status {
+    int low_bytes, high_bytes_and_cancelled, source, tag, error;
+};
+
+#define IN_BOTH_FORMS(name, ...) int MPI_##name(__VA_ARGS__), PMPI_##name(__VA_ARGS__)
+IN_BOTH_FORMS(Init, int *argc, char ***argv);
+IN_BOTH_FORMS(Finalize, void);
+IN_BOTH_FORMS(Barrier, int comm);
+IN_BOTH_FORMS(Iprobe, int source, int tag, int comm, int *found, struct status *status);
+IN_BOTH_FORMS(Sendrecv, const void *from, int count, int type, int to, int tag, void *into,
+              int room, int room_type, int source, int wanted, int comm, struct status *status);
+
+void mpi_barrier_(const int *comm, int *error);
+void mpi_sendrecv_(const void *from, const int *count, const int *type, const int *to,
+                   const int *tag, void *into, const int *room, const int *room_type,
+                   const int *source, const int *wanted, const int *comm, struct status *status,
+                   int *error);
