@@ -88,6 +88,33 @@ static uintptr_t branch_ending_at(const object *loaded, uintptr_t end, bool is_c
                : 0;
 }
 #else
+/* What the ldr `load` reads from the page that the adrp at `at` gives. */
+static uintptr_t import_in_page(const object *loaded, uintptr_t at, uint32_t load)
+{
+    const uint32_t page = (uint32_t)word_at(at);
+    const int64_t pages = (int64_t)((int32_t)(page << 8) >> 13) * 4 + (page >> 29 & 3);
+    return import_at(loaded, (at & ~0xfffUL) + pages * 4096 + (load >> 10 & 0xfff) * 8UL);
+}
+
+/* With -fno-plt, an adrp, an ldr and perhaps a mov fill the register, somewhere in the epilogue. */
+static uintptr_t import_in_register(const object *loaded, uintptr_t at, uint32_t number)
+{
+    enum { LONGEST_EPILOGUE = 16 };
+    uint32_t load = 0;
+    for (int left = LONGEST_EPILOGUE; left && is_code(loaded, at -= 4, 4); left--) {
+        const uint32_t code = (uint32_t)word_at(at);
+        if ((code & 31) != number)
+            continue;
+        if ((code & 0xffe0ffe0) == 0xaa0003e0)
+            number = code >> 16 & 31;
+        else if (!load && (code & 0xffc00000) == 0xf9400000)
+            load = code, number = code >> 5 & 31;
+        else if ((code & 0x9f000000) == 0x90000000)
+            return load ? import_in_page(loaded, at, load) : 0;
+    }
+    return 0;
+}
+
 static uintptr_t past_linkage(const object *loaded, uintptr_t at)
 {
     if (!is_code(loaded, at, LONGEST_LINKAGE))
@@ -97,13 +124,14 @@ static uintptr_t past_linkage(const object *loaded, uintptr_t at)
     /* adrp x16, and ldr x17 from there */
     if ((page & 0x9f00001f) != 0x90000010 || (load & 0xffc003ff) != 0xf9400211)
         return at;
-    const int64_t pages = (int64_t)((int32_t)(page << 8) >> 13) * 4 + (page >> 29 & 3);
-    return import_at(loaded, (code & ~0xfffUL) + pages * 4096 + (load >> 10 & 0xfff) * 8UL);
+    return import_in_page(loaded, code, load);
 }
 
 static uintptr_t branch_ending_at(const object *loaded, uintptr_t end, bool is_call)
 {
     const uint32_t branch = (uint32_t)word_at(end - 4);
+    if (end % 4 == 0 && !is_call && (branch & 0xfffffc1f) == 0xd61f0000) /* br */
+        return import_in_register(loaded, end - 4, branch >> 5 & 31);
     if (end % 4 || branch >> 26 != (is_call ? 0x25 : 0x05))
         return 0;
     return past_linkage(loaded, end - 4 + ((int32_t)(branch << 6) >> 4));

@@ -6,8 +6,9 @@ $(MOCK_MPI)/libmock.so: | $(OBJ)
 $(MOCK_MPI)/libbinding.so: $(MOCK_MPI)/libmock.so
 $(MOCK_MPI)/libbinding.so: private PROGRAM_LIBS += $(MOCK_MPI_LIBS)
 
+# The linker warns that Debian's start files have none; the guest's CPU does not check.
 $(MOCK_MPI)/app-bti: private PROGRAM_FLAGS += -mbranch-protection=standard -no-pie \
-	-Wl,-z,force-bti,--no-warnings
+	-Wl,-z,force-bti
 $(MOCK_MPI)/app-no-plt: private PROGRAM_FLAGS += -fno-plt
 $(MOCK_MPI)/app-%: tests/programs/mock_mpi/app.c $(MOCK_MPI)/libbinding.so
 	$(call step,CC)
