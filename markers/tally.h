@@ -15,8 +15,9 @@ enum { TALLIES_MOST_KEYS = 65536 };
 /* Each is a static constant: its address stands for it. */
 struct measure {
     const char *name;
-    bool is_peak;    /* of several, the largest counts, not the sum */
-    const char *key; /* for path_tally(); may be null */
+    bool is_peak;        /* of several, the largest counts, not the sum */
+    const char *key;     /* for path_tally(); may be null */
+    bool outlives_reset; /* perfrt_reset() hands it to the region around */
 };
 
 /* Finds or adds one; null without memory. `owner` is a thread's or region's block, or 0 for the

@@ -110,9 +110,13 @@ static int answer_reset(struct thread *thread, int32_t id, const struct query *q
         region->max_ticks = before->max_ticks;
         for (uint32_t column = 0; column < process.plan.columns; column++)
             region->values[column] = path->inherited ? path->inherited->values[column] : 0;
-        for (const struct path_tally *tally = path->tallies; tally; tally = tally->next)
+        for (const struct path_tally *tally = path->tallies; tally; tally = tally->next) {
+            if (tally->measure->outlives_reset && path->parent->region)
+                tally_add(path_tally((struct path *)path->parent, tally->measure),
+                          tally->block->value);
             if (tally->measure != &forgotten)
                 tally->block->value = 0;
+        }
         if (thread->watches_regions)
             TELL_FEATURES(region_is_reset, path);
     }

@@ -8,6 +8,7 @@
 #include "preload/ompt.h"
 #include "preload/openmp_logbook.h"
 #include "preload/openmp_site.h"
+#include "preload/openmp_waits.h"
 #include "preload/team.h"
 
 static void run_measured(const struct gomp_call *call)
@@ -19,7 +20,7 @@ static void run_measured(const struct gomp_call *call)
     logbook_begin_member(call->logbook, call->site, (uint32_t)call->trail, number,
                          number ? 0 : (uint32_t)runtime->team_size());
     call->body(call->data);
-    member_end();
+    logbook_end_member(call->logbook, number);
 }
 
 static void run_member(void *shared)
@@ -38,6 +39,15 @@ static void run_member(void *shared)
         team_leave(joined);
 }
 
+/* A logbook has one call at a time. */
+static bool is_callers(struct openmp_site *site, struct logbook *logbook)
+{
+    struct logbook *caller = __atomic_load_n(&site->caller, __ATOMIC_RELAXED);
+    return caller == logbook ||
+           (!caller && __atomic_compare_exchange_n(&site->caller, &caller, logbook, false,
+                                                   __ATOMIC_RELAXED, __ATOMIC_RELAXED));
+}
+
 /* What to hand the team in place of `call`, or null if the runtime should get the original. */
 static struct gomp_call *prepare(struct gomp_call *call, unsigned threads)
 {
@@ -46,6 +56,8 @@ static struct gomp_call *prepare(struct gomp_call *call, unsigned threads)
     if (assignments.pinning)
         call->team = team_plan(call->runtime->reports_itself ? OPENMP_LLVM : OPENMP_GNU,
                                threads ? threads : (uint32_t)call->runtime->default_team_size());
+    if (openmp_regions_wanted)
+        openmp_waits_prepare(call->runtime, call->body);
     struct openmp_site *site = openmp_site_at(call->body);
     call->site = site;
     call->trail = site ? trail_to(site->region) : 0;
@@ -54,7 +66,7 @@ static struct gomp_call *prepare(struct gomp_call *call, unsigned threads)
     if (call->runtime->reports_itself)
         ompt_skip_next_region();
     call->logbook = site ? logbook_fork() : NULL;
-    if (!site || __atomic_exchange_n(&site->call_is_taken, true, __ATOMIC_ACQUIRE))
+    if (!call->logbook || !is_callers(site, call->logbook))
         return call;
     if (memcmp(&site->call, call, sizeof *call) != 0)
         site->call = *call;
@@ -63,12 +75,10 @@ static struct gomp_call *prepare(struct gomp_call *call, unsigned threads)
 
 static void release(struct gomp_call *const *handed)
 {
-    if (*handed && (*handed)->site)
+    if (*handed && (*handed)->site) {
+        openmp_waits_prepare((*handed)->runtime, (*handed)->body);
         logbook_join((*handed)->logbook);
-    struct openmp_site *site = *handed ? (struct openmp_site *)(*handed)->site : NULL;
-    /* Pairs with the exchange in prepare(). */
-    if (site && *handed == &site->call)
-        __atomic_store_n(&site->call_is_taken, false, __ATOMIC_RELEASE);
+    }
 }
 
 /* A program without a runtime can only have found the hook by probing for it. */

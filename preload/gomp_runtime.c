@@ -7,6 +7,7 @@
 #include "base/system/lock.h"
 #include "base/system/memory.h"
 #include "preload/next.h"
+#include "preload/openmp_waits.h"
 
 static const char entry_name[] = "GOMP_parallel";
 
@@ -66,9 +67,11 @@ static void check_import(const char *name, void **entry, void *context)
     struct binding_search *search = context;
     const bool is_hooked =
         !strncmp(name, entry_name, strlen(entry_name)) || !strcmp(name, "GOMP_teams_reg");
-    /* An entry that still points into its own object has not been bound yet. */
+    /* An entry that still points into its own object has not been bound yet, and one that points
+     * here has a wrapper. */
     if ((!strncmp(name, "omp_", 4) || !strncmp(name, "GOMP_", 5)) && !is_hooked && *entry &&
-        !object_holds(search->caller, *entry))
+        !object_holds(search->caller, *entry) &&
+        objects_path_of(*entry) != objects_path_of(&runtimes))
         search->target = *entry;
 }
 
@@ -90,6 +93,8 @@ static const void *find_runtime(const void *body, const char *path)
     if (!first || !symbols_find(entry_name, first))
         return first;
 
+    /* Its waits may have been redirected while there was only one. */
+    openmp_waits_doubt();
     struct binding_search search = {.body = body};
     dl_iterate_phdr(check_object, &search);
     if (search.target && symbols_find_within(entry_name, search.target))

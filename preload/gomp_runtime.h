@@ -39,7 +39,8 @@ struct gomp_runtime {
     int (*thread_number)(void);
     int (*team_size)(void);
     int (*default_team_size)(void);
-    bool reports_itself; /* through OMPT */
+    bool reports_itself;     /* through OMPT */
+    uint32_t settled_doubts; /* see preload/openmp_waits.h */
 };
 
 /* The one that the loader would have bound the body's object to. Null if there is none. */

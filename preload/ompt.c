@@ -87,23 +87,49 @@ void ompt_skip_next_region(void)
     skips_next_region = true;
 }
 
-static void on_parallel_begin(tool_data *task, const void *frame, tool_data *parallel,
-                              unsigned requested, int flags, const char *code)
+static struct logbook *plan_team(unsigned requested, int flags, const char *code)
 {
-    (void)task, (void)frame;
     /* Each team of a league starts with a region of the runtime's own, for its master alone. */
     const bool is_team = code && !(flags & PARALLEL_LEAGUE) && !skips_next_region;
     skips_next_region = false;
-    parallel->value = 0;
     if (!is_team || !process_ready() || (current_assignment && current_assignment->leads_helpers))
-        return;
+        return NULL;
     const struct team team = team_plan(OPENMP_LLVM, requested);
     /* `code` is a return address, which may belong to the next line already. */
     const struct openmp_site *site = openmp_site_forked_at(code - 1);
     const struct team_orders orders = {site, team, site ? trail_to(site->region) : 0};
-    if ((site || team.stride) && (parallel->logbook = logbook_fork()) &&
-        memcmp(logbook_orders(parallel->logbook), &orders, sizeof orders) != 0)
-        *logbook_orders(parallel->logbook) = orders;
+    struct logbook *const logbook = site || team.stride ? logbook_fork() : NULL;
+    if (logbook && memcmp(logbook_orders(logbook), &orders, sizeof orders) != 0)
+        *logbook_orders(logbook) = orders;
+    return logbook;
+}
+
+/* The runtime rewrites a region's data at each fork, so a worker would wait for its cache line.
+ * While all regions have had the same logbook, it is here too. */
+static _Alignas(128) struct {
+    struct logbook *logbook;
+    bool varies;
+} usual;
+
+static void on_parallel_begin(tool_data *task, const void *frame, tool_data *parallel,
+                              unsigned requested, int flags, const char *code)
+{
+    (void)task, (void)frame;
+    struct logbook *const logbook = parallel->logbook = plan_team(requested, flags, code);
+    struct logbook *known = __atomic_load_n(&usual.logbook, __ATOMIC_RELAXED);
+    if (!known && __atomic_compare_exchange_n(&usual.logbook, &known, logbook, false,
+                                              __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+        known = logbook;
+    if ((!logbook || logbook != known) && !__atomic_load_n(&usual.varies, __ATOMIC_RELAXED))
+        __atomic_store_n(&usual.varies, true, __ATOMIC_RELAXED);
+}
+
+/* The fork orders this after the stores above. */
+static struct logbook *logbook_of(const tool_data *parallel)
+{
+    if (unlikely(__atomic_load_n(&usual.varies, __ATOMIC_RELAXED)))
+        return parallel->logbook;
+    return __atomic_load_n(&usual.logbook, __ATOMIC_RELAXED);
 }
 
 static void begin_member(struct logbook *logbook, struct role *role, unsigned size, unsigned number)
@@ -158,8 +184,11 @@ static void on_implicit_task(int endpoint, tool_data *parallel, tool_data *membe
     member->role.is_master = number == 0;
     if (number)
         as_worker = (struct role){0};
-    if (parallel && parallel->logbook)
-        begin_member(parallel->logbook, role_in(member), size, number);
+    struct logbook *const logbook = !parallel ? NULL
+                                    : number  ? logbook_of(parallel)
+                                              : parallel->logbook;
+    if (logbook)
+        begin_member(logbook, role_in(member), size, number);
 }
 
 /* Older runtimes give all implicit barriers one kind; the last one has no code address in a worker,
@@ -182,7 +211,7 @@ static void on_wait(int kind, int endpoint, tool_data *parallel, tool_data *task
         member_start_wait(WAIT_TASKS);
     } else if (member_works() && is_last_barrier(kind, code) && task &&
                role_in(task)->is_measured) {
-        member_end();
+        logbook_end_member(logbook_open(), !task->role.is_master);
     } else {
         member_start_wait(WAIT_BARRIER);
     }

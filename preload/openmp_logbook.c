@@ -9,7 +9,11 @@
 
 /* Calls are gathered once there are so many, or once they have taken so long. */
 enum { BATCH_CALLS = 64, BATCH_MICROSECONDS = 1000 };
-enum { MOST_MEMBERS = 8192, APART = 128, SHARES_AHEAD = 4 };
+enum { MOST_MEMBERS = 8192, APART = 128, SHARES_AHEAD = 8, LINE = 64 };
+/* So that members write far from what is being read. */
+enum { RING_CALLS = 2 * BATCH_CALLS };
+
+static const struct measure outer_waits = {.name = TALLY_OPENMP_OUTER_WAIT};
 
 enum { SPAN, TEAM, TEAM_WAIT, COMMON_WAIT, LARGEST_TEAM, FIGURES };
 static const struct measure figures[FIGURES] = {
@@ -22,7 +26,9 @@ static const struct measure figures[FIGURES] = {
 /* Of whichever thread has one number in the teams: a share for each call that was large enough. */
 struct seat {
     uint32_t written;
-    struct share shares[BATCH_CALLS];
+    const struct record_region *region; /* of the latest call, and its tally */
+    struct record_tally *outer_wait;
+    struct share shares[RING_CALLS];
     char apart[APART];
     uint32_t read;
 };
@@ -48,8 +54,9 @@ struct logbook {
     struct record_tally *latest_tallies[FIGURES];
     uint64_t forked_at, ungathered_ticks, batch_ticks;
     uint32_t finished, gathered; /* numbers of calls */
+    uint32_t due;                /* the one with which the batch is full */
     bool is_being_gathered;
-    struct call calls[BATCH_CALLS];
+    struct call calls[RING_CALLS];
 };
 
 static struct logbook *logbooks;
@@ -69,17 +76,26 @@ static uint64_t excess(uint64_t a, uint64_t b)
     return a > b ? a - b : 0;
 }
 
-/* Seat by seat, so that the processor can fetch a member's lines together. */
+/* All at once, so that the lines travel together. */
+static void fetch_shares(const struct seat *seat, uint32_t count)
+{
+    for (uint32_t i = 0; seat && i < count; i += LINE / sizeof(struct share))
+        __builtin_prefetch(&seat->shares[(seat->read + i) % RING_CALLS]);
+}
+
 static void gather_seat(struct logbook *logbook, uint32_t number, uint32_t end)
 {
     struct seat *const seat = logbook->seats[number];
+    if (!seat)
+        return;
     struct record_tally *tally = NULL;
     uint64_t outer_wait = 0;
-    for (uint32_t c = logbook->gathered; seat && c != end; c++) {
-        struct call *const call = &logbook->calls[c % BATCH_CALLS];
+    uint32_t read = seat->read;
+    for (uint32_t c = logbook->gathered; c != end; c++) {
+        struct call *const call = &logbook->calls[c % RING_CALLS];
         if (number >= call->size)
             continue;
-        const struct share *share = &seat->shares[seat->read++ % BATCH_CALLS];
+        const struct share *share = &seat->shares[read++ % RING_CALLS];
         const uint64_t inside = share->inside < call->span ? share->inside : call->span;
         const uint64_t work = excess(inside, share->waited);
         call->work += work;
@@ -91,23 +107,41 @@ static void gather_seat(struct logbook *logbook, uint32_t number, uint32_t end)
         }
         outer_wait += call->span - inside;
     }
+    seat->read = read;
     tally_add(tally, outer_wait);
 }
 
 /* Only the master's thread has these tallies, and only one thread at a time gathers for it. */
-static void add_call(const struct call *call, const char *problem)
+static void add_figures(struct record_tally *const *tallies, const uint64_t *amounts,
+                        const char *problem)
 {
-    const uint64_t team = call->span * call->size;
-    const uint64_t amounts[FIGURES] = {call->span, team, team - call->work,
-                                       team - call->most_work * call->size, call->size};
     for (int f = 0; f < FIGURES; f++) {
-        struct record_tally *const tally = call->tallies[f];
+        struct record_tally *const tally = tallies[f];
         if (!tally)
             continue;
         tally->value += figures[f].is_peak ? excess(amounts[f], tally->value) : amounts[f];
         if (unlikely(problem) && (f == TEAM_WAIT || f == COMMON_WAIT) && !tally->reason)
             tally_qualify(tally, RECORD_TALLY_UNKNOWN, problem);
     }
+}
+
+/* Adds the next calls that have the same tallies and size. */
+static void add_like_calls(struct logbook *logbook, uint32_t end, const char *problem)
+{
+    uint32_t c = logbook->gathered;
+    const struct call *const first = &logbook->calls[c % RING_CALLS], *call = first;
+    uint64_t span = 0, work = 0, most_work = 0;
+    do {
+        span += call->span;
+        work += call->work;
+        most_work += call->most_work;
+        call = &logbook->calls[++c % RING_CALLS];
+    } while (c != end && call->tallies[SPAN] == first->tallies[SPAN] && call->size == first->size);
+    logbook->gathered = c;
+    const uint64_t team = span * first->size;
+    const uint64_t amounts[FIGURES] = {span, team, team - work, team - most_work * first->size,
+                                       first->size};
+    add_figures(first->tallies, amounts, problem);
 }
 
 /* False if another is at it: the master, or the thread that ends the process. */
@@ -118,14 +152,18 @@ static bool gather(struct logbook *logbook)
     const uint32_t end = __atomic_load_n(&logbook->finished, __ATOMIC_ACQUIRE);
     uint32_t largest = 0;
     for (uint32_t c = logbook->gathered; c != end; c++)
-        if (logbook->calls[c % BATCH_CALLS].size > largest)
-            largest = logbook->calls[c % BATCH_CALLS].size;
-    for (uint32_t number = 0; number < largest && number < MOST_MEMBERS; number++)
+        if (logbook->calls[c % RING_CALLS].size > largest)
+            largest = logbook->calls[c % RING_CALLS].size;
+    largest = largest < MOST_MEMBERS ? largest : MOST_MEMBERS;
+    for (uint32_t number = 0; number < largest; number++) {
+        if (number + 1 < largest)
+            fetch_shares(logbook->seats[number + 1], end - logbook->gathered);
         gather_seat(logbook, number, end);
+    }
     const char *problem = __atomic_load_n(&logbook->problem, __ATOMIC_RELAXED);
     problem = problem ? problem : __atomic_load_n(&missed_waits, __ATOMIC_RELAXED);
-    for (; logbook->gathered != end; logbook->gathered++)
-        add_call(&logbook->calls[logbook->gathered % BATCH_CALLS], problem);
+    while (logbook->gathered != end)
+        add_like_calls(logbook, end, problem);
     __atomic_store_n(&logbook->is_being_gathered, false, __ATOMIC_RELEASE);
     return true;
 }
@@ -200,25 +238,32 @@ ALWAYS_INLINE void fetch_for_writing(const void *address)
 #endif
 }
 
-static struct share *next_share(struct logbook *logbook, uint32_t number)
+ALWAYS_INLINE struct seat *seat_of(struct logbook *logbook, uint32_t number)
 {
-    static THREAD_LOCAL struct share unread;
     if (unlikely(!logbook || !logbook->seats))
-        return &unread;
+        return NULL;
     struct seat *seat = number < MOST_MEMBERS ? logbook->seats[number] : NULL;
-    if (unlikely(!seat) && !(seat = add_seat(logbook, number)))
-        return &unread;
-    fetch_for_writing(&seat->shares[(seat->written + SHARES_AHEAD) % BATCH_CALLS]);
-    return &seat->shares[seat->written++ % BATCH_CALLS];
+    return likely(seat) ? seat : add_seat(logbook, number);
 }
 
 void logbook_begin_member(struct logbook *logbook, const struct openmp_site *site, uint32_t trail,
                           uint32_t number, uint32_t size)
 {
-    member_begin(site, trail, next_share(logbook, number));
+    static THREAD_LOCAL struct share unread;
+    struct seat *const seat = seat_of(logbook, number);
+    struct share *const share = seat ? &seat->shares[seat->written++ % RING_CALLS] : &unread;
+    member_begin(site, trail, share);
+    if (likely(seat && this_member.path)) {
+        fetch_for_writing(&seat->shares[(seat->written + SHARES_AHEAD) % RING_CALLS]);
+        if (unlikely(seat->region != this_member.path->region)) {
+            seat->region = this_member.path->region;
+            seat->outer_wait = path_tally(this_member.path, &outer_waits);
+        }
+        share->outer_wait = seat->outer_wait;
+    }
     if (number || !logbook)
         return;
-    struct call *const call = &logbook->calls[logbook->finished % BATCH_CALLS];
+    struct call *const call = &logbook->calls[logbook->finished % RING_CALLS];
     call->size = size;
     call->work = call->most_work = 0;
     if (this_member.path != logbook->latest_path) {
@@ -231,21 +276,39 @@ void logbook_begin_member(struct logbook *logbook, const struct openmp_site *sit
     logbook->has_call = true;
 }
 
+static NOINLINE void gather_own(struct logbook *logbook)
+{
+    logbook->ungathered_ticks = 0;
+    logbook->due = logbook->finished + BATCH_CALLS;
+    while (!gather(logbook)) {
+        LOCKED; /* the other holds it */
+    }
+}
+
+static bool has_batch(const struct logbook *logbook)
+{
+    return (int32_t)(logbook->finished - logbook->due) >= 0;
+}
+
+void logbook_end_member(struct logbook *logbook, bool is_worker)
+{
+    member_end();
+    if (!is_worker && logbook && logbook->owner == &own && unlikely(has_batch(logbook)))
+        gather_own(logbook);
+}
+
 static void finish_call(struct logbook *logbook, uint64_t span)
 {
-    struct call *const call = &logbook->calls[logbook->finished % BATCH_CALLS];
+    struct call *const call = &logbook->calls[logbook->finished % RING_CALLS];
     call->span = span;
+    /* Then the master has met no last barrier. */
+    const bool is_overdue = has_batch(logbook);
     __atomic_store_n(&logbook->finished, logbook->finished + 1, __ATOMIC_RELEASE);
     logbook->ungathered_ticks += span;
     /* A construct's first call is not kept back, lest a kill leave it without figures. */
     const bool is_first = call->tallies[SPAN] && !call->tallies[SPAN]->value;
-    if (logbook->finished % BATCH_CALLS && logbook->ungathered_ticks < logbook->batch_ticks &&
-        !is_first)
-        return;
-    logbook->ungathered_ticks = 0;
-    while (!gather(logbook)) {
-        LOCKED; /* the other holds it */
-    }
+    if (unlikely(is_overdue || is_first || logbook->ungathered_ticks >= logbook->batch_ticks))
+        gather_own(logbook);
 }
 
 struct logbook *logbook_open(void)

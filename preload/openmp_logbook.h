@@ -23,9 +23,11 @@ struct logbook *logbook_open(void);
 /* Write them only if they differ, so that they stay in the members' caches. */
 struct team_orders *logbook_orders(struct logbook *logbook);
 
-/* On each member; member_end() follows. Only the master needs `size`. */
+/* On each member; only the master needs `size`. */
 void logbook_begin_member(struct logbook *logbook, const struct openmp_site *site, uint32_t trail,
                           uint32_t number, uint32_t size);
+/* member_end(), after which the master gathers while it would wait for the others. */
+void logbook_end_member(struct logbook *logbook, bool is_worker);
 
 /* From now on some waits may pass for work. `reason` must last. */
 void logbooks_miss_waits(const char *reason);

@@ -6,13 +6,12 @@
 
 THREAD_LOCAL struct member this_member;
 
-static const struct measure outer_wait = {.name = TALLY_OPENMP_OUTER_WAIT};
 static const struct measure waits[ACTIVITIES] = {
-    [WAIT_BARRIER] = {TALLY_OPENMP_WAIT, .key = "barrier"},
-    [WAIT_TASKS] = {TALLY_OPENMP_WAIT, .key = "taskwait"},
-    [WAIT_CRITICAL] = {TALLY_OPENMP_WAIT, .key = "critical"},
-    [WAIT_LOCK] = {TALLY_OPENMP_WAIT, .key = "lock"},
-    [WAIT_ORDERED] = {TALLY_OPENMP_WAIT, .key = "ordered"},
+    [WAIT_BARRIER] = {TALLY_OPENMP_WAIT, .key = "barrier", .outlives_reset = true},
+    [WAIT_TASKS] = {TALLY_OPENMP_WAIT, .key = "taskwait", .outlives_reset = true},
+    [WAIT_CRITICAL] = {TALLY_OPENMP_WAIT, .key = "critical", .outlives_reset = true},
+    [WAIT_LOCK] = {TALLY_OPENMP_WAIT, .key = "lock", .outlives_reset = true},
+    [WAIT_ORDERED] = {TALLY_OPENMP_WAIT, .key = "ordered", .outlives_reset = true},
 };
 
 /* False in a child that was forked within the construct: its regions are the parent's. */
@@ -51,8 +50,7 @@ void member_begin(const struct openmp_site *site, uint32_t trail, struct share *
     member->waited = 0;
     member->before_tasks = ACTIVITY_NONE;
     enter(member, site->region);
-    *share =
-        (struct share){.outer_wait = member->path ? path_tally(member->path, &outer_wait) : NULL};
+    *share = (struct share){0};
     member->activity = ACTIVITY_WORK;
 }
 
@@ -63,6 +61,14 @@ void member_end(void)
     leave(member, member->site->region);
 }
 
+/* The tally that was added last is most often the one. */
+ALWAYS_INLINE struct record_tally *wait_tally(struct path *path, enum activity kind)
+{
+    return likely(path->tallies && path->tallies->measure == &waits[kind])
+               ? path->tallies->block
+               : path_tally(path, &waits[kind]);
+}
+
 void member_add_wait(enum activity kind, uint64_t ticks)
 {
     struct member *const member = &this_member;
@@ -71,7 +77,7 @@ void member_add_wait(enum activity kind, uint64_t ticks)
         return;
     member->waited += ticks;
     struct path *const path = has_region(member) ? member->thread->top->path : NULL;
-    struct record_tally *const tally = path && path->region ? path_tally(path, &waits[kind]) : NULL;
+    struct record_tally *const tally = path && path->region ? wait_tally(path, kind) : NULL;
     if (tally)
         tally->value += ticks;
 }

@@ -31,7 +31,7 @@ static const char *path_unless_in_program(const void *code)
     return in_program ? NULL : objects_path_of(code);
 }
 
-static struct openmp_site *find(const void *code, const void *body, const char *path)
+ALWAYS_INLINE struct openmp_site *find(const void *code, const void *body, const char *path)
 {
     struct openmp_site *site = __atomic_load_n(bucket_of(code), __ATOMIC_ACQUIRE);
     while (site && !(site->code == code && site->body == body &&
@@ -79,7 +79,7 @@ static COLD struct openmp_site *add(const void *code, const void *body, const ch
     if (site || count == MOST_SITES || fresh.region < 0 || fresh.tasks_region < 0)
         return site;
     fresh.path = path ? memory_keep_text(span_of(path)) : NULL;
-    if ((path && !fresh.path) || !(site = memory_keep(sizeof *site + sizeof site->apart)))
+    if ((path && !fresh.path) || !(site = memory_keep(sizeof *site)))
         return NULL;
     __atomic_add_fetch(&count, 1, __ATOMIC_RELAXED);
     fresh.same_bucket = *bucket_of(code);
@@ -88,7 +88,7 @@ static COLD struct openmp_site *add(const void *code, const void *body, const ch
     return site;
 }
 
-static struct openmp_site *site_of(const void *code, const void *body)
+ALWAYS_INLINE struct openmp_site *site_of(const void *code, const void *body)
 {
     if (!openmp_regions_wanted)
         return NULL;

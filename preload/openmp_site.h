@@ -30,11 +30,10 @@ struct openmp_site {
     perfrt_region_t region, tasks_region;
     struct openmp_site *same_bucket;
 
-    /* Rewritten only when it differs, so that it stays in the workers' caches. The flag changes at
-     * every call, and has a cache line to itself. */
+    /* For the first master that comes. Rewritten only when it differs, so that it stays in the
+     * workers' caches. */
     struct gomp_call call;
-    char apart[128];
-    bool call_is_taken;
+    struct logbook *caller;
 };
 
 extern __attribute__((visibility("hidden"))) bool openmp_regions_wanted;

@@ -1,21 +1,18 @@
 #include "preload/openmp_waits.h"
 
+#include <dlfcn.h>
 #include <string.h>
 
+#include "base/system/lock.h"
+#include "preload/gomp_doacross.h"
 #include "preload/gomp_tasks.h"
 #include "preload/openmp_logbook.h"
 
 typedef uintptr_t word;
 
-/* Up to three words, and for a doacross loop one for each of up to 32 dimensions. */
-#define EIGHT(X, p) X(p##0), X(p##1), X(p##2), X(p##3), X(p##4), X(p##5), X(p##6), X(p##7)
-#define DIMENSIONS(X) EIGHT(X, a), EIGHT(X, b), EIGHT(X, c), EIGHT(X, d)
-#define PARAMETER(name) word name
-#define ARGUMENT(name) name
 typedef word short_call(word a, word b, word c);
-typedef void doacross_call(word first, ...);
 
-enum shape { SHORT, DOACROSS, TASK, TASKLOOP, TARGET, SHAPES };
+enum shape { SHORT, TASK, TASKLOOP, TARGET, DOACROSS };
 
 static const struct function {
     char name[44];
@@ -83,7 +80,7 @@ static struct binding {
     const struct function *function;
     void *target;
     int (*attempt)(word lock);
-} bindings[SHORT_WRAPPERS + (SHAPES - 1) * OTHER_WRAPPERS];
+} bindings[SHORT_WRAPPERS + TARGET * OTHER_WRAPPERS];
 
 static uint32_t first_binding(enum shape shape)
 {
@@ -102,14 +99,6 @@ static NOINLINE word call_and_wait(word a, word b, word c, const struct binding 
 
 /* The thread's own, as a further argument would have each wrapper copy all those on the stack. */
 static THREAD_LOCAL const struct binding *chosen;
-
-static NOINLINE void doacross(DIMENSIONS(PARAMETER))
-{
-    doacross_call *const real = chosen->target;
-    const enum activity before = member_start_wait(WAIT_ORDERED);
-    real(DIMENSIONS(ARGUMENT));
-    member_resume(before);
-}
 
 static NOINLINE void task(GOMP_TASK_PARAMETERS)
 {
@@ -147,7 +136,6 @@ static NOINLINE void target(GOMP_TARGET_PARAMETERS)
         name(arguments);                                                                           \
     }
 #define DEFINE_OTHERS(n)                                                                           \
-    DEFINE_OTHER(n, DOACROSS, doacross, DIMENSIONS(PARAMETER), DIMENSIONS(ARGUMENT))               \
     DEFINE_OTHER(n, TASK, task, GOMP_TASK_PARAMETERS, GOMP_TASK_ARGUMENTS)                         \
     DEFINE_OTHER(n, TASKLOOP, taskloop, GOMP_TASKLOOP_PARAMETERS, GOMP_TASKLOOP_ARGUMENTS)         \
     DEFINE_OTHER(n, TARGET, target, GOMP_TARGET_PARAMETERS, GOMP_TARGET_ARGUMENTS)
@@ -162,8 +150,7 @@ static void *wrapper_numbered(enum shape shape, uint32_t number)
         return short_##n;
 #define OTHER_CASE(n)                                                                              \
     case n:                                                                                        \
-        return shape == DOACROSS   ? (void *)doacross_##n                                          \
-               : shape == TASK     ? (void *)task_##n                                              \
+        return shape == TASK       ? (void *)task_##n                                              \
                : shape == TASKLOOP ? (void *)taskloop_##n                                          \
                                    : (void *)target_##n;
     if (shape != SHORT)
@@ -214,13 +201,8 @@ static int find_attempt(object *loaded, size_t size, void *context)
     return 1;
 }
 
-static void *wrapper(void *found, void *target, const object *importer, const struct import *import)
+static void *bound_wrapper(const struct function *function, void *target)
 {
-    (void)import;
-    const struct function *function = found;
-    if (reports_itself(function, target) ||
-        (object_holds(importer, target) && symbols_entry_in(importer, "__kmpc_fork_call")))
-        return NULL;
     struct attempt_search search = {function, target, NULL};
     if (function->attempt[0])
         dl_iterate_phdr(find_attempt, &search);
@@ -233,8 +215,21 @@ static void *wrapper(void *found, void *target, const object *importer, const st
             binding->attempt == search.attempt)
             return wrapper_numbered(function->shape, i - first);
     }
-    logbooks_miss_waits("the process has loaded too many copies of libgomp");
     return NULL;
+}
+
+static void *wrapper(void *found, void *target, const object *importer, const struct import *import)
+{
+    (void)import;
+    const struct function *function = found;
+    if (reports_itself(function, target) ||
+        (object_holds(importer, target) && symbols_entry_in(importer, "__kmpc_fork_call")))
+        return NULL;
+    void *stand_in = function->shape == DOACROSS ? gomp_doacross_stand_in(target)
+                                                 : bound_wrapper(function, target);
+    if (!stand_in)
+        logbooks_miss_waits("the process has loaded too many copies of libgomp");
+    return stand_in;
 }
 
 static void missed(void *function)
@@ -244,13 +239,112 @@ static void missed(void *function)
                         "LD_BIND_NOW=1");
 }
 
-const struct redirection openmp_waits = {.find = find, .wrapper = wrapper, .missed = missed};
+uint32_t openmp_waits_doubts;
+
+/* A team that clang's code starts settles nothing. */
+static void is_ambiguous(void *found)
+{
+    const struct function *function = found;
+    if (function->is_unreported && symbols_find("__kmpc_fork_call", NULL))
+        missed(found);
+    openmp_waits_doubt();
+}
+
+const struct redirection openmp_waits = {
+    .find = find, .wrapper = wrapper, .missed = missed, .is_ambiguous = is_ambiguous};
+
+static bool is_ours(const void *code)
+{
+    return objects_path_of(code) == objects_path_of(bindings);
+}
+
+struct settlement {
+    const void *body, *entry; /* of the team's construct, and of its runtime */
+    const object *runtime, *importer;
+    bool is_any_global, needs_other;
+};
+
+static int find_other_runtime(object *loaded, size_t size, void *context)
+{
+    (void)size;
+    struct settlement *team = context;
+    team->needs_other = !object_holds(loaded, team->entry) &&
+                        symbols_is_needed_by(loaded, team->importer) &&
+                        symbols_entry_in(loaded, "GOMP_barrier");
+    return team->needs_other;
+}
+
+/* The construct's own object must wait in the runtime that starts its team, and so may one that is
+ * linked with no other. Where the loader's choice is still open, nothing is written. */
+static void settle_import(const struct import *import, void *context)
+{
+    struct settlement *team = context;
+    const object *importer = team->importer;
+    void *function = find(import->name);
+    if (!function || !*import->entry || !objects_path_of(import->entry) ||
+        symbols_entry_in(importer, "GOMP_barrier"))
+        return;
+    const bool leads = object_holds(importer, team->body);
+    if (is_ours(*import->entry)) {
+        if (!leads)
+            return;
+    } else if (!object_holds(importer, *import->entry)) {
+        if (!reports_itself(function, *import->entry))
+            missed(function);
+        return;
+    } else if (!leads) {
+        dl_iterate_phdr(find_other_runtime, team);
+        if (team->needs_other && !team->is_any_global)
+            return;
+        if (team->needs_other || !symbols_is_needed_by(team->runtime, importer)) {
+            missed(function);
+            return;
+        }
+    }
+    void *target =
+        symbols_function_in(team->runtime, import->name, symbols_version_of(importer, import));
+    void *stand_in = target ? wrapper(function, target, importer, import) : NULL;
+    if (!target || !imports_write(importer, import->entry, stand_in ? stand_in : target))
+        missed(function);
+}
+
+static int settle_object(object *loaded, size_t size, void *context)
+{
+    (void)size;
+    ((struct settlement *)context)->importer = loaded;
+    symbols_each_reference(loaded, settle_import, context);
+    return 0;
+}
+
+static int settle_with_runtime(object *loaded, size_t size, void *context)
+{
+    (void)size;
+    struct settlement *team = context;
+    if (!object_holds(loaded, team->entry))
+        return 0;
+    LOCKED;
+    team->runtime = loaded;
+    dl_iterate_phdr(settle_object, team);
+    return 1;
+}
+
+void openmp_waits_settle(const struct gomp_runtime *runtime, const void *body)
+{
+    KEEP_ERRNO;
+    const uint32_t doubts = __atomic_load_n(&openmp_waits_doubts, __ATOMIC_RELAXED);
+    struct settlement team = {body, runtime->GOMP_parallel,
+                              .is_any_global = dlsym(RTLD_NEXT, "GOMP_barrier")};
+    dlerror();
+    dl_iterate_phdr(settle_with_runtime, &team);
+    /* Pairs with the load in openmp_waits_prepare(). */
+    __atomic_store_n((uint32_t *)&runtime->settled_doubts, doubts, __ATOMIC_RELEASE);
+}
 
 static void check_import(const char *name, void **entry, void *importer)
 {
     const struct function *function = find(name);
     const void *target = *entry;
-    if (!function || !target || objects_path_of(target) == objects_path_of(bindings))
+    if (!function || !target || is_ours(target))
         return;
     /* One that is not bound yet tells nothing of its runtime. */
     const void *runtime = object_holds(importer, target) ? symbols_find(name, NULL) : target;

@@ -93,7 +93,9 @@ static void redirect(const struct import *import, void *context)
         return;
     const enum binding binding = binding_find(scan->loaded, scan->position, import, &target);
     has_pending |= binding == BINDING_PENDING;
-    if (binding == BINDING_AMBIGUOUS && family->missed)
+    if (binding == BINDING_AMBIGUOUS && family->is_ambiguous)
+        family->is_ambiguous(function);
+    else if (binding == BINDING_AMBIGUOUS && family->missed)
         family->missed(function);
     else if (binding == BINDING_AMBIGUOUS)
         log_warn_once("calls of %s from %s are not measured, as the loader has yet to choose its "

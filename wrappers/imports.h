@@ -16,6 +16,9 @@ struct redirection {
     void (*missed)(void *function);
     /* If not null, whether this importer's calls matter at all. */
     bool (*is_needed)(void *function, const object *importer);
+    /* If not null, it is told in place of `missed` if only the loader knows the import's library.
+     */
+    void (*is_ambiguous)(void *function);
 };
 
 /* Once, while only the objects that the program started with are loaded. */

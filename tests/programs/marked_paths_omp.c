@@ -4,6 +4,8 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 static void mark(const char *name)
 {
@@ -79,6 +81,48 @@ static void same_name(void)
     printf("%d\n", timed);
 }
 
+/* The child has no workers, so its team is of one. */
+static void forked(void)
+{
+    team_under("a");
+    perfrt_begin("a");
+    const pid_t child = fork();
+    if (!child) {
+        perfrt_begin("b");
+#pragma omp parallel num_threads(1)
+        mark("in");
+        perfrt_end("b");
+        _exit(0);
+    }
+    waitpid(child, NULL, 0);
+    team("in");
+    perfrt_end("a");
+}
+
+static void reset(void)
+{
+    team_under("a");
+    perfrt_reset("a");
+#pragma omp parallel num_threads(2)
+    perfrt_reset("in");
+    team_under("a");
+}
+
+static void *nothing(void *argument)
+{
+    return argument;
+}
+
+static void folded(void)
+{
+    for (int i = 0; i < 4096; i++) {
+        pthread_t thread;
+        if (pthread_create(&thread, NULL, nothing, NULL) == 0)
+            pthread_join(thread, NULL);
+    }
+    masters_that_end();
+}
+
 static void killed(void)
 {
     perfrt_begin("a");
@@ -101,6 +145,9 @@ int main(int count, char **arguments)
                  {"nested", nested},
                  {"across-constructs", across_constructs},
                  {"same-name", same_name},
+                 {"forked", forked},
+                 {"reset", reset},
+                 {"folded", folded},
                  {"killed", killed}};
     for (size_t i = 0; count > 1 && i < sizeof cases / sizeof *cases; i++)
         if (!strcmp(arguments[1], cases[i].name)) {

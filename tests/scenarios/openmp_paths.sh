@@ -26,6 +26,7 @@ check_paths() {
     expect_rows "$1" masters-that-end 'a 2, a/omp/in 4, b 2, b/omp/in 4'
     expect_rows "$1" nested 'a 1, a/omp/b 2, a/omp/b/omp/in 4'
     expect_rows "$1" across-constructs 'omp/a 4, omp/a/b 2, omp/a/b/omp/in 4, omp/a/omp/in 4'
+    expect_rows "$1" reset 'a 1, a/omp/in 2'
     # The master's inner call is part of its outer one, which has not ended.
     expect_rows "$1" same-name 'a 1, a/omp/a 2'
     expect_equal "$stdout" 1
@@ -38,6 +39,17 @@ test_workers_stand_under_their_master_in_libgomp() {
 test_workers_stand_under_their_master_in_libomp() {
     need_libomp
     check_paths llvm/paths-clang
+}
+
+test_a_forked_child_starts_its_own_paths() {
+    expect_rows marked_paths_omp forked 'a 2, a/omp/in 4'
+    expect_json '.processes[1].threads[0].regions | map(.path | map(split(" ")[0]) | join("/"))' \
+        '["b","b/omp","b/omp/in"]' report.json
+}
+
+test_folded_workers_stand_under_their_master() {
+    expect_rows marked_paths_omp folded 'a 2, a/omp/in 4, b 2, b/omp/in 4'
+    expect_json '[.processes[0].threads[] | select(.threads > 1)] | length > 0' true report.json
 }
 
 test_a_killed_worker_has_its_self_time() {

@@ -28,6 +28,8 @@ Test(report_parallel, a_construct_is_merged_over_paths_and_recursion_counts_once
     expect_words(render(report_table), "omp app+0x1f0 2 4 1.00 s");
 }
 
+static struct record_thread *team_worker;
+
 /* Two threads for 1 s. The master works 0.2 s, and waits 0.5 s of the rest at a barrier. */
 static struct record_region *build_team(struct record_tally **waiting)
 {
@@ -39,7 +41,8 @@ static struct record_region *build_team(struct record_tally **waiting)
     build_tally(TALLY_OPENMP_SPAN, NULL, region, SECOND);
     build_tally(TALLY_OPENMP_TEAM, NULL, region, 2ULL * SECOND);
     *waiting = build_tally(TALLY_OPENMP_TEAM_WAIT, NULL, region, SECOND * 8 / 10);
-    build_automatic(build_thread(1), NULL, CONSTRUCT, 1);
+    team_worker = build_thread(1);
+    build_automatic(team_worker, NULL, CONSTRUCT, 1);
     return region;
 }
 
@@ -67,6 +70,49 @@ Test(report_parallel, a_finding_names_the_kind_of_waiting)
     build_tally(TALLY_OPENMP_WAIT, "lock", build_team(&waiting), SECOND * 3 / 10);
     save_record("p");
     cr_expect_str_eq(json_string_value(json_at(render_json(), "findings.0.rule")), "contention");
+}
+
+static void expect_rule(const char *rule, const char *words)
+{
+    save_record("p");
+    json_t *root = render_json();
+    cr_expect_str_eq(json_string_value(json_at(root, "findings.0.rule")), rule);
+    expect_words(json_string_value(json_at(root, "findings.0.text")), words);
+}
+
+Test(report_parallel, waiting_for_tasks_is_a_finding)
+{
+    struct record_tally *waiting;
+    build_record("run", 1);
+    build_tally(TALLY_OPENMP_WAIT, "taskwait", build_team(&waiting), SECOND * 3 / 10);
+    expect_rule("task-wait", "mostly for tasks");
+}
+
+Test(report_parallel, only_short_calls_are_blamed_for_what_all_threads_wait)
+{
+    struct record_tally *waiting;
+    build_record("run", 1);
+    struct record_region *region = build_team(&waiting);
+    build_tally(TALLY_OPENMP_COMMON_WAIT, NULL, region, SECOND * 6 / 10);
+    region->calls = 5000;
+    expect_rule("thread-imbalance", "at the barriers inside it");
+    region->calls = 50000;
+    expect_rule("short-construct", "to fork and join");
+}
+
+/* The worker takes 1 s, and the master 0.2 s. */
+Test(report_parallel, a_thread_that_lacked_a_cpu_is_no_imbalance)
+{
+    struct record_tally *waiting;
+    build_record("run", 1);
+    build_team(&waiting);
+    team_worker->flags |= RECORD_THREAD_WAITED;
+    team_worker->values[COLUMNS + 1] = 100000000;
+    save_record("p");
+    expect_words(render(report_table), "the threads wait");
+    team_worker->values[COLUMNS + 1] = 800000000;
+    save_record("p");
+    cr_expect_not(has_words(render(report_table), "the threads wait"));
 }
 
 static void expect_no_imbalance(const char *reason)

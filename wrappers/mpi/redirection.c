@@ -134,7 +134,8 @@ static void *stub_for(void *name, void *target, const object *importer, const st
 
 const struct redirection *mpi_redirection_start(bool is_late)
 {
-    static const struct redirection family = {find_function, stub_for, note_missed, is_needed};
+    static const struct redirection family = {
+        .find = find_function, .wrapper = stub_for, .missed = note_missed, .is_needed = is_needed};
     has_begun_late = is_late;
     if ((forms = memory_keep(mpi_function_count * sizeof *forms)))
         return &family;
