@@ -3,6 +3,14 @@
 # shellcheck source=tests/described_sockets.sh
 source "$ROOT/tests/described_sockets.sh"
 
+# The program opens them itself if a busy machine has kept the observer from it for a second.
+only_the_observer_opens() {
+    expect_status 0 strace -f -v -X raw -o trace -e trace=perf_event_open,execve \
+        -e inject=perf_event_open:retval=999 "$PERFRT" run -q "$@" true
+    grep -E '}, -1, [0-9]+, -1,' trace >wide || fail "no CPU-wide event was opened"
+    [[ $(cut -d' ' -f1 wide | sort -u) == "$(awk '$2 ~ /^execve.*perfrt-observer/ { print $1 }' trace)" ]]
+}
+
 # Sets $opened to a line "TYPE CONFIG CPU" for each CPU-wide event. strace refuses none, so that the
 # reader goes through all of them.
 trace_opens() {
@@ -10,9 +18,7 @@ trace_opens() {
     need_plain_build
     capture strace -o trace true
     ((status == 0)) || skip "strace does not work here"
-    expect_status 0 strace -f -v -X raw -o trace -e trace=perf_event_open \
-        -e inject=perf_event_open:retval=999 "$PERFRT" run -q "$@" true
-    grep -E '}, -1, [0-9]+, -1,' trace >wide || fail "no CPU-wide event was opened"
+    wait_until only_the_observer_opens "$@"
     expect_lacks "$(grep -oE '(exclude_[a-z_]+|disabled|inherit|pinned)=[01]' wide | sort -u)" =1
     opened=$(sed -E 's/.*\{type=(0x[0-9a-f]+),.* config=(0x[0-9a-f]+|0),.*\}, -1, ([0-9]+), -1,.*/\1 \2 \3/' wide |
         sort | paste -sd,)
