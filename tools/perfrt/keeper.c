@@ -49,6 +49,7 @@ void keeper_choose_address(struct keeper *keeper, const char *records, bool for_
         .records = records,
         .is_nested = setting(SETTING_OBSERVER) &&
                      span_is(span_of(setting(SETTING_RUN_ID)), path_file_name(records)),
+        .is_observed = setting(SETTING_OBSERVER),
         .listener = -1,
         .connection = -1,
         .lacks_room = process_room() < ROOM_FOR_COMPANIONS};
@@ -292,8 +293,9 @@ void keeper_end(struct keeper *keeper, const struct child_result *result, bool i
 {
     draft_end(&keeper->account);
     draft_header(&keeper->account)->end_ticks = result->end_ns;
-    /* The kernel then keeps the observer's time out of what `time perfrt run` shows. */
-    signal(SIGCHLD, SIG_IGN);
+    /* The kernel then keeps the observer's time out of what `time perfrt run` shows. To a run
+     * around this one it is a process like any other, which its account must not lack. */
+    signal(SIGCHLD, keeper->is_observed ? SIG_DFL : SIG_IGN);
     const int answer = keeper->connection < 0 ? 0 : take_leave(keeper, result, is_launcher);
     keeper->runtime_was_loaded = answer > 0 && answer & OBSERVER_WAS_GREETED;
     if (keeper->observer) /* it has written all that it will */

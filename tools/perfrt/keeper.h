@@ -11,6 +11,7 @@ struct keeper {
     const char *records;
     struct draft account;
     bool is_nested;         /* another `perfrt run` has started the run */
+    bool is_observed;       /* it is itself a process of a run */
     int listener;           /* until the observer has it; -1 if another keeper starts that */
     int connection;         /* or -1 */
     pid_t observer;         /* if it is this process's child, or else 0 */
