@@ -257,14 +257,14 @@ static void on_mutex_acquire(int kind, unsigned hint, unsigned implementation, u
                              const void *code)
 {
     (void)kind, (void)hint, (void)implementation, (void)id, (void)code;
-    if (member_works())
+    if (member_works() && locks_have_rivals)
         this_member.since = ticks_now();
 }
 
 static void on_mutex_acquired(int kind, uint64_t id, const void *code)
 {
     (void)id, (void)code;
-    if (member_works())
+    if (member_works() && locks_have_rivals)
         member_add_wait(kind == MUTEX_ORDERED                            ? WAIT_ORDERED
                         : kind == MUTEX_CRITICAL || kind == MUTEX_ATOMIC ? WAIT_CRITICAL
                                                                          : WAIT_LOCK,

@@ -5,6 +5,7 @@
 #include "preload/openmp_site.h"
 
 THREAD_LOCAL struct member this_member;
+_Atomic bool locks_have_rivals;
 
 static const struct measure waits[ACTIVITIES] = {
     [WAIT_BARRIER] = {TALLY_OPENMP_WAIT, .key = "barrier", .outlives_reset = true},

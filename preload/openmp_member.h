@@ -41,6 +41,10 @@ struct member {
 
 extern THREAD_LOCAL struct member this_member;
 
+/* Whether a thread has been started that is no helper of MPI's. Until then every lock is free, and
+ * timing it would cost many times the lock, and give only the clock's own time. */
+extern __attribute__((visibility("hidden"))) _Atomic bool locks_have_rivals;
+
 /* Around the construct's body. The end begins ACTIVITY_LAST_BARRIER. */
 void member_begin(const struct openmp_site *site, uint32_t trail, struct share *share);
 void member_end(void);

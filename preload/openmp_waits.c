@@ -91,6 +91,8 @@ static NOINLINE word call_and_wait(word a, word b, word c, const struct binding 
 {
     if (binding->attempt && binding->attempt(a))
         return 0;
+    if (binding->function->kind == WAIT_CRITICAL && !locks_have_rivals)
+        return ((short_call *)binding->target)(a, b, c);
     const enum activity before = member_start_wait(binding->function->kind);
     const word result = ((short_call *)binding->target)(a, b, c);
     member_resume(before);

@@ -9,6 +9,7 @@
 #include "markers/record_file.h"
 #include "markers/thread_life.h"
 #include "preload/next.h"
+#include "preload/openmp_member.h"
 #include "preload/placement.h"
 #include "preload/stacks.h"
 #include "preload/unseen_openmp.h"
@@ -26,6 +27,9 @@ struct launch {
 /* Numbers and slots are given out here, in the creator: in the new thread they would race. */
 static struct launch *prepare(void *function, void *argument, const pthread_attr_t *attributes)
 {
+    const struct assignment *creator = current_assignment;
+    if (!creator || (!creator->mpi_depth && creator->kind != THREAD_MPI))
+        locks_have_rivals = true;
     if (!process_ready())
         return NULL;
     KEEP_ERRNO;

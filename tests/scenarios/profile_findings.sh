@@ -23,6 +23,8 @@ test_time_in_locks_and_its_remedy() {
     expect_matches "$(findings mutex)" '^locks: .*pthread_mutex_.* called from add_under_mutex$'
     sample critical "$WASTEFUL" critical 400
     expect_matches "$(findings critical)" '^locks: .*critical sections.* called from add_in_critical$'
+    report_json critical >report.json
+    expect_json '.parallel_regions[0].waits.critical' 0 report.json
     sample alone "$WASTEFUL" alone 200
     expect_equal "$(findings alone)" ""
 }
