@@ -67,12 +67,12 @@ static COLD struct openmp_site *add(const void *code, const void *body, const ch
         process_count(&process.header->dropped_calls);
         return NULL;
     }
-    /* Before our lock, since these take the loader's. */
+    /* Before our lock, since these may take the loader's. */
     struct openmp_site fresh = {.code = code,
                                 .body = body,
                                 .region = region_at(RECORD_KIND_OPENMP, body),
                                 .tasks_region = region_at(RECORD_KIND_OPENMP_TASKS, body)};
-    dl_iterate_phdr(check_imports, (void *)body);
+    objects_visit_holder(body, check_imports, (void *)body);
 
     LOCKED;
     struct openmp_site *site = find(code, body, path);

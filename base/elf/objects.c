@@ -21,6 +21,7 @@ struct owner_search {
     const void *address;
     const char *path;
     uintptr_t base;
+    const void *start, *dynamic; /* null unless it was found without the lock */
 };
 
 static int check_owner(object *loaded, size_t size, void *context)
@@ -55,8 +56,37 @@ static struct owner_search find_owner(const void *address)
     if (!find_object)
         dl_iterate_phdr(check_owner, &search);
     else if (find_object(address, &found) == 0)
-        search = (struct owner_search){address, found.map->l_name, found.map->l_addr};
+        search = (struct owner_search){address, found.map->l_name, found.map->l_addr, found.start,
+                                       found.map->l_ld};
     return search;
+}
+
+/* A library's first page nearly always has its headers; the dynamic segment confirms them. */
+static bool read_headers(const struct owner_search *owner, object *holder)
+{
+    const Elf64_Ehdr *header = owner->start;
+    const size_t smallest_page = 4096;
+    *holder = (object){.dlpi_addr = owner->base, .dlpi_name = owner->path};
+    if (!owner->path[0]) {
+        holder->dlpi_phdr = (const void *)getauxval(AT_PHDR);
+        holder->dlpi_phnum = (Elf64_Half)getauxval(AT_PHNUM);
+    } else if (!memcmp(header->e_ident, ELFMAG, SELFMAG) &&
+               header->e_phoff + header->e_phnum * sizeof(Elf64_Phdr) <= smallest_page) {
+        holder->dlpi_phdr = (const void *)((const char *)header + header->e_phoff);
+        holder->dlpi_phnum = header->e_phnum;
+    }
+    for (uint32_t i = 0; i < holder->dlpi_phnum; i++)
+        if (holder->dlpi_phdr[i].p_type == PT_DYNAMIC)
+            return owner->base + holder->dlpi_phdr[i].p_vaddr == (uintptr_t)owner->dynamic;
+    return false;
+}
+
+int objects_visit_holder(const void *address, int (*visit)(object *, size_t, void *), void *context)
+{
+    const struct owner_search owner = find_owner(address);
+    object holder;
+    return owner.start && read_headers(&owner, &holder) ? visit(&holder, sizeof holder, context)
+                                                        : dl_iterate_phdr(visit, context);
 }
 
 const char *objects_path_of(const void *address)

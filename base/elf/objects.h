@@ -19,6 +19,11 @@ bool object_holds(const object *loaded, const void *address);
  * null if none does. The first call should come before any fork. */
 const char *objects_path_of(const void *address);
 
+/* As dl_iterate_phdr(), for a visitor that wants only the object which holds `address`; it may get
+ * the others too. Takes no lock where glibc allows, so that object must stay loaded. */
+int objects_visit_holder(const void *address, int (*visit)(object *, size_t, void *),
+                         void *context);
+
 /* Its file name, the program's too. */
 const char *objects_name_of(const void *address);
 

@@ -125,7 +125,7 @@ void *symbols_find(const char *name, const void *after)
 void *symbols_find_within(const char *name, const void *within)
 {
     struct symbol_search search = {.name = name, .within = within};
-    dl_iterate_phdr(search_object, &search);
+    objects_visit_holder(within, search_object, &search);
     return search.found;
 }
 

@@ -54,7 +54,7 @@ size_t code_place_describe(const void *address, char place[CODE_PLACE_SIZE])
 {
     struct description description = {.address = address, .place = place};
     place[0] = '\0';
-    dl_iterate_phdr(describe_owner, &description);
+    objects_visit_holder(address, describe_owner, &description);
 
     size_t used = strlen(place) + 1;
     place[used] = '\0';

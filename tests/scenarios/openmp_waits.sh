@@ -116,6 +116,22 @@ test_a_doacross_nest_of_40_loops_keeps_its_order() {
     expect_json '.parallel_regions[0].waits.ordered > 0' true report.json
 }
 
+# The child inherits the loader's lock held, as it may while any thread is in pthread_exit().
+test_a_forked_child_meets_a_new_construct_without_the_loaders_lock() {
+    need_plain_build
+    grep -qa _dl_find_object "$(gcc -print-file-name=libc.so.6)" || skip "glibc is older than 2.35"
+    printf '%s\n' '#include <link.h>' '#include <pthread.h>' '#include <sys/wait.h>' '#include <unistd.h>' \
+        'volatile int held, last;' 'int hold(struct dl_phdr_info *i, size_t n, void *p) { for (held = 1; held;) usleep(1000); return 1; }' \
+        'void *holder(void *p) { dl_iterate_phdr(hold, p); return p; }' 'void *lead(void *p) {' \
+        '#pragma omp parallel num_threads(2)' 'last = 1;' 'return p; }' 'int main(void) { pthread_t t; int status;' \
+        'pthread_create(&t, 0, lead, 0); pthread_join(t, 0); pthread_create(&t, 0, holder, 0);' \
+        'while (!held) usleep(1000);' 'if (!fork()) { alarm(10);' '#pragma omp parallel num_threads(2)' 'last = 2;' \
+        '_exit(0); } wait(&status); held = 0; return status != 0; }' >child.c
+    compile -D_GNU_SOURCE -fopenmp child.c -o child
+    succeeds preloaded ./child
+    expect_json '.parallel_regions | length' 2 report.json
+}
+
 # run_team STATEMENT...: in each of two threads
 run_team() {
     need_plain_build
