@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Whole programs with all defaults.
+# Whole programs with all defaults. LAMMPS is in profile.sh.
 # shellcheck disable=SC2154 # tests/bench/run has the rounds
 
 milliseconds() { "$BENCH/unmarked" starts 1 "$@" | tail -n 1 | awk '{ printf "%.1f\n", $1 / 1000 }'; }
@@ -29,14 +29,5 @@ compare "xz -T2" xz_time noise "under the preload" LD_PRELOAD="$BUILD/lib/libper
 
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OPENBLAS_NUM_THREADS=1
 sed 's/^[0-9]* *Ps/1 Ps/' /usr/share/doc/hpcc/examples/_hpccinf.txt >hpccinf.txt 2>/dev/null || rm hpccinf.txt
-job=(mpirun.openmpi --oversubscribe -np 2)
-measured=("under perfrt run" "$BUILD/bin/perfrt" run -q --)
-hpcc_time() { [[ -f hpccinf.txt ]] && milliseconds env "$@" "${job[@]}" hpcc; }
-compare "hpcc, 2 ranks" hpcc_time 1.03 "${measured[@]}"
-
-# A Lennard-Jones melt of 32,000 atoms.
-printf '%s\n' 'lattice fcc 0.8442' 'region box block 0 20 0 20 0 20' 'create_box 1 box' 'create_atoms 1 box' \
-    'mass 1 1.0' 'velocity all create 1.44 87287' 'pair_style lj/cut 2.5' 'pair_coeff 1 1 1.0 1.0' \
-    'neigh_modify every 20 delay 0 check no' 'fix 1 all nve' 'run 300' >melt
-lammps_time() { command -v lmp >/dev/null && milliseconds env "$@" "${job[@]}" lmp -in melt -screen none -log none; }
-compare "LAMMPS, 2 ranks" lammps_time 1.01 "${measured[@]}"
+hpcc_time() { [[ -f hpccinf.txt ]] && milliseconds "$@" mpirun.openmpi --oversubscribe -np 2 hpcc; }
+compare "hpcc, 2 ranks" hpcc_time 1.03 "under perfrt run" "$BUILD/bin/perfrt" run -q --
