@@ -16,12 +16,14 @@
 #include "preload/next.h"
 #include "preload/openmp_site.h"
 #include "preload/openmp_waits.h"
+#include "preload/unseen_openmp.h"
 #include "wrappers/functions.h"
 #include "wrappers/io_calls.h"
 #include "wrappers/mpi/redirection.h"
 #include "wrappers/mpi/sites.h"
 
 static bool configured, wrapping, watches_openmp, wants_mpi, awaits_mpi;
+static bool has_late_libraries; /* that came after OpenMP's runtime, or with it */
 
 static void add(const struct redirection *family)
 {
@@ -140,6 +142,10 @@ __attribute__((no_sanitize("address", "thread"))) void __gmon_start__(void)
         return;
     __atomic_add_fetch(&mpi_sites_loads, 1, __ATOMIC_RELAXED);
     with_both_locks(imports_redirect);
+    if (!watches_openmp)
+        return;
+    has_late_libraries = true;
+    unseen_openmp_check_bindings(__builtin_return_address(0));
 }
 
 static int64_t cpu_microseconds(int who)
@@ -163,6 +169,8 @@ static void warn_of_unmeasured(void)
 {
     const bool was_muted = log_mute(process.header->rank > 0);
     imports_warn_of_missed();
+    if (has_late_libraries)
+        unseen_openmp_check_bindings(NULL); /* those that were bound lazily */
     if (!left_the_work_to_children())
         functions_warn_of_unmatched();
     log_mute(was_muted);

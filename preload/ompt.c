@@ -11,6 +11,7 @@
 #include "preload/openmp_logbook.h"
 #include "preload/openmp_site.h"
 #include "preload/team.h"
+#include "preload/unseen_openmp.h"
 
 /* The parts of OpenMP 5.0's omp-tools.h that are used here; gcc does not ship the header. */
 enum {
@@ -92,6 +93,8 @@ static struct logbook *plan_team(unsigned requested, int flags, const char *code
     /* Each team of a league starts with a region of the runtime's own, for its master alone. */
     const bool is_team = code && !(flags & PARALLEL_LEAGUE) && !skips_next_region;
     skips_next_region = false;
+    if ((flags & PARALLEL_LEAGUE) && requested > 1 && process_ready())
+        unseen_openmp_note("LLVM's runtime does not tell what the threads of a teams construct do");
     if (!is_team || !process_ready() || (current_assignment && current_assignment->leads_helpers))
         return NULL;
     const struct team team = team_plan(OPENMP_LLVM, requested);

@@ -108,9 +108,43 @@ static bool recall(uint64_t fingerprint, uint32_t *position, const char **reason
     return false;
 }
 
-void unseen_openmp_check(const void *start_routine)
+void unseen_openmp_note(const char *reason)
 {
     static const struct measure unseen = {.name = TALLY_OPENMP_UNSEEN};
+    if (openmp_regions_wanted)
+        tally_qualify(tally_find(&unseen, 0, span_of(NULL)), RECORD_TALLY_UNKNOWN, reason);
+}
+
+/* An entry that points into its own object has not been bound yet. */
+static void check_binding(const char *name, void **entry, void *importer)
+{
+    static const char forks[] = "GOMP_parallel";
+    if (strncmp(name, forks, strlen(forks)) != 0 || !strcmp(name, "GOMP_parallel_end") ||
+        strstr(name, "_start") || !*entry || object_holds(importer, *entry))
+        return;
+    /* LLVM's runtime tells of its constructs itself. */
+    if (symbols_find_within("omp_get_thread_num", *entry) &&
+        !symbols_find_within("__kmpc_fork_call", *entry))
+        unseen_openmp_note("a library calls the OpenMP runtime directly, as with RTLD_DEEPBIND; "
+                           "open it without that");
+}
+
+static int check_bindings_of(object *loaded, size_t size, void *code)
+{
+    (void)size;
+    if (!code || object_holds(loaded, code))
+        symbols_each_import(loaded, check_binding, (void *)loaded);
+    return 0;
+}
+
+void unseen_openmp_check_bindings(const void *code)
+{
+    KEEP_ERRNO;
+    dl_iterate_phdr(check_bindings_of, (void *)code);
+}
+
+void unseen_openmp_check(const void *start_routine)
+{
     struct verdict verdict = {start_routine, NULL};
     uint32_t position = 0;
     if (!openmp_regions_wanted)
@@ -121,5 +155,5 @@ void unseen_openmp_check(const void *start_routine)
         judged[position].reason = verdict.reason;
     }
     if (verdict.reason)
-        tally_qualify(tally_find(&unseen, 0, span_of(NULL)), RECORD_TALLY_UNKNOWN, verdict.reason);
+        unseen_openmp_note(verdict.reason);
 }

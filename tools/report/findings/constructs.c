@@ -42,8 +42,10 @@ void team_losses_add(struct team_losses *all, const struct process *process)
         struct team_loss *team = &own[i];
         team->wall = wall_of(process);
         /* Teams of several masters run side by side. */
-        team->lost = account->waiting / account->team * account->longest_span;
-        if (account->problem || !loss_matters(loss_despite_cpus(team), team->wall))
+        team->lost =
+            (account->waiting - account->waiting_for_mpi) / account->team * account->longest_span;
+        if (account->problem || account->is_inlined ||
+            !loss_matters(loss_despite_cpus(team), team->wall))
             continue;
         const struct key *key = keyset_add(&all->names, 0, account->name);
         struct team_loss *worst = ELEMENT(all->worst, all->count, key->id);
@@ -65,14 +67,18 @@ static struct cause uneven_work(const struct team_loss *team)
 {
     const struct spread *work = &team->work;
     const bool is_steady = work->time.max - total_mean(&work->time) > team->lost / 2;
-    const char *where = team->waits[WAIT_AT_BARRIER] > team->waits[WAIT_AT_END]
-                            ? "at the barriers inside it"
-                            : "at its end";
+    /* Tasks that run in an inner barrier leave no trace. */
+    const bool may_have_tasks = team->waits[WAIT_AT_BARRIER] > team->waits[WAIT_AT_END];
+    const char *where = may_have_tasks ? "at the barriers inside it" : "at its end";
     return (struct cause){
         "thread-imbalance",
         team->has_tasks ? "make more tasks, or more even ones; --by thread shows each thread"
-                        : "split the work more evenly, with schedule(dynamic) or schedule(guided), "
-                          "or drop barriers with nowait; --by thread shows each thread",
+        : may_have_tasks
+            ? "split loops more evenly, with schedule(dynamic) or schedule(guided), or drop "
+              "barriers with nowait; with tasks, make more that can run at once; --by thread shows "
+              "each thread"
+            : "split the work more evenly, with schedule(dynamic) or schedule(guided), "
+              "or drop barriers with nowait; --by thread shows each thread",
         is_steady ? new_string("%s, as thread %d worked %s and thread %d only %s", where,
                                work->slowest, quantity_time(work->time.max).text, work->fastest,
                                quantity_time(work->time.min).text)
@@ -121,11 +127,15 @@ void rule_team_waits(struct findings *findings)
         *APPEND(findings->items, findings->count) = (struct finding){
             .rule = cause.rule,
             .region = team->account.name,
-            .text = new_string("the threads%s wait for %.0f%% of their time in '%s', mostly %s; "
-                               "that costs %s, %.0f%% of the run",
-                               whose, 100 * team->account.waiting / team->account.team,
-                               team->account.name, cause.detail, quantity_time(team->lost).text,
-                               100 * team->lost / team->wall),
+            .text = new_string(
+                "the threads%s wait for %.0f%% of their time in '%s'%s, mostly %s; "
+                "that costs %s, %.0f%% of the run",
+                whose,
+                100 * (team->account.waiting - team->account.waiting_for_mpi) / team->account.team,
+                team->account.name,
+                team->account.waiting_for_mpi > team->account.team / 100 ? " apart from MPI" : "",
+                cause.detail, quantity_time(team->lost).text,
+                percent_of_run(findings, team->lost, team->wall)),
             .remedy = cause.remedy,
             .ranks = one_rank(team->rank),
             .lost = team->lost,

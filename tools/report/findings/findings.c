@@ -45,9 +45,15 @@ static void rank_by_loss(struct findings *findings, uint32_t first)
     }
 }
 
+double percent_of_run(const struct findings *findings, double seconds, double at_least)
+{
+    return 100 * seconds / fmax(findings->wall_time, at_least);
+}
+
 static void apply_rules(struct findings *findings, const struct overview *overview)
 {
     const struct host_loads *loads = &findings->loads;
+    findings->wall_time = overview->account.time.number;
     rule_missing_ranks(findings);
     if (!ending_is_good(&overview->ending))
         rule_dead_ranks(findings, &overview->ending);

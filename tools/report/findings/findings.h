@@ -15,6 +15,7 @@ struct finding {
 };
 
 struct findings {
+    double wall_time; /* the run's, or NAN */
     struct host_loads loads;
     struct rank_roll roll;
     struct unevenness unevenness;
@@ -35,6 +36,9 @@ struct results {
 };
 
 void results_read(struct results *results, const struct report *report);
+
+/* What "of the run" means in every finding. `at_least` is the time of a process in it. */
+double percent_of_run(const struct findings *findings, double seconds, double at_least);
 
 /* The rules, which docs/reports.md states. Each appends what it finds, and stays silent where
  * something that it needs was not measured. These four judge one host. */

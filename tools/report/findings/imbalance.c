@@ -129,13 +129,14 @@ void unevenness_add(struct unevenness *all, const struct process *process)
     all->processes++;
 }
 
-static char *evidence(const struct spread *spread, const char *unit)
+static char *evidence(const struct findings *findings, const struct spread *spread,
+                      const char *unit)
 {
     const double loss = spread_loss(spread);
     return new_string("%s %d took %s and %s %d only %s; even work would save %s, %.0f%% of the run",
                       unit, spread->slowest, quantity_time(spread->time.max).text, unit,
                       spread->fastest, quantity_time(spread->time.min).text,
-                      quantity_time(loss).text, 100 * loss / spread->wall);
+                      quantity_time(loss).text, percent_of_run(findings, loss, spread->wall));
 }
 
 struct rank_ranges one_rank(int32_t rank)
@@ -164,7 +165,7 @@ void rule_thread_imbalance(struct findings *findings)
             continue;
         SCOPED_STRING team =
             name_team(all, region->team_rank, region->team_pid, region->uneven_teams);
-        SCOPED_STRING numbers = evidence(&region->team, "thread");
+        SCOPED_STRING numbers = evidence(findings, &region->team, "thread");
         *APPEND(findings->items, findings->count) = (struct finding){
             .rule = "thread-imbalance",
             .region = region->name,
@@ -199,7 +200,7 @@ void rule_rank_imbalance(struct findings *findings, const struct mpi_calls *call
     const struct spread *spread = region ? &region->ranks : &all->computing;
     if (spread_loss(spread) == 0 || (!region && spread_loss(&all->unstarved) == 0))
         return;
-    SCOPED_STRING numbers = evidence(spread, "rank");
+    SCOPED_STRING numbers = evidence(findings, spread, "rank");
     const struct mpi_row *row = mpi_site_waiting_for(calls, spread->slowest, spread_loss(spread));
     SCOPED_STRING site = row ? mpi_row_phrase(row) : NULL;
     findings->has_slow_rank = !region;

@@ -102,12 +102,13 @@ static void add_wait(struct findings *findings, const struct mpi_calls *calls,
         .text = new_string("the ranks wait%s%s%s in %s: about %s a rank, %.0f%% of the run",
                            whom ? " for " : "", whom ? whom : "",
                            row->is_indirect ? ", through others," : "", site,
-                           quantity_time(loss).text, 100 * loss / wall),
+                           quantity_time(loss).text, percent_of_run(findings, loss, wall)),
         .remedy = remedy_for(row),
         .lost = loss,
     };
     if (all > loss)
-        string_append(&finding->text, ", ", "and %.0f%% with the other sites", 100 * all / wall);
+        string_append(&finding->text, ", ", "and %.0f%% with the other sites",
+                      percent_of_run(findings, all, wall));
     for (uint32_t i = 0; i < row->culprit_count; i++)
         *APPEND(finding->ranks.items, finding->ranks.count) =
             (struct rank_range){row->culprits[i], row->culprits[i]};
@@ -197,7 +198,7 @@ void rule_tiny_messages(struct findings *findings, const struct mpi_calls *calls
         .text = new_string("%s sends %s messages of %.0f bytes on average; such tiny ones cost "
                            "about %s a rank, %.0f%% of the run",
                            site, quantity_count(most.tiny).text, most.tiny_bytes / most.tiny,
-                           quantity_time(loss).text, 100 * loss / wall),
+                           quantity_time(loss).text, percent_of_run(findings, loss, wall)),
         .remedy = worst->has_peers
                       ? "gather what goes to one rank in a buffer or a derived type, and send it "
                         "as one message"

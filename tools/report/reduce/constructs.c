@@ -75,12 +75,51 @@ static uint32_t membership_in(struct reading *reading, struct thread_teams *team
     return (uint32_t)key->value;
 }
 
-static bool is_nested(const struct thread *thread, const struct region *region)
+/* Null if the region lies in none. */
+static const struct region *outermost_construct(const struct thread *thread,
+                                                const struct region *region)
 {
+    const struct region *outermost = NULL;
     for (uint32_t r = region->parent; r != NO_PARENT; r = thread->regions[r].parent)
-        if (is_construct(&thread->regions[r]))
-            return true;
-    return false;
+        outermost = is_construct(&thread->regions[r]) ? &thread->regions[r] : outermost;
+    return outermost;
+}
+
+/* Returns the seconds. */
+static double add_waits(struct membership *member, const struct process *process,
+                        const struct region *region)
+{
+    double all = 0;
+    for (int kind = WAIT_AT_BARRIER; kind < WAIT_KINDS; kind++) {
+        const double waited = seconds_of(process, region, TALLY_OPENMP_WAIT, WAIT_NAMES[kind]);
+        member->waits[kind].number += waited;
+        all += waited;
+    }
+    member->work.number -= all;
+    return all;
+}
+
+/* A region's memberships. */
+struct surroundings {
+    uint32_t innermost, outermost;
+    uint32_t host; /* around an innermost team of one */
+    bool in_mpi;
+};
+
+static struct surroundings surroundings_of(struct reading *reading, struct thread_teams *teams,
+                                           const struct region *region, struct surroundings outer)
+{
+    struct surroundings own = outer;
+    own.in_mpi |= region->kind == REGION_MPI;
+    if (!is_construct(region))
+        return own;
+    own.innermost = membership_in(reading, teams, region);
+    own.outermost = outer.outermost == NO_MEMBERSHIP ? own.innermost : outer.outermost;
+    const bool is_alone = tally_of(&region->tallies, TALLY_OPENMP_LARGEST_TEAM, NULL).number == 1;
+    own.host = !is_alone                     ? NO_MEMBERSHIP
+               : outer.host == NO_MEMBERSHIP ? outer.innermost
+                                             : outer.host;
+    return own;
 }
 
 /* A wait belongs to the innermost construct. Returns the time that the thread was in any team. */
@@ -95,28 +134,34 @@ static double read_thread(struct reading *reading, const struct thread *thread,
         return 0;
     teams->items = scratch_array(process, most, sizeof *teams->items);
     teams->accounts = scratch_array(process, most, sizeof *teams->accounts);
-    SCOPED uint32_t *innermost = new_array(thread->region_count, sizeof *innermost);
+    static const struct surroundings none = {NO_MEMBERSHIP, NO_MEMBERSHIP, NO_MEMBERSHIP, false};
+    SCOPED struct surroundings *around = new_array(thread->region_count, sizeof *around);
     double in_teams = 0;
     for (uint32_t r = 0; r < thread->region_count; r++) {
         const struct region *region = &thread->regions[r];
-        innermost[r] = is_construct(region)          ? membership_in(reading, teams, region)
-                       : region->parent == NO_PARENT ? NO_MEMBERSHIP
-                                                     : innermost[region->parent];
-        if (innermost[r] == NO_MEMBERSHIP)
+        const struct surroundings outer =
+            region->parent == NO_PARENT ? none : around[region->parent];
+        const struct surroundings own = around[r] = surroundings_of(reading, teams, region, outer);
+        if (own.innermost == NO_MEMBERSHIP)
             continue;
-        struct membership *member = &teams->items[innermost[r]];
-        for (int kind = WAIT_AT_BARRIER; kind < WAIT_KINDS; kind++) {
-            const double waited = seconds_of(process, region, TALLY_OPENMP_WAIT, WAIT_NAMES[kind]);
-            member->waits[kind].number += waited;
-            member->work.number -= waited;
+        struct membership *member = &teams->items[own.innermost];
+        struct team_account *account = &reading->accounts[teams->accounts[own.innermost]];
+        add_waits(member, process, region);
+        if (own.host != NO_MEMBERSHIP && own.host != own.innermost) {
+            account->is_inlined = true;
+            reading->accounts[teams->accounts[own.host]].waiting +=
+                add_waits(&teams->items[own.host], process, region);
+        }
+        if (own.in_mpi && !outer.in_mpi) {
+            teams->items[own.outermost].mpi += region->time;
+            reading->accounts[teams->accounts[own.outermost]].mpi += region->time;
         }
         if (!is_construct(region))
             continue;
-        struct team_account *account = &reading->accounts[teams->accounts[innermost[r]]];
         const double outer_wait = seconds_of(process, region, TALLY_OPENMP_OUTER_WAIT, NULL);
         member->waits[WAIT_AT_END].number += outer_wait;
         member->work.number += region->time;
-        in_teams += is_nested(thread, region) ? 0 : region->time + outer_wait;
+        in_teams += outer.innermost != NO_MEMBERSHIP ? 0 : region->time + outer_wait;
         member->has_tasks |= region->kind == REGION_OPENMP_TASKS;
         add_as_master(account, member, process, region);
         if (region->open)
@@ -139,11 +184,15 @@ static const char *problem_of(const struct process *process, const struct team_a
                                                  : "its threads have not been seen to join";
 }
 
-static void settle(struct membership *member, const struct team_account *account)
+static void settle(struct membership *member, struct team_account *account, uint32_t threads)
 {
     member->work.number = fmax(0, member->work.number);
     for (int kind = 0; kind < WAIT_KINDS; kind++)
         member->waiting.number += member->waits[kind].number;
+    /* When it waited is not recorded, but it can have waited for MPI only while others were there.
+     */
+    const double for_mpi = fmin(member->waiting.number, threads * account->mpi - member->mpi);
+    account->waiting_for_mpi = fmin(account->waiting, account->waiting_for_mpi + fmax(0, for_mpi));
     if (!account->problem)
         return;
     member->work = member->waiting = value_unavailable((struct excuse){.reason = account->problem});
@@ -176,7 +225,8 @@ struct process_teams process_teams_of(const struct process *process)
     for (struct thread_teams *own = teams.threads; own < teams.threads + process->thread_count;
          own++) {
         for (uint32_t m = 0; m < own->count; m++) {
-            settle(&own->items[m], &teams.accounts[own->accounts[m]]);
+            settle(&own->items[m], &teams.accounts[own->accounts[m]],
+                   process->threads[own - teams.threads].threads);
             if (!own->idle.meaningless && isnan(own->items[m].work.number))
                 own->idle = own->items[m].work;
         }
@@ -186,6 +236,18 @@ struct process_teams process_teams_of(const struct process *process)
     release(reading.accounts);
     release(reading.names.keys);
     return teams;
+}
+
+const struct team_account *process_teams_around(const struct process_teams *teams,
+                                                const struct thread *thread,
+                                                const struct region *region)
+{
+    const struct region *construct = outermost_construct(thread, region);
+    SCOPED_STRING name = construct ? construct_name(construct) : NULL;
+    for (uint32_t i = 0; name && i < teams->count; i++)
+        if (!strcmp(teams->accounts[i].name, name))
+            return &teams->accounts[i];
+    return NULL;
 }
 
 /* The sums outlive the process whose text the reason is. */
@@ -243,10 +305,6 @@ void constructs_add(struct construct_list *all, const struct process *process, u
         const struct thread_teams *own = &teams.threads[t];
         for (uint32_t m = 0; m < own->count; m++)
             add_member(all, &process->threads[t], own->items[m], process_loss(process), most_rows);
-        if (own->idle.meaningless)
-            continue;
-        total_add_value(&all->idle, kept(all, own->idle));
-        total_add_value(&all->workers_time, process->threads[t].known_time);
     }
 }
 

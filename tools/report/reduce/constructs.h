@@ -25,6 +25,7 @@ struct membership {
     double led;        /* from fork to join, as the master */
     struct value time; /* of its region, with an unfinished call so far */
     struct value work, waiting, waits[WAIT_KINDS];
+    double mpi; /* a part of its work; only for its outermost construct */
 };
 
 /* One process's part in a construct, in seconds. */
@@ -34,6 +35,9 @@ struct team_account {
     double span, team, waiting, common_waiting;
     double longest_span; /* of one master */
     uint64_t forks;
+    double mpi,
+        waiting_for_mpi; /* its members' calls, and the part of `waiting` that they explain */
+    bool is_inlined;     /* a nested team of one, whose waits are also the outer team's */
 };
 
 struct thread_teams {
@@ -51,6 +55,11 @@ struct process_teams {
 };
 
 struct process_teams process_teams_of(const struct process *process);
+
+/* That of the outermost construct around one of the thread's regions, or null. */
+const struct team_account *process_teams_around(const struct process_teams *teams,
+                                                const struct thread *thread,
+                                                const struct region *region);
 
 struct construct_sums {
     const char *name;
@@ -72,7 +81,6 @@ struct construct_list {
     struct construct_sums *items; /* by id in `names`, until they are sorted */
     uint32_t count;
     bool has_waited[WAIT_KINDS];
-    struct total idle, workers_time; /* a part for each worker */
     struct member_row *rows;
     uint32_t row_count;
     uint64_t rows_left_out;

@@ -55,8 +55,9 @@ static struct efficiency_sums sums_of(const struct spent *spent, double threads)
 {
     const double alone = spent->elapsed - spent->spans - spent->mpi_outside;
     const double in_teams = spent->spans + spent->joined - spent->waiting - spent->mpi_inside;
-    const double idle = (threads - 1) * spent->elapsed - spent->joined;
-    const double outside_mpi = spent->elapsed - spent->mpi_outside - spent->mpi_inside / threads;
+    const double idle = (threads - 1) * spent->elapsed - spent->joined + spent->held;
+    const double waiting = spent->waiting - spent->held;
+    const double outside_mpi = spent->elapsed - spent->mpi_outside - spent->stalled;
     struct efficiency_sums sums = {
         .processes = 1,
         .threads = threads,
@@ -65,15 +66,16 @@ static struct efficiency_sums sums_of(const struct spent *spent, double threads)
         .useful = fmax(0, alone) + fmax(0, in_teams),
         .mpi = spent->mpi_outside + spent->mpi_inside,
         .idle = fmax(0, idle),
-        .imbalance = fmax(0, spent->waiting - spent->common_waiting),
-        .scheduling = spent->common_waiting,
+        .imbalance = fmax(0, waiting - spent->common_waiting),
+        .scheduling = fmin(waiting, spent->common_waiting),
         .outside_mpi = threads * fmax(0, outside_mpi),
         .estimated = spent->estimated,
     };
     if (fmin(alone * threads, fmin(in_teams, idle)) < -TOLERANCE * sums.capacity)
         sums.problem = "the calls and constructs within take longer than the whole";
     /* Workers that wait for an MPI call would not be helped by more constructs. */
-    const double serial = fmax(0, sums.idle - (threads - 1) * spent->mpi_outside);
+    const double for_mpi = threads * (spent->mpi_outside + spent->stalled) - sums.mpi;
+    const double serial = fmax(0, sums.idle - for_mpi);
     sums.most[EFFICIENCY_PARALLEL] = sums.outside_mpi / threads;
     sums.most[EFFICIENCY_OPENMP_SERIAL] = (sums.outside_mpi - serial) / threads;
     sums.most[EFFICIENCY_OPENMP_LOAD_BALANCE] = (sums.outside_mpi - sums.imbalance) / threads;
@@ -81,7 +83,7 @@ static struct efficiency_sums sums_of(const struct spent *spent, double threads)
     return sums;
 }
 
-/* Ranks run side by side. Other programs are taken to follow one another. */
+/* Ranks run side by side. Other programs follow one another, or have no figure. */
 static void sums_add(struct efficiency_sums *sums, const struct efficiency_sums *part, bool is_rank)
 {
     sums->processes++;
@@ -165,6 +167,13 @@ void efficiencies_add(struct efficiencies *all, const struct process *process)
     if (process->header.rank >= 0 && process->header.ranks > all->job_size)
         all->job_size = process->header.ranks;
     kind->foreign_cpu_time += spending.foreign_cpu_time;
+    if (!spending.has_mpi) {
+        const double start = (double)process->header.start_unix_ns / 1e9;
+        *APPEND(all->stints, all->stint_count) =
+            (struct stint){start, start + fmax(0, process->known_time.number), spending.cpu_time,
+                           keyset_add(&all->programs, 0, process_program(process))->id,
+                           spending.has_openmp ? spending.threads : 0};
+    }
     if (!spending.has_mpi && !spending.has_openmp) {
         kind->foreign_cpu_time += spending.cpu_time;
         return;
@@ -206,6 +215,8 @@ static struct efficiency efficiency_of(const struct efficiency_sums *sums, bool 
     const struct value known =
         problem.reason ? value_unavailable(problem) : (struct value){.estimated = sums->estimated};
     struct efficiency efficiency = {.elapsed = known};
+    efficiency.idle = has_openmp ? known : VALUE_MEANINGLESS;
+    efficiency.idle.number += sums->idle;
     efficiency.elapsed.number += sums->elapsed;
     efficiency.elapsed.estimated = false;
     for (enum efficiency_factor f = 0; f < EFFICIENCY_FACTORS; f++) {
@@ -218,7 +229,7 @@ static struct efficiency efficiency_of(const struct efficiency_sums *sums, bool 
         efficiency.factors[f] = applies ? known : VALUE_MEANINGLESS;
         efficiency.factors[f].number += fmin(1, shares[f]);
         efficiency.savings[f] = applies && efficiency_depth(f) == 2 ? known : VALUE_MEANINGLESS;
-        efficiency.savings[f].number += fmax(0, saving);
+        efficiency.savings[f].number += fmin(fmax(0, saving), sums->elapsed);
     }
     if (!has_mpi && !has_openmp)
         efficiency.elapsed = VALUE_MEANINGLESS;
@@ -246,6 +257,53 @@ static struct excuse why_unknown(const struct efficiencies *all, const struct pr
     return (struct excuse){0};
 }
 
+static int earliest_first(const void *left, const void *right)
+{
+    return ORDER(((const struct stint *)left)->start, ((const struct stint *)right)->start);
+}
+
+/* The seconds that a stint adds to those before it, which reach to `*end`. */
+static double extend(double *end, const struct stint *stint)
+{
+    const double added = fmax(0, stint->end - fmax(*end, stint->start));
+    *end = fmax(*end, stint->end);
+    return added;
+}
+
+/* What a program with OpenMP did in other processes, as before a fork or an exec, is serial. */
+static void join_stints(struct efficiencies *all)
+{
+    struct process_kind *kind = &all->without_mpi;
+    SCOPED bool *has_openmp = new_array(all->programs.count, sizeof *has_openmp);
+    double threads = 0;
+    for (uint32_t i = 0; i < all->stint_count; i++) {
+        has_openmp[all->stints[i].program] |= all->stints[i].threads > 0;
+        threads = fmax(threads, all->stints[i].threads);
+    }
+    if (threads == 0)
+        return;
+    qsort(all->stints, all->stint_count, sizeof *all->stints, earliest_first);
+    double with_teams = 0, lived = 0, teams_end = 0, end = 0, serial_cpu_time = 0;
+    for (const struct stint *stint = all->stints; stint < all->stints + all->stint_count; stint++) {
+        if (!has_openmp[stint->program])
+            continue;
+        lived += extend(&end, stint);
+        with_teams += stint->threads ? extend(&teams_end, stint) : 0;
+        serial_cpu_time += stint->threads ? 0 : stint->cpu_time;
+    }
+    if (kind->sums.processes > 1 && kind->sums.elapsed > (1 + TOLERANCE) * with_teams &&
+        !kind->problem.reason)
+        kind->problem = (struct excuse){"processes with OpenMP lived at the same time, and it is "
+                                        "not known which waited for which",
+                                        "start each with its own perfrt run"};
+    if (lived <= with_teams)
+        return;
+    const struct efficiency_sums serial =
+        sums_of(&(struct spent){.elapsed = lived - with_teams}, threads);
+    sums_add(&kind->sums, &serial, false);
+    kind->foreign_cpu_time -= fmin(serial_cpu_time, serial.elapsed);
+}
+
 static int longest_first(const void *left, const void *right)
 {
     const struct region_efficiency *a = left, *b = right;
@@ -253,12 +311,15 @@ static int longest_first(const void *left, const void *right)
                                               : strcmp(a->name, b->name);
 }
 
-void efficiencies_finish(struct efficiencies *all, const char *lack)
+void efficiencies_finish(struct efficiencies *all, const char *lack, double wall_time)
 {
+    join_stints(all);
     const bool has_ranks = all->ranks_read > 0, has_mpi = has_ranks || all->job_size > 1;
     const struct process_kind *kind = has_ranks ? &all->with_mpi : &all->without_mpi;
     const struct excuse problem = why_unknown(all, kind, lack);
     all->run = efficiency_of(&kind->sums, has_mpi, kind->has_openmp, problem);
+    all->share_of_run = all->run.elapsed;
+    all->share_of_run.number /= fmax(all->run.elapsed.number, wall_time);
     all->is_parallel = all->job_size > 1 || all->ranks_read > 1 || kind->has_openmp;
     all->cpu_waiting = kind->lived > 0 ? kind->waited / kind->lived : 0;
 

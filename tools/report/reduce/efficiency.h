@@ -22,6 +22,7 @@ struct efficiency {
      * product. */
     struct value savings[EFFICIENCY_FACTORS];
     struct value elapsed;
+    struct value idle; /* the workers' seconds that make the serial part */
 };
 
 /* For people, such as "MPI load balance", and for programs. */
@@ -69,6 +70,13 @@ struct region_efficiency {
     struct efficiency_sums sums;
 };
 
+/* When a process without MPI lived, in Unix time. */
+struct stint {
+    double start, end, cpu_time;
+    uint32_t program; /* an id in `programs` */
+    uint32_t threads; /* 0 without OpenMP */
+};
+
 /* Start with {0}, and add processes in order of rank. */
 struct efficiencies {
     struct efficiency run;
@@ -76,8 +84,9 @@ struct efficiencies {
     uint32_t region_count;
     struct rank_time *ranks; /* each process that has MPI or OpenMP */
     uint32_t rank_count;
-    bool is_parallel;   /* it has several ranks, or threads of OpenMP */
-    double cpu_waiting; /* the share of the threads' time for which they waited for a CPU */
+    struct value share_of_run; /* which the run's factors cover, of its wall time */
+    bool is_parallel;          /* it has several ranks, or threads of OpenMP */
+    double cpu_waiting;        /* the share of the threads' time for which they waited for a CPU */
 
     /* The rest is only for reading. A run with MPI is judged by its ranks alone. */
     struct process_kind {
@@ -86,7 +95,9 @@ struct efficiencies {
         bool has_openmp;
         double foreign_cpu_time, lived, waited;
     } with_mpi, without_mpi;
-    struct keyset names, texts;
+    struct keyset names, texts, programs;
+    struct stint *stints;
+    uint32_t stint_count;
     bool is_picked, repeats_a_rank;
     int32_t next_rank, job_size;
     int64_t ranks_read;
@@ -94,8 +105,8 @@ struct efficiencies {
 
 void efficiencies_add(struct efficiencies *all, const struct process *process);
 
-/* `lack` says why processes are missing, or is null. */
-void efficiencies_finish(struct efficiencies *all, const char *lack);
+/* `lack` says why processes are missing, or is null. `wall_time` may be NAN. */
+void efficiencies_finish(struct efficiencies *all, const char *lack, double wall_time);
 
 /* Above this share of waiting for a CPU, the factors say more of the machine than of the program.
  */

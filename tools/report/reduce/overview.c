@@ -296,7 +296,8 @@ void overview_read(struct overview *overview, const struct report *report, proce
     profile_finish(&overview->profile, &overview->account, &overview->gaps);
     mpi_calls_finish(&overview->mpi, overview->account.lacks.processes, overview->hosts.count == 1);
     breakdown_finish(&overview->breakdown);
-    efficiencies_finish(&overview->efficiencies, overview->account.lacks.processes);
+    efficiencies_finish(&overview->efficiencies, overview->account.lacks.processes,
+                        overview->account.time.number);
     constructs_sort(&overview->constructs);
 }
 

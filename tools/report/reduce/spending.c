@@ -6,8 +6,14 @@
 #include "base/settings/settings.h"
 #include "tools/lib/memory.h"
 #include "tools/report/read/mpi_sites.h"
+#include "tools/report/reduce/constructs.h"
+#include "tools/report/reduce/lives.h"
+#include "tools/report/reduce/unseen_work.h"
 
 enum { NO_MARKER = UINT32_MAX, MOST_LEVELS = 8 };
+
+/* Of the time: what the model may leave out. */
+static const double NEGLIGIBLE = 0.02;
 
 #define BOTH_REGIONS "run without --regions, or with omp and mpi in its list"
 
@@ -22,6 +28,8 @@ struct context {
 struct reading {
     const struct process *process;
     const struct thread *leader;
+    bool masters_take_turns; /* then each of them leads */
+    struct process_teams teams;
     struct spending *spending;
     struct keyset names;
     double largest_teams[MOST_LEVELS];
@@ -58,10 +66,29 @@ static bool is_construct(const struct region *region)
     return region->kind == REGION_OPENMP || region->kind == REGION_OPENMP_TASKS;
 }
 
+/* For how long other threads were in the teams that it started. */
+static double time_led(const struct process *process, const struct thread *thread)
+{
+    double seconds = 0;
+    for (uint32_t r = 0; thread->kind != THREAD_OPENMP && r < thread->region_count; r++)
+        if (thread->regions[r].kind == REGION_OPENMP)
+            seconds += tally_in_window(process, &thread->regions[r], TALLY_OPENMP_TEAM) -
+                       tally_in_window(process, &thread->regions[r], TALLY_OPENMP_SPAN);
+    return seconds;
+}
+
+static bool leads(const struct reading *reading, const struct thread *thread)
+{
+    return thread == reading->leader ||
+           (reading->masters_take_turns && time_led(reading->process, thread) > 0);
+}
+
 static void spent_add(struct spent *sum, const struct spent *part)
 {
     sum->mpi_outside += part->mpi_outside;
     sum->mpi_inside += part->mpi_inside;
+    sum->held += part->held;
+    sum->stalled += part->stalled;
     sum->spans += part->spans;
     sum->joined += part->joined;
     sum->waiting += part->waiting;
@@ -97,17 +124,24 @@ static struct spent spent_by_team(struct reading *reading, const struct region *
                           .common_waiting = seconds[3]};
 }
 
-static struct spent spent_in_call(const struct reading *reading, const struct region *region,
-                                  uint32_t levels, bool estimated)
+static struct spent spent_in_call(const struct reading *reading, const struct thread *thread,
+                                  const struct region *region, uint32_t levels, bool estimated)
 {
     const double seconds = time_in_window(reading->process, region);
-    return (struct spent){.mpi_outside = levels ? 0 : seconds,
+    struct spent spent = {.mpi_outside = levels ? 0 : seconds,
                           .mpi_inside = levels ? seconds : 0,
                           .estimated = estimated && seconds > 0};
+    const struct team_account *team =
+        levels ? process_teams_around(&reading->teams, thread, region) : NULL;
+    if (team && team->mpi > 0 && team->team > 0) {
+        spent.held = seconds * team->waiting_for_mpi / team->mpi;
+        spent.stalled = (seconds + spent.held) * team->span / team->team;
+    }
+    return spent;
 }
 
 static void enter_marker(struct reading *reading, const struct thread *thread, uint32_t index,
-                         struct context *context)
+                         struct context *context, bool is_leader)
 {
     struct spending *spending = reading->spending;
     const struct region *region = &thread->regions[index];
@@ -117,7 +151,7 @@ static void enter_marker(struct reading *reading, const struct thread *thread, u
     const double seconds = time_in_window(reading->process, region);
     if (context->levels)
         known->problem = "the region lies inside a parallel construct";
-    else if (thread == reading->leader)
+    else if (is_leader)
         known->spent.elapsed += seconds;
     else if (seconds > 0)
         known->problem = "the region is entered by a thread that the model does not cover";
@@ -163,7 +197,8 @@ static bool *find_estimates(const struct process *process, const struct thread *
 static void read_thread(struct reading *reading, const struct thread *thread)
 {
     struct spending *spending = reading->spending;
-    const bool counts = thread == reading->leader || thread->kind == THREAD_OPENMP;
+    const bool is_leader = leads(reading, thread);
+    const bool counts = is_leader || thread->kind == THREAD_OPENMP;
     SCOPED bool *estimated = find_estimates(reading->process, thread);
     SCOPED struct context *contexts = new_array(thread->region_count, sizeof *contexts);
     for (uint32_t r = 0; r < thread->region_count; r++) {
@@ -171,14 +206,14 @@ static void read_thread(struct reading *reading, const struct thread *thread)
         struct context *context = &contexts[r];
         *context = *outer_context(thread, contexts, r);
         if (is_marker(region) && !is_within_namesake(thread, contexts, r))
-            enter_marker(reading, thread, r, context);
+            enter_marker(reading, thread, r, context, is_leader);
         if (!counts || context->in_mpi || !(is_construct(region) || region->kind == REGION_MPI))
             continue;
         /* A worker does nothing outside a construct. */
-        const uint32_t levels = context->levels ? context->levels : thread != reading->leader;
-        const struct spent part = is_construct(region)
-                                      ? spent_by_team(reading, region, levels)
-                                      : spent_in_call(reading, region, levels, estimated[r]);
+        const uint32_t levels = context->levels ? context->levels : !is_leader;
+        const struct spent part =
+            is_construct(region) ? spent_by_team(reading, region, levels)
+                                 : spent_in_call(reading, thread, region, levels, estimated[r]);
         context->in_mpi = region->kind == REGION_MPI;
         context->levels += is_construct(region);
         if (region->kind == REGION_OPENMP && !levels && region->open)
@@ -212,6 +247,28 @@ static const struct thread *find_leader(const struct process *process)
     return leader;
 }
 
+/* Masters that live one after another act as one. False if others matter, and do not. */
+static bool order_masters(struct reading *reading)
+{
+    const struct process *process = reading->process;
+    double moment = 0, by_others = 0, by_all = 0;
+    SCOPED struct life *lives = new_array(process->thread_count, sizeof *lives);
+    uint32_t count = 0;
+    for (uint32_t t = 0; t < process->thread_count; t++) {
+        const struct thread *thread = &process->threads[t];
+        const double led = time_led(process, thread);
+        if (led <= 0 && thread != reading->leader)
+            continue;
+        by_all += led;
+        by_others += thread == reading->leader && thread->threads == 1 ? 0 : led;
+        lives[count++] = life_in(process, thread->start, fmax(0, thread->time), thread->threads);
+    }
+    reading->masters_take_turns =
+        count > 1 && lives_peak(lives, count, sizeof *lives, &moment) <= 1;
+    return reading->masters_take_turns ||
+           by_others <= NEGLIGIBLE * fmax(by_all, reading->spending->whole.elapsed);
+}
+
 static bool has_region(const struct process *process, enum region_kind kind)
 {
     for (uint32_t t = 0; t < process->thread_count; t++)
@@ -231,7 +288,7 @@ static uint32_t weigh_threads(const struct reading *reading)
         const struct thread *thread = &process->threads[t];
         const double cpu_time = fmax(0, thread_known_cpu_time(process, thread).number);
         workers += thread->kind == THREAD_OPENMP ? thread->threads : 0;
-        if (thread == reading->leader || thread->kind == THREAD_OPENMP) {
+        if (leads(reading, thread) || thread->kind == THREAD_OPENMP) {
             spending->cpu_time += cpu_time;
             spending->lived += fmax(0, thread->time);
             spending->waited += fmax(0, thread->waited.number);
@@ -277,6 +334,15 @@ static struct excuse why_unknown(const struct process *process, bool has_mpi, ui
     return (struct excuse){0};
 }
 
+static void settle(struct spent *spent, double threads, bool is_nested)
+{
+    spent->held = fmin(spent->held, spent->waiting);
+    /* A nested team is not all of its process. */
+    const double least = (spent->mpi_inside + spent->held) / threads;
+    spent->stalled = is_nested ? least : fmax(spent->stalled, least);
+    spent->estimated |= is_nested || spent->held > NEGLIGIBLE * threads * spent->elapsed;
+}
+
 struct spending spending_of(const struct process *process)
 {
     const struct value window = tally_of(&process->tallies, TALLY_MPI_WINDOW, NULL);
@@ -285,10 +351,17 @@ struct spending spending_of(const struct process *process)
                    tallies_find(&process->tallies, TALLY_MPI_CALLS, NULL),
     };
     struct reading reading = {process, find_leader(process), .spending = &spending};
-    const uint32_t workers = weigh_threads(&reading);
-    spending.problem = why_unknown(process, spending.has_mpi, workers);
     spending.whole.elapsed =
         spending.has_mpi ? window.number / process->header.ticks_per_second : process->time;
+    const bool has_one_master = order_masters(&reading);
+    const uint32_t workers = weigh_threads(&reading);
+    spending.problem = why_unknown(process, spending.has_mpi, workers);
+    if (!has_one_master)
+        object(&spending, (struct excuse){.reason = "several threads started teams, and it is not "
+                                                    "recorded which of those ran at once"});
+    reading.teams = process_teams_of(process);
+    if (!spending.problem.reason && workers_did_unseen_work(process, &reading.teams))
+        spending.problem.reason = "OpenMP's workers ran code outside the constructs that were seen";
     OWNED_BY(process->scratch)
         for (uint32_t t = 0; t < process->thread_count; t++)
             read_thread(&reading, &process->threads[t]);
@@ -299,11 +372,12 @@ struct spending spending_of(const struct process *process)
     for (uint32_t level = 1; level < MOST_LEVELS; level++)
         threads *= fmax(1, reading.largest_teams[level]);
     spending.threads = (uint32_t)fmin(fmax(outermost, fmin(threads, 1.0 + workers)), INT32_MAX);
-    spending.whole.estimated |= outermost > 1 && spending.threads > outermost;
+    const bool is_nested = outermost > 1 && spending.threads > outermost;
+    settle(&spending.whole, spending.threads, is_nested);
     spending.has_openmp = spending.threads > 1 ||
                           (spending.problem.reason &&
                            (workers || tallies_find(&process->tallies, TALLY_OPENMP_UNSEEN, NULL)));
     for (uint32_t r = 0; r < spending.region_count; r++)
-        spending.regions[r].spent.estimated |= outermost > 1 && spending.threads > outermost;
+        settle(&spending.regions[r].spent, spending.threads, is_nested);
     return spending;
 }

@@ -7,6 +7,8 @@
 struct spent {
     double elapsed;
     double mpi_outside, mpi_inside; /* of constructs */
+    double held;                    /* of `waiting`: for other members' MPI calls */
+    double stalled;                 /* for which whole teams stood for MPI; no sum over threads */
     double spans;                   /* from fork to join, of the outermost constructs */
     double joined;                  /* for which workers were in a team */
     double waiting, common_waiting; /* in constructs; the second is a part of the first */

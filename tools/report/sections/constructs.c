@@ -50,15 +50,14 @@ static void put_shares(struct sheet *sheet, const struct construct_list *all,
     put_waits(sheet, construct->waits, all);
 }
 
-static void note_serial_part(struct sheet *sheet, const struct construct_list *all)
+static void note_serial_part(struct sheet *sheet, const struct results *results)
 {
-    const double idle = value_whole(total_value(&all->idle));
-    const double lived = value_whole(total_value(&all->workers_time));
-    if (idle >= 0 && lived > 0)
+    const struct efficiency *run = &results->overview.efficiencies.run;
+    if (run->idle.number >= 0)
         put_note(sheet, NULL,
-                 "Serial part: the workers were idle outside constructs for %s, %.0f%% of their "
-                 "time.",
-                 quantity_time(idle).text, 100 * idle / lived);
+                 "Serial part: the workers were idle for %s, which leaves an efficiency of %s.",
+                 quantity_text(run->idle, QUANTITY_SECONDS).text,
+                 quantity_text(run->factors[EFFICIENCY_OPENMP_SERIAL], QUANTITY_SHARE).text);
 }
 
 static void write_sums(struct sheet *sheet, const struct results *results)
@@ -88,7 +87,7 @@ static void write_sums(struct sheet *sheet, const struct results *results)
         if (shown)
             put_note(sheet, NULL,
                      "Work and waiting are sums over threads; imbalance is the waiting's share.");
-        note_serial_part(sheet, all);
+        note_serial_part(sheet, results);
         if (shown < all->count)
             put_note(sheet, NULL, "The %u longest of %u constructs; --all lists every one.", shown,
                      all->count);
@@ -125,7 +124,7 @@ static void write_members(struct sheet *sheet, const struct results *results)
                 put_waits(sheet, member->waits, all);
                 previous = member->name;
             }
-        note_serial_part(sheet, all);
+        note_serial_part(sheet, results);
         if (all->rows_left_out)
             put_note(sheet, NULL, "%s left out; --all lists every one.",
                      quantity_of(all->rows_left_out, "row is", "rows are").text);

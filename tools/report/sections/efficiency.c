@@ -8,6 +8,15 @@ enum { MOST_REGIONS = 10 };
 /* Below this share of the run, a saving is not worth the reader's time. */
 static const double LEAST_SAVING = 0.01;
 
+/* Below this share of the run, the summary says which part the figure covers. */
+static const double NEARLY_ALL = 0.9;
+
+static const char *name_part(const struct efficiencies *all)
+{
+    return all->run.factors[EFFICIENCY_MPI].meaningless ? "in programs with OpenMP"
+                                                        : "between MPI's start and end";
+}
+
 static struct quantity share_text(struct value share)
 {
     return quantity_text(share, QUANTITY_SHARE);
@@ -28,6 +37,9 @@ static void write_line(struct sheet *sheet, const struct results *results)
                       efficiency_label(worst), share_text(run->factors[worst]).text,
                       quantity_text(run->savings[worst], QUANTITY_SECONDS).text,
                       100 * saving / whole);
+    if (all->share_of_run.number < NEARLY_ALL)
+        string_append(&text, "; ", "it covers the %s %s", quantity_time(run->elapsed.number).text,
+                      name_part(all));
     if (all->cpu_waiting > EFFICIENCY_NOTABLE_WAITING)
         string_append(&text, " ", "(distorted by waiting for CPUs)");
     IN_TABLE(sheet)
@@ -50,6 +62,7 @@ static void write_json(struct sheet *sheet, const struct efficiencies *all)
 {
     IN_GROUP(sheet, .name = "efficiency") {
         put_for_programs(sheet, &all->run);
+        put_value(sheet, all->share_of_run, QUANTITY_SHARE, .name = "share_of_run");
         put_value(sheet, all->rank_count ? value_of(all->cpu_waiting) : VALUE_MEANINGLESS,
                   QUANTITY_SHARE, .name = "cpu_waiting");
         put_cell(sheet, .type = CELL_DOUBTS, .optional = true);
@@ -115,9 +128,9 @@ static void write_tree(struct sheet *sheet, const struct efficiencies *all)
 {
     const struct efficiency *run = &all->run;
     const struct excuse excuse = run->elapsed.excuse;
-    const bool has_mpi = !run->factors[EFFICIENCY_MPI].meaningless;
-    SCOPED_STRING about = new_string("of %s%s", quantity_time(run->elapsed.number).text,
-                                     has_mpi ? " between MPI's start and end" : "");
+    SCOPED_STRING about = new_string("of %s", quantity_time(run->elapsed.number).text);
+    if (!run->factors[EFFICIENCY_MPI].meaningless || all->share_of_run.number < NEARLY_ALL)
+        string_append(&about, " ", "%s", name_part(all));
     IN_TABLE(sheet, .name = "efficiency", .title = "Efficiency",
              .about = excuse.reason ? NULL : about, .keys = 1) {
         for (enum efficiency_factor f = 0; f < EFFICIENCY_FACTORS; f++)
