@@ -91,6 +91,23 @@ test_a_note_tells_of_a_static_or_old_libgomp() {
     expect_lacks "$("$PERFRT" report)" 'parallel regions are not'
 }
 
+test_a_note_tells_of_a_plugin_that_is_bound_past_the_hooks() {
+    need_plain_build
+    printf '%s\n' 'int threads; int run(void) {' '#pragma omp parallel num_threads(2)' 'threads = 2;' 'return 0; }' >plug.c
+    printf '%s\n' '#define _GNU_SOURCE' '#include <dlfcn.h>' \
+        'int main(void) { return ((int (*)(void))dlsym(dlopen("./plug.so", MODE), "run"))(); }' >host.c
+    compile -fopenmp -shared -fPIC plug.c -o plug.so
+    local mode
+    for mode in RTLD_NOW RTLD_LAZY; do
+        compile "-DMODE=$mode|RTLD_DEEPBIND" host.c -ldl -o host
+        succeeds preloaded ./host
+        expect_unseen 'a library calls the OpenMP runtime directly'
+    done
+    compile -DMODE=RTLD_NOW host.c -ldl -o host
+    succeeds preloaded ./host
+    expect_lacks "$("$PERFRT" report)" 'parallel regions are not'
+}
+
 test_a_note_tells_that_libomp_has_no_tool() {
     need_libomp
     succeeds preloaded OMP_TOOL=disabled "$PROGRAMS/llvm/paths-clang" nested

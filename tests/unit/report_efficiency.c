@@ -9,6 +9,8 @@
 
 TestSuite(report_efficiency, .init = records_setup, .fini = records_teardown);
 
+#define CONSTRUCT "|omp|/nowhere/app|abcd|1f0"
+
 static void expect_near(const char *path, double expected)
 {
     const json_t *number = json_at(render_json(), path);
@@ -48,17 +50,23 @@ static void save_waiting_rank(const char *name, int32_t rank, double in_mpi)
     save_record(name);
 }
 
+static void build_account(const struct record_region *region, uint64_t ticks, uint64_t size,
+                          uint64_t waiting, uint64_t common)
+{
+    build_tally(TALLY_OPENMP_SPAN, NULL, region, ticks);
+    build_tally(TALLY_OPENMP_TEAM, NULL, region, size * ticks);
+    build_tally(TALLY_OPENMP_TEAM_WAIT, NULL, region, waiting);
+    build_tally(TALLY_OPENMP_COMMON_WAIT, NULL, region, common);
+    build_tally(TALLY_OPENMP_LARGEST_TEAM, NULL, region, size)->flags = RECORD_TALLY_PEAK;
+}
+
 /* Two threads, which wait for 0.3 of its length in all and for 0.1 in common. */
 static struct record_region *build_team(const struct record_thread *master,
                                         const struct record_region *parent, uint64_t ticks)
 {
     struct record_region *region =
-        build_automatic(master, parent, "|omp|/nowhere/app|abcd|1f0", (double)ticks / SECOND);
-    build_tally(TALLY_OPENMP_SPAN, NULL, region, ticks);
-    build_tally(TALLY_OPENMP_TEAM, NULL, region, 2 * ticks);
-    build_tally(TALLY_OPENMP_TEAM_WAIT, NULL, region, 3 * ticks / 10);
-    build_tally(TALLY_OPENMP_COMMON_WAIT, NULL, region, ticks / 10);
-    build_tally(TALLY_OPENMP_LARGEST_TEAM, NULL, region, 2)->flags = RECORD_TALLY_PEAK;
+        build_automatic(master, parent, CONSTRUCT, (double)ticks / SECOND);
+    build_account(region, ticks, 2, 3 * ticks / 10, ticks / 10);
     return region;
 }
 
@@ -104,6 +112,87 @@ Test(report_efficiency, a_large_serial_part_is_found_with_its_region)
     cr_expect(json_is_null(json_at(render_json(), "efficiency.load_balance")));
     cr_expect(json_is_null(json_at(render_json(), "region_efficiencies.2.parallel")));
     expect_words(render(report_table), "idle in serial code, mostly in 'setup'");
+}
+
+/* Two threads work for `work`. Then the master is in MPI for the rest of 1 s. */
+static void save_funneled_rank(const char *name, int32_t rank, double work)
+{
+    const uint64_t rest = SECOND - (uint64_t)(work * SECOND);
+    build_rank(rank, 2);
+    const struct record_thread *master = build_thread(0);
+    struct record_region *region = build_automatic(master, NULL, CONSTRUCT, 1);
+    build_automatic(master, region, "|mpi|MPI_Barrier", 1 - work);
+    build_account(region, SECOND, 2, rest, 0);
+    struct record_thread *worker = build_thread(1);
+    worker->kind = THREAD_OPENMP;
+    build_tally(TALLY_OPENMP_WAIT, "barrier", build_automatic(worker, NULL, CONSTRUCT, 1), rest);
+    save_record(name);
+}
+
+Test(report_efficiency, members_that_wait_for_an_mpi_call_are_held_up_by_mpi)
+{
+    save_funneled_rank("a", 0, 0.25);
+    save_funneled_rank("b", 1, 1);
+    expect_near("efficiency.load_balance", 0.625);
+    expect_near("efficiency.openmp_load_balance", 1);
+    expect_near("efficiency.saving", 0.375);
+    expect_near("efficiency.share_of_run", 0.5);
+    expect_words(render(report_summary), "covers the 1.00 s");
+    cr_expect(!has_words(render(report_table), "the threads of rank 0 wait"));
+}
+
+/* It lives for 2 s from `start` on, the last of them with a team unless it is serial. */
+static void save_program(const char *name, int32_t pid, uint64_t start, bool is_serial)
+{
+    build_record("run", pid)->start_unix_ns += start * 1000000000;
+    const struct record_thread *master = build_thread(0);
+    if (!is_serial)
+        build_account(build_automatic(master, NULL, CONSTRUCT, 1), SECOND, 2, SECOND / 2, 0);
+    save_record(name);
+}
+
+Test(report_efficiency, processes_count_one_after_another_and_only_then)
+{
+    save_program("a", 1, 0, true);
+    save_program("b", 2, 2, false);
+    expect_near("efficiency.time", 4);
+    expect_near("efficiency.saving", 1.5);
+    expect_words(render(report_table), "idle for 3.00 s, which leaves an efficiency of 60.0%");
+    expect_words(json_string_value(json_at(render_json(), "findings.1.text")),
+                 "250 ms, 6% of the run");
+    save_program("a", 1, 0, false);
+    expect_near("efficiency.saving", 1);
+    save_program("a", 1, 1, false);
+    expect_unavailable("lived at the same time");
+}
+
+Test(report_efficiency, masters_count_one_after_another_and_only_then)
+{
+    const struct record_header *header = build_record("run", 1);
+    build_thread(0);
+    struct record_thread *first = build_thread(1), *second = build_thread(2);
+    build_account(build_automatic(first, NULL, CONSTRUCT, 1), SECOND, 2, 0, 0);
+    build_account(build_automatic(second, NULL, CONSTRUCT, 1), SECOND, 2, 0, 0);
+    save_record("p");
+    expect_unavailable("several threads started teams");
+    second->start_ticks = header->start_ticks + SECOND;
+    second->end_ticks = header->end_ticks;
+    save_record("p");
+    expect_near("efficiency.parallel", 1);
+}
+
+Test(report_efficiency, waiting_in_a_nested_team_of_one_is_the_outer_teams_too)
+{
+    build_record("run", 1);
+    const struct record_thread *master = build_thread(0);
+    struct record_region *outer = build_automatic(master, NULL, CONSTRUCT, 1);
+    struct record_region *inner = build_automatic(master, outer, CONSTRUCT "0", 0.75);
+    build_account(outer, SECOND, 2, 0, 0);
+    build_account(inner, SECOND * 3 / 4, 1, SECOND / 2, SECOND / 2);
+    build_tally(TALLY_OPENMP_WAIT, "critical", inner, SECOND / 2);
+    save_record("p");
+    expect_near("parallel_regions.0.imbalance", 0.25);
+    expect_near("parallel_regions.0.waits.critical", 0.5);
 }
 
 Test(report_efficiency, a_serial_program_has_none)

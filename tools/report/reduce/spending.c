@@ -121,7 +121,9 @@ static struct spent spent_by_team(struct reading *reading, const struct region *
     return (struct spent){.spans = level ? 0 : seconds[0],
                           .joined = seconds[1] - seconds[0],
                           .waiting = seconds[2],
-                          .common_waiting = seconds[3]};
+                          .common_waiting = seconds[3],
+                          /* The outer team's least waiting is recorded without it. */
+                          .estimated = level && seconds[2] > NEGLIGIBLE * seconds[0]};
 }
 
 static struct spent spent_in_call(const struct reading *reading, const struct thread *thread,

@@ -130,7 +130,7 @@ static void write_caveats(struct sheet *sheet, const struct notes *notes)
     for (uint32_t i = 0; i < notes->naming_problems.count; i++)
         put_note(sheet, "No lines", "%s", notes->naming_problems.keys[i]->text);
     for (uint32_t i = 0; i < notes->unseen_openmp.count; i++)
-        put_note(sheet, "OpenMP", "parallel regions are not measured: %s",
+        put_note(sheet, "OpenMP", "some or all parallel regions are not measured: %s",
                  notes->unseen_openmp.keys[i]->text);
     if (notes->has_spawned)
         put_note(sheet, "Spawned",
