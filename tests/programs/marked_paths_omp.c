@@ -135,6 +135,12 @@ static void killed(void)
     }
 }
 
+static void league(void)
+{
+#pragma omp teams num_teams(2)
+    mark("a");
+}
+
 int main(int count, char **arguments)
 {
     static const struct {
@@ -148,6 +154,7 @@ int main(int count, char **arguments)
                  {"forked", forked},
                  {"reset", reset},
                  {"folded", folded},
+                 {"league", league},
                  {"killed", killed}};
     for (size_t i = 0; count > 1 && i < sizeof cases / sizeof *cases; i++)
         if (!strcmp(arguments[1], cases[i].name)) {

@@ -16,3 +16,27 @@ test_a_hybrid_program_agrees_with_its_own_clock() {
            .load_balance - ($outside | add / 2 / max), .communication - ($outside | max) / $time]
         | all(fabs < $slack)' report.json
 }
+
+test_workers_that_work_outside_the_constructs_give_none() {
+    need_sampling
+    cat >hidden.c <<'END'
+#include <dlfcn.h>
+#include <time.h>
+static void burn(void *unused) {
+    for (struct timespec used = {0}; used.tv_nsec < 120000000; clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used))
+        for (volatile int i = 0; i < 100000; i++);
+}
+int main(int argc, char **argv) {
+    void (*fork_team)(void (*)(void *), void *, unsigned, unsigned) =
+        dlsym(dlopen("libgomp.so.1", RTLD_NOW), "GOMP_parallel");
+#pragma omp parallel num_threads(2)
+    for (volatile int i = 0; i < 1; i++);
+    argc > 1 ? burn(0) : fork_team(burn, 0, 2, 0);
+}
+END
+    compile -fopenmp hidden.c -ldl -o hidden
+    "$PERFRT" run -q --profile 2kHz ./hidden
+    expect_contains "$("$PERFRT" report)" 'workers ran code outside the constructs'
+    OMP_WAIT_POLICY=active "$PERFRT" run -q --profile 2kHz ./hidden while-they-spin
+    expect_contains "$("$PERFRT" report)" 'Parallel efficiency'
+}

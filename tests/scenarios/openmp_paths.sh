@@ -114,6 +114,8 @@ test_a_note_tells_that_libomp_has_no_tool() {
     expect_unseen 'the OpenMP runtime has not taken perfrt as its tool'
     succeeds preloaded "$PROGRAMS/llvm/paths-clang" nested
     expect_lacks "$("$PERFRT" report)" 'parallel regions are not'
+    succeeds preloaded KMP_TEAMS_THREAD_LIMIT=2 "$PROGRAMS/llvm/paths-clang" league
+    expect_unseen "LLVM's runtime does not tell what the threads of a teams construct do"
     succeeds preloaded OMP_TOOL=disabled "$PROGRAMS/llvm/regions-gcc" nested
     expect_lacks "$("$PERFRT" report)" 'parallel regions are not'
 }

@@ -141,10 +141,25 @@ Test(report_efficiency, members_that_wait_for_an_mpi_call_are_held_up_by_mpi)
     cr_expect(!has_words(render(report_table), "the threads of rank 0 wait"));
 }
 
+Test(report_efficiency, a_call_that_overlaps_with_work_holds_up_nobody_else)
+{
+    build_rank(0, 1);
+    const struct record_thread *master = build_thread(0);
+    struct record_region *region = build_automatic(master, NULL, CONSTRUCT, 1);
+    build_automatic(master, region, "|mpi|MPI_Wait", 0.75);
+    build_account(region, SECOND, 3, SECOND / 2, 0);
+    build_automatic(build_thread(1), NULL, CONSTRUCT, 1);
+    build_tally(TALLY_OPENMP_OUTER_WAIT, NULL,
+                build_automatic(build_thread(2), NULL, CONSTRUCT, 0.5), SECOND / 2);
+    save_record("p");
+    expect_near("efficiency.communication", 0.75);
+    expect_near("efficiency.openmp_load_balance", 2.5 / 3);
+}
+
 /* It lives for 2 s from `start` on, the last of them with a team unless it is serial. */
 static void save_program(const char *name, int32_t pid, uint64_t start, bool is_serial)
 {
-    build_record("run", pid)->start_unix_ns += start * 1000000000;
+    build_record("run", pid)->start_unix_ns = start * 1000000000;
     const struct record_thread *master = build_thread(0);
     if (!is_serial)
         build_account(build_automatic(master, NULL, CONSTRUCT, 1), SECOND, 2, SECOND / 2, 0);
@@ -168,15 +183,14 @@ Test(report_efficiency, processes_count_one_after_another_and_only_then)
 
 Test(report_efficiency, masters_count_one_after_another_and_only_then)
 {
-    const struct record_header *header = build_record("run", 1);
+    build_record("run", 1);
     build_thread(0);
     struct record_thread *first = build_thread(1), *second = build_thread(2);
     build_account(build_automatic(first, NULL, CONSTRUCT, 1), SECOND, 2, 0, 0);
     build_account(build_automatic(second, NULL, CONSTRUCT, 1), SECOND, 2, 0, 0);
     save_record("p");
     expect_unavailable("several threads started teams");
-    second->start_ticks = header->start_ticks + SECOND;
-    second->end_ticks = header->end_ticks;
+    second->start_ticks = SECOND;
     save_record("p");
     expect_near("efficiency.parallel", 1);
 }

@@ -184,20 +184,42 @@ static const char *problem_of(const struct process *process, const struct team_a
                                                  : "its threads have not been seen to join";
 }
 
-static void settle(struct membership *member, struct team_account *account, uint32_t threads)
+static void settle(struct membership *member, const struct team_account *account)
 {
     member->work.number = fmax(0, member->work.number);
     for (int kind = 0; kind < WAIT_KINDS; kind++)
         member->waiting.number += member->waits[kind].number;
-    /* When it waited is not recorded, but it can have waited for MPI only while others were there.
-     */
-    const double for_mpi = fmin(member->waiting.number, threads * account->mpi - member->mpi);
-    account->waiting_for_mpi = fmin(account->waiting, account->waiting_for_mpi + fmax(0, for_mpi));
     if (!account->problem)
         return;
     member->work = member->waiting = value_unavailable((struct excuse){.reason = account->problem});
     for (int kind = 0; kind < WAIT_KINDS; kind++)
         member->waits[kind] = member->waiting;
+}
+
+/* When a member waited is not recorded. But a call that holds up its team keeps each other member
+ * waiting, so the one that waited least tells how much of MPI's time did. */
+static void find_waiting_for_mpi(struct process_teams *teams, uint32_t thread_count)
+{
+    struct holdup {
+        double most, unexplained; /* seconds, and the largest share of one member's */
+    };
+    SCOPED struct holdup *holdups = new_array(teams->count, sizeof *holdups);
+    for (struct thread_teams *own = teams->threads; own < teams->threads + thread_count; own++)
+        for (uint32_t m = 0; m < own->count; m++) {
+            const struct membership *member = &own->items[m];
+            const struct team_account *account = &teams->accounts[own->accounts[m]];
+            struct holdup *holdup = &holdups[own->accounts[m]];
+            const double in_its_teams =
+                account->mpi * (double)member->calls / (double)account->forks;
+            const double of_others = in_its_teams - member->mpi;
+            if (!account->forks || of_others <= in_its_teams / 4)
+                continue; /* it makes the calls itself */
+            holdup->most += of_others;
+            holdup->unexplained = fmax(holdup->unexplained, 1 - member->waiting.number / of_others);
+        }
+    for (uint32_t i = 0; i < teams->count; i++)
+        teams->accounts[i].waiting_for_mpi =
+            fmin(teams->accounts[i].waiting, holdups[i].most * (1 - holdups[i].unexplained));
 }
 
 struct process_teams process_teams_of(const struct process *process)
@@ -225,14 +247,14 @@ struct process_teams process_teams_of(const struct process *process)
     for (struct thread_teams *own = teams.threads; own < teams.threads + process->thread_count;
          own++) {
         for (uint32_t m = 0; m < own->count; m++) {
-            settle(&own->items[m], &teams.accounts[own->accounts[m]],
-                   process->threads[own - teams.threads].threads);
+            settle(&own->items[m], &teams.accounts[own->accounts[m]]);
             if (!own->idle.meaningless && isnan(own->items[m].work.number))
                 own->idle = own->items[m].work;
         }
         if (!own->idle.meaningless && !unseen.meaningless)
             own->idle = value_unavailable(unseen.excuse);
     }
+    find_waiting_for_mpi(&teams, process->thread_count);
     release(reading.accounts);
     release(reading.names.keys);
     return teams;
