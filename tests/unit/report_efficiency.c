@@ -172,7 +172,7 @@ Test(report_efficiency, processes_count_one_after_another_and_only_then)
     save_program("b", 2, 2, false);
     expect_near("efficiency.time", 4);
     expect_near("efficiency.saving", 1.5);
-    expect_words(render(report_table), "idle for 3.00 s, which leaves an efficiency of 60.0%");
+    expect_words(render(report_table), "60.0% efficient, as the workers were idle for 3.00 s");
     expect_words(json_string_value(json_at(render_json(), "findings.1.text")),
                  "250 ms, 6% of the run");
     save_program("a", 1, 0, false);

@@ -54,10 +54,9 @@ static void note_serial_part(struct sheet *sheet, const struct results *results)
 {
     const struct efficiency *run = &results->overview.efficiencies.run;
     if (run->idle.number >= 0)
-        put_note(sheet, NULL,
-                 "Serial part: the workers were idle for %s, which leaves an efficiency of %s.",
-                 quantity_text(run->idle, QUANTITY_SECONDS).text,
-                 quantity_text(run->factors[EFFICIENCY_OPENMP_SERIAL], QUANTITY_SHARE).text);
+        put_note(sheet, NULL, "Serial part: %s efficient, as the workers were idle for %s.",
+                 quantity_text(run->factors[EFFICIENCY_OPENMP_SERIAL], QUANTITY_SHARE).text,
+                 quantity_text(run->idle, QUANTITY_SECONDS).text);
 }
 
 static void write_sums(struct sheet *sheet, const struct results *results)
