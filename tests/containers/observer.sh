@@ -35,7 +35,9 @@ in_container() {
     add_shell
     expect_status 0 "$PERFRT" run -q "$@" /bin/sh -c "$JOB" /bin/app
     expect_account 1
-    expect_fact .run.unavailable.cpu_time null
+    # Podman's conmon and its clean-up are detached, and on a busy machine end well after the command.
+    [[ $1 == podman && $(query .run.unavailable.cpu_time.reason report.json) == 'a process outlived the run'* ]] ||
+        expect_fact .run.unavailable.cpu_time null
 
     rm -r perfrt.out
     mkdir spool
