@@ -19,6 +19,7 @@ MPIS := $(foreach mpi,openmpi mpich,$(if $(call installed,mpicc.$(mpi)),$(mpi)))
 FOREIGN_PROGRAMS := $(foreach mpi,$(MPIS),$(OPENMPS:%=mpi/$(mpi)-%-c) $(if $(HAVE_FC),\
 	$(OPENMPS:%=mpi/$(mpi)-%-module) mpi/$(mpi)-libgomp-mpif mpi/$(mpi)-libgomp-f08))
 FOREIGN_PROGRAMS += $(if $(filter openmpi,$(MPIS)),mpi/openmpi-spawn mpi/openmpi-random_waits)
+FOREIGN_PROGRAMS += $(if $(filter openmpi,$(MPIS)),mpi/openmpi-odd_waits)
 FOREIGN_PROGRAMS += $(MPIS:%=mpi/traffic/%)
 FOREIGN_PROGRAMS += $(if $(filter openmpi,$(MPIS)),mpi/openmpi-phases)
 FOREIGN_PROGRAMS += $(if $(LIBOMP),$(addprefix llvm/,\
@@ -65,6 +66,10 @@ $(FOREIGN)/mpi/openmpi-random_waits: tests/programs/mpi/random_waits.c tests/pro
 	$(FOREIGN_INPUTS) $(BUILD)/include/perfrt.h $(BUILD)/lib/libperfrt-markers.so
 	$(call step,MPICC)
 	$Qmpicc.openmpi $(REGIONS_FLAGS) -o $@
+
+$(FOREIGN)/mpi/openmpi-odd_waits: tests/programs/mpi/odd_waits.c $(FOREIGN_INPUTS)
+	$(call step,MPICC)
+	$Qmpicc.openmpi $(FOREIGN_FLAGS) -D_GNU_SOURCE -pthread $< -o $@
 
 $(FOREIGN)/llvm/regions-clang: $(REGIONS_INPUTS)
 	$(call step,CLANG)

@@ -13,6 +13,10 @@ static inline uint32_t mpi_size_class(uint64_t bytes)
 /* Class 0 is under 2^8 ticks, each further one reaches 4 times as far, and the last has no end. */
 enum { MPI_DURATION_CLASSES = 11 };
 
+enum record_mpi_site_flags {
+    RECORD_MPI_PACKS = 1, /* it has used a datatype with gaps */
+};
+
 /* The calls of one MPI region from one place in the code, among one group of ranks. */
 struct record_mpi_site {
     struct record_block block;
@@ -23,9 +27,9 @@ struct record_mpi_site {
     /* Of a collective call: how many ranks take part, and a hash of who they are, on which all of
      * them agree. Else, or if that is unknown, 0. */
     uint32_t group_size, group_id;
-    uint32_t reserved;
+    uint32_t flags;
     uint64_t calls_by_duration[MPI_DURATION_CLASSES]; /* without empty polls */
-    uint64_t reserved_too;
+    uint64_t paused_ticks; /* blocked between an empty poll and the next; in no region of MPI */
 };
 
 enum record_mpi_times_flags {

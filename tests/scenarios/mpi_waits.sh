@@ -71,3 +71,39 @@ test_a_chain_is_followed_to_its_head() {
         expect_waits chain
     done
 }
+
+# run_odd_waits MODE: leaves report.json.
+run_odd_waits() {
+    use_mpi openmpi
+    need_program mpi/openmpi-odd_waits
+    rm -rf perfrt.out
+    succeeds "${MPIRUN[@]}" -np 2 env LD_PRELOAD="$RUNTIME" OMPI_MCA_mpi_yield_when_idle=1 \
+        "$PROGRAMS/mpi/openmpi-odd_waits" "$1"
+    report_json >report.json
+}
+
+# Of rank 1's time between MPI's start and end.
+MPI_SHARE='(.processes[1].mpi | .time - .init_and_finalize) / .efficiency.time'
+
+test_sleep_between_empty_polls_is_waiting_and_work_is_not() {
+    local polls='.mpi_sites[] | select(.call == "MPI_Iprobe")'
+    run_odd_waits sleep
+    expect_between "$(query "$MPI_SHARE" report.json)" 0.6 1.05 "the share of sleepy polls"
+    expect_json "$polls | [.late_ranks, any(.estimated[]; . == \"time\")]" '[[0],true]' report.json
+    run_odd_waits work
+    expect_json "$polls | any(.estimated[]; . == \"time\")" false report.json
+}
+
+test_short_threads_wait_for_their_rank() {
+    run_odd_waits threads
+    expect_between "$(query "$MPI_SHARE" report.json)" 0.6 1.05 "the share of the threads' calls"
+    expect_json '.processes[1].mpi.init_and_finalize > 0' true report.json
+}
+
+test_a_listener_and_messages_to_oneself_wait_for_no_rank() {
+    run_odd_waits alone
+    expect_json '.mpi_sites[] | select(.call == "MPI_Sendrecv") | [.wait_time < .time / 100, .waited_for]' \
+        '[true,null]' report.json
+    expect_json '[.findings[] | select(.rule == "mpi-wait")]' '[]' report.json
+    expect_json '[.processes[].mpi | .init_and_finalize > 0 and .computing > 0.4]' '[true,true]' report.json
+}

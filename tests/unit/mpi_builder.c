@@ -2,7 +2,7 @@
 
 #include "tools/lib/memory.h"
 
-struct record_tally *built_traffic;
+struct record_tally *built_calls, *built_traffic;
 struct record_thread *built_thread;
 static struct record_header *header;
 
@@ -13,7 +13,7 @@ struct record_header *build_rank(int32_t rank, int32_t ranks, double seconds)
     header->ranks = ranks;
     built_thread = build_thread(0);
     built_thread->ticks = header->end_ticks = (uint64_t)(seconds * SECOND);
-    build_tally(TALLY_MPI_CALLS, NULL, NULL, 0);
+    built_calls = build_tally(TALLY_MPI_CALLS, NULL, NULL, 0);
     built_traffic = build_tally(TALLY_MPI_TRAFFIC, NULL, NULL, 0);
     return header;
 }

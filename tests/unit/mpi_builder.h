@@ -25,8 +25,8 @@ struct record_mpi_awaited *build_awaited(const struct record_mpi_site *site, int
                                          uint64_t calls, uint64_t bytes, double seconds);
 struct record_mpi_peer *build_peer(int32_t rank, uint64_t sent, uint64_t received, uint64_t bytes);
 
-/* The rank's TALLY_MPI_TRAFFIC and its thread. */
-extern struct record_tally *built_traffic;
+/* The rank's TALLY_MPI_CALLS, its TALLY_MPI_TRAFFIC and its thread. */
+extern struct record_tally *built_calls, *built_traffic;
 extern struct record_thread *built_thread;
 
 #define expect_json_number(root, path, expected)                                                   \

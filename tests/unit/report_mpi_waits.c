@@ -229,3 +229,54 @@ Test(report_mpi_waits, tiny_messages_get_a_finding_if_they_cost_time)
     save_messages(4096, 2);
     expect_finding(NULL);
 }
+
+Test(report_mpi_waits, packing_is_no_waiting)
+{
+    enum { BYTES = 8 << 20 };
+    build_rank(0, 1, 6);
+    build_calls(build_site(NULL, "MPI_Sendrecv", 0x10), 6, BYTES, 0.002);
+    build_site(NULL, "MPI_Isend", 0x20)->flags = RECORD_MPI_PACKS;
+    build_calls(build_site(NULL, "MPI_Waitall", 0x30), 6, BYTES, 0.8);
+    save_built_rank();
+    expect_waiting(0, 0.01);
+}
+
+Test(report_mpi_waits, a_rank_does_not_wait_for_itself)
+{
+    build_rank(0, 1, 2);
+    wait_for(0, 0x10, 10, 8, 0.1);
+    save_built_rank();
+    expect_waiting(0, 0.01);
+    expect_whom("unknown []");
+}
+
+static void save_rank_with_window(int32_t rank, double life, double in_barrier)
+{
+    build_rank(rank, 2, life);
+    build_tally(TALLY_MPI_WINDOW, NULL, NULL, SECOND);
+    build_calls(collective("MPI_Barrier", 2, 1), 1, 0, in_barrier);
+    save_built_rank();
+}
+
+Test(report_mpi_waits, work_outside_the_window_keeps_nobody_waiting)
+{
+    save_rank_with_window(0, 2, 0.001);
+    save_rank_with_window(1, 1, 0.001);
+    cr_expect_not(has_words(render(report_summary), "the ranks wait"));
+    save_rank_with_window(1, 1, 0.601);
+    expect_json_number(render_json(), "efficiency.saving", 0.3);
+    cr_expect(strstr(json_string_value(json_at(render_json(), "findings.0.text")), "save 300 ms"));
+}
+
+Test(report_mpi_waits, missed_calls_are_no_computing)
+{
+    save_rank_with_window(0, 1, 0.6);
+    build_rank(1, 2, 1);
+    build_calls(collective("MPI_Barrier", 2, 1), 1, 0, 0.001);
+    built_calls->flags = RECORD_TALLY_PARTIAL;
+    built_calls->reason = build_text(RECORD_TEXT_STRING, "through pointers");
+    save_built_rank();
+    cr_expect(json_is_null(json_at(render_json(), "processes.1.mpi.computing")));
+    expect_words(render(report_table), "1 1.00 s n/a >1.00 ms");
+    cr_expect_not(has_words(render(report_summary), "would save"));
+}

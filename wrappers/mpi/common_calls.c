@@ -17,6 +17,8 @@ static NOINLINE struct route *find_route(const struct mpi_call *call, struct rou
                           .type = mpi_handle_of(call->words[count_at + 1]),
                           .stamp = ledger->era | (uint32_t)rank};
     found.type_size = bytes_of(call, 1, found.type);
+    if (map_get(&ledger->types, found.type) & TYPE_HAS_GAPS)
+        return NULL;
     found.comm = comm_at(call, comm_index);
     found.peer = rank == ANY_RANK ? &anybody : comm_peer(found.comm, rank);
     if (found.type_size == UNKNOWN_BYTES || !found.comm || !found.peer)

@@ -26,19 +26,25 @@ static bool was_freed_during(const struct mpi_call *call, mpi_handle handle)
     return false;
 }
 
+/* As the ledger keeps it, or 0. */
 static uint64_t ask_size(mpi_handle type)
 {
     LEDGER_PAUSED;
-    int64_t size = -1;
-    return mpi.Type_size_x(type, &size) || size < 0 ? UNKNOWN_BYTES : (uint64_t)size;
+    int64_t size = -1, start = 0, extent = 0;
+    if (mpi.Type_size_x(type, &size) || size < 0 || mpi.Type_get_extent_x(type, &start, &extent))
+        return 0;
+    return ((uint64_t)size + 1) | (size && extent != size ? TYPE_HAS_GAPS : 0);
 }
 
 uint64_t type_size_slowly(const struct mpi_call *call, mpi_handle type)
 {
-    const uint64_t size = was_freed_during(call, type) ? UNKNOWN_BYTES : ask_size(type);
-    if (size != UNKNOWN_BYTES && !was_freed_during(call, type))
-        map_put(&ledger->types, type, size + 1);
-    return size;
+    uint64_t known = map_get(&ledger->types, type);
+    if (!known && !was_freed_during(call, type) && (known = ask_size(type)) &&
+        !was_freed_during(call, type))
+        map_put(&ledger->types, type, known);
+    if (known & TYPE_HAS_GAPS)
+        mpi_site_packs(call->site);
+    return (known & ~TYPE_HAS_GAPS) - 1;
 }
 
 void type_forget(mpi_handle type)

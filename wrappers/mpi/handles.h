@@ -5,6 +5,8 @@
 #include "wrappers/mpi/ledger.h"
 
 #define UNKNOWN_BYTES UINT64_MAX
+/* In the ledger's `types`, beside the size + 1. Each use of such a type marks its site. */
+#define TYPE_HAS_GAPS (UINT64_C(1) << 63)
 
 /* Who takes part in a collective call, as in struct record_mpi_site. */
 struct team {
@@ -42,7 +44,7 @@ ALWAYS_INLINE uint64_t bytes_of(const struct mpi_call *call, int64_t count, uint
         return 0;
     const mpi_handle type = mpi_handle_of(type_word);
     uint64_t size = map_get(&ledger->types, type) - 1;
-    if (unlikely(size == UNKNOWN_BYTES) && (size = type_size_slowly(call, type)) == UNKNOWN_BYTES)
+    if (unlikely(size & TYPE_HAS_GAPS) && (size = type_size_slowly(call, type)) == UNKNOWN_BYTES)
         return size;
     return (uint64_t)count * size;
 }

@@ -34,6 +34,7 @@ struct mpi_constants {
 #define MPI_QUESTIONS(QUESTION) \
     QUESTION(Initialized, int *) QUESTION(Finalized, int *) QUESTION(Query_thread, int *) \
     QUESTION(Error_class, int, int *) QUESTION(Type_size_x, mpi_handle, int64_t *) \
+    QUESTION(Type_get_extent_x, mpi_handle, int64_t *, int64_t *) \
     QUESTION(Status_set_elements_x, void *, mpi_handle, int64_t) \
     QUESTION(Status_set_cancelled, void *, int) \
     QUESTION(Comm_rank, mpi_handle, int *) QUESTION(Comm_size, mpi_handle, int *) \

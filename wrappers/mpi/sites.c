@@ -34,6 +34,7 @@ void mpi_sites_begin(void)
     LOCKED;
     has_begun = true;
     mpi_polls_start();
+    mpi_pauses_start();
     qualify();
 }
 
@@ -266,6 +267,12 @@ void mpi_site_received(struct mpi_site *site, uint64_t bytes)
         sizes->received_bytes += bytes;
         sizes->received_messages++;
     }
+}
+
+void mpi_site_packs(struct mpi_site *site)
+{
+    if (site && site->owner == current_thread && site->forks == process.forks)
+        site->block->flags |= RECORD_MPI_PACKS;
 }
 
 void mpi_site_lacks_bytes(struct mpi_site *site, const char *reason)

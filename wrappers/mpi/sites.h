@@ -3,6 +3,7 @@
 
 #include "base/records/mpi_format.h"
 #include "markers/thread.h"
+#include "wrappers/mpi/pauses.h"
 #include "wrappers/mpi/polls.h"
 #include "wrappers/mpi/stubs.h"
 #include "wrappers/mpi/traffic.h"
@@ -53,6 +54,7 @@ struct mpi_site {
 
 struct mpi_sites {
     uint32_t count;
+    struct mpi_pauses pauses;
     struct mpi_site *streaks[64]; /* those that have lately had untimed polls, by `code` alone */
     struct mpi_site *buckets[MPI_SITE_BUCKETS];
 };

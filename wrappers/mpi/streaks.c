@@ -21,6 +21,7 @@ static void add_untimed_polls(struct mpi_site *site, struct frame *around, uint6
     const uint64_t ticks = site->polls.owed < (uint64_t)spare ? site->polls.owed : (uint64_t)spare;
     site->polls.owed -= ticks;
     around->inner_ticks += ticks;
+    current_thread->mpi_sites->pauses.inner_ticks += ticks;
     site->path->region->ticks += ticks;
     site->path->region->self_ticks += ticks;
     site->empty_polls->ticks += ticks;
@@ -29,6 +30,7 @@ static void add_untimed_polls(struct mpi_site *site, struct frame *around, uint6
 void streak_count_timed(struct mpi_site *site, const struct mpi_call *call, uint64_t ticks)
 {
     mpi_site_count(call->site, call, ticks);
+    mpi_pauses_note_poll(site, ticks, call->found_nothing);
     struct thread *thread = current_thread;
     const intptr_t gate = thread->gate;
     /* Hardware counters are read around every call. */

@@ -36,6 +36,7 @@ struct mpi_call {
 /* These take a null site too. */
 void mpi_site_sent(struct mpi_site *site, uint64_t bytes);
 void mpi_site_received(struct mpi_site *site, uint64_t bytes);
+void mpi_site_packs(struct mpi_site *site);
 void mpi_site_lacks_bytes(struct mpi_site *site, const char *reason);
 
 /* For a collective call: its twin for that group of ranks. */

@@ -61,6 +61,7 @@ struct spread {
     struct total time;
     int32_t fastest, slowest; /* a thread's index, or a rank */
     double wall;              /* of the slowest one's process */
+    double weighted, weight;  /* of ranks: the times by their threads, and those */
 };
 
 void spread_add(struct spread *spread, double time, int32_t who, double wall);

@@ -38,7 +38,8 @@ bool loss_matters(double seconds, double wall)
 static double spread_loss(const struct spread *spread)
 {
     const struct total *time = &spread->time;
-    const double loss = time->max - total_mean(time);
+    const double loss =
+        time->max - (spread->weight > 0 ? spread->weighted / spread->weight : total_mean(time));
     return loss_matters(loss, spread->wall) ? loss : 0;
 }
 
@@ -107,9 +108,11 @@ static void add_rank(struct unevenness *all, const struct process *process)
     const struct mpi_split split = mpi_split_of(process);
     if (!split.threads || split.rank < 0)
         return;
-    const double computing = process_complete(process) ? value_whole(split.computing) : NAN;
+    const double computing = process_complete(process) ? split.work : NAN;
     const struct starvation starved = starvation_of(process, &split);
     spread_add(&all->computing, computing, split.rank, wall_of(process));
+    all->computing.weighted += computing * split.team;
+    all->computing.weight += split.team;
     spread_add(&all->unstarved, computing - starved.likely_outside_mpi, split.rank,
                wall_of(process));
     all->starved = fmax(all->starved, starved.all);

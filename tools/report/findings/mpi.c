@@ -1,5 +1,6 @@
 /* Findings about MPI's call sites: waiting, and messages too small to be worth their cost. */
 #include "tools/report/findings/findings.h"
+#include "tools/report/reduce/roles.h"
 
 static const double LEAST_SECONDS = 0.1, LEAST_SHARE = 0.1, LEAST_SCATTERED_SHARE = 0.2;
 /* A call this short costs its latency, and waits for nobody's work. */
@@ -15,8 +16,10 @@ struct starvation starvation_of(const struct process *process, const struct mpi_
     if (!process->thread_count || !(thread->waited.number > 0))
         return (struct starvation){0};
     const double waited = thread->waited.number, blocked = fmax(thread->blocked_time.number, 0);
+    const double blocked_outside = fmax(time_blocked_outside_mpi(process, thread),
+                                        fmax(blocked - split->init_and_finalize.number, 0));
     const double ready_outside =
-        fmax(split->computing.number - fmax(blocked - split->init_and_finalize.number, 0), 0);
+        fmax(split->work * (1 - blocked_outside / split->computing.number), 0);
     return (struct starvation){waited, fmin(waited, ready_outside),
                                ready_outside * fmin(waited / (split->time.number - blocked), 1)};
 }
@@ -50,7 +53,8 @@ const struct mpi_row *mpi_site_waiting_for(const struct mpi_calls *calls, int32_
     const struct mpi_row *most = NULL;
     for (uint32_t i = 0; can_judge(calls) && i < calls->count; i++) {
         const struct mpi_row *row = &calls->rows[calls->order[i]];
-        if (may_be_for(row, rank) && row->waiting.number >= loss * calls->processes / 5 &&
+        if (may_be_for(row, rank) &&
+            row->waiting.number - row->aside >= loss * calls->processes / 5 &&
             (!most || row->waiting.number > most->waiting.number))
             most = row;
     }
@@ -62,7 +66,7 @@ static double loss_at(const struct findings *findings, const struct mpi_calls *c
                       const struct mpi_row *row)
 {
     const struct unevenness *unevenness = &findings->unevenness;
-    const double waiting = row->waiting.number;
+    const double waiting = row->waiting.number - row->aside;
     if (!(waiting >= row->time.sum.number / 2 && waiting >= SHORT_CALL * calls_of(row)) ||
         (findings->has_slow_rank && may_be_for(row, unevenness->computing.slowest)))
         return 0;
@@ -155,7 +159,7 @@ static struct messages sent_by(const struct mpi_row *row)
 static double overhead_of(const struct mpi_row *row)
 {
     const double time = row->time.sum.number - row->poll_time;
-    if (row->kind == MPI_KIND_OTHER || row->kind == MPI_KIND_MANAGING)
+    if (row->aside > time / 2 || row->kind == MPI_KIND_OTHER || row->kind == MPI_KIND_MANAGING)
         return 0;
     const double share = time < SHORT_CALL * calls_of(row) || row->kind == MPI_KIND_LOCAL
                              ? 1

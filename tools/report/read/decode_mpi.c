@@ -33,6 +33,7 @@ bool decode_mpi_site(struct decoder *decoder, const void *data, uint32_t *index)
     struct call_site site = {.regions = process->threads[row].regions,
                              .region = region->index,
                              .thread_row = row,
+                             .packs = block->flags & RECORD_MPI_PACKS,
                              .group_size = block->group_size,
                              .group_id = block->group_id};
     memcpy(site.calls_by_duration, block->calls_by_duration, sizeof site.calls_by_duration);
@@ -42,6 +43,12 @@ bool decode_mpi_site(struct decoder *decoder, const void *data, uint32_t *index)
         return false;
     if (block->unsized && !site.unsized)
         site.unsized = "the record lacks the reason";
+    if (block->paused_ticks) {
+        const double paused = ticks_to_seconds(process, block->paused_ticks);
+        process->threads[row].regions[site.region].paused += paused;
+        *APPEND(site.times, site.times_count) =
+            (struct site_times){.empty_polls = true, .estimated = true, .time = paused};
+    }
     *index = process->site_count;
     *APPEND(process->sites, process->site_count) = site;
     return true;

@@ -65,6 +65,14 @@ struct mpi_bytes mpi_bytes_of_site(const struct call_site *site, struct value tr
     return bytes;
 }
 
+double mpi_site_time(const struct call_site *site)
+{
+    double time = 0;
+    for (uint32_t t = 0; t < site->times_count; t++)
+        time += site->times[t].time;
+    return time;
+}
+
 static void shift(int32_t *rank, int32_t by)
 {
     if (*rank >= 0 && __builtin_add_overflow(*rank, by, rank))

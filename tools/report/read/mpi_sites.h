@@ -36,6 +36,7 @@ struct call_site {
     uint32_t thread_row;
     const struct location *place; /* may be null */
     const char *unsized;          /* why some of its bytes are missing, or null */
+    bool packs;                   /* it has used a datatype with gaps */
     uint32_t group_size, group_id;
     uint64_t calls_by_duration[MPI_DURATION_CLASSES];
     struct site_times *times;
@@ -58,6 +59,8 @@ struct mpi_bytes mpi_payload_of(const struct process *process);
 
 /* `trust` is its process's mpi_traffic_trust(). */
 struct mpi_bytes mpi_bytes_of_site(const struct call_site *site, struct value trust);
+
+double mpi_site_time(const struct call_site *site);
 
 /* Makes the ranks of a spawned world those of the run. */
 void mpi_shift_ranks(struct process *process, int32_t by);

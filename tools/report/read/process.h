@@ -45,6 +45,7 @@ struct region {
     uint64_t inner_calls;             /* see flatten_regions() */
     double time, self_time, min, max; /* these and `counts` are of finished calls */
     double open_time, open_self_time; /* what unfinished calls add */
+    double paused;                    /* of polls: blocked between them, so not in `time` */
     const char *cut;                  /* why they took longer than that; null if they did not */
     struct value *counts;             /* one for each event of the process */
     struct value *counts_so_far;      /* lower bounds; null unless it is open */

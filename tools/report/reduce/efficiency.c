@@ -57,7 +57,7 @@ static struct efficiency_sums sums_of(const struct spent *spent, double threads)
     const double in_teams = spent->spans + spent->joined - spent->waiting - spent->mpi_inside;
     const double idle = (threads - 1) * spent->elapsed - spent->joined + spent->held;
     const double waiting = spent->waiting - spent->held;
-    const double outside_mpi = spent->elapsed - spent->mpi_outside - spent->stalled;
+    const double outside_mpi = spent_outside_mpi(spent);
     struct efficiency_sums sums = {
         .processes = 1,
         .threads = threads,

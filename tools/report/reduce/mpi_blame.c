@@ -61,14 +61,6 @@ struct mpi_blame {
     uint32_t group_count;
 };
 
-static double time_of(const struct call_site *site)
-{
-    double time = 0;
-    for (uint32_t t = 0; t < site->times_count; t++)
-        time += site->times[t].time;
-    return time;
-}
-
 /* A rank that comes last is through at once, in a fraction of what its calls take on average. */
 static void add_calls(struct group *group, const struct process *process,
                       const struct call_site *site)
@@ -76,7 +68,7 @@ static void add_calls(struct group *group, const struct process *process,
     double calls = 0;
     for (uint32_t d = 0; d < MPI_DURATION_CLASSES; d++)
         calls += (double)site->calls_by_duration[d];
-    const double time = time_of(site);
+    const double time = mpi_site_time(site);
     for (uint32_t d = 0; d + 1 < MPI_DURATION_CLASSES; d++)
         if (ticks_to_seconds(process, 1ULL << (8 + 2 * d)) * calls <= time)
             group->at_hand.quick_calls += (double)site->calls_by_duration[d];
@@ -222,6 +214,9 @@ static void add_waits(struct mpi_calls *calls, const struct process *process, co
                                                   .bytes = (float)awaited->bytes};
         }
     }
+    for (uint32_t i = count; i--;)
+        if (waits[i].awaited == rank->rank)
+            waits[i] = waits[--count];
     if (!count)
         return;
     count = merge_waits(waits, count, rank);
@@ -248,7 +243,7 @@ void mpi_blame_add(struct mpi_calls *calls, const struct process *process, const
     struct rank *rank = APPEND(blame->ranks, blame->rank_count);
     *rank = (struct rank){.rank = process->header.rank,
                           .awaited = -1,
-                          .computing = (float)value_whole(mpi_split_of(process).computing)};
+                          .computing = (float)mpi_split_of(process).work};
     rank->first_wait = blame->wait_count;
     add_waits(calls, process, rows, chosen, rank);
     rank->wait_count = blame->wait_count - rank->first_wait;

@@ -5,7 +5,7 @@
 #include "tools/report/read/choice.h"
 #include "tools/report/read/locations.h"
 #include "tools/report/reduce/mpi_waits.h"
-#include "tools/report/reduce/parallel.h"
+#include "tools/report/reduce/roles.h"
 
 enum { KEPT_PAIRS = 64 };
 
@@ -97,6 +97,38 @@ static void add_site(struct mpi_calls *calls, struct mpi_row *row, const struct 
     add_sizes(row, site);
 }
 
+/* Notes the time in which the process has not waited for any other. */
+static void add_excuses(struct mpi_calls *calls, const struct process *process,
+                        const uint32_t rows[], const bool chosen[])
+{
+    const struct roles roles = roles_of(process);
+    SCOPED bool *helpers = new_array(process->thread_count, sizeof *helpers); /* by row */
+    for (uint32_t t = 0; t < process->thread_count; t++)
+        if (process->threads[t].row < process->thread_count)
+            helpers[process->threads[t].row] = is_helper(&roles, &process->threads[t]);
+    bool posts_packed = false;
+    for (uint32_t s = 0; s < process->site_count; s++)
+        posts_packed |= process->sites[s].packs && calls->rows[rows[s]].kind == MPI_KIND_LOCAL;
+    for (uint32_t s = 0; s < process->site_count; s++) {
+        const struct call_site *site = &process->sites[s];
+        struct mpi_row *row = &calls->rows[rows[s]];
+        row->packs |=
+            site->packs || (posts_packed && pattern_matches("MPI_Wait*,MPI_Test*", row->call));
+        const struct site_awaited *own = site_awaiting_itself(process, site);
+        if (!chosen[s])
+            continue;
+        if (site->thread_row < process->thread_count && helpers[site->thread_row]) {
+            const double for_itself = own ? own->time : 0;
+            row->aside +=
+                for_itself + (mpi_site_time(site) - for_itself) * (1 - roles.delegated_share);
+        } else if (own) {
+            row->own.calls += own->calls;
+            row->own.time += own->time;
+            row->own.bytes += own->bytes;
+        }
+    }
+}
+
 static void add_pairs(struct mpi_calls *calls, const struct process *process)
 {
     for (uint32_t p = 0; p < process->peer_count; p++) {
@@ -126,7 +158,7 @@ static struct value as_lower_bound(struct value trust)
 
 void mpi_calls_add(struct mpi_calls *calls, const struct process *process)
 {
-    if (!mpi_split_of(process).threads)
+    if (!process_calls_mpi(process))
         return;
     const struct value size_trust = mpi_traffic_trust(process);
     calls->processes++;
@@ -164,6 +196,7 @@ void mpi_calls_add(struct mpi_calls *calls, const struct process *process)
             row->slowest = process->header.rank;
         total_add_value(&row->time, shares[r].time);
     }
+    add_excuses(calls, process, rows, chosen);
     mpi_blame_add(calls, process, rows, chosen);
 }
 

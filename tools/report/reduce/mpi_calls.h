@@ -44,6 +44,9 @@ struct mpi_row {
     struct total time; /* a part for each process that has made the call */
     int32_t slowest;   /* the rank that holds time.max */
     double poll_time;
+    double aside;                /* of `time`: on threads that their rank has not waited for */
+    struct site_awaited own;     /* calls that have only moved their own rank's data */
+    bool packs;                  /* datatypes with gaps, or it ends requests that may have them */
     struct total sent, received; /* bytes */
     const char *unsized;         /* why the bytes of some calls are unknown, or null */
     struct site_sizes *sizes;    /* by class */

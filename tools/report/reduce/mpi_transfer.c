@@ -7,6 +7,7 @@
 /* What any real machine needs for a message, in seconds and bytes a second. */
 static const double LEAST_LATENCY = 2e-6, MOST_LATENCY_IN_HOST = 10e-6, MOST_LATENCY = 100e-6;
 static const double LEAST_BANDWIDTH = 100e6, USUAL_BANDWIDTH = 2e9, MOST_BANDWIDTH = 100e9;
+static const double LEAST_PACKING_BANDWIDTH = 2e6; /* of single bytes with gaps between them */
 /* How much slower than the quickest a call may be without having waited. */
 static const double SLACK = 2;
 
@@ -117,6 +118,10 @@ static double estimate(const struct mpi_row *row, const struct mpi_class *class,
     double time = fmin(SLACK * own, class->least_mean);
     if (row->kind == MPI_KIND_MANAGING)
         return time;
+    /* No other call shows how long its datatypes take to pack, and they may differ much. */
+    if (row->packs)
+        return fmax(fmin(time, steps * (most_latency + bytes / LEAST_PACKING_BANDWIDTH)),
+                    fmin(class->least_mean, steps * (most_latency + bytes / LEAST_BANDWIDTH)));
     /* Even the quickest call may have waited. */
     time = fmin(time, steps * most_latency + SLACK * elsewhere);
     time = fmin(time, steps * (most_latency + bytes / LEAST_BANDWIDTH));
@@ -135,10 +140,15 @@ static struct value waiting_of(const struct mpi_row *row)
     struct value waiting = {row->poll_time, .estimated = true};
     for (uint32_t c = 0; c < row->class_count; c++) {
         const struct mpi_class *class = &row->classes[c];
-        if (class->calls > 0)
+        if (class->calls > 0 && class->group_size != 1)
             waiting.number +=
                 fmax(0, class->time - class->calls * class->transfer *
                                           scale_of(class->size_class, class->bytes / class->calls));
+    }
+    const struct site_awaited *own = &row->own;
+    if (own->calls > 0) {
+        const double transfer = own->calls * mpi_transfer_time(row, own->bytes / own->calls);
+        waiting.number = fmax(0, waiting.number - fmax(0, own->time - transfer));
     }
     value_limit(&waiting, row->time.sum);
     return waiting;

@@ -1,56 +1,56 @@
 #include "tools/report/reduce/parallel.h"
 
-#include <string.h>
+#include "tools/report/reduce/spending.h"
 
-static bool is_inside_mpi(const struct thread *thread, const struct region *region)
+/* Calls that were missed or cut off. One that reaches as far as the process does hides nothing. */
+static const char *why_time_is_hidden(const struct process *process)
 {
-    for (uint32_t r = region->parent; r != NO_PARENT; r = thread->regions[r].parent)
-        if (thread->regions[r].kind == REGION_MPI)
-            return true;
-    return false;
-}
-
-static bool is_init_or_finalize(const char *name)
-{
-    return strcmp(name, "MPI_Init") == 0 || strcmp(name, "MPI_Init_thread") == 0 ||
-           strcmp(name, "MPI_Finalize") == 0;
+    const char *reason = process_loss(process);
+    if (!reason)
+        reason = tally_of(&process->tallies, TALLY_MPI_CALLS, NULL).excuse.reason;
+    for (uint32_t t = 0; t < process->thread_count; t++)
+        for (uint32_t r = 0; !reason && r < process->threads[t].region_count; r++) {
+            const struct region *region = &process->threads[t].regions[r];
+            if (region->kind == REGION_MPI && region->cut != process->known_time.excuse.reason)
+                reason = region->cut;
+        }
+    return reason;
 }
 
 struct mpi_split mpi_split_of(const struct process *process)
 {
     struct mpi_split split = {
         .rank = process->header.rank, .pid = process->header.pid, .time = process->known_time};
-    const char *const loss = process_loss(process);
-    const char *cut = NULL;
-    bool hides_time = loss;
+    if (!process_calls_mpi(process))
+        return split;
+    const struct spending spending = spending_of(process);
     for (uint32_t t = 0; t < process->thread_count; t++) {
         const struct thread *thread = &process->threads[t];
-        struct value mpi = {0}, init_and_finalize = {0};
-        bool called = false;
-        for (uint32_t r = 0; r < thread->region_count; r++) {
-            const struct region *region = &thread->regions[r];
-            if (region->kind != REGION_MPI || region->is_placeholder ||
-                is_inside_mpi(thread, region))
-                continue;
-            called = true;
-            cut = region->cut ? region->cut : cut;
-            hides_time |= region->cut && region->cut != split.time.excuse.reason;
-            value_add(&mpi, region_time(region));
-            if (is_init_or_finalize(region->name))
-                value_add(&init_and_finalize, region_time(region));
-        }
-        split.threads += called;
-        if (called && mpi.number >= split.mpi.number) {
-            split.mpi = mpi;
-            split.init_and_finalize = init_and_finalize;
-        }
+        const struct thread_mpi own = thread_mpi_of(thread);
+        split.threads += own.has_calls;
+        value_add(&split.init_and_finalize, own.start_and_end);
+        if (own.has_calls && !is_helper(&spending.roles, thread) &&
+            !(own.other.number < split.mpi.number))
+            split.mpi = own.other;
     }
-    /* Time that may have been spent in MPI must not pass for computing. A call that reaches as
-     * far as the process does hides none. */
+    const double delegated = spending.roles.delegated;
+    value_add(&split.mpi, split.init_and_finalize);
+    value_add(&split.mpi,
+              (struct value){delegated, .estimated = delegated > split.mpi.number / 100});
+
+    /* Time that may have been spent in MPI must not pass for computing. */
+    const char *const hidden = why_time_is_hidden(process);
     split.computing = split.time;
     split.computing.number = fmax(0, split.time.number - split.mpi.number);
-    if (hides_time || isnan(split.time.number))
-        split.computing = value_unavailable((struct excuse){.reason = loss ? loss : cut});
-    value_limit(&split.mpi, value_at_least(0, loss ? loss : cut));
+    split.computing.estimated |= split.mpi.estimated;
+    if (hidden || isnan(split.time.number))
+        split.computing =
+            value_unavailable((struct excuse){.reason = hidden ? hidden : split.mpi.excuse.reason});
+    value_limit(&split.mpi, value_at_least(0, hidden));
+
+    split.work = value_whole(split.computing);
+    if (!isnan(split.work) && !isnan(spending.whole.elapsed))
+        split.work = fmax(0, spent_outside_mpi(&spending.whole));
+    split.team = spending.threads;
     return split;
 }

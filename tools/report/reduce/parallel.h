@@ -6,9 +6,13 @@
 /* A process's wall time, split into MPI calls and the rest. */
 struct mpi_split {
     int32_t rank, pid;
-    uint32_t threads; /* that called MPI; the times are of the one that spent most there */
+    uint32_t threads;                  /* that called MPI; reduce/roles.h says whose times count */
     struct value time, computing, mpi; /* with an unfinished call so far */
     struct value init_and_finalize;    /* a part of `mpi` */
+    /* What the efficiencies compare: its time outside MPI between MPI's start and end, for each of
+     * `team` threads on average. It is `computing` if those are not known, and may be NAN. */
+    double work;
+    uint32_t team;
 };
 
 /* `threads` is 0 if the process has no MPI region. */

@@ -41,7 +41,7 @@ static struct value window_tally(const struct region *region, const char *key)
     return tally ? total_value(&tally->total) : VALUE_UNKNOWN;
 }
 
-static double time_in_window(const struct process *process, const struct region *region)
+double time_in_window(const struct process *process, const struct region *region)
 {
     const double ticks = window_tally(region, MPI_WINDOW_TIME).number;
     return isnan(ticks) ? region_time(region).number : ticks / process->header.ticks_per_second;
@@ -81,6 +81,11 @@ static bool leads(const struct reading *reading, const struct thread *thread)
 {
     return thread == reading->leader ||
            (reading->masters_take_turns && time_led(reading->process, thread) > 0);
+}
+
+double spent_outside_mpi(const struct spent *spent)
+{
+    return spent->elapsed - spent->mpi_outside - spent->stalled;
 }
 
 static void spent_add(struct spent *sum, const struct spent *part)
@@ -129,7 +134,7 @@ static struct spent spent_by_team(struct reading *reading, const struct region *
 static struct spent spent_in_call(const struct reading *reading, const struct thread *thread,
                                   const struct region *region, uint32_t levels, bool estimated)
 {
-    const double seconds = time_in_window(reading->process, region);
+    const double seconds = time_in_window(reading->process, region) + region->paused;
     struct spent spent = {.mpi_outside = levels ? 0 : seconds,
                           .mpi_inside = levels ? seconds : 0,
                           .estimated = estimated && seconds > 0};
@@ -230,25 +235,6 @@ static void read_thread(struct reading *reading, const struct thread *thread)
     }
 }
 
-/* The thread that drives the parallel work, which in some programs is not main. */
-static const struct thread *find_leader(const struct process *process)
-{
-    const struct thread *leader = NULL;
-    double most = -1;
-    for (uint32_t t = 0; t < process->thread_count; t++) {
-        const struct thread *thread = &process->threads[t];
-        double seconds = 0;
-        for (uint32_t r = 0; r < thread->region_count; r++)
-            if (thread->regions[r].kind == REGION_MPI || is_construct(&thread->regions[r]))
-                seconds += time_in_window(process, &thread->regions[r]);
-        if (thread->kind != THREAD_OPENMP && seconds > most) {
-            most = seconds;
-            leader = thread;
-        }
-    }
-    return leader;
-}
-
 /* Masters that live one after another act as one. False if others matter, and do not. */
 static bool order_masters(struct reading *reading)
 {
@@ -295,7 +281,7 @@ static uint32_t weigh_threads(const struct reading *reading)
             spending->lived += fmax(0, thread->time);
             spending->waited += fmax(0, thread->waited.number);
         } else if (thread->kind != THREAD_MPI && thread->kind != THREAD_HELPER) {
-            spending->foreign_cpu_time += cpu_time;
+            spending->foreign_cpu_time += fmax(0, cpu_time - thread_mpi_of(thread).other.number);
         }
     }
     return workers;
@@ -345,6 +331,20 @@ static void settle(struct spent *spent, double threads, bool is_nested)
     spent->estimated |= is_nested || spent->held > NEGLIGIBLE * threads * spent->elapsed;
 }
 
+/* It is not known in which regions the leader waited for its helpers. */
+static void add_delegated(struct spending *spending)
+{
+    struct spent *whole = &spending->whole;
+    const double alone = whole->elapsed - whole->spans - whole->mpi_outside;
+    const double seconds = fmin(spending->roles.delegated, fmax(0, alone));
+    whole->mpi_outside += seconds;
+    if (seconds <= whole->elapsed / 100)
+        return;
+    whole->estimated = true;
+    for (uint32_t r = 0; r < spending->region_count; r++)
+        spending->regions[r].problem = "other threads called MPI, and it is not known when";
+}
+
 struct spending spending_of(const struct process *process)
 {
     const struct value window = tally_of(&process->tallies, TALLY_MPI_WINDOW, NULL);
@@ -352,7 +352,8 @@ struct spending spending_of(const struct process *process)
         .has_mpi = !window.meaningless || has_region(process, REGION_MPI) ||
                    tallies_find(&process->tallies, TALLY_MPI_CALLS, NULL),
     };
-    struct reading reading = {process, find_leader(process), .spending = &spending};
+    spending.roles = roles_of(process);
+    struct reading reading = {process, spending.roles.leader, .spending = &spending};
     spending.whole.elapsed =
         spending.has_mpi ? window.number / process->header.ticks_per_second : process->time;
     const bool has_one_master = order_masters(&reading);
@@ -367,6 +368,7 @@ struct spending spending_of(const struct process *process)
     OWNED_BY(process->scratch)
         for (uint32_t t = 0; t < process->thread_count; t++)
             read_thread(&reading, &process->threads[t]);
+    add_delegated(&spending);
 
     /* How many nested teams ran at once is not recorded. */
     double threads = fmax(1, reading.largest_teams[0]);

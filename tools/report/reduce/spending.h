@@ -1,7 +1,7 @@
 /* How one process spent its threads' time, in the terms of docs/efficiency.md. */
 #pragma once
 
-#include "tools/report/read/process.h"
+#include "tools/report/reduce/roles.h"
 
 /* Within the whole window, or within a region. All but the first are sums over threads. */
 struct spent {
@@ -15,6 +15,9 @@ struct spent {
     bool estimated;
 };
 
+/* For each of a process's threads on average. */
+double spent_outside_mpi(const struct spent *spent);
+
 struct spent_region {
     const char *name;
     struct spent spent;
@@ -24,6 +27,7 @@ struct spent_region {
 struct spending {
     bool has_mpi, has_openmp; /* the second only with teams of several threads */
     struct excuse problem;    /* why it is not known; then the rest means nothing */
+    struct roles roles;
     uint32_t threads;
     struct spent whole;
     struct spent_region *regions; /* by name */
@@ -34,3 +38,6 @@ struct spending {
 
 /* The process's `scratch` owns what it points to. */
 struct spending spending_of(const struct process *process);
+
+/* The part of a region's time that lies between MPI's start and end. */
+double time_in_window(const struct process *process, const struct region *region);

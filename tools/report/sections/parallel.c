@@ -47,9 +47,10 @@ static void write_ranks(struct sheet *sheet, const struct results *results)
     IN_TABLE(sheet, .name = "ranks", .title = "Ranks", .about = "computing and MPI", .keys = 1) {
         for (uint32_t i = 0; i < count; i++) {
             const struct mpi_split *split = &overview->splits[cut ? order[i] : i];
-            const struct value figures[FIGURES] = {
-                split->time, split->computing, split->mpi, split->init_and_finalize,
-                value_of(value_whole(split->mpi) / value_whole(split->time))};
+            const struct value share = {value_whole(split->mpi) / value_whole(split->time),
+                                        .estimated = split->mpi.estimated};
+            const struct value figures[FIGURES] = {split->time, split->computing, split->mpi,
+                                                   split->init_and_finalize, share};
             for (int f = 0; f < FIGURES; f++)
                 total_add_value(&totals[f], figures[f]);
             threaded |= split->threads > 1;
@@ -65,7 +66,8 @@ static void write_ranks(struct sheet *sheet, const struct results *results)
         }
         if (threaded)
             put_note(sheet, NULL,
-                     "Where several threads call MPI, the one with the most MPI time counts.");
+                     "Of a team, the thread with most MPI time counts, and other threads while the "
+                     "rank waits for them.");
         if (cut)
             put_note(sheet, NULL,
                      "The %d with least and most MPI time of %s; --all lists every one.",

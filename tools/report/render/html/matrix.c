@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "tools/report/read/mpi_sites.h"
-#include "tools/report/reduce/parallel.h"
+#include "tools/report/reduce/roles.h"
 #include "tools/report/render/html/charts.h"
 #include "tools/report/render/render.h"
 
@@ -142,7 +142,7 @@ void matrix_add(struct matrix *matrix, const struct process *process)
         matrix->ranks = process->header.ranks;
     if (matrix->ranks <= rank)
         matrix->ranks = (int64_t)rank + 1;
-    if (!tallies_find(&process->tallies, TALLY_MPI_TRAFFIC, NULL) && !mpi_split_of(process).threads)
+    if (!tallies_find(&process->tallies, TALLY_MPI_TRAFFIC, NULL) && !process_calls_mpi(process))
         return;
     const struct value traffic = mpi_traffic_trust(process);
     matrix->has_mpi = true;
