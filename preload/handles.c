@@ -1,12 +1,9 @@
 #include "preload/handles.h"
 
 #include <string.h>
-#include <sys/mman.h>
 
 #include "base/elf/symbols.h"
 #include "base/settings/log.h"
-#include "base/system/memory.h"
-#include "base/system/sys.h"
 #include "preload/fork_calls.h"
 #include "preload/openmp_site.h"
 #include "wrappers/imports.h"
@@ -33,31 +30,6 @@ enum handles_concern handles_concern(const void *address)
     return concern ? (enum handles_concern)concern : HANDLES_NOTHING;
 }
 
-static int protection_at(const object *loaded, uintptr_t address)
-{
-    for (const Elf64_Phdr *segment = loaded->dlpi_phdr;
-         segment < loaded->dlpi_phdr + loaded->dlpi_phnum; segment++)
-        if (segment->p_type == PT_LOAD &&
-            address - (loaded->dlpi_addr + segment->p_vaddr) < segment->p_memsz)
-            return PROT_READ | (segment->p_flags & PF_W ? PROT_WRITE : 0) |
-                   (segment->p_flags & PF_X ? PROT_EXEC : 0);
-    return PROT_READ;
-}
-
-/* The page may also hold code that another thread runs, so it never loses a permission. */
-static bool point_at(const object *loaded, const Elf64_Sym *symbol, const void *function)
-{
-    const uint64_t offset = (uintptr_t)function - loaded->dlpi_addr;
-    Elf64_Addr *const value = (Elf64_Addr *)&symbol->st_value;
-    const uintptr_t page_size = memory_page_size(), page = (uintptr_t)value & -page_size;
-    const int protection = protection_at(loaded, (uintptr_t)value);
-    if (sys(mprotect, page, page_size, protection | PROT_WRITE) < 0)
-        return false;
-    __atomic_store_n(value, offset, __ATOMIC_RELAXED);
-    sys(mprotect, page, page_size, protection);
-    return true;
-}
-
 struct takeover {
     const object *tool, *importer;
     const struct import *import;
@@ -82,7 +54,7 @@ static void replace_symbol(const char *name, void *function, void *context)
     if (!symbol || takeover->tool->dlpi_addr + symbol->st_value == (uintptr_t)function)
         return;
     takeover->changed = true;
-    takeover->failed |= !point_at(takeover->tool, symbol, function);
+    takeover->failed |= !imports_point_symbol(takeover->tool, symbol, function);
 }
 
 static void replace_import(const char *name, void *function, void *context)

@@ -19,6 +19,7 @@
 #include "preload/unseen_openmp.h"
 #include "wrappers/functions.h"
 #include "wrappers/io_calls.h"
+#include "wrappers/mpi/jumps.h"
 #include "wrappers/mpi/redirection.h"
 #include "wrappers/mpi/sites.h"
 
@@ -41,6 +42,16 @@ static void watch_openmp(void)
     watches_openmp = true;
 }
 
+/* Likewise, and before the program can copy an address or look one up. */
+static void watch_mpi(bool is_late)
+{
+    if (awaits_mpi) {
+        add(mpi_redirection_start(is_late));
+        add(&mpi_jumps);
+    }
+    awaits_mpi = false;
+}
+
 static void configure(void)
 {
     struct region_choice choice;
@@ -51,9 +62,9 @@ static void configure(void)
     const bool was_muted = log_mute(true);
     log_mute(was_muted || process.header->rank > 0);
     add(functions_start());
-    wants_mpi = choice.mpi;
-    awaits_mpi = choice.is_default;
-    add(wants_mpi && !awaits_mpi ? mpi_redirection_start(false) : NULL);
+    wants_mpi = awaits_mpi = choice.mpi;
+    if (wants_mpi && (!choice.is_default || symbols_find("PMPI_Comm_rank", NULL)))
+        watch_mpi(false);
     add(choice.io ? io_calls_start() : NULL);
     imports_start();
     if (choice.openmp && symbols_find("GOMP_barrier", NULL))
@@ -61,6 +72,7 @@ static void configure(void)
     handles_redirect();
     if (wrapping)
         imports_redirect();
+    mpi_redirect_lookups();
     log_mute(was_muted);
     configured = true;
 }
@@ -81,22 +93,31 @@ static void with_both_locks(void (*function)(void))
     dl_iterate_phdr(run_locked, (void *)function);
 }
 
-static void redirect_mpi(void)
+static void redirect_mpi(bool is_late)
 {
-    if (!awaits_mpi)
-        return;
-    awaits_mpi = false;
     const bool was_muted = log_mute(true);
     log_mute(was_muted || process.header->rank > 0);
-    add(mpi_redirection_start(true));
+    watch_mpi(is_late);
     imports_redirect();
+    mpi_redirect_lookups();
     log_mute(was_muted);
+}
+
+static void redirect_new_mpi(void)
+{
+    redirect_mpi(false);
+}
+
+static void redirect_unnoticed_mpi(void)
+{
+    if (awaits_mpi)
+        redirect_mpi(true);
 }
 
 bool libraries_wrap_mpi(void)
 {
     if (wants_mpi)
-        with_both_locks(redirect_mpi);
+        with_both_locks(redirect_unnoticed_mpi);
     return wants_mpi;
 }
 
@@ -132,10 +153,15 @@ __attribute__((no_sanitize("address", "thread"))) void __gmon_start__(void)
     observer_note_library();
     const bool brings_openmp = openmp_regions_wanted && !watches_openmp &&
                                symbols_find_within("GOMP_barrier", __builtin_return_address(0));
-    if (!(wrapping || has_handles || brings_openmp) || !(lock_is_mine() || process_ready()))
+    const bool brings_mpi =
+        wants_mpi && symbols_find_within("PMPI_Comm_rank", __builtin_return_address(0));
+    if (!(wrapping || has_handles || brings_openmp || brings_mpi) ||
+        !(lock_is_mine() || process_ready()))
         return;
     if (brings_openmp)
         with_both_locks(watch_openmp);
+    if (brings_mpi)
+        with_both_locks(redirect_new_mpi);
     if (has_handles)
         with_both_locks(handles_redirect);
     if (!wrapping)

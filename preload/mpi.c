@@ -81,7 +81,7 @@ static void note_start(void)
 {
     KEEP_ERRNO;
     LOCKED;
-    if (!mpi_start_is_imported())
+    if (!mpi_start_is_seen())
         mpi_sites_miss_calls("the program finds MPI's calls by dlsym, where they cannot be seen");
     mpi_sites_begin();
 }

@@ -72,3 +72,11 @@ check_against_monitoring() {
     expect_equal "$(awk 'sub(/^peer:/, "", $2) && $5 { print $2, $1, $5, $6 }' blocks | sort)" "$truth" received
     expect_equal "$(grep -c ' whole ' blocks)" "$1" "ranks whose traffic is whole"
 }
+
+# check_truncation PROGRAM [ARGUMENT], which is tests/programs/mpi/truncated.c
+check_truncation() {
+    "${LAUNCH[@]}" -np 2 "$@" >plain
+    expect_equal "$(wc -l <plain)" 56 cases
+    expect_status 0 "$PERFRT" run -q -- "${LAUNCH[@]}" -np 2 "$@"
+    expect_equal "$stdout" "$(<plain)"
+}

@@ -9,7 +9,7 @@
 #include "base/system/sys.h"
 #include "wrappers/binding.h"
 
-static const struct redirection *families[4];
+static const struct redirection *families[5];
 static size_t family_count;
 static const void *spared;
 static uint64_t loads_seen;
@@ -57,6 +57,31 @@ bool imports_write(const object *loaded, void **entry, void *value)
     __atomic_store_n(entry, value, __ATOMIC_RELEASE);
     if (is_protected)
         sys(mprotect, page, page_size, PROT_READ);
+    return true;
+}
+
+static int protection_at(const object *loaded, uintptr_t address)
+{
+    for (const Elf64_Phdr *segment = loaded->dlpi_phdr;
+         segment < loaded->dlpi_phdr + loaded->dlpi_phnum; segment++)
+        if (segment->p_type == PT_LOAD &&
+            address - (loaded->dlpi_addr + segment->p_vaddr) < segment->p_memsz)
+            return PROT_READ | (segment->p_flags & PF_W ? PROT_WRITE : 0) |
+                   (segment->p_flags & PF_X ? PROT_EXEC : 0);
+    return PROT_READ;
+}
+
+/* The page may also hold code that another thread runs, so it never loses a permission. */
+bool imports_point_symbol(const object *loaded, const Elf64_Sym *symbol, const void *function)
+{
+    const uint64_t offset = (uintptr_t)function - loaded->dlpi_addr;
+    Elf64_Addr *const value = (Elf64_Addr *)&symbol->st_value;
+    const uintptr_t page_size = memory_page_size(), page = (uintptr_t)value & -page_size;
+    const int protection = protection_at(loaded, (uintptr_t)value);
+    if (sys(mprotect, page, page_size, protection | PROT_WRITE) < 0)
+        return false;
+    __atomic_store_n(value, offset, __ATOMIC_RELAXED);
+    sys(mprotect, page, page_size, protection);
     return true;
 }
 

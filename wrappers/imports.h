@@ -36,5 +36,9 @@ void imports_redirect(void);
 /* Sets one import of a relocated object, also where the loader has protected it. */
 bool imports_write(const object *loaded, void **entry, void *value);
 
+/* Changes a symbol that the object defines, for dlsym() and for imports that are yet to be bound.
+ */
+bool imports_point_symbol(const object *loaded, const Elf64_Sym *symbol, const void *function);
+
 /* Warns if an object has escaped that. */
 void imports_warn_of_missed(void);

@@ -85,6 +85,11 @@ check_traffic() {
         "$prefix/lib/$2" -Wl,-rpath,"$prefix/lib" -o known
     LAUNCH=("$MPIRUN") KNOWN=$PWD/known
     export OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_btl_tcp_if_include=lo
+    compile -w -I "$CONDA_TOOLS-${1/intel/mpich}/include" "${@:3}" "$ROOT/tests/programs/mpi/truncated.c" \
+        "$prefix/lib/$2" -Wl,-rpath,"$prefix/lib" -o truncated
+    check_truncation ./truncated
+    check_truncation ./truncated threads
+    rm -r perfrt.out
     check_every_call
     check_known_traffic 1 threads 100000
     check_known_traffic 3 session

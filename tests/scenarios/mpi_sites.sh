@@ -1,6 +1,8 @@
 # Where MPI's calls come from, which of them cannot be seen, and polls that are timed at random.
 # shellcheck source=tests/places.sh
 source "$ROOT/tests/places.sh"
+# shellcheck source=tests/mpi_traffic_checks.sh
+source "$ROOT/tests/mpi_traffic_checks.sh"
 
 SOURCES=$ROOT/tests/programs/mpi
 SITES='[.. | objects | select(has("site") and has("call"))] | unique_by(.call, .line)'
@@ -26,25 +28,78 @@ test_a_tail_call_has_its_own_line() {
     done
 }
 
-test_pointers_stay_equal_and_their_calls_are_said_to_be_missing() {
-    build "$SOURCES/sites.c" -DWITH_POINTER -fPIE -pie
-    succeeds preloaded ./app
-    expect_report '[.. | strings | select(contains("calls MPI through pointers"))] | length > 0' true
-    succeeds preloaded PERFRT_REGIONS=mpi ./app
-    expect_report '[.processes[].threads[].regions[] | select(.name == "MPI_Bcast").calls]' '[1]'
+expect_calls() {
+    expect_report "[.processes[].threads[].regions[] | select(.name == \"$1\").calls]" "[$2]"
 }
 
-test_calls_by_dlsym_are_said_to_be_missing() {
-    build -x c - -x none -Wl,--no-as-needed -ldl <<'END'
+line_of() {
+    grep -n "/\* $1 \*/" "$SOURCES/unusual_calls.c" | cut -d: -f1
+}
+
+test_pointers_stay_equal_and_their_calls_are_measured() {
+    build "$SOURCES/sites.c" -DWITH_POINTER -fPIE -pie
+    succeeds preloaded ./app
+    expect_calls MPI_Bcast 1
+}
+
+test_calls_by_dlsym_are_measured() {
+    build "$SOURCES/unusual_calls.c"
+    succeeds preloaded ./app dlsym
+    expect_calls MPI_Barrier 2
+    rm -r perfrt.out
+    compile -x c - -ldl -o by_handle <<'END'
 #include <dlfcn.h>
 int main(void)
 {
-    int (*start)(void *, void *) = dlsym(0, "MPI_Init"), (*end)(void) = dlsym(0, "MPI_Finalize");
-    return start(0, 0) || end();
+    void *mpi = dlopen("libmpich.so", RTLD_LAZY);
+    int (*start)(void *, void *) = dlsym(mpi, "MPI_Init"), (*end)(void) = dlsym(mpi, "MPI_Finalize");
+    int (*barrier)(int) = dlsym(mpi, "MPI_Barrier");
+    return start(0, 0) || barrier(0x44000000) || end();
 }
 END
+    succeeds preloaded ./by_handle
+    expect_calls MPI_Init 1
+    expect_calls MPI_Barrier 1
+    expect_report '[.. | strings | select(contains("by dlsym"))]' '[]'
+}
+
+test_a_line_that_may_be_wrong_is_not_named() {
+    build "$SOURCES/unusual_calls.c"
+    succeeds preloaded ./app places
+    expect_report '[.mpi_sites[] | select(.call == "MPI_Barrier") | [.line, .site, .calls]] | sort' \
+        "[[null,null,1],[null,\"meet_either+0x0\",2],[$(line_of chained),\"meet_all unusual_calls.c:$(line_of chained)\",1]]"
+    expect_report '[.mpi_sites[] | select(.call == "MPI_Allreduce") | [.line, .site]]' '[[null,"sum_energy or sum_mass"]]'
+}
+
+test_a_fortran_call_is_never_on_its_procedures_heading() {
+    use_mpi mpich
+    need_plain_build
+    need_command mpif90.mpich gfortran
+    printf '%s\n' 'program p' 'use mpi_f08' 'integer :: e' 'call MPI_Init(e)' 'call MPI_Finalize(e)' end >app.f90
+    mpif90.mpich -O2 -g app.f90 -o app
     succeeds preloaded ./app
-    expect_report '[.. | strings | select(contains("by dlsym"))] | length > 0' true
+    expect_report '.mpi_sites | sort_by(.call) | [.[0].line // 5, .[1].line // 4, length]' '[5,4,2]'
+}
+
+test_a_longjmp_ends_the_call_that_it_leaves() {
+    build "$SOURCES/unusual_calls.c"
+    succeeds preloaded ./app longjmp
+    expect_calls MPI_Send 1
+    expect_calls MPI_Bcast 1
+}
+
+test_a_killed_job_names_the_call_in_which_it_hung() {
+    build "$SOURCES/unusual_calls.c"
+    expect_status 142 "$PERFRT" run -q ./app hang
+    expect_json '[.mpi_sites[] | select(.unfinished > 0) | [.call, .line]]' "[[\"MPI_Recv\",$(line_of hangs)]]"
+}
+
+test_a_truncated_receive_ends_as_without_perfrt() {
+    use_mpi openmpi
+    need_plain_build
+    mpicc.openmpi "$SOURCES/truncated.c" -o app
+    LAUNCH=("${MPIRUN[@]}")
+    check_truncation ./app
 }
 
 test_a_serial_stand_in_is_left_alone() {

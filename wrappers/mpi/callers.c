@@ -6,6 +6,7 @@
 #include "wrappers/mpi/spellings.h"
 
 enum { LONGEST_BRANCH = 6, LONGEST_LINKAGE = 16, REACH_OF_LAST = 4096 };
+enum { MOST_CHAINED = 16, MOST_SEARCHED = 4 << 20 };
 
 struct owner {
     const void *address;
@@ -87,6 +88,19 @@ static uintptr_t branch_ending_at(const object *loaded, uintptr_t end, bool is_c
                ? past_linkage(loaded, to)
                : 0;
 }
+
+static uintptr_t short_jump(uintptr_t end)
+{
+    const uint8_t *code = (const uint8_t *)end;
+    return code[-2] == 0xeb || (code[-2] & 0xf0) == 0x70 ? end + (int8_t)code[-1] : 0;
+}
+
+/* Through %rax, as compilers make them. */
+static bool is_computed_jump(uintptr_t end)
+{
+    const uint8_t *code = (const uint8_t *)end;
+    return code[-2] == 0xff && (code[-1] & 0x3f) == 0x20;
+}
 #else
 /* What the ldr `load` reads from the page that the adrp at `at` gives. */
 static uintptr_t import_in_page(const object *loaded, uintptr_t at, uint32_t load)
@@ -136,6 +150,17 @@ static uintptr_t branch_ending_at(const object *loaded, uintptr_t end, bool is_c
         return 0;
     return past_linkage(loaded, end - 4 + ((int32_t)(branch << 6) >> 4));
 }
+
+static uintptr_t short_jump(uintptr_t end)
+{
+    (void)end;
+    return 0;
+}
+
+static bool is_computed_jump(uintptr_t end)
+{
+    return end % 4 == 0 && ((uint32_t)word_at(end - 4) & 0xfffffc1f) == 0xd61f0000; /* br */
+}
 #endif
 
 /* Where the call, or else the jump, that ends there leads; 0 if it is none, or is computed. */
@@ -163,26 +188,83 @@ static uintptr_t next_function(const object *loaded, uintptr_t after)
             memcmp((const void *)header, "\x01\x1b\x03\x3b", 4) != 0)
             continue;
         const uintptr_t end = header + segment->p_memsz;
-        for (uintptr_t row = header + 12; row + 8 <= end; row += 8)
-            if (header + word_at(row) == after)
+        for (size_t low = 0, high = (segment->p_memsz - 12) / 8; low < high;) {
+            const size_t middle = (low + high) / 2;
+            const uintptr_t row = header + 12 + 8 * middle, start = header + word_at(row);
+            if (start == after)
                 return row + 16 <= end ? header + word_at(row + 8) : after + REACH_OF_LAST;
+            if (start < after)
+                low = middle + 1;
+            else
+                high = middle;
+        }
     }
     return 0;
 }
 
-/* The function's one jump to MPI, or else its beginning. */
-static uintptr_t tail_call_in(uintptr_t start, const struct mpi_function *function)
+/* The jumps to one MPI call that a function can end with, also by way of other functions. */
+struct exits {
+    const struct mpi_function *function;
+    uintptr_t found, visited[MOST_CHAINED];
+    uint32_t visited_count;
+    bool is_unsure;
+};
+
+static void visit_later(struct exits *exits, uintptr_t function)
+{
+    for (uint32_t i = 0; i < exits->visited_count; i++)
+        if (exits->visited[i] == function)
+            return;
+    if (exits->visited_count < MOST_CHAINED)
+        exits->visited[exits->visited_count++] = function;
+    else
+        exits->is_unsure = true;
+}
+
+/* Bytes that only look like a jump hardly ever lead to the beginning of a function. */
+static void find_exits(struct exits *exits, uintptr_t start)
 {
     const object loaded = owner_of((const void *)start);
-    uintptr_t limit = next_function(&loaded, start), found = 0;
-    for (uintptr_t end = start + 1; end <= limit; end++) {
-        if (!is_stub_of(destination(&loaded, end, false), function))
-            continue;
-        if (found)
-            return start;
-        found = end - 1;
+    const uintptr_t limit = next_function(&loaded, start);
+    for (uintptr_t end = start + 1; end <= limit && is_code(&loaded, end - 2, 2); end++) {
+        const uintptr_t far = destination(&loaded, end, false), to = far ? far : short_jump(end);
+        exits->is_unsure |= is_computed_jump(end);
+        if (is_stub_of(to, exits->function)) {
+            exits->is_unsure |= exits->found != 0;
+            exits->found = end - 1;
+        } else if (to && !mpi_entry_of((const void *)to) &&
+                   (object_holds(&loaded, (const void *)to) ? next_function(&loaded, to) : far)) {
+            visit_later(exits, to);
+        }
     }
-    return found ? found : start;
+}
+
+/* The one such jump, or else the function's beginning, which stands for no line. */
+static uintptr_t tail_call_in(uintptr_t start, const struct mpi_function *function)
+{
+    struct exits exits = {function, .visited = {start}, .visited_count = 1};
+    for (uint32_t i = 0; i < exits.visited_count && !exits.is_unsure; i++)
+        find_exits(&exits, exits.visited[i]);
+    return exits.found && !exits.is_unsure ? exits.found : start;
+}
+
+/* Whether a function in there may end with a jump to the call. Its linkage table does not count. */
+static bool may_jump_to(const object *loaded, const struct mpi_function *function)
+{
+    for (uint32_t i = 0; i < loaded->dlpi_phnum; i++) {
+        const Elf64_Phdr *segment = &loaded->dlpi_phdr[i];
+        const uintptr_t start = loaded->dlpi_addr + segment->p_vaddr;
+        if (segment->p_type != PT_LOAD || (~segment->p_flags & (PF_R | PF_X)))
+            continue;
+        if (segment->p_memsz > MOST_SEARCHED)
+            return true;
+        for (uintptr_t end = start + LONGEST_BRANCH; end <= start + segment->p_memsz; end++) {
+            const uintptr_t to = branch_ending_at(loaded, end, false);
+            if (to && is_stub_of(to, function) && past_linkage(loaded, end - LONGEST_BRANCH) != to)
+                return true;
+        }
+    }
+    return false;
 }
 
 struct import_search {
@@ -210,9 +292,9 @@ const void *mpi_calling_instruction(const void *caller, const struct mpi_functio
     if (!loaded.dlpi_phnum)
         return NULL;
     const uintptr_t callee = destination(&loaded, (uintptr_t)caller, true);
-    /* A runtime that has called the application through a pointer has no line of it. */
+    /* The pointer may have led to a function that has ended with the call. */
     if (!callee)
-        return imports(&loaded, function) ? call : NULL;
+        return imports(&loaded, function) && !may_jump_to(&loaded, function) ? call : NULL;
     const object callees = owner_of((const void *)callee);
     if (object_holds(&callees, (const void *)mpi_calling_instruction) ||
         (uintptr_t)symbols_function_in(&callees, function->name, NULL) == callee ||

@@ -48,6 +48,7 @@ static const struct mpi_constants mpich = {
     .byte = 0x4c00010d,
     .no_op = 0x5800000e,
     .no_message = 0x6c000000,
+    .no_request = 0x2c000000,
 };
 
 static const struct mpi_constants standard_abi = {
@@ -70,6 +71,7 @@ static const struct mpi_constants standard_abi = {
     .byte = 0x247,
     .no_op = 0x3d,
     .no_message = 0x129,
+    .no_request = 0x180,
 };
 
 /* Its drafts, with other constants, were libmpi_abi.so.0. */
@@ -156,6 +158,9 @@ const char *mpi_library_recognise(void)
     MPI_QUESTIONS(QUESTION)
 #undef QUESTION
     mpi.Group_from_session_pset = symbols_find_within("PMPI_Group_from_session_pset", library);
+    /* MPICH began to with the rewrite that brought this call. */
+    mpi.waitall_frees_pending = symbols_find_within("PMPI_Request_get_status_all", library) &&
+                                !symbols_find("ompi_mpi_comm_world", NULL);
     return has_all && find_constants(library) ? NULL : unknown;
 }
 
@@ -169,6 +174,31 @@ static bool find_int(const int *status, int value, uint32_t *at)
     return false;
 }
 
+static int note_status(void *noted, void *status)
+{
+    *(void **)noted = status;
+    return 0;
+}
+
+static int succeed(void)
+{
+    return 0;
+}
+
+/* Open MPI shows a generalized request the status that lies in its own object. */
+static void find_status_in_request(void)
+{
+    enum { FARTHEST = 256 };
+    mpi_handle request = 0;
+    uintptr_t status = 0;
+    if (mpi.Grequest_start(note_status, succeed, succeed, &status, &request))
+        return;
+    const uintptr_t start = request;
+    mpi.Grequest_complete(request);
+    mpi.Test(&request, &(int){0}, NULL);
+    mpi.status_in_request = status - start < FARTHEST ? (uint32_t)(status - start) : 0;
+}
+
 /* The library fills in a status, and so shows where it keeps what. */
 const char *mpi_library_learn_status(void)
 {
@@ -177,6 +207,8 @@ const char *mpi_library_learn_status(void)
     if (mpi.Status_set_elements_x(sized, mpi.is.byte, (int64_t)HIGH << 32 | LOW) ||
         mpi.Status_set_cancelled(cancelled, 1))
         return unknown;
+    if (mpi.is.status_size == open_mpi.status_size)
+        find_status_in_request();
     mpi.high_bytes_shift = !find_int(sized, HIGH, &mpi.high_bytes_at);
     return find_int(sized, HIGH << mpi.high_bytes_shift, &mpi.high_bytes_at) &&
                    find_int(sized, LOW, &mpi.low_bytes_at) &&

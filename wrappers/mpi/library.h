@@ -26,7 +26,7 @@ struct mpi_constants {
     int any_source, proc_null, root;
     int error_truncate, error_in_status, error_pending;
     int thread_funneled, thread_serialized, cart, graph;
-    mpi_handle world, byte, no_op, no_message;
+    mpi_handle world, byte, no_op, no_message, no_request;
     bool has_exchange_status; /* MPICH leaves that of MPI_Isendrecv as an earlier request had it */
 };
 
@@ -40,7 +40,9 @@ struct mpi_constants {
     QUESTION(Comm_rank, mpi_handle, int *) QUESTION(Comm_size, mpi_handle, int *) \
     QUESTION(Comm_test_inter, mpi_handle, int *) QUESTION(Comm_remote_size, mpi_handle, int *) \
     QUESTION(Comm_group, mpi_handle, void *) QUESTION(Comm_remote_group, mpi_handle, void *) \
-    QUESTION(Group_free, void *) \
+    QUESTION(Group_free, void *) QUESTION(Request_free, void *) \
+    QUESTION(Test, void *, int *, void *) QUESTION(Grequest_complete, mpi_handle) \
+    QUESTION(Grequest_start, void *, void *, void *, void *, void *) \
     QUESTION(Group_translate_ranks, mpi_handle, int, const int *, mpi_handle, int *) \
     QUESTION(Topo_test, mpi_handle, int *) QUESTION(Cartdim_get, mpi_handle, int *) \
     QUESTION(Cart_shift, mpi_handle, int, int, int *, int *) \
@@ -53,6 +55,8 @@ struct mpi_library {
     struct mpi_constants is;
     /* A status's private part, in ints. Bit 0 says that it was cancelled. */
     uint32_t low_bytes_at, high_bytes_at, high_bytes_shift, cancelled_at;
+    uint32_t status_in_request; /* in bytes, for Open MPI; else 0 */
+    bool waitall_frees_pending; /* after an error, if it has no statuses */
 #define QUESTION(name, ...) int (*name)(__VA_ARGS__);
     MPI_QUESTIONS(QUESTION)
 #undef QUESTION

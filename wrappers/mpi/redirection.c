@@ -14,11 +14,11 @@ static struct forms {
 } * forms;
 
 static struct mpi_entry *first_fortran, *last_fortran;
-static bool has_begun_late, start_is_imported;
+static bool has_begun_late, start_is_seen;
 
-bool mpi_start_is_imported(void)
+bool mpi_start_is_seen(void)
 {
-    return start_is_imported;
+    return start_is_seen;
 }
 
 /* The library and Open MPI's plug-ins use MPI calls to carry out others. */
@@ -120,16 +120,75 @@ static void *stub_for(void *name, void *target, const object *importer, const st
 {
     const struct mpi_spelling form = mpi_spelling_of(name);
     const bool is_binding = mpi_is_binding(importer, form.function);
+    if (mpi_entry_of(target)) /* by a symbol that was changed */
+        target = mpi_entry_of(target)->target;
     const enum mpi_step step = shape_step(form.function->shape);
     const bool starts = step == STEP_INIT || step == STEP_SESSION_INIT;
-    start_is_imported |= starts && (!is_binding || !importer->dlpi_name || !importer->dlpi_name[0]);
+    start_is_seen |= starts && (!is_binding || !importer->dlpi_name || !importer->dlpi_name[0]);
     if (may_have_been_copied(import, importer)) {
         if (!form.is_fortran && !starts && step != STEP_FINALIZE)
-            mpi_sites_miss_calls("the program calls MPI through pointers, which are redirected "
-                                 "only if --regions names mpi");
+            mpi_sites_miss_calls("the program calls MPI through pointers, and its library's "
+                                 "loading went unnoticed; add that to LD_PRELOAD");
         return NULL;
     }
     return form.is_fortran ? fortran_stub(form, target) : c_stub(name, form, target, is_binding);
+}
+
+/* A tool that comes before the library passes its calls on through an import. The calls that start
+ * and end MPI go to perfrt's own PMPI_ form, if that is the same function in the library. */
+static bool change_symbol(const object *library, const char *profiling_name,
+                          struct mpi_spelling form)
+{
+    const char *const name = profiling_name + 1;
+    const Elf64_Sym *const symbol = symbols_entry_in(library, name);
+    void *const target = symbol ? (void *)(library->dlpi_addr + symbol->st_value) : NULL;
+    if (!target || !object_holds(library, target) || ELF64_ST_TYPE(symbol->st_info) != STT_FUNC)
+        return true;
+    void *stand_in = symbols_find_within(profiling_name, &forms);
+    if (stand_in && symbols_function_in(library, profiling_name, NULL) != target)
+        return true;
+    if (!stand_in && symbols_find(name, NULL) == target)
+        stand_in = c_stub(name, form, target, false);
+    return !stand_in || imports_point_symbol(library, symbol, stand_in);
+}
+
+/* The library's calls to itself are not the application's. */
+static void bind_past_stub(const struct import *import, void *library)
+{
+    if (import->kind != IMPORT_CALL || !object_holds(library, *import->entry))
+        return;
+    const struct mpi_entry *entry = mpi_spelling_of(import->name).function
+                                        ? mpi_entry_of(symbols_find(import->name, NULL))
+                                        : NULL;
+    if (entry)
+        imports_write(library, import->entry, entry->target);
+}
+
+static int change_symbols(object *loaded, size_t size, void *context)
+{
+    (void)size, (void)context;
+    if (!symbols_entry_in(loaded, "PMPI_Comm_rank"))
+        return 0;
+    bool has_all = true;
+    for (uint32_t number = 0; has_all && number < mpi_function_count; number++) {
+        struct mpi_spelling form = {mpi_function_at(number), .number = number};
+        char name[sizeof form.function->name + sizeof "P_c"] = "P";
+        memcpy(name + 1, form.function->name, sizeof form.function->name);
+        has_all = change_symbol(loaded, name, form);
+        memcpy(name + 1 + strlen(form.function->name), "_c", sizeof "_c");
+        form.is_large = true;
+        has_all &= !form.function->has_large_form || change_symbol(loaded, name, form);
+    }
+    symbols_each_reference(loaded, bind_past_stub, loaded);
+    start_is_seen |= has_all && symbols_function_in(loaded, "MPI_Init", NULL) ==
+                                    symbols_find_within("PMPI_Init", &forms);
+    return 1;
+}
+
+void mpi_redirect_lookups(void)
+{
+    if (forms && !has_begun_late)
+        dl_iterate_phdr(change_symbols, NULL);
 }
 
 const struct redirection *mpi_redirection_start(bool is_late)

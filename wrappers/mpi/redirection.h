@@ -7,5 +7,9 @@
  * without memory. */
 const struct redirection *mpi_redirection_start(bool is_late);
 
-/* Whether the application imports a call that starts MPI. */
-bool mpi_start_is_imported(void);
+/* Whether the application imports a call that starts MPI, or else finds stubs by dlsym(). */
+bool mpi_start_is_seen(void);
+
+/* Points the library's own MPI_ symbols at the same stubs, which reaches dlsym(). Needs the lock.
+ */
+void mpi_redirect_lookups(void);

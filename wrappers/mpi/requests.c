@@ -1,6 +1,7 @@
 #include "wrappers/mpi/requests.h"
 
 #include "base/system/memory.h"
+#include "wrappers/mpi/waitall.h"
 
 /* What the requests that a call has completed had moved, and with whom. */
 struct completion {
@@ -303,6 +304,9 @@ ALWAYS_INLINE void complete_by(struct mpi_call *call, enum mpi_step step, int er
             ledger_lose(NULL, LOST_MEMORY);
         return;
     }
+    if (step == STEP_ALL && !(call->shape & SHAPE_POLLS) &&
+        unlikely(error || waitall_hides_error(call)))
+        error = waitall_settle(call, error);
     struct completion done = {0};
     if (unlikely(error) &&
         error != (step >= STEP_ALL ? mpi.is.error_in_status : mpi.is.error_truncate)) {

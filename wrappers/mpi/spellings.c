@@ -13,6 +13,11 @@ const uint32_t mpi_function_count = COUNT_OF(functions);
 
 enum { PREFIX = sizeof "MPI_" - 1 };
 
+const struct mpi_function *mpi_function_at(uint32_t number)
+{
+    return &functions[number];
+}
+
 static char lower(char letter)
 {
     return (char)(letter >= 'A' && letter <= 'Z' ? letter | 0x20 : letter);

@@ -12,6 +12,8 @@ struct mpi_spelling {
 
 extern __attribute__((visibility("hidden"))) const uint32_t mpi_function_count;
 
+const struct mpi_function *mpi_function_at(uint32_t number);
+
 struct mpi_spelling mpi_spelling_of(const char *symbol);
 
 /* Whether the object defines the call for Fortran, as a binding or a tool does. */

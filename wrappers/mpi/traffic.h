@@ -56,6 +56,7 @@ extern __attribute__((visibility("hidden"))) uint64_t mpi_clock;
 extern THREAD_LOCAL uint8_t mpi_latest_step;
 
 void mpi_traffic_prepare(struct mpi_call *call);
+void waitall_spare_failed(struct mpi_call *call); /* see waitall.h */
 void mpi_traffic_finish(struct mpi_call *call, int error);
 
 /* Quicker ways to the same result, for the commonest calls once they have succeeded. */
@@ -122,6 +123,8 @@ ALWAYS_INLINE void mpi_traffic_before(struct mpi_call *call, mpi_shape shape)
     } else {
         mpi_traffic_prepare(call);
     }
+    if (step == STEP_ALL && !(shape & SHAPE_POLLS) && mpi.status_in_request)
+        waitall_spare_failed(call);
 }
 
 /* Of one that has succeeded. Without an active request, a count or an index is MPI_UNDEFINED. */

@@ -44,18 +44,39 @@ static bool arm64_refers(const struct code *code, uint64_t offset, uint64_t func
     return false;
 }
 
-uint64_t code_reference_to(struct code_file *file, uint64_t function)
+/* The section that holds the address. */
+static bool find_code(struct code_file *file, uint64_t address, struct code *code)
 {
-    Dwarf_Addr inside = function, bias = 0;
+    Dwarf_Addr inside = address, bias = 0;
     Elf *elf = file->module ? dwfl_module_getelf(file->module, &bias) : NULL;
     Elf_Scn *section = elf ? dwfl_module_address_section(file->module, &inside, &bias) : NULL;
     const Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
     GElf_Ehdr header;
     if (!data || !data->d_buf || inside >= data->d_size || !gelf_getehdr(elf, &header) ||
         (header.e_machine != EM_X86_64 && header.e_machine != EM_AARCH64))
+        return false;
+    *code = (struct code){data->d_buf, address - inside, data->d_size,
+                          header.e_machine == EM_AARCH64, header.e_type == ET_EXEC};
+    return true;
+}
+
+uint64_t code_branch_target(struct code_file *file, uint64_t end)
+{
+    struct code code;
+    if (!find_code(file, end - 1, &code) || end - code.start < 5)
         return 0;
-    const struct code code = {data->d_buf, function - inside, data->d_size,
-                              header.e_machine == EM_AARCH64, header.e_type == ET_EXEC};
+    const uint32_t last = word_at(&code, end - code.start - 4);
+    if (code.is_arm64)
+        return (last >> 26 & 31) == 5 ? end - 4 + (uint64_t)((int32_t)(last << 6) >> 4) : 0;
+    return (code.bytes[end - code.start - 5] & 0xfe) == 0xe8 ? end + (uint64_t)(int32_t)last : 0;
+}
+
+uint64_t code_reference_to(struct code_file *file, uint64_t function)
+{
+    struct code code;
+    if (!find_code(file, function, &code))
+        return 0;
+    const uint64_t inside = function - code.start;
     for (uint64_t i = 0; i < code.size; i++) {
         const uint64_t offset = i < inside ? inside - 1 - i : i;
         if ((code.is_arm64 ? arm64_refers : x86_64_refers)(&code, offset, function))

@@ -328,6 +328,8 @@ static struct process *decode_process(const struct snapshot *snapshot, struct pr
         marker_cost_take_off(process, decoder.marker_cost);
     reach_finish(&decoder.reach);
     merge_mpi_peers(process);
+    OWNED_BY(process->scratch)
+        find_open_mpi_sites(process);
     process->blocks = decoder.blocks;
     process->block_count = snapshot->size / RECORD_ALIGN;
     for (uint32_t t = 0; t < process->thread_count; t++)

@@ -44,3 +44,4 @@ bool decode_mpi_peers(struct decoder *decoder, const void *data, uint32_t *index
 
 /* After the last block: leaves one entry for each rank, in order. */
 void merge_mpi_peers(struct process *process);
+void find_open_mpi_sites(struct process *process);

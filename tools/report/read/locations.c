@@ -117,6 +117,9 @@ const struct location *location_take(const struct process *process, struct field
             location->without_line =
                 symbol ? symbol_and_offset(symbol, address - start)
                        : new_string("%s+0x%" PRIx64, path_file_name(file->path), address);
+            location->file = file;
+            location->address = address;
+            location->is_entry = symbol && start == address;
             if (is_nameless_body(symbol) && start == address)
                 name_after_host(location, file, address);
         }

@@ -25,7 +25,8 @@ struct source_function {
 struct source_frame {
     struct source_function function;
     const char *file;
-    uint32_t line; /* 0 for code that the compiler gave none */
+    uint32_t line;      /* 0 for code that the compiler gave none */
+    bool is_undeclared; /* DWARF has lines for the code, but no function */
 };
 
 struct location {
@@ -35,6 +36,9 @@ struct location {
     char *without_line;          /* symbol+offset, or else module+offset */
     struct source_frame *frames; /* the innermost first, then those that it was inlined into */
     uint32_t frame_count;
+    struct code_file *file;
+    uint64_t address;
+    bool is_entry;       /* it is a function's first byte, and stands for the whole */
     const char *problem; /* why there are no frames, with the remedy */
 };
 

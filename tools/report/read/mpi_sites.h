@@ -37,6 +37,7 @@ struct call_site {
     const struct location *place; /* may be null */
     const char *unsized;          /* why some of its bytes are missing, or null */
     bool packs;                   /* it has used a datatype with gaps */
+    bool is_open;                 /* its latest call has not returned */
     uint32_t group_size, group_id;
     uint64_t calls_by_duration[MPI_DURATION_CLASSES];
     struct site_times *times;

@@ -347,6 +347,7 @@ void source_frames_find(struct location *location, struct code_file *file, uint6
     /* A function that GCC found to equal another has lines, but no entry. */
     if (!count && symbol && frame.file) {
         name_by_symbol(&frame.function, symbol);
+        frame.is_undeclared = true;
         add_frame(location, frame, false);
     }
     for (uint32_t depth = is_entry && count ? 1 : count; depth-- > 0 && frame.file;) {

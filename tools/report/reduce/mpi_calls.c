@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "tools/report/read/choice.h"
+#include "tools/report/read/folding.h"
 #include "tools/report/read/locations.h"
 #include "tools/report/reduce/mpi_waits.h"
 #include "tools/report/reduce/roles.h"
@@ -14,20 +15,35 @@ static const char *copy_of(const char *text)
     return text ? new_string("%s", text) : NULL;
 }
 
-static void name_row(struct mpi_row *row, const char *call, const struct location *place)
+/* A function that GCC found to equal another has that one's lines and no heading. gfortran puts
+ * some calls on the heading of their procedure, where none can stand. */
+static bool has_line(const struct location *place, const char *folded)
+{
+    if (!place || !place->frame_count || place->is_entry || folded)
+        return false;
+    const struct source_frame *frame = place->frames;
+    const char *ending = strrchr(frame->file, '.');
+    const bool is_fortran = ending && (ending[1] == 'f' || ending[1] == 'F');
+    return frame->line && !frame->is_undeclared &&
+           !(is_fortran && frame->line == frame->function.line);
+}
+
+static void name_row(struct mpi_row *row, const char *call, const struct location *place,
+                     const char *folded)
 {
     *row = (struct mpi_row){.call = copy_of(call),
                             .kind = mpi_kind_of(call),
                             .has_peers = pattern_matches("MPI_*send*,MPI_Start*", call)};
     if (!place)
         return;
-    row->place = location_text(place, 0);
+    row->place = has_line(place, folded) ? location_text(place, 0)
+                                         : copy_of(folded ? folded : place->without_line);
     row->object = *place->path ? copy_of(place->path) : NULL;
-    if (!place->frame_count)
+    if (!place->frame_count || folded)
         return;
     row->function = copy_of(place->frames->function.name);
     row->file = copy_of(place->frames->file);
-    row->line = place->frames->line;
+    row->line = has_line(place, folded) ? place->frames->line : 0;
 }
 
 /* A compiler may copy a call, so a row is a line and not an address. */
@@ -38,13 +54,14 @@ static uint32_t row_of(struct mpi_calls *calls, const struct call_site *site)
     struct key *known = keyset_add(&calls->places, place ? place->id + 1ULL : 0, call);
     if (known->uses > 1)
         return known->value;
-    const bool has_line = place && place->frame_count && place->frames->line;
-    SCOPED_STRING name = has_line ? new_string("%s %s %s:%u", call, place->frames->function.name,
-                                               place->frames->file, place->frames->line)
-                                  : new_string("%s", call);
-    const struct key *key = keyset_add(&calls->names, has_line ? UINT64_MAX : known->scope, name);
+    SCOPED_STRING folded = place ? folded_names(place->file, place->address) : NULL;
+    const bool is_line = has_line(place, folded);
+    SCOPED_STRING name = is_line ? new_string("%s %s %s:%u", call, place->frames->function.name,
+                                              place->frames->file, place->frames->line)
+                                 : new_string("%s", call);
+    const struct key *key = keyset_add(&calls->names, is_line ? UINT64_MAX : known->scope, name);
     if (key->uses == 1)
-        name_row(APPEND(calls->rows, calls->row_count), call, place);
+        name_row(APPEND(calls->rows, calls->row_count), call, place, folded);
     return known->value = key->id;
 }
 
@@ -185,7 +202,9 @@ void mpi_calls_add(struct mpi_calls *calls, const struct process *process)
             mpi_transfer_add(row, site->group_size, &site->times[t], chosen[s]);
         if (!chosen[s])
             continue;
-        shares[rows[s]].called |= site->times_count > 0;
+        shares[rows[s]].called |= site->times_count > 0 || site->is_open;
+        row->unfinished += site->is_open;
+        shares[rows[s]].time.number += site->is_open ? site->regions[site->region].open_time : 0;
         add_site(calls, row, site, size_trust, &shares[rows[s]].time);
     }
     for (uint32_t r = 0; r < calls->row_count; r++) {
@@ -231,6 +250,10 @@ void mpi_calls_finish(struct mpi_calls *calls, const char *lacking, bool is_one_
     }
     calls->order = sorted_positions(calls->row_count, most_time_first, calls->rows);
     mpi_transfer_settle(calls, is_one_host);
+    for (uint32_t r = 0; r < calls->row_count; r++)
+        if (calls->rows[r].unfinished)
+            calls->rows[r].waiting =
+                value_unavailable((struct excuse){.reason = "a call has not returned"});
     mpi_blame_settle(calls);
 }
 

@@ -41,8 +41,9 @@ struct mpi_row {
     const char *function, *file, *object;
     uint32_t line;
     struct value calls, empty_polls;
-    struct total time; /* a part for each process that has made the call */
-    int32_t slowest;   /* the rank that holds time.max */
+    struct total time;   /* a part for each process that has made the call */
+    uint32_t unfinished; /* calls that never returned; `time` has them so far */
+    int32_t slowest;     /* the rank that holds time.max */
     double poll_time;
     double aside;                /* of `time`: on threads that their rank has not waited for */
     struct site_awaited own;     /* calls that have only moved their own rank's data */

@@ -28,7 +28,8 @@ static struct value whole_or_none(struct value value)
 
 static void put_label(struct sheet *sheet, const struct mpi_row *row)
 {
-    put_text(sheet, row->call, .heading = "Call", .least = CALL_WIDTH);
+    SCOPED_STRING call = new_string("%s%s", row->call, row->unfinished ? " (unfinished)" : "");
+    put_text(sheet, call, .heading = "Call", .least = CALL_WIDTH);
     put_text(sheet, row->place ? row->place : "(unknown)", .heading = "Site", .least = SITE_WIDTH);
 }
 
@@ -311,6 +312,7 @@ static void put_site(struct sheet *sheet, const struct mpi_row *row)
     put_count(sheet, row->time.known, .name = "ranks", .csv = "ranks");
     put_value(sheet, row->calls, QUANTITY_COUNT, .name = "calls");
     put_value(sheet, row->empty_polls, QUANTITY_COUNT, .name = "empty_polls");
+    put_count(sheet, row->unfinished, .name = "unfinished");
     put_seconds(sheet, total_value(&row->time), .name = "time");
     put_spread(sheet, &row->time, NULL);
     put_id(sheet, row->slowest, .name = "max_rank");
