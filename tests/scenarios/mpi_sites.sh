@@ -67,7 +67,7 @@ test_a_line_that_may_be_wrong_is_not_named() {
     build "$SOURCES/unusual_calls.c"
     succeeds preloaded ./app places
     expect_report '[.mpi_sites[] | select(.call == "MPI_Barrier") | [.line, .site, .calls]] | sort' \
-        "[[null,null,1],[null,\"meet_either+0x0\",2],[$(line_of chained),\"meet_all unusual_calls.c:$(line_of chained)\",1]]"
+        "[[null,null,1],[null,\"meet_either\",2],[$(line_of chained),\"meet_all unusual_calls.c:$(line_of chained)\",1]]"
     expect_report '[.mpi_sites[] | select(.call == "MPI_Allreduce") | [.line, .site]]' '[[null,"sum_energy or sum_mass"]]'
 }
 

@@ -19,6 +19,7 @@ static void count_error(MPI_Comm *comm, int *code, ...)
     handled++;
 }
 
+// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it cannot follow requests between functions
 static int complete(enum way way, int count, MPI_Request *requests, int *found)
 {
     /* Hidden from gcc, which takes MPICH's constant for an empty array. */
@@ -90,6 +91,8 @@ static void try(enum way way, int count, int small, int persistence, bool is_lat
         putchar(requests[i] == MPI_REQUEST_NULL ? '.' : 'x');
     putchar('\n');
 }
+
+// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
 
 int main(int argc, char **argv)
 {

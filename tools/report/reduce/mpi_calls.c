@@ -19,7 +19,7 @@ static const char *copy_of(const char *text)
  * some calls on the heading of their procedure, where none can stand. */
 static bool has_line(const struct location *place, const char *folded)
 {
-    if (!place || !place->frame_count || place->is_entry || folded)
+    if (!place->frame_count || place->is_entry || folded)
         return false;
     const struct source_frame *frame = place->frames;
     const char *ending = strrchr(frame->file, '.');
@@ -36,8 +36,9 @@ static void name_row(struct mpi_row *row, const char *call, const struct locatio
                             .has_peers = pattern_matches("MPI_*send*,MPI_Start*", call)};
     if (!place)
         return;
-    row->place = has_line(place, folded) ? location_text(place, 0)
-                                         : copy_of(folded ? folded : place->without_line);
+    const char *function = place->frame_count ? place->frames->function.name : place->without_line;
+    row->place =
+        has_line(place, folded) ? location_text(place, 0) : copy_of(folded ? folded : function);
     row->object = *place->path ? copy_of(place->path) : NULL;
     if (!place->frame_count || folded)
         return;
@@ -55,7 +56,7 @@ static uint32_t row_of(struct mpi_calls *calls, const struct call_site *site)
     if (known->uses > 1)
         return known->value;
     SCOPED_STRING folded = place ? folded_names(place->file, place->address) : NULL;
-    const bool is_line = has_line(place, folded);
+    const bool is_line = place && has_line(place, folded);
     SCOPED_STRING name = is_line ? new_string("%s %s %s:%u", call, place->frames->function.name,
                                               place->frames->file, place->frames->line)
                                  : new_string("%s", call);
