@@ -78,5 +78,5 @@ check_truncation() {
     "${LAUNCH[@]}" -np 2 "$@" >plain
     expect_equal "$(wc -l <plain)" 56 cases
     expect_status 0 "$PERFRT" run -q -- "${LAUNCH[@]}" -np 2 "$@"
-    expect_equal "$stdout" "$(<plain)"
+    expect_equal "$(<stdout)" "$(<plain)"
 }
