@@ -80,7 +80,7 @@ test: ## run the unit tests and scenarios
 	@set -f; $(SCRIPT_ENV) tests/run $(TESTS)
 
 PMU_GUEST_PROGRAMS := marked_exact marked_counting_threads monitor_agent marked_awkward marked_jumps \
-	marked_sampled stacks/stepper stacks/sampler stacks/chains \
+	marked_sampled stacks/stepper stacks/sampler stacks/chains doacross_omp \
 	$(addprefix mock_mpi/app-,plain bti no-plt) $(if $(LIBOMP),llvm/tails-arm64)
 
 test-guests: ## run the scenarios that need another machine, under QEMU

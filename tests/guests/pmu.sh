@@ -354,3 +354,8 @@ test_clangs_constructs_are_named_after_tail_calls() {
     expect_json '.parallel_regions | map([.name, .calls, .wait_time > 0]) | sort' \
         '[["omp cheap tails.c:10",4,true],["omp costly tails.c:16",4,true]]' report.json
 }
+
+test_doacross_waits_pass_their_stubs() {
+    measured PERFRT_GROUP=TIME OMP_WAIT_POLICY=passive "$PROGRAMS/doacross_omp"
+    expect_json '.parallel_regions[0].waits.ordered > 0.01' true report.json
+}
