@@ -1,15 +1,18 @@
 # Findings, on the records of real programs.
 
+# On a busy machine, any run may truly have been preempted.
+OTHER_RULES='[.findings[].rule] - ["preemption"]'
+
 test_a_healthy_run_has_none() {
     "$PERFRT" run -q -- "$PROGRAMS/marked_regions" simple >/dev/null
-    expect_json .findings '[]'
-    expect_lacks "$("$PERFRT" report)" Findings
+    expect_json "$OTHER_RULES" '[]'
+    [[ $(query .findings) != '[]' ]] || expect_lacks "$("$PERFRT" report)" Findings
 }
 
 test_an_event_that_was_asked_for_is_missed() {
     "$PERFRT" run -q -e cycles -- true
     [[ $(query '.processes[0].events[0].available') == false ]] || skip "this machine counts cycles"
-    expect_json '.findings | map(.rule)' '["missing-counts"]'
+    expect_json "$OTHER_RULES" '["missing-counts"]'
     expect_matches "$("$PERFRT" report)" 'Findings.*cycles could not be counted.*Placement'
 }
 

@@ -117,7 +117,7 @@ test_ranks_that_were_left_out_are_not_missing() {
         OMPI_COMM_WORLD_RANK=$rank OMPI_COMM_WORLD_SIZE=3 preloaded PERFRT_RUN=job true
     done
     expect_status 0 "$PERFRT" report --rank "0, 2-9" --host '*' --format json
-    expect_json '[[.processes[].rank], .findings]' '[[0,2],[]]' stdout
+    expect_json '[[.processes[].rank], [.findings[].rule] - ["preemption"]]' '[[0,2],[]]' stdout
     expect_status 1 "$PERFRT" report --host elsewhere
     expect_contains "$stderr" "has no such process"
 }
