@@ -66,6 +66,8 @@ __attribute__((no_sanitize("address", "thread"))) static uintptr_t import_at(con
 }
 
 #if defined(__x86_64__)
+enum { LINKAGE_JUMP = 6 }; /* the bytes with which a linkage table's entry jumps */
+
 static uintptr_t past_linkage(const object *loaded, uintptr_t at)
 {
     if (!is_code(loaded, at, LONGEST_LINKAGE))
@@ -102,6 +104,8 @@ static bool is_computed_jump(uintptr_t end)
     return code[-2] == 0xff && (code[-1] & 0x3f) == 0x20;
 }
 #else
+enum { LINKAGE_JUMP = 16 };
+
 /* What the ldr `load` reads from the page that the adrp at `at` gives. */
 static uintptr_t import_in_page(const object *loaded, uintptr_t at, uint32_t load)
 {
@@ -228,7 +232,7 @@ static void find_exits(struct exits *exits, uintptr_t start)
     const uintptr_t limit = next_function(&loaded, start);
     for (uintptr_t end = start + 1; end <= limit && is_code(&loaded, end - 2, 2); end++) {
         const uintptr_t far = destination(&loaded, end, false), to = far ? far : short_jump(end);
-        exits->is_unsure |= is_computed_jump(end);
+        exits->is_unsure |= is_computed_jump(end) && !mpi_entry_of((const void *)far);
         if (is_stub_of(to, exits->function)) {
             exits->is_unsure |= exits->found != 0;
             exits->found = end - 1;
@@ -260,7 +264,7 @@ static bool may_jump_to(const object *loaded, const struct mpi_function *functio
             return true;
         for (uintptr_t end = start + LONGEST_BRANCH; end <= start + segment->p_memsz; end++) {
             const uintptr_t to = branch_ending_at(loaded, end, false);
-            if (to && is_stub_of(to, function) && past_linkage(loaded, end - LONGEST_BRANCH) != to)
+            if (to && is_stub_of(to, function) && past_linkage(loaded, end - LINKAGE_JUMP) != to)
                 return true;
         }
     }
