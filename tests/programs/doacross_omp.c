@@ -1,6 +1,7 @@
 /* A doacross nest with more dimensions than registers for arguments. Fails if the order breaks. */
 #include <unistd.h>
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it is declared here
 #define ONCE(k) for (int k = 0; k < 1; k++)
 
 static int done[2][2], early;
