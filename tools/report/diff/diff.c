@@ -5,6 +5,7 @@
 
 #include "tools/lib/memory.h"
 #include "tools/lib/program.h"
+#include "tools/report/findings/flaw.h"
 
 static const char *const SIDE_NAMES[SIDES] = {"old", "new"};
 
@@ -136,14 +137,9 @@ static char *subject_of(const struct diff *diff, const struct diff_row *row)
 static char *find_trouble(const struct diff *diff, const struct diff_row rows[], uint32_t count)
 {
     for (int side = 0; side < SIDES; side++) {
-        const struct results *run = &diff->sides[side];
-        /* Figures of runs that lack different ranks do not compare. */
-        if (((run->overview.all.incomplete || run->overview.all.time.unknown) &&
-             !ending_is_good(&run->overview.ending)) ||
-            run->overview.ending.wait_status || rank_roll_missing(&run->findings.roll).count)
-            return new_string("the %s run is incomplete: it failed, or a process was killed, still "
-                              "runs or left no record; repeat the run",
-                              SIDE_NAMES[side]);
+        SCOPED_STRING flaw = run_flaw(&diff->sides[side]);
+        if (flaw)
+            return new_string("the %s run %s", SIDE_NAMES[side], flaw);
         for (uint32_t i = 0; i < count; i++) {
             if (!isnan(rows[i].values[side].number))
                 continue;
