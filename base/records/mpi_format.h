@@ -27,7 +27,8 @@ struct record_mpi_site {
     /* Of a collective call: how many ranks take part, and a hash of who they are, on which all of
      * them agree. Else, or if that is unknown, 0. */
     uint32_t group_size, group_id;
-    uint32_t flags;
+    uint16_t flags;
+    uint16_t latest_call; /* its number among the region's, from 1; tells where an open one is */
     uint64_t calls_by_duration[MPI_DURATION_CLASSES]; /* without empty polls */
     uint64_t paused_ticks; /* blocked between an empty poll and the next; in no region of MPI */
 };

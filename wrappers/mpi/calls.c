@@ -108,6 +108,8 @@ ALWAYS_INLINE int call_in_region(struct mpi_call *call, const struct mpi_entry *
     struct mpi_site *const site = call->site;
     const struct record_region *const region = path->region;
     const int32_t id = path->id;
+    if (likely(site && site->block))
+        site->block->latest_call = (uint16_t)(region->calls + 1);
     mpi_traffic_before(call, shape);
     const int error = call_as(entry, shape, call->words);
     struct thread *thread = current_thread;

@@ -84,9 +84,12 @@ int main(int argc, char **argv)
             MPI_Send(sum, 1, MPI_INT, 99, 0, MPI_COMM_WORLD);
         broadcast_deeply();
     } else {
-        MPI_Recv(sum, 1, MPI_INT, MPI_PROC_NULL, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
         ualarm(200000, 0);
-        MPI_Recv(sum, 1, MPI_INT, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE); /* hangs */
+        for (volatile int round = 0;; round++) {
+            const int source = round < 3 ? MPI_PROC_NULL : 0;
+            MPI_Recv(sum, 1, MPI_INT, source, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE); /* hangs */
+            MPI_Recv(sum, 1, MPI_INT, MPI_PROC_NULL, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        }
     }
     return MPI_Finalize();
 }

@@ -33,6 +33,8 @@ bool decode_mpi_site(struct decoder *decoder, const void *data, uint32_t *index)
     struct call_site site = {.regions = process->threads[row].regions,
                              .region = region->index,
                              .thread_row = row,
+                             .is_open = of_region->open && !block->group_size &&
+                                        block->latest_call == (uint16_t)(of_region->calls + 1),
                              .packs = block->flags & RECORD_MPI_PACKS,
                              .group_size = block->group_size,
                              .group_id = block->group_id};
@@ -165,39 +167,21 @@ void merge_mpi_peers(struct process *process)
     process->peer_count = (uint32_t)(sum - process->peers) + 1;
 }
 
-static bool is_site_of(const struct call_site *site, uint32_t thread_row, uint32_t region)
-{
-    return site->thread_row == thread_row && site->region == region;
-}
-
-/* A collective's calls are counted at a twin, which has the same place. */
-static bool has_finished_call(const struct process *process, const struct call_site *site)
-{
-    for (uint32_t s = 0; s < process->site_count; s++) {
-        const struct call_site *twin = &process->sites[s];
-        if (is_site_of(twin, site->thread_row, site->region) && twin->place == site->place &&
-            twin->times_count)
-            return true;
-    }
-    return false;
-}
-
-/* The record says only which region is open. Its site is the newest if that has yet to finish a
- * call, or the only one. Otherwise the call gets a site without a place. */
+/* Unless exactly one site claims the open call, it gets one without a place. */
 static void find_open_site(struct process *process, uint32_t thread_row, uint32_t region)
 {
-    struct call_site *newest = NULL;
-    bool has_several = false;
-    for (uint32_t s = 0; s < process->site_count; s++) {
-        struct call_site *site = &process->sites[s];
-        if (!is_site_of(site, thread_row, region) || site->group_size)
-            continue;
-        has_several |= newest && newest->place != site->place;
-        newest = site;
-    }
-    if (newest && (!has_several || !has_finished_call(process, newest)))
-        newest->is_open = true;
-    else if (newest)
+    struct call_site *open = NULL;
+    uint32_t claims = 0;
+    for (struct call_site *site = process->sites; site < process->sites + process->site_count;
+         site++)
+        if (site->is_open && site->thread_row == thread_row && site->region == region) {
+            site->is_open = false;
+            open = site;
+            claims++;
+        }
+    if (claims == 1)
+        open->is_open = true;
+    else
         *APPEND(process->sites, process->site_count) = (struct call_site){
             process->threads[thread_row].regions, region, thread_row, .is_open = true};
 }
