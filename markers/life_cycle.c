@@ -8,6 +8,7 @@
 #include "backends/counters/descriptors.h"
 #include "base/settings/log.h"
 #include "base/settings/settings.h"
+#include "base/settings/tags.h"
 #include "base/system/checkers.h"
 #include "base/system/clock.h"
 #include "base/system/fork_local.h"
@@ -112,6 +113,7 @@ static bool configure(void)
     if (!flag_is_valid)
         log_warn("%s", flag_problem.text);
     settings_warn_of_unknown();
+    tags_warn_of_fault();
     counting_configure(&process.plan, &process.selection);
     log_mute(process.run.same_settings_as_ancestor);
     TELL_FEATURES(configure);

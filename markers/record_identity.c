@@ -7,6 +7,7 @@
 #include "base/records/writer.h"
 #include "base/settings/log.h"
 #include "base/settings/settings.h"
+#include "base/settings/tags.h"
 #include "base/system/clock.h"
 #include "base/system/cpuset.h"
 #include "base/system/file.h"
@@ -61,13 +62,17 @@ struct record_header *record_begin(const struct run *run)
     record_add_text(RECORD_TEXT_RUN_ID, span_of(run->id));
     if (run->spawned)
         record_add_text(RECORD_TEXT_SPAWNED, span_of(run->spawned));
+    if (setting(SETTING_TAGS) && strlen(setting(SETTING_TAGS)) <= LONGEST_TAG_LIST)
+        record_add_text(RECORD_TEXT_TAGS, span_of(setting(SETTING_TAGS)));
+    if (setting(SETTING_SERIES))
+        record_add_text(RECORD_TEXT_SERIES, span_of(setting(SETTING_SERIES)));
     if (run->name)
         record_add_text(RECORD_TEXT_RUN_NAME, span_of(run->name));
     record_add_text(RECORD_TEXT_COMMAND, command_line());
     for (enum setting which = 0; which < SETTING_FIRST_INTERNAL; which++) {
         const struct span parts[] = {span_of(setting_name(which)), span_of("="),
                                      span_of(setting(which))};
-        if (setting(which))
+        if (setting(which) && which != SETTING_TAGS)
             record_add_joined(RECORD_TEXT_SETTING, parts, COUNT_OF(parts));
     }
     log_keep_warnings(keep_warning);

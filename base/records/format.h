@@ -128,6 +128,9 @@ enum record_text_key {
     RECORD_TEXT_SPAWNED,
     /* One byte, an enum record_region_kind, and then the name as that kind has it. */
     RECORD_TEXT_REGION_NAME,
+    /* These two come before the run's name and the first thread. */
+    RECORD_TEXT_TAGS,   /* as in PERFRT_TAGS */
+    RECORD_TEXT_SERIES, /* "I N ID": the run ID-I is the Ith of N repeats */
 };
 
 /* In version 1, a region's name is a RECORD_TEXT_STRING. One that starts with a NUL goes on with

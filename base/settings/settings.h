@@ -23,6 +23,7 @@ enum setting {
     SETTING_OUT,
     SETTING_SPOOL,
     SETTING_RUN,
+    SETTING_TAGS,
     SETTING_LOG,
     SETTING_DISABLE,
     SETTING_SYSROOT,
@@ -34,6 +35,7 @@ enum setting {
     SETTING_LAUNCHER,        /* set by a launcher for the programs that it runs for itself */
     SETTING_HANDOVER,        /* where the account of the program before an exec has ended */
     SETTING_OBSERVER,        /* set by `perfrt run`: where the observer listens */
+    SETTING_SERIES,          /* set by `perfrt run --repeat`: a RECORD_TEXT_SERIES */
     SETTING_COUNT,
     SETTING_FIRST_INTERNAL = SETTING_RUN_ID,
 };

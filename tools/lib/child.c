@@ -118,6 +118,16 @@ static bool is_foreground_job(pid_t child)
     return getsid(0) != getpid() && (group == getpgrp() || group == getpgid(child));
 }
 
+static bool would_end_perfrt(int number)
+{
+    struct sigaction action;
+
+    return number && number != SIGCHLD && number != SIGCONT && number != SIGURG &&
+           number != SIGWINCH && number != SIGPIPE && !signal_is_job_control_stop(number) &&
+           !sigismember(&inherited.mask, number) && sigaction(number, NULL, &action) == 0 &&
+           action.sa_handler == SIG_DFL;
+}
+
 static void wait_passing_signals(pid_t child, char *const argv[], struct child_result *result)
 {
     static struct forwarding forwarding;
@@ -129,6 +139,8 @@ static void wait_passing_signals(pid_t child, char *const argv[], struct child_r
         const int number = forwarding_wait(&forwarding);
 
         asked_to_stop = signal_is_job_control_stop(number) || (asked_to_stop && number != SIGCONT);
+        if (would_end_perfrt(number))
+            result->told_to_end = number;
         if (!take_news(child, &status, result))
             continue;
         if (!WIFSTOPPED(status))
@@ -153,7 +165,7 @@ static void close_if_inherited(const char *name, void *unused)
         close((int)fd);
 }
 
-static _Noreturn void become_command(char *const argv[], pid_t parent, volatile bool *exec_failed)
+static void become_child(pid_t parent)
 {
     /* SIGKILL is the one deadly signal that cannot be passed on. */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -161,7 +173,12 @@ static _Noreturn void become_command(char *const argv[], pid_t parent, volatile 
         _exit(EXIT_RUN_FAILED);
     sigaction(SIGCHLD, &inherited.child_action, NULL);
     sigprocmask(SIG_SETMASK, &inherited.mask, NULL);
+    inherited.saved = false;
+}
 
+static _Noreturn void become_command(char *const argv[], pid_t parent, volatile bool *exec_failed)
+{
+    become_child(parent);
     handover_offer(argv[0]);
     const int status = child_exec(argv);
     *exec_failed = true;
@@ -201,6 +218,31 @@ struct child_result child_run_and_tell(char *const argv[], void (*tell)(pid_t ch
 struct child_result child_run(char *const argv[])
 {
     return child_run_and_tell(argv, NULL, NULL);
+}
+
+struct child_result child_call(int (*work)(void), char *const argv[])
+{
+    struct child_result result = {.wait_status = W_EXITCODE(EXIT_RUN_FAILED, 0)};
+    const pid_t parent = getpid();
+    sigset_t pending;
+
+    hold_signals();
+    const pid_t child = fork();
+    if (child == 0) {
+        become_child(parent);
+        exit(work());
+    }
+    if (child < 0) {
+        complain("cannot start a process for %s: %s", argv[0], error_text(errno));
+        return result;
+    }
+    wait_passing_signals(child, argv, &result);
+    result.started = true;
+    sigpending(&pending);
+    for (int number = 1; number < NSIG; number++)
+        if (sigismember(&pending, number) == 1 && would_end_perfrt(number))
+            result.told_to_end = number;
+    return result;
 }
 
 int child_end_alike(int wait_status)

@@ -16,6 +16,7 @@ int child_exec(char *const argv[]);
 struct child_result {
     bool started;    /* if not, the reason has been printed */
     int wait_status; /* as from waitpid() */
+    int told_to_end; /* a signal that would have ended perfrt meanwhile, or 0 */
     struct rusage usage;
     uint64_t end_ns; /* CLOCK_MONOTONIC */
     bool has_bytes;
@@ -30,6 +31,10 @@ struct child_result child_run(char *const argv[]);
 /* The same, with a call as soon as the command has a process. */
 struct child_result child_run_and_tell(char *const argv[], void (*tell)(pid_t child, void *context),
                                        void *context);
+
+/* Likewise has a copy of this process call `work`, which will run `argv`, and exit with its result.
+ * This process keeps its streams and descriptors. */
+struct child_result child_call(int (*work)(void), char *const argv[]);
 
 /* Dies of the same signal if one ended the child; else returns the status to exit with. */
 int child_end_alike(int wait_status);

@@ -40,6 +40,10 @@ void draft_start(struct draft *draft, uint32_t flags, const char *records)
     draft_copy(draft, (const char *)&header, sizeof header);
     draft_add_text(draft, RECORD_TEXT_HOST, span_of(machine.nodename));
     draft_add_text(draft, RECORD_TEXT_RUN_ID, span_of(path_file_name(records)));
+    if (setting(SETTING_TAGS))
+        draft_add_text(draft, RECORD_TEXT_TAGS, span_of(setting(SETTING_TAGS)));
+    if (setting(SETTING_SERIES))
+        draft_add_text(draft, RECORD_TEXT_SERIES, span_of(setting(SETTING_SERIES)));
     if (setting(SETTING_RUN))
         draft_add_text(draft, RECORD_TEXT_RUN_NAME, span_of(setting(SETTING_RUN)));
 }

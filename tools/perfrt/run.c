@@ -20,8 +20,10 @@
 #include "tools/perfrt/launchers/launch.h"
 #include "tools/perfrt/preloading/preloading.h"
 #include "tools/perfrt/run_setup.h"
+#include "tools/perfrt/series.h"
 
 static bool no_summary;
+static uint32_t repeats = 1;
 
 struct job {
     const char *name;                  /* the command's first word */
@@ -155,9 +157,9 @@ static bool prepare_launch(struct job *job, struct problem *problem)
     return true;
 }
 
-static bool prepare(struct job *job, struct problem *problem)
+static bool prepare(struct job *job, const char *id, struct problem *problem)
 {
-    if (!setup_start_run(job->records, problem))
+    if (!setup_start_run(id, job->records, problem))
         return false;
     spool_anchor(true);
     keeper_choose_address(&job->keeper, job->records, job->in_container);
@@ -195,6 +197,9 @@ static int run_job(struct job *job)
     const bool silent =
         span_is(span_of(setting(SETTING_LOG)), "quiet") || leave_summary_to_report(job);
 
+    if (is_detached(job) && repeats > 1)
+        give_up("--repeat must wait for each run, but this command returns at once; keep it in the "
+                "foreground, or put `perfrt run --repeat` into the job");
     if (is_detached(job)) {
         if (setting(SETTING_TIMELINE) && job->in_container)
             log_warn("a detached container is not sampled; for a timeline, keep it in the "
@@ -221,34 +226,74 @@ static int run_job(struct job *job)
     const struct collected spooled = collect_records(job->records);
     if (must_tidy)
         container_run_finish(&job->container, job->records);
-    if (result.started && !silent)
+    const bool sums_up =
+        series_note_run(&result, draft_header(&job->keeper.account)->start_ticks) &&
+        result.started && !silent;
+    if (sums_up)
         print_summary(job, spooled);
-    if (result.started && !silent && reads_sockets && !has_records(job->records) && !spooled.live)
+    if (sums_up && reads_sockets && !has_records(job->records) && !spooled.live)
         complain("for socket-wide values alone, `perfrt monitor` works around any command");
     return child_end_alike(result.wait_status);
 }
 
+static struct job the_job;
+
+static int run_once(const char *id)
+{
+    struct problem problem;
+
+    if (!prepare(&the_job, id, &problem))
+        give_up("%s", run_options_reworded(&problem));
+    return run_job(&the_job);
+}
+
+static int run_unmeasured(const char *id)
+{
+    (void)id;
+    return child_exec(the_job.typed);
+}
+
 static int run(char **words)
 {
-    static struct job job;
+    struct job *job = &the_job;
     struct problem problem;
+    struct rank_place place;
     bool disabled = false;
 
     if (!words[0])
         give_up("no command to run; name one, as in `perfrt run ./app`");
-    job.typed = job.words = words;
-    job.name = words[0];
-    job.launcher = launch_kind_of_words(words);
-    job.in_container = engine_of_command(job.name) != ENGINE_NONE;
-    if (!setup_check(job.launcher != LAUNCHER_NONE, &problem) ||
-        !setting_flag(SETTING_DISABLE, &disabled, &problem) ||
-        (!disabled && !prepare(&job, &problem)))
+    job->typed = job->words = words;
+    job->name = words[0];
+    job->launcher = launch_kind_of_words(words);
+    job->in_container = engine_of_command(job->name) != ENGINE_NONE;
+    if (!setup_check(job->launcher != LAUNCHER_NONE, &problem) ||
+        !setting_flag(SETTING_DISABLE, &disabled, &problem))
         give_up("%s", run_options_reworded(&problem));
-    return disabled ? child_exec(words) : run_job(&job);
+    int (*const once)(const char *id) = disabled ? run_unmeasured : run_once;
+    if (repeats == 1)
+        return once(NULL);
+    launcher_read_place(&place);
+    if (place.rank >= 0)
+        give_up("--repeat cannot start a launcher's ranks anew; put it in front, as in `perfrt run "
+                "--repeat %u mpirun ./app`",
+                repeats);
+    return series_run(repeats, words, once);
+}
+
+static void take_repeats(const struct option_use *use)
+{
+    uint64_t count = 0;
+
+    if (!span_to_number(span_trim(span_of(use->value)), 10, &count) || !count ||
+        count > MOST_REPEATS)
+        bad_usage("%s is '%.100s'; give a number from 1 to %d", use->name, use->value,
+                  MOST_REPEATS);
+    repeats = (uint32_t)count;
 }
 
 static const struct option options[] = {
     {.help = "Only for perfrt run"},
+    {"--repeat", "N", "make N runs of one name, one after another", .take = take_repeats},
     {"--no-summary", NULL, "print warnings, but no summary", .flag = &no_summary},
     {0},
 };

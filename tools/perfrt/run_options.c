@@ -55,6 +55,7 @@ const struct option run_options[] = {
     {"--timeline", "TIME", "have `perfrt run` sample each thread this often" SETS(TIMELINE)},
     {"-o, --output", "DIR", "the result directory; " RUN_DEFAULT_OUT " by default" SETS(OUT)},
     {"--name", "NAME", "name the run" SETS(RUN)},
+    {"--tag", "KEY=VALUE", "label the run; may be repeated (PERFRT_TAGS)", .take = tag_option_take},
     {"-q, --quiet", NULL, "print no summary and no warnings (PERFRT_LOG)", .take = set_log,
      .number = SETTING_LOG},
     {"-v, --verbose", NULL, "say what the runtime does (PERFRT_LOG)", .take = set_log,

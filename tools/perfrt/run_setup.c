@@ -10,6 +10,7 @@
 #include "base/records/run.h"
 #include "base/settings/log.h"
 #include "base/settings/settings.h"
+#include "base/settings/tags.h"
 #include "groups/built_in.h"
 #include "groups/catalog.h"
 #include "groups/selection.h"
@@ -60,6 +61,7 @@ bool setup_check(bool for_launcher, struct problem *problem)
     if (!log_start(problem) || !setting_flag(SETTING_DISABLE, &disabled, problem))
         return false;
     if (!region_choice_read(setting(SETTING_REGIONS), &(struct region_choice){0}, problem) ||
+        !tags_read(span_of(setting(SETTING_TAGS)), &(struct tag_list){0}, problem) ||
         !profile_choice_read(&(uint64_t){0}, problem) ||
         !prototypes_read(span_of(setting(SETTING_WRAP)), NULL, NULL, problem))
         return false;
@@ -151,13 +153,16 @@ bool setup_choose_output(struct problem *problem)
     return true;
 }
 
-bool setup_start_run(char records[PATH_MAX], struct problem *problem)
+bool setup_start_run(const char *given_id, char records[PATH_MAX], struct problem *problem)
 {
     char id[RUN_ID_SIZE];
 
     if (!setup_choose_output(problem))
         return false;
-    choose_run_id(id);
+    if (given_id)
+        run_file_name(id, sizeof id, given_id);
+    else
+        choose_run_id(id);
     records[0] = '\0';
     text_append(records, PATH_MAX, "%s/%s", setting(SETTING_OUT), id);
     selection_pass_on();

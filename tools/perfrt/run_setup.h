@@ -24,8 +24,8 @@ void setup_pass_on(void);
 bool setup_choose_output(struct problem *problem);
 
 /* Starts a new run or, in a rank, joins that of its launch. Gives the directory that the records
- * will be in, and creates nothing. */
-bool setup_start_run(char records[PATH_MAX], struct problem *problem);
+ * will be in, and creates nothing. `given_id` may be null. */
+bool setup_start_run(const char *given_id, char records[PATH_MAX], struct problem *problem);
 
 /* Adds the runtime to LD_PRELOAD after the user's libraries. */
 bool setup_add_preload(struct problem *problem);
@@ -34,6 +34,9 @@ bool setup_add_preload(struct problem *problem);
  * variable. */
 
 extern const struct option run_options[];
+
+/* It replaces only the tag of that key in the environment. */
+void tag_option_take(const struct option_use *use);
 
 /* Where the others go. */
 extern struct container_options container_options;

@@ -36,7 +36,7 @@ bool catalog_damage_is_of(const struct catalog *catalog, const struct catalog_da
 }
 
 struct run_texts {
-    const struct record_text *id, *name, *spawned;
+    const struct record_text *id, *name, *spawned, *tags, *series;
     uint32_t end;  /* where the search stopped */
     bool finished; /* no later block can add anything */
 };
@@ -54,6 +54,10 @@ static struct run_texts find_run_texts(const struct snapshot *snapshot)
             found.name = text;
         if (block->type == RECORD_TEXT && text->key == RECORD_TEXT_SPAWNED)
             found.spawned = text;
+        if (block->type == RECORD_TEXT && text->key == RECORD_TEXT_TAGS)
+            found.tags = text;
+        if (block->type == RECORD_TEXT && text->key == RECORD_TEXT_SERIES)
+            found.series = text;
         found.finished = found.id && (found.name || block->type == RECORD_THREAD);
     }
     return found;
@@ -70,11 +74,17 @@ static void add_entry(struct catalog *catalog, const char *path, const struct re
     SCOPED_STRING id = copy_text(texts->id);
     const struct key *key = keyset_add(&catalog->run_ids, 0, id);
     if (key->uses == 1)
-        *APPEND(catalog->runs, catalog->run_count) = (struct catalog_run){
-            key->text, copy_text(texts->name ? texts->name : texts->id), header->start_unix_ns};
+        *APPEND(catalog->runs, catalog->run_count) =
+            (struct catalog_run){.id = key->text,
+                                 .name = copy_text(texts->name ? texts->name : texts->id),
+                                 .start_unix_ns = header->start_unix_ns};
     struct catalog_run *run = &catalog->runs[key->id];
     if (header->start_unix_ns < run->start_unix_ns)
         run->start_unix_ns = header->start_unix_ns;
+    if (texts->tags)
+        catalog_run_add_tags(run, (struct span){texts->tags->bytes, texts->tags->length});
+    if (texts->series)
+        catalog_run_join_series(run, (struct span){texts->series->bytes, texts->series->length});
     *APPEND(catalog->entries, catalog->entry_count) = (struct catalog_entry){
         .path = new_string("%s", path),
         .run = key->id,

@@ -3,11 +3,31 @@
 
 #include "tools/report/read/process.h"
 
+struct catalog_tag {
+    const char *key, *value;
+};
+
 struct catalog_run {
     const char *id;
     char *name; /* the id, if the user gave none */
     uint64_t start_unix_ns;
+    struct catalog_tag *tags; /* sorted by key, whatever its case */
+    uint32_t tag_count;
+    /* Of `perfrt run --repeat`: the series' id, which is also the name if the user gave none, or
+     * null for a lone run. This is number `repeat`, from 1, of `repeats`. */
+    const char *series;
+    uint32_t repeat, repeats;
 };
+
+/* The value, or null. The key's case does not matter. */
+const char *catalog_run_tag(const struct catalog_run *run, const char *key);
+
+/* A new string such as "mesh=fine  size=64"; empty without tags. */
+char *catalog_run_tags_text(const struct catalog_run *run);
+
+/* These take a record's texts. A tag on which records disagree gets the value "(several)". */
+void catalog_run_add_tags(struct catalog_run *run, struct span text);
+void catalog_run_join_series(struct catalog_run *run, struct span text);
 
 struct catalog_entry {
     char *path;

@@ -37,6 +37,7 @@ static void write_table(const struct results *results)
                                    quantity_date(report->run->start_unix_ns, true).text);
     print_alarm(results, "Failed    ");
     print_long(report, "Run       ", run);
+    print_long(report, "Tags      ", catalog_run_tags_text(report->run));
     print_long(report, "Command   ", results->overview.command);
     print_long(report, "Settings  ", overview_settings(&results->overview));
     print_long(report, "Measured  ", overview_extent(&results->overview));
@@ -78,6 +79,7 @@ static void write_json(const struct results *results)
         IN_GROUP(&sheet, .name = "run") {
             put_text(&sheet, results->report.run->id, .name = "id");
             put_text(&sheet, results->report.run->name, .name = "name");
+            put_run_labels(&sheet, results->report.run);
             put_run_account(&sheet, &results->overview);
         }
         sections_write(&sheet, results);

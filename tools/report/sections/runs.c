@@ -10,6 +10,16 @@ static int earliest_first(const void *left, const void *right, void *runs)
                  all[*(const uint32_t *)right].start_unix_ns);
 }
 
+void put_run_labels(struct sheet *sheet, const struct catalog_run *run)
+{
+    IN_GROUP(sheet, .name = "tags")
+        for (uint32_t i = 0; i < run->tag_count; i++)
+            put_text(sheet, run->tags[i].value, .name = run->tags[i].key);
+    put_text(sheet, run->series, .name = "series");
+    put_id(sheet, run->series ? (int64_t)run->repeat : -1, .name = "repeat");
+    put_id(sheet, run->series ? (int64_t)run->repeats : -1, .name = "repeats");
+}
+
 static void put_run(struct sheet *sheet, const struct catalog_run *run,
                     const struct overview *overview)
 {

@@ -79,3 +79,6 @@ uint32_t write_runs(struct sheet *sheet, struct catalog *catalog);
 
 /* A thread's work and waiting in OpenMP's constructs, for JSON. */
 void put_thread_teams(struct sheet *sheet, const struct thread_teams *teams);
+
+/* For JSON: the tags, and the place in a series. */
+void put_run_labels(struct sheet *sheet, const struct catalog_run *run);
