@@ -245,6 +245,7 @@ static void add_process(void *context, struct process *process)
         return;
     add_identity(overview, process);
     count_exec(overview, process);
+    run_size_add(&overview->size, process);
     ending_add(&overview->ending, process);
     metrics_add(&overview->metrics, process);
 
@@ -286,6 +287,7 @@ void overview_read(struct overview *overview, const struct report *report, proce
     if (!overview->command)
         overview->command = new_string("%s", "");
     find_lacking_records(overview, report);
+    run_size_finish(&overview->size);
     account_finish(&overview->account);
     time_split_finish(&overview->split, &overview->account);
     socket_results_read(&overview->sockets, report);

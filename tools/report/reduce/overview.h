@@ -12,6 +12,7 @@
 #include "tools/report/reduce/mpi_calls.h"
 #include "tools/report/reduce/parallel.h"
 #include "tools/report/reduce/profile.h"
+#include "tools/report/reduce/run_size.h"
 #include "tools/report/reduce/sockets.h"
 #include "tools/report/reduce/time_split.h"
 
@@ -76,6 +77,7 @@ struct overview {
     struct time_split split;
     int32_t ranks, last_rank; /* the job's size, and the highest that was read */
     int64_t ranks_read;
+    struct run_size size;
     struct short_commands shorts;
     struct keyset hosts, settings, event_names, program_names;
     struct overview_event *events; /* by id in event_names */

@@ -80,6 +80,7 @@ static void write_json(const struct results *results)
             put_text(&sheet, results->report.run->id, .name = "id");
             put_text(&sheet, results->report.run->name, .name = "name");
             put_run_labels(&sheet, results->report.run);
+            put_run_size(&sheet, &results->overview.size);
             put_run_account(&sheet, &results->overview);
         }
         sections_write(&sheet, results);

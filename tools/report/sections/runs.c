@@ -20,6 +20,18 @@ void put_run_labels(struct sheet *sheet, const struct catalog_run *run)
     put_id(sheet, run->series ? (int64_t)run->repeats : -1, .name = "repeats");
 }
 
+static struct value size_value(uint32_t count)
+{
+    return count ? value_of(count) : VALUE_MEANINGLESS;
+}
+
+void put_run_size(struct sheet *sheet, const struct run_size *size)
+{
+    put_value(sheet, size_value(size->ranks), QUANTITY_COUNT, .name = "ranks", .csv = "run_ranks");
+    put_value(sheet, size_value(size->threads), QUANTITY_COUNT, .name = "threads",
+              .csv = "run_threads");
+}
+
 static void put_run(struct sheet *sheet, const struct catalog_run *run,
                     const struct overview *overview)
 {

@@ -82,3 +82,4 @@ void put_thread_teams(struct sheet *sheet, const struct thread_teams *teams);
 
 /* For JSON: the tags, and the place in a series. */
 void put_run_labels(struct sheet *sheet, const struct catalog_run *run);
+void put_run_size(struct sheet *sheet, const struct run_size *size);

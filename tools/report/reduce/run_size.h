@@ -1,0 +1,21 @@
+/* How many ranks a run had, and how many working threads each. */
+#pragma once
+
+#include "tools/report/read/process.h"
+
+/* Start with {0}. The figures hold after run_size_finish(), and are 0 if no process was seen. */
+struct run_size {
+    uint32_t ranks; /* 1 without a launcher */
+    /* Of the rank that has most: the largest OpenMP team, or else the application's threads that
+     * worked at the same time. Processes of one rank that worked at the same time add up. */
+    uint32_t threads;
+    uint64_t cpus; /* those of each rank that was seen, summed */
+
+    int32_t rank; /* whose processes are being gathered */
+    struct size_worker *workers;
+    uint32_t worker_count;
+};
+
+/* Processes must come by rank, with their regions. */
+void run_size_add(struct run_size *size, const struct process *process);
+void run_size_finish(struct run_size *size);
