@@ -80,7 +80,7 @@ struct uneven_region {
     struct spread team; /* in the process that lost most */
     int32_t team_rank, team_pid;
     uint32_t uneven_teams;
-    struct spread ranks; /* of each rank's slowest thread */
+    struct spread ranks; /* of each rank's elapsed time */
 };
 
 /* The seconds for which a rank's main thread was ready to run, but had no CPU. */

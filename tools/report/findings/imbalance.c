@@ -2,6 +2,7 @@
 
 #include "tools/lib/memory.h"
 #include "tools/report/findings/findings.h"
+#include "tools/report/reduce/succession.h"
 
 static const double LEAST_LOSS_SECONDS = 0.05, LEAST_LOSS_SHARE = 0.1;
 
@@ -10,6 +11,7 @@ struct team {
     double thread_time; /* this and the next are of the thread at hand */
     uint64_t thread_calls;
     struct spread spread;
+    struct succession elapsed;
     struct total calls, starts, ends;
 };
 
@@ -76,6 +78,7 @@ static void add_thread(struct unevenness *all, struct team **teams, uint32_t *te
             continue;
         spread_add(&team->spread, thread->threads > 1 ? NAN : team->thread_time,
                    (int32_t)thread->id.index, wall_of(process));
+        succession_add(&team->elapsed, process, thread, NULL, team->thread_time);
         total_add(&team->calls, (double)team->thread_calls);
         total_add(&team->starts, thread->start);
         total_add(&team->ends, thread->start + thread->time);
@@ -84,12 +87,13 @@ static void add_thread(struct unevenness *all, struct team **teams, uint32_t *te
     }
 }
 
-static void add_team(struct uneven_region *region, const struct team *team,
-                     const struct process *process)
+static void add_team(struct uneven_region *region, struct team *team, const struct process *process)
 {
     const struct total *time = &team->spread.time;
+    succession_finish(&team->elapsed);
     if (process->header.rank >= 0)
-        spread_add(&region->ranks, time->unknown || isnan(wall_of(process)) ? NAN : time->max,
+        spread_add(&region->ranks,
+                   time->unknown || isnan(wall_of(process)) ? NAN : team->elapsed.seconds,
                    process->header.rank, wall_of(process));
     /* A construct's time includes waits, so findings/constructs.c judges its threads. */
     const bool comparable = region->kind != REGION_OPENMP && team->calls.min == team->calls.max &&

@@ -105,3 +105,6 @@ void spawned_renumber(struct catalog *catalog, uint32_t run);
 
 /* Says on stderr what this host's spool holds for these paths, which no report shows. */
 void spooled_mention(struct text_list paths);
+
+/* How many of the run's records are still there. */
+uint32_t spooled_count(const struct catalog *catalog, const struct catalog_run *run);

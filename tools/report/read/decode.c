@@ -202,6 +202,7 @@ static void fold_region(struct region *sum, const struct region *part, uint32_t 
     sum->open |= part->open;
     sum->is_placeholder &= part->is_placeholder;
     sum->calls += part->calls;
+    sum->time_beside += fmin(sum->time - sum->time_beside, part->time);
     sum->time += part->time;
     sum->self_time += part->self_time;
     sum->open_time += part->open_time;
@@ -239,6 +240,13 @@ static bool decode_region(struct decoder *decoder, const void *data, uint32_t *i
     region_take_so_far(&decoder->reach, (const void *)(bytes + block->thread), block, &region);
     region.is_placeholder =
         process->header.version > 1 && !region.calls && !region.open && !block->begun_ticks;
+    if (process->header.version > 1 && block->begun_ticks && !region.open &&
+        (region.kind == REGION_MARKER || region.kind == REGION_CALL)) {
+        const double latest = ticks_to_seconds(process, block->begun_ticks) -
+                              ticks_to_seconds(process, process->header.start_ticks);
+        region.not_before = region.calls == 1 ? latest : 0;
+        region.not_after = latest + region.max;
+    }
 
     *index = thread->region_count;
     if (thread->folded) {

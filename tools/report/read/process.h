@@ -45,6 +45,8 @@ struct region {
     uint64_t inner_calls;             /* see flatten_regions() */
     double time, self_time, min, max; /* these and `counts` are of finished calls */
     double open_time, open_self_time; /* what unfinished calls add */
+    double not_before, not_after;     /* its calls, from the process's start; 0 if unknown */
+    double time_beside;               /* if folded: of `time`, what its longest row does not hold */
     double paused;                    /* of polls: blocked between them, so not in `time` */
     const char *cut;                  /* why they took longer than that; null if they did not */
     struct value *counts;             /* one for each event of the process */

@@ -49,16 +49,25 @@ struct waiting {
     struct keyset seen, left, live; /* destinations, and run ids for each state */
 };
 
+static char *run_folder_of(const char *record)
+{
+    char *folder = new_string("%s", record);
+    for (char *slash; (slash = strrchr(folder, '/'));) {
+        *slash = '\0';
+        if (strncmp(path_file_name(folder), RUN_BLOCK_PREFIX, strlen(RUN_BLOCK_PREFIX)) != 0)
+            return folder;
+    }
+    release(folder);
+    return new_string(".");
+}
+
 static void count_record(const struct spooled_record *record, void *context)
 {
     struct waiting *waiting = context;
     if (record->fd < 0 || access(record->destination, F_OK) == 0 ||
         keyset_add(&waiting->seen, 0, record->destination)->uses > 1)
         return;
-    SCOPED_STRING directory = new_string("%s", record->destination);
-    *strrchr(directory, '/') = '\0';
-    if (!strncmp(path_file_name(directory), RUN_BLOCK_PREFIX, strlen(RUN_BLOCK_PREFIX)))
-        *strrchr(directory, '/') = '\0';
+    SCOPED_STRING directory = run_folder_of(record->destination);
     keyset_add(record->live ? &waiting->live : &waiting->left, 0, path_file_name(directory));
 }
 
@@ -82,4 +91,18 @@ void spooled_mention(struct text_list paths)
             spool_each(paths.items[i], count_record, &waiting);
     mention(&waiting.left, "`perfrt collect` brings in what ended processes left there");
     mention(&waiting.live, "a running process moves its record as it ends");
+}
+
+uint32_t spooled_count(const struct catalog *catalog, const struct catalog_run *run)
+{
+    struct waiting waiting = {0};
+    for (uint32_t i = 0; i < catalog->entry_count; i++) {
+        if (&catalog->runs[catalog->entries[i].run] != run)
+            continue;
+        SCOPED_STRING folder = run_folder_of(catalog->entries[i].path);
+        settings_load();
+        spool_each(folder, count_record, &waiting);
+        break;
+    }
+    return waiting.seen.count;
 }

@@ -8,12 +8,21 @@
 /* Up to LISTED units are all kept; of more, EXTREMES at each end. */
 enum { LISTED = 16, EXTREMES = 3 };
 
+struct value share_time(const struct share *share)
+{
+    return succession_time(&share->elapsed, &share->time);
+}
+
+struct value share_self_time(const struct share *share)
+{
+    return succession_time(&share->elapsed_self, &share->self_time);
+}
+
 /* An unknown time comes last, as it is the likeliest to be of interest. */
 static int least_time_first(const void *left, const void *right)
 {
     const struct share *a = left, *b = right;
-    const double x = fmin(total_known_max(&a->time).number, INFINITY),
-                 y = fmin(total_known_max(&b->time).number, INFINITY);
+    const double x = fmin(share_time(a).number, INFINITY), y = fmin(share_time(b).number, INFINITY);
     return x != y ? ORDER(x, y) : ORDER(b->unit, a->unit);
 }
 
@@ -37,10 +46,12 @@ static void keep_extremes(struct shares *shares)
 static void settle(struct shares *shares)
 {
     for (; shares->settled < shares->count; shares->settled++) {
-        const struct share *share = &shares->items[shares->settled];
+        struct share *share = &shares->items[shares->settled];
         if (!share->threads)
             continue;
-        const struct value time = total_known_max(&share->time);
+        succession_finish(&share->elapsed);
+        succession_finish(&share->elapsed_self);
+        const struct value time = share_time(share);
         if (!shares->time.known || time.number > shares->time.max)
             shares->slowest_unit = share->unit;
         total_add_value(&shares->time, time);
@@ -80,15 +91,18 @@ static void add_part(struct share *share, const struct process *process,
                      const struct thread *thread, const struct region *region,
                      const uint32_t events[], const char *loss)
 {
-    const bool summed = thread->threads > 1;
-    struct value time = region ? region_time(region) : thread->known_time;
+    const struct value self = region ? region_self_time(region) : VALUE_UNKNOWN;
+    struct value time = region                ? region_time(region)
+                        : thread->threads > 1 ? VALUE_UNKNOWN
+                                              : thread->known_time;
     value_limit(&time, value_at_least(0, loss));
     share->threads += thread->threads;
     share->calls += region ? region->calls : 0;
     share->loss = loss ? loss : share->loss;
-    total_add_value(&share->time, summed ? VALUE_UNKNOWN : time);
-    total_add_value(&share->self_time,
-                    summed || !region ? VALUE_UNKNOWN : region_self_time(region));
+    total_add_value(&share->time, time);
+    total_add_value(&share->self_time, self);
+    succession_add(&share->elapsed, process, thread, region, time.number);
+    succession_add(&share->elapsed_self, process, thread, region, self.number);
     totals_add(&share->counts, events, region ? region_counts(region) : thread->counts,
                process->event_count);
     share->counts.parts += loss != NULL;

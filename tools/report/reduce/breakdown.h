@@ -10,13 +10,14 @@ struct share {
     uint64_t threads, calls;
     const char *loss;             /* why calls may be missing, or null */
     struct total time, self_time; /* a part for each thread */
+    struct succession elapsed, elapsed_self;
     struct totals counts;
 };
 
 struct shares {
     struct share *items; /* all, or those with the least and the most time */
     uint32_t count, settled;
-    struct total time;     /* a part for each unit: its slowest thread's time */
+    struct total time;     /* a part for each unit: its elapsed time */
     uint32_t slowest_unit; /* who holds time.max */
 };
 
@@ -28,6 +29,10 @@ struct breakdown {
     struct shares *regions; /* by path */
     uint32_t region_count;
 };
+
+/* These two hold after breakdown_finish(). */
+struct value share_time(const struct share *share);
+struct value share_self_time(const struct share *share);
 
 /* Add processes in order of rank. `events` is as for call_tree_add(). */
 void breakdown_add(struct breakdown *breakdown, struct call_tree *tree,

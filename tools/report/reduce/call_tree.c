@@ -51,9 +51,10 @@ static void open_path(struct call_path *path)
         *APPEND(finished->by_event, finished->count) = path->counts.by_event[e];
 }
 
-void call_tree_add(struct call_tree *tree, const struct thread *thread, const uint32_t events[],
-                   uint32_t event_count)
+void call_tree_add(struct call_tree *tree, const struct process *process,
+                   const struct thread *thread, const uint32_t events[])
 {
+    const uint32_t event_count = process->event_count;
     SCOPED uint32_t *path_of = call_tree_paths(tree, thread);
     for (uint32_t r = 0; r < thread->region_count; r++) {
         const struct region *region = &thread->regions[r];
@@ -68,6 +69,9 @@ void call_tree_add(struct call_tree *tree, const struct thread *thread, const ui
         path->folded |= thread->threads > 1;
         total_add_value(&path->time, time);
         total_add_value(&path->self_time, region_self_time(region));
+        succession_add(&path->elapsed, process, thread, region, time.number);
+        succession_add(&path->elapsed_self, process, thread, region,
+                       region_self_time(region).number);
         totals_add(&path->counts, events, region_counts(region), event_count);
         tallies_merge(&path->tallies, &region->tallies, NULL);
         if (!region->calls)
@@ -77,8 +81,18 @@ void call_tree_add(struct call_tree *tree, const struct thread *thread, const ui
         path->min = fmin(path->min, region->min);
         path->max = fmax(path->max, region->max);
         total_add(&path->finished_time, region->time);
+        succession_add(&path->elapsed_finished, process, thread, region, region->time);
         if (path->open)
             totals_add(&path->finished_counts, events, region->counts, event_count);
+    }
+}
+
+void call_tree_finish(struct call_tree *tree)
+{
+    for (uint32_t p = 0; p < tree->count; p++) {
+        succession_finish(&tree->paths[p].elapsed);
+        succession_finish(&tree->paths[p].elapsed_self);
+        succession_finish(&tree->paths[p].elapsed_finished);
     }
 }
 
@@ -193,9 +207,19 @@ struct total call_path_spread(const struct call_path *path, struct total times)
     return path->folded ? (struct total){.unknown = 1} : times;
 }
 
+struct value call_path_elapsed(const struct call_path *path)
+{
+    return succession_time(&path->elapsed, &path->time);
+}
+
+struct value call_path_elapsed_self(const struct call_path *path)
+{
+    return succession_time(&path->elapsed_self, &path->self_time);
+}
+
 double call_path_longest(const struct call_path *path)
 {
-    return path->folded ? NAN : total_max(&path->finished_time);
+    return value_whole(succession_time(&path->elapsed_finished, &path->finished_time));
 }
 
 const struct totals *call_path_finished_counts(const struct call_path *path)
@@ -254,7 +278,13 @@ void flatten_regions(struct thread *thread, uint32_t event_count)
                                    .is_placeholder = true,
                                    .min = NAN,
                                    .max = NAN,
+                                   .not_before = INFINITY,
                                    .counts = new_array(event_count, sizeof *sum->counts)};
+        if (region->calls || region->open) {
+            sum->not_before = fmin(sum->not_before, region->not_before);
+            sum->not_after =
+                fmax(sum->not_after, region->not_after > 0 ? region->not_after : INFINITY);
+        }
         sum->open |= region->open;
         sum->time_is_estimated |= region->time_is_estimated;
         sum->self_is_estimated |= region->self_is_estimated;
@@ -266,6 +296,7 @@ void flatten_regions(struct thread *thread, uint32_t event_count)
             continue;
         }
         sum->time += region->time;
+        sum->time_beside += region->time_beside;
         sum->min = fmin(sum->min, region->min);
         sum->max = fmax(sum->max, region->max);
         counts_add(sum->counts, region->counts, event_count);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tools/report/read/process.h"
+#include "tools/report/reduce/succession.h"
 #include "tools/report/reduce/totals.h"
 
 struct call_path {
@@ -17,6 +18,7 @@ struct call_path {
     double min, max;              /* of single calls */
     struct totals counts;
     struct total finished_time;
+    struct succession elapsed, elapsed_self, elapsed_finished; /* of those three times */
     struct totals finished_counts; /* only if it is open: see call_path_finished_counts() */
     struct tallies tallies;
 };
@@ -36,8 +38,11 @@ uint32_t call_tree_find(const struct call_tree *tree, uint32_t parent, enum regi
 uint32_t *call_tree_paths(struct call_tree *tree, const struct thread *thread);
 
 /* `events` gives the overview's number for each of the process's events. */
-void call_tree_add(struct call_tree *tree, const struct thread *thread, const uint32_t events[],
-                   uint32_t event_count);
+void call_tree_add(struct call_tree *tree, const struct process *process,
+                   const struct thread *thread, const uint32_t events[]);
+
+/* After the last thread. */
+void call_tree_finish(struct call_tree *tree);
 
 /* After the last thread, if any path may lack calls for that reason, or whole threads. */
 void call_tree_note_loss(struct call_tree *tree, const char *reason, bool of_threads);
@@ -57,6 +62,10 @@ uint32_t *call_tree_arrange(const struct call_tree *tree, const bool wanted[],
 
 /* The threads' `times` in a path; unknown if some are hidden in a sum. */
 struct total call_path_spread(const struct call_path *path, struct total times);
+
+/* The path's time and self time as succession.h defines them. */
+struct value call_path_elapsed(const struct call_path *path);
+struct value call_path_elapsed_self(const struct call_path *path);
 
 /* The inputs of metrics, which must be of the same calls: the finished ones. */
 double call_path_longest(const struct call_path *path);

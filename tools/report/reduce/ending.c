@@ -100,6 +100,27 @@ static void add_failure(struct ending *ending, const struct process *process)
     }
 }
 
+static bool is_within_a_marker(const struct process *process)
+{
+    for (uint32_t t = 0; t < process->thread_count; t++)
+        for (uint32_t r = 0; r < process->threads[t].region_count; r++) {
+            const struct region *region = &process->threads[t].regions[r];
+            if (region->open &&
+                (region->kind == REGION_MARKER || region->kind == REGION_PROCESS_WIDE))
+                return true;
+        }
+    return false;
+}
+
+/* A pipeline ends its writers with SIGPIPE, and a pool its idle workers with SIGTERM or the like.
+ */
+static bool was_cut_off(const struct process *process)
+{
+    const struct record_header *header = &process->header;
+    const int number = header->flags & RECORD_HAS_STATUS ? signal_of(header->wait_status) : 0;
+    return number != SIGPIPE && (!number || number == SIGKILL || is_within_a_marker(process));
+}
+
 /* Of short commands, and of programs without the runtime. */
 static void add_crashes_without_record(struct ending *ending, const struct tallies *tallies)
 {
@@ -139,6 +160,8 @@ void ending_add(struct ending *ending, const struct process *process)
         add_failure(ending, process);
     if (was_killed)
         add_death(ending, process);
+    if (was_killed && !ending->victim.name && was_cut_off(process))
+        set_failure(&ending->victim, process, 0);
     if ((is_command ? process->picked && !ranked : !(header->flags & RECORD_IS_FIRST)) ||
         process->state == PROCESS_REPLACED || process->state == PROCESS_RUNNING)
         return;
@@ -232,4 +255,17 @@ char *ending_alarm(const struct ending *ending)
         string_append(&text, "; ", "memory ran out, and the kernel's OOM killer ended %s",
                       quantity_of(ending->oom_kills, "process", "processes").text);
     return text;
+}
+
+char *ending_failure(const struct ending *ending)
+{
+    char *text = ending_alarm(ending);
+    if (!text && ending->first_rank.name)
+        tell_failure(&text, ending);
+    if (text || !ending->victim.name)
+        return text;
+    const int number = signal_of(ending->victim.wait_status);
+    SCOPED_STRING name = signal_name(number);
+    return number ? new_string("%s killed %s", name, ending->victim.name)
+                  : new_string("%s crashed or was killed", ending->victim.name);
 }

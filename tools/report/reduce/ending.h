@@ -29,6 +29,7 @@ struct ending {
     int32_t wait_status;
     bool cut_short;        /* a first process was killed */
     bool first_exited;     /* a first process did, if perhaps with an unknown status */
+    struct failure victim; /* the first that was killed other than as an idle worker */
     struct deaths *deaths; /* by signal; 0 for an unknown one */
     uint32_t signal_count;
     uint64_t oom_kills; /* on the run's hosts while it ran, of anybody's processes */
@@ -52,3 +53,6 @@ bool ending_is_good(const struct ending *ending);
 
 /* A new string such as "exit status 139; SIGSEGV killed rank 1", or null if there is no alarm. */
 char *ending_alarm(const struct ending *ending);
+
+/* The same, but also if some work was cut off although the run went on. */
+char *ending_failure(const struct ending *ending);

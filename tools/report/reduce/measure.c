@@ -73,20 +73,17 @@ static struct value of_threads(const struct measure *measure, const struct overv
 {
     const struct process_sums *all = &overview->all;
     const struct totals *counts = path ? &path->counts : &all->counts;
-    const struct total times =
-        path ? call_path_spread(path, measure->kind == MEASURE_SELF ? path->self_time : path->time)
-             : all->thread_time;
     switch (measure->kind) {
     case MEASURE_EVENT:
         return totals_get(counts, measure->index);
     case MEASURE_METRIC:
         return metric_of_totals(&overview->metrics, &overview->metrics.items[measure->index],
                                 path ? call_path_finished_counts(path) : counts,
-                                path ? call_path_longest(path) : total_max(&times));
+                                path ? call_path_longest(path) : process_sums_elapsed(all));
     case MEASURE_TIME:
-        return path ? value_of(total_max(&times)) : overview->account.time;
+        return path ? call_path_elapsed(path) : overview->account.time;
     case MEASURE_SELF:
-        return value_of(path ? total_max(&times) : NAN);
+        return path ? call_path_elapsed_self(path) : VALUE_UNKNOWN;
     default:
         return path ? value_at_least((double)path->calls, path->loss) : VALUE_UNKNOWN;
     }
@@ -101,7 +98,13 @@ struct value measure_of(const struct measure *measure, const struct overview *ov
         measure->socket_wide
             ? socket_value((struct socket_row){sockets, scope, EVERY, EVERY}, measure->index)
             : of_threads(measure, overview, path);
-    return isnan(value_whole(value)) || value.may_have_wrapped ? VALUE_UNKNOWN : value;
+    if (!isnan(value_whole(value)) && !value.may_have_wrapped)
+        return value;
+    struct excuse excuse = value.excuse;
+    if (!excuse.reason && !measure->socket_wide &&
+        (value.partial || measure->kind == MEASURE_METRIC))
+        excuse.reason = path ? path->loss : overview->gaps.work;
+    return value_unavailable(excuse);
 }
 
 static bool ends_with(const char *text, const char *end)

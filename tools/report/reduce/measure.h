@@ -23,7 +23,7 @@ bool measure_find(struct measure *measure, const struct overview *overview, bool
 char *measure_names(const struct overview *overview, bool with_sockets);
 
 /* For a path, or with null for the whole run. Unknown unless every part was measured and no counter
- * may have wrapped. A time is the slowest thread's or process's. */
+ * may have wrapped. Then its excuse may say why. A path's time is call_path_elapsed(). */
 struct value measure_of(const struct measure *measure, const struct overview *overview,
                         const struct call_path *path);
 

@@ -39,6 +39,7 @@ static void add_to_sums(struct process_sums *sums, const struct kept_process *ke
         sums->threads += thread->threads;
         /* A folded thread's time is a sum, and its process bounds the span that it covers. */
         total_add(&sums->thread_time, thread->folded ? process->time : thread->time);
+        succession_add(&sums->elapsed, process, thread, NULL, thread->time);
         totals_add(&sums->counts, kept->events, thread->counts, process->event_count);
     }
     if (process_lacks_threads(process))
@@ -214,7 +215,7 @@ static void add_regions(struct overview *overview, struct process *process, cons
             OWNED_BY(process->scratch)
                 flatten_regions(&process->threads[t], process->event_count);
         overview->has_workers_at_root |= process->header.version == 1;
-        call_tree_add(&overview->regions, &process->threads[t], events, process->event_count);
+        call_tree_add(&overview->regions, process, &process->threads[t], events);
         mpi_regions_add(&overview->mpi, &overview->regions, process, &as_recorded, overview->flat);
     }
     if (overview->breakdown.by)
@@ -286,6 +287,10 @@ void overview_read(struct overview *overview, const struct report *report, proce
                  &(struct reading){overview, visit, context});
     if (!overview->command)
         overview->command = new_string("%s", "");
+    call_tree_finish(&overview->regions);
+    succession_finish(&overview->all.elapsed);
+    for (uint32_t p = 0; p < overview->program_count; p++)
+        succession_finish(&overview->programs[p].elapsed);
     find_lacking_records(overview, report);
     run_size_finish(&overview->size);
     account_finish(&overview->account);
@@ -301,6 +306,11 @@ void overview_read(struct overview *overview, const struct report *report, proce
     efficiencies_finish(&overview->efficiencies, overview->account.lacks.processes,
                         overview->account.time.number);
     constructs_sort(&overview->constructs);
+}
+
+double process_sums_elapsed(const struct process_sums *sums)
+{
+    return value_whole(succession_time(&sums->elapsed, &sums->thread_time));
 }
 
 uint64_t overview_records(const struct overview *overview)

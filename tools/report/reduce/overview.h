@@ -28,6 +28,7 @@ struct process_sums {
     uint64_t processes, threads;
     uint64_t incomplete; /* processes that were killed or still run */
     struct total time, thread_time;
+    struct succession elapsed; /* of `thread_time` */
     struct totals counts;
 };
 
@@ -109,6 +110,9 @@ struct overview {
 /* `visit` sees each process whole; it may be null. */
 void overview_read(struct overview *overview, const struct report *report, process_visitor *visit,
                    void *context);
+
+/* What their metrics divide by. */
+double process_sums_elapsed(const struct process_sums *sums);
 
 /* 0 if there is nothing to report. */
 uint64_t overview_records(const struct overview *overview);

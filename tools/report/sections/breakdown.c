@@ -5,8 +5,8 @@ static const struct {
     const char *one, *several, *title;
 } UNITS[] = {
     [BY_THREAD] = {"Thread", "Threads", "By thread"},
-    [BY_RANK] = {"Rank", "Ranks", "By rank: the slowest thread's time, and summed counts"},
-    [BY_HOST] = {"Host", "Hosts", "By host: the slowest thread's time, and summed counts"},
+    [BY_RANK] = {"Rank", "Ranks", "By rank: elapsed time, and summed counts"},
+    [BY_HOST] = {"Host", "Hosts", "By host: elapsed time, and summed counts"},
 };
 
 static void write_spread_over_units(struct sheet *sheet, const struct breakdown *breakdown,
@@ -48,11 +48,11 @@ static bool write_shares(struct sheet *sheet, const struct overview *overview, c
                       region ? value_at_least((double)share->calls, lost ? lost : share->loss)
                              : VALUE_MEANINGLESS,
                       QUANTITY_COUNT, .heading = "Calls");
-            put_seconds(sheet, total_known_max(&share->time), .heading = "Time");
-            put_value(sheet, region ? total_known_max(&share->self_time) : VALUE_MEANINGLESS,
-                      QUANTITY_SECONDS, .heading = "Self");
+            put_seconds(sheet, share_time(share), .heading = "Time");
+            put_value(sheet, region ? share_self_time(share) : VALUE_MEANINGLESS, QUANTITY_SECONDS,
+                      .heading = "Self");
             put_event_totals(sheet, overview, &counts, "");
-            put_metric_totals(sheet, overview, &share->counts, total_max(&share->time));
+            put_metric_totals(sheet, overview, &share->counts, value_whole(share_time(share)));
         }
     return shares->count < shares->time.known + shares->time.unknown;
 }

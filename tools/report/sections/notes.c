@@ -181,7 +181,7 @@ static void write_metric_caveats(struct sheet *sheet, const struct overview *ove
             put_note(sheet, "Unavailable", "in the group %s", metrics->groups[g]->problem);
     if (overview->all.threads > 1 && overview_has_metrics(overview))
         put_note(sheet, "Metrics",
-                 "for several threads, from the summed counts and the longest thread's "
+                 "for several threads, from the summed counts and the elapsed "
                  "time; n/a if a thread lacks an input");
 }
 

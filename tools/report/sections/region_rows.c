@@ -74,10 +74,8 @@ static double *weights_of(const struct view_options *view, const struct overview
         weigh_by_name(tree, weights);
     } else if (measure_find(&measure, overview, false, view->sort ? view->sort : "self")) {
         for (uint32_t n = 0; n < tree->count; n++) {
-            /* Summed threads have no slowest, but their sum still ranks them. */
+            /* A lower bound still ranks it. */
             struct call_path path = tree->paths[n];
-            path.folded &= measure.kind == MEASURE_METRIC;
-            /* So does a lower bound. */
             path.time.sum.partial = path.self_time.sum.partial = false;
             path.time.unknown = path.self_time.unknown = 0;
             path.loss = measure.kind == MEASURE_METRIC ? path.loss : NULL;

@@ -47,6 +47,13 @@ static void put_shared_times(struct sheet *sheet, const struct overview *overvie
              .least = NAME_WIDTH);
 }
 
+static void put_elapsed_times(struct sheet *sheet, const struct overview *overview,
+                              const struct call_path *path)
+{
+    put_seconds(sheet, call_path_elapsed(path), .heading = "Elapsed");
+    put_shared_times(sheet, overview, path);
+}
+
 static void put_single_counts(struct sheet *sheet, const struct overview *overview,
                               const struct call_path *path)
 {
@@ -81,10 +88,11 @@ static void write_tree(struct sheet *sheet, const struct results *results,
                        const struct region_rows *rows)
 {
     const struct overview *overview = &results->overview;
-    bool shared = false, open = false, process_wide = false, starts_teams = false;
+    bool shared = false, open = false, process_wide = false, starts_teams = false, in_turn = false;
     for (uint32_t i = 0; i < rows->count; i++) {
         const struct call_path *path = &overview->regions.paths[rows->paths[i]];
         shared |= path->time.known > 1 || path->folded;
+        in_turn |= path->elapsed.threads > 1;
         open |= path->open;
         process_wide |= path->kind == REGION_PROCESS_WIDE;
         starts_teams |=
@@ -93,7 +101,13 @@ static void write_tree(struct sheet *sheet, const struct results *results,
     }
     IN_TABLE(sheet, .title = "Region times", .keys = 1,
              .about = shared ? "a thread's wall time, with its spread over the threads" : NULL) {
-        write_rows(sheet, overview, rows, shared ? put_shared_times : put_single_times);
+        write_rows(sheet, overview, rows,
+                   in_turn  ? put_elapsed_times
+                   : shared ? put_shared_times
+                            : put_single_times);
+        if (in_turn)
+            put_note(sheet, NULL,
+                     "Elapsed: threads that follow one another add up; else the slowest counts.");
         if (open)
             put_note(sheet, NULL,
                      "* A call is unfinished. Time and Self include it so far; Calls, One call and "

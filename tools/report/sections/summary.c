@@ -73,15 +73,14 @@ static void write_sums(struct sheet *sheet, const struct results *results)
             put_event_totals(sheet, &results->overview, &all->counts, "");
     IN_TABLE(sheet, .title = "Metrics")
         IN_ROW(sheet)
-            put_metric_totals(sheet, &results->overview, &all->counts,
-                              total_max(&all->thread_time));
+            put_metric_totals(sheet, &results->overview, &all->counts, process_sums_elapsed(all));
 }
 
 const struct section sums_section = {FORMAT_SUMMARY, .write = write_sums};
 
 static double weight_of(const struct call_path *path)
 {
-    return !path->time.known ? -1 : path->folded ? path->time.sum.number : path->time.max;
+    return path->time.known ? path->elapsed.seconds : -1;
 }
 
 static int longest_first(const void *left, const void *right, void *paths)
@@ -120,7 +119,11 @@ static void write_top_regions(struct sheet *sheet, const struct results *results
         for (uint32_t i = 0; i < count; i++) {
             const struct call_path *path = &tree->paths[order[i]];
             SCOPED_STRING basis =
-                path->folded ? new_string("sum over threads")
+                path->folded ? new_string("threads in turn")
+                : path->elapsed.threads > 1
+                    ? new_string("%s in turn%s",
+                                 quantity_of(path->elapsed.threads, "thread", "threads").text,
+                                 path->elapsed.threads < path->time.known ? ", beside others" : "")
                 : path->time.known > 1
                     ? new_string("slowest of %s",
                                  quantity_of(path->time.known, "thread", "threads").text)

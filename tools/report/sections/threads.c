@@ -32,7 +32,7 @@ static void write_programs(struct sheet *sheet, const struct results *results)
                 put_count(sheet, sums->threads, .heading = "Threads");
                 put_spread(sheet, &sums->time, "Wall");
                 put_event_totals(sheet, overview, &sums->counts, "sum");
-                put_metric_totals(sheet, overview, &sums->counts, total_max(&sums->thread_time));
+                put_metric_totals(sheet, overview, &sums->counts, process_sums_elapsed(sums));
             }
         if (shown < count)
             put_note(sheet, NULL, "The %u longest of %u programs; --all lists every one.", shown,
@@ -138,7 +138,7 @@ static void write_threads(struct sheet *sheet, const struct results *results)
                 for (size_t i = 0; i < COUNT_OF(sum_labels); i++)
                     put_text(sheet, sum_labels[i], .heading = "");
                 put_event_totals(sheet, overview, &all->counts, "");
-                put_metric_totals(sheet, overview, &all->counts, total_max(&all->thread_time));
+                put_metric_totals(sheet, overview, &all->counts, process_sums_elapsed(all));
             }
         if (overview->kept_count < all->processes)
             put_note(sheet, NULL, "Rows are for the %u busiest of %s.", overview->kept_count,

@@ -148,6 +148,7 @@ static void put_path(struct json *json, const struct overview *overview,
     page_put_value(json, "min", total_known_min(&times));
     page_put_value(json, "mean", total_known_mean(&times));
     page_put_value(json, "max", total_known_max(&times));
+    page_put_value(json, "elapsed", call_path_elapsed(path));
     page_put_value(json, "time", call_path_sum(path, &path->time));
     page_put_value(json, "self", call_path_sum(path, &path->self_time));
     page_put_text(json, "slowest", isnan(total_max(&times)) ? NULL : slowest);

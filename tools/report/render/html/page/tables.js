@@ -17,6 +17,7 @@ const REGION_TIMES = [
   regionMeasure("Time", "min", formatTime, (region) => region.min),
   regionMeasure("Time", "mean", formatTime, (region) => region.mean),
   regionMeasure("Time", "max", formatTime, (region) => region.max),
+  regionMeasure("Elapsed", "", formatTime, (region) => region.elapsed),
 ];
 
 /** @param {Model["regions"]} regions */
@@ -42,7 +43,8 @@ function drawRegionTable(model) {
   /** @type {Measure<Region>[]} */
   const counts = countMeasures(model, (region) => region.counts, (region) => (valueOf(region.calls) ? "" : whyNoSpread(region)), true);
   return [sortableTable(paths, [name, ...REGION_TIMES, slowest, ...counts]), caption(
-    "Sums are over threads; min, mean and max are of one thread's time. Click a heading to sort.",
+    "Sums are over threads; min, mean and max are of one thread's time.",
+    "In Elapsed, threads that follow one another add up. Click a heading to sort.",
     paths.some((region) => region.open) ? "* A call is unfinished. Times include it so far; calls and metrics do not." : "",
     paths.some((region) => marks(region).includes("(all)")) ? "(all) Its counts are sums over all threads of its process." : "",
     omittedRegions(model.regions))];
@@ -82,7 +84,7 @@ function drawThreadTable(model) {
 function drawTotals({ totals }) {
   if (!totals.length) return [];
   const rows = totals.map((total) => {
-    const basis = total.metric ? "from the sums and the longest thread's time" : "sum over all threads";
+    const basis = total.metric ? "from the sums and the elapsed time" : "sum over all threads";
     const value = cellText(total.value, total.time ? formatTime : formatCount);
     return element("tr", "",
       element("td", "text", total.name),

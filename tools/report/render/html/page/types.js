@@ -29,7 +29,7 @@
  * A call path, over all threads. Lists of them are depth first.
  * @typedef {{name: string, kind: string, depth: number, open: boolean, calls: Cell,
  *   threads: ?number, min: Cell, mean: Cell, max: Cell, slowest: ?string, time: Cell,
- *   self: Cell, counts: Cell[]}} Region
+ *   elapsed: Cell, self: Cell, counts: Cell[]}} Region
  */
 
 /**

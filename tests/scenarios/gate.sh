@@ -1,0 +1,124 @@
+# shellcheck shell=bash disable=SC2154,SC2016 # the harness sets $stdout; scripts are quoted
+# Which runs the gate refuses, and what it takes for a region's time.
+
+JOBS=$PROGRAMS/marked_jobs
+
+measure() { "$PERFRT" run -q -o "$1" -- "${@:2}"; }
+
+# expect_refusal RUN CAUSE [OPTION...], on either side
+expect_refusal() {
+    [[ -d good ]] || measure good "$JOBS" 1 1 0
+    expect_status 2 "$PERFRT" diff good "$1" --fail-above 1e9 "${@:3}"
+    expect_matches "$stderr" "new run.*$2"
+    expect_status 2 "$PERFRT" diff "$1" good --fail-above 1e9 "${@:3}"
+    expect_matches "$stderr" "old run.*$2"
+}
+
+expect_judged() { expect_status 0 "$PERFRT" diff "$1" "$1" --fail-above 1e9 "${@:2}"; }
+
+# expect_job_time RUN FILTER: the filter makes it of the threads' times, in their order.
+expect_job_time() {
+    local expected
+    expected=$("$PERFRT" report "$1" -f json | jq "[.processes[].threads[].regions[].time] | $2")
+    expect_status 0 "$PERFRT" diff "$1" "$1" --region job -f json "${@:3}"
+    expect_json ".regions[0].new / $expected | . > 0.999 and . < 1.001" true stdout
+}
+
+test_a_failed_run_is_refused() {
+    expect_status 3 measure exited sh -c 'exit 3'
+    expect_refusal exited "exit status 3"
+    expect_status 3 preloaded PERFRT_OUT=bare bash -c 'exit 3'
+    expect_refusal bare "exit status 3"
+    measure crashed bash -c 'ulimit -c 0; sh -c "kill -SEGV \$\$"; true'
+    expect_refusal crashed "SIGSEGV killed"
+    measure killed "$JOBS" 1 1 0 kill
+    expect_refusal killed "SIGKILL killed"
+    measure terminated "$JOBS" 1 1 0 term
+    expect_refusal terminated "SIGTERM killed"
+    preloaded PERFRT_OUT=bare-child "$JOBS" 1 1 0 kill
+    expect_refusal bare-child "killed"
+}
+
+test_a_run_that_lost_something_is_refused() {
+    (ulimit -f 8 && measure limited "$JOBS" 200 1 0)
+    expect_refusal limited "ulimit -f"
+    preloaded PERFRT_OUT=one-rank PMI_RANK=0 PMI_SIZE=2 PMI_JOBID=7 "$JOBS" 1 1 0
+    expect_refusal one-rank "no record of rank 1"
+    export PERFRT_SPOOL=$PWD/spool
+    preloaded PERFRT_OUT=spooled "$JOBS" 1 1 0 kill
+    expect_refusal spooled "1 record still in this host's spool"
+}
+
+test_a_run_that_goes_on_is_refused() {
+    mkfifo input
+    preloaded PERFRT_OUT=running "$PROGRAMS/marked_spooled" wait <input >said &
+    exec 7>input
+    wait_until grep -q waiting said
+    expect_refusal running "still runs"
+    exec 7>&-
+    wait
+}
+
+test_broken_regions_are_refused_where_they_are_judged() {
+    measure open "$JOBS" 1 1 0 open
+    expect_refusal open "left 'job' open" --region job
+    expect_judged open
+    measure unmatched "$JOBS" 1 1 0 unmatched
+    expect_refusal unmatched "without a matching begin" --region job
+    expect_judged unmatched
+}
+
+test_a_static_program_has_no_counts() {
+    need_plain_build
+    printf '#include <time.h>\nint main(void) { while (clock() < 200000); }\n' >spin.c
+    compile -static spin.c -o spin || skip "cannot link statically"
+    measure alone ./spin
+    expect_refusal alone "measured nothing"
+    measure child bash -c './spin; true'
+    expect_refusal child "has no row" --metric task-clock
+    expect_judged child
+}
+
+test_everyday_runs_are_judged() {
+    measure script bash -c 'yes | head -1; /bin/false; grep -q x /dev/null; true' >/dev/null
+    expect_judged script
+    measure pool "$JOBS" 1 1 0 idle
+    expect_judged pool --region job
+    preloaded PERFRT_OUT=bare-pool "$JOBS" 1 1 0 idle
+    expect_judged bare-pool --region job
+}
+
+test_threads_that_follow_one_another_add_up() {
+    measure joined "$JOBS" 10 1 2000
+    expect_job_time joined add
+    expect_job_time joined add --flat --metric self
+    measure lingering "$JOBS" 10 1 2000 linger
+    expect_job_time lingering add
+    measure waves "$JOBS" 3 4 20000
+    expect_job_time waves '[.[:4], .[4:8], .[8:] | max] | add'
+    measure together "$JOBS" 1 8 20000
+    expect_job_time together max
+    measure folded "$JOBS" 4500 1 0
+    expect_job_time folded add
+
+    expect_status 0 "$PERFRT" report joined
+    expect_matches "$stdout" 'Region +Elapsed'
+    expect_status 0 "$PERFRT" run -- "$JOBS" 10 1 0
+    expect_matches "$stderr" 'job .* 10 threads in turn'
+}
+
+test_processes_add_up_but_ranks_do_not() {
+    measure script bash -c 'for i in 1 2 3 4 5; do "$0" 1 1 2000; done' "$JOBS"
+    expect_job_time script add
+    local rank
+    for rank in 0 1; do
+        preloaded PERFRT_OUT=ranks PMI_RANK=$rank PMI_SIZE=2 PMI_JOBID=7 "$JOBS" 1 1 2000
+    done
+    expect_job_time ranks max
+}
+
+test_every_command_of_a_script_is_in_its_time() {
+    measure script bash -c 'sleep 0.2; /bin/true'
+    expect_status 0 "$PERFRT" diff script script -f json
+    expect_json '.metric.new >= 0.2' true stdout
+}

@@ -1,0 +1,156 @@
+#include "tools/report/reduce/succession.h"
+
+#include <stdlib.h>
+
+#include "tools/lib/memory.h"
+
+/* So many processes are kept apart before they become one turn. */
+enum { MOST_TURNS = 256 };
+
+/* A thread may start its successor just before it ends. */
+static const double HANDOVER_SECONDS = 0.001, HANDOVER_SHARE = 0.05;
+
+static int by_end(const void *left, const void *right)
+{
+    const struct turn *a = left, *b = right;
+    return a->end != b->end ? ORDER(a->end, b->end) : ORDER(a->start, b->start);
+}
+
+static uint32_t count_ended_by(const struct turn sorted[], uint32_t count, double moment)
+{
+    uint32_t low = 0;
+    while (low < count) {
+        const uint32_t middle = low + (count - low) / 2;
+        if (sorted[middle].end <= moment)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}
+
+/* Empties the list, and returns its longest chain as one turn. This is weighted interval
+ * scheduling: best[i] is the longest chain among the first i to end. */
+static struct turn collapse(struct turns *list)
+{
+    if (!list->count)
+        return (struct turn){0};
+    qsort(list->items, list->count, sizeof *list->items, by_end);
+    SCOPED struct turn *best = new_array(list->count + 1, sizeof *best);
+    for (uint32_t i = 0; i < list->count; i++) {
+        struct turn chain = list->items[i];
+        const struct turn *before = &best[count_ended_by(list->items, i, chain.start)];
+        if (before->threads)
+            chain = (struct turn){before->start, chain.end, before->seconds + chain.seconds,
+                                  before->threads + chain.threads};
+        best[i + 1] = !i || chain.seconds > best[i].seconds ? chain : best[i];
+    }
+    const struct turn longest = best[list->count];
+    release(list->items);
+    *list = (struct turns){0};
+    return longest;
+}
+
+static void push(struct turns *list, struct turn turn)
+{
+    if (turn.threads)
+        *APPEND(list->items, list->count) = turn;
+}
+
+/* Nothing follows what has no known end. */
+static double end_of(double start, double seconds)
+{
+    return seconds > 0 ? start + seconds : INFINITY;
+}
+
+static void end_process(struct succession *succession)
+{
+    struct turns *list = succession->rank < 0 ? &succession->unranked : &succession->of_rank;
+    struct turn turn = collapse(&succession->of_process);
+    turn.start = succession->life.start;
+    turn.end = succession->life.end;
+    if (list->count == MOST_TURNS)
+        push(list, collapse(list));
+    push(list, turn);
+}
+
+static void end_rank(struct succession *succession)
+{
+    const struct turn rank = collapse(&succession->of_rank);
+    if (rank.seconds > succession->slowest_rank.seconds)
+        succession->slowest_rank = rank;
+}
+
+static void start_process(struct succession *succession, const struct process *process)
+{
+    /* Each spawn has ranks of its own, and may follow another. */
+    const int32_t rank = process->spawned ? -1 : process->header.rank;
+    const double start = (double)process->header.start_unix_ns / 1e9;
+    end_process(succession);
+    if (rank != succession->rank)
+        end_rank(succession);
+    succession->record = process->path;
+    succession->rank = rank;
+    succession->life = (struct turn){start, end_of(start, process->known_time.number), 0, 0};
+    succession->has_teams = false;
+    for (uint32_t t = 0; t < process->thread_count; t++)
+        succession->has_teams |= process->threads[t].kind == THREAD_OPENMP;
+}
+
+/* A folded row has only its last thread's start. Its first came after those with a row each. */
+static double start_of_folded(const struct process *process, const struct thread *folded)
+{
+    const struct thread *last = folded;
+    while (last > process->threads && last->folded)
+        last--;
+    return last->start + last->time <= folded->start ? last->start + last->time : last->start;
+}
+
+/* It stands for several successions side by side. */
+static struct turn turn_of_folded(const struct process *process, const struct thread *thread,
+                                  const struct region *region, double seconds)
+{
+    if (!region)
+        seconds = fmin(seconds, process->known_time.number);
+    else if (region->time > 0)
+        seconds *= 1 - region->time_beside / region->time;
+    return (struct turn){start_of_folded(process, thread), INFINITY, seconds, thread->threads};
+}
+
+void succession_add(struct succession *succession, const struct process *process,
+                    const struct thread *thread, const struct region *region, double seconds)
+{
+    if (isnan(seconds))
+        return;
+    if (succession->record != process->path)
+        start_process(succession, process);
+    struct turn turn = {thread->start, end_of(thread->start, thread->time), seconds, 1};
+    if (thread->folded) {
+        turn = turn_of_folded(process, thread, region, seconds);
+    } else if (region) {
+        /* A team is side by side even where its short calls happen to miss each other. */
+        if (!succession->has_teams && region->not_after > 0) {
+            turn.start = fmax(turn.start, region->not_before);
+            turn.end = fmin(turn.end, region->not_after);
+        }
+        turn.end -= fmin(HANDOVER_SECONDS, HANDOVER_SHARE * (turn.end - turn.start));
+    }
+    push(&succession->of_process, turn);
+}
+
+void succession_finish(struct succession *succession)
+{
+    end_process(succession);
+    end_rank(succession);
+    push(&succession->unranked, succession->slowest_rank);
+    const struct turn all = collapse(&succession->unranked);
+    *succession = (struct succession){.seconds = all.seconds, .threads = all.threads};
+}
+
+struct value succession_time(const struct succession *succession, const struct total *parts)
+{
+    struct value time = total_known_max(parts);
+    if (!isnan(time.number))
+        time.number = succession->seconds;
+    return time;
+}

@@ -1,0 +1,41 @@
+/* The time of several threads: those that follow one another add up, and of those side by side the
+ * slowest counts. So it is the most that threads took of which no two overlapped. Processes follow
+ * one another likewise, but different ranks never do: their hosts' clocks need not agree.
+ * Start with {0}. Its size does not follow the number of ranks. */
+#pragma once
+
+#include "tools/report/read/process.h"
+
+struct turn {
+    double start, end;
+    double seconds; /* that it took between those */
+    uint64_t threads;
+};
+
+struct turns {
+    struct turn *items;
+    uint32_t count;
+};
+
+struct succession {
+    double seconds;   /* these two from succession_finish() */
+    uint64_t threads; /* how many add up to it */
+
+    const char *record; /* this and the next four are of the process at hand */
+    struct turn life;
+    int32_t rank;
+    bool has_teams;
+    struct turns of_process;
+    struct turns of_rank, unranked;
+    struct turn slowest_rank;
+};
+
+/* Adds the `seconds` that a thread took in a region, or with null in all. Processes must come by
+ * rank and then by start. */
+void succession_add(struct succession *succession, const struct process *process,
+                    const struct thread *thread, const struct region *region, double seconds);
+
+void succession_finish(struct succession *succession);
+
+/* Its seconds, which are no better known than the same `parts`. */
+struct value succession_time(const struct succession *succession, const struct total *parts);
