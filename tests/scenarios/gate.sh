@@ -35,6 +35,10 @@ test_a_failed_run_is_refused() {
     expect_refusal killed "SIGKILL killed"
     measure terminated "$JOBS" 1 1 0 term
     expect_refusal terminated "SIGTERM killed"
+    measure late bash -c 'timeout 0.5 sh -c "while :; do :; done"; true'
+    expect_refusal late "SIGTERM killed"
+    preloaded PERFRT_OUT=bare-script bash -c '"$0" kill; true' "$PROGRAMS/marked_endings"
+    expect_refusal bare-script "crashed or was killed"
     preloaded PERFRT_OUT=bare-child "$JOBS" 1 1 0 kill
     expect_refusal bare-child "killed"
 }
@@ -75,7 +79,7 @@ test_a_static_program_has_no_counts() {
     measure alone ./spin
     expect_refusal alone "measured nothing"
     measure child bash -c './spin; true'
-    expect_refusal child "has no row" --metric task-clock
+    expect_refusal child "cause" --metric task-clock
     expect_judged child
 }
 

@@ -92,7 +92,7 @@ Test(report_metrics, sums_over_different_threads_are_not_mixed)
     expect_words(render(report_summary), "Metrics Rate 250/s\n");
 }
 
-Test(report_metrics, folded_threads_hide_the_longest_time)
+Test(report_metrics, folded_threads_give_rates_of_their_succession)
 {
     build_process(10, WORK);
     build_work(0, 100, 100, 1);
@@ -100,7 +100,7 @@ Test(report_metrics, folded_threads_hide_the_longest_time)
     folded->flags |= RECORD_THREAD_FOLDED;
     folded->threads = 9;
     save_record("a");
-    expect_words(render(report_table), "solve 2 n/a\n");
+    expect_words(render(report_table), "solve 2 22.2\n");
     expect_words(render(report_summary), "Rate 100/s");
 }
 

@@ -112,13 +112,46 @@ static bool is_within_a_marker(const struct process *process)
     return false;
 }
 
+static void add_elder(struct ending *ending, const struct process *process)
+{
+    if (process->header.rank != ending->elders_rank) {
+        release(ending->elders);
+        ending->elders = NULL;
+        ending->elder_count = 0;
+        ending->elders_rank = process->header.rank;
+    }
+    const struct key *program = keyset_add(&ending->programs, 0, process_program(process));
+    *APPEND(ending->elders, ending->elder_count) = (struct elder){process->header.pid, program};
+}
+
+/* It runs its parent's program. */
+static bool is_worker(const struct ending *ending, const struct process *process)
+{
+    for (uint32_t i = ending->elder_count; i-- > 0;)
+        if (ending->elders[i].pid == process->header.parent_pid)
+            return !strcmp(ending->elders[i].program->text, process_program(process));
+    return false;
+}
+
+/* Unlike a server or a monitor that a script stops at its end. */
+static bool was_busy(const struct process *process)
+{
+    static const double LEAST_SECONDS = 0.1, LEAST_SHARE = 0.5;
+    double seconds = 0;
+    for (uint32_t t = 0; t < process->thread_count; t++)
+        seconds += fmax(thread_known_cpu_time(process, &process->threads[t]).number, 0) +
+                   fmax(process->threads[t].waited.number, 0);
+    return seconds >= fmax(LEAST_SECONDS, LEAST_SHARE * process->known_time.number);
+}
+
 /* A pipeline ends its writers with SIGPIPE, and a pool its idle workers with SIGTERM or the like.
- */
-static bool was_cut_off(const struct process *process)
+ * Without an observer the signal is unknown. */
+static bool was_cut_off(const struct ending *ending, const struct process *process)
 {
     const struct record_header *header = &process->header;
     const int number = header->flags & RECORD_HAS_STATUS ? signal_of(header->wait_status) : 0;
-    return number != SIGPIPE && (!number || number == SIGKILL || is_within_a_marker(process));
+    return number != SIGPIPE && (number == SIGKILL || is_within_a_marker(process) ||
+                                 ((!number || was_busy(process)) && !is_worker(ending, process)));
 }
 
 /* Of short commands, and of programs without the runtime. */
@@ -160,7 +193,9 @@ void ending_add(struct ending *ending, const struct process *process)
         add_failure(ending, process);
     if (was_killed)
         add_death(ending, process);
-    if (was_killed && !ending->victim.name && was_cut_off(process))
+    if (!is_command)
+        add_elder(ending, process);
+    if (was_killed && !ending->victim.name && was_cut_off(ending, process))
         set_failure(&ending->victim, process, 0);
     if ((is_command ? process->picked && !ranked : !(header->flags & RECORD_IS_FIRST)) ||
         process->state == PROCESS_REPLACED || process->state == PROCESS_RUNNING)

@@ -27,8 +27,15 @@ struct ending {
     /* Whose status it is. The higher stands for more of the run. */
     enum { OF_NOBODY, OF_RANK, OF_FIRST_PROCESS, OF_RANKS_COMMAND, OF_COMMAND } source;
     int32_t wait_status;
-    bool cut_short;        /* a first process was killed */
-    bool first_exited;     /* a first process did, if perhaps with an unknown status */
+    bool cut_short;    /* a first process was killed */
+    bool first_exited; /* a first process did, if perhaps with an unknown status */
+    struct elder {
+        int32_t pid;
+        const struct key *program; /* in `programs` */
+    } * elders;                    /* the processes so far of `elders_rank` */
+    uint32_t elder_count;
+    int32_t elders_rank;
+    struct keyset programs;
     struct failure victim; /* the first that was killed other than as an idle worker */
     struct deaths *deaths; /* by signal; 0 for an unknown one */
     uint32_t signal_count;
