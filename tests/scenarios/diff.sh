@@ -68,3 +68,25 @@ test_trouble_is_never_a_regression_or_a_pass() {
     expect_status 2 "$PERFRT" diff counted timed --fail-above 1e9
     expect_status 0 "$PERFRT" diff --help
 }
+
+test_a_side_is_a_series() {
+    "$PERFRT" run -q --name before -- "$PROGRAMS/marked_regions" simple >/dev/null
+    "$PERFRT" run -q --name before --repeat 2 -- "$PROGRAMS/marked_regions" simple >/dev/null
+    "$PERFRT" run -q --name after --repeat 3 -- "$PROGRAMS/marked_regions" simple >/dev/null
+    expect_status 0 "$PERFRT" diff before after --metric calls --region work --fail-above 0 -f json
+    expect_json '[.old.runs, .new.runs, .method, (.regions[0] | .new, .change_low, .change_high)]' \
+        '[2,3,"Yuen-Welch t-test",3,0,0]' stdout
+    local id
+    id=$(jq -r .new.id stdout)
+    expect_status 0 "$PERFRT" diff before perfrt.out --new-run "$id" --last 3 -f json
+    expect_json '[.old.runs, .new.runs, .new.lacking_runs]' '[3,1,0]' stdout
+    rm -r "perfrt.out/$id"
+    expect_status 0 "$PERFRT" diff before after
+    expect_contains "$stdout" "found only 2 of the 3 runs"
+    expect_matches "$stdout" 'wall time .*% to '
+
+    "$PERFRT" run -q --name after -- false || true
+    expect_status 0 "$PERFRT" diff before after --last 3
+    expect_contains "$stdout" "1 run is left out"
+    expect_status 2 "$PERFRT" diff before after --last 3 --metric task-clock --fail-above 1e9
+}

@@ -13,6 +13,7 @@ static struct {
     struct diff_question question;
     struct choice choice;
     enum output_format format;
+    uint32_t last;
     bool flat, all;
 } given = {.question = {.measure = "time", .limit = NAN}};
 
@@ -31,8 +32,30 @@ static void take_groups(const struct option_use *use)
         exit(EXIT_USAGE);
 }
 
-static const struct catalog_run *find_run(struct catalog *catalog, const char *place,
-                                          const char *wanted, const char *option)
+static int earliest_first(const void *left, const void *right)
+{
+    return ORDER((*(const struct catalog_run *const *)left)->start_unix_ns,
+                 (*(const struct catalog_run *const *)right)->start_unix_ns);
+}
+
+static bool names_one_run(const struct catalog_run *run, const char *wanted)
+{
+    return wanted && strcmp(wanted, run->id) == 0 && strcmp(wanted, run->name) != 0;
+}
+
+/* Runs that only share a name may be of different code, so it takes --last to pool them. */
+static bool goes_with(const struct catalog_run *run, const struct catalog_run *chosen,
+                      const char *wanted)
+{
+    if (run == chosen || names_one_run(chosen, wanted))
+        return run == chosen;
+    if (given.last)
+        return !wanted || strcmp(run->name, chosen->name) == 0;
+    return run->series && chosen->series && strcmp(run->series, chosen->series) == 0;
+}
+
+static bool find_runs(struct series *series, struct catalog *catalog, const char *place,
+                      const char *wanted, const char *option)
 {
     const char *directory = run_default_directory();
     if (!wanted && !strchr(place, '/') && access(place, F_OK) != 0 &&
@@ -41,13 +64,23 @@ static const struct catalog_run *find_run(struct catalog *catalog, const char *p
         place = directory;
     }
     catalog_add(catalog, place);
-    return run_choose(catalog, (struct text_list){&place, 1}, wanted, option);
-}
-
-static void read_figures(struct diff *diff, int side, struct report report)
-{
-    results_read(&diff->sides[side], &report);
-    region_names_forget();
+    const struct catalog_run *chosen = catalog_choose(catalog, wanted);
+    for (uint32_t r = 0; chosen && r < catalog->run_count; r++)
+        if (goes_with(&catalog->runs[r], chosen, wanted))
+            *APPEND(series->others, series->other_count) = &catalog->runs[r];
+    /* It says why there is none, or that there are others. */
+    if (!chosen || (!given.last && series->other_count < catalog->run_count))
+        run_choose(catalog, (struct text_list){&place, 1}, wanted, option);
+    if (!chosen)
+        return false;
+    qsort(series->others, series->other_count, sizeof(struct catalog_run *), earliest_first);
+    if (given.last && series->other_count > given.last) {
+        series->others += series->other_count - given.last;
+        series->other_count = given.last;
+    }
+    if (!names_one_run(chosen, wanted))
+        series->planned = given.last ? given.last : chosen->repeats;
+    return true;
 }
 
 /* Then a path has a whole team in one run, and only its master in the other. */
@@ -74,7 +107,8 @@ static bool flatten_if_needed(struct diff *diff, struct catalog catalogs[], bool
     for (int side = 0; side < SIDES; side++) {
         struct report report = diff->sides[side].report;
         report.view.flat = true;
-        read_figures(diff, side, report);
+        results_read(&diff->sides[side], &report);
+        region_names_forget();
     }
     return !catalogs[OLD].failed && !catalogs[NEW].failed;
 }
@@ -82,14 +116,12 @@ static bool flatten_if_needed(struct diff *diff, struct catalog catalogs[], bool
 static bool read_side(struct diff *diff, int side, struct catalog *catalog, const char *place)
 {
     *catalog = (struct catalog){.admit = choice_admit, .admit_context = &given.choice};
-    const struct catalog_run *run =
-        find_run(catalog, place, given.runs[side], side == OLD ? "--old-run" : "--new-run");
-    if (!run)
+    if (!find_runs(&diff->series[side], catalog, place, given.runs[side],
+                   side == OLD ? "--old-run" : "--new-run"))
         return false;
-    read_figures(diff, side,
-                 (struct report){.catalog = catalog,
-                                 .run = run,
-                                 .view = {.flat = given.flat, .region = given.question.region}});
+    series_keep_one(&diff->series[side], &diff->sides[side],
+                    (struct report){.catalog = catalog,
+                                    .view = {.flat = given.flat, .region = given.question.region}});
     if (catalog->failed || !overview_records(&diff->sides[side].overview))
         complain("%s cannot be compared, as not all of it can be read; repeat the run", place);
     return !catalog->failed && overview_records(&diff->sides[side].overview);
@@ -137,6 +169,8 @@ static const struct option options[] = {
      .take = take_groups},
     {"--old-run", "NAME", "the run in OLD with this name or id", .text = &given.runs[OLD]},
     {"--new-run", "NAME", "the run in NEW with this name or id", .text = &given.runs[NEW]},
+    {"--last", "N", "take the latest N runs of each name or directory as repeats",
+     .count = &given.last},
     {"-f, --format", "table|json", "the output's format; table by default",
      .choice = &given.format},
     {"-a, --all", NULL, "list every region and function", .flag = &given.all},
@@ -148,8 +182,9 @@ const struct command diff_command = {
     .usage =
         "OLD NEW [OPTION...]\n\n"
         "Compares two runs, as a whole, by region and by function. Each is a result directory\n"
-        "(its latest run), a record, or the name of a run in $PERFRT_OUT or perfrt.out.\n",
-    .notes = "Exit status: 0, 1 for a regression, 2 for trouble.\n",
+        "(its latest run), a record, or the name of a run in $PERFRT_OUT or perfrt.out.\n"
+        "A run of `perfrt run --repeat` brings the others of its series, which tell the noise.\n",
+    .notes = "Exit status: 0, 1 for a regression, 2 for trouble or if the runs cannot decide.\n",
     .options = options,
     .run = run,
     .most_operands = ANY_NUMBER,

@@ -5,9 +5,6 @@
 
 #include "tools/lib/memory.h"
 #include "tools/lib/program.h"
-#include "tools/report/findings/flaw.h"
-
-static const char *const SIDE_NAMES[SIDES] = {"old", "new"};
 
 static bool find_on_either(const struct diff *diff, bool socket_wide, struct measure *measure)
 {
@@ -33,46 +30,59 @@ static bool loses_self_time_to_mpi(const struct diff *diff, int side, const stru
 
 static struct value value_on(const struct diff *diff, int side, const struct diff_row *row)
 {
-    const struct overview *overview = &diff->sides[side].overview;
-    const struct call_path *path = row->paths[side];
-    struct measure measure;
-    if ((!path && row->paths[!side]) ||
-        !measure_find(&measure, overview, row->measure.socket_wide, row->measure.name) ||
-        strcmp(measure.unit, row->measure.unit) != 0)
+    if (!row->figures[side])
         return VALUE_UNKNOWN;
-    if (measure.kind == MEASURE_SELF && loses_self_time_to_mpi(diff, side, path))
+    if (row->measure.kind == MEASURE_SELF && loses_self_time_to_mpi(diff, side, row->paths[side]))
         return value_unavailable((struct excuse){.reason = "only one run has measured MPI calls"});
-    return measure_of(&measure, overview, path);
+    return figure_value(row->figures[side]);
 }
 
-static struct diff_row make_row(const struct diff *diff, const struct measure *measure,
-                                const struct call_path *old, const struct call_path *new)
+static const struct figure *figure_on(const struct diff *diff, int side, uint32_t measure,
+                                      const struct diff_row *row)
 {
+    const struct series *series = &diff->series[side];
+    if (row->paths[side])
+        return &series->regions[row->paths[side] - diff->sides[side].overview.regions.paths];
+    return row->paths[!side] ? NULL : &series->totals[measure];
+}
+
+/* `measures[number]` is the row's, and the first is the chosen one. */
+static struct diff_row make_row(const struct diff *diff, const struct measure measures[],
+                                uint32_t number, const struct call_path *old,
+                                const struct call_path *new)
+{
+    const struct measure *measure = &measures[number];
     struct diff_row row = {.measure = *measure, .paths = {old, new}};
-    for (int side = 0; side < SIDES; side++)
+    struct sample samples[SIDES] = {0};
+    for (int side = 0; side < SIDES; side++) {
+        row.figures[side] = figure_on(diff, side, number, &row);
         row.values[side] = value_on(diff, side, &row);
-    const double before = row.values[OLD].number, after = row.values[NEW].number;
-    row.change = before == after ? 0 : 100 * (after - before) / fabs(before);
-    row.lower_is_worse =
-        diff->question.worse && strcmp(measure->name, diff->chosen.measure.name) == 0
-            ? diff->question.worse == WORSE_LOWER
-            : measure_is_rate(measure);
+        if (!isnan(row.values[side].number))
+            samples[side] = figure_sample(row.figures[side], false);
+    }
+    row.change = sample_change(samples[OLD], samples[NEW]);
+    row.interval = change_interval(samples[OLD], samples[NEW], 1);
+    row.lower_is_worse = diff->question.worse && strcmp(measure->name, measures->name) == 0
+                             ? diff->question.worse == WORSE_LOWER
+                             : measure_is_rate(measure);
     return row;
 }
 
-static void add_totals(struct diff *diff, bool socket_wide)
+/* A new array of the chosen measure, and then those of the whole run. */
+static struct measure *list_measures(const struct diff *diff, struct measure measure,
+                                     uint32_t *count)
 {
+    struct measure *measures = NULL;
     struct keyset seen = {0};
-    struct measure measure;
-    for (int side = NEW; side >= OLD; side--) {
-        for (uint32_t i = 0; measure_at(&measure, &diff->sides[side].overview, socket_wide, i);
-             i++) {
-            const struct diff_row row = make_row(diff, &measure, NULL, NULL);
-            if (keyset_add(&seen, 0, measure.name)->uses == 1 && measure.kind != MEASURE_SELF &&
-                measure.kind != MEASURE_CALLS)
-                *APPEND(diff->totals, diff->total_count) = row;
-        }
-    }
+    *APPEND(measures, *count) = measure;
+    for (int socket_wide = 0; socket_wide <= 1; socket_wide++)
+        for (int side = NEW; side >= OLD; side--)
+            for (uint32_t i = 0; measure_at(&measure, &diff->sides[side].overview, socket_wide, i);
+                 i++)
+                if (keyset_add(&seen, socket_wide, measure.name)->uses == 1 &&
+                    measure.kind != MEASURE_SELF && measure.kind != MEASURE_CALLS)
+                    *APPEND(measures, *count) = measure;
+    return measures;
 }
 
 static void add_region(struct diff *diff, const struct call_path *old, const struct call_path *new)
@@ -85,7 +95,7 @@ static void add_region(struct diff *diff, const struct call_path *old, const str
     if (!pattern || (old && pattern_matches(pattern, old->name)) ||
         (new &&pattern_matches(pattern, new->name)))
         *APPEND(diff->regions, diff->region_count) =
-            make_row(diff, &diff->chosen.measure, old, new);
+            make_row(diff, &diff->chosen.measure, 0, old, new);
 }
 
 /* Only for the order: what came or went weighs its whole value. */
@@ -120,63 +130,6 @@ static void add_regions(struct diff *diff)
         qsort(diff->regions, diff->region_count, sizeof *diff->regions, largest_first);
 }
 
-static double worsening(const struct diff_row *row)
-{
-    return row->lower_is_worse ? -row->change : row->change;
-}
-
-static char *subject_of(const struct diff *diff, const struct diff_row *row)
-{
-    if (row == &diff->chosen)
-        return new_string("the run's %s",
-                          row->measure.kind == MEASURE_TIME ? "wall time" : row->measure.name);
-    return new_string("%s of '%s'", row->measure.name, diff_row_path(diff, row));
-}
-
-/* A new string that says why the runs cannot be judged, or null. */
-static char *find_trouble(const struct diff *diff, const struct diff_row rows[], uint32_t count)
-{
-    for (int side = 0; side < SIDES; side++) {
-        SCOPED_STRING flaw = run_flaw(&diff->sides[side]);
-        if (flaw)
-            return new_string("the %s run %s", SIDE_NAMES[side], flaw);
-        for (uint32_t i = 0; i < count; i++) {
-            if (!isnan(rows[i].values[side].number))
-                continue;
-            return new_string("%s was not measured in the %s run; choose another --metric or "
-                              "--region, or see `perfrt report` for the cause",
-                              subject_of(diff, &rows[i]), SIDE_NAMES[side]);
-        }
-    }
-    return NULL;
-}
-
-static void judge(struct diff *diff)
-{
-    /* So that a change of exactly the limit passes, however it was rounded. */
-    static const double ROUNDING = 1e-9;
-    struct diff_row *rows = diff->question.region ? diff->regions : &diff->chosen, *worst = rows;
-    const uint32_t count = diff->question.region ? diff->region_count : 1;
-    if ((diff->explanation = find_trouble(diff, rows, count))) {
-        diff->verdict = VERDICT_TROUBLE;
-        return;
-    }
-    for (struct diff_row *row = rows; row < rows + count; row++) {
-        row->over_limit = worsening(row) > diff->question.limit + ROUNDING;
-        if (worsening(row) > worsening(worst))
-            worst = row;
-    }
-    diff->verdict = worst->over_limit ? VERDICT_REGRESSION : VERDICT_PASSED;
-    SCOPED_STRING subject = subject_of(diff, worst);
-    SCOPED_STRING share = new_string(" (%+.1f%%)", worst->change);
-    diff->explanation = new_string("%s went from %s to %s%s%s%s; it may %s by %g%%", subject,
-                                   quantity_text(worst->values[OLD], worst->measure.quantity).text,
-                                   quantity_text(worst->values[NEW], worst->measure.quantity).text,
-                                   *worst->measure.unit ? " " : "", worst->measure.unit,
-                                   isfinite(worst->change) ? share : "",
-                                   worst->lower_is_worse ? "fall" : "rise", diff->question.limit);
-}
-
 bool diff_asks_about_sockets(const struct diff *diff)
 {
     struct measure measure;
@@ -193,19 +146,26 @@ bool diff_compare(struct diff *diff)
                  measure_names(&diff->sides[NEW].overview, true));
         return false;
     }
-    diff->chosen.measure = measure;
-    diff->chosen = make_row(diff, &measure, NULL, NULL);
-    add_totals(diff, false);
-    add_totals(diff, true);
+    uint32_t count = 0;
+    SCOPED struct measure *measures = list_measures(diff, measure, &count);
+    for (int side = 0; side < SIDES; side++)
+        if (!series_read(&diff->series[side], &diff->sides[side], measures, count,
+                         !isnan(question->limit))) {
+            complain("the runs cannot be compared, as not all of them can be read; repeat them");
+            return false;
+        }
+    diff->chosen = make_row(diff, measures, 0, NULL, NULL);
+    for (uint32_t m = 1; m < count; m++)
+        *APPEND(diff->totals, diff->total_count) = make_row(diff, measures, m, NULL, NULL);
     add_regions(diff);
     if (question->region && !diff->region_count) {
         complain("neither run has a region named '%s'; * stands for any text", question->region);
         return false;
     }
     diff->functions = functions_compare((const struct profile *[]){
-        &diff->sides[OLD].overview.profile, &diff->sides[NEW].overview.profile});
+        &diff->series[OLD].profile.profile, &diff->series[NEW].profile.profile});
     if (!isnan(question->limit))
-        judge(diff);
+        diff_judge(diff);
     return true;
 }
 
@@ -220,6 +180,14 @@ char *diff_row_path(const struct diff *diff, const struct diff_row *row)
         text = new_string("%s/%s", path->name, inner);
     }
     return text;
+}
+
+char *diff_row_interval(const struct diff_row *row)
+{
+    const struct interval interval = row->interval;
+    return isfinite(interval.low + interval.high)
+               ? new_string("%+.1f%% to %+.1f%%", interval.low, interval.high)
+               : NULL;
 }
 
 const char *diff_row_presence(const struct diff_row *row)

@@ -1,11 +1,10 @@
-/* Two runs side by side, and whether the new one is worse. */
+/* Two runs, or two series of runs, side by side, and whether the new one is worse. */
 #pragma once
 
 #include <stdio.h>
 
 #include "tools/report/diff/functions.h"
-#include "tools/report/findings/findings.h"
-#include "tools/report/reduce/measure.h"
+#include "tools/report/diff/series.h"
 
 enum diff_verdict { VERDICT_PASSED, VERDICT_REGRESSION, VERDICT_TROUBLE }; /* the exit statuses */
 
@@ -19,20 +18,25 @@ struct diff_question {
 struct diff_row {
     struct measure measure;
     const struct call_path *paths[SIDES]; /* null for the whole run, or where it is absent */
-    struct value values[SIDES];
-    double change; /* in percent; NAN if a value is unknown, and infinite from 0 */
-    bool lower_is_worse, over_limit;
+    const struct figure *figures[SIDES];  /* null where it is absent */
+    struct value values[SIDES];           /* medians */
+    double change;            /* in percent; NAN if a value is unknown, and infinite from 0 */
+    struct interval interval; /* of the change; NAN with one run a side */
+    bool lower_is_worse, over_limit, undecided;
 };
 
 struct diff {
-    struct results sides[SIDES];
+    struct results sides[SIDES]; /* of one run each */
+    struct series series[SIDES];
     struct diff_question question;
     struct diff_row chosen;            /* the question's measure, for the whole run */
     struct diff_row *totals, *regions; /* regions by the size of their change */
     uint32_t total_count, region_count;
     struct function_changes functions; /* no part of the verdict */
     enum diff_verdict verdict;
-    char *explanation; /* of the verdict; null if no limit was set */
+    char *explanation;    /* of the verdict; null if no limit was set */
+    bool undecided;       /* the trouble is noise */
+    uint32_t runs_needed; /* a side, to decide; or 0 */
 };
 
 /* Whether the question's measure is socket-wide. Regions have those by name, not by call path. */
@@ -40,6 +44,12 @@ bool diff_asks_about_sockets(const struct diff *diff);
 
 /* Fills in what follows `question`. Says on stderr if the runs lack its measure or its region. */
 bool diff_compare(struct diff *diff);
+
+/* The part of that which gives the verdict. */
+void diff_judge(struct diff *diff);
+
+/* A new string such as "-1.2% to +3.4%", or null. */
+char *diff_row_interval(const struct diff_row *row);
 
 /* A new string such as "step/halo", as the new run names it if it can. */
 char *diff_row_path(const struct diff *diff, const struct diff_row *row);

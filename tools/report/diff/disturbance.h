@@ -1,0 +1,16 @@
+/* How much longer a run took because other programs had its CPUs or its memory. */
+#pragma once
+
+#include "tools/report/reduce/measure.h"
+
+/* In seconds. Reads the run once more. */
+double disturbance_of(const struct report *report);
+
+struct disturbance {
+    double seconds;
+    bool in_series; /* whose spread shows what a stray wait does to a short region */
+};
+
+/* What `value`, of that path or with null of the run, would have been without the disturbance. */
+double undisturbed(double value, const struct measure *measure, const struct overview *overview,
+                   const struct call_path *path, struct disturbance disturbance);

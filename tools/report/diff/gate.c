@@ -1,0 +1,166 @@
+/* Whether the new runs are worse by more than the limit, or that the runs cannot tell. */
+#include "tools/lib/memory.h"
+#include "tools/report/diff/diff.h"
+
+enum { RUNS_TO_BEGIN_WITH = 5 };
+
+static const char *const SIDE_NAMES[SIDES] = {"old", "new"};
+
+static char *subject_of(const struct diff *diff, const struct diff_row *row)
+{
+    if (row == &diff->chosen)
+        return new_string("the run's %s",
+                          row->measure.kind == MEASURE_TIME ? "wall time" : row->measure.name);
+    return new_string("%s of '%s'", row->measure.name, diff_row_path(diff, row));
+}
+
+/* A new string that says why the runs cannot be judged, or null. */
+static char *find_trouble(const struct diff *diff, const struct diff_row rows[], uint32_t count)
+{
+    for (int side = 0; side < SIDES; side++) {
+        if (diff->series[side].flaw)
+            return new_string("the %s run %s", SIDE_NAMES[side], diff->series[side].flaw);
+        for (uint32_t i = 0; i < count; i++)
+            if (isnan(rows[i].values[side].number))
+                return new_string("%s was not measured in %s %s run; choose another --metric or "
+                                  "--region, or see `perfrt report` for the cause",
+                                  subject_of(diff, &rows[i]),
+                                  diff->series[side].runs > 1 ? "every" : "the", SIDE_NAMES[side]);
+    }
+    return NULL;
+}
+
+struct ruling {
+    enum limit_answer answer;
+    uint32_t runs;  /* that would decide; UINT32_MAX if too many */
+    bool disturbed; /* more runs like these would not */
+};
+
+/* The answer must be the same with and without the time that other programs took. A lone run cannot
+ * show how much of that delayed it, so then it is also taken off one side only. */
+static struct ruling rule_on(const struct diff_row *row, struct limit limit)
+{
+    static const bool calm[][SIDES] = {{false, false}, {true, true}, {true, false}, {false, true}};
+    const uint32_t olds = row->figures[OLD]->count, news = row->figures[NEW]->count;
+    struct ruling ruling = {0};
+    bool was_beyond = false;
+    for (uint32_t i = 0; i < (olds == 1 || news == 1 ? COUNT_OF(calm) : 2); i++) {
+        const struct sample old = figure_sample(row->figures[OLD], calm[i][OLD]);
+        const struct sample new = figure_sample(row->figures[NEW], calm[i][NEW]);
+        const enum limit_answer answer = limit_test(old, new, limit);
+        const double change = sample_change(old, new);
+        const bool beyond = limit_is_exceeded(change, limit);
+        if (i == 0) {
+            ruling.answer = answer;
+            was_beyond = beyond;
+        } else if (beyond != was_beyond && (!ruling.runs || answer != UNDECIDED)) {
+            ruling.disturbed = true;
+        }
+        if (answer != ruling.answer)
+            ruling.answer = UNDECIDED;
+        if (answer == UNDECIDED) {
+            const uint32_t needed = runs_to_decide(old, new, limit);
+            const uint32_t runs = needed ? needed : UINT32_MAX;
+            ruling.runs = runs > ruling.runs ? runs : ruling.runs;
+        }
+    }
+    return ruling;
+}
+
+static double worsening(const struct diff_row *row)
+{
+    return row->lower_is_worse ? -row->change : row->change;
+}
+
+static char *describe(const struct diff *diff, const struct diff_row *row)
+{
+    SCOPED_STRING subject = subject_of(diff, row);
+    SCOPED_STRING interval = diff_row_interval(row);
+    char *text = new_string("%s went from %s to %s%s%s", subject,
+                            quantity_text(row->values[OLD], row->measure.quantity).text,
+                            quantity_text(row->values[NEW], row->measure.quantity).text,
+                            *row->measure.unit ? " " : "", row->measure.unit);
+    if (isfinite(row->change) && interval)
+        string_append(&text, " ", "(%+.1f%%; %d%% confidence interval %s)", row->change,
+                      CONFIDENCE_PERCENT, interval);
+    else if (isfinite(row->change))
+        string_append(&text, " ", "(%+.1f%%)", row->change);
+    string_append(&text, "; ", "it may %s by %g%%", row->lower_is_worse ? "fall" : "rise",
+                  diff->question.limit);
+    return text;
+}
+
+static struct quantity usual_disturbance(const struct series *series)
+{
+    return quantity_time(median(series->disturbances, series->runs));
+}
+
+static void explain_doubt(struct diff *diff, struct ruling ruling, uint32_t comparisons)
+{
+    char **text = &diff->explanation;
+    const struct series *series = diff->series;
+    const uint32_t most = series[series[NEW].runs > series[OLD].runs].runs;
+    if (ruling.disturbed) {
+        diff->runs_needed = most > RUNS_TO_BEGIN_WITH ? most : RUNS_TO_BEGIN_WITH;
+        string_append(
+            text, ". ",
+            "Waiting for a CPU or for swap cost the old side %s a run and the new %s, which could "
+            "reverse the verdict",
+            usual_disturbance(&series[OLD]).text, usual_disturbance(&series[NEW]).text);
+    } else if (ruling.runs == UINT32_MAX) {
+        string_append(text, ". ",
+                      "Not even %d runs a side would tell that from the limit; choose another "
+                      "limit, a steadier --metric or a quieter machine",
+                      MOST_RUNS_SUGGESTED);
+        return;
+    } else {
+        diff->runs_needed = ruling.runs;
+        string_append(text, ". ", "Noise could reverse the verdict");
+        if (comparisons > 1)
+            string_append(text, " ", "on one of %u regions", comparisons);
+    }
+    string_append(text, ". ",
+                  "About %u runs a side would decide%s: repeat each as in `perfrt run --repeat %u "
+                  "-- %s`",
+                  diff->runs_needed, ruling.disturbed ? ", while nothing else uses the CPUs" : "",
+                  diff->runs_needed, diff->sides[NEW].overview.command);
+}
+
+/* Which row the verdict names: the worst regression, or else the hardest doubt. */
+static bool weighs_more(const struct diff_row *row, struct ruling ruling,
+                        const struct diff_row *other, struct ruling others)
+{
+    if (ruling.answer != others.answer)
+        return ruling.answer == BEYOND_LIMIT || others.answer == WITHIN_LIMIT;
+    if (ruling.disturbed != others.disturbed)
+        return ruling.disturbed;
+    return ruling.runs != others.runs ? ruling.runs > others.runs
+                                      : worsening(row) > worsening(other);
+}
+
+void diff_judge(struct diff *diff)
+{
+    struct diff_row *rows = diff->question.region ? diff->regions : &diff->chosen, *worst = rows;
+    const uint32_t count = diff->question.region ? diff->region_count : 1;
+    diff->verdict = VERDICT_TROUBLE;
+    if ((diff->explanation = find_trouble(diff, rows, count)))
+        return;
+    struct ruling gravest = {0};
+    for (struct diff_row *row = rows; row < rows + count; row++) {
+        const struct ruling ruling =
+            rule_on(row, (struct limit){diff->question.limit, row->lower_is_worse, count});
+        row->over_limit = ruling.answer == BEYOND_LIMIT;
+        row->undecided = ruling.answer == UNDECIDED;
+        if (row == rows || weighs_more(row, ruling, worst, gravest)) {
+            worst = row;
+            gravest = ruling;
+        }
+    }
+    SCOPED_STRING description = describe(diff, worst);
+    diff->undecided = worst->undecided;
+    diff->explanation = new_string("%s%s", diff->undecided ? "undecided: " : "", description);
+    if (diff->undecided)
+        explain_doubt(diff, gravest, count);
+    else
+        diff->verdict = worst->over_limit ? VERDICT_REGRESSION : VERDICT_PASSED;
+}
