@@ -71,7 +71,7 @@ static bool find_runs(struct series *series, struct catalog *catalog, const char
     /* It says why there is none, or that there are others. */
     if (!chosen || (!given.last && series->other_count < catalog->run_count))
         run_choose(catalog, (struct text_list){&place, 1}, wanted, option);
-    if (!chosen)
+    if (!chosen || !series->others)
         return false;
     qsort(series->others, series->other_count, sizeof(struct catalog_run *), earliest_first);
     if (given.last && series->other_count > given.last) {
