@@ -110,7 +110,7 @@ Test(report_values, folded_threads_merge_by_origin)
     expect_number(THREAD "1.regions.1.min", 1);
     expect_number(THREAD "1.regions.1.max", 3);
     const char *table = render(report_table);
-    expect_words(table, "part 3.00 s n/a 3 n/a n/a n/a n/a 6.00 s\n");
+    expect_words(table, "part ~3.00 s n/a 3 n/a n/a n/a n/a 6.00 s\n");
 }
 
 Test(report_values, spread_is_apart_from_the_sum)

@@ -127,6 +127,7 @@ void succession_add(struct succession *succession, const struct process *process
     struct turn turn = {thread->start, end_of(thread->start, thread->time), seconds, 1};
     if (thread->folded) {
         turn = turn_of_folded(process, thread, region, seconds);
+        succession->estimated |= region && region->time_beside > 0;
     } else if (region) {
         /* A team is side by side even where its short calls happen to miss each other. */
         if (!succession->has_teams && region->not_after > 0) {
@@ -144,13 +145,16 @@ void succession_finish(struct succession *succession)
     end_rank(succession);
     push(&succession->unranked, succession->slowest_rank);
     const struct turn all = collapse(&succession->unranked);
-    *succession = (struct succession){.seconds = all.seconds, .threads = all.threads};
+    *succession = (struct succession){
+        .seconds = all.seconds, .threads = all.threads, .estimated = succession->estimated};
 }
 
 struct value succession_time(const struct succession *succession, const struct total *parts)
 {
     struct value time = total_known_max(parts);
-    if (!isnan(time.number))
+    if (!isnan(time.number)) {
         time.number = succession->seconds;
+        time.estimated |= succession->estimated;
+    }
     return time;
 }

@@ -20,6 +20,7 @@ struct turns {
 struct succession {
     double seconds;   /* these two from succession_finish() */
     uint64_t threads; /* how many add up to it */
+    bool estimated;   /* folded threads ran side by side, and their lives are not known */
 
     const char *record; /* this and the next four are of the process at hand */
     struct turn life;
