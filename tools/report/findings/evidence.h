@@ -62,6 +62,11 @@ struct spread {
     int32_t fastest, slowest; /* a thread's index, or a rank */
     double wall;              /* of the slowest one's process */
     double weighted, weight;  /* of ranks: the times by their threads, and those */
+    struct {
+        bool exists;
+        int32_t rank;
+        double time, wall, weight, end;
+    } pending; /* the rank whose processes are still being added */
 };
 
 void spread_add(struct spread *spread, double time, int32_t who, double wall);
@@ -103,6 +108,7 @@ struct unevenness {
 };
 
 void unevenness_add(struct unevenness *unevenness, const struct process *process);
+void unevenness_finish(struct unevenness *unevenness);
 
 /* A new string such as " of rank 3 (the worst of 8)"; empty if the run has one process. */
 char *name_team(const struct unevenness *all, int32_t rank, int32_t pid, uint32_t teams);

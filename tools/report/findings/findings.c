@@ -86,5 +86,6 @@ void results_read(struct results *results, const struct report *report)
 {
     *results = (struct results){.report = *report};
     overview_read(&results->overview, report, add_process, &results->findings);
+    unevenness_finish(&results->findings.unevenness);
     apply_rules(&results->findings, &results->overview);
 }

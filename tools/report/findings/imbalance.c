@@ -31,6 +31,33 @@ void spread_add(struct spread *spread, double time, int32_t who, double wall)
     total_add(&spread->time, time);
 }
 
+static void spread_end_rank(struct spread *spread)
+{
+    if (!spread->pending.exists)
+        return;
+    spread_add(spread, spread->pending.time, spread->pending.rank, spread->pending.wall);
+    spread->weighted += spread->pending.time * spread->pending.weight;
+    spread->weight += spread->pending.weight;
+    spread->pending.exists = false;
+}
+
+/* A rank's processes that follow one another, as of several launches, are one part. */
+static void spread_add_to_rank(struct spread *spread, const struct process *process, double time,
+                               double weight)
+{
+    const double start = (double)process->header.start_unix_ns / 1e9;
+    if (spread->pending.rank != process->header.rank || !(start >= spread->pending.end))
+        spread_end_rank(spread);
+    if (!spread->pending.exists)
+        spread->pending.time = spread->pending.wall = 0;
+    spread->pending.exists = true;
+    spread->pending.rank = process->header.rank;
+    spread->pending.time += time;
+    spread->pending.wall += wall_of(process);
+    spread->pending.weight = weight;
+    spread->pending.end = start + process->time;
+}
+
 bool loss_matters(double seconds, double wall)
 {
     return seconds >= LEAST_LOSS_SECONDS && seconds >= LEAST_LOSS_SHARE * wall;
@@ -92,9 +119,9 @@ static void add_team(struct uneven_region *region, struct team *team, const stru
     const struct total *time = &team->spread.time;
     succession_finish(&team->elapsed);
     if (process->header.rank >= 0)
-        spread_add(&region->ranks,
-                   time->unknown || isnan(wall_of(process)) ? NAN : team->elapsed.seconds,
-                   process->header.rank, wall_of(process));
+        spread_add_to_rank(&region->ranks, process,
+                           time->unknown || isnan(wall_of(process)) ? NAN : team->elapsed.seconds,
+                           0);
     /* A construct's time includes waits, so findings/constructs.c judges its threads. */
     const bool comparable = region->kind != REGION_OPENMP && team->calls.min == team->calls.max &&
                             team->starts.max < team->ends.min;
@@ -114,11 +141,8 @@ static void add_rank(struct unevenness *all, const struct process *process)
         return;
     const double computing = process_complete(process) ? split.work : NAN;
     const struct starvation starved = starvation_of(process, &split);
-    spread_add(&all->computing, computing, split.rank, wall_of(process));
-    all->computing.weighted += computing * split.team;
-    all->computing.weight += split.team;
-    spread_add(&all->unstarved, computing - starved.likely_outside_mpi, split.rank,
-               wall_of(process));
+    spread_add_to_rank(&all->computing, process, computing, split.team);
+    spread_add_to_rank(&all->unstarved, process, computing - starved.likely_outside_mpi, 0);
     all->starved = fmax(all->starved, starved.all);
     all->starved_outside_mpi = fmax(all->starved_outside_mpi, starved.most_outside_mpi);
 }
@@ -134,6 +158,14 @@ void unevenness_add(struct unevenness *all, const struct process *process)
             add_team(&all->regions[i], &teams[i], process);
     add_rank(all, process);
     all->processes++;
+}
+
+void unevenness_finish(struct unevenness *all)
+{
+    for (uint32_t i = 0; i < all->count; i++)
+        spread_end_rank(&all->regions[i].ranks);
+    spread_end_rank(&all->computing);
+    spread_end_rank(&all->unstarved);
 }
 
 static char *evidence(const struct findings *findings, const struct spread *spread,
