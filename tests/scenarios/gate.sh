@@ -79,7 +79,7 @@ test_a_static_program_has_no_counts() {
     measure alone ./spin
     expect_refusal alone "measured nothing"
     measure child bash -c './spin; true'
-    expect_refusal child "cause" --metric task-clock
+    expect_refusal child "has no row" --metric task-clock
     expect_judged child
 }
 
@@ -119,6 +119,18 @@ test_processes_add_up_but_ranks_do_not() {
         preloaded PERFRT_OUT=ranks PMI_RANK=$rank PMI_SIZE=2 PMI_JOBID=7 "$JOBS" 1 1 2000
     done
     expect_job_time ranks max
+}
+
+test_launches_of_unequal_length_are_no_imbalance() {
+    local length rank
+    for length in 0 200000; do
+        for rank in 0 1; do
+            preloaded PMI_RANK=$rank PMI_SIZE=2 PMI_JOBID=7 "$JOBS" 1 1 $length
+        done
+    done
+    expect_json '.processes | length' 4
+    # A delay may make one rank uneven with the other, but never with itself.
+    expect_json '[.findings[].text | select(test("rank (.) took .* rank \\1 only"))]' '[]'
 }
 
 test_every_command_of_a_script_is_in_its_time() {

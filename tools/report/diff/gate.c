@@ -20,12 +20,17 @@ static char *find_trouble(const struct diff *diff, const struct diff_row rows[],
     for (int side = 0; side < SIDES; side++) {
         if (diff->series[side].flaw)
             return new_string("the %s run %s", SIDE_NAMES[side], diff->series[side].flaw);
-        for (uint32_t i = 0; i < count; i++)
-            if (isnan(rows[i].values[side].number))
-                return new_string("%s was not measured in %s %s run; choose another --metric or "
-                                  "--region, or see `perfrt report` for the cause",
-                                  subject_of(diff, &rows[i]),
-                                  diff->series[side].runs > 1 ? "every" : "the", SIDE_NAMES[side]);
+        for (uint32_t i = 0; i < count; i++) {
+            if (!isnan(rows[i].values[side].number))
+                continue;
+            const struct figure *figure = rows[i].figures[side];
+            const char *cause = figure ? figure->why_unknown : NULL;
+            return new_string(
+                "%s was not measured in %s %s run%s%s; choose another --metric or --region%s",
+                subject_of(diff, &rows[i]), diff->series[side].runs > 1 ? "every" : "the",
+                SIDE_NAMES[side], cause ? ": " : "", cause ? cause : "",
+                cause ? "" : ", or see `perfrt report` for the cause");
+        }
     }
     return NULL;
 }

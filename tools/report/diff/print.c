@@ -188,7 +188,7 @@ static void write_regions(struct sheet *sheet, const struct diff *diff, bool all
     const bool time = measure->kind == MEASURE_TIME || measure->kind == MEASURE_SELF;
     SCOPED_STRING name = display_escaped(measure->name, "");
     SCOPED_STRING about = new_string("%s%s, largest change first", name,
-                                     time                   ? " of the slowest thread"
+                                     time                   ? " as it elapsed"
                                      : measure->socket_wide ? " of whole sockets"
                                                             : "");
     IN_TABLE(sheet, .name = "regions", .title = "Regions", .about = about, .keys = 1) {

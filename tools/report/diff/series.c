@@ -75,6 +75,8 @@ static void add_measured(struct figure *figure, const struct measure *own,
     add_value(figure, value,
               own ? undisturbed(value.number, own, overview, path, disturbance) : NAN,
               path ? (double)path->calls : NAN);
+    if (isnan(value.number) && value.excuse.reason && !figure->why_unknown)
+        figure->why_unknown = new_string("%s", value.excuse.reason);
     figure->runs_with++;
 }
 

@@ -8,6 +8,7 @@
 
 /* One measure of the run or of a region, in each run. */
 struct figure {
+    char *why_unknown; /* in the first run that lacks it and says why; or null */
     double *values, *undisturbed, *calls;
     uint32_t count;
     uint32_t runs_with; /* the region */
