@@ -69,7 +69,7 @@ Test(report_values, multiplexed_counts_are_scaled)
     expect_words(table, " ~4,000,000\n");
     expect_words(table, "25.0%");
     const char *csv = render(report_csv);
-    expect_words(csv, ",4000000,,,,,\"cycles 25.0%\"\r\n");
+    expect_words(csv, ",4000000,,,,,run,1,3,,\"cycles 25.0%\"\r\n");
 }
 
 Test(report_values, region_cpu_time_leaves_out_time_away)
@@ -138,10 +138,10 @@ Test(report_values, processes_may_count_different_events)
         save_record(i ? "b" : "a");
     }
     const char *text = render(report_csv);
-    expect_words(text,
-                 ",task-clock,first,second,user_time,kernel_time,waited,blocked_time,coverage\r\n");
-    expect_words(text, ",0,5,,,,,,\r\n");
-    expect_words(text, ",0,,6,,,,,\r\n");
+    expect_words(text, ",task-clock,first,second,user_time,kernel_time,waited,blocked_time,"
+                       "run_id,run_ranks,run_threads,run_repeat,coverage\r\n");
+    expect_words(text, ",0,5,,,,,,run,1,1,,\r\n");
+    expect_words(text, ",0,,6,,,,,run,1,1,,\r\n");
     text = render(report_table);
     expect_words(text, ">5 >6\n");
     expect_words(text, ">1 >2\n");

@@ -16,16 +16,23 @@ static uint32_t (*const writers[])(const struct report *report) = {
     report_table, report_json,      report_csv,    report_html, report_samples,
     report_trace, report_functions, report_folded, report_pprof};
 
+static uint32_t (*const listers[])(const struct report *report) = {list_table, list_json, list_csv};
+
 static struct {
     uint32_t format;
     uint32_t (*write)(const struct report *report);
-    const char *output, *run;
-    struct text_list paths;
+    const char *output;
+    struct text_list paths, runs;
     struct choice choice;
     struct ceilings *ceilings;
     struct view_options view;
     bool list, all, summary;
 } given;
+
+static void take_run(const struct option_use *use)
+{
+    *APPEND(given.runs.items, given.runs.count) = use->value;
+}
 
 static void take_ranks(const struct option_use *use)
 {
@@ -57,20 +64,34 @@ static void check_options(void)
         bad_usage("--ceilings is for the roofline; add --format html");
     const bool is_of_profile = given.write == report_functions || given.write == report_folded ||
                                given.write == report_pprof;
-    if ((given.list || view->flat || view->by || view->sort || view->top ||
-         (view->region && !is_of_profile)) &&
+    if ((view->flat || view->by || view->sort || view->top || (view->region && !is_of_profile)) &&
         given.write != report_table)
-        bad_usage("--list, --flat, --by, --sort, --region and --top shape the table; leave them "
-                  "out, or --format and --summary");
+        bad_usage("--flat, --by, --sort, --region and --top shape the table; leave them out, or "
+                  "--format and --summary");
+    if (given.list && (given.summary || given.format >= COUNT_OF(listers)))
+        bad_usage("--list gives a table, JSON or CSV; choose one of them with --format");
     if (given.write == report_pprof && !given.output && isatty(STDOUT_FILENO))
         bad_usage("--format pprof is binary; add --output FILE");
 }
 
+/* Returns the latest of them, or null. */
+static const struct catalog_run *choose_runs(const struct catalog *catalog, struct run_set *runs)
+{
+    if (!catalog->run_count || (!given.list && !given.runs.count))
+        return run_choose(catalog, given.paths, NULL, "--run");
+    *runs = runs_choose(catalog, given.paths, given.runs);
+    if (runs->count > 1 && !given.list && given.write != report_csv &&
+        given.write != report_functions && given.write != report_samples)
+        bad_usage("--run chooses %u runs, but this format holds one; choose one, or add --list or "
+                  "--format csv",
+                  runs->count);
+    return runs->count ? &catalog->runs[runs->items[runs->count - 1]] : NULL;
+}
+
 static bool write_report(struct catalog *catalog)
 {
-    const struct catalog_run *run = given.list && catalog->run_count
-                                        ? catalog->runs
-                                        : run_choose(catalog, given.paths, given.run, "--run");
+    struct run_set runs = {0};
+    const struct catalog_run *run = choose_runs(catalog, &runs);
     if (!run)
         return false;
     FILE *out = given.output ? fopen(given.output, "we") : stdout;
@@ -82,12 +103,13 @@ static bool write_report(struct catalog *catalog)
     const struct report report = {.out = out,
                                   .catalog = catalog,
                                   .run = run,
+                                  .runs = runs,
                                   .paths = given.paths,
                                   .width = terminal_width(out),
                                   .all = given.all,
                                   .ceilings = given.ceilings,
                                   .view = given.view};
-    const uint32_t processes = given.list ? run_list(catalog, out) : given.write(&report);
+    const uint32_t processes = (given.list ? listers[given.format] : given.write)(&report);
     const bool failed = ferror(out);
     if (fclose(out) != 0 || failed) {
         complain("cannot write %s: %s; the report is incomplete",
@@ -127,9 +149,11 @@ static const struct option options[] = {
      "Perfetto); a profile gives functions (CSV), folded stacks or pprof",
      .choice = &given.format},
     {"-o, --output", "FILE", "write to FILE instead of standard output", .text = &given.output},
-    {"-r, --run", "NAME", "the run with this name or id, instead of the latest",
-     .text = &given.run},
-    {"-l, --list", NULL, "list the runs", .flag = &given.list},
+    {"-r, --run", "NAME",
+     "the run with this name or id, instead of the latest. For CSV it may be repeated, or be a "
+     "shell pattern or `all`",
+     .take = take_run},
+    {"-l, --list", NULL, "list the runs, also as JSON or CSV", .flag = &given.list},
     {"--rank", "LIST", "only these ranks, such as 0,4-7", .take = take_ranks},
     {"--host", "PATTERN", "only these hosts", .text = &given.choice.hosts},
     {"-g, --group", "GROUP", "compute the metrics of this group or file from the saved counts",

@@ -27,7 +27,7 @@ static char *lost_records(const struct results *run)
 {
     const struct overview *overview = &run->overview;
     const struct lacking_records *lacks = &overview->account.lacks;
-    const uint32_t spooled = spooled_count(run->report.catalog, run->report.run);
+    const uint32_t spooled = spooled_count(run->report.run);
     if (spooled)
         return new_string("has %s still in this host's spool; run `perfrt collect` once it has "
                           "ended",

@@ -13,24 +13,27 @@
 static void skip(struct catalog *catalog, const char *path, const char *run_id,
                  const struct problem *problem)
 {
-    complain("skipped %s: %s", path, problem->text);
     catalog->failed = true;
-    *APPEND(catalog->damages, catalog->damage_count) =
-        (struct catalog_damage){new_string("%s", path), new_string("%s", problem->text), run_id};
+    if (keyset_find(&catalog->damaged_paths, 0, path))
+        return;
+    complain("skipped %s: %s", path, problem->text);
+    OWNED_BY(catalog->owner) {
+        const char *kept = keyset_add(&catalog->damaged_paths, 0, path)->text;
+        *APPEND(catalog->damages, catalog->damage_count) =
+            (struct catalog_damage){kept, new_string("%s", problem->text), run_id};
+    }
 }
 
-bool catalog_damage_is_of(const struct catalog *catalog, const struct catalog_damage *damage,
-                          const struct catalog_run *run)
+bool catalog_damage_is_of(const struct catalog_damage *damage, const struct catalog_run *run)
 {
     if (damage->run_id)
         return damage->run_id == run->id;
     SCOPED_STRING folder = new_string("/%s/", run->id);
     const size_t length = (size_t)(path_file_name(damage->path) - damage->path);
     bool found = strstr(damage->path, folder);
-    for (uint32_t i = 0; !found && i < catalog->entry_count; i++) {
-        const char *path = catalog->entries[i].path;
-        found = &catalog->runs[catalog->entries[i].run] == run &&
-                path_file_name(path) == path + length && !strncmp(path, damage->path, length);
+    for (uint32_t i = 0; !found && i < run->sources.count; i++) {
+        const char *path = run->sources.keys[i]->text;
+        found = path_file_name(path) == path + length && !strncmp(path, damage->path, length);
     }
     return found;
 }
@@ -68,8 +71,17 @@ static char *copy_text(const struct record_text *text)
     return new_string("%.*s", (int)text->length, text->bytes);
 }
 
-static void add_entry(struct catalog *catalog, const char *path, const struct record_header *header,
-                      const struct run_texts *texts)
+static void forget_entries(struct catalog *catalog, const char *next_run_id)
+{
+    release(catalog->entry_owner);
+    catalog->entry_owner = give_to(catalog->owner, new_owner());
+    catalog->entries = NULL;
+    catalog->entry_count = 0;
+    catalog->entries_run_id = next_run_id;
+}
+
+static void add_to_run(struct catalog *catalog, const FTSENT *file,
+                       const struct record_header *header, const struct run_texts *texts)
 {
     SCOPED_STRING id = copy_text(texts->id);
     const struct key *key = keyset_add(&catalog->run_ids, 0, id);
@@ -85,17 +97,31 @@ static void add_entry(struct catalog *catalog, const char *path, const struct re
         catalog_run_add_tags(run, (struct span){texts->tags->bytes, texts->tags->length});
     if (texts->series)
         catalog_run_join_series(run, (struct span){texts->series->bytes, texts->series->length});
-    *APPEND(catalog->entries, catalog->entry_count) = (struct catalog_entry){
-        .path = new_string("%s", path),
-        .run = key->id,
-        .rank = header->rank,
-        .pid = header->pid,
-        .own_rank = header->rank,
-        .own_ranks = header->ranks,
-        .spawned = texts->spawned ? copy_text(texts->spawned) : NULL,
-        .flags = header->flags,
-        .start_unix_ns = header->start_unix_ns,
-    };
+    const char *path = file->fts_path;
+    const char *end = file->fts_level == FTS_ROOTLEVEL ? strchr(path, '\0') : path_file_name(path);
+    keyset_add_text(&run->sources, "%.*s", (int)(end - path), path);
+    if (key->uses == 1) /* a lone run's records need not be found again */
+        forget_entries(catalog, catalog->run_count == 1 ? run->id : NULL);
+    catalog->records_found++;
+}
+
+static void add_entry(struct catalog *catalog, const char *path, const struct record_header *header,
+                      const struct run_texts *texts)
+{
+    SCOPED_STRING id = copy_text(texts->id);
+    if (!catalog->entries_run_id || strcmp(id, catalog->entries_run_id) != 0)
+        return;
+    OWNED_BY(catalog->entry_owner)
+        *APPEND(catalog->entries, catalog->entry_count) = (struct catalog_entry){
+            .path = new_string("%s", path),
+            .rank = header->rank,
+            .pid = header->pid,
+            .own_rank = header->rank,
+            .own_ranks = header->ranks,
+            .spawned = texts->spawned ? copy_text(texts->spawned) : NULL,
+            .flags = header->flags,
+            .start_unix_ns = header->start_unix_ns,
+        };
 }
 
 /* Damage to these would hide a record from its run, and so from its checksum. */
@@ -109,8 +135,9 @@ static bool needs_checking(const struct catalog *catalog, const struct snapshot 
 }
 
 /* Returns false if the first `limit` bytes do not tell the run. */
-static bool add_record(struct catalog *catalog, const char *path, uint32_t limit)
+static bool add_record(struct catalog *catalog, const FTSENT *file, uint32_t limit, bool again)
 {
+    const char *path = file->fts_path;
     struct snapshot snapshot = {0};
     struct problem problem;
     const enum snapshot_result result = snapshot_read(&snapshot, path, limit, &problem);
@@ -125,6 +152,8 @@ static bool add_record(struct catalog *catalog, const char *path, uint32_t limit
     const bool settled =
         snapshot.size < limit || (texts.finished && !needs_checking(catalog, &snapshot, &texts));
     if (settled && texts.id) {
+        if (!again)
+            add_to_run(catalog, file, &snapshot.header, &texts);
         add_entry(catalog, path, &snapshot.header, &texts);
     } else if (settled && !snapshot.live) {
         snapshot_explain(&snapshot, texts.end, &problem);
@@ -140,33 +169,52 @@ bool is_named_like_a_record(const char *path)
     return suffix && (!strcmp(suffix, RECORD_SUFFIX) || !strcmp(suffix, ACCOUNT_SUFFIX));
 }
 
-static void add_file(struct catalog *catalog, const FTSENT *file)
+static void add_file(struct catalog *catalog, const FTSENT *file, bool again)
 {
     enum { USUAL_START = 8192 };
     const bool named = file->fts_level == FTS_ROOTLEVEL;
     if (file->fts_info == FTS_DNR || file->fts_info == FTS_ERR || file->fts_info == FTS_NS) {
-        if (named || file->fts_errno != ENOENT) {
+        if (named || (!again && file->fts_errno != ENOENT)) {
             complain("cannot read %s: %s", file->fts_path, strerror(file->fts_errno));
             catalog->failed = true;
         }
     } else if (file->fts_info != FTS_D && file->fts_info != FTS_DP && file->fts_info != FTS_DC &&
                (named || is_named_like_a_record(file->fts_name))) {
-        if (!add_record(catalog, file->fts_path, USUAL_START))
-            add_record(catalog, file->fts_path, UINT32_MAX);
+        if (!add_record(catalog, file, USUAL_START, again))
+            add_record(catalog, file, UINT32_MAX, again);
     }
 }
 
-void catalog_add(struct catalog *catalog, const char *path)
+/* `again` is for one of a run's sources, and only adds entries. */
+static void search(struct catalog *catalog, const char *path, bool again)
 {
     SCOPED_STRING root = new_string("%s", *path ? path : ".");
     char *const roots[] = {root, NULL};
     FTS *walk = allocated(fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL));
-    for (const FTSENT *file; (file = fts_read(walk));) {
-        add_file(catalog, file);
-        terminal_progress("finding", catalog->entry_count, 0);
+    for (FTSENT *file; (file = fts_read(walk));) {
+        if (again && file->fts_info == FTS_D && file->fts_level > FTS_ROOTLEVEL)
+            fts_set(walk, file, FTS_SKIP);
+        add_file(catalog, file, again);
+        terminal_progress("finding", again ? catalog->entry_count : catalog->records_found, 0);
     }
     terminal_clear_progress();
     fts_close(walk);
+}
+
+void catalog_add(struct catalog *catalog, const char *path)
+{
+    if (!catalog->owner)
+        catalog->owner = new_owner();
+    search(catalog, path, false);
+}
+
+static void find_entries(struct catalog *catalog, const struct catalog_run *run)
+{
+    if (catalog->entries_run_id == run->id)
+        return;
+    forget_entries(catalog, run->id);
+    for (uint32_t i = 0; i < run->sources.count; i++)
+        search(catalog, run->sources.keys[i]->text, true);
 }
 
 const struct catalog_run *catalog_choose(const struct catalog *catalog, const char *wanted)
@@ -240,9 +288,9 @@ static struct process *read_entry(struct catalog *catalog, struct catalog_entry 
     struct problem problem;
     struct process *process = process_read(entry->path, &problem);
     if (*problem.text)
-        skip(catalog, entry->path, catalog->runs[entry->run].id, &problem);
+        skip(catalog, entry->path, catalog->entries_run_id, &problem);
     if (process)
-        process->path = entry->path;
+        process->path = give_to(process, new_string("%s", entry->path));
     if (process && (entry->flags & RECORD_OF_HOST))
         process->header.rank = -1; /* whichever rank started the observer, it saw them all */
     if (process && entry->spawned && entry->own_rank >= 0) {
@@ -262,13 +310,16 @@ static uint32_t read_run(struct catalog *catalog, const struct catalog_run *run,
                          process_visitor *visit, void *context)
 {
     const bool for_sockets = wanted == RECORD_HAS_SOCKET_EVENTS;
-    spawned_renumber(catalog, (uint32_t)(run - catalog->runs));
+    find_entries(catalog, run);
+    if (!catalog->entry_count)
+        return 0;
+    spawned_renumber(catalog);
     qsort(catalog->entries, catalog->entry_count, sizeof *catalog->entries, compare_entries);
     const struct catalog_entry *previous = NULL;
     uint32_t taken = 0;
     for (uint32_t i = 0; i < catalog->entry_count; i++) {
         struct catalog_entry *entry = &catalog->entries[i];
-        if (&catalog->runs[entry->run] != run || entry->skipped ||
+        if (entry->skipped ||
             (wanted ? !(entry->flags & wanted) : entry->flags & RECORD_NO_PROCESS))
             continue;
         terminal_progress("reading", i, catalog->entry_count);

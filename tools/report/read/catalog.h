@@ -17,6 +17,7 @@ struct catalog_run {
      * null for a lone run. This is number `repeat`, from 1, of `repeats`. */
     const char *series;
     uint32_t repeat, repeats;
+    struct keyset sources; /* its directories, each with a last slash, and files that were named */
 };
 
 /* The value, or null. The key's case does not matter. */
@@ -31,7 +32,6 @@ void catalog_run_join_series(struct catalog_run *run, struct span text);
 
 struct catalog_entry {
     char *path;
-    uint32_t run;
     int32_t rank, pid;
     int32_t own_rank, own_ranks; /* as in the record; `rank` differs in a spawned process */
     char *spawned;               /* its RECORD_TEXT_SPAWNED, or null */
@@ -50,8 +50,13 @@ struct catalog {
     struct keyset run_ids;
     struct catalog_run *runs;
     uint32_t run_count;
+    /* Of one run only, so that many need no more memory. Another's are found again to read it. */
     struct catalog_entry *entries;
     uint32_t entry_count;
+    const char *entries_run_id;
+    void *owner, *entry_owner; /* the first lasts as long as the catalog, whoever reads a run */
+    uint32_t records_found;
+    struct keyset damaged_paths;
     /* If set, it sees each process first, and may change it or refuse it. */
     bool (*admit)(const void *context, struct process *process);
     const void *admit_context;
@@ -88,8 +93,7 @@ void catalog_read_sockets(struct catalog *catalog, const struct catalog_run *run
                           process_visitor *visit, void *context);
 
 /* Whether the record is the run's, or lay among the run's. */
-bool catalog_damage_is_of(const struct catalog *catalog, const struct catalog_damage *damage,
-                          const struct catalog_run *run);
+bool catalog_damage_is_of(const struct catalog_damage *damage, const struct catalog_run *run);
 
 /* $PERFRT_OUT, or else the runtime's default. */
 const char *run_default_directory(void);
@@ -99,12 +103,23 @@ const char *run_default_directory(void);
 const struct catalog_run *run_choose(const struct catalog *catalog, struct text_list paths,
                                      const char *wanted, const char *option);
 
-/* Each MPI_Comm_spawn counts its processes from 0 again. This numbers a run's spawned ranks on from
- * the others, spawn after spawn. Reorders the entries. */
-void spawned_renumber(struct catalog *catalog, uint32_t run);
+/* Positions in the catalog's `runs`, the earliest run first. */
+struct run_set {
+    uint32_t *items;
+    uint32_t count;
+};
+
+/* Each word is a name or id as for run_choose(), a shell pattern for these, or "all". No words
+ * stand for all. If a word fits no run, it says so on stderr and gives none. */
+struct run_set runs_choose(const struct catalog *catalog, struct text_list paths,
+                           struct text_list words);
+
+/* Each MPI_Comm_spawn counts its processes from 0 again. This numbers the entries' spawned ranks on
+ * from the others, spawn after spawn. Reorders the entries. */
+void spawned_renumber(struct catalog *catalog);
 
 /* Says on stderr what this host's spool holds for these paths, which no report shows. */
 void spooled_mention(struct text_list paths);
 
 /* How many of the run's records are still there. */
-uint32_t spooled_count(const struct catalog *catalog, const struct catalog_run *run);
+uint32_t spooled_count(const struct catalog_run *run);

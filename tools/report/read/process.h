@@ -118,7 +118,7 @@ struct mpi_peer {
 struct process {
     struct record_header header;
     enum process_state state;
-    const char *path; /* of its record; lasts as long as the catalog */
+    const char *path; /* of its record */
     double time;      /* NAN unless `known_time` is whole */
     struct value known_time;
     double pair_cost; /* of a begin and an end; 0 if it was not measured */

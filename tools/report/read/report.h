@@ -30,6 +30,7 @@ struct report {
     FILE *out;
     struct catalog *catalog;
     const struct catalog_run *run;
+    struct run_set runs;    /* for CSV and the list, in place of `run`; may be empty */
     struct text_list paths; /* as the user named them */
     uint32_t width;         /* of a table's lines; at least 80 */
     bool all;               /* a table leaves nothing out */

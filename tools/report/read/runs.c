@@ -1,4 +1,5 @@
 /* Chooses a run, and tells the user of others and of records that have not arrived. */
+#include <fnmatch.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -6,7 +7,7 @@
 #include "base/records/spool.h"
 #include "base/settings/settings.h"
 #include "tools/lib/display.h"
-#include "tools/lib/memory.h"
+#include "tools/lib/strings.h"
 #include "tools/report/read/catalog.h"
 
 const char *run_default_directory(void)
@@ -41,6 +42,45 @@ const struct catalog_run *run_choose(const struct catalog *catalog, struct text_
         complain("this is the latest of %u runs; %s chooses another: %s", catalog->run_count,
                  option, others);
     return run;
+}
+
+static int earliest_first(const void *left, const void *right, void *runs)
+{
+    const struct catalog_run *all = runs;
+    return ORDER(all[*(const uint32_t *)left].start_unix_ns,
+                 all[*(const uint32_t *)right].start_unix_ns);
+}
+
+/* A run's own name wins over what it would mean as a pattern. */
+static bool mark_runs(const struct catalog *catalog, const char *word, bool chosen[])
+{
+    const struct catalog_run *named = catalog_choose(catalog, word);
+    if (named)
+        return chosen[named - catalog->runs] = true;
+    SCOPED_STRING pattern = text_of_span(span_trim(span_of(word)));
+    bool found = false;
+    for (uint32_t i = 0; i < catalog->run_count; i++)
+        if (span_is(span_of(pattern), "all") ||
+            !fnmatch(pattern, catalog->runs[i].name, FNM_CASEFOLD) ||
+            !fnmatch(pattern, catalog->runs[i].id, FNM_CASEFOLD))
+            found = chosen[i] = true;
+    return found;
+}
+
+struct run_set runs_choose(const struct catalog *catalog, struct text_list paths,
+                           struct text_list words)
+{
+    SCOPED bool *chosen = new_array(catalog->run_count, sizeof *chosen);
+    for (uint32_t i = 0; i < words.count; i++)
+        if (!mark_runs(catalog, words.items[i], chosen)) {
+            run_choose(catalog, paths, words.items[i], "--run");
+            return (struct run_set){0};
+        }
+    struct run_set set = {sorted_positions(catalog->run_count, earliest_first, catalog->runs), 0};
+    for (uint32_t i = 0; i < catalog->run_count; i++)
+        if (!words.count || chosen[set.items[i]])
+            set.items[set.count++] = set.items[i];
+    return set;
 }
 
 enum { NAMED_RUNS = 3 };
@@ -93,16 +133,11 @@ void spooled_mention(struct text_list paths)
     mention(&waiting.live, "a running process moves its record as it ends");
 }
 
-uint32_t spooled_count(const struct catalog *catalog, const struct catalog_run *run)
+uint32_t spooled_count(const struct catalog_run *run)
 {
     struct waiting waiting = {0};
-    for (uint32_t i = 0; i < catalog->entry_count; i++) {
-        if (&catalog->runs[catalog->entries[i].run] != run)
-            continue;
-        SCOPED_STRING folder = run_folder_of(catalog->entries[i].path);
-        settings_load();
-        spool_each(folder, count_record, &waiting);
-        break;
-    }
+    SCOPED_STRING folder = run_folder_of(run->sources.keys[0]->text);
+    settings_load();
+    spool_each(folder, count_record, &waiting);
     return waiting.seen.count;
 }

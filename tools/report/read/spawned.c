@@ -16,19 +16,19 @@ static int64_t world_size(const struct catalog_entry *entry)
 
 /* Not every launcher names a spawn. But the nth process to be rank r of s is in the nth spawn of
  * size s, since a spawn returns only when all its processes run. */
-void spawned_renumber(struct catalog *catalog, uint32_t run)
+void spawned_renumber(struct catalog *catalog)
 {
     struct keyset processes = {0}, places = {0}, worlds = {0}; /* values are first ranks */
     int64_t next = 0;
     struct catalog_entry *const end = catalog->entries + catalog->entry_count;
 
     for (const struct catalog_entry *entry = catalog->entries; entry < end; entry++)
-        if (entry->run == run && !entry->spawned && world_size(entry) > next)
+        if (!entry->spawned && world_size(entry) > next)
             next = world_size(entry);
     qsort(catalog->entries, catalog->entry_count, sizeof *catalog->entries, earliest_first);
     for (struct catalog_entry *entry = catalog->entries; entry < end; entry++) {
         const int64_t size = world_size(entry);
-        if (entry->run != run || !entry->spawned || entry->own_rank < 0 || next + size > INT32_MAX)
+        if (!entry->spawned || entry->own_rank < 0 || next + size > INT32_MAX)
             continue;
         const uint64_t place = (uint64_t)size << 32 | (uint32_t)entry->own_rank;
         struct key *process = keyset_add(&processes, place, entry->spawned);
@@ -43,4 +43,7 @@ void spawned_renumber(struct catalog *catalog, uint32_t run)
         }
         entry->rank = (int32_t)(process->value + entry->own_rank);
     }
+    release(processes.keys);
+    release(places.keys);
+    release(worlds.keys);
 }

@@ -195,7 +195,7 @@ static void find_lacking_records(struct overview *overview, const struct report 
     struct lacking_records *lacks = &overview->account.lacks;
     for (uint32_t i = 0; i < report->catalog->damage_count; i++) {
         const struct catalog_damage *damage = &report->catalog->damages[i];
-        if (!catalog_damage_is_of(report->catalog, damage, report->run))
+        if (!catalog_damage_is_of(damage, report->run))
             continue;
         *APPEND(overview->damages, overview->damage_count) = *damage;
         const char *suffix = strrchr(damage->path, '.');

@@ -76,7 +76,8 @@ static void put(struct sheet *sheet, const struct cell *cell)
     struct csv *csv = sheet->state;
     const char *name = cell->csv || csv->groups ? cell->csv : cell->name;
     if (sheet->outline && cell->csv && !(cell->optional && cell->value.meaningless))
-        keyset_add(&csv->columns, csv->groups, name);
+        OWNED_BY(csv) /* they outlast a run */
+            keyset_add(&csv->columns, csv->groups, name);
     csv->by_coverage |= cell->type == CELL_COVERAGE;
     const struct key *column = name ? keyset_find(&csv->columns, csv->groups, name) : NULL;
     if (sheet->outline || !column || cell->type == CELL_COVERAGE)
@@ -109,23 +110,41 @@ static void end(struct sheet *sheet, enum part_kind kind)
     }
 }
 
+struct sheet csv_sheet(FILE *out, const char *columns)
+{
+    struct csv *csv = new_array(1, sizeof *csv);
+    SCOPED_STRING names = new_string("%s", columns);
+    for (char *rest = names; rest;)
+        keyset_add(&csv->columns, 0, strsep(&rest, ","));
+    return (struct sheet){FORMAT_CSV, out,        .outline = true, .begin = begin,
+                          .put = put, .end = end, .state = csv};
+}
+
+void csv_end_outline(struct sheet *sheet)
+{
+    struct csv *csv = sheet->state;
+    for (uint32_t c = 0; c < csv->columns.count; c++)
+        csv_put_cell(sheet->out, csv->columns.keys[c]->text, ",");
+    fputs("coverage\r\n", sheet->out);
+    csv->fields = new_array(csv->columns.count, sizeof *csv->fields);
+    csv->by_coverage = sheet->outline = false;
+}
+
+void csv_end_run(struct sheet *sheet)
+{
+    struct csv *csv = sheet->state;
+    clear_from(csv, 0);
+    release(csv->coverages);
+    release(csv->doubts);
+    csv->coverages = csv->doubts = NULL;
+}
+
 void csv_write(const struct results *results,
                void (*write)(struct sheet *sheet, const struct results *results),
                const char *columns)
 {
-    FILE *out = results->report.out;
-    struct csv csv = {0};
-    struct sheet sheet = {FORMAT_CSV, out,        .outline = true, .begin = begin,
-                          .put = put, .end = end, .state = &csv};
-    SCOPED_STRING names = new_string("%s", columns);
-    for (char *rest = names; rest;)
-        keyset_add(&csv.columns, 0, strsep(&rest, ","));
+    struct sheet sheet = csv_sheet(results->report.out, columns);
     write(&sheet, results);
-    for (uint32_t c = 0; c < csv.columns.count; c++)
-        csv_put_cell(out, csv.columns.keys[c]->text, ",");
-    fputs("coverage\r\n", out);
-
-    csv.fields = new_array(csv.columns.count, sizeof *csv.fields);
-    csv.by_coverage = sheet.outline = false;
+    csv_end_outline(&sheet);
     write(&sheet, results);
 }

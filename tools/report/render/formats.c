@@ -71,33 +71,16 @@ static void write_summary(const struct results *results)
 
 static void write_json(const struct results *results)
 {
-    enum { SCHEMA = 1 };
     struct json json = {.out = results->report.out};
     struct sheet sheet = json_sheet(&json);
     IN_ROW(&sheet) {
-        put_id(&sheet, SCHEMA, .name = "schema");
+        put_id(&sheet, JSON_SCHEMA, .name = "schema");
         IN_GROUP(&sheet, .name = "run") {
-            put_text(&sheet, results->report.run->id, .name = "id");
-            put_text(&sheet, results->report.run->name, .name = "name");
-            put_run_labels(&sheet, results->report.run);
-            put_run_size(&sheet, &results->overview.size);
+            put_run_identity(&sheet, results->report.run, &results->overview.size);
             put_run_account(&sheet, &results->overview);
         }
         sections_write(&sheet, results);
     }
-}
-
-static void write_lines(struct sheet *sheet, const struct results *results)
-{
-    put_text(sheet, results->report.run->name, .csv = "run");
-    sections_write(sheet, results);
-}
-
-static void write_csv(const struct results *results)
-{
-    csv_write(results, write_lines,
-              "run,host,pid,rank,program,complete,thread,tid,threads,kind,origin,placement,slot,"
-              "cpus,scope,region,region_kind,path,calls,open,time,self_time,min,max");
 }
 
 uint32_t report_with(const struct report *report, void (*write)(const struct results *results),
@@ -113,12 +96,6 @@ uint32_t report_with(const struct report *report, void (*write)(const struct res
     if (processes || format == FORMAT_JSON || format == FORMAT_CSV)
         write(&results);
     return processes;
-}
-
-static void write_sample_csv(const struct results *results)
-{
-    csv_write(results, write_all_samples,
-              "run,host,pid,rank,thread,start,end,scope,region,path,calls,open,time,cpu,cpu_time");
 }
 
 bool profile_can_be_exported(const struct results *results)
@@ -141,25 +118,6 @@ bool profile_can_be_exported(const struct results *results)
     return true;
 }
 
-static void write_function_lines(struct sheet *sheet, const struct results *results)
-{
-    put_text(sheet, results->report.run->name, .csv = "run");
-    if (!sheet->outline)
-        write_function_rows(sheet, results);
-}
-
-static void write_function_csv(const struct results *results)
-{
-    if (profile_can_be_exported(results))
-        csv_write(results, write_function_lines,
-                  "run,scope,name,object,file,line,samples,self_time,time,file_path,object_path");
-}
-
-uint32_t report_functions(const struct report *report)
-{
-    return report_with(report, write_function_csv, FORMAT_CSV);
-}
-
 static uint32_t report_needing(struct report report, enum profile_detail detail,
                                void (*write)(const struct results *results), enum format format)
 {
@@ -180,20 +138,4 @@ uint32_t report_summary(const struct report *report)
 uint32_t report_json(const struct report *report)
 {
     return report_with(report, write_json, FORMAT_JSON);
-}
-
-uint32_t report_csv(const struct report *report)
-{
-    return report_needing(*report, PROFILE_UNREAD, write_csv, FORMAT_CSV);
-}
-
-uint32_t report_samples(const struct report *report)
-{
-    return report_needing(*report, PROFILE_UNREAD, write_sample_csv, FORMAT_CSV);
-}
-
-uint32_t run_list(struct catalog *catalog, FILE *out)
-{
-    struct sheet sheet = text_sheet(FORMAT_TABLE, out, terminal_width(out));
-    return write_runs(&sheet, catalog);
 }

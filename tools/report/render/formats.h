@@ -5,6 +5,8 @@
 #include "tools/report/findings/findings.h"
 #include "tools/report/sections/sheet.h"
 
+enum { JSON_SCHEMA = 1 };
+
 uint32_t report_table(const struct report *report);
 uint32_t report_summary(const struct report *report);
 uint32_t report_json(const struct report *report);
@@ -23,8 +25,10 @@ uint32_t report_pprof(const struct report *report);
 /* For those three. Says on stderr what is missing, which they have no place for. */
 bool profile_can_be_exported(const struct results *results);
 
-/* All of the catalog's runs. */
-uint32_t run_list(struct catalog *catalog, FILE *out);
+/* A row for each of the report's `runs`. */
+uint32_t list_table(const struct report *report);
+uint32_t list_json(const struct report *report);
+uint32_t list_csv(const struct report *report);
 
 /* Reads the run for `write`. Programs get their format even if the run has no process. */
 uint32_t report_with(const struct report *report, void (*write)(const struct results *results),

@@ -7,8 +7,13 @@
 /* Its outermost part must be a row. `json` has the stream. */
 struct sheet json_sheet(struct json *json);
 
-/* One RFC 4180 table. `write` is called twice, first for an outline, which adds to the `columns`
- * that are always there. The last column names each row's inexact values. */
+/* One RFC 4180 table. It takes an outline first, which adds to the `columns` that are always there.
+ * The last column names each row's inexact values. A cell outside any row lasts for its run. */
+struct sheet csv_sheet(FILE *out, const char *columns);
+void csv_end_outline(struct sheet *sheet);
+void csv_end_run(struct sheet *sheet);
+
+/* A whole table, for which `write` is called twice. */
 void csv_write(const struct results *results,
                void (*write)(struct sheet *sheet, const struct results *results),
                const char *columns);

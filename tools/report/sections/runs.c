@@ -1,50 +1,63 @@
-/* --list: a row for each run, the latest last. */
+/* What tells runs apart, and their rows in --list. */
 #include <string.h>
 
 #include "tools/report/sections/sections.h"
-
-static int earliest_first(const void *left, const void *right, void *runs)
-{
-    const struct catalog_run *all = runs;
-    return ORDER(all[*(const uint32_t *)left].start_unix_ns,
-                 all[*(const uint32_t *)right].start_unix_ns);
-}
-
-void put_run_labels(struct sheet *sheet, const struct catalog_run *run)
-{
-    IN_GROUP(sheet, .name = "tags")
-        for (uint32_t i = 0; i < run->tag_count; i++)
-            put_text(sheet, run->tags[i].value, .name = run->tags[i].key);
-    put_text(sheet, run->series, .name = "series");
-    put_id(sheet, run->series ? (int64_t)run->repeat : -1, .name = "repeat");
-    put_id(sheet, run->series ? (int64_t)run->repeats : -1, .name = "repeats");
-}
 
 static struct value size_value(uint32_t count)
 {
     return count ? value_of(count) : VALUE_MEANINGLESS;
 }
 
-void put_run_size(struct sheet *sheet, const struct run_size *size)
+static void put_run_size(struct sheet *sheet, const struct run_size *size)
 {
     put_value(sheet, size_value(size->ranks), QUANTITY_COUNT, .name = "ranks", .csv = "run_ranks");
     put_value(sheet, size_value(size->threads), QUANTITY_COUNT, .name = "threads",
               .csv = "run_threads");
 }
 
-static void put_run(struct sheet *sheet, const struct catalog_run *run,
-                    const struct overview *overview)
+void put_run_identity(struct sheet *sheet, const struct catalog_run *run,
+                      const struct run_size *size)
+{
+    put_text(sheet, run->id, .name = "id");
+    put_text(sheet, run->name, .name = "name");
+    IN_GROUP(sheet, .name = "tags")
+        for (uint32_t i = 0; i < run->tag_count; i++)
+            put_text(sheet, run->tags[i].value, .name = run->tags[i].key);
+    put_text(sheet, run->series, .name = "series");
+    put_id(sheet, run->series ? (int64_t)run->repeat : -1, .name = "repeat");
+    put_id(sheet, run->series ? (int64_t)run->repeats : -1, .name = "repeats");
+    put_run_size(sheet, size);
+}
+
+void put_run_columns(struct sheet *sheet, const struct catalog_run *run,
+                     const struct run_size *size)
+{
+    put_text(sheet, run->name, .csv = "run");
+    put_text(sheet, run->id, .csv = "run_id");
+    put_run_size(sheet, size);
+    put_id(sheet, run->series ? (int64_t)run->repeat : -1, .csv = "run_repeat");
+    for (uint32_t i = 0; i < run->tag_count; i++) {
+        SCOPED_STRING column = new_string(CSV_TAG_PREFIX "%s", run->tags[i].key);
+        put_text(sheet, run->tags[i].value, .csv = column);
+    }
+}
+
+static void put_for_people(struct sheet *sheet, const struct catalog_run *run,
+                           const struct overview *overview, bool has_tags)
 {
     enum { NEVER_SHORTENED = 1000 }; /* what is typed after --run */
     const struct value status = ending_exit_status(&overview->ending);
     SCOPED_STRING ended = ending_signal(&overview->ending);
     SCOPED_STRING alarm = ending_alarm(&overview->ending);
+    SCOPED_STRING tags = catalog_run_tags_text(run);
     if (!ended)
         ended = new_string(
             "%s", status.meaningless && alarm ? "killed" : quantity_text(status, QUANTITY_ID).text);
     put_text(sheet, run->name, .heading = "Run", .least = NEVER_SHORTENED);
     put_text(sheet, quantity_date(run->start_unix_ns, false).text, .heading = "Started",
              .least = NEVER_SHORTENED);
+    if (has_tags)
+        put_text(sheet, tags, .heading = "Tags", .least = 32);
     put_count(sheet, overview->all.processes - overview->execs, .heading = "Processes");
     put_text(sheet, quantity_text(overview->account.time, QUANTITY_SECONDS).text,
              .heading = "Wall time");
@@ -54,22 +67,31 @@ static void put_run(struct sheet *sheet, const struct catalog_run *run,
              .least = NEVER_SHORTENED);
 }
 
-uint32_t write_runs(struct sheet *sheet, struct catalog *catalog)
+static void put_for_programs(struct sheet *sheet, const struct catalog_run *run,
+                             const struct overview *overview)
 {
-    uint32_t *order = sorted_positions(catalog->run_count, earliest_first, catalog->runs);
-    uint32_t processes = 0;
-    IN_TABLE(sheet, .title = "Runs, the latest last", .keys = 1)
-        for (uint32_t i = 0; i < catalog->run_count; i++) {
-            const struct report report = {
-                .catalog = catalog, .run = &catalog->runs[order[i]], .detail = PROFILE_UNREAD};
-            struct overview overview;
-            SCOPED void *owner = new_owner();
-            OWNED_BY(owner)
-                overview_read(&overview, &report, NULL, NULL);
-            if (overview_records(&overview))
-                IN_ROW(sheet)
-                    put_run(sheet, report.run, &overview);
-            processes += (uint32_t)overview_records(&overview);
-        }
-    return processes;
+    if (sheet->format == FORMAT_CSV) {
+        put_scope(sheet, "run");
+        put_run_columns(sheet, run, &overview->size);
+    } else {
+        put_run_identity(sheet, run, &overview->size);
+    }
+    put_time(sheet, (double)run->start_unix_ns / 1e9, .name = "start");
+    put_text(sheet, overview->command, .name = "command");
+    put_count(sheet, overview->all.processes - overview->execs, .name = "processes");
+    put_run_account(sheet, overview);
+}
+
+void put_listed_run(struct sheet *sheet, const struct report *report,
+                    const struct overview *overview)
+{
+    bool has_tags = false;
+    for (uint32_t i = 0; i < report->runs.count; i++)
+        has_tags |= report->catalog->runs[report->runs.items[i]].tag_count > 0;
+    IN_ROW(sheet) {
+        if (sheet->format == FORMAT_TABLE)
+            put_for_people(sheet, report->run, overview, has_tags);
+        else
+            put_for_programs(sheet, report->run, overview);
+    }
 }

@@ -127,7 +127,6 @@ static void write_process(void *context, struct process *process)
 void write_all_samples(struct sheet *sheet, const struct results *results)
 {
     struct run_listing listing = {.sheet = sheet, .report = &results->report};
-    put_text(sheet, results->report.run->name, .csv = "run");
     if (sheet->outline) {
         static const char *const sizes[] = {"resident_bytes", "read_bytes", "written_bytes",
                                             "used_bytes", "limit_bytes"};

@@ -74,12 +74,16 @@ void put_count_columns(struct sheet *sheet, const struct overview *overview);
 void write_metric_definitions(struct sheet *sheet, const char *name,
                               const struct metric_set *metrics);
 
-/* Returns how many processes the catalog's runs have. */
-uint32_t write_runs(struct sheet *sheet, struct catalog *catalog);
+/* The row of the report's `run` among its `runs`. */
+void put_listed_run(struct sheet *sheet, const struct report *report,
+                    const struct overview *overview);
+
+/* A run's name, id, tags, place in a series, ranks and threads: for JSON, and for CSV. */
+#define CSV_TAG_PREFIX "tag:"
+void put_run_identity(struct sheet *sheet, const struct catalog_run *run,
+                      const struct run_size *size);
+void put_run_columns(struct sheet *sheet, const struct catalog_run *run,
+                     const struct run_size *size);
 
 /* A thread's work and waiting in OpenMP's constructs, for JSON. */
 void put_thread_teams(struct sheet *sheet, const struct thread_teams *teams);
-
-/* For JSON: the tags, and the place in a series. */
-void put_run_labels(struct sheet *sheet, const struct catalog_run *run);
-void put_run_size(struct sheet *sheet, const struct run_size *size);

@@ -108,6 +108,7 @@ static void put_run(struct json *json, const struct results *results)
     const struct overview *overview = &results->overview;
     SCOPED_STRING alarm = ending_alarm(&overview->ending);
     page_put_text(json, "name", results->report.run->name);
+    page_put_text(json, "tags", catalog_run_tags_text(results->report.run));
     page_put_text(json, "command", overview->command);
     page_put_text(json, "settings", overview_settings(overview));
     json_put_text(json, "version", PERFRT_VERSION);

@@ -30,6 +30,7 @@ function drawHeading({ run }) {
     run.failure ? element("p", "failure", element("b", "", "Failed: "), run.failure) : "",
     element("div", "",
       element("h1", "", run.name),
+      run.tags && element("p", "", run.tags),
       element("p", "", element("code", "", run.command)),
       element("p", "faint", `Started ${started} UTC`, run.settings && " · ", element("code", "", run.settings))),
     element("div", "figures",

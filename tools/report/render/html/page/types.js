@@ -10,7 +10,7 @@
 /** @typedef {{rule: string, texts: string[], remedy: string, count: number}} Finding */
 
 /**
- * @typedef {{name: string, command: string, settings: string, version: string, start: number,
+ * @typedef {{name: string, tags: string, command: string, settings: string, version: string, start: number,
  *   hosts: number, processes: number, threads: number, time: Cell, cpuTime: Cell, failure: ?string,
  *   split: {part: number, name: string, time: Cell}[], sleepers: number, hasShares: boolean,
  *   findings: Finding[]}} Run
