@@ -1,6 +1,7 @@
-/* Usage: many_records DIRECTORY RANKS
+/* Usage: many_records DIRECTORY RANKS [RUN]
  * Writes the records of a job with 8 threads a rank, 50 regions a thread and 16 ranks a host. Each
- * rank calls MPI from 30 sites, and has 6 peers. */
+ * rank calls MPI from 30 sites, and has 6 peers. With RUN, a number, it is a small run of a study:
+ * one thread, 10 regions and no MPI. */
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,6 +17,12 @@ enum { AWAY_COLUMN, FIRST_EVENT_COLUMN, COLUMNS = FIRST_EVENT_COLUMN + 4 };
 static const uint64_t SECOND = 1000000000;
 
 static struct record_header *header;
+static int32_t run_of_study = -1;
+
+static uint32_t region_count(void)
+{
+    return run_of_study < 0 ? REGIONS : PHASE_REGIONS;
+}
 
 static record_ref ref_of(const void *block)
 {
@@ -157,7 +164,7 @@ static void add_thread(uint32_t index, const record_ref names[])
     thread->values[COLUMNS + cpu / 64] = UINT64_C(1) << cpu % 64;
 
     record_ref phase = 0;
-    for (uint32_t r = 0; r < REGIONS; r++) {
+    for (uint32_t r = 0; r < region_count(); r++) {
         struct record_region *region =
             add_block(RECORD_REGION, sizeof *region + COLUMNS * sizeof(uint64_t));
         const uint64_t noise = ((uint64_t)thread->tid * 2654435761U + r * 40503U) % (SECOND / 10);
@@ -172,7 +179,7 @@ static void add_thread(uint32_t index, const record_ref names[])
         fill_counts(region->values, region->ticks);
         phase = region->parent ? phase : ref_of(region);
     }
-    if (!index)
+    if (!index && run_of_study < 0)
         add_traffic(ref_of(thread), phase);
 }
 
@@ -194,22 +201,26 @@ static void build_rank(int32_t rank, int32_t ranks)
         .end_ticks = 60 * SECOND,
         .ticks_per_second = (double)SECOND,
     };
-    add_text(RECORD_TEXT_RUN_ID, "scale-", ranks);
+    add_text(RECORD_TEXT_RUN_ID, "scale-", run_of_study < 0 ? ranks : run_of_study);
+    if (run_of_study >= 0)
+        add_text(RECORD_TEXT_TAGS, "size=", run_of_study % 10);
     add_text(RECORD_TEXT_HOST, "node", rank / RANKS_A_HOST);
     add_text(RECORD_TEXT_COMMAND, "./app", -1);
     add_events();
     record_ref names[REGIONS];
-    for (int32_t r = 0; r < REGIONS; r++)
+    for (int32_t r = 0; r < (int32_t)region_count(); r++)
         names[r] = add_text(RECORD_TEXT_STRING, r % PHASE_REGIONS ? "kernel_" : "phase_", r);
-    for (uint32_t t = 0; t < THREADS; t++)
+    for (uint32_t t = 0; t < (run_of_study < 0 ? THREADS : 1); t++)
         add_thread(t, names);
 }
 
 int main(int argc, char *argv[])
 {
     static uint64_t memory[1 << 14];
-    if (argc != 3)
+    if (argc != 3 && argc != 4)
         return 2;
+    if (argc == 4)
+        run_of_study = (int32_t)strtol(argv[3], NULL, 10);
     header = (struct record_header *)memory;
     const int32_t ranks = (int32_t)strtol(argv[2], NULL, 10);
     for (int32_t rank = 0; rank < ranks; rank++) {

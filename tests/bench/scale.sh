@@ -33,3 +33,16 @@ baseline "Memory for CSV of 100 ranks" csv_memory MB
 at_most "  of 1,000" csv_memory_tenfold MB 1.5 csv_memory
 limit "The HTML of 10,000 ranks" html_size MB 10
 rm -rf ranks-* scale.html
+
+# A study of 100 runs with small records, which take 400 MB. The first has half of the ranks.
+for run in {0..99}; do
+    mkdir -p "study/$run"
+    "$BENCH/many_records" "study/$run" $((run ? 1000 : 500)) "$run"
+done
+
+run_memory() { "$BENCH/usage" MB "$BUILD/bin/perfrt" report study/1; }
+study_memory() { "$BENCH/usage" MB "$BUILD/bin/perfrt" scaling study; }
+rounds=1 measure run_memory study_memory
+baseline "Memory for the report of 1,000 small ranks" run_memory MB
+at_most "  for a study of 100 such runs" study_memory MB 1.1 run_memory
+rm -rf study

@@ -23,6 +23,7 @@ static const struct subcommand {
     {"env", "print what carries the runtime into a shell or container", &env_command, NULL},
     {"report", "show the results of a run", NULL, INSTALLED_REPORT_TOOL},
     {"diff", "compare two runs, and fail on a regression", NULL, INSTALLED_REPORT_TOOL},
+    {"scaling", "make one table of runs on more and more CPUs", NULL, INSTALLED_REPORT_TOOL},
     {"top", "watch the threads and regions of a running job", NULL, INSTALLED_REPORT_TOOL},
     {"monitor", "count on CPUs, on sockets or in a running process", NULL, INSTALLED_MONITOR},
     {"collect", "fetch the records that killed processes left on this host", &collect_command,

@@ -8,8 +8,8 @@
 #include "tools/lib/terminal.h"
 #include "tools/report/render/formats.h"
 
-/* Defined in diff/ and top/. */
-extern const struct command diff_command, top_command;
+/* Defined in diff/, scaling/ and top/. */
+extern const struct command diff_command, scaling_command, top_command;
 
 #define FORMATS "table|json|csv|html|samples|trace|functions|folded|pprof"
 static uint32_t (*const writers[])(const struct report *report) = {
@@ -195,8 +195,9 @@ int main(int argc, char *argv[])
     const char *name = argc > 0 ? *argv++ : "";
 
     setlocale(LC_CTYPE, "C.UTF-8"); /* for patterns */
-    return command_main(strcmp(name, "perfrt-diff") == 0  ? &diff_command
-                        : strcmp(name, "perfrt-top") == 0 ? &top_command
-                                                          : &report_command,
+    return command_main(strcmp(name, "perfrt-diff") == 0      ? &diff_command
+                        : strcmp(name, "perfrt-scaling") == 0 ? &scaling_command
+                        : strcmp(name, "perfrt-top") == 0     ? &top_command
+                                                              : &report_command,
                         argv);
 }

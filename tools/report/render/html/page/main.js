@@ -33,21 +33,28 @@ const SECTIONS = [
 
 const OF_PROCESSES = ["machine", "heat", "icicle", "timeline", "regions", "processes", "threads"];
 
-function drawPage() {
+/**
+ * @param {{id: string, link: string, title: string, half?: boolean}} section
+ * @param {Node[]} parts
+ */
+function addSection({ id, link, title, half }, parts) {
+  if (!parts.length) return;
+  const section = element("section", half ? "half" : "", element("h2", "", title), ...parts);
+  document.querySelector("main")?.append(Object.assign(section, { id }));
+  if (link) document.querySelector("nav")?.append(Object.assign(element("a", "", link), { href: `#${id}` }));
+}
+
+function drawReport() {
   const model = readModel();
-  const main = document.querySelector("main"), nav = document.querySelector("nav");
   const small = model.machine.cpus.length <= 16 &&
     model.processes.length <= 12 && model.processes.every((process) => process.threads.length <= 8);
   document.title = `${model.run.name} · perfrt`;
-  document.body.append(drawTextures());
-  main?.append(drawHeading(model));
-  for (const { id, link, title, half, draw } of SECTIONS) {
-    const parts = model.run.processes || !OF_PROCESSES.includes(id) ? draw(model) : [];
-    if (!parts.length) continue;
-    const section = element("section", half && small ? "half" : "", element("h2", "", title), ...parts);
-    main?.append(Object.assign(section, { id }));
-    if (link) nav?.append(Object.assign(element("a", "", link), { href: `#${id}` }));
-  }
+  document.querySelector("main")?.append(drawHeading(model));
+  for (const section of SECTIONS)
+    if (model.run.processes || !OF_PROCESSES.includes(section.id))
+      addSection({ ...section, half: section.half && small }, section.draw(model));
 }
 
-drawPage();
+document.body.append(drawTextures());
+if (readData("study")) drawStudy(readData("study"));
+else drawReport();

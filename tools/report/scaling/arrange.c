@@ -1,0 +1,205 @@
+/* Joins repeats into rows, and rows into groups. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/lib/program.h"
+#include "tools/report/reduce/statistics.h"
+#include "tools/report/scaling/study.h"
+
+char *layout_text(const struct study_run *run)
+{
+    char *text = NULL;
+    if (run->ranks > 1)
+        string_append(&text, "", "%s", quantity_of(run->ranks, "rank", "ranks").text);
+    if (run->threads > 1)
+        string_append(&text, " x ", "%s", quantity_of(run->threads, "thread", "threads").text);
+    return text ? text : new_string("1 CPU");
+}
+
+static const char *tag_of(const struct study_row *row, const char *key)
+{
+    const char *value = catalog_run_tag(row->runs[0]->run, key);
+    return value ? value : "";
+}
+
+static int fastest_first(const void *left, const void *right)
+{
+    const struct study_run *a = *(const struct study_run *const *)left;
+    const struct study_run *b = *(const struct study_run *const *)right;
+    return ORDER(a->figures[FIGURE_TIME].number, b->figures[FIGURE_TIME].number);
+}
+
+/* Adds it if it is new. Keys ignore letter case. */
+static uint32_t tag_number(struct study *study, const char *key)
+{
+    for (uint32_t t = 0; t < study->tags.count; t++)
+        if (span_is(span_of(key), study->tags.keys[t]->text))
+            return t;
+    return keyset_add(&study->tags, 0, key)->id;
+}
+
+static void join_repeats(struct study *study)
+{
+    struct keyset configurations = {0};
+    for (const struct study_run *run = study->runs; run < study->runs + study->run_count; run++) {
+        if (run->flaw)
+            continue;
+        SCOPED_STRING key =
+            new_string("%u %u %s", run->ranks, run->threads, run->name ? run->name : "");
+        for (uint32_t t = 0; t < run->run->tag_count; t++) {
+            const struct catalog_tag *tag = &run->run->tags[t];
+            string_append(&key, "\n", "%u=%s", tag_number(study, tag->key), tag->value);
+        }
+        struct study_row *row =
+            ELEMENT(study->rows, study->row_count, keyset_add(&configurations, 0, key)->id);
+        *APPEND(row->runs, row->count) = run;
+    }
+}
+
+static void take_medians(struct study_row *row)
+{
+    SCOPED double *numbers = new_array(row->count, sizeof *numbers);
+    qsort(row->runs, row->count, sizeof(const struct study_run *), fastest_first);
+    for (uint32_t f = 0; f < FIGURES; f++) {
+        struct value *figure = &row->figures[f];
+        *figure = row->runs[0]->figures[f];
+        for (uint32_t i = 0; i < row->count; i++) {
+            numbers[i] = row->runs[i]->figures[f].number;
+            if (!figure->meaningless)
+                value_limit(figure, row->runs[i]->figures[f]);
+        }
+        figure->number = median(numbers, row->count);
+    }
+}
+
+struct value row_split(const struct study_row *row, enum rank_part part)
+{
+    struct value value = row_middle(row, false)->split[part];
+    value_add(&value, row_middle(row, true)->split[part]);
+    value.number /= 2;
+    return value;
+}
+
+enum { LAYOUT_SPELLINGS = 5 };
+
+static bool spells_layout(const char *value, const struct study_run *run, int spelling)
+{
+    const double counts[] = {run->ranks, run->threads, run_cpus(run), run->hosts};
+    SCOPED_STRING text = spelling < (int)COUNT_OF(counts)
+                             ? new_string("%.0f", counts[spelling])
+                             : new_string("%ux%u", run->ranks, run->threads);
+    return span_is(span_of(value + strspn(value, "0")), text);
+}
+
+/* One that is the same everywhere does no harm as a group's name. */
+static bool repeats_layout(const struct study *study, const char *key)
+{
+    for (int spelling = 0; spelling < LAYOUT_SPELLINGS; spelling++) {
+        bool fits = true, varies = false;
+        for (const struct study_row *row = study->rows; row < study->rows + study->row_count;
+             row++) {
+            fits &= !*tag_of(row, key) || spells_layout(tag_of(row, key), row->runs[0], spelling);
+            varies |= strcmp(tag_of(row, key), tag_of(study->rows, key)) != 0;
+        }
+        if (fits && varies)
+            return true;
+    }
+    return false;
+}
+
+/* Whether one of its values comes with only one number of CPUs. */
+static bool varies_with_cpus(const struct study *study, const char *key)
+{
+    const struct study_row *const end = study->rows + study->row_count;
+    for (const struct study_row *row = study->rows; row < end; row++) {
+        bool is_alone = true;
+        for (const struct study_row *other = study->rows; other < end; other++)
+            is_alone &= run_cpus(other->runs[0]) == run_cpus(row->runs[0]) ||
+                        strcmp(tag_of(row, key), tag_of(other, key)) != 0;
+        if (is_alone)
+            return true;
+    }
+    return false;
+}
+
+static bool choose_tags(struct study *study, const char *group_by)
+{
+    for (uint32_t t = 0; t < study->tags.count; t++) {
+        struct key *tag = study->tags.keys[t];
+        tag->value = repeats_layout(study, tag->text) ? TAG_REPEATS_LAYOUT
+                     : group_by || (study->is_weak && varies_with_cpus(study, tag->text))
+                         ? TAG_VARIES
+                         : TAG_GROUPS;
+    }
+    SCOPED_STRING list = new_string("%s", group_by ? group_by : "");
+    for (char *rest = list; rest;) {
+        const struct span word = span_trim(span_of(strsep(&rest, ",")));
+        bool is_known = !word.length || span_is(word, "none");
+        for (uint32_t t = 0; t < study->tags.count; t++)
+            if (span_is(word, study->tags.keys[t]->text)) {
+                study->tags.keys[t]->value = TAG_GROUPS;
+                is_known = true;
+            }
+        if (!is_known) {
+            complain("no run has the tag '%.*s'; --group-by takes %s%snone", (int)word.length,
+                     word.at, study->tags.count ? keyset_joined(&study->tags, 10) : "",
+                     study->tags.count ? " or " : "");
+            return false;
+        }
+    }
+    return true;
+}
+
+static char *tags_text(const struct study *study, const struct study_row *row, enum tag_role role)
+{
+    char *text = NULL;
+    for (uint32_t t = 0; t < study->tags.count; t++) {
+        const struct key *tag = study->tags.keys[t];
+        if (tag->value == role && *tag_of(row, tag->text))
+            string_append(&text, " ", "%s=%s", tag->text, tag_of(row, tag->text));
+    }
+    return text ? text : new_string("%s", "");
+}
+
+static uint64_t first_start(const struct study_row *row)
+{
+    uint64_t first = UINT64_MAX;
+    for (uint32_t i = 0; i < row->count; i++)
+        if (row->runs[i]->run->start_unix_ns < first)
+            first = row->runs[i]->run->start_unix_ns;
+    return first;
+}
+
+static int fewest_cpus_first(const void *left, const void *right)
+{
+    const struct study_row *a = left, *b = right;
+    if (run_cpus(a->runs[0]) != run_cpus(b->runs[0]))
+        return ORDER(run_cpus(a->runs[0]), run_cpus(b->runs[0]));
+    return a->runs[0]->ranks != b->runs[0]->ranks ? ORDER(a->runs[0]->ranks, b->runs[0]->ranks)
+                                                  : ORDER(first_start(a), first_start(b));
+}
+
+bool study_arrange(struct study *study, const char *group_by)
+{
+    join_repeats(study);
+    if (!study->row_count) {
+        complain("no run is whole, so there is nothing to compare");
+        return false;
+    }
+    if (!choose_tags(study, group_by))
+        return false;
+    qsort(study->rows, study->row_count, sizeof *study->rows, fewest_cpus_first);
+    struct keyset labels = {0};
+    for (struct study_row *row = study->rows; row < study->rows + study->row_count; row++) {
+        take_medians(row);
+        SCOPED_STRING own = tags_text(study, row, TAG_VARIES);
+        const char *name = row->runs[0]->name;
+        row->label = new_string("%s%s%s", name ? name : "", name && *own ? " " : "", own);
+        char *label = tags_text(study, row, TAG_GROUPS);
+        row->group = keyset_add(&labels, 0, label)->id;
+        if (row->group == study->group_count)
+            *APPEND(study->groups, study->group_count) =
+                (struct study_group){.label = label, .baseline = row};
+    }
+    return true;
+}
