@@ -69,11 +69,11 @@ char *tag_value(const struct tag_spans *tag, char buffer[LONGEST_TAG_VALUE + 1])
 bool tag_split(struct span text, struct tag_spans *tag, struct problem *problem)
 {
     const size_t length = length_before(text, "=");
+    *tag = (struct tag_spans){span_trim((struct span){text.at, length}), span_of(""), false};
     if (length == text.length)
         return problem_set(problem, "%s: '%.*s' has no value; write KEY=VALUE, such as size=64",
                            NAME, SPAN_ARGS(span_trim(text)));
-    *tag = (struct tag_spans){span_trim((struct span){text.at, length}),
-                              span_trim(after(text, length + 1)), false};
+    tag->value = span_trim(after(text, length + 1));
     return true;
 }
 
@@ -162,7 +162,7 @@ bool tags_read(struct span text, struct tag_list *list, struct problem *problem)
         return problem_set(problem, "%s: the tags are longer than %d bytes in all; shorten them",
                            NAME, LONGEST_TAG_LIST);
     while ((text = after_all(text, ", \t\r\n")).length) {
-        struct tag_spans tag = {0};
+        struct tag_spans tag;
         if (!tag_split((struct span){text.at, length_before(text, ",\r\n")}, &tag, problem))
             return false;
         text = after_all(after(text, length_before(text, "=") + 1), " \t");
