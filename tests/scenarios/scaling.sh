@@ -54,11 +54,11 @@ test_ranks_and_threads_are_told_apart() {
         ranks=${layout%x*}
         for ((rank = 0; rank < ranks; rank++)); do
             preloaded PERFRT_LOG=quiet PERFRT_RUN="$layout" OMP_NUM_THREADS="${layout#*x}" \
-                OMPI_COMM_WORLD_RANK=$rank OMPI_COMM_WORLD_SIZE="$ranks" "$PROGRAMS/marked_amdahl_omp" sleep 1 1
+                OMPI_COMM_WORLD_RANK=$rank OMPI_COMM_WORLD_SIZE="$ranks" "$PROGRAMS/marked_amdahl_omp" sleep 1 1 "part$rank"
         done
     done
     study
-    expect_study '[.rows[] | [.ranks, .threads, .cpus]]' '[[1,4,4],[2,2,4],[4,1,4]]'
+    expect_study '[.rows[] | [.ranks, .threads, .cpus, .speedup > 0]]' '[[1,4,4,true],[2,2,4,true],[4,1,4,true]]'
 }
 
 test_weak_scaling_is_never_guessed() {
@@ -73,6 +73,10 @@ test_weak_scaling_is_never_guessed() {
     expect_contains "$(query .rows[1].unavailable.speedup.reason study.json)" "the arguments differ"
     study --group-by none --same-work
     expect_study '.rows[1].speedup > 0' true
+    amdahl 2 --tag size=10 -- sleep 1 10
+    amdahl 1 --tag size=20 -- sleep 1 20
+    study --weak
+    expect_contains "$(query '.warnings[]' study.json)" "leave out --weak"
 }
 
 test_what_is_not_comparable_is_refused_or_named() {

@@ -116,6 +116,11 @@ static struct excuse check_work(struct study *study, const struct study_row *row
 {
     const struct study_run *run = row->runs[0], *first = baseline->runs[0];
     const enum likeness likeness = compare_arguments(first, run);
+    if (study->is_weak && likeness == ALIKE && run_cpus(run) != run_cpus(first) &&
+        !strcmp(catalog_run_tags_text(run->run), catalog_run_tags_text(first->run)))
+        keyset_add_text(&study->warnings,
+                        "rows have their baseline's arguments and tags; unless the program makes "
+                        "more work for more CPUs by itself, leave out --weak");
     if (study->is_same_work || likeness == ALIKE ||
         (study->is_weak && run_cpus(run) != run_cpus(first)))
         return (struct excuse){0};

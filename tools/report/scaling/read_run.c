@@ -59,20 +59,36 @@ static void take_figures(struct study *study, struct study_run *run,
     figures[FIGURE_CPU_WAITING] = lasting(study, waiting, unrecorded);
 }
 
-/* Not the launcher's, whose arguments change with the ranks. Of ranks it takes the first, since
- * they may get different arguments. */
-static void take_command(struct study_run *run, const struct overview *overview)
+/* The process whose command stands for the run's: the busiest of the first rank, or without ranks
+ * of all. A launcher's arguments change with the ranks, and each rank may get its own. */
+struct worker {
+    struct strings command;
+    int32_t rank;
+    double cpu_time;
+};
+
+static bool look_for_worker(const void *context, struct process *process)
 {
-    const struct kept_process *busiest = NULL;
-    for (const struct kept_process *kept = overview->kept;
-         kept < overview->kept + overview->kept_count; kept++) {
-        const int32_t rank = kept->process->header.rank;
-        const int32_t best = busiest ? busiest->process->header.rank : -1;
-        if (!busiest || (rank == best ? kept->load > busiest->load : best < 0))
-            busiest = kept;
-    }
-    for (uint32_t i = 0; busiest && i < busiest->process->command.count; i++)
-        strings_add(&run->command, new_string("%s", busiest->process->command.items[i]));
+    struct worker *best = *(struct worker *const *)context;
+    if (process->header.flags & RECORD_NO_PROCESS || process_is_short_commands(process))
+        return true;
+    const int32_t rank = process->header.rank;
+    double cpu_time = 0;
+    for (uint32_t t = 0; t < process->thread_count; t++)
+        cpu_time += fmax(0, thread_known_cpu_time(process, &process->threads[t]).number);
+    if (best->command.count && (rank == best->rank ? cpu_time < best->cpu_time : best->rank >= 0))
+        return true;
+    *best = (struct worker){.rank = rank, .cpu_time = cpu_time};
+    for (uint32_t i = 0; i < process->command.count; i++)
+        strings_add(&best->command, new_string("%s", process->command.items[i]));
+    return true;
+}
+
+static void take_programs(struct study_run *run, const struct overview *overview,
+                          const struct worker *worker)
+{
+    for (size_t i = 0; i < worker->command.count; i++)
+        strings_add(&run->command, new_string("%s", worker->command.items[i]));
     for (uint32_t i = 0; i < overview->program_names.count; i++)
         strings_add(&run->programs, new_string("%s", overview->program_names.keys[i]->text));
 }
@@ -99,9 +115,14 @@ void study_read(struct study *study, struct catalog *catalog, const struct catal
     struct results results;
     const struct overview *overview = &results.overview;
     SCOPED void *owner = new_owner();
+    struct worker worker = {0}, *const found = &worker;
+    catalog->admit = look_for_worker;
+    catalog->admit_context = &found;
     OWNED_BY(owner)
         results_read(&results,
                      &(struct report){.catalog = catalog, .run = run, .detail = PROFILE_LEAVES});
+    catalog->admit = NULL;
+    catalog->admit_context = NULL;
     const bool is_named = strcmp(run->name, run->series ? run->series : run->id) != 0;
     struct study_run *kept = APPEND(study->runs, study->run_count);
     *kept = (struct study_run){.run = run,
@@ -120,7 +141,7 @@ void study_read(struct study *study, struct catalog *catalog, const struct catal
                               : new_string("run %s %s", run->id, flaw);
     } else {
         take_figures(study, kept, overview);
-        take_command(kept, overview);
+        take_programs(kept, overview, &worker);
         kept->settings = settings_of(overview);
         for (uint32_t i = 0; i < results.findings.count; i++)
             kept->shares_cpus |= !strcmp(results.findings.items[i].rule, "shared-cpu");
