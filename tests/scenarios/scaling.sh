@@ -31,7 +31,7 @@ test_repeats_give_medians_and_each_group_has_its_baseline() {
     study
     expect_study '[.rows[] | [.name, .tags.size, .ranks, .threads, .runs, .ideal_speedup]]' \
         '[[null,"64",1,1,2,1],["t2","32",1,2,3,1],[null,"64",1,3,1,3],["t4","32",1,4,1,2]]'
-    expect_study '[.scaling, .groups[].tags]' '["strong",{"size":"64"},{"size":"32"}]'
+    expect_study '[.scaling, .groups[].tags]' '["strong",{"size":"32"},{"size":"64"}]'
     expect_study '(.rows[3].speedup * .rows[3].time / .rows[1].time * 1e6 | round),
         (.rows[3].speedup / .rows[3].efficiency * 1e6 | round)' $'1000000\n2000000'
     local id

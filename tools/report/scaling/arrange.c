@@ -179,6 +179,32 @@ static int fewest_cpus_first(const void *left, const void *right)
                                                   : ORDER(first_start(a), first_start(b));
 }
 
+/* With size=8 before size=12. */
+static int by_label(const void *left, const void *right)
+{
+    return strverscmp(((const struct study_group *)left)->label,
+                      ((const struct study_group *)right)->label);
+}
+
+static void make_groups(struct study *study)
+{
+    struct keyset labels = {0};
+    SCOPED uint32_t *label_of = new_array(study->row_count, sizeof *label_of);
+    for (uint32_t r = 0; r < study->row_count; r++) {
+        SCOPED_STRING text = tags_text(study, &study->rows[r], TAG_GROUPS);
+        const struct key *label = keyset_add(&labels, 0, text);
+        label_of[r] = label->id;
+        if (label->uses == 1)
+            *APPEND(study->groups, study->group_count) =
+                (struct study_group){.label = label->text, .baseline = &study->rows[r]};
+    }
+    qsort(study->groups, study->group_count, sizeof *study->groups, by_label);
+    for (uint32_t g = 0; g < study->group_count; g++)
+        labels.keys[label_of[study->groups[g].baseline - study->rows]]->value = g;
+    for (uint32_t r = 0; r < study->row_count; r++)
+        study->rows[r].group = labels.keys[label_of[r]]->value;
+}
+
 bool study_arrange(struct study *study, const char *group_by)
 {
     join_repeats(study);
@@ -189,17 +215,12 @@ bool study_arrange(struct study *study, const char *group_by)
     if (!choose_tags(study, group_by))
         return false;
     qsort(study->rows, study->row_count, sizeof *study->rows, fewest_cpus_first);
-    struct keyset labels = {0};
     for (struct study_row *row = study->rows; row < study->rows + study->row_count; row++) {
         take_medians(row);
         SCOPED_STRING own = tags_text(study, row, TAG_VARIES);
         const char *name = row->runs[0]->name;
         row->label = new_string("%s%s%s", name ? name : "", name && *own ? " " : "", own);
-        char *label = tags_text(study, row, TAG_GROUPS);
-        row->group = keyset_add(&labels, 0, label)->id;
-        if (row->group == study->group_count)
-            *APPEND(study->groups, study->group_count) =
-                (struct study_group){.label = label, .baseline = row};
     }
+    make_groups(study);
     return true;
 }

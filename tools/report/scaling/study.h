@@ -69,7 +69,7 @@ struct causes {
 };
 
 struct study_group {
-    char *label; /* such as "size=32"; may be empty */
+    const char *label; /* such as "size=32"; may be empty */
     struct study_row *baseline;
     const struct study_row *largest; /* null if no row can be set against the baseline */
     double excess;                   /* of its time over the ideal */
