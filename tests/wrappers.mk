@@ -66,11 +66,11 @@ $(FOREIGN)/calls/%: tests/programs/mpi/calls.F90 tests/wrappers.mk
 	$(call step,MPIFC)
 	$Qmpif90.$(call stem_part,1) -g -DBINDING_$(call stem_part,2) $< -o $@
 
-$(BUILD)/tests/bench/mpi/ping_pong-%: tests/bench/mpi/ping_pong.c tests/bench/bench.h
+$(BUILD)/tests/bench/mpi/ping_pong-%: tests/bench/mpi/ping_pong.c tests/bench/mpi/bare.h tests/bench/bench.h
 	$(call step,MPICC)
 	$Qmpicc.$* -O2 $(LANGUAGE) $< -ldl -o $@
 
-$(BUILD)/tests/bench/mpi/call_costs: tests/bench/mpi/call_costs.c tests/bench/bench.h
+$(BUILD)/tests/bench/mpi/call_costs: tests/bench/mpi/call_costs.c tests/bench/mpi/bare.h tests/bench/bench.h
 	$(call step,MPICC)
 	$Qmpicc.openmpi -O2 $(LANGUAGE) $< -ldl -o $@
 

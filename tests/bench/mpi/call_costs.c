@@ -1,12 +1,9 @@
 /* Prints nanoseconds: of a timestamp, and what the imports add to a send or receive with its bytes,
- * and to an empty MPI_Test, MPI_Testany and MPI_Iprobe. Pointers from dlsym() give the bare calls.
- */
-#include <dlfcn.h>
+ * and to an empty MPI_Test, MPI_Testany and MPI_Iprobe. */
 #include <mpi.h>
 
 #include "tests/bench/bench.h"
-
-#define BARE(name) __typeof__(name) *const bare_##name = dlsym(RTLD_DEFAULT, #name)
+#include "tests/bench/mpi/bare.h"
 
 #define TIME_BATCH(least, statement)                                                               \
     do {                                                                                           \

@@ -1,11 +1,11 @@
-/* Prints the nanoseconds of an 8-byte message's round trip between two ranks: bare, through
- * pointers from dlsym(), and then through the imports. The two take turns, since the distance
+/* Prints the nanoseconds of an 8-byte message's round trip between two ranks: bare, and then
+ * through the imports. The two take turns, since the distance
  * between a virtual machine's CPUs changes, and outweighs what is measured. */
-#include <dlfcn.h>
 #include <mpi.h>
 #include <stdlib.h>
 
 #include "tests/bench/bench.h"
+#include "tests/bench/mpi/bare.h"
 
 enum { BATCHES = 151, TRIPS = 200 };
 
@@ -40,13 +40,12 @@ int main(int argc, char **argv)
 {
     int rank;
     struct turn turns[BATCHES];
-    void *send = dlsym(RTLD_DEFAULT, "MPI_Send"), *receive = dlsym(RTLD_DEFAULT, "MPI_Recv");
-    if (!send || !receive)
-        return EXIT_FAILURE;
+    BARE(MPI_Send);
+    BARE(MPI_Recv);
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     for (int i = 0; i < BATCHES; i++) {
-        turns[i].bare = round_trip(rank, send, receive);
+        turns[i].bare = round_trip(rank, bare_MPI_Send, bare_MPI_Recv);
         turns[i].measured = round_trip(rank, NULL, NULL);
     }
     qsort(turns, BATCHES, sizeof *turns, by_ratio);
