@@ -48,7 +48,7 @@ bool domain_list(const struct machine *machine, struct domain domain, enum cpu_o
 
 struct domain_name domain_name(struct domain domain)
 {
-    struct domain_name name = {{DOMAIN_LETTERS[domain.kind]}};
+    struct domain_name name = {{ALL_DOMAIN_LETTERS[domain.kind]}};
     if (domain.kind != DOMAIN_NODE)
         text_append(name.text, sizeof name.text, "%u", domain.index);
     return name;
@@ -63,15 +63,15 @@ void domains_explain(const struct machine *machine, struct problem *problem)
     domain_cpus(machine, WHOLE_NODE, &set);
     cpuset_format(&set, cpus, sizeof cpus);
     text_append(text, size, "; the domains here are N (CPUs %s)", cpus);
-    for (enum domain_kind kind = DOMAIN_SOCKET; kind < DOMAIN_KINDS; kind++) {
-        const uint32_t count = machine->topology->domain_count[kind];
+    for (enum domain_kind kind = DOMAIN_SOCKET; kind <= DOMAIN_GPU; kind++) {
+        const uint32_t count = domain_count(machine->topology, kind);
         for (uint32_t first = 0, end; first < count; first = end + 1) {
             for (end = first; domain_cpus(machine, (struct domain){kind, end}, &set);)
                 end++;
             if (end > first)
-                text_append(text, size, ", %c%u", DOMAIN_LETTERS[kind], first);
+                text_append(text, size, ", %c%u", ALL_DOMAIN_LETTERS[kind], first);
             if (end > first + 1)
-                text_append(text, size, "-%c%u", DOMAIN_LETTERS[kind], end - 1);
+                text_append(text, size, "-%c%u", ALL_DOMAIN_LETTERS[kind], end - 1);
         }
     }
 }

@@ -6,7 +6,7 @@ static bool list_members(const struct machine *machine, struct domain domain, en
                          struct cpu_list *members, struct problem *problem)
 {
     const uint32_t before = members->count;
-    if (domain.index >= machine->topology->domain_count[domain.kind])
+    if (domain.index >= domain_count(machine->topology, domain.kind))
         return problem_set(problem, "there is no %s", domain_name(domain).text);
     return domain_list(machine, domain, order, members, problem) &&
            (members->count > before ||
@@ -70,7 +70,10 @@ static bool select_spread(const struct term *term, const struct machine *machine
                           struct cpu_list *list, struct problem *problem)
 {
     const enum domain_kind kind = term->domain.kind;
-    const uint32_t domains = machine->topology->domain_count[kind];
+    const uint32_t domains = domain_count(machine->topology, kind);
+    struct machine rest = *machine; /* GPUs can have the same CPUs, which are dealt once */
+    if (!domains)
+        return problem_set(problem, "there is no %s", domain_name((struct domain){kind, 0}).text);
     const enum cpu_order order = term->form == TERM_BALANCED ? ORDER_COMPACT : ORDER_CORES_FIRST;
     struct cpu_list members = {0};
     struct hand *hands = memory_keep(domains * sizeof *hands);
@@ -78,9 +81,11 @@ static bool select_spread(const struct term *term, const struct machine *machine
         return problem_set(problem, "there is no memory for it");
     for (uint32_t i = 0; i < domains; i++) {
         hands[i].start = members.count;
-        if (!domain_list(machine, (struct domain){kind, i}, order, &members, problem))
+        if (!domain_list(&rest, (struct domain){kind, i}, order, &members, problem))
             return false;
         hands[i].size = members.count - hands[i].start;
+        for (uint32_t at = hands[i].start; at < members.count; at++)
+            rest.allowed.words[members.cpus[at] / 64] &= ~(UINT64_C(1) << members.cpus[at] % 64);
     }
 
     uint32_t left = term->count ? term->count : members.count;
@@ -138,6 +143,8 @@ bool expression_check(struct span text, bool *uses_domains, struct problem *prob
         if (!term_parse(&term, part, problem))
             return blame(part, text, problem);
         *uses_domains |= term.form != TERM_NUMBERS;
+        if (term.domain.kind == DOMAIN_GPU)
+            topology_want_devices();
     }
     return true;
 }

@@ -4,12 +4,16 @@
 
 #include "base/launchers/launcher.h"
 #include "base/settings/settings.h"
-#include "pinning/resolve.h"
+#include "base/system/environment.h"
+#include "base/system/memory.h"
+#include "pinning/gpus.h"
 
 static bool blame_setting(enum setting which, struct problem *problem)
 {
     if (which == SETTING_PIN && !setting(which))
-        return problem_set(problem, "PERFRT_SKIP alone means PERFRT_PIN=auto: %s", problem->text);
+        return problem_set(problem, "%s alone means PERFRT_PIN=auto: %s",
+                           setting_name(setting(SETTING_SKIP) ? SETTING_SKIP : SETTING_GPUS),
+                           problem->text);
     return problem_set(problem, "%s is '%.*s': %s", setting_name(which),
                        SPAN_ARGS(span_of(setting(which))), problem->text);
 }
@@ -28,6 +32,50 @@ static bool read_memory(enum memory_policy *policy, struct problem *problem)
     const bool valid = setting_choice(SETTING_MEM, words, &choice, problem);
     *policy = choice == UINT32_MAX ? MEMORY_DEFAULT : choice ? MEMORY_INTERLEAVE : MEMORY_BIND;
     return valid;
+}
+
+static bool check_gpus_word(struct problem *problem)
+{
+    return setting_choice(SETTING_GPUS, (const char *const[]){"near", NULL}, &(uint32_t){0},
+                          problem);
+}
+
+bool pin_request_is_made(void)
+{
+    return setting(SETTING_PIN) || setting(SETTING_SKIP) || setting(SETTING_GPUS);
+}
+
+/* Slurm can be asked to give each task GPUs of its own. */
+static enum gpu_owner owner_of_gpus(const struct rank_place *place)
+{
+    const char *each = environment_get("SLURM_TRES_PER_TASK");
+    const char *binding = environment_get("SLURM_TRES_BIND");
+    if (!binding || !strstr(binding, "gpu"))
+        binding = environment_get("SLURM_GPU_BIND");
+    const bool is_dealt =
+        binding ? !strstr(binding, "none")
+                : environment_get("SLURM_GPUS_PER_TASK") || (each && strstr(each, "gpu"));
+    if (is_dealt && launcher_of_rank() == LAUNCHER_SLURM)
+        return !binding || strstr(binding, "per_task") ? GPUS_OF_RANK_ALONE : GPUS_OF_RANK;
+    return resolution_has_gpus(place) ? GPUS_OF_RANK : GPUS_OF_JOB;
+}
+
+/* Sets `gpus` only if all went well. */
+static bool resolve_with_gpus(struct pin_request *request, struct span text,
+                              const struct resolve_context *context, enum gpu_owner owner,
+                              struct problem *problem)
+{
+    struct gpu_list *gpus = memory_keep(sizeof *gpus);
+    if (!gpus)
+        return problem_set(problem, "there is no memory for the GPUs");
+    if (!check_gpus_word(problem))
+        return false;
+    const struct topology *topology = topology_get_with_devices(problem);
+    if (!topology || !gpus_visible(topology, gpus, problem) ||
+        !resolve_near_gpus(text, context, owner, gpus, &request->cpus, problem))
+        return blame_setting(SETTING_GPUS, problem);
+    request->gpus = gpus;
+    return true;
 }
 
 static bool read_choices(struct pin_request *request, struct problem *problem)
@@ -69,7 +117,7 @@ static bool check_part_is_free(const struct cpu_list *part, struct problem *prob
 }
 
 static bool resolve_here(struct pin_request *request, const struct rank_place *place,
-                         struct problem *problem)
+                         struct problem *gpu_problem, struct problem *problem)
 {
     const char *text = setting(SETTING_PIN) ? setting(SETTING_PIN) : "auto";
     struct resolve_context context = {topology_get, *place, request->inherited, request->inherited};
@@ -77,8 +125,7 @@ static bool resolve_here(struct pin_request *request, const struct rank_place *p
         launcher_job_cpus(&context.job);
         /* Where the job's CPUs were read from an ancestor that perfrt confined, they are too few.
          */
-        for (size_t i = 0; i < COUNT_OF(context.job.words); i++)
-            context.job.words[i] |= request->inherited.words[i];
+        cpuset_unite(&context.job, &request->inherited);
     }
     if (launcher_bound_this_unasked())
         context.binding = context.job;
@@ -88,7 +135,14 @@ static bool resolve_here(struct pin_request *request, const struct rank_place *p
         strchr(text, '_') && place->local_rank >= 0 && launcher_spawned_this();
     if (takes_later_part)
         context.place.local_rank += launcher_earlier_ranks(place);
-    if (resolve(span_of(text), &context, &request->cpus, problem) &&
+    if (setting(SETTING_GPUS) &&
+        resolve_with_gpus(request, span_of(text), &context, owner_of_gpus(place), gpu_problem))
+        gpu_problem->text[0] = '\0';
+    if (!request->gpus && !setting(SETTING_PIN) && !setting(SETTING_SKIP)) {
+        request->cpus.count = 0;
+        return true;
+    }
+    if ((request->gpus || resolve(span_of(text), &context, &request->cpus, problem)) &&
         (!takes_later_part || check_part_is_free(&request->cpus, problem)) &&
         check_reachable(&request->cpus, problem))
         return true;
@@ -96,21 +150,24 @@ static bool resolve_here(struct pin_request *request, const struct rank_place *p
     return false;
 }
 
-static bool read_cpus(struct pin_request *request, struct problem *problem)
+/* A fault with the GPUs goes into `gpu_problem`, and leaves what the other settings ask for. */
+static bool read_cpus(struct pin_request *request, struct problem *gpu_problem,
+                      struct problem *problem)
 {
     struct resolution ancestor;
     const bool has_ancestor = resolution_read(&ancestor);
     const bool still_confined = has_ancestor && is_still_confined(&ancestor);
     if (still_confined)
         request->inherited = ancestor.inherited;
-    if (!setting(SETTING_PIN) && !setting(SETTING_SKIP))
+    if (!pin_request_is_made())
         return true;
     request->is_auto = !setting(SETTING_PIN) || resolve_is_auto(span_of(setting(SETTING_PIN)));
 
     struct rank_place place;
     launcher_read_place(&place);
-    if (!has_ancestor || ancestor.key != resolution_key(&place))
-        return resolve_here(request, &place, problem);
+    if (!has_ancestor || ancestor.key != resolution_key(&place) ||
+        (setting(SETTING_GPUS) && !resolution_has_gpus(&place)))
+        return resolve_here(request, &place, gpu_problem, problem);
     request->cpus = ancestor.cpus;
     request->inherited = ancestor.inherited;
     request->application_chose = ancestor.confined && !still_confined;
@@ -125,18 +182,20 @@ bool pin_request_read(struct pin_request *request, struct problem *problem)
     const struct problem choices_problem = choices_valid ? (struct problem){0} : *problem;
     if (!read_mask(&request->mask, problem))
         return false;
-    if (!read_cpus(request, problem)) {
+    struct problem gpu_problem = {0};
+    if (!read_cpus(request, &gpu_problem, problem)) {
         request->cpus.count = 0;
         return blame_setting(SETTING_PIN, problem);
     }
-    *problem = choices_problem;
-    return choices_valid;
+    *problem = gpu_problem.text[0] ? gpu_problem : choices_problem;
+    return choices_valid && !gpu_problem.text[0];
 }
 
 bool pin_request_check_syntax(struct problem *problem)
 {
     struct pin_request request;
-    if (!read_choices(&request, problem) || !read_mask(&request.mask, problem))
+    if (!read_choices(&request, problem) || !read_mask(&request.mask, problem) ||
+        !check_gpus_word(problem))
         return false;
     if (!setting(SETTING_PIN) || resolve_check_syntax(span_of(setting(SETTING_PIN)), problem))
         return true;
@@ -153,6 +212,8 @@ void pin_request_pass_on(const struct pin_request *request, bool confined)
         return;
     struct rank_place place;
     launcher_read_place(&place);
+    if (request->gpus)
+        resolution_write_gpus(&place, request->gpus);
     resolution_write(
         &(struct resolution){resolution_key(&place), confined, request->inherited, request->cpus});
 }

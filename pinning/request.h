@@ -28,7 +28,8 @@ void memory_policy_undo(enum memory_policy policy, const struct cpuset *cpus);
 enum main_moment { MAIN_LATE, MAIN_EARLY, MAIN_AT_MARKER };
 
 struct pin_request {
-    struct cpu_list cpus; /* under a launcher, this rank's share; empty if nothing is pinned */
+    struct cpu_list cpus;  /* under a launcher, this rank's share; empty if nothing is pinned */
+    struct gpu_list *gpus; /* its share; null without PERFRT_GPUS, or if an ancestor took it */
     struct skip_mask mask;
     bool is_auto; /* perfrt has chosen the list and its order */
     enum main_moment main_moves;
@@ -39,16 +40,19 @@ struct pin_request {
     struct cpuset inherited; /* the affinity before perfrt first changed it, in an ancestor too */
 };
 
+/* Whether the settings ask for pinning. */
+bool pin_request_is_made(void);
+
 /* Reads the settings and checks them against this machine. A fault turns off the one feature:
- * after a bad PERFRT_PIN_MAIN or PERFRT_MEM it returns false, but `cpus` holds. */
+ * after a bad PERFRT_PIN_MAIN, PERFRT_MEM or PERFRT_GPUS it returns false, but `cpus` holds. */
 bool pin_request_read(struct pin_request *request, struct problem *problem);
 
 /* For use in front of a launcher: refuses only what is wrong on every machine. */
 bool pin_request_check_syntax(struct problem *problem);
 
-/* Puts the resolved list into the environment. A descendant with the same settings, host and local
- * rank then loads no topology, and does not index the list by itself again. `confined` says whether
- * the caller has confined itself to the list. */
+/* Puts the resolved list and GPUs into the environment. A descendant with the same settings, host
+ * and local rank then loads no topology, and does not index the list by itself again. `confined`
+ * says whether the caller has confined itself to the list. */
 void pin_request_pass_on(const struct pin_request *request, bool confined);
 
 /* For a process that is left alone: gives back the CPUs that an ancestor's list took from it. */
@@ -69,6 +73,10 @@ struct resolution {
 
 /* Stands for all that decides a process's list on one host. */
 uint64_t resolution_key(const struct rank_place *place);
+
+/* PERFRT_RESOLVED_GPUS says that this rank has its share of the GPUs, which is not split again. */
+bool resolution_has_gpus(const struct rank_place *place);
+void resolution_write_gpus(const struct rank_place *place, const struct gpu_list *gpus);
 
 /* False if there is none, or it is damaged or from another host. */
 bool resolution_read(struct resolution *resolution);

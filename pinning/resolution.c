@@ -8,7 +8,7 @@
 #include "base/system/environment.h"
 #include "base/system/memory.h"
 #include "base/system/sys.h"
-#include "pinning/topology.h"
+#include "pinning/gpus.h"
 
 static uint64_t host_hash(void)
 {
@@ -23,12 +23,41 @@ uint64_t resolution_key(const struct rank_place *place)
     const uint64_t parts[] = {
         span_hash(span_of(setting(SETTING_PIN))),
         span_hash(span_of(setting(SETTING_SKIP))),
+        setting(SETTING_GPUS) != NULL,
         span_hash(span_of(description ? environment_get(description) : NULL)),
         (uint64_t)place->local_rank,
         (uint64_t)place->local_ranks,
         place->rank >= 0,
     };
     return span_hash((struct span){(const char *)parts, sizeof parts});
+}
+
+static uint64_t rank_key(const struct rank_place *place)
+{
+    const uint64_t parts[] = {host_hash(), (uint64_t)place->rank, (uint64_t)place->local_rank,
+                              (uint64_t)place->local_ranks};
+    return span_hash((struct span){(const char *)parts, sizeof parts});
+}
+
+bool resolution_has_gpus(const struct rank_place *place)
+{
+    uint64_t key;
+    return span_to_number(span_of(setting(SETTING_RESOLVED_GPUS)), 16, &key) &&
+           key == rank_key(place);
+}
+
+static void set_for_gpus(const char *name, const char *value, void *context)
+{
+    (void)context;
+    environment_set(name, value);
+}
+
+void resolution_write_gpus(const struct rank_place *place, const struct gpu_list *gpus)
+{
+    char key[24] = "";
+    text_append(key, sizeof key, "%" PRIx64, rank_key(place));
+    environment_set(setting_name(SETTING_RESOLVED_GPUS), key);
+    gpus_export(gpus, false, set_for_gpus, NULL);
 }
 
 static bool next_list(struct span *rest, struct cpu_list *list)

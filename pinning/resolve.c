@@ -33,7 +33,7 @@ static bool is_alone(const struct rank_place *place)
 }
 
 /* A guess would put several ranks on the same CPUs. */
-static bool get_share(const struct rank_place *place, struct share *share, struct problem *problem)
+bool share_of_rank(const struct rank_place *place, struct share *share, struct problem *problem)
 {
     *share = (struct share){0, 1};
     if (place->local_rank >= 0 && place->local_rank < place->local_ranks)
@@ -55,7 +55,7 @@ static bool resolve_auto(const struct resolve_context *context, struct cpu_list 
     struct share share;
     if (!get_machine(context, &machine, problem))
         return false;
-    const bool share_is_known = get_share(&context->place, &share, problem);
+    const bool share_is_known = share_of_rank(&context->place, &share, problem);
     if (cpuset_equal(&context->binding, &context->job))
         return share_is_known && share_of_machine(&machine, share, list, problem);
 
@@ -93,12 +93,12 @@ bool resolve(struct span text, const struct resolve_context *context, struct cpu
             own = part;
 
     if (parts == 1) {
-        if (!evaluate(own, context, list, problem) || !get_share(place, &share, problem))
+        if (!evaluate(own, context, list, problem) || !share_of_rank(place, &share, problem))
             return false;
         *list = share_of_list(list, share);
         return true;
     }
-    if (place->local_rank < 0 && !get_share(place, &share, problem))
+    if (place->local_rank < 0 && !share_of_rank(place, &share, problem))
         return false;
     if (local_rank >= parts || place->local_ranks > parts)
         return problem_set(problem,

@@ -34,6 +34,9 @@ struct share {
     uint32_t index, count;
 };
 
+/* Among the ranks on this node. Where the launcher does not say, false, with the whole. */
+bool share_of_rank(const struct rank_place *place, struct share *share, struct problem *problem);
+
 /* In order, the earlier taking the remainder. With too few entries each gets one, in turn. */
 struct cpu_list share_of_list(const struct cpu_list *list, struct share share);
 

@@ -6,8 +6,8 @@ enum { MAX_FIELDS = 6 };
 
 static bool parse_kind(struct span *text, enum domain_kind *kind)
 {
-    for (*kind = 0; *kind < DOMAIN_KINDS; ++*kind)
-        if (span_skip(text, (const char[]){DOMAIN_LETTERS[*kind], '\0'}))
+    for (*kind = 0; *kind <= DOMAIN_GPU; ++*kind)
+        if (span_skip(text, (const char[]){ALL_DOMAIN_LETTERS[*kind], '\0'}))
             return true;
     return false;
 }
@@ -20,7 +20,7 @@ static bool parse_domain(struct span text, struct domain *domain, struct problem
         (domain->kind == DOMAIN_NODE ? rest.length > 0
                                      : !span_to_number(span_trim(rest), 10, &index)) ||
         index >= NO_DOMAIN)
-        return problem_set(problem, "'%.*s' is no domain such as N, S0, D0, C0 or M0",
+        return problem_set(problem, "'%.*s' is no domain such as N, S0, D0, C0, M0 or G0",
                            SPAN_ARGS(text));
     domain->index = (uint32_t)index;
     return true;
@@ -71,7 +71,7 @@ static bool parse_spread(struct term *term, const struct span *fields, uint32_t 
     struct span kind = fields[0];
     if (!parse_kind(&kind, &term->domain.kind) || kind.length || count > 3)
         return problem_set(problem,
-                           "the form is KIND:%.*s[:COUNT], where KIND is N, S, D, C or M alone",
+                           "the form is KIND:%.*s[:COUNT], where KIND is N, S, D, C, M or G alone",
                            SPAN_ARGS(fields[1]));
     return count < 3 || parse_number(fields[2], "count", 1, &term->count, problem);
 }

@@ -13,15 +13,29 @@ const char *topology_description_variable(void)
     return NULL;
 }
 
+static bool wants_devices;
+
+void topology_want_devices(void)
+{
+    wants_devices = true;
+}
+
+const struct topology *topology_get_with_devices(struct problem *problem)
+{
+    topology_want_devices();
+    return topology_get(problem);
+}
+
 const struct topology *topology_get(struct problem *problem)
 {
     static struct topology topology;
     static bool loaded;
     struct module module;
+    loaded &= topology.has_devices == wants_devices;
     if (!loaded && module_open(&module, "hwloc", problem)) {
         KEEP_ERRNO;
         const struct topology_module *hwloc = module.entry;
-        topology = (struct topology){0};
+        topology = (struct topology){.has_devices = wants_devices};
         loaded = hwloc->read(&topology, memory_keep, problem);
         module_close(&module);
     }

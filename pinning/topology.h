@@ -7,6 +7,7 @@
 #include "base/system/cpuset.h"
 #include "base/text/text.h"
 #include "pinning/cpu_list.h"
+#include "pinning/devices.h"
 
 enum domain_kind {
     DOMAIN_NODE,
@@ -14,7 +15,8 @@ enum domain_kind {
     DOMAIN_DIE,
     DOMAIN_CACHE, /* last-level */
     DOMAIN_NUMA,
-    DOMAIN_KINDS
+    DOMAIN_KINDS,              /* of those, which divide the CPUs */
+    DOMAIN_GPU = DOMAIN_KINDS, /* several can have the same CPUs */
 };
 
 enum { NO_DOMAIN = UINT16_MAX, TOPOLOGY_MAX_CACHES = 16 };
@@ -47,17 +49,24 @@ struct topology {
     struct topology_cache caches[TOPOLOGY_MAX_CACHES];
     uint32_t cpu_count, memory_count, cache_count, core_count, core_kinds;
     uint32_t domain_count[DOMAIN_KINDS];
+    struct topology_device *gpus, *cards; /* by address; only if `has_devices` */
+    uint32_t gpu_count, card_count;
+    bool has_devices;
     bool described;        /* by HWLOC_XMLFILE or the like, so not this machine */
     struct cpuset allowed; /* what the cgroup, or the description, permits */
 };
 
-/* What the hwloc module exports. It takes the tables from `keep`. */
+/* What the hwloc module exports. It takes the tables from `keep`, and obeys `has_devices`. */
 struct topology_module {
     bool (*read)(struct topology *topology, void *(*keep)(size_t size), struct problem *problem);
 };
 
 /* Read at the first call, and kept. Null on failure. */
 const struct topology *topology_get(struct problem *problem);
+
+/* Looking for devices is slow, so topology_get() does it only after this. */
+void topology_want_devices(void);
+const struct topology *topology_get_with_devices(struct problem *problem);
 
 /* HWLOC_SYNTHETIC or HWLOC_XMLFILE, whichever hwloc would obey; null if neither is set. */
 const char *topology_description_variable(void);
@@ -66,6 +75,7 @@ const char *topology_description_variable(void);
 
 /* By enum domain_kind. */
 #define DOMAIN_LETTERS "NSDCM"
+#define ALL_DOMAIN_LETTERS DOMAIN_LETTERS "G"
 
 struct machine {
     const struct topology *topology;
@@ -89,10 +99,20 @@ enum cpu_order {
 void machine_init(struct machine *machine, const struct topology *topology,
                   const struct cpuset *usable);
 
+static inline uint32_t domain_count(const struct topology *topology, enum domain_kind kind)
+{
+    return kind == DOMAIN_GPU ? topology->gpu_count : topology->domain_count[kind];
+}
+
 static inline bool domain_has(const struct machine *machine, struct domain domain,
                               const struct topology_cpu *cpu)
 {
-    return cpu->domain[domain.kind] == domain.index && cpuset_has(&machine->allowed, cpu->number);
+    const bool is_in =
+        domain.kind == DOMAIN_GPU
+            ? domain.index < machine->topology->gpu_count &&
+                  cpuset_has(&machine->topology->gpus[domain.index].near, cpu->number)
+            : cpu->domain[domain.kind] == domain.index;
+    return is_in && cpuset_has(&machine->allowed, cpu->number);
 }
 
 /* Returns their number. */

@@ -7,6 +7,7 @@
 #include "markers/feature.h"
 #include "markers/process.h"
 #include "markers/thread_block.h"
+#include "pinning/gpus.h"
 #include "pinning/threads.h"
 #include "preload/children.h"
 #include "preload/next.h"
@@ -39,6 +40,8 @@ static uint64_t name_of_list(void)
     return span_hash((struct span){(const char *)parts, sizeof parts});
 }
 
+static const char *visible_gpus;
+
 static void configure(void)
 {
     struct problem problem;
@@ -59,6 +62,7 @@ static void configure(void)
     }
     if (!pin_request_apply_memory(&assignments.request, &problem))
         log_warn("%s", problem.text);
+    visible_gpus = gpus_describe();
     objects_each_note("Go", GO_BUILD_ID_NOTE, note_go_object, NULL);
 }
 
@@ -85,6 +89,8 @@ static void begin_process(bool forked)
     current_assignment = NULL;
     if (assignments.pinning)
         record_add_text(RECORD_TEXT_CPU_LIST, span_of(cpu_list_text(&assignments.request.cpus)));
+    if (visible_gpus)
+        record_add_text(RECORD_TEXT_GPUS, span_of(visible_gpus));
     teams_begin_process();
 
     struct assignment *assignment = assignments.main = assignment_add(THREAD_MAIN);

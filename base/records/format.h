@@ -131,6 +131,9 @@ enum record_text_key {
     /* These two come before the run's name and the first thread. */
     RECORD_TEXT_TAGS,   /* as in PERFRT_TAGS */
     RECORD_TEXT_SERIES, /* "I N ID": the run ID-I is the Ith of N repeats */
+    /* The GPUs that a process could see: their numbers, their PCI addresses, and the CPUs near
+     * them. Three lists with commas, and a space between them. */
+    RECORD_TEXT_GPUS,
 };
 
 /* In version 1, a region's name is a RECORD_TEXT_STRING. One that starts with a NUL goes on with

@@ -11,6 +11,7 @@ enum setting {
     SETTING_SKIP,
     SETTING_PIN_MAIN,
     SETTING_MEM,
+    SETTING_GPUS,
     SETTING_GROUP,
     SETTING_EVENTS,
     SETTING_GROUP_PATH,
@@ -31,6 +32,7 @@ enum setting {
     SETTING_LINEAGE,         /* set by a run's first process for its descendants */
     SETTING_RESOLVED,        /* the CPU list, as an ancestor has worked it out */
     SETTING_RESOLVED_EVENTS, /* likewise the codes of vendor event names */
+    SETTING_RESOLVED_GPUS,   /* the rank whose share the vendor's variable holds */
     SETTING_SANDBOX,         /* the seccomp filters that an ancestor has installed */
     SETTING_LAUNCHER,        /* set by a launcher for the programs that it runs for itself */
     SETTING_HANDOVER,        /* where the account of the program before an exec has ended */

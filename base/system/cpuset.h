@@ -23,6 +23,12 @@ static inline bool cpuset_has(const struct cpuset *set, uint32_t cpu)
     return cpu < CPUSET_MAX_CPUS && (set->words[cpu / 64] >> cpu % 64 & 1);
 }
 
+static inline void cpuset_unite(struct cpuset *set, const struct cpuset *more)
+{
+    for (size_t i = 0; i < CPUSET_MAX_CPUS / 64; i++)
+        set->words[i] |= more->words[i];
+}
+
 uint32_t cpuset_count(const struct cpuset *set);
 bool cpuset_equal(const struct cpuset *a, const struct cpuset *b);
 

@@ -1,5 +1,6 @@
 /* Turns hwloc's tree into the table of pinning/topology.h. */
 #include <hwloc.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -191,6 +192,50 @@ static void list_caches(hwloc_topology_t tree, struct topology *topology)
                 count_cache(topology, cache->attr->cache.depth, cache->attr->cache.size);
 }
 
+static void name_device(hwloc_obj_t object, struct topology_device *device)
+{
+    for (hwloc_obj_t child = object->io_first_child; child; child = child->next_sibling) {
+        const char *nvidia = hwloc_obj_get_info_by_name(child, "NVIDIAUUID");
+        const char *amd = hwloc_obj_get_info_by_name(child, "AMDUUID");
+        if (nvidia || amd)
+            snprintf(device->uuid, sizeof device->uuid, nvidia ? "%s" : "GPU-%s",
+                     nvidia ? nvidia : amd);
+        if (child->name && !device->name[0])
+            snprintf(device->name, sizeof device->name, "%s", child->name);
+    }
+}
+
+/* By PCI function, so one with several OS devices counts once, and no plugin is needed. */
+static bool list_devices(hwloc_topology_t tree, struct topology *topology, void *(*keep)(size_t),
+                         struct problem *problem)
+{
+    const size_t most = (size_t)hwloc_get_nbobjs_by_type(tree, HWLOC_OBJ_PCI_DEVICE) + 1;
+    topology->gpus = keep(MOST_GPUS * sizeof *topology->gpus);
+    topology->cards = keep(most * sizeof *topology->cards);
+    if (!topology->gpus || !topology->cards)
+        return problem_set(problem, "there is no memory for the topology");
+    for (hwloc_obj_t object = NULL; (object = hwloc_get_next_pcidev(tree, object));) {
+        const struct hwloc_pcidev_attr_s *pci = &object->attr->pcidev;
+        struct topology_device device = {
+            .address = pci_address(pci->domain, pci->bus, pci->dev, pci->func),
+            .vendor = pci->vendor_id,
+            .model = pci->device_id};
+        hwloc_const_cpuset_t near = hwloc_get_non_io_ancestor_obj(tree, object)->cpuset;
+        for (uint32_t i = 0; i < topology->cpu_count; i++)
+            if (hwloc_bitmap_isset(near, topology->cpus[i].number))
+                cpuset_add(&device.near, topology->cpus[i].number);
+        name_device(object, &device);
+        if (device_is_network_card(pci->class_id))
+            devices_insert(topology->cards, &topology->card_count, &device);
+        if (!device_is_gpu(&device, pci->class_id))
+            continue;
+        if (topology->gpu_count == MOST_GPUS)
+            return problem_set(problem, "this machine has more than %d GPUs", MOST_GPUS);
+        devices_insert(topology->gpus, &topology->gpu_count, &device);
+    }
+    return true;
+}
+
 static bool tabulate(hwloc_topology_t tree, struct topology *topology, void *(*keep)(size_t),
                      struct problem *problem)
 {
@@ -205,7 +250,7 @@ static bool tabulate(hwloc_topology_t tree, struct topology *topology, void *(*k
     list_cpus(tree, topology, numberings);
     list_memories(tree, topology);
     list_caches(tree, topology);
-    return true;
+    return !topology->has_devices || list_devices(tree, topology, keep, problem);
 }
 
 static bool read_topology(struct topology *topology, void *(*keep)(size_t), struct problem *problem)
@@ -219,6 +264,8 @@ static bool read_topology(struct topology *topology, void *(*keep)(size_t), stru
     hwloc_topology_t tree;
     if (init_without_plugins(&tree, keep) != 0)
         return problem_set(problem, "there is no memory for the topology");
+    if (topology->has_devices)
+        hwloc_topology_set_io_types_filter(tree, HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
     const bool done = load(tree, problem) && tabulate(tree, topology, keep, problem);
     hwloc_topology_destroy(tree);
     return done;

@@ -55,7 +55,8 @@ void job_option(struct job *job, const char *name, const char *value)
 
 void job_start(struct job *job, char *const command[], const char *verbosity)
 {
-    static const enum setting replaced[] = {SETTING_PIN, SETTING_SKIP, SETTING_EVENTS};
+    static const enum setting replaced[] = {SETTING_PIN, SETTING_SKIP, SETTING_GPUS,
+                                            SETTING_EVENTS};
     const char *given = getenv("TMPDIR"), *temporary = given && *given ? given : "/tmp";
 
     if (!command[0])

@@ -103,6 +103,19 @@ static bool take_files(struct container_inputs *inputs, struct problem *problem)
     return inputs_take_spool(inputs, problem);
 }
 
+/* The settings may be meant for ranks on other hosts, and only those need GPUs. */
+static bool check_settings(struct problem *problem)
+{
+    if (setup_check(false, problem))
+        return true;
+    const struct problem here = *problem;
+    struct span text = span_of(here.text);
+    if (!span_skip(&text, setting_name(SETTING_GPUS)) || !setup_check(true, problem))
+        return false;
+    complain("going on, since the ranks' hosts may differ: %s", run_options_reworded(&here));
+    return true;
+}
+
 static bool print_settings(struct problem *problem)
 {
     static struct container_inputs inputs;
@@ -110,7 +123,7 @@ static bool print_settings(struct problem *problem)
 
     /* Later commands must not join a run that this one is part of. */
     unsetenv(setting_name(SETTING_RUN_ID));
-    if (!setup_check(false, problem) || (!for_exec && !setup_choose_output(problem)))
+    if (!check_settings(problem) || (!for_exec && !setup_choose_output(problem)))
         return false;
     if (setting(SETTING_RUN))
         complain("all that runs with these settings forms the one run '%s'; to keep runs apart, "

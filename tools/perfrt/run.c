@@ -10,6 +10,7 @@
 #include "base/records/spool.h"
 #include "base/settings/log.h"
 #include "base/settings/settings.h"
+#include "pinning/request.h"
 #include "tools/lib/child.h"
 #include "tools/lib/collect.h"
 #include "tools/lib/installation.h"
@@ -136,7 +137,7 @@ static void print_summary(struct job *job, struct collected spooled)
         complain("results are in %s, but there is no summary: %s", job->records, problem.text);
         return;
     }
-    if (is_recorded && job->obstacle && (setting(SETTING_PIN) || setting(SETTING_SKIP)))
+    if (is_recorded && job->obstacle && pin_request_is_made())
         complain("the program's own threads were not pinned, as it does not load the runtime; "
                  "link it dynamically, or use taskset");
     unsetenv("LD_PRELOAD"); /* or the report tool would join the run */
@@ -149,7 +150,7 @@ static bool prepare_launch(struct job *job, struct problem *problem)
     const size_t program = launch_next_program(job->words, 0);
     if (program && !engine_of_command(job->words[program]))
         job->obstacle = program_refuses_preload(NULL, job->words[program]);
-    if (setting(SETTING_PIN) || setting(SETTING_SKIP))
+    if (pin_request_is_made())
         launch_unbind(job->launcher, job->words);
     if (!(job->words = container_run_behind_launcher(job->words, &container_options, problem)))
         return false;

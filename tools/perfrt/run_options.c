@@ -45,6 +45,7 @@ const struct option run_options[] = {
     {"--pin-main", "late|marker|early",
      "when the main thread moves; late by default" SETS(PIN_MAIN)},
     {"--mem", "bind|interleave", "take memory from the CPUs' NUMA nodes" SETS(MEM)},
+    {"--gpus", "near", "give each rank its share of the GPUs, and CPUs near them" SETS(GPUS)},
     {"-g, --group", "GROUPS", "count these groups; TIME only times" ADDS_TO(GROUP)},
     {"-e, --events", "EVENTS", "count these, named as in `perf stat -e`" ADDS_TO(EVENTS)},
     {"--stacks", NULL, "name the code that made each thread" SETS(STACKS)},

@@ -12,6 +12,7 @@
 #include "base/settings/settings.h"
 #include "base/system/file.h"
 #include "groups/catalog.h"
+#include "pinning/gpus.h"
 #include "pinning/request.h"
 #include "tools/lib/installation.h"
 #include "tools/lib/program.h"
@@ -74,6 +75,28 @@ static bool resolve_parts(const char **lists, struct problem *problem)
     return done;
 }
 
+static void carry_variable(const char *name, const char *value, void *inputs)
+{
+    inputs_set(inputs, name, new_string("%s", value));
+}
+
+/* A rank takes its GPUs here, where the other ranks' can be seen too. */
+static bool take_gpus(struct container_inputs *inputs, struct problem *problem)
+{
+    struct pin_request request;
+
+    unsetenv(setting_name(SETTING_RESOLVED)); /* an ancestor's would not name the GPUs */
+    settings_load();
+    if (!pin_request_read(&request, problem))
+        return false;
+    if (!request.gpus->items[0].uuid[0])
+        complain("the GPUs have no known UUID, so their numbers hold only if the container has "
+                 "the same GPUs as this process");
+    gpus_export(request.gpus, true, carry_variable, inputs);
+    inputs_set(inputs, setting_name(SETTING_GPUS), "");
+    return true;
+}
+
 /* A single list would be split among the local ranks once more; with a part each, none is. */
 static bool resolve_share(const struct rank_place *place, const char **lists,
                           struct problem *problem)
@@ -110,7 +133,9 @@ static bool take_cpus(struct container_inputs *inputs, const char *cpus, struct 
     struct rank_place place;
     const char *lists = NULL;
 
-    if (!setting(SETTING_PIN) && !setting(SETTING_SKIP))
+    launcher_read_place(&place);
+    /* Ranks may yet be started with these settings, and only they can find their GPUs. */
+    if (!pin_request_is_made() || (setting(SETTING_GPUS) && place.rank < 0))
         return true;
     if (cpus && !cpu_list_parse(&given, span_of(cpus), problem))
         return problem_set(problem, "--cpuset-cpus is '%.200s'; give a list such as 0-3,8", cpus);
@@ -118,10 +143,10 @@ static bool take_cpus(struct container_inputs *inputs, const char *cpus, struct 
     affinity_get(0, &before);
     const bool narrowed = cpus && affinity_set(0, &allowed) == 0;
 
-    launcher_read_place(&place);
     launcher_count_local_ranks(&place);
     const bool done =
-        place.rank >= 0 ? resolve_share(&place, &lists, problem) : resolve_parts(&lists, problem);
+        (!setting(SETTING_GPUS) || take_gpus(inputs, problem)) &&
+        (place.rank >= 0 ? resolve_share(&place, &lists, problem) : resolve_parts(&lists, problem));
     if (narrowed)
         affinity_set(0, &before);
     if (!done || (cpus && !check_within(lists, &allowed, cpus, problem)))

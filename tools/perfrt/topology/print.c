@@ -152,6 +152,7 @@ void topology_print_picture(const struct machine *machine)
             end++;
         print_row(machine, first, end);
     }
+    topology_print_devices(topology);
 }
 
 static void put_domain_index(struct json *json, const char *key, uint32_t index)
@@ -185,8 +186,8 @@ static void put_cpu(struct json *json, const struct machine *machine,
 static void put_domains(struct json *json, const struct machine *machine)
 {
     const struct topology *topology = machine->topology;
-    for (struct domain domain = {0}; domain.kind < DOMAIN_KINDS; domain.kind++)
-        for (domain.index = 0; domain.index < topology->domain_count[domain.kind]; domain.index++)
+    for (struct domain domain = {0}; domain.kind <= DOMAIN_GPU; domain.kind++)
+        for (domain.index = 0; domain.index < domain_count(topology, domain.kind); domain.index++)
             IN_ARRAY(json, domain_name(domain).text)
                 for (uint32_t i = 0; i < topology->cpu_count; i++)
                     if (domain_has(machine, domain, &topology->cpus[i]))
@@ -216,6 +217,7 @@ void topology_print_json(const struct machine *machine)
                     put_domain_index(json, "numa", topology->memories[i].domain);
                     put_size(json, topology->memories[i].bytes);
                 }
+        topology_put_devices(json, topology);
         IN_LINES(json, "caches")
             for (uint32_t i = 0; i < topology->cache_count; i++)
                 IN_OBJECT(json, NULL) {

@@ -4,12 +4,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "pinning/resolve.h"
+#include "base/settings/settings.h"
+#include "pinning/gpus.h"
 #include "tools/lib/json.h"
 #include "tools/lib/options.h"
 
 static const char *expression;
 static uint32_t ranks_given;
+static bool near_gpus;
 static enum output_format format;
 
 /* The CPUs that a plain number may name. */
@@ -24,23 +26,55 @@ static bool find_usable(struct cpuset *usable, struct problem *problem)
     return topology != NULL;
 }
 
-static void print_lists_as_json(const struct cpu_list lists[], int32_t count)
+static void put_list(struct json *json, const char *key, const struct cpu_list *list)
+{
+    IN_ARRAY(json, key)
+        for (uint32_t i = 0; i < list->count; i++)
+            json_put_integer(json, NULL, list->cpus[i]);
+}
+
+static void print_lists_as_json(const struct cpu_list lists[], const struct cpu_list gpus[],
+                                int32_t count)
 {
     struct json json = {.out = stdout, .compact = true};
 
     IN_LINES(&json, NULL)
-        for (const struct cpu_list *list = lists; list < lists + count; list++)
-            IN_ARRAY(&json, NULL)
-                for (uint32_t i = 0; i < list->count; i++)
-                    json_put_integer(&json, NULL, list->cpus[i]);
+        for (int32_t rank = 0; rank < count; rank++) {
+            if (!near_gpus) {
+                put_list(&json, NULL, &lists[rank]);
+                continue;
+            }
+            IN_OBJECT(&json, NULL) {
+                put_list(&json, "cpus", &lists[rank]);
+                put_list(&json, "gpus", &gpus[rank]);
+            }
+        }
+}
+
+static bool resolve_rank(const struct resolve_context *context, struct gpu_list gpus,
+                         struct cpu_list *cpus, struct cpu_list *numbers, struct problem *problem)
+{
+    if (!near_gpus)
+        return resolve(span_of(expression), context, cpus, problem);
+    bool done = resolve_near_gpus(span_of(expression), context, GPUS_OF_JOB, &gpus, cpus, problem);
+    for (uint32_t i = 0; done && i < gpus.count; i++)
+        done = cpu_list_add(numbers, gpus.items[i].number, problem);
+    return done;
 }
 
 /* Prints nothing unless every rank has a list. */
 static bool print_lists(int32_t ranks, struct problem *problem)
 {
-    static struct cpu_list lists[CPU_LIST_MAX];
+    static struct cpu_list lists[CPU_LIST_MAX], gpus[CPU_LIST_MAX];
+    static struct gpu_list visible;
     struct resolve_context context = {.topology = topology_get};
     struct cpuset usable;
+    if (near_gpus) {
+        settings_load();
+        const struct topology *topology = topology_get_with_devices(problem);
+        if (!topology || !gpus_visible(topology, &visible, problem))
+            return problem_set(problem, "--gpus is 'near': %s", problem->text);
+    }
     if (!find_usable(&usable, problem))
         return false;
     affinity_get(0, &context.job);
@@ -48,7 +82,7 @@ static bool print_lists(int32_t ranks, struct problem *problem)
 
     for (int32_t rank = 0; rank < ranks; rank++) {
         context.place = (struct rank_place){rank, ranks, rank, ranks};
-        if (resolve(span_of(expression), &context, &lists[rank], problem) &&
+        if (resolve_rank(&context, visible, &lists[rank], &gpus[rank], problem) &&
             resolve_check_usable(&lists[rank], &usable, problem))
             continue;
         resolve_explain(&context, problem);
@@ -56,15 +90,17 @@ static bool print_lists(int32_t ranks, struct problem *problem)
                            problem->text);
     }
     if (format == JSON_FORMAT)
-        print_lists_as_json(lists, ranks);
+        print_lists_as_json(lists, gpus, ranks);
     for (int32_t rank = 0; format == TABLE_FORMAT && rank < ranks; rank++)
-        puts(allocated((char *)cpu_list_text(&lists[rank])));
+        printf("%s%s%s\n", (char *)allocated((char *)cpu_list_text(&lists[rank])),
+               near_gpus ? " " : "",
+               near_gpus ? (char *)allocated((char *)cpu_list_text(&gpus[rank])) : "");
     return true;
 }
 
 static bool print_machine(struct problem *problem)
 {
-    const struct topology *topology = topology_get(problem);
+    const struct topology *topology = topology_get_with_devices(problem);
     struct machine machine;
     struct cpuset inherited;
     if (!topology)
@@ -86,6 +122,8 @@ static uint32_t count_parts(struct span text)
 
 static int run(char **operands)
 {
+    if (near_gpus && !expression)
+        expression = "auto";
     const uint32_t ranks = ranks_given ? ranks_given : count_parts(span_of(expression));
     struct problem problem;
 
@@ -99,11 +137,20 @@ static int run(char **operands)
     return EXIT_SUCCESS;
 }
 
+static void take_gpus(const struct option_use *use)
+{
+    near_gpus = span_is(span_trim(span_of(use->value)), "near");
+    if (!near_gpus)
+        bad_usage("--gpus is '%.200s'; use near", use->value);
+}
+
 static const struct option options[] = {
     {"--resolve", "EXPR", "print the CPUs that `perfrt run -c EXPR` would use, comma-separated",
      .text = &expression, .take = option_refuse_blank},
     {"--ranks", "N", "split them among N unbound ranks on this node, a line each",
      .count = &ranks_given},
+    {"--gpus", "near", "share out the GPUs too, and print each rank's after a blank",
+     .take = take_gpus},
     FORMAT_OPTIONS(&format),
     {0},
 };
@@ -111,7 +158,8 @@ static const struct option options[] = {
 const struct command topology_command = {
     .name = "perfrt topology",
     .usage = "[OPTION...]\n\n"
-             "Shows sockets, NUMA nodes, caches and cores, and which CPUs this process may use.\n",
+             "Shows sockets, NUMA nodes, caches, cores, GPUs and network cards, and which CPUs\n"
+             "this process may use.\n",
     .notes = "Expressions: auto  0-3,8  S0  S1:0-3  E:N:4:1:2  M:scatter:8  S0:0@S1:0  0-3_4-5\n"
              "HWLOC_XMLFILE or HWLOC_SYNTHETIC selects another machine.\n",
     .options = options,

@@ -44,6 +44,21 @@ struct host_loads {
 
 void host_loads_add(struct host_loads *loads, const struct process *process);
 
+/* A rank's GPUs and CPUs, as its busiest program had them. */
+struct gpu_use {
+    int32_t rank;
+    const char *who, *host, *numbers, *addresses, *near, *cpus;
+    double cpu_time;
+    bool replaced, is_far;
+};
+
+struct gpu_uses {
+    struct gpu_use *items;
+    uint32_t count;
+};
+
+void gpu_uses_add(struct gpu_uses *all, const struct process *process);
+
 /* Which ranks of a job left a record. */
 struct rank_roll {
     int32_t size; /* the largest that any launch of the run had; 0 where no launcher told it */

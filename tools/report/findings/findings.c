@@ -11,6 +11,7 @@ static void add_process(void *context, struct process *process)
     host_loads_add(&findings->loads, process);
     if (process_is_short_commands(process))
         return;
+    gpu_uses_add(&findings->gpu_uses, process);
     rank_roll_add(&findings->roll, process);
     unevenness_add(&findings->unevenness, process);
     team_losses_add(&findings->team_losses, process);
@@ -64,6 +65,7 @@ static void apply_rules(struct findings *findings, const struct overview *overvi
         rule_shared_cpu(findings, &loads->hosts[h]);
     for (uint32_t h = 0; h < loads->count; h++)
         rule_idle_cpu(findings, &loads->hosts[h]);
+    rule_far_gpu(findings);
     const uint32_t first_with_loss = findings->count;
     for (uint32_t h = 0; h < loads->count; h++)
         rule_preemption(findings, &loads->hosts[h]);

@@ -17,6 +17,7 @@ struct finding {
 struct findings {
     double wall_time; /* the run's, or NAN */
     struct host_loads loads;
+    struct gpu_uses gpu_uses;
     struct rank_roll roll;
     struct unevenness unevenness;
     bool has_slow_rank; /* rule_rank_imbalance() has named it */
@@ -50,6 +51,7 @@ void rule_memory_limit(struct findings *findings, const struct host_account *hos
 /* These judge the whole run. The second blames one of swapping, I/O and the kernel. */
 void rule_unrecorded(struct findings *findings, const struct overview *overview);
 void rule_system_time(struct findings *findings, const struct overview *overview);
+void rule_far_gpu(struct findings *findings);
 void rule_missing_ranks(struct findings *findings);
 void rule_dead_ranks(struct findings *findings, const struct ending *ending);
 void rule_thread_imbalance(struct findings *findings);

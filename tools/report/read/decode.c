@@ -31,6 +31,18 @@ static void decode_stack(struct decoder *decoder, uint32_t key, struct fields fi
     }
 }
 
+static void take_gpus(struct process *process, const char *text)
+{
+    struct span rest = span_of(text), numbers, addresses;
+    if (!span_next(&rest, ' ', &numbers) || !span_next(&rest, ' ', &addresses) || !rest.at)
+        return;
+    OWNED_BY(process) {
+        process->gpus.numbers = new_string("%.*s", (int)numbers.length, numbers.at);
+        process->gpus.addresses = new_string("%.*s", (int)addresses.length, addresses.at);
+    }
+    process->gpus.near = rest.at;
+}
+
 static bool decode_text(struct decoder *decoder, const void *data, uint32_t *index)
 {
     const struct record_text *block = data;
@@ -45,6 +57,9 @@ static bool decode_text(struct decoder *decoder, const void *data, uint32_t *ind
         break;
     case RECORD_TEXT_MACHINE:
         process->machine = text;
+        break;
+    case RECORD_TEXT_GPUS:
+        take_gpus(process, text);
         break;
     case RECORD_TEXT_CPU_LIST:
         process->cpu_list = text;

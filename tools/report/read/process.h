@@ -123,6 +123,9 @@ struct process {
     struct value known_time;
     double pair_cost; /* of a begin and an end; 0 if it was not measured */
     const char *host, *cpu_list;
+    struct {
+        const char *numbers, *addresses, *near;
+    } gpus;                             /* see RECORD_TEXT_GPUS; all or none are null */
     const char *sockets, *numa_domains; /* in decimal, or null */
     bool nominal_ticks;
     bool spawned; /* then the header has its rank in the run, and `own_rank` that in its spawn */

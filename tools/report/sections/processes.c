@@ -210,6 +210,12 @@ static void put_process(struct sheet *sheet, const struct process *process)
     put_flag(sheet, is_sum, .name = "short_commands");
     put_texts(sheet, "settings", process->settings.items, process->settings.count);
     put_text(sheet, process->cpu_list, .name = "cpu_list");
+    if (process->gpus.numbers)
+        IN_GROUP(sheet, .name = "gpus") {
+            put_text(sheet, process->gpus.numbers, .name = "numbers");
+            put_text(sheet, process->gpus.addresses, .name = "pci");
+            put_text(sheet, process->gpus.near, .name = "near_cpus");
+        }
     put_texts(sheet, "warnings", process->warnings.items, process->warnings.count);
     put_texts(sheet, "naming_problems", process->naming_problems.items,
               process->naming_problems.count);

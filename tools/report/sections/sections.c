@@ -11,6 +11,7 @@
     DO(threads)                                                                                    \
     DO(short_commands)                                                                             \
     DO(memory)                                                                                     \
+    DO(gpus)                                                                                       \
     DO(hosts)                                                                                      \
     DO(io)                                                                                         \
     DO(io_calls)                                                                                   \

@@ -1,0 +1,61 @@
+/* Which GPUs a process can see, and which it gets with PERFRT_GPUS. docs/gpus.md has the rules. */
+#pragma once
+
+#include "pinning/resolve.h"
+
+/* ---- gpu_drivers.c: the GPUs as the vendors' libraries count them. */
+
+struct gpu_entry {
+    const struct topology_device *device; /* null for integrated graphics, which take a number */
+    uint32_t number;                      /* in its domain's name, such as G2 */
+    uint32_t index;                       /* the driver's */
+    bool by_uuid;                         /* that is how the job has named it */
+    char uuid[GPU_UUID_SIZE];             /* empty if unknown */
+};
+
+struct gpu_list {
+    uint16_t vendor;
+    uint32_t count;
+    struct gpu_entry items[MOST_GPUS];
+};
+
+/* Those of `vendor` that this process may open, in the driver's order. False if they have parts
+ * that take numbers of their own. */
+bool gpus_of_driver(const struct topology *topology, uint16_t vendor, struct gpu_list *list,
+                    struct problem *problem);
+
+/* Fills in only the GPUs, from the drivers' few files: hwloc would visit every PCI device. */
+void gpus_find_quickly(struct topology *topology);
+
+/* ---- gpu_variables.c: CUDA_VISIBLE_DEVICES and its like. */
+
+bool gpu_variable_is_set(void);
+
+/* Keeps what a variable's value names, in its order. False if that cannot be known. */
+bool gpu_list_filter(struct gpu_list *list, struct span value, struct problem *problem);
+
+/* What the drivers and the variables leave: at least one, and all of one vendor. */
+bool gpus_visible(const struct topology *topology, struct gpu_list *list, struct problem *problem);
+
+/* Calls `set` for each variable that makes a program see just these. UUIDs, where they are known,
+ * also hold in a container that has other devices. */
+void gpus_export(const struct gpu_list *list, bool prefer_uuids,
+                 void (*set)(const char *name, const char *value, void *context), void *context);
+
+/* A RECORD_TEXT_GPUS for this process; null if no variable is set, or its meaning is unknown. */
+const char *gpus_describe(void);
+
+/* ---- gpu_shares.c: dividing a node's GPUs among its ranks. */
+
+/* Whose the visible GPUs are. */
+enum gpu_owner {
+    GPUS_OF_JOB,
+    GPUS_OF_RANK, /* others may have the same */
+    GPUS_OF_RANK_ALONE,
+};
+
+/* As resolve(). `gpus` holds the visible ones, and is cut down to this rank's unless they are its
+ * own already. */
+bool resolve_near_gpus(struct span text, const struct resolve_context *context,
+                       enum gpu_owner owner, struct gpu_list *gpus, struct cpu_list *cpus,
+                       struct problem *problem);
