@@ -96,6 +96,7 @@ EXECUTABLES := bin/perfrt bin/perfrt-report lib/libperfrt.so lib/$(MARKERS_SONAM
 LINKS := lib/libperfrt-markers.so
 DATA := lib/libperfrt-markers.a include/perfrt.h lib/pkgconfig/perfrt.pc
 include fortran/fortran.mk
+include python/python.mk
 include markers/likwid/likwid.mk
 include tools/packaging/packaging.mk
 include tools/monitor/monitor.mk
@@ -162,6 +163,8 @@ $(BUILD)/lib/libperfrt.so: preload/exports.map $(RUNTIME_OBJECTS)
 $(BUILD)/lib/$(MARKERS_SONAME): markers/exports.map $(MARKER_OBJECTS) $(STUBS)
 	$(call step,LINK)
 	$Q$(LINK_SHARED) -Wl,--version-script,$< $(MARKER_OBJECTS) $(SYSTEM_LIBS) -o $@
+
+$(BUILD)/$(PYTHON_LIBRARY): $(STUBS)
 
 $(BUILD)/lib/libperfrt-markers.so: $(BUILD)/lib/$(MARKERS_SONAME)
 	$Qln -sf $(<F) $@

@@ -28,6 +28,7 @@ __attribute__((used)) const struct instance this_instance = {
     .scope_begin = perfrt_scope_begin,
     .begin_all = perfrt_begin_all,
     .end_all = perfrt_end_all,
+    .discard = regions_discard,
 };
 
 /* An ELF note that holds the distance to the table. Unlike a symbol it is found in a program that
@@ -81,4 +82,10 @@ const struct instance *other_instance(void)
         __atomic_store_n(&chosen, instance, __ATOMIC_RELAXED);
     }
     return instance == &this_instance ? NULL : instance;
+}
+
+const struct instance *working_instance(void)
+{
+    const struct instance *other = other_instance();
+    return other ? other : &this_instance;
 }

@@ -25,7 +25,17 @@ struct instance {
     perfrt_region_t (*scope_begin)(const char *name);
     int (*begin_all)(const char *name);
     int (*end_all)(const char *name);
+    /* Ends the region's innermost call, which other code has interrupted, and counts it as lost. */
+    int (*discard)(perfrt_region_t region);
 };
+
+/* This copy's `discard`, which has no public name. */
+int regions_discard(perfrt_region_t id);
+
+#define INSTANCE_HAS(copy, member) ((copy)->size > offsetof(struct instance, member))
 
 /* The copy to forward to, or null if this one works. */
 const struct instance *other_instance(void);
+
+/* The copy that works, be it this one or another. */
+const struct instance *working_instance(void);

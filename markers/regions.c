@@ -8,6 +8,7 @@
 #include "markers/calibration.h"
 #include "markers/feature.h"
 #include "markers/frames.h"
+#include "markers/instance.h"
 #include "markers/jump_from_marker.h"
 #include "markers/life_cycle.h"
 #include "markers/thread_life.h"
@@ -297,4 +298,24 @@ int regions_leave(struct thread *thread, int32_t id)
     const struct name *name = names_get(id);
     return name ? leave_named(thread, name, (struct span){name->text, name->length})
                 : refuse_handle(thread, id);
+}
+
+COLD int regions_discard(perfrt_region_t id)
+{
+    int result;
+    struct thread *thread = regions_lock_thread(&result);
+    if (!thread)
+        return result;
+    struct frame *frame = frames_find(thread, id);
+    if (!frame || frame->refused)
+        return frame ? regions_leave(thread, id) : fail(thread, -ENOENT);
+    const struct path *path = frame->path;
+    frames_forget(thread, frame);
+    if (thread->watches_regions && !thread->is_parents_copy)
+        TELL_FEATURES(region_ends, path);
+    process_count(&process.header->dropped_calls);
+    log_warn_once("region '%.40s' was suspended while other code marked regions, and such calls "
+                  "are not measured; decorate its generator or coroutine with @perfrt.region",
+                  path->name->text);
+    return fail(thread, 0);
 }

@@ -1,7 +1,7 @@
 # Static checks. Each leaves a stamp file, so that only what changed is checked again.
 
 LINT := $(BUILD)/lint
-FOLDERS := $(wildcard base backends pinning groups markers wrappers preload fortran tools tests docs)
+FOLDERS := $(wildcard base backends pinning groups markers wrappers preload fortran python tools tests docs)
 files_named = $(sort $(shell find $(FOLDERS) -type f -name '$1'))
 
 C_SOURCES = $(call files_named,*.c)
@@ -17,7 +17,7 @@ LINT_FLAGS = $(LANGUAGE) -Imarkers -Itools/monitor $(LINT_PACKAGES)
 LINT_STEPS ?= 25000
 LINT_WARNINGS := $(WARNINGS) -Wconversion -Wno-sign-conversion -Wundef -Werror
 
-lint: ## check format, warnings, clang-tidy and shellcheck
+lint: ## check format, warnings, clang-tidy, shellcheck and Python
 	@$(INSTALL_PACKAGES) build test bench lint
 	@$(MAKE) $(PARALLEL) --keep-going --output-sync lint-files
 
@@ -25,7 +25,7 @@ format: ## format all C and C++ files in place
 	$Qclang-format -i $(FORMATTED)
 
 ifneq ($(filter lint-files,$(MAKECMDGOALS)),)
-lint-files: $(FORMATTED:%=$(LINT)/%.format) $(SCRIPTS:%=$(LINT)/%.shellcheck) \
+lint-files: $(LINT)/python.checked $(FORMATTED:%=$(LINT)/%.format) $(SCRIPTS:%=$(LINT)/%.shellcheck) \
 	$(patsubst %,$(LINT)/%.warnings,$(filter-out tests/%,$(C_SOURCES))) \
 	$(C_SOURCES:%=$(LINT)/%.tidy) $(patsubst %,$(LINT)/%.fortran,$(call files_named,*.f90))
 	@echo 'Lint found nothing.'
@@ -38,6 +38,15 @@ $(LINT)/%.format: % .clang-format
 $(LINT)/%.shellcheck: % tests/harness.sh
 	@mkdir -p $(@D)
 	$Qshellcheck --shell=bash --external-sources $(if $(filter tests/scenarios/%,$<),-e SC2154) $< && touch $@
+
+PACKAGE_FILES := $(wildcard python/perfrt/*.py python/perfrt/*.pyi)
+PYTHON_SCRIPTS := $(wildcard python/*.py tests/python/*.py docs/examples/*.py)
+
+$(LINT)/python.checked: $(PACKAGE_FILES) $(PYTHON_SCRIPTS) tests/lint.mk
+	$(call step,MYPY)
+	$Q/usr/bin/python3 -m pyflakes $(filter %.py,$^)
+	$Qmypy --strict --python-version 3.9 --cache-dir $(LINT)/mypy --no-error-summary \
+		python/perfrt $(PYTHON_SCRIPTS) && touch $@
 
 # gcc finds some faults only while it optimises.
 $(LINT)/%.warnings: % Makefile tests/lint.mk

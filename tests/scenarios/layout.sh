@@ -6,7 +6,7 @@ test_top_level_folders_are_the_known_ones() {
         # A build, the folder that holds this one, or results.
         [[ -d $folder/obj || $BUILD/ == "$folder"* || $folder == */perfrt.out/ ]] && continue
         expect_matches "${folder#"$ROOT"/}" \
-            '^(base|backends|pinning|groups|markers|wrappers|preload|fortran|tools|tests|docs)/$'
+            '^(base|backends|pinning|groups|markers|wrappers|preload|fortran|python|tools|tests|docs)/$'
     done
 }
 
@@ -19,6 +19,7 @@ test_includes_point_one_way() {
         [markers]="base|backends|groups|markers"
         [wrappers]="base|markers|wrappers"
         [preload]="base|backends|pinning|groups|markers|wrappers|preload"
+        [python]="base|markers|python"
         [tools]="base|backends|pinning|groups|tools"
     )
     local folder includes

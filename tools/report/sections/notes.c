@@ -86,7 +86,7 @@ static void write_damages(struct sheet *sheet, const struct overview *overview, 
 static void write_losses(struct sheet *sheet, const struct notes *notes, uint32_t most)
 {
     if (notes->dropped_calls)
-        put_note(sheet, "Dropped", "%s, made beyond a limit or inside another marker",
+        put_note(sheet, "Dropped", "%s, suspended, beyond a limit or inside another marker",
                  quantity_of(notes->dropped_calls, "region call", "region calls").text);
     if (notes->dropped_threads)
         put_note(sheet, "Dropped", "%s that ran unmeasured, which no sum includes",

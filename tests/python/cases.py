@@ -1,0 +1,259 @@
+"""cases.py [NAME...]: each case marks regions in a process of its own, and checks its report.
+
+Times are compared with clock readings inside and around the regions.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import inspect
+import multiprocessing
+import os
+import pickle
+import subprocess
+import sys
+import threading
+import time
+from typing import Any, AsyncGenerator, Callable, Generator, Iterator
+
+import perfrt
+
+NAP = 0.005
+
+
+def rows() -> list[dict[str, Any]]:
+    return perfrt.load(run="all")["regions"]
+
+
+def expect_calls(expected: dict[str, int]) -> None:
+    calls: dict[str, int] = {}
+    for row in rows():
+        path = "/".join(row["path"])
+        calls[path] = calls.get(path, 0) + row["calls"]
+    assert calls == expected, calls
+
+
+def expect_time(name: str, least: float, most: float) -> None:
+    seconds = sum(row["time"] for row in rows() if row["name"] == name)
+    assert least * 0.98 <= seconds <= most * 1.02, (name, least, seconds, most)
+
+
+def nap() -> float:
+    start = time.perf_counter()
+    time.sleep(NAP)
+    return time.perf_counter() - start
+
+
+@perfrt.region
+def recurse(depth: int) -> None:
+    if not depth:
+        raise KeyError
+    recurse(depth - 1)
+
+
+def case_blocks() -> None:
+    start = time.perf_counter()
+    with perfrt.region("setup"):
+        inside = nap()
+    around = time.perf_counter() - start
+    perfrt.begin("solve")
+    try:
+        pickle.loads(pickle.dumps(recurse))(1)
+    except KeyError:
+        perfrt.end("solve")
+    expect_calls({"setup": 1, "solve": 1, "solve/recurse": 1, "solve/recurse/recurse": 1})
+    expect_time("setup", inside, around)
+
+
+def case_deep_recursion() -> None:
+    sys.setrecursionlimit(2500)
+    with contextlib.suppress(RecursionError):
+        recurse(-1)
+    with perfrt.region("after"):
+        pass
+    assert [row["path"] for row in rows() if row["name"] == "after"] == [("after",)]
+    assert not any(row["open"] for row in rows())
+
+
+def case_names() -> None:
+    for name in ("größe", "=1+1", "a\0b", "a\0c", "\udc80", "", "x" * 20000):
+        with perfrt.region(name):
+            pass
+    expect_calls({"größe": 1, "=1+1": 1, "a\\x00b": 1, "a\\x00c": 1, "\\udc80": 1})
+    assert all(row["loss"] for row in rows())
+    wrong: Any
+    call: Any
+    for wrong in (b"bytes", None, []):
+        for call in (perfrt.region, perfrt.begin, perfrt.end):
+            try:
+                call(wrong)
+            except TypeError:
+                continue
+            raise AssertionError(wrong)
+
+
+def case_threads() -> None:
+    def work() -> None:
+        for index in range(5000):
+            with perfrt.region("outer"), perfrt.region(f"inner{index % 2}"):
+                pass
+
+    threads = [threading.Thread(target=work) for _ in range(4)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    expect_calls({"outer": 20000, "outer/inner0": 10000, "outer/inner1": 10000})
+
+
+def worker(name: str, done: Any) -> None:
+    with perfrt.region(name):
+        pass
+    if not done:
+        os._exit(0)
+    done.send(None)
+    time.sleep(60)
+
+
+def case_workers() -> None:
+    methods = ("fork", "spawn", "forkserver")
+    with perfrt.region("parent"):
+        for method in methods:
+            context: Any = multiprocessing.get_context(method)
+            receiver, sender = context.Pipe()
+            workers = [context.Process(target=worker, args=(method, end)) for end in (None, sender)]
+            for process in workers:
+                process.start()
+            receiver.recv()
+            workers[1].terminate()
+            for process in workers:
+                process.join()
+    expect_calls({"parent": 1, **dict.fromkeys(methods, 2)})
+
+
+def case_generators() -> None:
+    naps = []
+
+    @perfrt.region("echo")
+    def echo(value: object) -> Generator[object, object, str]:
+        with perfrt.region("block"):
+            try:
+                while True:
+                    naps.append(nap())
+                    value = yield value
+            except KeyError:
+                return "thrown"
+
+    assert inspect.isgeneratorfunction(echo)
+    assert list(inspect.signature(echo).parameters) == ["value"]
+    start = time.perf_counter()
+    thrown, closed = echo(1), echo(2)
+    assert (next(thrown), next(closed), thrown.send(3)) == (1, 2, 3)
+    with perfrt.region("between"):
+        suspended = nap()
+    closed.close()
+    try:
+        thrown.throw(KeyError())
+    except StopIteration as stop:
+        assert stop.value == "thrown"
+    running = time.perf_counter() - start - suspended
+    expect_calls({"echo": 5, "echo/block": 5, "between": 1})
+    expect_time("echo", sum(naps), running)
+    expect_time("block", sum(naps), running)
+
+
+def case_coroutines() -> None:
+    naps, suspended, closed, errors = [], [], [], []
+
+    async def helper() -> None:
+        with perfrt.region("block"):
+            await asyncio.sleep(0)
+            naps.append(nap())
+
+    @perfrt.region("task")
+    async def task() -> int:
+        await helper()
+        return 7
+
+    @perfrt.region("stream")
+    async def stream() -> AsyncGenerator[object, object]:
+        try:
+            with perfrt.region("block"):
+                yield (yield 1)
+        finally:
+            await asyncio.sleep(0)
+            closed.append(True)
+
+    async def other() -> None:
+        suspended.append(nap())
+
+    unfinished = stream()
+
+    async def main() -> None:
+        asyncio.get_running_loop().set_exception_handler(lambda _, error: errors.append(error))
+        assert [await unfinished.asend(None), await unfinished.asend(2)] == [1, 2]
+        assert list(await asyncio.gather(task(), task(), other()))[:2] == [7, 7]
+
+    assert inspect.iscoroutinefunction(task) and inspect.isasyncgenfunction(stream)
+    start = time.perf_counter()
+    asyncio.run(main())
+    running = time.perf_counter() - start - sum(suspended)
+    assert closed and not errors, errors
+    expect_calls({"task": 4, "task/block": 4, "stream": 4, "stream/block": 3})
+    expect_time("task", sum(naps), running)
+
+
+@contextlib.contextmanager
+def lent(name: str) -> Iterator[None]:
+    with perfrt.region(name):
+        yield
+
+
+def case_context_managers() -> None:
+    @contextlib.asynccontextmanager
+    async def awaited() -> AsyncGenerator[None, None]:
+        with lent("awaited"):
+            yield
+
+    async def main() -> None:
+        async with awaited():
+            await asyncio.sleep(0)
+            with perfrt.region("body"):
+                pass
+
+    with lent("lent"):
+        asyncio.run(main())
+    expect_calls({"lent": 1, "lent/awaited": 1, "lent/awaited/body": 1})
+    assert not any(row["loss"] for row in rows())
+
+
+def case_interrupted_blocks() -> None:
+    async def task(block: Callable[[str], Any]) -> None:
+        with block("task"):
+            await asyncio.sleep(0)
+            with perfrt.region("after"):
+                pass
+
+    async def main() -> None:
+        await asyncio.gather(task(perfrt.region), task(lent), task(perfrt.region))
+
+    with perfrt.region("task"):
+        asyncio.run(main())
+    expect_calls({"task": 1, "task/after": 3})
+    process = perfrt.load()["processes"][0]
+    assert (process["dropped_calls"], process["unmatched_ends"]) == (3, 0), process
+    assert "'task' was suspended" in str(process["warnings"]) and process["loss"]
+
+
+def main() -> None:
+    if len(sys.argv) == 2:
+        globals()[f"case_{sys.argv[1]}"]()
+        return
+    for name in sys.argv[1:] or [name[5:] for name in globals() if name.startswith("case_")]:
+        environment = {**os.environ, "PERFRT_OUT": os.path.abspath(name)}
+        subprocess.run([sys.executable, "-Xdev", __file__, name], env=environment, check=True)
+
+
+if __name__ == "__main__":
+    main()
