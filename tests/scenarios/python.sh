@@ -52,3 +52,13 @@ PYTHON
     expect_status 1 /usr/bin/python3 -c 'import perfrt; perfrt.load(run=["first", "absent"])'
     expect_matches "$stderr" 'ReportError: .*absent'
 }
+
+test_c_markers_share_the_record_whichever_is_loaded_first() {
+    need_python
+    local order library="import ctypes; c = ctypes.CDLL('$STAGE/lib/libperfrt-markers.so')"
+    for order in "$library; import perfrt" "import perfrt; $library"; do
+        /usr/bin/python3 -c "$order
+with perfrt.region('python'): c.perfrt_begin(b'c'); c.perfrt_end(b'c')"
+        expect_json '[.processes[] | [.threads[].regions[].path]]' '[[["python"],["python","c"]]]'
+    done
+}
