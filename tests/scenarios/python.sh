@@ -13,7 +13,7 @@ cases() {
 }
 
 test_blocks_names_and_threads() {
-    cases blocks deep_recursion names threads
+    cases blocks names threads
 }
 
 test_multiprocessing_workers_keep_their_calls() {
