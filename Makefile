@@ -70,7 +70,7 @@ STATIC_ONLY := $(OBJ)/markers/static_copy.o
 MARKER_OBJECTS := $(filter-out $(STATIC_ONLY),$(call objects,$(FOUNDATION) markers/*.c))
 include groups/groups.mk
 RUNTIME_OBJECTS := $(filter-out $(OBJ)/markers/standalone.o,$(MARKER_OBJECTS)) \
-	$(call objects,pinning/*.c wrappers/*.c wrappers/mpi/*.c preload/*.c)
+	$(call objects,pinning/*.c wrappers/*.c wrappers/annotations/*.c wrappers/mpi/*.c preload/*.c)
 COMMAND_OBJECTS := $(filter-out $(OBJ)/tools/perfrt/modules/%,\
 	$(call objects,tools/perfrt/*.c tools/perfrt/*/*.c))
 TOOL_LIB_OBJECTS := $(call objects,tools/lib/*.c)

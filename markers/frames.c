@@ -87,6 +87,10 @@ void frames_close(struct thread *thread)
         memory_give(thread->calls, FRAMES_MAX_DEPTH * sizeof *thread->calls);
     thread->calls = NULL;
     thread->call_count = 0;
+    if (thread->annotations)
+        memory_give(thread->annotations, FRAMES_MAX_DEPTH * sizeof *thread->annotations);
+    thread->annotations = NULL;
+    thread->annotation_count = thread->annotations_refused = 0;
     meter_close(&thread->meter);
     thread->frames = thread->top = thread->last = NULL;
     thread->refused = 0;

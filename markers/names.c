@@ -21,7 +21,7 @@ static struct table {
 static int32_t count, count_at_fork;
 static size_t bytes;
 
-static struct name *find(enum record_region_kind kind, struct span text)
+struct name *names_find_of_kind(enum record_region_kind kind, struct span text)
 {
     const struct table *table = __atomic_load_n(&current, __ATOMIC_ACQUIRE);
     if (!table)
@@ -38,7 +38,7 @@ static struct name *find(enum record_region_kind kind, struct span text)
 
 struct name *names_find(struct span text)
 {
-    return find(RECORD_KIND_MARKER, text);
+    return names_find_of_kind(RECORD_KIND_MARKER, text);
 }
 
 struct name *names_get(int32_t id)
@@ -76,12 +76,12 @@ static bool grow(void)
 
 static int add(enum record_region_kind kind, struct span text, struct name **found)
 {
-    if ((*found = find(kind, text)))
+    if ((*found = names_find_of_kind(kind, text)))
         return 0;
     if (__atomic_load_n(&count, __ATOMIC_RELAXED) == MOST_NAMES)
         return -ENOSPC;
     LOCKED;
-    if ((*found = find(kind, text)))
+    if ((*found = names_find_of_kind(kind, text)))
         return 0;
     if (count == MOST_NAMES || bytes + text.length > MOST_BYTES)
         return -ENOSPC;

@@ -22,6 +22,7 @@ struct name {
 
 /* These take no lock, and return null for what is not known. The first finds a marker's. */
 struct name *names_find(struct span text);
+struct name *names_find_of_kind(enum record_region_kind kind, struct span text);
 struct name *names_get(int32_t id);
 
 /* Finds or adds a marker's name. Returns 0, -ENOSPC or -ENOMEM. */

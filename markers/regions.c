@@ -256,6 +256,33 @@ int regions_enter_under(struct thread *thread, const struct path *parent, int32_
     return error ? regions_refuse(thread, name, error) : enter_path(thread, path);
 }
 
+void regions_add_call(int32_t id, uint64_t ticks)
+{
+    int error;
+    struct thread *thread = regions_lock_thread(&error);
+    if (!thread) {
+        if (error)
+            process_count(&process.header->dropped_calls);
+        return;
+    }
+    struct name *name = names_get(id);
+    struct path *path = NULL;
+    error = name ? find_or_add_path(thread, thread->frames->path, name, &path) : id;
+    if (!path) {
+        regions_refuse(thread, NULL, error);
+        return;
+    }
+    struct record_region *region = path->region;
+    if (!region->calls || ticks < region->min_ticks)
+        region->min_ticks = ticks;
+    if (ticks > region->max_ticks)
+        region->max_ticks = ticks;
+    region->ticks += ticks;
+    compiler_barrier();
+    region->calls++;
+    frames_open_gate(thread);
+}
+
 static COLD int end_without_begin(struct thread *thread, const struct name *name, struct span text)
 {
     if (thread->has_refused)

@@ -39,5 +39,8 @@ struct thread *regions_lock_thread(int *result);
  * another marker. */
 bool regions_add(const struct measure *measure, uint64_t amount);
 
+/* Counts a finished call that was on no thread's stack, at the top of the calling thread's tree. */
+void regions_add_call(int32_t id, uint64_t ticks);
+
 /* Checks a caller's name and measures it. Returns 0 or a negative errno, with a warning. */
 int regions_check_name(const char *text, size_t length, struct span *name);

@@ -41,6 +41,12 @@ struct library_call {
     uint8_t families; /* its own, and those of the calls around it */
 };
 
+/* One that was pushed: see wrappers/annotations/annotation.h. */
+struct annotation {
+    const void *stack;
+    int32_t region, level;
+};
+
 /* The kernel's figures for a thread, and which of them could be read. */
 struct thread_reading {
     struct task_figures figures;
@@ -89,7 +95,9 @@ struct thread {
     struct counters counters;
     record_ref loss_texts[LOSS_KINDS];
     uint32_t destructor_rounds;
-    bool is_parents_copy; /* see markers/fork_in_marker.h */
+    bool is_parents_copy;           /* see markers/fork_in_marker.h */
+    struct annotation *annotations; /* null, or room for FRAMES_MAX_DEPTH */
+    uint32_t annotation_count, annotations_refused;
     void *placement;
     struct thread *next, **link;
 };

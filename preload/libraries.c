@@ -17,6 +17,7 @@
 #include "preload/openmp_site.h"
 #include "preload/openmp_waits.h"
 #include "preload/unseen_openmp.h"
+#include "wrappers/annotations/tools.h"
 #include "wrappers/functions.h"
 #include "wrappers/io_calls.h"
 #include "wrappers/mpi/jumps.h"
@@ -66,6 +67,7 @@ static void configure(void)
     if (wants_mpi && (!choice.is_default || symbols_find("PMPI_Comm_rank", NULL)))
         watch_mpi(false);
     add(choice.io ? io_calls_start() : NULL);
+    add(annotation_tools_start(&choice));
     imports_start();
     if (choice.openmp && symbols_find("GOMP_barrier", NULL))
         watch_openmp();
@@ -126,7 +128,7 @@ static bool wraps_calls_of_constructors(void)
     struct region_choice choice;
     struct problem unused;
     region_choice_read(environment_get(setting_name(SETTING_REGIONS)), &choice, &unused);
-    return choice.io || environment_get(setting_name(SETTING_WRAP));
+    return choice.io || choice.kokkos || choice.nvtx || environment_get(setting_name(SETTING_WRAP));
 }
 
 /* The start-up code of each library calls this, after relocation and before its constructors.

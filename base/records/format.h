@@ -139,13 +139,18 @@ enum record_text_key {
 /* In version 1, a region's name is a RECORD_TEXT_STRING. One that starts with a NUL goes on with
  * the kind as a word ("all", "mpi", "call", "omp" or "omp-tasks"), a NUL, and the name. */
 enum record_region_kind {
-    RECORD_KIND_MARKER,       /* any bytes that the user gave */
-    RECORD_KIND_PROCESS_WIDE, /* likewise; its counts are sums over all threads of the process */
-    RECORD_KIND_MPI,          /* the function's name */
-    RECORD_KIND_CALL,         /* the same, with the argument's value if it is split by one */
-    RECORD_KIND_OPENMP,       /* a place in the code: see base/loading/code_place.h */
-    RECORD_KIND_OPENMP_TASKS, /* the same; tasks that ran in the barrier at the construct's end */
-    RECORD_KIND_IO,           /* the call's name */
+    RECORD_KIND_MARKER,         /* any bytes that the user gave */
+    RECORD_KIND_PROCESS_WIDE,   /* likewise; its counts are sums over all threads of the process */
+    RECORD_KIND_MPI,            /* the function's name */
+    RECORD_KIND_CALL,           /* the same, with the argument's value if it is split by one */
+    RECORD_KIND_OPENMP,         /* a place in the code: see base/loading/code_place.h */
+    RECORD_KIND_OPENMP_TASKS,   /* the same; tasks that ran in the barrier at the construct's end */
+    RECORD_KIND_IO,             /* the call's name */
+    RECORD_KIND_KOKKOS,         /* a label, or for a kernel without one a mangled type */
+    RECORD_KIND_KOKKOS_LAUNCH,  /* the same, of work that may go on after the call */
+    RECORD_KIND_KOKKOS_SECTION, /* a label; it lies on no stack, and has no counts or self time */
+    RECORD_KIND_NVTX,           /* the message, after "[DOMAIN] " if it has one */
+    RECORD_KIND_NVTX_RANGE,     /* the same, from a start to an end; otherwise like a section */
 };
 
 /* Bytes as the user gave them: they need not be UTF-8. */

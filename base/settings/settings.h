@@ -65,7 +65,7 @@ void settings_warn_of_unknown(void);
 
 /* Which automatic regions PERFRT_REGIONS asks for. */
 struct region_choice {
-    bool openmp, mpi, io;
+    bool openmp, mpi, io, kokkos, nvtx;
     bool is_default;
 };
 

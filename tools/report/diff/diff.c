@@ -173,7 +173,7 @@ char *diff_row_path(const struct diff *diff, const struct diff_row *row)
 {
     const int side = row->paths[NEW] ? NEW : OLD;
     const struct call_path *path = row->paths[side];
-    char *text = new_string("%s%s", path->name, path->kind == REGION_PROCESS_WIDE ? " (all)" : "");
+    char *text = new_string("%s%s", path->name, region_kind_suffix(path->kind));
     while (path->parent != NO_PARENT) {
         path = &diff->sides[side].overview.regions.paths[path->parent];
         SCOPED_STRING inner = text;

@@ -64,7 +64,7 @@ static char *broken_regions(const struct results *run)
         if (path->open)
             return new_string("left '%s' open; end each call, or choose another --region",
                               path->name);
-        if (unmatched && (path->kind == REGION_MARKER || path->kind == REGION_PROCESS_WIDE))
+        if (unmatched && region_kind_is_marked(path->kind))
             return new_string("has %s without a matching begin, so '%s' may lack calls; "
                               "PERFRT_STACKS=1 shows where",
                               quantity_of(unmatched, "region end", "region ends").text, path->name);

@@ -79,7 +79,9 @@ static bool is_judged(const struct thread *thread, const uint32_t ids[], uint32_
     for (uint32_t r = region->parent; r != NO_PARENT; r = thread->regions[r].parent)
         if (ids[r] == ids[index] || thread->regions[r].kind == REGION_OPENMP)
             return false;
-    return region->calls && (region->kind == REGION_OPENMP || region->kind == REGION_MARKER);
+    return region->calls &&
+           (region->kind == REGION_OPENMP ||
+            (region_kind_is_marked(region->kind) && region->kind != REGION_PROCESS_WIDE));
 }
 
 static void add_thread(struct unevenness *all, struct team **teams, uint32_t *team_count,

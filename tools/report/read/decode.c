@@ -252,11 +252,14 @@ static bool decode_region(struct decoder *decoder, const void *data, uint32_t *i
         region.depth = thread->regions[parent->index].depth + 1;
     }
     region.counts = counts_of_region(process, (const void *)(bytes + block->thread), block);
+    for (uint32_t e = 0; region_kind_is_detached(region.kind) && e < process->event_count; e++)
+        region.counts[e] = value_unavailable((struct excuse){DETACHED_FROM_THREADS, NULL});
     region_take_so_far(&decoder->reach, (const void *)(bytes + block->thread), block, &region);
     region.is_placeholder =
         process->header.version > 1 && !region.calls && !region.open && !block->begun_ticks;
     if (process->header.version > 1 && block->begun_ticks && !region.open &&
-        (region.kind == REGION_MARKER || region.kind == REGION_CALL)) {
+        ((region_kind_is_marked(region.kind) && region.kind != REGION_PROCESS_WIDE) ||
+         region.kind == REGION_CALL)) {
         const double latest = ticks_to_seconds(process, block->begun_ticks) -
                               ticks_to_seconds(process, process->header.start_ticks);
         region.not_before = region.calls == 1 ? latest : 0;

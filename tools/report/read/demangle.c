@@ -75,9 +75,31 @@ static const char *after_return_type(char *declaration, char *parameters)
     return start;
 }
 
+enum { LONGEST = 4096 }; /* the demangler's stack follows the length */
+
+static char *class_name(const char *text, size_t length)
+{
+    int status = 0;
+    SCOPED_STRING type = new_string("%.*s", (int)length, text);
+    return *type && strchr("NZ123456789", *type)
+               ? string_from_malloc(cxa_demangle(type, NULL, NULL, &status))
+               : NULL;
+}
+
+char *demangled_classes(const char *text)
+{
+    if (strlen(text) >= LONGEST)
+        return NULL;
+    const size_t length = strcspn(text, "/");
+    SCOPED_STRING first = class_name(text, length);
+    if (!first || !text[length])
+        return first ? new_string("%s", first) : NULL;
+    SCOPED_STRING second = class_name(text + length + 1, strlen(text + length + 1));
+    return second ? new_string("%s/%s", first, second) : NULL;
+}
+
 static char *cxx_name(const char *symbol, bool in_full)
 {
-    enum { LONGEST = 4096 }; /* the demangler's stack follows the length */
     int status = 0;
     SCOPED_STRING declaration = begins(symbol, "_Z") && strlen(symbol) < LONGEST
                                     ? string_from_malloc(cxa_demangle(symbol, NULL, NULL, &status))

@@ -9,6 +9,9 @@ char *demangled(const char *symbol);
 /* The same with what tells namesakes apart: C++'s parameters, or Fortran's module and host. */
 char *demangled_in_full(const char *symbol);
 
+/* A class as typeid() spells it, or two with a slash between. Null for any other text. */
+char *demangled_classes(const char *text);
+
 /* The body of an OpenMP construct, which the compiler made a function of. Takes null. */
 bool symbol_is_outlined(const char *symbol);
 

@@ -171,8 +171,21 @@ const char *region_kind_name(enum region_kind kind)
         [REGION_CALL] = "call",
         [REGION_IO] = "io",
         [REGION_PROCESS_WIDE] = "process-wide",
+        [REGION_KOKKOS] = "kokkos",
+        [REGION_KOKKOS_LAUNCH] = "kokkos-launch",
+        [REGION_KOKKOS_SECTION] = "kokkos-section",
+        [REGION_NVTX] = "nvtx",
+        [REGION_NVTX_RANGE] = "nvtx-range",
     };
     return NAME_IN(names, kind);
+}
+
+const char *region_kind_suffix(enum region_kind kind)
+{
+    return kind == REGION_PROCESS_WIDE     ? " (all)"
+           : kind == REGION_KOKKOS_LAUNCH  ? " (launch)"
+           : region_kind_is_detached(kind) ? " (range)"
+                                           : "";
 }
 
 const char *thread_kind_name(const struct thread *thread)

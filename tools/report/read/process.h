@@ -27,8 +27,28 @@ enum region_kind {
     REGION_OPENMP = RECORD_KIND_OPENMP,
     REGION_OPENMP_TASKS = RECORD_KIND_OPENMP_TASKS,
     REGION_IO = RECORD_KIND_IO,
+    REGION_KOKKOS = RECORD_KIND_KOKKOS,
+    REGION_KOKKOS_LAUNCH = RECORD_KIND_KOKKOS_LAUNCH,
+    REGION_KOKKOS_SECTION = RECORD_KIND_KOKKOS_SECTION,
+    REGION_NVTX = RECORD_KIND_NVTX,
+    REGION_NVTX_RANGE = RECORD_KIND_NVTX_RANGE,
     REGION_UNKNOWN, /* from a newer runtime */
 };
+
+/* The program has named it, and it holds what its thread does meanwhile. */
+static inline bool region_kind_is_marked(enum region_kind kind)
+{
+    return kind == REGION_MARKER || kind == REGION_PROCESS_WIDE || kind == REGION_KOKKOS ||
+           kind == REGION_KOKKOS_LAUNCH || kind == REGION_NVTX;
+}
+
+#define DETACHED_FROM_THREADS "a range from a start to an end belongs to no thread"
+
+/* Its calls may overlap anything, and have only a time. */
+static inline bool region_kind_is_detached(enum region_kind kind)
+{
+    return kind == REGION_KOKKOS_SECTION || kind == REGION_NVTX_RANGE;
+}
 
 struct region {
     const char *name;
@@ -204,6 +224,8 @@ double ticks_to_seconds(const struct process *process, uint64_t ticks);
 bool region_is_recursive(const struct thread *thread, const struct region *region);
 
 const char *region_kind_name(enum region_kind kind);
+/* What follows the name where people read it, such as " (all)"; mostly "". */
+const char *region_kind_suffix(enum region_kind kind);
 const char *thread_kind_name(const struct thread *thread);
 const char *thread_placement_name(const struct thread *thread);
 const char *thread_reason_text(const struct thread *thread);

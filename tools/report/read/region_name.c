@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "tools/lib/memory.h"
+#include "tools/report/read/demangle.h"
 #include "tools/report/read/locations.h"
 
 struct construct {
@@ -79,7 +80,12 @@ bool region_name_decode(struct process *process, struct region *region, uint32_t
         return false;
     }
     if (region->kind != REGION_OPENMP && region->kind != REGION_OPENMP_TASKS) {
-        region->name = whole_name(recorded);
+        const char *name = whole_name(recorded);
+        /* Kokkos names a kernel without a label after its functor and tag. */
+        const char *classes = region->kind == REGION_KOKKOS || region->kind == REGION_KOKKOS_LAUNCH
+                                  ? demangled_classes(name)
+                                  : NULL;
+        region->name = classes ? classes : name;
         return true;
     }
     const struct location *location = location_take(process, &recorded);

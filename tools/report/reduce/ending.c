@@ -105,8 +105,7 @@ static bool is_within_a_marker(const struct process *process)
     for (uint32_t t = 0; t < process->thread_count; t++)
         for (uint32_t r = 0; r < process->threads[t].region_count; r++) {
             const struct region *region = &process->threads[t].regions[r];
-            if (region->open &&
-                (region->kind == REGION_MARKER || region->kind == REGION_PROCESS_WIDE))
+            if (region->open && region_kind_is_marked(region->kind))
                 return true;
         }
     return false;

@@ -485,6 +485,5 @@ char *profile_frame_name(const struct profile *profile, const struct stack_node 
 {
     if (!node->region)
         return new_string("%s", profile->functions[node->function].label);
-    return new_string("[%s%s]", node->region,
-                      node->region_kind == REGION_PROCESS_WIDE ? " (all)" : "");
+    return new_string("[%s%s]", node->region, region_kind_suffix(node->region_kind));
 }

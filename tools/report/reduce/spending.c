@@ -58,7 +58,7 @@ static double tally_in_window(const struct process *process, const struct region
 
 static bool is_marker(const struct region *region)
 {
-    return region->kind == REGION_MARKER || region->kind == REGION_PROCESS_WIDE;
+    return region_kind_is_marked(region->kind);
 }
 
 static bool is_construct(const struct region *region)

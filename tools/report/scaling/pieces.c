@@ -76,8 +76,7 @@ static void cut_regions(struct cutting *cutting)
         const struct call_path *path = &tree->paths[n];
         const char *outer = innermost[n] =
             path->parent == NO_PARENT ? NULL : innermost[path->parent];
-        if (path->kind != REGION_MARKER && path->kind != REGION_PROCESS_WIDE &&
-            path->kind != REGION_CALL)
+        if (!region_kind_is_marked(path->kind) && path->kind != REGION_CALL)
             continue;
         const double at_once =
             fmax(cutting->run->ranks, fmin((double)path->time.known, run_cpus(cutting->run)));

@@ -53,6 +53,10 @@ static void put_region(struct sheet *sheet, const struct process *process,
     put_scope(sheet, "region");
     put_text(sheet, region->name, .name = "name", .csv = "region");
     put_text(sheet, region_kind_name(region->kind), .name = "kind", .csv = "region_kind");
+    if (sheet->format == FORMAT_JSON &&
+        (region->kind == REGION_KOKKOS_LAUNCH || region->kind == REGION_NVTX ||
+         region->kind == REGION_NVTX_RANGE))
+        put_flag(sheet, true, .name = "host_time_only");
     put_texts(sheet, "path", names, region->depth + 1);
     put_text(sheet, path, .csv = "path");
     put_count(sheet, region->calls, .name = "calls");

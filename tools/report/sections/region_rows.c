@@ -91,7 +91,7 @@ static char *label_of(const struct call_path *path)
 {
     const char *name = *path->name ? path->name : "\"\"";
     const char *mark = path->open ? " *" : "";
-    const char *scope = path->kind == REGION_PROCESS_WIDE ? " (all)" : "";
+    const char *scope = region_kind_suffix(path->kind);
     if (path->depth <= DEEPEST_INDENT)
         return new_string("%*s%s%s%s", 2 * (int)path->depth, "", name, scope, mark);
     return new_string("%*s[%u] %s%s%s", 2 * DEEPEST_INDENT, "", path->depth + 1, name, scope, mark);

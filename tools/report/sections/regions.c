@@ -84,6 +84,30 @@ static void write_rows(struct sheet *sheet, const struct overview *overview,
         }
 }
 
+static void put_notes_on_annotations(struct sheet *sheet, const struct call_tree *tree,
+                                     const struct region_rows *rows)
+{
+    bool launches = false, nvtx = false, detached = false;
+    for (uint32_t i = 0; i < rows->count; i++) {
+        const enum region_kind kind = tree->paths[rows->paths[i]].kind;
+        launches |= kind == REGION_KOKKOS_LAUNCH;
+        nvtx |= kind == REGION_NVTX || kind == REGION_NVTX_RANGE;
+        detached |= region_kind_is_detached(kind);
+    }
+    if (launches)
+        put_note(sheet, NULL,
+                 "(launch) Asynchronous: the time is the host's. The device's work shows where the "
+                 "host waits for it, as in a fence.");
+    if (nvtx)
+        put_note(sheet, NULL,
+                 "NVTX ranges have the host's times; a device's work may outlast them.");
+    if (detached)
+        put_note(
+            sheet, NULL,
+            "(range) From a start to an end, on any thread. Calls may overlap, and their times "
+            "add up.");
+}
+
 static void write_tree(struct sheet *sheet, const struct results *results,
                        const struct region_rows *rows)
 {
@@ -112,6 +136,7 @@ static void write_tree(struct sheet *sheet, const struct results *results,
             put_note(sheet, NULL,
                      "* A call is unfinished. Time and Self include it so far; Calls, One call and "
                      "metrics do not.");
+        put_notes_on_annotations(sheet, &overview->regions, rows);
         if (results->report.view.flat && rows->count)
             put_note(sheet, NULL,
                      "Flat: all call paths together; a recursive call's time counts once.");
