@@ -78,7 +78,10 @@ test_kokkos() {
     [[ -z ${KOKKOS_ROOT:-} ]] || expect_left_to_tool KOKKOS_TOOLS_LIBS="$PWD/tool.so" ./app
     expect_left_to_tool ./app "$option=$PWD/tool.so"
     expect_left_to_tool ./app before
-    expect_left_to_tool ./app after
+    measure kokkos ./app after
+    expect_equal "${stdout##*,}" "$(./app after | sed 's/.*,//')"
+    expect_contains "$stderr" "Kokkos's regions are not measured"
+    expect_region step ""
 }
 
 test_kokkos_from_python() {

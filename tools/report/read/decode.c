@@ -253,7 +253,8 @@ static bool decode_region(struct decoder *decoder, const void *data, uint32_t *i
     }
     region.counts = counts_of_region(process, (const void *)(bytes + block->thread), block);
     for (uint32_t e = 0; region_kind_is_detached(region.kind) && e < process->event_count; e++)
-        region.counts[e] = value_unavailable((struct excuse){DETACHED_FROM_THREADS, NULL});
+        region.counts[e] = value_unavailable(
+            (struct excuse){"a range from a start to an end belongs to no thread", NULL});
     region_take_so_far(&decoder->reach, (const void *)(bytes + block->thread), block, &region);
     region.is_placeholder =
         process->header.version > 1 && !region.calls && !region.open && !block->begun_ticks;

@@ -42,8 +42,6 @@ static inline bool region_kind_is_marked(enum region_kind kind)
            kind == REGION_KOKKOS_LAUNCH || kind == REGION_NVTX;
 }
 
-#define DETACHED_FROM_THREADS "a range from a start to an end belongs to no thread"
-
 /* Its calls may overlap anything, and have only a time. */
 static inline bool region_kind_is_detached(enum region_kind kind)
 {

@@ -251,10 +251,8 @@ static void complete_thread(const struct process *process, struct thread *thread
         region->self_cut = region->open ? self_cut : NULL;
         if (region->open)
             complete_open_region(process, region, &inner[r]);
-        if (region_kind_is_detached(region->kind)) {
-            region->self_cut = DETACHED_FROM_THREADS;
+        if (region_kind_is_detached(region->kind))
             continue;
-        }
         struct inner *outer = &inner[region->parent == NO_PARENT ? count : region->parent];
         outer->time += region->is_placeholder ? inner[r].time : region->time + region->open_time;
         outer->self_time += region->self_time + region->open_self_time + inner[r].self_time;
