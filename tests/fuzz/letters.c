@@ -15,6 +15,12 @@ void host_note(const char *warning)
     REQUIRE(*warning);
 }
 
+void host_add_failure(struct span program, int status)
+{
+    (void)program;
+    (void)status;
+}
+
 void host_note_run(void)
 {
 }

@@ -2,8 +2,8 @@
 
 test_a_slower_run_fails_the_gate() {
     "$PERFRT" run -q -o quick -- true
-    cp -r quick slow
-    # The same records, a minute longer by their own clocks: see docs/record-format.md.
+    "$PERFRT" run -q -o slow -- true
+    # Its records become a minute longer by their own clocks: see docs/record-format.md.
     local record end rate i
     for record in slow/*/*.{perfrt,account}; do
         end=$(od -An -tu8 -j72 -N8 "$record")
@@ -15,7 +15,7 @@ test_a_slower_run_fails_the_gate() {
         unseal "$record"
     done
     expect_status 0 "$PERFRT" diff quick slow
-    expect_matches "$stdout" 'wall time .* \+60.0 s +\+[0-9.]+%'
+    expect_matches "$stdout" 'wall time .* \+(59|60)\.[0-9] s +\+[0-9.]+%'
     expect_status 1 "$PERFRT" diff quick slow --fail-above 0%
     expect_contains "$stdout" "Regression: the run's wall time went from"
     expect_status 0 "$PERFRT" diff slow quick --fail-above 0 --format json

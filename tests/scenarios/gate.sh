@@ -14,7 +14,11 @@ expect_refusal() {
     expect_matches "$stderr" "old run.*$2"
 }
 
-expect_judged() { expect_status 0 "$PERFRT" diff "$1" "$1" --fail-above 1e9 "${@:2}"; }
+# A run is refused against itself only if nothing else is wrong with it.
+expect_judged() {
+    expect_status 2 "$PERFRT" diff "$1" "$1" --fail-above 1e9 "${@:2}"
+    expect_matches "$stderr" "are the same run"
+}
 
 # expect_job_time RUN FILTER: the filter makes it of the threads' times, in their order.
 expect_job_time() {
@@ -102,6 +106,7 @@ test_threads_that_follow_one_another_add_up() {
     expect_job_time waves '[.[:4], .[4:8], .[8:] | max] | add'
     measure together "$JOBS" 1 8 20000
     expect_job_time together max
+    expect_judged waves --metric task-clock
     measure folded "$JOBS" 4500 1 0
     expect_job_time folded add
 
@@ -137,4 +142,66 @@ test_every_command_of_a_script_is_in_its_time() {
     measure script bash -c 'sleep 0.2; /bin/true'
     expect_status 0 "$PERFRT" diff script script -f json
     expect_json '.metric.new >= 0.2' true stdout
+}
+
+test_every_region_that_is_named_counts() {
+    measure old "$JOBS" 1 1 0
+    measure new "$JOBS" 2 1 0
+    expect_status 1 "$PERFRT" diff old new -m calls --fail-above 5 --region job --region 'j*'
+    expect_status 2 "$PERFRT" diff old new --region slove --region job
+    expect_matches "$stderr" "region named 'slove'"
+    expect_status 2 "$PERFRT" diff old new --region job,slove
+    expect_status 2 "$PERFRT" diff old new -m calls -m time
+    expect_matches "$stderr" "--event is given twice|--metric is given twice"
+    expect_status 0 "$PERFRT" report old --region job --region slove --host '*' --host none
+    expect_matches "$stdout" job
+    expect_matches "$stderr" "no region is named 'slove'"
+}
+
+test_what_fails_on_one_side_only_is_refused() {
+    local script=(sh -c '/bin/false; . ./step; true')
+    echo "$JOBS 1 1 50000" >step
+    measure good "${script[@]}"
+    measure again "${script[@]}"
+    expect_status 0 "$PERFRT" diff good again --fail-above 1e9
+    echo "$JOBS 1 0 0" >step
+    measure failed "${script[@]}"
+    expect_refusal failed "marked_jobs exited with status 2"
+    echo "./nope | cat" >step
+    measure piped "${script[@]}"
+    expect_refusal piped "status 127"
+    echo nope >step
+    measure missing "${script[@]}"
+    expect_refusal missing "marked_jobs did not run"
+    measure alone sh -c './nope; true'
+    measure found sh -c '"$0" 1 1 50000; true' "$JOBS"
+    expect_status 2 "$PERFRT" diff found alone --fail-above 5
+    expect_matches "$stderr" "new run marked_jobs did not run"
+    echo "timeout 0.05 sleep 9 | cat" >step
+    measure late "${script[@]}"
+    expect_refusal late "SIGTERM killed sleep|timeout exited with status 124"
+}
+
+test_a_command_that_cannot_start_leaves_no_stale_result() {
+    measure stale "$JOBS" 1 1 0
+    expect_status 127 measure stale ./nope
+    expect_refusal stale "exit status 127"
+    "$PERFRT" run -q --name named "$JOBS" 1 1 0
+    expect_status 127 "$PERFRT" run --name named --repeat 3 ./nope
+    expect_refusal named "exit status 127"
+}
+
+test_threads_that_come_to_take_turns_are_slower() {
+    measure together "$JOBS" 1 4 100000
+    measure turns "$JOBS" 1 4 100000 turns
+    # A delay may leave that undecided, but never turns it round.
+    local status=0
+    "$PERFRT" diff together turns --region job --fail-above 100 >said 2>&1 || status=$?
+    expect_matches "$status $(<said)" '^[12] .*take turns'
+}
+
+test_data_formats_have_the_elapsed_time() {
+    measure joined "$JOBS" 4 1 2000
+    expect_status 0 "$PERFRT" report joined -f json
+    expect_json '[.processes[].threads[].regions[]] | (map(.time) | add) / .[0].elapsed | . > 0.999 and . < 1.001' true stdout
 }

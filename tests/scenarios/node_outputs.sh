@@ -92,10 +92,10 @@ test_csv_has_rows_for_sockets() {
         'host   1,socket  1 1,host-region a  1,socket-region a 1 1'
 }
 
-test_a_command_that_is_missing_leaves_nothing() {
+test_a_command_that_is_missing_leaves_a_failed_run() {
     describe_powercap
     expect_status 127 "$PERFRT" run -g ENERGY ./missing
-    [[ ! -e perfrt.out ]] || fail "perfrt.out was left"
+    expect_json .run.exit_status 127
 }
 
 test_events_and_doctor_tell_what_can_be_read() {

@@ -5,6 +5,7 @@
 #include "base/text/text.h"
 #include "base/version.h"
 #include "tools/lib/display.h"
+#include "tools/lib/keyset.h"
 #include "tools/lib/terminal.h"
 
 static const struct command *command;
@@ -114,6 +115,15 @@ static uint32_t place_of_choice(const struct option *option, const char *name, c
     bad_usage("%s is '%s'; use %s", name, value, option_choices(option));
 }
 
+static void refuse_second(const struct option *option, const char *name, const char *value)
+{
+    static struct keyset names, values;
+
+    if (keyset_add(&names, 0, option->names)->uses !=
+        keyset_add_text(&values, "%s %s", option->names, value)->uses)
+        bad_usage("%s is given twice, but only one can count; give it once", name);
+}
+
 /* `attached` is the value within the option's own word, or null. Returns the last word used. */
 static char **take(const struct spelling *spelling, const char *attached, char **word)
 {
@@ -126,10 +136,14 @@ static char **take(const struct spelling *spelling, const char *attached, char *
         bad_usage("%s takes no value", name);
     if (!attached && option->argument && *option->argument != '[' && !(value = *++word))
         bad_usage("%s needs a value", name);
+    if (option->once)
+        refuse_second(option, full, value);
     if (option->flag)
         *option->flag = true;
     if (option->text)
         *option->text = value;
+    if (option->list)
+        *option->list = *option->list ? new_string("%s,%s", *option->list, value) : value;
     if (option->texts)
         strings_add(option->texts, value);
     if (option->count)

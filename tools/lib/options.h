@@ -19,12 +19,14 @@ struct option {
     /* Where it goes. An option with none of these has no effect. */
     bool *flag;
     const char **text;
+    const char **list;     /* those of each use, with commas between */
     struct strings *texts; /* those of each use */
     uint32_t *count;       /* from 1 up */
     uint64_t *ns;          /* a time, in seconds unless it has a unit */
     uint32_t *choice;      /* `number`, plus the word's place in the argument's "a|b" */
     void (*take)(const struct option_use *use); /* called after those */
     uint32_t number;
+    bool once; /* it seems to add up but cannot, so a second value is bad usage */
 };
 
 enum { ANY_NUMBER = -1 };

@@ -364,6 +364,9 @@ void family_note_death(struct watched *process, uint64_t at_ns)
         let_go(process);
     if (!has_record && death.has_status && WIFSIGNALED(death.wait_status))
         host_add_death(process->name[0] ? process->name : "a process", WTERMSIG(death.wait_status));
+    else if (!has_record && death.has_status && death.wait_status)
+        host_add_failure(span_of(process->name[0] ? process->name : "a process"),
+                         WEXITSTATUS(death.wait_status));
     if (process->has_had_child)
         set_children_adrift(process, death.has_status && WIFSIGNALED(death.wait_status));
     remove_process(process);

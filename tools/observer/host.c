@@ -1,3 +1,6 @@
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/machine/memory_state.h"
@@ -7,14 +10,20 @@
 
 enum { MOST_PROGRAMS = 256, MOST_WARNINGS = 32, MEMORY_INTERVAL_NS = 100 * NS_PER_MS };
 
+/* Of all CPUs. */
+struct host_ticks {
+    uint64_t busy, stolen;
+};
+
 static struct {
+    struct host_ticks first_ticks;
     struct draft start; /* what never changes */
     char *path;
     int file; /* held for its lock */
     bool has_run, is_partial;
     struct cpu_account account;
     uint64_t doubtful_ns, cpu_ns;
-    struct keyset warnings, programs, deaths, barriers;
+    struct keyset warnings, programs, deaths, exits, barriers;
     uint64_t *unrecorded_ns; /* by id in `programs` */
     uint32_t program_count;
     int64_t resident_bytes, swapped_bytes, most_resident_bytes, most_swapped_bytes;
@@ -24,8 +33,29 @@ static struct {
     uint64_t most_used_bytes, looked_ns;
 } host;
 
+static struct host_ticks read_host_ticks(void)
+{
+    enum { IDLE = 3, IO_WAIT, STEAL = 7 };
+    struct host_ticks ticks = {0};
+    char line[256] = "", *at = line + strlen("cpu");
+    FILE *file = fopen("/proc/stat", "re");
+    if (!file)
+        return ticks;
+    const bool is_read = fgets(line, sizeof line, file);
+    fclose(file);
+    for (int field = 0; is_read && field <= STEAL; field++) {
+        const uint64_t value = strtoull(at, &at, 10);
+        if (field == STEAL)
+            ticks.stolen = value;
+        else if (field != IDLE && field != IO_WAIT)
+            ticks.busy += value;
+    }
+    return ticks;
+}
+
 void host_begin(void)
 {
+    host.first_ticks = read_host_ticks();
     draft_start(&host.start, RECORD_OF_HOST | RECORD_HAS_ACCOUNT, records);
     host.path = draft_path(records, ACCOUNT_SUFFIX);
     host.file = -1;
@@ -69,11 +99,21 @@ void host_note_cpu_time(uint64_t cpu_ns)
     host.cpu_ns += cpu_ns;
 }
 
+static void add_ending(struct keyset *endings, struct span program, int number)
+{
+    SCOPED_STRING key = new_string("%d %.*s", number, SPAN_ARGS(program));
+    if (endings->count < MOST_PROGRAMS || keyset_find(endings, 0, key))
+        keyset_add(endings, 0, key);
+}
+
 void host_add_death(const char *program, int signal)
 {
-    SCOPED_STRING key = new_string("%d %s", signal, program);
-    if (host.deaths.count < MOST_PROGRAMS || keyset_find(&host.deaths, 0, key))
-        keyset_add(&host.deaths, 0, key);
+    add_ending(&host.deaths, span_of(program), signal);
+}
+
+void host_add_failure(struct span program, int status)
+{
+    add_ending(&host.exits, program, status);
 }
 
 void host_add_unrecorded(const char *program, uint64_t cpu_ns, bool is_start)
@@ -151,6 +191,23 @@ static void add_memory(struct draft *draft)
                     RECORD_TALLY_PEAK);
 }
 
+static void add_uses(struct draft *draft, const char *name, const struct keyset *keys)
+{
+    for (uint32_t i = 0; i < keys->count; i++)
+        draft_add_tally(draft, name, keys->keys[i]->text, keys->keys[i]->uses, 0);
+}
+
+/* One tick may have been stolen before the run, all but a moment of it. */
+static void add_stolen_time(struct draft *draft)
+{
+    const struct host_ticks now = read_host_ticks(), *first = &host.first_ticks;
+    if (first->busy && now.stolen > first->stolen + 1 && now.busy >= first->busy) {
+        const uint64_t stolen = now.stolen - first->stolen - 1;
+        draft_add_tally(draft, "host.stolen_ppm", NULL,
+                        1000000 * stolen / (stolen + now.busy - first->busy), RECORD_TALLY_PEAK);
+    }
+}
+
 void host_write(bool is_final)
 {
     struct draft draft = {0};
@@ -166,9 +223,9 @@ void host_write(bool is_final)
                         host.programs.keys[i]->text, host.unrecorded_ns[i], 0);
     for (uint32_t i = 0; i < host.barriers.count; i++)
         draft_add_tally(&draft, "host.cut_off", host.barriers.keys[i]->text, 1, 0);
-    for (uint32_t i = 0; i < host.deaths.count; i++)
-        draft_add_tally(&draft, "host.deaths", host.deaths.keys[i]->text, host.deaths.keys[i]->uses,
-                        0);
+    add_uses(&draft, "host.deaths", &host.deaths);
+    add_uses(&draft, "host.exits", &host.exits);
+    add_stolen_time(&draft);
     add_memory(&draft);
     struct record_header *header = draft_header(&draft);
     header->user_ns = host.account.user_ns;

@@ -1,4 +1,5 @@
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/settings/log.h"
@@ -103,6 +104,9 @@ static void add_thread(struct sums *sums, const struct snapshot *record,
 {
     const uint32_t columns = record->header.columns, times = columns + record->header.cpu_words;
     const uint32_t words = times + sizeof(struct record_times) / sizeof(uint64_t);
+    const int32_t status = record->header.wait_status;
+    if (record->header.flags & RECORD_HAS_STATUS && WIFEXITED(status) && WEXITSTATUS(status))
+        host_add_failure(snapshot_text(record, thread->origin), WEXITSTATUS(status));
     if (!(thread->flags & RECORD_THREAD_READ) ||
         thread->block.size < sizeof *thread + words * sizeof(uint64_t))
         return;

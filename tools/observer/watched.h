@@ -317,6 +317,7 @@ void host_add_doubt(uint64_t most_ns);
 void host_note_cpu_time(uint64_t cpu_ns);
 
 void host_add_death(const char *program, int signal);
+void host_add_failure(struct span program, int status);
 /* `is_start` if the same program went on with the runtime. */
 void host_add_unrecorded(const char *program, uint64_t cpu_ns, bool is_start);
 void host_note_barrier(const char *barrier);

@@ -304,8 +304,8 @@ void keeper_end(struct keeper *keeper, const struct child_result *result, bool i
         unlink(keeper->inner_path);
     if (result->started && is_launcher && result->wait_status)
         await_other_hosts(keeper->records);
-    if (result->started)
-        write_account(keeper, result, answer);
+    /* Also if it never started, or an earlier run would pass for the latest. */
+    write_account(keeper, result, answer);
     if (keeper->observer)
         waitpid(keeper->observer, NULL, 0);
     signal(SIGCHLD, SIG_DFL);

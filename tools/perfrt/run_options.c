@@ -40,7 +40,7 @@ static void add(const struct option_use *use)
     "; may be repeated (PERFRT_" #which ")", .take = add, .number = SETTING_##which
 
 const struct option run_options[] = {
-    {"-c, --pin", "CPUS", "pin threads to these CPUs, such as 0-3,8" SETS(PIN)},
+    {"-c, --pin", "CPUS", "pin threads to these CPUs, such as 0-3,8" SETS(PIN), .once = true},
     {"-s, --skip", "MASK", "hex mask of new threads to leave unpinned" SETS(SKIP)},
     {"--pin-main", "late|marker|early",
      "when the main thread moves; late by default" SETS(PIN_MAIN)},

@@ -155,7 +155,7 @@ static const struct option options[] = {
      .take = take_run},
     {"-l, --list", NULL, "list the runs, also as JSON or CSV", .flag = &given.list},
     {"--rank", "LIST", "only these ranks, such as 0,4-7", .take = take_ranks},
-    {"--host", "PATTERN", "only these hosts", .text = &given.choice.hosts},
+    {"--host", "PATTERN", "only these hosts", .list = &given.choice.hosts},
     {"-g, --group", "GROUP", "compute the metrics of this group or file from the saved counts",
      .take = take_groups},
     {"--ceilings", "FILE", "draw a roofline in the HTML report from this output of `perfrt bench`",
@@ -173,7 +173,7 @@ static const struct option options[] = {
     {"--region", "PATTERN",
      "only these regions, also in a profile's formats: names or shell patterns, such as "
      "'MPI_*,solve'",
-     .text = &given.view.region},
+     .list = &given.view.region},
     {"--top", "N", "only the first N", .count = &given.view.top},
     {0},
 };

@@ -197,7 +197,7 @@ static int run(char **operands)
 
 static const struct option options[] = {
     {"-c, --cpus", "EXPR", "one thread on each of these CPUs; by default on all that it may use",
-     .text = &given.cpus},
+     .text = &given.cpus, .once = true},
     {"-k, --kernel", "load|copy|triad|latency|peak|peak-dp|peak-sp",
      "these kernels, comma-separated; all by default", .take = take_kernels},
     {"-l, --level", "L1|L2|L3|L4|memory",

@@ -87,7 +87,7 @@ static int run(char **command)
 
 static const struct option options[] = {
     {"-c, --cpus", "EXPR", "these CPUs; by default it shows all, and sets those that it inherited",
-     .text = &expression},
+     .text = &expression, .once = true},
     FORMAT_OPTIONS(&format),
     {.help = "Settings"},
     {"-g, --governor", "NAME", "such as performance", .text = &request.governor},

@@ -146,7 +146,7 @@ static void take_gpus(const struct option_use *use)
 
 static const struct option options[] = {
     {"--resolve", "EXPR", "print the CPUs that `perfrt run -c EXPR` would use, comma-separated",
-     .text = &expression, .take = option_refuse_blank},
+     .text = &expression, .once = true, .take = option_refuse_blank},
     {"--ranks", "N", "split them among N unbound ranks on this node, a line each",
      .count = &ranks_given},
     {"--gpus", "near", "share out the GPUs too, and print each rank's after a blank",

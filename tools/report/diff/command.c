@@ -139,8 +139,7 @@ static int run(char **places)
         !flatten_if_needed(&diff, catalogs, given.flat) || !diff_compare(&diff))
         return VERDICT_TROUBLE;
 
-    const struct catalog_run *old = diff.sides[OLD].report.run, *new = diff.sides[NEW].report.run;
-    if (strcmp(old->id, new->id) == 0 && old->start_unix_ns == new->start_unix_ns)
+    if (isnan(diff.question.limit) && diff_shared_run(&diff))
         complain("OLD and NEW are the same run; --old-run chooses another");
     if (given.format == JSON_FORMAT)
         diff_print_json(&diff, stdout);
@@ -158,17 +157,19 @@ static const struct option options[] = {
     {"-m, --metric, --event", "NAME",
      "compare time (the default), self, calls, an event or a metric; a socket-wide one, such as "
      "energy-pkg, implies --flat",
-     .text = &given.question.measure},
+     .text = &given.question.measure, .once = true},
     {"--worse", "higher|lower",
      "which way is a regression; by default lower for rates, and else higher",
      .choice = &given.question.worse, .number = WORSE_HIGHER},
     {"--region", "PATTERN", "show and judge these regions instead of the whole run",
-     .text = &given.question.region},
+     .list = &given.question.region},
     {"--flat", NULL, "match regions by name instead of by call path", .flag = &given.flat},
     {"-g, --group", "GROUP", "compute the metrics of this group or file from the saved counts",
      .take = take_groups},
-    {"--old-run", "NAME", "the run in OLD with this name or id", .text = &given.runs[OLD]},
-    {"--new-run", "NAME", "the run in NEW with this name or id", .text = &given.runs[NEW]},
+    {"--old-run", "NAME", "the run in OLD with this name or id", .text = &given.runs[OLD],
+     .once = true},
+    {"--new-run", "NAME", "the run in NEW with this name or id", .text = &given.runs[NEW],
+     .once = true},
     {"--last", "N", "take the latest N runs of each name or directory as repeats",
      .count = &given.last},
     {"-f, --format", "table|json", "the output's format; table by default",

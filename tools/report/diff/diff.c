@@ -5,6 +5,7 @@
 
 #include "tools/lib/memory.h"
 #include "tools/lib/program.h"
+#include "tools/report/diff/turns.h"
 
 static bool find_on_either(const struct diff *diff, bool socket_wide, struct measure *measure)
 {
@@ -54,8 +55,10 @@ static struct diff_row make_row(const struct diff *diff, const struct measure me
     const struct measure *measure = &measures[number];
     struct diff_row row = {.measure = *measure, .paths = {old, new}};
     struct sample samples[SIDES] = {0};
-    for (int side = 0; side < SIDES; side++) {
+    for (int side = 0; side < SIDES; side++)
         row.figures[side] = figure_on(diff, side, number, &row);
+    turns_weigh(diff, &row);
+    for (int side = 0; side < SIDES; side++) {
         row.values[side] = value_on(diff, side, &row);
         if (!isnan(row.values[side].number))
             samples[side] = figure_sample(row.figures[side], false);
@@ -130,6 +133,20 @@ static void add_regions(struct diff *diff)
         qsort(diff->regions, diff->region_count, sizeof *diff->regions, largest_first);
 }
 
+static bool has_wanted_regions(const struct diff *diff)
+{
+    struct text_list names = {0};
+    for (uint32_t i = 0; i < diff->region_count; i++)
+        for (int side = 0; side < SIDES; side++)
+            if (diff->regions[i].paths[side])
+                *APPEND(names.items, names.count) = diff->regions[i].paths[side]->name;
+    const char *wanted = diff->question.region;
+    const char *unmatched = names.count ? pattern_unmatched(wanted, names) : wanted;
+    if (unmatched)
+        complain("neither run has a region named '%s'; * stands for any text", unmatched);
+    return !unmatched;
+}
+
 bool diff_asks_about_sockets(const struct diff *diff)
 {
     struct measure measure;
@@ -158,15 +175,29 @@ bool diff_compare(struct diff *diff)
     for (uint32_t m = 1; m < count; m++)
         *APPEND(diff->totals, diff->total_count) = make_row(diff, measures, m, NULL, NULL);
     add_regions(diff);
-    if (question->region && !diff->region_count) {
-        complain("neither run has a region named '%s'; * stands for any text", question->region);
+    if (question->region && !has_wanted_regions(diff))
         return false;
-    }
     diff->functions = functions_compare((const struct profile *[]){
         &diff->series[OLD].profile.profile, &diff->series[NEW].profile.profile});
     if (!isnan(question->limit))
         diff_judge(diff);
     return true;
+}
+
+static const struct catalog_run *run_at(const struct diff *diff, int side, uint32_t number)
+{
+    return number ? diff->series[side].others[number - 1] : diff->sides[side].report.run;
+}
+
+const char *diff_shared_run(const struct diff *diff)
+{
+    for (uint32_t o = 0; o <= diff->series[OLD].other_count; o++)
+        for (uint32_t n = 0; n <= diff->series[NEW].other_count; n++) {
+            const struct catalog_run *old = run_at(diff, OLD, o), *new = run_at(diff, NEW, n);
+            if (old->start_unix_ns == new->start_unix_ns && strcmp(old->id, new->id) == 0)
+                return old->id;
+        }
+    return NULL;
 }
 
 char *diff_row_path(const struct diff *diff, const struct diff_row *row)

@@ -22,6 +22,13 @@ struct diff_row {
     struct value values[SIDES];           /* medians */
     double change;            /* in percent; NAN if a value is unknown, and infinite from 0 */
     struct interval interval; /* of the change; NAN with one run a side */
+    enum {
+        TURNS_NONE,     /* nothing shows that they changed */
+        TURNS_COUNTED,  /* the figures are the time in which some thread was in the region */
+        TURNS_POSSIBLE, /* that is `covered` */
+    } turns;
+    double covered[SIDES],
+        around[SIDES]; /* `around` is the enclosing region's time, or the run's */
     bool lower_is_worse, over_limit, undecided;
 };
 
@@ -47,6 +54,9 @@ bool diff_compare(struct diff *diff);
 
 /* The part of that which gives the verdict. */
 void diff_judge(struct diff *diff);
+
+/* The id of a run that is on both sides, or null. */
+const char *diff_shared_run(const struct diff *diff);
 
 /* A new string such as "-1.2% to +3.4%", or null. */
 char *diff_row_interval(const struct diff_row *row);

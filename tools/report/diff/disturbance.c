@@ -108,6 +108,13 @@ double disturbance_of(const struct report *report)
     return shares * step;
 }
 
+double seconds_stolen(const struct overview *overview)
+{
+    const struct account *account = &overview->account;
+    const double share = tally_of(&account->observed, "host.stolen_ppm", NULL).number / 1e6;
+    return share > 0 ? fmin(share, 1) * fmin(account->time.number, account->cpu_time.number) : 0;
+}
+
 /* Of the region's time; NAN if the run has not counted CPU time. */
 static double share_off_cpu(const struct overview *overview, const struct call_path *path,
                             double time)

@@ -6,6 +6,9 @@
 /* In seconds. Reads the run once more. */
 double disturbance_of(const struct report *report);
 
+/* What a hypervisor took. A thread that never blocks has that as waiting too. */
+double seconds_stolen(const struct overview *overview);
+
 struct disturbance {
     double seconds;
     bool in_series; /* whose spread shows what a stray wait does to a short region */

@@ -1,9 +1,12 @@
 /* Whether the new runs are worse by more than the limit, or that the runs cannot tell. */
+#include <string.h>
+
 #include "tools/lib/memory.h"
 #include "tools/report/diff/diff.h"
 
 enum { RUNS_TO_BEGIN_WITH = 5 };
 
+static const double SAME_WORK = 0.005; /* of the instructions */
 static const char *const SIDE_NAMES[SIDES] = {"old", "new"};
 
 static char *subject_of(const struct diff *diff, const struct diff_row *row)
@@ -32,13 +35,26 @@ static char *find_trouble(const struct diff *diff, const struct diff_row rows[],
                 cause ? "" : ", or see `perfrt report` for the cause");
         }
     }
+    const char *shared = diff_shared_run(diff);
+    if (shared)
+        return new_string("OLD and NEW are the same run, %s; choose another with --old-run",
+                          shared);
+    for (int side = NEW; side >= OLD; side--) {
+        SCOPED_STRING mishap =
+            outcomes_worse(&diff->series[side].outcomes, &diff->series[!side].outcomes);
+        if (mishap)
+            return new_string("in the %s run %s, unlike in the %s, so they have not done the same "
+                              "work; mend that and repeat the run",
+                              SIDE_NAMES[side], mishap, SIDE_NAMES[!side]);
+    }
     return NULL;
 }
 
 struct ruling {
     enum limit_answer answer;
-    uint32_t runs;  /* that would decide; UINT32_MAX if too many */
-    bool disturbed; /* more runs like these would not */
+    uint32_t runs;           /* that would decide; UINT32_MAX if too many */
+    bool disturbed;          /* more runs like these would not */
+    bool by_turns, by_clock; /* nor would any: the records allow two readings */
 };
 
 /* The answer must be the same with and without the time that other programs took. A lone run cannot
@@ -70,6 +86,41 @@ static struct ruling rule_on(const struct diff_row *row, struct limit limit)
         }
     }
     return ruling;
+}
+
+static bool would_reverse(const double values[SIDES], struct ruling ruling, struct limit limit)
+{
+    const double change =
+        sample_change((struct sample){&values[OLD], 1}, (struct sample){&values[NEW], 1});
+    return ruling.answer != UNDECIDED && !isnan(change) &&
+           limit_is_exceeded(change, limit) != (ruling.answer == BEYOND_LIMIT);
+}
+
+static double growth_of(const struct diff *diff, const char *event)
+{
+    for (const struct diff_row *row = diff->totals; row < diff->totals + diff->total_count; row++)
+        if (row->measure.kind == MEASURE_EVENT && strcmp(row->measure.name, event) == 0)
+            return 1 + row->change / 100;
+    return NAN;
+}
+
+/* The new clock rate over the old, if both sides ran the same instructions; else NAN. */
+static double clock_ratio(const struct diff *diff)
+{
+    return fabs(growth_of(diff, "instructions") - 1) < SAME_WORK
+               ? growth_of(diff, "cycles") / growth_of(diff, "task-clock")
+               : NAN;
+}
+
+static bool clock_would_reverse(const struct diff *diff, const struct diff_row *row,
+                                struct ruling ruling, struct limit limit)
+{
+    const struct account *account = &diff->sides[NEW].overview.account;
+    const double on_cpu = fmin(account->cpu_time.number / account->time.number, 1);
+    const double at_old_rate[SIDES] = {
+        row->values[OLD].number, row->values[NEW].number * (1 + on_cpu * (clock_ratio(diff) - 1))};
+    return (row->measure.kind == MEASURE_TIME || row->measure.kind == MEASURE_SELF) &&
+           isfinite(at_old_rate[NEW]) && would_reverse(at_old_rate, ruling, limit);
 }
 
 static double worsening(const struct diff_row *row)
@@ -105,6 +156,14 @@ static void explain_doubt(struct diff *diff, struct ruling ruling, uint32_t comp
     char **text = &diff->explanation;
     const struct series *series = diff->series;
     const uint32_t most = series[series[NEW].runs > series[OLD].runs].runs;
+    if (ruling.by_clock) {
+        string_append(
+            text, ". ",
+            "The same instructions ran at another clock rate (%+.1f%%), which could reverse "
+            "the verdict; judge `--metric cycles`, or fix the rate with `perfrt freq`",
+            100 * (clock_ratio(diff) - 1));
+        return;
+    }
     if (ruling.disturbed) {
         diff->runs_needed = most > RUNS_TO_BEGIN_WITH ? most : RUNS_TO_BEGIN_WITH;
         string_append(
@@ -131,6 +190,35 @@ static void explain_doubt(struct diff *diff, struct ruling ruling, uint32_t comp
                   diff->runs_needed, diff->sides[NEW].overview.command);
 }
 
+/* Says which time was judged, where threads or ranks side by side allow more than one. */
+static void explain_turns(struct diff *diff, const struct diff_row *row, struct ruling ruling)
+{
+    char **text = &diff->explanation;
+    if ((row->measure.kind != MEASURE_TIME && row->measure.kind != MEASURE_SELF) ||
+        (!row->figures[OLD]->is_side_by_side && !row->figures[NEW]->is_side_by_side))
+        return;
+    if (row->turns == TURNS_COUNTED) {
+        string_append(text, ". ",
+                      "Threads or ranks take turns in it, so that is how long any was in it");
+        return;
+    }
+    string_append(text, ". ", "Of threads or ranks side by side, that counts the slowest");
+    const double old = row->values[OLD].number;
+    const double as_around[SIDES] = {old, fmax(old + row->around[NEW] - row->around[OLD], 0)};
+    if (ruling.by_turns)
+        string_append(text, ". ",
+                      "They seem to take turns, by which it went from %s to %s; judge a region "
+                      "that also holds their waiting, or the whole run",
+                      quantity_time(row->covered[OLD]).text, quantity_time(row->covered[NEW]).text);
+    else if (row->around[OLD] > 0 &&
+             would_reverse(as_around, ruling,
+                           (struct limit){diff->question.limit, row->lower_is_worse, 1}))
+        string_append(text, ". ",
+                      "The time around it went from %s to %s, and turns that the records do not "
+                      "show could be the cause",
+                      quantity_time(row->around[OLD]).text, quantity_time(row->around[NEW]).text);
+}
+
 /* Which row the verdict names: the worst regression, or else the hardest doubt. */
 static bool weighs_more(const struct diff_row *row, struct ruling ruling,
                         const struct diff_row *other, struct ruling others)
@@ -152,8 +240,12 @@ void diff_judge(struct diff *diff)
         return;
     struct ruling gravest = {0};
     for (struct diff_row *row = rows; row < rows + count; row++) {
-        const struct ruling ruling =
-            rule_on(row, (struct limit){diff->question.limit, row->lower_is_worse, count});
+        const struct limit limit = {diff->question.limit, row->lower_is_worse, count};
+        struct ruling ruling = rule_on(row, limit);
+        if (row->turns == TURNS_POSSIBLE && would_reverse(row->covered, ruling, limit))
+            ruling = (struct ruling){UNDECIDED, UINT32_MAX, .by_turns = true};
+        if (clock_would_reverse(diff, row, ruling, limit))
+            ruling = (struct ruling){UNDECIDED, UINT32_MAX, .by_clock = true};
         row->over_limit = ruling.answer == BEYOND_LIMIT;
         row->undecided = ruling.answer == UNDECIDED;
         if (row == rows || weighs_more(row, ruling, worst, gravest)) {
@@ -164,8 +256,9 @@ void diff_judge(struct diff *diff)
     SCOPED_STRING description = describe(diff, worst);
     diff->undecided = worst->undecided;
     diff->explanation = new_string("%s%s", diff->undecided ? "undecided: " : "", description);
-    if (diff->undecided)
+    explain_turns(diff, worst, gravest);
+    if (diff->undecided && !gravest.by_turns)
         explain_doubt(diff, gravest, count);
-    else
+    if (!diff->undecided)
         diff->verdict = worst->over_limit ? VERDICT_REGRESSION : VERDICT_PASSED;
 }

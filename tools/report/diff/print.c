@@ -138,6 +138,9 @@ static char *remark_on(const struct diff *diff, const struct diff_row *row)
         if (row->figures[side] && row->figures[side]->runs_with < diff->series[side].runs)
             string_append(&text, "; ", "in %u of %u %s runs", row->figures[side]->runs_with,
                           diff->series[side].runs, side == OLD ? "old" : "new");
+    if (row->turns != TURNS_NONE)
+        string_append(&text, "; ",
+                      row->turns == TURNS_COUNTED ? "taken in turns" : "turns may be missing");
     if (before && after && calls_on(row, OLD) != calls_on(row, NEW))
         string_append(&text, "; ", "%s calls, was %s", quantity_count(calls_on(row, NEW)).text,
                       quantity_count(calls_on(row, OLD)).text);

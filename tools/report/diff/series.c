@@ -4,6 +4,7 @@
 
 #include "tools/lib/memory.h"
 #include "tools/report/diff/disturbance.h"
+#include "tools/report/diff/turns.h"
 #include "tools/report/findings/flaw.h"
 #include "tools/report/read/locations.h"
 
@@ -53,6 +54,8 @@ static void add_value(struct figure *figure, struct value value, double calm, do
     figure->values = grow_array(figure->values, at, sizeof(double));
     figure->undisturbed = grow_array(figure->undisturbed, at, sizeof(double));
     figure->calls = grow_array(figure->calls, at, sizeof(double));
+    figure->stretches = grow_array(figure->stretches, at, sizeof(double));
+    figure->stretches[at] = 1;
     figure->values[at] = value.number;
     figure->undisturbed[at] = calm;
     figure->calls[at] = calls;
@@ -77,6 +80,10 @@ static void add_measured(struct figure *figure, const struct measure *own,
               path ? (double)path->calls : NAN);
     if (isnan(value.number) && value.excuse.reason && !figure->why_unknown)
         figure->why_unknown = new_string("%s", value.excuse.reason);
+    if (path) {
+        figure->stretches[figure->count - 1] = turns_stretch(overview, path);
+        figure->is_side_by_side |= path->time.known > path->elapsed.threads;
+    }
     figure->runs_with++;
 }
 
@@ -101,10 +108,11 @@ static void add_run(const struct reading *reading, const struct results *run)
     if (reading->with_disturbance) {
         SCOPED void *scratch = new_owner();
         OWNED_BY(scratch)
-            disturbance.seconds = disturbance_of(&run->report);
+            disturbance.seconds = fmax(disturbance_of(&run->report), seconds_stolen(overview));
         region_names_forget();
     }
     *APPEND(series->disturbances, series->runs) = disturbance.seconds;
+    outcomes_add(&series->outcomes, overview);
     pooled_profile_add(&series->profile, &overview->profile);
 
     struct measure own;

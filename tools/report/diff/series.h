@@ -1,6 +1,7 @@
 /* One side of a comparison: its runs, of which only a few numbers each are kept. */
 #pragma once
 
+#include "tools/report/diff/outcomes.h"
 #include "tools/report/diff/pooled_profile.h"
 #include "tools/report/findings/findings.h"
 #include "tools/report/reduce/measure.h"
@@ -10,9 +11,11 @@
 struct figure {
     char *why_unknown; /* in the first run that lacks it and says why; or null */
     double *values, *undisturbed, *calls;
+    double *stretches; /* by what factor turns may make a region's time longer; 1 without turns */
     uint32_t count;
     uint32_t runs_with; /* the region */
     bool estimated;
+    bool is_side_by_side; /* some threads' time is not in it */
 };
 
 struct series {
@@ -28,6 +31,7 @@ struct series {
     struct figure *regions; /* by path in the kept run's tree, which gains the others' paths */
     uint32_t region_count;
     struct pooled_profile profile;
+    struct outcomes outcomes;
 };
 
 /* Reads the latest run of `others` that can be judged, or else the earliest, and takes it out. */

@@ -1,11 +1,13 @@
 #include "tools/report/read/choice.h"
 
 #include <fnmatch.h>
+#include <string.h>
 
 #include "groups/catalog.h"
 #include "groups/file.h"
 #include "tools/lib/memory.h"
 #include "tools/lib/program.h"
+#include "tools/lib/strings.h"
 
 static bool parse_range(struct span text, struct rank_range *range)
 {
@@ -78,16 +80,45 @@ bool choice_admit(const void *context, struct process *process)
     return true;
 }
 
+/* How many of the first items of `rest` stand for the name, which may itself hold commas. */
+static uint32_t items_matching(struct span rest, const char *name)
+{
+    const char *start = rest.at;
+    struct span item;
+    for (uint32_t count = 1; span_next(&rest, ',', &item); count++) {
+        const struct span items =
+            span_trim((struct span){start, (size_t)(item.at - start) + item.length});
+        SCOPED_STRING pattern = count == 1 ? text_of_span(item) : NULL;
+        if (span_is(items, name) || (pattern && fnmatch(pattern, name, FNM_CASEFOLD) == 0))
+            return count;
+        if (!strchr(name, ','))
+            break;
+    }
+    return 0;
+}
+
 bool pattern_matches(const char *patterns, const char *name)
 {
     struct span rest = span_of(patterns), item;
-    /* A name may itself hold commas and brackets. */
-    if (span_is(span_trim(rest), name))
-        return true;
-    while (span_next(&rest, ',', &item)) {
-        SCOPED_STRING pattern = new_string("%.*s", (int)item.length, item.at);
-        if (span_is(item, name) || fnmatch(pattern, name, FNM_CASEFOLD) == 0)
-            return true;
+    while (!items_matching(rest, name))
+        if (!span_next(&rest, ',', &item))
+            return false;
+    return true;
+}
+
+char *pattern_unmatched(const char *patterns, struct text_list names)
+{
+    uint32_t matched = 0; /* items from here on */
+    for (struct span rest = span_of(patterns), here = rest, item; span_next(&rest, ',', &item);
+         here = rest) {
+        for (uint32_t n = 0; n < names.count; n++) {
+            const uint32_t count = items_matching(here, names.items[n]);
+            matched = count > matched ? count : matched;
+        }
+        if (matched)
+            matched--;
+        else if (item.length)
+            return text_of_span(item);
     }
-    return false;
+    return NULL;
 }

@@ -29,3 +29,6 @@ bool choice_admit(const void *choice, struct process *process);
  * ignored.
  */
 bool pattern_matches(const char *patterns, const char *name);
+
+/* A new string of the first of the patterns that matches none of the names, or null. */
+char *pattern_unmatched(const char *patterns, struct text_list names);

@@ -263,6 +263,7 @@ static bool decode_region(struct decoder *decoder, const void *data, uint32_t *i
          region.kind == REGION_CALL)) {
         const double latest = ticks_to_seconds(process, block->begun_ticks) -
                               ticks_to_seconds(process, process->header.start_ticks);
+        region.latest_begin = latest;
         region.not_before = region.calls == 1 ? latest : 0;
         region.not_after = latest + region.max;
     }

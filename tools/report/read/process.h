@@ -64,6 +64,7 @@ struct region {
     double time, self_time, min, max; /* these and `counts` are of finished calls */
     double open_time, open_self_time; /* what unfinished calls add */
     double not_before, not_after;     /* its calls, from the process's start; 0 if unknown */
+    double latest_begin;              /* likewise, of the latest of them */
     double time_beside;               /* if folded: of `time`, what its longest row does not hold */
     double paused;                    /* of polls: blocked between them, so not in `time` */
     const char *cut;                  /* why they took longer than that; null if they did not */

@@ -17,6 +17,18 @@ uint32_t call_tree_find(const struct call_tree *tree, uint32_t parent, enum regi
     return key ? key->id : NO_PATH;
 }
 
+uint32_t *call_tree_find_paths(const struct call_tree *tree, const struct thread *thread)
+{
+    uint32_t *paths = new_array(thread->region_count, sizeof *paths);
+    for (uint32_t r = 0; r < thread->region_count; r++) {
+        const struct region *region = &thread->regions[r];
+        paths[r] =
+            call_tree_find(tree, region->parent == NO_PARENT ? NO_PARENT : paths[region->parent],
+                           region->kind, region->name);
+    }
+    return paths;
+}
+
 static uint32_t add_path(struct call_tree *tree, uint32_t parent, const struct region *region)
 {
     const struct key *key = keyset_add(&tree->keys, scope_of(parent, region->kind), region->name);
@@ -76,6 +88,7 @@ void call_tree_add(struct call_tree *tree, const struct process *process,
         tallies_merge(&path->tallies, &region->tallies, NULL);
         if (!region->calls)
             continue;
+        latest_calls_add(&path->latest, process, thread, region);
         path->calls += region->calls;
         path->inner_calls += region->inner_calls;
         path->min = fmin(path->min, region->min);
@@ -296,6 +309,7 @@ void flatten_regions(struct thread *thread, uint32_t event_count)
             continue;
         }
         sum->time += region->time;
+        sum->latest_begin = fmax(sum->latest_begin, region->latest_begin);
         sum->time_beside += region->time_beside;
         sum->min = fmin(sum->min, region->min);
         sum->max = fmax(sum->max, region->max);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tools/report/read/process.h"
+#include "tools/report/reduce/latest_calls.h"
 #include "tools/report/reduce/succession.h"
 #include "tools/report/reduce/totals.h"
 
@@ -20,6 +21,7 @@ struct call_path {
     struct total finished_time;
     struct succession elapsed, elapsed_self, elapsed_finished; /* of those three times */
     struct totals finished_counts; /* only if it is open: see call_path_finished_counts() */
+    struct latest_calls latest;
     struct tallies tallies;
 };
 
@@ -33,6 +35,9 @@ struct call_tree {
 #define NO_PATH (NO_PARENT - 1)
 uint32_t call_tree_find(const struct call_tree *tree, uint32_t parent, enum region_kind kind,
                         const char *name);
+
+/* A new array with that for each of the thread's regions. */
+uint32_t *call_tree_find_paths(const struct call_tree *tree, const struct thread *thread);
 
 /* A new array with the path of each of the thread's regions; adds those that are new. */
 uint32_t *call_tree_paths(struct call_tree *tree, const struct thread *thread);

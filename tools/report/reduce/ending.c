@@ -153,17 +153,49 @@ static bool was_cut_off(const struct ending *ending, const struct process *proce
                                  ((!number || was_busy(process)) && !is_worker(ending, process)));
 }
 
+static void add_mishap(struct ending *ending, const char *program, int32_t wait_status,
+                       uint64_t count, bool has_record)
+{
+    struct mishap added = {.wait_status = wait_status};
+    snprintf(added.program, sizeof added.program, "%s", program);
+    const struct key *key = keyset_add(&ending->mishap_keys, (uint32_t)wait_status, added.program);
+    struct mishap *mishap = ELEMENT(ending->mishaps, ending->mishap_count, key->id);
+    added.count = mishap->count + count;
+    added.has_record = mishap->has_record || has_record;
+    *mishap = added;
+}
+
+char *ending_mishap_text(const struct ending *ending, const struct mishap *mishap)
+{
+    enum { NOT_FOUND = 127 };
+    const int number = signal_of(mishap->wait_status), status = WEXITSTATUS(mishap->wait_status);
+    if (!number)
+        return new_string("%s exited with status %d%s", mishap->program, status,
+                          status == NOT_FOUND ? " (a command was not found)" : "");
+    /* Without a record, a worker is told by a namesake that has one. */
+    if (number == SIGPIPE ||
+        (!mishap->has_record && keyset_find(&ending->programs, 0, mishap->program)))
+        return NULL;
+    SCOPED_STRING name = signal_name(number);
+    return new_string("%s killed %s", name, mishap->program);
+}
+
 /* Of short commands, and of programs without the runtime. */
-static void add_crashes_without_record(struct ending *ending, const struct tallies *tallies)
+static void add_endings_without_record(struct ending *ending, const struct tallies *tallies)
 {
     for (uint32_t i = 0; i < tallies->count; i++) {
         const struct tally *tally = &tallies->items[i];
         char *name = NULL;
-        if (!tally->key || strcmp(tally->name, "host.deaths") != 0)
+        const bool is_death = strcmp(tally->name, "host.deaths") == 0;
+        if (!tally->key || (!is_death && strcmp(tally->name, "host.exits") != 0))
             continue;
         const int number = (int)strtol(tally->key, &name, 10);
         const double count = total_value(&tally->total).number;
-        if (!is_crash(number) || *name++ != ' ' || !(count >= 1 && count <= UINT32_MAX))
+        if (number < 1 || number > UINT8_MAX || *name++ != ' ' ||
+            !(count >= 1 && count <= UINT32_MAX))
+            continue;
+        add_mishap(ending, name, is_death ? number : W_EXITCODE(number, 0), (uint64_t)count, false);
+        if (!is_death || !is_crash(number))
             continue;
         struct deaths *deaths = ELEMENT(ending->deaths, ending->signal_count, (size_t)number);
         if (!deaths->count)
@@ -181,7 +213,8 @@ void ending_add(struct ending *ending, const struct process *process)
     if (header->flags & RECORD_OF_HOST) {
         const double kills = tally_of(&process->tallies, "host.oom_kills", NULL).number;
         ending->oom_kills += (uint64_t)fmin(fmax(kills, 0), UINT32_MAX);
-        add_crashes_without_record(ending, &process->tallies);
+        ending->is_observed = true;
+        add_endings_without_record(ending, &process->tallies);
         return;
     }
     const bool has_status = header->flags & RECORD_HAS_STATUS;
@@ -190,6 +223,9 @@ void ending_add(struct ending *ending, const struct process *process)
     ending->has_statuses |= !is_command && knows_status(process);
     if (!is_command && knows_status(process) && header->wait_status)
         add_failure(ending, process);
+    if (!is_command && knows_status(process) && header->wait_status &&
+        !(was_killed && is_worker(ending, process)))
+        add_mishap(ending, process_program(process), header->wait_status, 1, true);
     if (was_killed)
         add_death(ending, process);
     if (!is_command)

@@ -17,7 +17,19 @@ struct failure {
     int32_t wait_status;
 };
 
+/* A process that exited with an error or was killed, whatever became of the run. */
+struct mishap {
+    char program[16]; /* as short as the kernel has it */
+    int32_t wait_status;
+    uint64_t count;
+    bool has_record;
+};
+
 struct ending {
+    struct keyset mishap_keys;
+    struct mishap *mishaps; /* by id there */
+    uint32_t mishap_count;
+    bool is_observed;
     struct failure first_rank; /* the first to exit with an error or to crash */
     uint64_t failed_ranks;
     struct failure *by_status; /* of other processes that exited so, the last to start */
@@ -54,6 +66,9 @@ char *ending_signal(const struct ending *ending);
 /* The same two for one process. */
 struct value ending_exit_status_of(const struct process *process);
 char *ending_signal_of(const struct process *process);
+
+/* A new string such as "app exited with status 3"; null if healthy runs have it by chance. */
+char *ending_mishap_text(const struct ending *ending, const struct mishap *mishap);
 
 /* Whether it has ended, and nothing says that it failed. It may have killed its own workers. */
 bool ending_is_good(const struct ending *ending);

@@ -5,6 +5,8 @@
  * whose memory the kernel has to free, and a launcher's or container engine's own work. */
 static const double SECONDS_A_PROCESS = 0.002, SECONDS_A_BYTE = 0.3e-9, SECONDS_A_LAUNCH = 1,
                     SECONDS_A_RANK = 0.02;
+/* After a thread's last reading come the runtime's helpers that read /proc for it, and its exit. */
+static const double SECONDS_A_THREAD = 0.0006;
 /* Likewise for bytes, beside the records: perfrt reads /proc and /sys, and so does a launcher. */
 static const double BYTES_A_PROCESS = 32e3, BYTES_A_RUN = 256e3, BYTES_A_LAUNCH = 8e6;
 /* The kernel's two peaks of one process differ by what each CPU has not yet added. */
@@ -23,7 +25,9 @@ static double processes_of(const struct overview *overview)
 static double unusual_unrecorded(const struct overview *overview)
 {
     const struct account *account = &overview->account;
-    double seconds = SECONDS_A_PROCESS * processes_of(overview);
+    double seconds =
+        SECONDS_A_PROCESS * processes_of(overview) +
+        SECONDS_A_THREAD * fmax((double)overview->all.threads - (double)overview->all.processes, 0);
     for (uint32_t h = 0; h < account->host_count; h++)
         seconds += SECONDS_A_BYTE * account->hosts[h].memory.peaks.sum.number;
     const double launch = account->has_outsiders

@@ -46,7 +46,8 @@ static void put_measured(struct sheet *sheet, const struct process *process,
 
 static void put_region(struct sheet *sheet, const struct process *process,
                        const struct metric_set *metrics, const struct thread *thread,
-                       const struct region *region, const struct mpi_below *below)
+                       const struct region *region, const struct mpi_below *below,
+                       struct value elapsed)
 {
     SCOPED const char **names = region_path(thread, region);
     SCOPED_STRING path = sheet->format == FORMAT_CSV ? region_path_text(thread, region) : NULL;
@@ -63,6 +64,7 @@ static void put_region(struct sheet *sheet, const struct process *process,
     put_flag(sheet, region->open, .name = "open");
     put_seconds(sheet, region_time(region), .name = "time");
     put_seconds(sheet, region_self_time(region), .name = "self_time");
+    put_seconds(sheet, elapsed, .name = "elapsed");
     if (region->open)
         put_time(sheet, region->time, .name = "finished_time");
     put_time(sheet, region->min, .name = "min");
@@ -90,8 +92,9 @@ static void put_thread_times(struct sheet *sheet, const struct thread *thread)
     put_cell(sheet, .type = CELL_DOUBTS, .optional = true);
 }
 
-static void put_thread(struct sheet *sheet, const struct process *process,
-                       const struct metric_set *metrics, const struct thread *thread)
+static void put_thread(struct sheet *sheet, const struct call_tree *tree,
+                       const struct process *process, const struct metric_set *metrics,
+                       const struct thread *thread)
 {
     SCOPED_STRING cpus = thread_cpus_text(thread);
     put_id(sheet, thread->id.index, .name = "index", .csv = "thread");
@@ -116,12 +119,15 @@ static void put_thread(struct sheet *sheet, const struct process *process,
     put_measured(sheet, process, metrics, thread->counts, thread->counts, thread->time);
     put_thread_times(sheet, thread);
     const struct mpi_below *below = mpi_below_regions(process, thread);
+    SCOPED uint32_t *paths = call_tree_find_paths(tree, thread);
     IN_TABLE(sheet, .name = "regions")
         for (uint32_t r = 0; r < thread->region_count; r++)
             if (!thread->regions[r].is_placeholder)
                 IN_ROW(sheet)
                     put_region(sheet, process, metrics, thread, &thread->regions[r],
-                               below ? &below[r] : NULL);
+                               below ? &below[r] : NULL,
+                               paths[r] == NO_PATH ? VALUE_UNKNOWN
+                                                   : call_path_elapsed(&tree->paths[paths[r]]));
 }
 
 static void write_event(struct sheet *sheet, const struct process_event *event, bool socket_wide)
@@ -274,7 +280,7 @@ static void write_process(void *context, struct process *process)
         IN_TABLE(sheet, .name = "threads")
             for (uint32_t t = 0; t < process->thread_count; t++)
                 IN_ROW(sheet) {
-                    put_thread(sheet, process, metrics, &process->threads[t]);
+                    put_thread(sheet, &overview->regions, process, metrics, &process->threads[t]);
                     put_thread_teams(sheet, &teams.threads[t]);
                 }
         if (sheet->format == FORMAT_JSON && timeline_exists(process)) {
@@ -316,6 +322,8 @@ static void write_processes(struct sheet *sheet, const struct results *results)
         put_text(sheet, NULL, .csv = "exit_status");
         put_text(sheet, NULL, .csv = "signal");
     }
+    if (overview->regions.count)
+        put_time(sheet, NAN, .csv = "elapsed");
 }
 
 const struct section processes_section = {FORMAT_JSON | FORMAT_CSV, .write = write_processes};

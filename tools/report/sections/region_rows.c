@@ -46,7 +46,15 @@ bool region_view_is_possible(const struct results *results)
     if (view->region && !matching)
         complain("no region is named '%s'; * stands for any text, and --flat lists the names",
                  view->region);
-    return !view->region || matching;
+    if (!view->region || !matching)
+        return !view->region;
+    struct text_list names = {0};
+    for (uint32_t n = 0; n < overview->regions.count; n++)
+        *APPEND(names.items, names.count) = overview->regions.paths[n].name;
+    SCOPED_STRING unmatched = pattern_unmatched(view->region, names);
+    if (unmatched)
+        complain("no region is named '%s'; the others are shown", unmatched);
+    return true;
 }
 
 static int compare_names(const void *left, const void *right, void *paths)

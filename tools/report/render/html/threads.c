@@ -45,11 +45,9 @@ static void plan_size(struct thread_writer *writer, bool all)
 static void put_region_times(struct thread_writer *writer, const struct thread *thread)
 {
     struct total times[MOST_REGION_COLUMNS] = {0};
-    SCOPED uint32_t *paths = new_array(thread->region_count, sizeof *paths);
+    SCOPED uint32_t *paths = call_tree_find_paths(&writer->overview->regions, thread);
     for (uint32_t r = 0; writer->region_columns && r < thread->region_count; r++) {
         const struct region *region = &thread->regions[r];
-        const uint32_t parent = region->parent == NO_PARENT ? NO_PARENT : paths[region->parent];
-        paths[r] = call_tree_find(&writer->overview->regions, parent, region->kind, region->name);
         for (uint32_t c = 0; c < writer->region_columns; c++) {
             if (writer->paths[c] == paths[r] && (region->calls || region->open))
                 total_add_value(&times[c], region_time(region));
