@@ -66,7 +66,7 @@ char *tag_value(const struct tag_spans *tag, char buffer[LONGEST_TAG_VALUE + 1])
     return buffer;
 }
 
-bool tag_split(struct span text, struct tag_spans *tag, struct problem *problem)
+static bool tag_split(struct span text, struct tag_spans *tag, struct problem *problem)
 {
     const size_t length = length_before(text, "=");
     *tag = (struct tag_spans){span_trim((struct span){text.at, length}), span_of(""), false};
@@ -85,11 +85,6 @@ static bool check(struct tag_spans tag, struct problem *problem)
     if (tag.key.length > LONGEST_TAG_KEY)
         return problem_set(problem, "%s: the key '%.*s' is longer than %d bytes; shorten it", NAME,
                            SPAN_ARGS(tag.key), LONGEST_TAG_KEY);
-    if (length_before(tag.key, ",\r\n") < tag.key.length)
-        return problem_set(problem,
-                           "%s: the key '%.*s' has a comma or a line break; write KEY=VALUE for "
-                           "each tag",
-                           NAME, SPAN_ARGS(tag.key));
     if (value_length(tag) > LONGEST_TAG_VALUE)
         return problem_set(problem, "%s: the value of '%.*s' is longer than %d bytes; shorten it",
                            NAME, SPAN_ARGS(tag.key), LONGEST_TAG_VALUE);

@@ -17,9 +17,6 @@ struct tag_list {
     uint32_t count;
 };
 
-/* Splits one KEY=VALUE, in which no character is special but the first "=". */
-bool tag_split(struct span text, struct tag_spans *tag, struct problem *problem);
-
 /* Checks the tag, also against the others. One that is there already is not added again. */
 bool tags_add(struct tag_list *list, struct tag_spans tag, struct problem *problem);
 

@@ -6,8 +6,9 @@ listed() {
 }
 
 test_tags_come_back_as_typed() {
-    local value=$'a=1,b="2" \\ größe\n$x'
-    PERFRT_TAGS=$' site = here \r\nsize=1' "$PERFRT" run -q --tag "v=$value" --tag $' size = 64\r' \
+    local value=$'a=1,b="2" \\ größe\n$x' quoted
+    quoted=\"${value//\"/\"\"}\"
+    PERFRT_TAGS=$' site = here \r\nsize=1' "$PERFRT" run -q --tag "v=$quoted" --tag $' size = 64\r' \
         --tag size=64 --tag none= true
     expect_json .run.tags.v "$value"
     expect_json '.run.tags | del(.v)' '{"none":"","site":"here","size":"64"}'
@@ -20,7 +21,10 @@ test_tags_come_back_as_typed() {
     preloaded PERFRT_TAGS='grid=4,4, flags="a=1,b=2",' /bin/true
     expect_json .run.tags '{"flags":"a=1,b=2","grid":"4,4"}'
     rm -r perfrt.out
-    (eval "$("$PERFRT" env --tag "v=$value")" && /bin/true)
+    "$PERFRT" run -q --tag 'grid=4,4, flags="a=1,b=2",' --tag size=64,mesh=fine true
+    expect_json .run.tags '{"flags":"a=1,b=2","grid":"4,4","mesh":"fine","size":"64"}'
+    rm -r perfrt.out
+    (eval "$("$PERFRT" env --tag "v=$quoted")" && /bin/true)
     expect_json .run.tags.v "$value"
     rm -r perfrt.out
     preloaded PERFRT_RUN=one PERFRT_TAGS=a=1,b=1 /bin/true
@@ -39,7 +43,8 @@ test_bad_tags_and_counts_are_refused_before_the_start() {
 has no value|--tag size
 given twice|--tag a=1 --tag a=2
 differ only in case|--tag a=1 --tag A=1
-has a comma|--tag a,b=1
+'a' has no value|--tag a,b=1
+may be a tag or part of the value|--tag flags=a=1,b=2
 longer than 64|--tag $(printf %065d 0)=1
 longer than 1024|--tag a=$(printf %01025d 0)
 at most 32|$(printf -- '--tag k%d=1 ' {1..33})
@@ -110,6 +115,23 @@ test_threads_are_those_that_work_at_once() {
 2 $0 2 3 0
 3 $0 2 1 1
 1 $0 1 3 0
+END
+}
+
+test_sleeping_workers_are_counted_by_their_lives() {
+    local threads tag words
+    while read -r threads tag words; do
+        "$PERFRT" run -q --profile off --tag "$tag" -o "out $tag $words" sh -c "$words" "$PROGRAMS/marked_sleepers"
+        expect_equal "$(listed '.runs[].threads' "out $tag $words")" "$threads" "$tag $words"
+    done <<'END'
+4 a=1 $0 threads 4 waits
+3 a=1 $0 threads 2 works
+1 a=1 $0 threads 2 computes
+2 a=1 $0 forks 2 waits; true
+3 a=1 $0 forks 2 works
+2 a=1 $0 threads 2 waits | cat
+3 threads=3 $0 threads 2 waits
+2 threads=64 $0 threads 2 waits
 END
 }
 

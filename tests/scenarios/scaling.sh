@@ -79,6 +79,32 @@ test_weak_scaling_is_never_guessed() {
     expect_contains "$(query '.warnings[]' study.json)" "leave out --weak"
 }
 
+test_each_build_is_a_series_but_labels_are_not() {
+    local threads name
+    for threads in 1 2; do
+        for name in v40 v20 "t$threads"; do amdahl "$threads" --name "$name"; done
+    done
+    study
+    # shellcheck disable=SC2016 # jq's variables
+    expect_study '[.rows[] as $row | .groups[$row.group] as $group | [$row.name, .rows[$group.baseline].name]]' \
+        '[["v40","v40"],["v20","v20"],["t1","t1"],["v40","v40"],["v20","v20"],["t2","t1"]]'
+    amdahl 2 --name u2
+    expect_status 2 "$PERFRT" scaling
+    expect_contains "$stderr" "'t2' and 'u2' are both on 2 threads"
+}
+
+test_each_weak_series_has_its_baseline() {
+    local each threads
+    for each in 1 4; do
+        for threads in 1 2; do amdahl $threads --tag n=$((each * threads)) -- sleep 1 $((each * threads)); done
+    done
+    study --weak
+    expect_study '[.rows[.groups[] | .baseline, .largest].tags.n]' '["1","2","4","8"]'
+    amdahl 2 --tag n=9 -- sleep 1 9
+    expect_status 2 "$PERFRT" scaling --weak
+    expect_contains "$stderr" "different weak series"
+}
+
 test_what_is_not_comparable_is_refused_or_named() {
     amdahl 1 -- sleep 1 4 -t1
     expect_status 2 "$PERFRT" scaling
@@ -95,7 +121,7 @@ test_what_is_not_comparable_is_refused_or_named() {
     PERFRT_OUT=other amdahl 2 -- sleep 2 4 -t2
     expect_status 2 "$PERFRT" scaling perfrt.out other
     expect_contains "$stderr" "have different arguments"
-    PERFRT_OUT=third "$PERFRT" run --name other -- "$PROGRAMS/marked_named_omp" a 2>/dev/null
+    PERFRT_OUT=third "$PERFRT" run -- "$PROGRAMS/marked_named_omp" a 2>/dev/null
     expect_status 2 "$PERFRT" scaling perfrt.out third
     expect_contains "$stderr" "different programs"
 }

@@ -27,17 +27,36 @@ static char *list_text(const struct tag_list *list)
     return text;
 }
 
+/* It reads as PERFRT_TAGS does. But the shell takes the quotes off flags="a=1,b=2". */
+static bool add_typed(const struct option_use *use, struct problem *problem)
+{
+    struct tag_list list;
+    if (!tags_read(span_of(use->value), &list, problem))
+        return false;
+    if (!list.count)
+        bad_usage("%s has no value; write KEY=VALUE, such as size=64", use->name);
+    for (const struct tag_spans *tag = list.items; tag < list.items + list.count; tag++) {
+        if (tag + 1 < list.items + list.count && !tag->quoted &&
+            memchr(tag->value.at, '=', tag->value.length))
+            bad_usage("%s: '%.*s' may be a tag or part of the value of '%.*s'; give each tag its "
+                      "own %s, or quote the value, as in '%.*s=\"a=1,b=2\"'",
+                      use->name, SPAN_ARGS(tag[1].key), SPAN_ARGS(tag->key), use->name,
+                      SPAN_ARGS(tag->key));
+        if (!tags_add(&typed, *tag, problem))
+            return false;
+    }
+    return true;
+}
+
 void tag_option_take(const struct option_use *use)
 {
-    struct tag_spans tag;
     struct tag_list inherited;
     struct problem problem;
 
     settings_load();
     if (!tags_read(span_of(setting(SETTING_TAGS)), &inherited, &problem))
         give_up("%s", problem.text);
-    bool is_valid =
-        tag_split(span_of(use->value), &tag, &problem) && tags_add(&typed, tag, &problem);
+    bool is_valid = add_typed(use, &problem);
     struct tag_list all = typed;
     for (uint32_t i = 0; is_valid && i < inherited.count; i++)
         is_valid =

@@ -278,6 +278,7 @@ void overview_read(struct overview *overview, const struct report *report, proce
         .keep_all = report->all,
         .flat = report->view.flat,
         .last_rank = -1,
+        .size = run_size_start(report->run),
         .mpi = {.pattern = report->view.region},
         .breakdown = {.by = report->view.by, .keep_all = report->all},
     };

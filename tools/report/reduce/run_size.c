@@ -4,80 +4,32 @@
 
 #include "tools/lib/memory.h"
 #include "tools/report/reduce/constructs.h"
-#include "tools/report/reduce/lives.h"
-
-/* Of the busiest one's CPU time: less is housekeeping. */
-static const double NOTABLE_SHARE = 0.1;
-/* Of its own life: one that could run for less has mostly slept. */
-static const double ACTIVE_SHARE = 0.25;
-
-/* A thread or a process. */
-struct size_worker {
-    struct life life;
-    double seconds, cpu_time;
-    double runnable; /* with its waiting for a CPU, so that a busy machine changes nothing */
-};
+#include "tools/report/reduce/workers.h"
 
 static double known(double seconds)
 {
     return fmax(seconds, 0);
 }
 
-static double start_of(const struct size_worker *worker)
+/* FNV-1a. */
+static uint32_t number_of(const char *name)
 {
-    return (worker->life.start + worker->life.end - worker->seconds) / 2;
+    uint32_t number = 2166136261U;
+    for (; *name; name++)
+        number = (number ^ (unsigned char)*name) * 16777619U;
+    return number;
 }
 
-static int earliest_first(const void *left, const void *right)
+static void add_jobs(struct size_worker *worker, const struct process *process,
+                     const struct thread *thread)
 {
-    return ORDER(start_of(left), start_of(right));
-}
-
-/* Whoever starts the others may only prepare their work, and then wait for them. */
-static bool first_works_alongside(const struct size_worker *workers, uint32_t count)
-{
-    double alone = workers->seconds, from = start_of(workers), most = 0;
-    const double end = from + workers->seconds;
-    for (const struct size_worker *other = workers + 1; other < workers + count; other++) {
-        const double until = fmin(start_of(other) + other->seconds, end);
-        alone -= known(until - fmax(from, start_of(other)));
-        from = fmax(from, until);
-        most = fmax(most, other->runnable);
+    const double start = (double)process->header.start_unix_ns / 1e9;
+    for (uint32_t r = 0; r < thread->region_count && worker->job_count < WORKER_JOBS; r++) {
+        const struct region *region = &thread->regions[r];
+        if (region->kind == REGION_MARKER && region->self_time > worker->seconds / WORKER_JOBS)
+            worker->jobs[worker->job_count++] = (struct worker_job){
+                number_of(region->name), start + region->not_before, start + region->not_after};
     }
-    return workers->runnable - alone >= ACTIVE_SHARE * most;
-}
-
-static bool is_active(const struct size_worker *worker)
-{
-    return worker->runnable >= ACTIVE_SHARE * worker->seconds;
-}
-
-/* Moves them to the front, and counts them. Brief ones count if they are notable together. */
-static uint32_t keep_working(struct size_worker *workers, uint32_t count)
-{
-    double notable = 0, brief = 0;
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < count; i++)
-        notable = fmax(notable, NOTABLE_SHARE * workers[i].cpu_time);
-    for (uint32_t i = 0; i < count; i++)
-        if (workers[i].cpu_time < notable && is_active(&workers[i]))
-            brief += workers[i].cpu_time;
-    for (uint32_t i = 0; i < count; i++)
-        if (workers[i].cpu_time >= notable || (brief >= notable && is_active(&workers[i])))
-            workers[kept++] = workers[i];
-    return kept;
-}
-
-static double working_at_once(struct size_worker *workers, uint32_t count)
-{
-    count = keep_working(workers, count);
-    if (!count)
-        return 1;
-    qsort(workers, count, sizeof *workers, earliest_first);
-    const double first = workers->life.weight;
-    if (!first_works_alongside(workers, count))
-        workers->life.weight = 0;
-    return fmax(first, lives_peak(workers, count, sizeof *workers, &(double){0}));
 }
 
 /* Of summed threads, only the mean number alive is known. */
@@ -88,9 +40,14 @@ static struct size_worker worker_of(const struct process *process, const struct 
     const double seconds = thread->folded ? known(whole - start) : time;
     const double weight = thread->folded && seconds > 0 ? fmax(round(time / seconds), 1) : 1;
     const double cpu_time = known(thread_known_cpu_time(process, thread).number);
-    return (struct size_worker){life_in(process, start, seconds, weight), seconds,
-                                cpu_time / weight,
-                                (cpu_time + known(thread->waited.number)) / weight};
+    struct size_worker worker = {.life = life_in(process, start, seconds, weight),
+                                 .seconds = seconds,
+                                 .cpu_time = cpu_time / weight,
+                                 .runnable = (cpu_time + known(thread->waited.number)) / weight,
+                                 .id = thread->kind != THREAD_MAIN}; /* all are main's children */
+    add_jobs(&worker, process, thread);
+    worker.may_be_idle = thread->kind == THREAD_POOL && !worker.job_count;
+    return worker;
 }
 
 static double largest_team(const struct process *process)
@@ -113,42 +70,69 @@ static double largest_team(const struct process *process)
 }
 
 /* A library's pool spins for a while before it sleeps, mostly in sched_yield(). */
-static bool may_work(const struct thread *thread)
+static bool may_work(const struct thread *thread, const struct size_worker *worker)
 {
-    return thread->kind == THREAD_POOL
-               ? thread->user_time.number > 2 * thread->kernel_time.number
-               : thread->kind != THREAD_MPI && thread->kind != THREAD_HELPER;
+    return worker->may_be_idle ? thread->user_time.number > 2 * thread->kernel_time.number
+                               : thread->kind != THREAD_MPI && thread->kind != THREAD_HELPER;
 }
 
-static struct size_worker process_as_worker(const struct process *process)
+static struct size_worker process_as_worker(struct run_size *size, const struct process *process)
 {
     SCOPED struct size_worker *threads = new_array(process->thread_count, sizeof *threads);
-    struct size_worker whole = {.seconds = known(process->known_time.number)};
+    struct size_worker whole = {.seconds = known(process->known_time.number),
+                                .id = process->header.pid,
+                                .parent = process->header.parent_pid,
+                                .kind = number_of(process_program(process))};
     uint32_t count = 0;
+    bool has_openmp = false;
+    for (uint32_t t = 0; t < process->thread_count; t++)
+        has_openmp |= process->threads[t].kind == THREAD_OPENMP;
     for (uint32_t t = 0; t < process->thread_count; t++) {
-        if (!may_work(&process->threads[t]))
+        const struct thread *thread = &process->threads[t];
+        struct size_worker worker = worker_of(process, thread);
+        size->candidates += thread->kind == THREAD_MPI ? 0 : thread->threads;
+        if (!may_work(thread, &worker))
             continue;
-        const struct size_worker thread = threads[count++] =
-            worker_of(process, &process->threads[t]);
-        whole.cpu_time += thread.cpu_time * thread.life.weight;
-        whole.runnable = fmax(whole.runnable, thread.runnable);
+        worker.leads_team = has_openmp;
+        threads[count++] = worker;
+        whole.cpu_time += worker.cpu_time * worker.life.weight;
+        whole.runnable = fmax(whole.runnable, worker.runnable);
+        if (thread->kind == THREAD_MAIN)
+            add_jobs(&whole, process, thread);
+        else
+            whole.crew_seconds = fmax(whole.crew_seconds, worker.seconds);
     }
     const double team = largest_team(process);
-    whole.life =
-        life_in(process, 0, whole.seconds, team > 1 ? team : working_at_once(threads, count));
+    const struct worker_count working =
+        team > 1 ? (struct worker_count){team, false} : workers_at_once(threads, count);
+    size->has_team |= team > 1;
+    whole.crew_sleeps = working.is_of_sleepers;
+    whole.life = life_in(process, 0, whole.seconds, working.number);
     return whole;
+}
+
+struct run_size run_size_start(const struct catalog_run *run)
+{
+    const char *tag = catalog_run_tag(run, "threads");
+    char *end = NULL;
+    const unsigned long tagged = tag ? strtoul(tag, &end, 10) : 0;
+    return (struct run_size){.tagged = tag && !*end && tagged <= UINT32_MAX ? (uint32_t)tagged : 0};
 }
 
 void run_size_finish(struct run_size *size)
 {
     if (!size->worker_count)
         return;
-    const uint32_t threads = (uint32_t)working_at_once(size->workers, size->worker_count);
-    size->threads = threads > size->threads ? threads : size->threads;
-    size->cpus += threads;
+    const uint32_t threads =
+        size->tagged && size->tagged <= size->candidates && !size->has_team
+            ? size->tagged
+            : (uint32_t)workers_at_once(size->workers, size->worker_count).number;
     release(size->workers);
-    size->workers = NULL;
-    size->worker_count = 0;
+    *size = (struct run_size){.ranks = size->ranks,
+                              .threads = threads > size->threads ? threads : size->threads,
+                              .cpus = size->cpus + threads,
+                              .tagged = size->tagged,
+                              .rank = size->rank};
 }
 
 void run_size_add(struct run_size *size, const struct process *process)
@@ -157,10 +141,10 @@ void run_size_add(struct run_size *size, const struct process *process)
     if (size->worker_count && header->rank != size->rank) {
         run_size_finish(size);
         if (size->rank < 0) /* those were the launcher, and the script around it */
-            *size = (struct run_size){0};
+            *size = (struct run_size){.tagged = size->tagged};
     }
     size->rank = header->rank;
     size->ranks = (uint32_t)fmax(fmax(size->ranks, 1),
                                  header->rank < 0 ? 1 : fmax(header->ranks, header->rank + 1.0));
-    *APPEND(size->workers, size->worker_count) = process_as_worker(process);
+    *APPEND(size->workers, size->worker_count) = process_as_worker(size, process);
 }

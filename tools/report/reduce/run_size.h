@@ -1,9 +1,10 @@
 /* How many ranks a run had, and how many working threads each. */
 #pragma once
 
+#include "tools/report/read/catalog.h"
 #include "tools/report/read/process.h"
 
-/* Start with {0}. The figures hold after run_size_finish(), and are 0 if no process was seen. */
+/* The figures hold after run_size_finish(), and are 0 if no process was seen. */
 struct run_size {
     uint32_t ranks; /* 1 without a launcher */
     /* Of the rank that has most: the largest OpenMP team, or else the application's threads that
@@ -11,10 +12,16 @@ struct run_size {
     uint32_t threads;
     uint64_t cpus; /* those of each rank that was seen, summed */
 
+    uint32_t tagged; /* by threads=N, which holds for a rank that had as many and no team */
+
     int32_t rank; /* whose processes are being gathered */
+    uint64_t candidates;
+    bool has_team;
     struct size_worker *workers;
     uint32_t worker_count;
 };
+
+struct run_size run_size_start(const struct catalog_run *run);
 
 /* Processes must come by rank, with their regions. */
 void run_size_add(struct run_size *size, const struct process *process);

@@ -186,12 +186,114 @@ static int by_label(const void *left, const void *right)
                       ((const struct study_group *)right)->label);
 }
 
+static const char *name_of(const struct study_row *row)
+{
+    return row->runs[0]->name ? row->runs[0]->name : "";
+}
+
+static char *group_text(const struct study *study, const struct study_row *row)
+{
+    SCOPED_STRING tags = tags_text(study, row, TAG_GROUPS);
+    const char *const parts[] = {row->series, tags, row->load};
+    char *text = NULL;
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (parts[i] && *parts[i])
+            string_append(&text, " ", "%s", parts[i]);
+    return text ? text : new_string("%s", "");
+}
+
+static bool have_one_layout(const struct study_row *a, const struct study_row *b)
+{
+    return a->runs[0]->ranks == b->runs[0]->ranks && a->runs[0]->threads == b->runs[0]->threads;
+}
+
+/* A name that comes with several layouts is a build or variant. Others only label their row. */
+static void find_named_series(struct study *study)
+{
+    struct study_row *const end = study->rows + study->row_count;
+    for (struct study_row *row = study->rows; row < end; row++) {
+        bool has_several = false, has_rival = false;
+        for (const struct study_row *other = study->rows; other < end; other++) {
+            const bool is_namesake = !strcmp(name_of(row), name_of(other));
+            has_several |=
+                other->group == row->group && is_namesake && !have_one_layout(row, other);
+            has_rival |= other->group == row->group && !is_namesake;
+        }
+        if (has_several && has_rival)
+            row->series = row->runs[0]->name ? row->runs[0]->name : "(unnamed)";
+    }
+}
+
+static bool differ_in_name(const struct study *study, const struct study_row *a,
+                           const struct study_row *b)
+{
+    (void)study;
+    return have_one_layout(a, b) && strcmp(name_of(a), name_of(b)) != 0;
+}
+
+static bool differ_in_work(const struct study *study, const struct study_row *a,
+                           const struct study_row *b)
+{
+    SCOPED_STRING first = tags_text(study, a, TAG_VARIES);
+    SCOPED_STRING second = tags_text(study, b, TAG_VARIES);
+    return strcmp(first, second) != 0;
+}
+
+struct rivals {
+    const struct study_row *first, *second; /* null if there are none */
+};
+
+/* Two rows of one group on as many CPUs, which cannot both be of its series. */
+static struct rivals find_rivals(const struct study *study, typeof(differ_in_name) *differ)
+{
+    const struct study_row *const end = study->rows + study->row_count;
+    for (const struct study_row *a = study->rows; a < end; a++)
+        for (const struct study_row *b = a + 1;
+             b < end && run_cpus(b->runs[0]) == run_cpus(a->runs[0]); b++)
+            if (a->group == b->group && differ(study, a, b))
+                return (struct rivals){a, b};
+    return (struct rivals){0};
+}
+
+/* NAN if the tag is no number. */
+static double load_of(const struct study_row *row, const char *key)
+{
+    char *end;
+    const double number = strtod(tag_of(row, key), &end);
+    return *end || number <= 0 ? NAN : number / run_cpus(row->runs[0]);
+}
+
+/* Weak series differ in their work for each CPU, if by that every row has a partner. */
+static void find_weak_series(struct study *study)
+{
+    struct study_row *const end = study->rows + study->row_count;
+    for (uint32_t t = 0; t < study->tags.count; t++) {
+        const char *key = study->tags.keys[t]->text;
+        bool fits = study->tags.keys[t]->value == TAG_VARIES;
+        for (const struct study_row *row = study->rows; fits && row < end; row++) {
+            fits = false;
+            for (const struct study_row *other = study->rows; other < end; other++)
+                fits |= other->group == row->group &&
+                        run_cpus(other->runs[0]) != run_cpus(row->runs[0]) &&
+                        fabs(load_of(other, key) / load_of(row, key) - 1) < 1e-9;
+        }
+        if (!fits)
+            continue;
+        for (struct study_row *row = study->rows; row < end; row++)
+            row->load = new_string("%s/CPU=%.9g", key, load_of(row, key));
+        return;
+    }
+}
+
 static void make_groups(struct study *study)
 {
     struct keyset labels = {0};
+    release(study->groups);
+    study->groups = NULL;
+    study->group_count = 0;
     SCOPED uint32_t *label_of = new_array(study->row_count, sizeof *label_of);
     for (uint32_t r = 0; r < study->row_count; r++) {
-        SCOPED_STRING text = tags_text(study, &study->rows[r], TAG_GROUPS);
+        SCOPED_STRING text = group_text(study, &study->rows[r]);
         const struct key *label = keyset_add(&labels, 0, text);
         label_of[r] = label->id;
         if (label->uses == 1)
@@ -205,6 +307,41 @@ static void make_groups(struct study *study)
         study->rows[r].group = labels.keys[label_of[r]]->value;
 }
 
+/* Divides the tags' groups until each is one series. */
+static bool make_series(struct study *study, bool by_name)
+{
+    make_groups(study);
+    if (by_name) {
+        find_named_series(study);
+        make_groups(study);
+    }
+    if (study->is_weak && find_rivals(study, differ_in_work).first) {
+        find_weak_series(study);
+        make_groups(study);
+    }
+    struct rivals rivals = study->is_weak ? find_rivals(study, differ_in_work) : (struct rivals){0};
+    if (rivals.first) {
+        complain("%s and %s have as many CPUs, so they are of different weak series, and it is "
+                 "unknown which runs belong to each; give each series a name or a tag of its own",
+                 tags_text(study, rivals.first, TAG_VARIES),
+                 tags_text(study, rivals.second, TAG_VARIES));
+        return false;
+    }
+    rivals = find_rivals(study, differ_in_name);
+    if (!rivals.first)
+        return true;
+    SCOPED_STRING both =
+        new_string("runs named '%s' and '%s' are both on %s", name_of(rivals.first),
+                   name_of(rivals.second), layout_text(rivals.first->runs[0]));
+    if (by_name)
+        complain("%s, so it is unknown which runs make a series; name the runs to compare, give "
+                 "each series one name or a tag, or add --group-by none",
+                 both);
+    else
+        keyset_add_text(&study->warnings, "%s, and have one baseline", both);
+    return !by_name;
+}
+
 bool study_arrange(struct study *study, const char *group_by)
 {
     join_repeats(study);
@@ -215,12 +352,13 @@ bool study_arrange(struct study *study, const char *group_by)
     if (!choose_tags(study, group_by))
         return false;
     qsort(study->rows, study->row_count, sizeof *study->rows, fewest_cpus_first);
+    if (!make_series(study, !group_by || !span_is(span_trim(span_of(group_by)), "none")))
+        return false;
     for (struct study_row *row = study->rows; row < study->rows + study->row_count; row++) {
         take_medians(row);
         SCOPED_STRING own = tags_text(study, row, TAG_VARIES);
-        const char *name = row->runs[0]->name;
-        row->label = new_string("%s%s%s", name ? name : "", name && *own ? " " : "", own);
+        const char *name = row->series ? "" : name_of(row);
+        row->label = new_string("%s%s%s", name, *name && *own ? " " : "", own);
     }
-    make_groups(study);
     return true;
 }

@@ -127,13 +127,15 @@ static struct excuse check_work(struct study *study, const struct study_row *row
     if (likeness == ALIKE_BUT_FOR_CPUS) {
         keyset_add_text(&study->warnings,
                         "the arguments differ by the number of ranks or threads, which is taken "
-                        "not to change the work; if it does, add --weak");
+                        "not to change the work%s",
+                        study->is_weak ? "" : "; if it does, add --weak");
         return (struct excuse){0};
     }
     return (struct excuse){
         new_string("the arguments differ from the baseline's: `%s` against `%s`", command_of(run),
                    command_of(first)),
-        "add --weak if the work grows with the CPUs; otherwise " SAME_WORK_REMEDY};
+        study->is_weak ? SAME_WORK_REMEDY
+                       : "add --weak if the work grows with the CPUs; otherwise " SAME_WORK_REMEDY};
 }
 
 static void set_against_baseline(struct study *study, struct study_row *row)
@@ -166,9 +168,10 @@ static bool has_something_to_compare(const struct study *study)
     else if (study->group_count == study->row_count &&
              run_cpus(last->runs[0]) > run_cpus(study->rows->runs[0]))
         complain("the tags change with the CPUs, from %s to %s, so each group has only one "
-                 "configuration; add --weak if the work grows with the CPUs, or choose the tags "
+                 "configuration; %schoose the tags "
                  "that tell problems apart with --group-by, which also takes none",
-                 row_text(study, study->rows), row_text(study, last));
+                 row_text(study, study->rows), row_text(study, last),
+                 study->is_weak ? "" : "add --weak if the work grows with the CPUs, or ");
     else
         return true;
     return false;

@@ -200,6 +200,7 @@ static void write_lines(struct sheet *sheet, const struct study *study)
 static void write_group(struct sheet *sheet, const struct study *study,
                         const struct study_group *group)
 {
+    put_text(sheet, group->label, .name = "label");
     put_tags(sheet, study, group->baseline, true);
     put_id(sheet, group->baseline - study->rows, .name = "baseline");
     put_id(sheet, group->largest ? group->largest - study->rows : -1, .name = "largest");

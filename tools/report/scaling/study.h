@@ -52,6 +52,8 @@ struct study_row {
     const struct study_run **runs; /* the fastest first */
     uint32_t count, group;
     char *label;
+    const char *series;            /* its name, if that makes a group */
+    char *load;                    /* such as "n/CPU=10", if that does */
     struct value figures[FIGURES]; /* medians */
     struct value speedup, efficiency;
     double ideal; /* speed-up */

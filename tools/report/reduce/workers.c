@@ -1,0 +1,153 @@
+#include "tools/report/reduce/workers.h"
+
+#include <stdlib.h>
+
+#include "tools/lib/memory.h"
+
+/* Of the busiest one's CPU time, or of a life: less is housekeeping. */
+static const double NOTABLE_SHARE = 0.1;
+/* Of its own life: one that could run for less has mostly slept. */
+static const double ACTIVE_SHARE = 0.25;
+static const double MOST = 0.5;
+/* Starting, waking and ending may take as much CPU time. */
+static const double LEAST_COMPUTING = 0.005;
+
+static double start_of(const struct size_worker *worker)
+{
+    return (worker->life.start + worker->life.end - worker->seconds) / 2;
+}
+
+static double end_of(const struct size_worker *worker)
+{
+    return start_of(worker) + worker->seconds;
+}
+
+static int earliest_first(const void *left, const void *right)
+{
+    return ORDER(start_of(left), start_of(right));
+}
+
+static int by_kind(const void *left, const void *right)
+{
+    return ORDER(((const struct size_worker *)left)->kind,
+                 ((const struct size_worker *)right)->kind);
+}
+
+static bool is_active(const struct size_worker *worker)
+{
+    return worker->runnable >= ACTIVE_SHARE * worker->seconds;
+}
+
+static bool share_a_job(const struct size_worker *a, const struct size_worker *b)
+{
+    for (const struct worker_job *x = a->jobs; x < a->jobs + a->job_count; x++)
+        for (const struct worker_job *y = b->jobs; y < b->jobs + b->job_count; y++)
+            if (x->name == y->name &&
+                fmin(x->until, y->until) - fmax(x->from, y->from) > NOTABLE_SHARE * b->seconds)
+                return true;
+    return false;
+}
+
+/* Whoever starts others may only prepare their work, and then wait for them. It is judged by what
+ * it must have done while they lived. Those up to `end` started after it. */
+static void judge(struct size_worker *worker, const struct size_worker *end, bool is_first)
+{
+    double shared = 0, from = start_of(worker), busiest = 0;
+    bool joins_in = worker->leads_team;
+    for (const struct size_worker *child = worker + 1;
+         child < end && start_of(child) < end_of(worker); child++) {
+        if (child->parent != worker->id)
+            continue;
+        const double until = fmin(end_of(child), end_of(worker));
+        shared += fmax(until - fmax(from, start_of(child)), 0);
+        from = fmax(from, until);
+        if (is_active(child) && child->cpu_time >= LEAST_COMPUTING)
+            busiest = fmax(busiest, child->runnable);
+        joins_in = joins_in || share_a_job(worker, child);
+    }
+    if (joins_in || shared <= MOST * worker->crew_seconds ||
+        (!is_first && shared < NOTABLE_SHARE * worker->seconds)) {
+        worker->computes = is_active(worker) && worker->cpu_time >= LEAST_COMPUTING;
+        return;
+    }
+    const double alone = worker->seconds - shared, runnable = worker->runnable - alone;
+    const double least_cpu_time = worker->cpu_time - alone;
+    worker->cpu_time = fmin(worker->cpu_time, runnable);
+    worker->computes =
+        worker->cpu_time >= LEAST_COMPUTING &&
+        (busiest > 0 ? runnable >= ACTIVE_SHARE * busiest
+                     : runnable >= MOST * shared || least_cpu_time >= ACTIVE_SHARE * shared);
+    worker->waits = !worker->computes;
+}
+
+/* Brief ones count if they are notable together. */
+static double computing_at_once(const struct size_worker *workers, uint32_t count)
+{
+    const struct size_worker *const end = workers + count;
+    SCOPED struct life *lives = new_array(count, sizeof *lives);
+    double notable = 0, brief = 0;
+    uint32_t kept = 0;
+    for (const struct size_worker *worker = workers; worker < end; worker++)
+        if (worker->computes)
+            notable = fmax(notable, NOTABLE_SHARE * worker->cpu_time);
+    for (const struct size_worker *worker = workers; worker < end; worker++)
+        if (!worker->waits && worker->cpu_time < notable && is_active(worker))
+            brief += worker->cpu_time;
+    for (const struct size_worker *worker = workers; notable > 0 && worker < end; worker++)
+        if (!worker->waits &&
+            (worker->cpu_time >= notable || (brief >= notable && is_active(worker))))
+            lives[kept++] = worker->life;
+    return lives_peak(lives, kept, sizeof *lives, &(double){0});
+}
+
+/* One that sleeps while others compute is their watchdog or logger. */
+static bool sleeps_at_work(const struct size_worker *worker, const struct size_worker *workers,
+                           uint32_t count)
+{
+    if (worker->waits || worker->may_be_idle)
+        return false;
+    double beside = 0;
+    for (const struct size_worker *other = workers;
+         other < workers + count && beside <= MOST * worker->seconds; other++)
+        if (other->computes)
+            beside += fmax(0, fmin(end_of(worker), end_of(other)) -
+                                  fmax(start_of(worker), start_of(other)));
+    return beside <= MOST * worker->seconds;
+}
+
+static double sleeping_at_once(struct size_worker *workers, uint32_t count)
+{
+    SCOPED struct life *lives = new_array(count, sizeof *lives);
+    double longest = 0, most = 0;
+    for (uint32_t i = 0; i < count; i++)
+        longest = fmax(longest, workers[i].seconds);
+    qsort(workers, count, sizeof *workers, by_kind);
+    for (uint32_t i = 0; i < count;) {
+        uint32_t kept = 0;
+        double seconds = 0;
+        for (const uint32_t kind = workers[i].kind; i < count && workers[i].kind == kind; i++)
+            if (sleeps_at_work(&workers[i], workers, count)) {
+                lives[kept++] = workers[i].life;
+                seconds += workers[i].seconds * workers[i].life.weight;
+            }
+        if (seconds >= NOTABLE_SHARE * longest)
+            most = fmax(most, lives_peak(lives, kept, sizeof *lives, &(double){0}));
+    }
+    return most;
+}
+
+struct worker_count workers_at_once(struct size_worker *workers, uint32_t count)
+{
+    if (count < 2)
+        return (struct worker_count){count ? workers->life.weight : 1, false};
+    qsort(workers, count, sizeof *workers, earliest_first);
+    double computing = 1;
+    for (uint32_t i = 0; i < count; i++) {
+        judge(&workers[i], workers + count, i == 0);
+        if (workers[i].waits && !workers[i].crew_sleeps) /* its own threads have worked */
+            computing = fmax(computing, workers[i].life.weight);
+    }
+    computing = fmax(computing, computing_at_once(workers, count));
+    const double sleeping = sleeping_at_once(workers, count);
+    return (struct worker_count){fmax(computing, sleeping), sleeping > computing};
+}
