@@ -11,15 +11,6 @@ static double known(double seconds)
     return fmax(seconds, 0);
 }
 
-/* FNV-1a. */
-static uint32_t number_of(const char *name)
-{
-    uint32_t number = 2166136261U;
-    for (; *name; name++)
-        number = (number ^ (unsigned char)*name) * 16777619U;
-    return number;
-}
-
 static void add_jobs(struct size_worker *worker, const struct process *process,
                      const struct thread *thread)
 {
@@ -27,8 +18,9 @@ static void add_jobs(struct size_worker *worker, const struct process *process,
     for (uint32_t r = 0; r < thread->region_count && worker->job_count < WORKER_JOBS; r++) {
         const struct region *region = &thread->regions[r];
         if (region->kind == REGION_MARKER && region->self_time > worker->seconds / WORKER_JOBS)
-            worker->jobs[worker->job_count++] = (struct worker_job){
-                number_of(region->name), start + region->not_before, start + region->not_after};
+            worker->jobs[worker->job_count++] =
+                (struct worker_job){span_hash(span_of(region->name)), start + region->not_before,
+                                    start + region->not_after};
     }
 }
 
@@ -82,7 +74,7 @@ static struct size_worker process_as_worker(struct run_size *size, const struct 
     struct size_worker whole = {.seconds = known(process->known_time.number),
                                 .id = process->header.pid,
                                 .parent = process->header.parent_pid,
-                                .kind = number_of(process_program(process))};
+                                .kind = span_hash(span_of(process_program(process)))};
     uint32_t count = 0;
     bool has_openmp = false;
     for (uint32_t t = 0; t < process->thread_count; t++)

@@ -125,7 +125,7 @@ static double sleeping_at_once(struct size_worker *workers, uint32_t count)
     for (uint32_t i = 0; i < count;) {
         uint32_t kept = 0;
         double seconds = 0;
-        for (const uint32_t kind = workers[i].kind; i < count && workers[i].kind == kind; i++)
+        for (const uint64_t kind = workers[i].kind; i < count && workers[i].kind == kind; i++)
             if (sleeps_at_work(&workers[i], workers, count)) {
                 lives[kept++] = workers[i].life;
                 seconds += workers[i].seconds * workers[i].life.weight;

@@ -8,7 +8,7 @@ enum { WORKER_JOBS = 20 };
 
 /* A marker region that took a notable part of a worker's life. */
 struct worker_job {
-    uint32_t name;
+    uint64_t name;      /* hashed */
     double from, until; /* Unix time */
 };
 
@@ -18,7 +18,7 @@ struct size_worker {
     double seconds, cpu_time;
     double runnable;    /* with its waiting for a CPU, so that a busy machine changes nothing */
     int64_t id, parent; /* whoever started it */
-    uint32_t kind;      /* sleepers add up only with their like: `tee` is no worker of `app` */
+    uint64_t kind;      /* sleepers add up only with their like: `tee` is no worker of `app` */
     bool may_be_idle;   /* it does not count for being alive */
     bool leads_team;    /* it does not just wait for those that it starts */
     /* Of a process: its longest worker's life, and whether its weight is of sleepers. */
