@@ -1,5 +1,5 @@
-/* marked_sleepers threads|forks COUNT waits|works|computes: COUNT workers sleep in the region
- * "work". The last word says what main does meanwhile. */
+/* marked_sleepers threads|forks|bare-forks COUNT waits|works|computes: COUNT workers sleep in the
+ * region "work", or if bare in none. The last word says what main does meanwhile. */
 #include <perfrt.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -27,12 +27,12 @@ int main(int argc, char *argv[])
     const long count = argc == 4 ? strtol(argv[2], NULL, 10) : 0;
     if (count < 1 || count > MOST_WORKERS)
         return 2;
-    const int forks = strcmp(argv[1], "forks") == 0;
+    const int forks = strstr(argv[1], "forks") != NULL;
     for (long i = 0; i < count; i++)
         if (!forks)
             pthread_create(&threads[i], NULL, work, NULL);
         else if (fork() == 0)
-            return work(NULL) != NULL;
+            return argv[1][0] == 'b' ? usleep(WORK_US) : work(NULL) != NULL;
     if (strcmp(argv[3], "works") == 0)
         work(NULL);
     while (!forks && strcmp(argv[3], "computes") == 0 && done < count)

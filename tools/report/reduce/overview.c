@@ -242,11 +242,11 @@ static void add_process(void *context, struct process *process)
     if (process_is_short_commands(process))
         add_short_commands(overview, process, kept.events);
     time_split_add(&overview->split, process);
+    run_size_add(&overview->size, process);
     if (process_is_short_commands(process))
         return;
     add_identity(overview, process);
     count_exec(overview, process);
-    run_size_add(&overview->size, process);
     ending_add(&overview->ending, process);
     metrics_add(&overview->metrics, process);
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "tools/lib/memory.h"
+#include "tools/report/read/choice.h"
 #include "tools/report/reduce/constructs.h"
 #include "tools/report/reduce/workers.h"
 
@@ -91,8 +92,10 @@ static struct size_worker process_as_worker(struct run_size *size, const struct 
         whole.runnable = fmax(whole.runnable, worker.runnable);
         if (thread->kind == THREAD_MAIN)
             add_jobs(&whole, process, thread);
-        else
-            whole.crew_seconds = fmax(whole.crew_seconds, worker.seconds);
+        else if (worker.seconds > whole.crew_seconds) {
+            whole.crew_seconds = worker.seconds;
+            whole.crew_middle = (worker.life.start + worker.life.end) / 2;
+        }
     }
     const double team = largest_team(process);
     const struct worker_count working =
@@ -101,6 +104,22 @@ static struct size_worker process_as_worker(struct run_size *size, const struct 
     whole.crew_sleeps = working.is_of_sleepers;
     whole.life = life_in(process, 0, whole.seconds, working.number);
     return whole;
+}
+
+/* Forked workers that only sleep are short commands, of which only sums are known. A shell's forks
+ * wait for other programs. */
+static void add_short_commands(struct run_size *size, const struct process *process)
+{
+    for (uint32_t t = 0; t < process->thread_count; t++) {
+        const struct thread *row = &process->threads[t];
+        if (row->origin && row->threads &&
+            !pattern_matches("sh,?sh,bash,dash,tcsh,fish", row->origin))
+            *APPEND(size->sums, size->sum_count) =
+                (struct size_worker){.life.weight = row->threads,
+                                     .seconds = known(row->known_time.number) / row->threads,
+                                     .id = -1,
+                                     .kind = span_hash(span_of(row->origin))};
+    }
 }
 
 struct run_size run_size_start(const struct catalog_run *run)
@@ -115,11 +134,16 @@ void run_size_finish(struct run_size *size)
 {
     if (!size->worker_count)
         return;
+    for (uint32_t i = 0; i < size->sum_count; i++) {
+        size->candidates += (uint64_t)size->sums[i].life.weight;
+        workers_add_forks(&size->workers, &size->worker_count, &size->sums[i]);
+    }
     const uint32_t threads =
         size->tagged && size->tagged <= size->candidates && !size->has_team
             ? size->tagged
             : (uint32_t)workers_at_once(size->workers, size->worker_count).number;
     release(size->workers);
+    release(size->sums);
     *size = (struct run_size){.ranks = size->ranks,
                               .threads = threads > size->threads ? threads : size->threads,
                               .cpus = size->cpus + threads,
@@ -130,6 +154,11 @@ void run_size_finish(struct run_size *size)
 void run_size_add(struct run_size *size, const struct process *process)
 {
     const struct record_header *header = &process->header;
+    if (process_is_short_commands(process)) {
+        if (!size->worker_count || header->rank == size->rank)
+            add_short_commands(size, process);
+        return;
+    }
     if (size->worker_count && header->rank != size->rank) {
         run_size_finish(size);
         if (size->rank < 0) /* those were the launcher, and the script around it */

@@ -17,8 +17,8 @@ struct run_size {
     int32_t rank; /* whose processes are being gathered */
     uint64_t candidates;
     bool has_team;
-    struct size_worker *workers;
-    uint32_t worker_count;
+    struct size_worker *workers, *sums; /* the latter of short commands */
+    uint32_t worker_count, sum_count;
 };
 
 struct run_size run_size_start(const struct catalog_run *run);

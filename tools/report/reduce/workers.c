@@ -136,6 +136,41 @@ static double sleeping_at_once(struct size_worker *workers, uint32_t count)
     return most;
 }
 
+static bool could_be_parent(const struct size_worker *worker, const struct size_worker *sum,
+                            const struct size_worker *workers, uint32_t count)
+{
+    const double waiting =
+        worker->crew_seconds > 0 ? worker->crew_seconds : worker->seconds - worker->runnable;
+    if (worker->kind != sum->kind || sum->seconds > worker->seconds ||
+        sum->seconds < (MOST + NOTABLE_SHARE) * waiting ||
+        worker->seconds - worker->runnable < MOST * sum->seconds)
+        return false;
+    for (uint32_t i = 0; i < count; i++)
+        if (workers[i].id == worker->parent && workers[i].kind == worker->kind)
+            return false;
+    return true;
+}
+
+void workers_add_forks(struct size_worker **workers, uint32_t *count, const struct size_worker *sum)
+{
+    SCOPED uint32_t *parents = new_array(*count, sizeof *parents);
+    uint32_t found = 0;
+    for (uint32_t i = 0; i < *count; i++)
+        if (could_be_parent(&(*workers)[i], sum, *workers, *count))
+            parents[found++] = i;
+    for (uint32_t i = 0; i < found; i++) {
+        const struct size_worker *parent = &(*workers)[parents[i]];
+        const double middle =
+            parent->crew_seconds > 0 ? parent->crew_middle : end_of(parent) - sum->seconds / 2;
+        struct size_worker forks = *sum;
+        forks.parent = parent->id;
+        forks.seconds *= 1 - NOTABLE_SHARE; /* so that they start after it */
+        forks.life = (struct life){middle - sum->seconds / 4, middle + sum->seconds / 4,
+                                   floor(sum->life.weight / found)};
+        *APPEND(*workers, *count) = forks;
+    }
+}
+
 struct worker_count workers_at_once(struct size_worker *workers, uint32_t count)
 {
     if (count < 2)

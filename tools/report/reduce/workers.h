@@ -22,7 +22,7 @@ struct size_worker {
     bool may_be_idle;   /* it does not count for being alive */
     bool leads_team;    /* it does not just wait for those that it starts */
     /* Of a process: its longest worker's life, and whether its weight is of sleepers. */
-    double crew_seconds;
+    double crew_seconds, crew_middle;
     bool crew_sleeps;
     struct worker_job jobs[WORKER_JOBS];
     uint32_t job_count;
@@ -34,6 +34,11 @@ struct worker_count {
     double number;
     bool is_of_sleepers;
 };
+
+/* `sum` has the kind, number and mean life of processes whose starts are unknown. Adds them if they
+ * lived so long that they must have been together, beside a process of their kind. */
+void workers_add_forks(struct size_worker **workers, uint32_t *count,
+                       const struct size_worker *sum);
 
 /* Reorders and changes them. */
 struct worker_count workers_at_once(struct size_worker *workers, uint32_t count);
