@@ -36,6 +36,7 @@
 #   need_plain_build     skips under a sanitizer
 #   need_sampling        skips where call stacks cannot be sampled
 #   run_alone            as a line of a test's own body: no other test runs meanwhile
+#   slow_test            likewise: `make test` leaves it to `make test-slow`
 #   time_limit SECONDS   likewise: replaces the limit of 60 seconds
 
 # shellcheck disable=SC2034 # the scenarios use these
@@ -183,8 +184,9 @@ need_sampling() {
     (($(</proc/sys/kernel/perf_event_paranoid) <= 2 || EUID == 0)) || skip "perf events are refused"
 }
 
-# tests/run finds these two in a test's text before it starts the test.
+# tests/run finds these three in a test's text before it starts the test.
 run_alone() { :; }
+slow_test() { :; }
 time_limit() { :; }
 
 # run_test FILE FUNCTION: how tests/run enters a test.
