@@ -63,10 +63,10 @@ Test(report_metrics, threads_and_regions_have_them_in_json_and_csv)
     cr_expect_str_eq(json_string_value(json_at(process, "metrics.0.events.C")), "Cycles");
     const char *csv = render(report_csv);
     expect_words(csv, "cycles,\"CPI []\",\"Rate [1/s]\",\"Loss "
-                      "[]\",user_time,kernel_time,waited,blocked_time,"
+                      "[]\",user_time,kernel_time,waited,blocked_time,elapsed,"
                       "run_id,run_ranks,run_threads,run_repeat,coverage\r\n");
-    expect_words(csv, ",100,50,0.5,50,-50,,,,,run,1,1,,\r\n");
-    expect_words(csv, ",0,7,,0,-7,,,,,run,1,1,,\r\n");
+    expect_words(csv, ",100,50,0.5,50,-50,,,,,,run,1,1,,\r\n");
+    expect_words(csv, ",0,7,,0,-7,,,,,,run,1,1,,\r\n");
 }
 
 /* The mean CPI would be 2.5, and the rate over summed time 200. */

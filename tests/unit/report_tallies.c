@@ -31,8 +31,8 @@ Test(report_tallies, a_part_never_passes_for_the_whole)
     expect_words(render(report_table), "app 2 >5.00 MB\n app 3 n/a\n all 3 >5.00 MB\n Unavailable "
                                        "Peak memory (in part): it was killed\n");
     const char *csv = render(report_csv);
-    expect_words(csv, ",0,3000000,,,,,run,1,2,,\r\nrun,n01,2,");
-    expect_words(csv, ",0,,,,,,run,1,2,,\"peak_bytes at least 5000000\"\r\nrun,n01,3,");
+    expect_words(csv, ",0,3000000,,,,,run,1,3,,\r\nrun,n01,2,");
+    expect_words(csv, ",0,,,,,,run,1,3,,\"peak_bytes at least 5000000\"\r\nrun,n01,3,");
     json_t *json = render_json();
     cr_expect(json_is_null(json_at(json, "processes.1.memory.peak_bytes")));
     cr_expect(json_is_null(json_at(json, "processes.2.memory.peak_bytes")));

@@ -138,10 +138,10 @@ Test(report_values, processes_may_count_different_events)
         save_record(i ? "b" : "a");
     }
     const char *text = render(report_csv);
-    expect_words(text, ",task-clock,first,second,user_time,kernel_time,waited,blocked_time,"
+    expect_words(text, ",task-clock,first,second,user_time,kernel_time,waited,blocked_time,elapsed,"
                        "run_id,run_ranks,run_threads,run_repeat,coverage\r\n");
-    expect_words(text, ",0,5,,,,,,run,1,1,,\r\n");
-    expect_words(text, ",0,,6,,,,,run,1,1,,\r\n");
+    expect_words(text, ",0,5,,,,,,,run,1,2,,\r\n");
+    expect_words(text, ",0,,6,,,,,,run,1,2,,\r\n");
     text = render(report_table);
     expect_words(text, ">5 >6\n");
     expect_words(text, ">1 >2\n");
