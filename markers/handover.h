@@ -1,5 +1,8 @@
 /* The point from which this program's account counts: where that of the program before it has
- * ended, or else the creation of the process. All but the two notes need the lock. */
+ * ended, or else the creation of the process. All but the two notes need the lock.
+ *
+ * Counters do not start before other libraries' constructors: loading a module there could run a
+ * library that is half initialised. */
 #pragma once
 
 #include "base/records/handover.h"

@@ -1,4 +1,7 @@
-/* The runtime's state for each thread. */
+/* The runtime's state for each thread.
+ *
+ * It is reached through one thread-local pointer, since large TLS would overflow a minimal
+ * stack. */
 #pragma once
 
 #include <stdbool.h>

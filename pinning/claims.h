@@ -3,7 +3,11 @@
  * one.
  *
  * The table needs no lock between processes and no clean-up: a dead holder counts as none. Within a
- * process, calls need the lock unless they say otherwise. */
+ * process, calls need the lock unless they say otherwise.
+ *
+ * Nobody knows which threads will be busy, so dividing the list could leave one CPU idle and
+ * another crowded. The table is a System V segment that is removed at once: it needs no descriptor,
+ * file or common ancestor, and goes with its last user. */
 #pragma once
 
 #include <stdbool.h>

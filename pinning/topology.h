@@ -1,4 +1,7 @@
-/* A machine as a plain table. */
+/* A machine as a plain table.
+ *
+ * hwloc is unloaded once it has filled this in, or it would stand in for the copy that the
+ * application or its MPI loads later. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,5 +1,8 @@
 /* A thread's place: what perfrt gave it, and whether the application has taken over. This is the
- * mechanism; preload/placement.h and preload/team.h decide. Every call needs the lock. */
+ * mechanism; preload/placement.h and preload/team.h decide. Every call needs the lock.
+ *
+ * A move from outside is noticed late: the mask that was given is compared with the kernel's before
+ * perfrt moves the thread, answers for it, lets it create one, or records its end. */
 #pragma once
 
 #include <pthread.h>

@@ -1,5 +1,7 @@
 /* A child inherits the affinity of the thread that starts it, so a pinned thread takes the whole
- * list for that moment. These keep errno, and are safe in a vfork child. */
+ * list for that moment. These keep errno, and are safe in a vfork child.
+ *
+ * A child that widened its own mask could undo one that its parent had set. */
 #pragma once
 
 #include <stdint.h>

@@ -1,5 +1,8 @@
 /* The calls by which gcc's code starts a parallel region. libgomp has no tool interface, so each
- * member of the team runs its body through run_member(). */
+ * member of the team runs its body through run_member().
+ *
+ * They are exported for the same reason as those of preload/mpi.c. Without a real runtime, a body
+ * runs on one thread. */
 #include <string.h>
 
 #include "markers/life_cycle.h"

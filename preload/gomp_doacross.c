@@ -1,3 +1,4 @@
+/* Doacross waits are variadic, so their stand-ins leave the stack as it is. */
 #include "preload/gomp_doacross.h"
 
 #include "preload/openmp_member.h"

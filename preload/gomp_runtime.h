@@ -1,4 +1,6 @@
-/* The OpenMP runtime behind a call to a GOMP entry point. A process may hold several. */
+/* The OpenMP runtime behind a call to a GOMP entry point. A process may hold several.
+ *
+ * Python wheels bring their own copies, and in the wrong one every thread would be number 0. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,3 +1,5 @@
+/* Before glibc 2.34, threads and dlopen() lie in libraries that an image may lack. So the preload
+ * does not link them, and finds their functions as it runs. */
 #include "preload/next.h"
 
 #include <dlfcn.h>

@@ -1,5 +1,8 @@
 /* MPI's start-up and shut-down, for any MPI library: no mpi.h is needed for these signatures. Most
- * Fortran bindings call only the PMPI_ forms. */
+ * Fortran bindings call only the PMPI_ forms.
+ *
+ * These hooks are exported, to catch a library that gives no sign of being loaded. So dlsym() and
+ * weak references find MPI_Init in any process; without the real library it returns an error. */
 #include <stdint.h>
 
 #include "base/elf/symbols.h"

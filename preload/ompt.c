@@ -1,3 +1,5 @@
+/* Teams and regions of a runtime that has OMPT. A region ends where the last barrier begins, since
+ * a worker's end events arrive only at the next construct. */
 #include "preload/ompt.h"
 
 #include <stdint.h>

@@ -1,5 +1,8 @@
 /* A master's account of the calls of constructs that it has led. Each member notes its share in
- * cache lines of its own, and the master gathers many short calls at once. */
+ * cache lines of its own, and the master gathers many short calls at once.
+ *
+ * Who was late shows only by comparing all members, and a cache line that moves between threads
+ * costs a tenth of an empty construct. */
 #pragma once
 
 #include "preload/openmp_member.h"

@@ -1,5 +1,7 @@
 /* Where a thread goes when it starts. Every call needs the lock; an assignment is null without
- * memory. */
+ * memory.
+ *
+ * Its creator chooses, since only there is the order of threads certain. */
 #pragma once
 
 #include <pthread.h>

@@ -1,3 +1,5 @@
+/* The hook learns of seccomp filters, and keeps PR_TASK_PERF_EVENTS_DISABLE from stopping perfrt's
+ * counters with the program's. */
 #include <stdarg.h>
 
 #include "base/compiler.h"

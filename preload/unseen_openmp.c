@@ -1,3 +1,5 @@
+/* Constructs that pass no hook show by their threads. The object that holds a start routine is
+ * judged once, by its symbols and, for a static runtime, its messages. */
 #include "preload/unseen_openmp.h"
 
 #include <string.h>

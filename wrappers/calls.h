@@ -1,4 +1,6 @@
-/* A call into a library as a region, which also ends if the call never returns. */
+/* A call into a library as a region, which also ends if the call never returns.
+ *
+ * A personality routine ends one that is unwound, so no unwinder is linked. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,6 @@
-/* Redirects the imports of loaded objects to wrappers. Everything here needs the lock. */
+/* Redirects the imports of loaded objects to wrappers. Everything here needs the lock.
+ *
+ * Unlike exported names, that costs nothing while it is off, and keeps the order of PMPI tools. */
 #pragma once
 
 #include <stdbool.h>

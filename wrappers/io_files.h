@@ -1,4 +1,7 @@
-/* Calls, time and bytes for each file. */
+/* Calls, time and bytes for each file.
+ *
+ * /proc names the descriptor at each call, so there is no table of descriptors that could go
+ * stale. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,7 @@
-/* The kernel's own bookkeeping of a thread: CPU time, switches and faults, as snapshot slots. */
+/* The kernel's own bookkeeping of a thread: CPU time, switches and faults, as snapshot slots.
+ *
+ * Perf events would not do: for an ordinary user they show no switches, and miss the faults in
+ * kernel mode. */
 #pragma once
 
 #include <stdbool.h>

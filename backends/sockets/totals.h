@@ -1,4 +1,7 @@
-/* Adds what the sockets counted between two readings to a block of a record. */
+/* Adds what the sockets counted between two readings to a block of a record.
+ *
+ * A machine's sockets have one reader for the run and one for regions. Identical uncore events do
+ * not share a hardware counter, so a reader in each rank would make them all take turns. */
 #pragma once
 
 #include <limits.h>

@@ -1,6 +1,8 @@
 /* What a program tells the one that replaces it by exec: where its own account has ended. The
  * kernel's figures go on through an exec, so they would otherwise be counted twice or not at all.
- */
+ *
+ * The note names its process and the next program's file, since a program without the runtime
+ * passes it on unread. */
 #pragma once
 
 #include <stdbool.h>

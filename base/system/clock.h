@@ -1,4 +1,7 @@
-/* Timestamps, in ticks: the CPU's counter where it is steady, else nanoseconds. */
+/* Timestamps, in ticks: the CPU's counter where it is steady, else nanoseconds.
+ *
+ * Clocks are read from the vDSO or the kernel, since a preloaded library may fake the C
+ * library's. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,5 +1,8 @@
 /* State that a forked child must not inherit. The kernel hands the child zeroed pages, so no lock
- * is held there and nothing is half updated, however the fork was made. */
+ * is held there and nothing is half updated, however the fork was made.
+ *
+ * Fork handlers alone would miss _Fork() and a raw clone(), and checking the PID would cost each
+ * marker a system call. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,6 +1,9 @@
 /* The program's table of descriptors is not ours: a number that open() returns may be the program's
  * a moment later. So whatever needs a descriptor is done where no other thread can reach the table:
- * in a helper process, or in place while the caller is the only thread. Mappings outlast that. */
+ * in a helper process, or in place while the caller is the only thread. Mappings outlast that.
+ *
+ * A check before each use would only narrow the race. A thread would be cheaper than a helper, but
+ * the runtime starts none. */
 #pragma once
 
 #include <stdbool.h>

@@ -2,7 +2,9 @@
  *
  * A signal does not say whether it was sent to one process, to its group or to each process of a
  * job. So it is held for a moment, and dropped if a witness (tools/lib/signal_witness/) gets the
- * same. */
+ * same.
+ *
+ * A process group of its own for the child would not do: batch systems signal each process. */
 #pragma once
 
 #include <signal.h>

@@ -1,4 +1,8 @@
-/* Samples of the threads' call stacks, and each process's profile. */
+/* Samples of the threads' call stacks, and each process's profile.
+ *
+ * The observer opens the events, on threads that it sees running. So a short command or a sleeping
+ * thread costs nothing, a container's seccomp filter does not matter, and one process shares out
+ * the locked memory and the samples a second. The price is a thread's first milliseconds. */
 #pragma once
 
 #include <linux/perf_event.h>

@@ -1,4 +1,7 @@
-/* What the observer knows of the run's processes on its host. */
+/* What the observer knows of the run's processes on its host.
+ *
+ * It writes only a record's seen blocks, and its header after a death, so it shares no lock with
+ * the process. */
 #pragma once
 
 #include <math.h>

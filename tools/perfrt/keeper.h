@@ -1,5 +1,7 @@
 /* `perfrt run` as the keeper of a command: it sees to it that the host has an observer for as long
- * as the command runs, and writes the command's account. */
+ * as the command runs, and writes the command's account.
+ *
+ * Each CPU second is in one account: this one, or else the observer's. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,5 +1,7 @@
 /* Kokkos and NVTX each ask the environment for a tool as they start. perfrt steps in at that
- * question, so it sets no variable: none can clash with the user's, or reach a child. */
+ * question, so it sets no variable: none can clash with the user's, or reach a child.
+ *
+ * A variable would also make some of their versions print or abort. */
 #pragma once
 
 #include "base/settings/settings.h"

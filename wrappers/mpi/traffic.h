@@ -1,5 +1,9 @@
 /* What an MPI call has moved, and to whom. calls.c times a call and knows its site; this side knows
- * the library's handles and the call's arguments. */
+ * the library's handles and the call's arguments.
+ *
+ * A handle is examined after its call, since before that a question could raise an error that the
+ * program would not have had. It is forgotten before it is freed, since another thread may then get
+ * it. */
 #pragma once
 
 #include <stdbool.h>

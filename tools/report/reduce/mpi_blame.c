@@ -1,4 +1,7 @@
-/* Whom each call site has waited for. */
+/* Whom each call site has waited for.
+ *
+ * To need no second pass, it keeps each rank's longest waits, and the ranks of each group that
+ * spent least time in a collective call. */
 #include <stdlib.h>
 #include <string.h>
 

@@ -1,6 +1,9 @@
 /* The sampled call stacks of the chosen processes, merged. Its size follows the code that ran, and
  * not the number of ranks. Times are seconds of CPU time, summed over threads. The self times of
- * the tree's nodes, of the functions, of the libraries and of `parts` each add up to `time`. */
+ * the tree's nodes, of the functions, of the libraries and of `parts` each add up to `time`.
+ *
+ * A function is identified by its library and its heading's place, which joins clones and inlined
+ * copies, and parts namesakes. */
 #pragma once
 
 #include "tools/report/read/profile.h"
