@@ -38,7 +38,7 @@ test_the_html_report_has_the_run_and_its_regions() {
     browse_report 'column("sockets", "Region")' 'column("sockets", "energy-pkg J")' \
         'column("sockets", "energy-ram J")' 'tipOf("#sockets .na")' 'texts("#sockets .caption").join()' \
         '(choose("#sockets select", "Every row"), column("sockets", "Socket"))'
-    expect_json '.results[0]' '["Whole run","Whole run","Whole run","<i>a"]' seen.json
+    expect_json '.results[0]' '["(whole run)","(whole run)","(whole run)","<i>a"]' seen.json
     expect_json '.results[1:3]' '[["!9","!1","!10","!9"],["!2","n/a","!>2","!>0"]]' seen.json
     expect_contains "$(query '.results[3]' seen.json)" "neither the power PMU"
     expect_matches "$(query '.results[4]' seen.json)" "may have wrapped.*energy-cores: .*Remedy: as root"

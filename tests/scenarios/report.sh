@@ -122,6 +122,36 @@ test_ranks_that_were_left_out_are_not_missing() {
     expect_contains "$stderr" "has no such process"
 }
 
+test_every_format_says_that_it_has_a_part() {
+    local rank format part='ranks 0,2-9 on hosts *'
+    for rank in 0 1 2; do
+        OMPI_COMM_WORLD_RANK=$rank OMPI_COMM_WORLD_SIZE=3 preloaded PERFRT_RUN=job true
+    done
+    of_part() { expect_status 0 "$PERFRT" report --rank "0, 2-9" --host '*' "$@"; }
+    for format in --format=table --by=rank --summary --list; do
+        of_part $format
+        expect_contains "$stdout" "$part" $format
+        expect_lacks "$stdout" "whole run" $format
+    done
+    of_part --format json
+    expect_json .run.part "$part" stdout
+    of_part --list --format json
+    expect_json '.runs[0].part' "$part" stdout
+    for format in --format={csv,samples,functions} '--list --format=csv'; do
+        # shellcheck disable=SC2086 # two options
+        of_part $format
+        expect_contains "$stdout" ,run_part, "$format"
+    done
+    expect_contains "$stdout" ",\"$part\","
+    for format in folded pprof trace; do
+        of_part --format $format --output $format
+        expect_contains "$stderr" "a part of the run: only $part" $format
+    done
+    expect_json .otherData.part "$part" trace
+    expect_contains "$(gunzip <pprof | tr -d '\0')" "only $part"
+    expect_equal "$(report_json --rank 1 | jq -r .run.part) $(query .run.part)" 'rank 1 null'
+}
+
 test_saved_counts_take_another_group() {
     record_run -e task-clock
     printf 'EVENTSET\nCPU task-clock\nF page-faults\nMETRICS\nTwice 2*CPU\nFaults F\n' >mine.txt

@@ -94,6 +94,9 @@ static bool write_report(struct catalog *catalog)
     const struct catalog_run *run = choose_runs(catalog, &runs);
     if (!run)
         return false;
+    const char *part = choice_text(&given.choice);
+    for (uint32_t r = 0; r < catalog->run_count; r++)
+        catalog->runs[r].part = part;
     FILE *out = given.output ? fopen(given.output, "we") : stdout;
     if (!out) {
         complain("cannot write %s: %s; choose another --output", given.output, strerror(errno));
@@ -116,7 +119,12 @@ static bool write_report(struct catalog *catalog)
                  given.output ? given.output : "to standard output", strerror(errno));
         return false;
     }
-    if (!processes && choice_narrows(&given.choice))
+    /* The first has no room to say so, and the others' viewers hide it. */
+    if (processes && part &&
+        (given.write == report_folded || given.write == report_pprof ||
+         given.write == report_trace))
+        complain("this is a part of the run: only %s", part);
+    if (!processes && part)
         complain("run %s has no such process; --by rank and --by host show what it has", run->name);
     else if (!processes)
         complain("run %s has no readable record; repeat it, or choose another with --run",

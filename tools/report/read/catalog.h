@@ -18,7 +18,14 @@ struct catalog_run {
     const char *series;
     uint32_t repeat, repeats;
     struct keyset sources; /* its directories, each with a last slash, and files that were named */
+    const char *part;      /* what the user chose of it, such as "rank 3"; null for all */
 };
+
+/* What a report's sums are of. */
+static inline const char *catalog_run_scope(const struct catalog_run *run)
+{
+    return run->part ? "this part" : "whole run";
+}
 
 /* The value, or null. The key's case does not matter. */
 const char *catalog_run_tag(const struct catalog_run *run, const char *key);

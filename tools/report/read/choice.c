@@ -60,6 +60,22 @@ bool choice_narrows(const struct choice *choice)
     return choice->ranks.count || choice->hosts;
 }
 
+char *choice_text(const struct choice *choice)
+{
+    const struct rank_range *ranges = choice->ranks.items;
+    char *text = NULL;
+    for (uint32_t i = 0; i < choice->ranks.count; i++) {
+        const bool several = choice->ranks.count > 1 || ranges->first < ranges->last;
+        string_append(&text, ",", "%s%d", i ? "" : several ? "ranks " : "rank ", ranges[i].first);
+        if (ranges[i].first < ranges[i].last)
+            string_append(&text, "-", "%d", ranges[i].last);
+    }
+    if (choice->hosts)
+        string_append(&text, " on ", "host%s %s", strpbrk(choice->hosts, ",*?[") ? "s" : "",
+                      choice->hosts);
+    return text;
+}
+
 static bool has_rank(const struct rank_ranges *ranks, int32_t rank)
 {
     for (uint32_t i = 0; i < ranks->count; i++)

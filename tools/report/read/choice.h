@@ -22,6 +22,9 @@ bool choice_add_groups(struct choice *choice, const char *list);
 
 bool choice_narrows(const struct choice *choice);
 
+/* A new string such as "ranks 0,4-7 on hosts n*"; null unless it narrows. */
+char *choice_text(const struct choice *choice);
+
 /* For a catalog's `admit`. */
 bool choice_admit(const void *choice, struct process *process);
 

@@ -26,6 +26,14 @@ static void print_alarm(const struct results *results, const char *label)
     fputs(terminal_colour(COLOUR_PLAIN), report->out);
 }
 
+static void print_part(const struct report *report, const char *label)
+{
+    SCOPED_STRING part = display_escaped(report->run->part ? report->run->part : "", "");
+    if (*part)
+        display_paragraph(report->out, report->width, label,
+                          "only %s; \"the run\" below means this part of it", part);
+}
+
 static void write_table(const struct results *results)
 {
     const struct report *report = &results->report;
@@ -37,6 +45,7 @@ static void write_table(const struct results *results)
                                    quantity_date(report->run->start_unix_ns, true).text);
     print_alarm(results, "Failed    ");
     print_long(report, "Run       ", run);
+    print_part(report, "Part      ");
     print_long(report, "Tags      ", catalog_run_tags_text(report->run));
     print_long(report, "Command   ", results->overview.command);
     print_long(report, "Settings  ", overview_settings(&results->overview));
@@ -63,6 +72,7 @@ static void write_summary(const struct results *results)
     const struct report *report = &results->report;
     SCOPED_STRING extent = overview_extent(&results->overview);
     print_alarm(results, "perfrt: failed: ");
+    print_part(report, "perfrt: part: ");
     display_paragraph(report->out, report->width, "perfrt: ", "%s", extent);
     struct sheet sheet = text_sheet(FORMAT_SUMMARY, report->out, report->width);
     sections_write(&sheet, results);

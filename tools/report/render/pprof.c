@@ -7,6 +7,7 @@
 
 /* The fields' numbers. */
 enum { SAMPLE_TYPE = 1, SAMPLE, MAPPING, LOCATION, FUNCTION, STRING, TIME = 9, DURATION };
+enum { COMMENT = 13 };
 enum { VALUE_TYPE = 1, VALUE_UNIT };
 enum { SAMPLE_LOCATION = 1, SAMPLE_VALUE };
 enum { MAPPING_ID = 1, MAPPING_FILE = 5, MAPPING_HAS_FUNCTIONS = 7 };
@@ -169,6 +170,10 @@ static void put_description(struct encoder *encoder, const struct results *resul
     }
     put_number(&encoder->whole, TIME, results->report.run->start_unix_ns);
     put_number(&encoder->whole, DURATION, nanoseconds(value_whole(results->overview.account.time)));
+    if (results->report.run->part) {
+        SCOPED_STRING part = new_string("A part of the run: only %s", results->report.run->part);
+        put_string(encoder, &encoder->whole, COMMENT, part);
+    }
 }
 
 static void write_gzipped(FILE *out, const struct message *message)

@@ -246,11 +246,15 @@ uint32_t report_trace(const struct report *report)
 {
     struct trace trace = {.report = report, .json.out = report->out};
     uint32_t processes = 0;
-    IN_OBJECT(&trace.json, NULL)
+    IN_OBJECT(&trace.json, NULL) {
         IN_LINES(&trace.json, "traceEvents") {
             processes = catalog_read(report->catalog, report->run, write_process, &trace);
             timeline_read_hosts(report->catalog, report->run, write_host, &trace);
         }
+        if (report->run->part)
+            IN_OBJECT(&trace.json, "otherData")
+                json_put_text(&trace.json, "part", report->run->part);
+    }
     timeline_tell(&trace.problems, trace.has_samples);
     return processes;
 }

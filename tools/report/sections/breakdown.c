@@ -62,8 +62,9 @@ void write_breakdown(struct sheet *sheet, const struct results *results,
 {
     const struct overview *overview = &results->overview;
     const struct breakdown *breakdown = &overview->breakdown;
+    SCOPED_STRING whole = new_string("(%s)", catalog_run_scope(results->report.run));
     IN_TABLE(sheet, .title = "Spread", .keys = 1) {
-        write_spread_over_units(sheet, breakdown, "(whole run)", &breakdown->whole);
+        write_spread_over_units(sheet, breakdown, whole, &breakdown->whole);
         for (uint32_t i = 0; i < rows->count; i++)
             write_spread_over_units(sheet, breakdown, rows->labels[i],
                                     &breakdown->regions[rows->paths[i]]);
@@ -71,8 +72,8 @@ void write_breakdown(struct sheet *sheet, const struct results *results,
             put_note(sheet, NULL, "%s", rows->omission);
     }
     IN_TABLE(sheet, .title = UNITS[breakdown->by].title, .keys = 2) {
-        bool cut = !results->report.view.region &&
-                   write_shares(sheet, overview, "(whole run)", &breakdown->whole);
+        bool cut =
+            !results->report.view.region && write_shares(sheet, overview, whole, &breakdown->whole);
         for (uint32_t i = 0; i < rows->count; i++)
             cut |=
                 write_shares(sheet, overview, rows->labels[i], &breakdown->regions[rows->paths[i]]);

@@ -20,6 +20,7 @@ void put_run_identity(struct sheet *sheet, const struct catalog_run *run,
 {
     put_text(sheet, run->id, .name = "id");
     put_text(sheet, run->name, .name = "name");
+    put_text(sheet, run->part, .name = "part");
     IN_GROUP(sheet, .name = "tags")
         for (uint32_t i = 0; i < run->tag_count; i++)
             put_text(sheet, run->tags[i].value, .name = run->tags[i].key);
@@ -36,6 +37,8 @@ void put_run_columns(struct sheet *sheet, const struct catalog_run *run,
     put_text(sheet, run->id, .csv = "run_id");
     put_run_size(sheet, size);
     put_id(sheet, run->series ? (int64_t)run->repeat : -1, .csv = "run_repeat");
+    if (run->part)
+        put_text(sheet, run->part, .csv = "run_part");
     for (uint32_t i = 0; i < run->tag_count; i++) {
         SCOPED_STRING column = new_string(CSV_TAG_PREFIX "%s", run->tags[i].key);
         put_text(sheet, run->tags[i].value, .csv = column);
@@ -56,6 +59,7 @@ static void put_for_people(struct sheet *sheet, const struct catalog_run *run,
     put_text(sheet, run->name, .heading = "Run", .least = NEVER_SHORTENED);
     put_text(sheet, quantity_date(run->start_unix_ns, false).text, .heading = "Started",
              .least = NEVER_SHORTENED);
+    put_text(sheet, run->part, .heading = "Only", .least = 16);
     if (has_tags)
         put_text(sheet, tags, .heading = "Tags", .least = 32);
     put_count(sheet, overview->all.processes - overview->execs, .heading = "Processes");

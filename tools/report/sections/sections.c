@@ -81,8 +81,7 @@ static void write_tallies(struct sheet *sheet, const struct overview *overview,
                 section->put_tallies(sheet, process ? &process->tallies : &overview->tallies);
             }
         if (has_more)
-            put_note(sheet, NULL,
-                     "The last row is the whole run's, with what has no row of its own.");
+            put_note(sheet, NULL, "The last row is the run's, with what has no row of its own.");
         else if (kept < all)
             name_largest(sheet, &overview->tallies, table->name);
     }

@@ -5,6 +5,7 @@
 struct listing {
     struct sheet *sheet;
     const struct socket_results *sockets;
+    const char *whole; /* names the rows of no region */
     bool has_values, wrapped, estimated, left_out;
 };
 
@@ -117,13 +118,12 @@ static void write_row(struct listing *listing, uint32_t scope, int32_t host, int
     const bool on_page = listing->sheet->format == FORMAT_HTML, several = sockets->host_count > 1;
     const bool is_part =
         host != EVERY && (several || (socket != EVERY && sockets->hosts->sockets > 1));
-    const char *region = sockets->scopes[scope].region,
-               *whole = on_page ? "Whole run" : "(whole run)";
+    const char *region = sockets->scopes[scope].region;
     if (!exists(row))
         return;
     IN_ROW(listing->sheet, .minor = is_part && (region || sockets->host_count > FEW_HOSTS)) {
         put_text(listing->sheet,
-                 !region   ? whole
+                 !region   ? listing->whole
                  : *region ? region
                            : "\"\"",
                  .heading = "Region", .least = 16);
@@ -216,7 +216,8 @@ static void write_for_people(struct listing *listing, bool all)
 
 static void write_sockets(struct sheet *sheet, const struct results *results)
 {
-    struct listing listing = {.sheet = sheet, .sockets = &results->overview.sockets};
+    SCOPED_STRING whole = new_string("(%s)", catalog_run_scope(results->report.run));
+    struct listing listing = {sheet, &results->overview.sockets, .whole = whole};
     if (sheet->format == FORMAT_JSON)
         write_json(&listing);
     else if (listing.sockets->event_count && sheet->format == FORMAT_CSV)
