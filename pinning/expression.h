@@ -1,4 +1,4 @@
-/* CPU expressions: terms joined by @. docs/cpu-expressions.md defines them. */
+/* CPU expressions: terms joined by @. perfrt-pinning(7) defines them. */
 #pragma once
 
 #include "pinning/topology.h"

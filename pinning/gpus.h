@@ -1,4 +1,4 @@
-/* Which GPUs a process can see, and which it gets with PERFRT_GPUS. docs/gpus.md has the rules. */
+/* Which GPUs a process can see, and which it gets with PERFRT_GPUS; see perfrt-pinning(7). */
 #pragma once
 
 #include "pinning/resolve.h"

@@ -1,5 +1,5 @@
 /* slot_model SEED: threads start and end at random, each started by any living one, and check
- * their affinity against docs/pinning.md. Prints the slots that the report must show, as JSON. */
+ * their affinity against perfrt-pinning(7). Prints the slots that the report must show, as JSON. */
 #include <semaphore.h>
 #include <stdbool.h>
 

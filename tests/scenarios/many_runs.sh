@@ -167,7 +167,7 @@ test_the_manuals_example_for_pandas_works() {
         "$PERFRT" run -q --tag size=$size --repeat 2 "$PROGRAMS/working_omp" $size 0 0
     done
     "$PERFRT" report --format csv --run all -o runs.csv
-    sed -n '/^```python/,/^```$/{/^```/!p}' "$ROOT/docs/many-runs.md" >example.py
+    sed -n '/^```python/,/^```$/{/^```/!p}' "$ROOT/docs/comparing.md" >example.py
     expect_status 0 /usr/bin/python3 example.py
     expect_matches "$stdout" "tag:size +1 +2.*omp .* [0-9]+\.[0-9]+ +[0-9]+\.[0-9]+"
 }

@@ -1,5 +1,5 @@
 /* Regions match by call path. An OpenMP construct's name holds a line or an address, which an edit
- * moves, so constructs are paired first; docs/diff.md says how. */
+ * moves, so constructs are paired first; perfrt-diff(1) says how. */
 #include <stdlib.h>
 #include <string.h>
 

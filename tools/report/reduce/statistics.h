@@ -24,7 +24,7 @@ enum { CONFIDENCE_PERCENT = 95, MOST_RUNS_SUGGESTED = 1000 };
 /* Between the medians, in percent. */
 double sample_change(struct sample old, struct sample new);
 
-/* A confidence interval of that change; docs/diff.md has the method. It holds for so many
+/* A confidence interval of that change; perfrt-diff(1) has the method. It holds for so many
  * `comparisons` at once. NAN if a value is, or each side has only one. */
 struct interval change_interval(struct sample old, struct sample new, uint32_t comparisons);
 
