@@ -1,4 +1,4 @@
-/* A group file, in the format that docs/groups.md describes. Parsing allocates nothing. */
+/* A group file, in the format that perfrt-groups(5) describes. Parsing allocates nothing. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,4 @@
-/* The record: one file a process, a header followed by blocks. docs/record-format.md explains it.
+/* The record: one file a process, a header followed by blocks. perfrt-record(5) explains it.
  *
  * Numbers are little-endian. A reference is the byte offset of an earlier block, or 0 for none.
  * Readers skip block types and text keys that they do not know, so adding one needs no new

@@ -1,5 +1,5 @@
 /* A process's samples: a file beside its record, with a header and then rows in order of time. A
- * host's lie beside its observer's account. docs/timeline.md explains it. Numbers are
+ * host's lie beside its observer's account. perfrt-record(5) explains it. Numbers are
  * little-endian. Readers skip row types that they do not know, and a last row that is cut short. */
 #pragma once
 

@@ -3,7 +3,7 @@
 test_a_slower_run_fails_the_gate() {
     "$PERFRT" run -q -o quick -- true
     "$PERFRT" run -q -o slow -- true
-    # Its records become a minute longer by their own clocks: see docs/record-format.md.
+    # Its records become a minute longer by their own clocks: see perfrt-record(5).
     local record end rate i
     for record in slow/*/*.{perfrt,account}; do
         end=$(od -An -tu8 -j72 -N8 "$record")

@@ -10,7 +10,7 @@
 
 #include "tests/unit/groups_data.h"
 
-/* What neither source confirms. docs/cpus.md lists the same. */
+/* What neither source confirms. perfrt-groups(5) lists the same. */
 static const struct unconfirmed {
     const char *cpus, *name;
     uint64_t code;
