@@ -41,7 +41,7 @@ void results_read(struct results *results, const struct report *report);
 /* What "of the run" means in every finding. `at_least` is the time of a process in it. */
 double percent_of_run(const struct findings *findings, double seconds, double at_least);
 
-/* The rules, which docs/reports.md states. Each appends what it finds, and stays silent where
+/* The rules, which perfrt-findings(7) states. Each appends what it finds, and stays silent where
  * something that it needs was not measured. These four judge one host. */
 void rule_shared_cpu(struct findings *findings, struct host_load *host);
 void rule_preemption(struct findings *findings, const struct host_load *host);

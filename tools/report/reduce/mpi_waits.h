@@ -1,5 +1,5 @@
-/* Estimates, without a trace, how much of MPI's time was waiting, and for whom. docs/mpi-traffic.md
- * states the method. */
+/* Estimates, without a trace, how much of MPI's time was waiting, and for whom.
+ * perfrt-accounting(7) states the method. */
 #pragma once
 
 #include "tools/report/reduce/mpi_calls.h"

@@ -1,4 +1,4 @@
-/* How one process spent its threads' time, in the terms of docs/efficiency.md. */
+/* How one process spent its threads' time, in the terms of perfrt-accounting(7). */
 #pragma once
 
 #include "tools/report/reduce/roles.h"
