@@ -33,6 +33,17 @@ test_regions_that_came_or_went() {
     expect_contains "$stderr" "time of 'work' was not measured in the new run"
 }
 
+test_a_run_may_be_named_like_its_program_or_log() {
+    cp /bin/true before
+    "$PERFRT" run --name before ./before
+    "$PERFRT" run --name after ./before 2>after
+    expect_status 0 "$PERFRT" diff before after --format json
+    expect_json '[.old.name, .new.name]' '["before","after"]' stdout
+    cp perfrt.out/before-*/*.perfrt copy
+    expect_status 0 "$PERFRT" diff copy after --format json
+    expect_json .old.name before stdout
+}
+
 test_a_construct_is_followed_through_a_rebuild() {
     need_plain_build
     printf 'int main(void)\n{\n#pragma omp parallel\n    __asm__ volatile("");\n}\n' >app.c

@@ -1,7 +1,6 @@
 /* perfrt diff: the command line. */
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "tools/lib/options.h"
 #include "tools/lib/terminal.h"
@@ -57,11 +56,9 @@ static bool goes_with(const struct catalog_run *run, const struct catalog_run *c
 static bool find_runs(struct series *series, struct catalog *catalog, const char *place,
                       const char *wanted, const char *option)
 {
-    const char *directory = run_default_directory();
-    if (!wanted && !strchr(place, '/') && access(place, F_OK) != 0 &&
-        access(directory, F_OK) == 0) {
+    if (!wanted && is_run_name(place)) {
         wanted = place;
-        place = directory;
+        place = run_default_directory();
     }
     catalog_add(catalog, place);
     const struct catalog_run *chosen = catalog_choose(catalog, wanted);

@@ -105,6 +105,9 @@ bool catalog_damage_is_of(const struct catalog_damage *damage, const struct cata
 /* $PERFRT_OUT, or else the runtime's default. */
 const char *run_default_directory(void);
 
+/* Whether an operand stands for runs in that directory, rather than for a path. */
+bool is_run_name(const char *word);
+
 /* The run with that name, or the latest. Says on stderr why there is none, and that there are
  * others, which `option` would choose. */
 const struct catalog_run *run_choose(const struct catalog *catalog, struct text_list paths,

@@ -1,11 +1,14 @@
 /* Chooses a run, and tells the user of others and of records that have not arrived. */
 #include <fnmatch.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/records/format.h"
 #include "base/records/run.h"
 #include "base/records/spool.h"
 #include "base/settings/settings.h"
+#include "base/system/file.h"
 #include "tools/lib/display.h"
 #include "tools/lib/strings.h"
 #include "tools/report/read/catalog.h"
@@ -17,10 +20,20 @@ const char *run_default_directory(void)
     return out ? out : RUN_DEFAULT_OUT;
 }
 
-/* One word that the user gave and that names no file: `perfrt diff` would take it for a run. */
-static bool is_no_path(struct text_list paths)
+/* A run is often named like its program or its log, which hold no results. */
+static bool may_hold_results(const char *path)
 {
-    return paths.count == 1 && !strchr(paths.items[0], '/') && access(paths.items[0], F_OK) != 0 &&
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return false;
+    char start[sizeof RECORD_MAGIC] = "";
+    return !S_ISREG(status.st_mode) || is_named_like_a_record(path) ||
+           file_read_text(path, start, sizeof start) < 0 || !strcmp(start, RECORD_MAGIC);
+}
+
+bool is_run_name(const char *word)
+{
+    return !strchr(word, '/') && !may_hold_results(word) &&
            access(run_default_directory(), F_OK) == 0;
 }
 
@@ -30,7 +43,7 @@ const struct catalog_run *run_choose(const struct catalog *catalog, struct text_
     const struct catalog_run *run = catalog_choose(catalog, wanted);
     SCOPED_STRING others = catalog_list_runs(catalog, run);
     SCOPED_STRING where = display_shell_words(paths.items, paths.count);
-    if (!catalog->run_count && is_no_path(paths))
+    if (!catalog->run_count && paths.count == 1 && is_run_name(paths.items[0]))
         complain("for a run of that name, write %s %s", option, where);
     else if (!catalog->run_count)
         complain("no results in %s; produce some with 'perfrt run -- COMMAND' or "

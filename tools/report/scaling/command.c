@@ -1,7 +1,6 @@
 /* perfrt scaling: the command line. */
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "tools/lib/options.h"
 #include "tools/lib/terminal.h"
@@ -32,12 +31,6 @@ static void read_once(struct catalog *catalog, const struct catalog_run *run)
     study_read(&study, catalog, run);
 }
 
-static bool names_runs(const char *operand)
-{
-    return !strchr(operand, '/') && access(operand, F_OK) != 0 &&
-           access(run_default_directory(), F_OK) == 0;
-}
-
 /* A name stands for all runs that have it, and an id for one. */
 static bool read_named(struct catalog *catalog, const char *wanted)
 {
@@ -62,7 +55,7 @@ static bool read_runs(char **operands, struct catalog *of_paths, struct catalog 
     if (!*operands)
         *APPEND(paths.items, paths.count) = run_default_directory();
     for (; *operands; operands++)
-        if (!names_runs(*operands))
+        if (!is_run_name(*operands))
             *APPEND(paths.items, paths.count) = *operands;
         else if (!read_named(of_names, *operands))
             return false;
