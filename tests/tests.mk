@@ -10,7 +10,7 @@ BENCH_PROGRAMS := $(call programs_in,tests/bench)
 UNIT_OBJECTS := $(call objects,tests/unit/*.c)
 
 # What a program links follows from its source's name.
-is_marked = $(filter marked% libmarked%,$(<F))$(filter tests/bench/% docs/%,$<)
+is_marked = $(filter marked% libmarked%,$(<F))$(filter tests/bench/%,$<)
 uses_openmp = $(findstring omp,$(<F))$(filter docs/%,$<)
 MARKER_LIBS = -L$(BUILD)/lib -Wl,-rpath,'$$ORIGIN/../../lib' -lperfrt-markers
 PROGRAM_FLAGS = $(TARGET_FLAGS) -I$(BUILD)/include -Wall -Wextra $(if $(uses_openmp),-fopenmp)
@@ -19,7 +19,7 @@ PROGRAM_LIBS = $(LDFLAGS) $(LINK_FLAGS) -Wl,--as-needed $(if $(is_marked),$(MARK
 PROGRAM_DEPENDS = -MMD -MP -MF $(OBJ)/$(subst /,-,$<).d
 COMPILE_PROGRAM = $(CC) $(LANGUAGE) $(PROGRAM_FLAGS) $(CPPFLAGS) $(CFLAGS) $(PROGRAM_DEPENDS)
 
-MARKED_PROGRAMS := $(BENCH_PROGRAMS) $(BUILD)/demo/bin/stencil \
+MARKED_PROGRAMS := $(BENCH_PROGRAMS) \
 	$(filter $(addprefix $(BUILD)/tests/programs/,marked% libmarked%),$(TEST_PROGRAMS))
 $(MARKED_PROGRAMS): | $(BUILD)/lib/libperfrt-markers.so
 $(TEST_PROGRAMS) $(MARKED_PROGRAMS): | $(BUILD)/include/perfrt.h $(OBJ)
@@ -43,7 +43,7 @@ $(BUILD)/tests/%: tests/%.f90 tests/tests.mk $(addprefix $(BUILD)/,$(FORTRAN_DAT
 	$(call step,FC)
 	$Q$(FC) $(PROGRAM_FLAGS) $(FFLAGS) -J$(@D) $< $(BUILD)/lib/libperfrt-fortran.a $(PROGRAM_LIBS) -o $@
 
-$(BUILD)/demo/bin/%: docs/examples/%.c tests/tests.mk
+$(BUILD)/demo/bin/%: docs/examples/%.c tests/tests.mk | $(OBJ)
 	$(call step,CC)
 	$Q$(COMPILE_PROGRAM) $< $(PROGRAM_LIBS) -o $@
 
@@ -79,6 +79,9 @@ test: ## run the unit tests and scenarios
 	@$(MAKE) $(PARALLEL) all programs $(if $(filter unit unit:%,$(or $(TESTS),unit)),unit-tests)
 	@set -f; $(SCRIPT_ENV) tests/run $(TESTS)
 
+test-slow: ## run the scenarios that `make test` leaves out for their length
+	@$(MAKE) test TESTS=slow
+
 PMU_GUEST_PROGRAMS := marked_exact marked_counting_threads monitor_agent marked_awkward marked_jumps \
 	marked_sampled stacks/stepper stacks/sampler stacks/chains doacross_omp \
 	$(addprefix mock_mpi/app-,plain bti no-plt) $(if $(LIBOMP),llvm/tails-arm64)
@@ -104,12 +107,10 @@ bench: ## measure what perfrt costs
 	@$(MAKE) $(PARALLEL) all benchmarks
 	@$(SCRIPT_ENV) tests/bench/run
 
-demo: ## run an OpenMP example with markers under the preload, and print its report
+demo: ## explain an unmodified OpenMP program: its profile, its waiting and a finding
 	@$(INSTALL_PACKAGES) build
-	@$(MAKE) $(PARALLEL) all $(BUILD)/demo/bin/stencil
+	@$(MAKE) $(PARALLEL) all $(BUILD)/demo/bin/particles
 	@rm -rf $(BUILD)/demo/perfrt.out
-	$(BUILD)/bin/perfrt run -q -o $(BUILD)/demo/perfrt.out \
-		-c $(shell sed -n 's/^Cpus_allowed_list:\s*//p' /proc/self/status) $(BUILD)/demo/bin/stencil
-	$(BUILD)/bin/perfrt report $(BUILD)/demo/perfrt.out
+	OMP_NUM_THREADS=2 $(BUILD)/bin/perfrt run -o $(BUILD)/demo/perfrt.out $(BUILD)/demo/bin/particles
 
-.PHONY: programs unit-tests benchmarks test test-guests test-containers pmu-guest-build bench demo
+.PHONY: programs unit-tests benchmarks test test-slow test-guests test-containers pmu-guest-build bench demo
