@@ -171,3 +171,9 @@ test_the_manuals_example_for_pandas_works() {
     expect_status 0 /usr/bin/python3 example.py
     expect_matches "$stdout" "tag:size +1 +2.*omp .* [0-9]+\.[0-9]+ +[0-9]+\.[0-9]+"
 }
+
+test_the_list_tells_the_repeats_of_an_unnamed_series_apart() {
+    "$PERFRT" run -q --repeat 2 true
+    expect_status 0 "$PERFRT" report --list
+    expect_equal "$(awk '/^ *[0-9]/ { print $1 }' stdout | sort)" "$(report_json --list | jq -r '.runs[].id' | sort)"
+}

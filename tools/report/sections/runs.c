@@ -56,7 +56,9 @@ static void put_for_people(struct sheet *sheet, const struct catalog_run *run,
     if (!ended)
         ended = new_string(
             "%s", status.meaningless && alarm ? "killed" : quantity_text(status, QUANTITY_ID).text);
-    put_text(sheet, run->name, .heading = "Run", .least = NEVER_SHORTENED);
+    /* The repeats of a series without a name differ in their ids alone. */
+    const char *name = run->series && !strcmp(run->name, run->series) ? run->id : run->name;
+    put_text(sheet, name, .heading = "Run", .least = NEVER_SHORTENED);
     put_text(sheet, quantity_date(run->start_unix_ns, false).text, .heading = "Started",
              .least = NEVER_SHORTENED);
     put_text(sheet, run->part, .heading = "Only", .least = 16);
@@ -67,7 +69,7 @@ static void put_for_people(struct sheet *sheet, const struct catalog_run *run,
              .heading = "Wall time");
     put_text(sheet, ended, .heading = "Status");
     put_text(sheet, overview->command, .heading = "Command", .least = 16);
-    put_text(sheet, strcmp(run->id, run->name) ? run->id : NULL, .heading = "Id",
+    put_text(sheet, strcmp(run->id, name) ? run->id : NULL, .heading = "Id",
              .least = NEVER_SHORTENED);
 }
 
