@@ -81,15 +81,21 @@ static void end_rank(struct succession *succession)
         succession->slowest_rank = rank;
 }
 
+/* Each spawn has ranks of its own, and may follow another. */
+static int32_t rank_of(const struct process *process)
+{
+    return process->spawned ? -1 : process->header.rank;
+}
+
 static void start_process(struct succession *succession, const struct process *process)
 {
-    /* Each spawn has ranks of its own, and may follow another. */
-    const int32_t rank = process->spawned ? -1 : process->header.rank;
+    const int32_t rank = rank_of(process);
     const double start = (double)process->header.start_unix_ns / 1e9;
     end_process(succession);
     if (rank != succession->rank)
         end_rank(succession);
-    succession->record = process->path;
+    succession->pid = process->header.pid;
+    succession->start_unix_ns = process->header.start_unix_ns;
     succession->rank = rank;
     succession->life = (struct turn){start, end_of(start, process->known_time.number), 0, 0};
     succession->has_teams = false;
@@ -122,7 +128,9 @@ void succession_add(struct succession *succession, const struct process *process
 {
     if (isnan(seconds))
         return;
-    if (succession->record != process->path)
+    if (succession->pid != process->header.pid ||
+        succession->start_unix_ns != process->header.start_unix_ns ||
+        succession->rank != rank_of(process))
         start_process(succession, process);
     struct turn turn = {thread->start, end_of(thread->start, thread->time), seconds, 1};
     if (thread->folded) {

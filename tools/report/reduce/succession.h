@@ -22,7 +22,8 @@ struct succession {
     uint64_t threads; /* how many add up to it */
     bool estimated;   /* folded threads ran side by side, and their lives are not known */
 
-    const char *record; /* this and the next four are of the process at hand */
+    uint64_t start_unix_ns; /* this and the next five are of the process at hand */
+    int32_t pid;
     struct turn life;
     int32_t rank;
     bool has_teams;
