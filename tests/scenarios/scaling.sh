@@ -93,6 +93,24 @@ test_each_build_is_a_series_but_labels_are_not() {
     expect_contains "$stderr" "'t2' and 'u2' are both on 2 threads"
 }
 
+test_a_tag_that_equals_a_count_by_chance_makes_a_group() {
+    local threads
+    for threads in 1 2; do
+        amdahl $threads --tag small=1 -- sleep 1 2
+        amdahl $threads --tag big=1 -- sleep 1 4
+        amdahl $threads -o partly --tag np=$threads
+    done
+    study
+    expect_study '[.groups[].label]' '["big=1","small=1"]'
+    expect_study '[.rows[.groups[] | .baseline, .largest] | [.tags[], .threads]]' '[["1",1],["1",2],["1",1],["1",2]]'
+    amdahl 4 -o partly
+    study partly
+    expect_study '[.groups[].label]' '[""]'
+    amdahl 2 -o partly
+    study partly
+    expect_study '[.groups[].label]' '["","np=1","np=2"]'
+}
+
 test_each_weak_series_has_its_baseline() {
     local each threads
     for each in 1 4; do

@@ -80,7 +80,12 @@ struct value row_split(const struct study_row *row, enum rank_part part)
     return value;
 }
 
-enum { LAYOUT_SPELLINGS = 5 };
+static bool have_one_layout(const struct study_row *a, const struct study_row *b)
+{
+    return a->runs[0]->ranks == b->runs[0]->ranks && a->runs[0]->threads == b->runs[0]->threads;
+}
+
+enum { SPELLED_AS_THREADS = 1, LAYOUT_SPELLINGS = 5 };
 
 static bool spells_layout(const char *value, const struct study_run *run, int spelling)
 {
@@ -91,15 +96,24 @@ static bool spells_layout(const char *value, const struct study_run *run, int sp
     return span_is(span_of(value + strspn(value, "0")), text);
 }
 
-/* One that is the same everywhere does no harm as a group's name. */
+/* One value, as in debug=1, fits some count by chance. It takes two, and no row without the tag
+ * that has the layout of one with it: there the tag is all that tells them apart. */
 static bool repeats_layout(const struct study *study, const char *key)
 {
+    const struct study_row *const end = study->rows + study->row_count;
+    const bool gives_threads = span_is(span_of(key), "threads");
     for (int spelling = 0; spelling < LAYOUT_SPELLINGS; spelling++) {
         bool fits = true, varies = false;
-        for (const struct study_row *row = study->rows; row < study->rows + study->row_count;
-             row++) {
-            fits &= !*tag_of(row, key) || spells_layout(tag_of(row, key), row->runs[0], spelling);
-            varies |= strcmp(tag_of(row, key), tag_of(study->rows, key)) != 0;
+        for (const struct study_row *row = study->rows; fits && row < end; row++) {
+            const char *value = tag_of(row, key);
+            fits = !*value || spells_layout(value, row->runs[0], spelling);
+            for (const struct study_row *other = study->rows; *value && other < end; other++) {
+                const char *others = tag_of(other, key);
+                if (*others || (gives_threads && spelling == SPELLED_AS_THREADS))
+                    varies |= strcmp(value, others) != 0;
+                else
+                    fits &= !have_one_layout(row, other);
+            }
         }
         if (fits && varies)
             return true;
@@ -200,11 +214,6 @@ static char *group_text(const struct study *study, const struct study_row *row)
         if (parts[i] && *parts[i])
             string_append(&text, " ", "%s", parts[i]);
     return text ? text : new_string("%s", "");
-}
-
-static bool have_one_layout(const struct study_row *a, const struct study_row *b)
-{
-    return a->runs[0]->ranks == b->runs[0]->ranks && a->runs[0]->threads == b->runs[0]->threads;
 }
 
 /* A name that comes with several layouts is a build or variant. Others only label their row. */

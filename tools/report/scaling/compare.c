@@ -163,7 +163,8 @@ static bool has_something_to_compare(const struct study *study)
     const struct study_row *last = &study->rows[study->row_count - 1];
     if (study->row_count == 1)
         complain("there is only one configuration, %s, with %s; a study needs runs that differ in "
-                 "ranks, threads or tags",
+                 "ranks, threads or tags. If the threads were miscounted, give each run "
+                 "--tag threads=N",
                  row_text(study, last), quantity_of(last->count, "run", "runs").text);
     else if (study->group_count == study->row_count &&
              run_cpus(last->runs[0]) > run_cpus(study->rows->runs[0]))
