@@ -30,7 +30,9 @@ test_regions_that_came_or_went() {
     expect_status 0 "$PERFRT" diff perfrt.out perfrt.out --old-run marked --new-run bare
     expect_matches "$stdout" 'work .* went'
     expect_status 2 "$PERFRT" diff marked bare --region work --fail-above 5
-    expect_contains "$stderr" "time of 'work' was not measured in the new run"
+    expect_contains "$stderr" "the region 'work' is only in the old run"
+    expect_status 2 "$PERFRT" diff bare marked --region work --fail-above 5
+    expect_contains "$stderr" "the region 'work' is only in the new run"
 }
 
 test_a_run_may_be_named_like_its_program_or_log() {

@@ -26,6 +26,10 @@ static char *find_trouble(const struct diff *diff, const struct diff_row rows[],
         for (uint32_t i = 0; i < count; i++) {
             if (!isnan(rows[i].values[side].number))
                 continue;
+            if (&rows[i] != &diff->chosen && !rows[i].paths[side])
+                return new_string("the region '%s' is only in the %s run, so there is nothing to "
+                                  "compare it with; choose a --region that both have",
+                                  diff_row_path(diff, &rows[i]), SIDE_NAMES[!side]);
             const struct figure *figure = rows[i].figures[side];
             const char *cause = figure ? figure->why_unknown : NULL;
             return new_string(
