@@ -160,16 +160,22 @@ END
     expect_status 2 "$PERFRT" report --format json --run all
 }
 
+test_csv_keeps_numbers_as_numbers_and_texts_apart() {
+    "$PERFRT" run -q --profile off --tag a=-5 --tag b=-1e-3 --tag c=-O2 --tag "d='-O2" --tag e=-1-2 --tag "f='x" --tag g=- true
+    expect_status 0 "$PERFRT" report --list --format csv
+    expect_contains "$stdout" ",-5,-1e-3,\"'-O2\",\"''-O2\",\"'-1-2\",'x,\"'-\","
+}
+
 test_the_manuals_example_for_pandas_works() {
     /usr/bin/python3 -c 'import importlib.util as u; exit(not u.find_spec("pandas"))' || skip "pandas is not installed"
     local size
-    for size in 1 2; do
-        "$PERFRT" run -q --tag size=$size --repeat 2 "$PROGRAMS/working_omp" $size 0 0
+    for size in 1.1 1.10 NA; do
+        "$PERFRT" run -q --tag size=$size --repeat 2 "$PROGRAMS/working_omp" 2 0 0
     done
     "$PERFRT" report --format csv --run all -o runs.csv
     sed -n '/^```python/,/^```$/{/^```/!p}' "$ROOT/docs/comparing.md" >example.py
     expect_status 0 /usr/bin/python3 example.py
-    expect_matches "$stdout" "tag:size +1 +2.*omp .* [0-9]+\.[0-9]+ +[0-9]+\.[0-9]+"
+    expect_matches "$stdout" "tag:size +1\.1 +1\.10 +NA.*omp .* [0-9]+\.[0-9]+ +[0-9]+\.[0-9]+"
 }
 
 test_the_list_tells_the_repeats_of_an_unnamed_series_apart() {

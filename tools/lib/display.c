@@ -3,6 +3,7 @@
 #include <locale.h>
 #include <stdarg.h>
 #include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
 #include <wchar.h>
 
@@ -193,11 +194,22 @@ void display_paragraph(FILE *out, uint32_t width, const char *label, const char 
     } while (*rest);
 }
 
+/* As -5 or +1.5e-3, which a spreadsheet takes for a number too. */
+static bool is_signed_number(const char *text)
+{
+    char *end = NULL;
+    if (!strchr("+-", *text) || text[strspn(text, "0123456789+-.eE")])
+        return false;
+    (void)strtod(text, &end);
+    return !*end;
+}
+
 char *display_csv_cell(const char *text)
 {
     char *safe = display_escaped(text ? text : "", "\n");
-    const char first = safe[strspn(safe, " \n")];
-    const bool formula = first && strchr("=+-@", first);
+    /* Text that already has the guard gets another, so that no two texts become one. */
+    const char first = safe[strspn(safe, " \n'")];
+    const bool formula = first && strchr("=+-@", first) && !is_signed_number(safe);
     /* Some spreadsheets split at semicolons or spaces, which would start a new cell. */
     if (!formula && !strpbrk(safe, "\",; \n"))
         return safe;
