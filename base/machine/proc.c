@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/system/file.h"
+#include "base/text/ascii.h"
 #include "base/text/text.h"
 
 long proc_read(int32_t pid, const char *name, char *text, size_t size)
@@ -21,28 +22,21 @@ bool proc_parse_stat(const char *text, struct process_stat *stat)
         return false;
     text_append(stat->name, sizeof stat->name, "%.*s", (int)(name_end - name - 1), name + 1);
     stat->state = name_end[2];
-    struct span rest = span_of(name_end + 2), word;
-    for (uint32_t field = STAT_STATE; field < STAT_FIELDS && span_next(&rest, ' ', &word); field++)
-        span_to_number(word, 10, &stat->fields[field]);
+    /* A timeline comes here for each thread each millisecond. A negative number stays 0. */
+    const char *at = name_end + 1;
+    for (uint32_t field = STAT_STATE; field < STAT_FIELDS && *at == ' '; field++) {
+        for (at++; ascii_is_digit(*at); at++)
+            stat->fields[field] = 10 * stat->fields[field] + (uint64_t)(*at - '0');
+        while (*at && *at != ' ')
+            at++;
+    }
     return true;
-}
-
-static int read_stat(int32_t pid, const char *file, struct process_stat *stat)
-{
-    char text[768];
-    const long length = proc_read(pid, file, text, sizeof text);
-    const bool is_parsed = proc_parse_stat(text, stat);
-    return length < 0 ? (int)length : is_parsed ? 0 : -ESRCH;
 }
 
 int proc_read_stat(int32_t pid, struct process_stat *stat)
 {
-    return read_stat(pid, "stat", stat);
-}
-
-int proc_read_thread_stat(int32_t pid, int32_t tid, struct process_stat *stat)
-{
-    char file[32];
-    snprintf(file, sizeof file, "task/%d/stat", tid);
-    return read_stat(pid, file, stat);
+    char text[768];
+    const long length = proc_read(pid, "stat", text, sizeof text);
+    const bool is_parsed = proc_parse_stat(text, stat);
+    return length < 0 ? (int)length : is_parsed ? 0 : -ESRCH;
 }

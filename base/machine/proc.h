@@ -34,6 +34,5 @@ struct process_stat {
 
 bool proc_parse_stat(const char *text, struct process_stat *stat);
 
-/* These return 0 or a negative errno. */
+/* Returns 0 or a negative errno. */
 int proc_read_stat(int32_t pid, struct process_stat *stat);
-int proc_read_thread_stat(int32_t pid, int32_t tid, struct process_stat *stat);

@@ -39,6 +39,7 @@ int32_t task_find_thread(int32_t process, int32_t tid, int32_t guess);
 struct task_reading {
     double cpu_ns;       /* of a running thread: as of the scheduler's last tick */
     double waited_ns;    /* for a CPU */
+    double turns;        /* on one */
     double kernel_share; /* of its CPU time */
     double switches, minor_faults, major_faults;
     uint64_t at_ns; /* CLOCK_MONOTONIC */
@@ -47,18 +48,31 @@ struct task_reading {
 };
 
 #define TASK_UNKNOWN                                                                               \
-    ((struct task_reading){NAN, NAN, NAN, NAN, NAN, NAN, clock_ns(CLOCK_MONOTONIC), -1, '?'})
+    ((struct task_reading){NAN, NAN, NAN, NAN, NAN, NAN, NAN, clock_ns(CLOCK_MONOTONIC), -1, '?'})
 
 /* False, with nothing known but the time, if the thread is gone. */
 bool task_read(int32_t process, int32_t thread, struct task_reading *reading);
 
-/* The same in two steps. The first is cheap, and gives the CPU time and the time waited. */
-bool task_read_schedule(int32_t process, int32_t thread, struct task_reading *reading);
-bool task_read_rest(int32_t process, int32_t thread, struct task_reading *reading);
+/* A thread's files, for one who reads them in parts or often. Opening one costs several times what
+ * reading it does, so those stay open whose descriptors are under `keep_below`. */
+struct task_files {
+    int32_t process, thread;
+    int keep_below;
+    int kept[5]; /* 0 for none */
+};
 
-/* And the rest in two, of which the first is the dearest. */
-void task_read_switches(int32_t process, int32_t thread, struct task_reading *reading);
-bool task_read_stat(int32_t process, int32_t thread, struct task_reading *reading);
+void task_files_close(struct task_files *files);
+
+/* As task_read(), in two steps. The first is cheap, and gives the times and the turns. */
+bool task_read_schedule(struct task_files *files, struct task_reading *reading);
+bool task_read_rest(struct task_files *files, struct task_reading *reading);
+
+/* And the rest in two, of which the first is the dearest. Both give the state. */
+bool task_read_switches(struct task_files *files, struct task_reading *reading);
+bool task_read_stat(struct task_files *files, struct task_reading *reading);
 
 /* What its system calls have moved. It takes the right to trace the process. */
-bool task_read_bytes(int32_t process, int32_t thread, uint64_t *read, uint64_t *written);
+bool task_read_bytes(struct task_files *files, uint64_t *read, uint64_t *written);
+
+/* Its process's; 0 if that is ending. */
+uint64_t task_read_resident_pages(struct task_files *files);

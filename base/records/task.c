@@ -1,5 +1,6 @@
 #include "base/records/live.h"
 
+#include <fcntl.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,11 +15,38 @@
 
 enum { PROC_FILE_SIZE = 16384 };
 
-static bool read_file(int32_t process, int32_t thread, const char *name, char text[PROC_FILE_SIZE])
+enum task_file { SCHEDULE, STATUS, STAT, BYTES, MEMORY };
+
+/* The kernel writes each of these anew for a read from its start, and gives it in one piece. */
+static bool read_file(struct task_files *files, enum task_file which, char text[PROC_FILE_SIZE])
 {
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/task/%d/%s", process, thread, name);
-    return file_read_text(path, text, PROC_FILE_SIZE) > 0;
+    static const char *const names[COUNT_OF(files->kept)] = {[SCHEDULE] = "schedstat",
+                                                             [STATUS] = "status",
+                                                             [STAT] = "stat",
+                                                             [BYTES] = "io",
+                                                             [MEMORY] = "statm"};
+    int fd = files->kept[which];
+    if (!fd) {
+        char path[64];
+        snprintf(path, sizeof path, "/proc/%d/task/%d/%s", files->process, files->thread,
+                 names[which]);
+        if ((fd = file_open(path, O_RDONLY)) < 0)
+            return false;
+    }
+    const long length = sys(pread64, fd, text, PROC_FILE_SIZE - 1, 0);
+    files->kept[which] = fd < files->keep_below ? fd : 0;
+    if (!files->kept[which])
+        file_close(fd);
+    text[length > 0 ? length : 0] = '\0';
+    return length > 0;
+}
+
+void task_files_close(struct task_files *files)
+{
+    for (size_t i = 0; i < COUNT_OF(files->kept); i++)
+        if (files->kept[i])
+            file_close(files->kept[i]);
+    *files = (struct task_files){0};
 }
 
 static double number_of(struct span text)
@@ -51,7 +79,7 @@ static double status_value(const char *status, const char *label)
 static bool calls_itself(int32_t process, int32_t thread, int32_t id)
 {
     char status[PROC_FILE_SIZE];
-    if (!read_file(process, thread, "status", status))
+    if (!read_file(&(struct task_files){.process = process, .thread = thread}, STATUS, status))
         return false;
     const double innermost = status_value(status, "\nNSpid:"); /* since Linux 4.1 */
     return isnan(innermost) ? thread == id : innermost == id;
@@ -123,31 +151,43 @@ int32_t task_find_thread(int32_t process, int32_t tid, int32_t guess)
     return search.found;
 }
 
-bool task_read_schedule(int32_t process, int32_t thread, struct task_reading *reading)
+bool task_read_schedule(struct task_files *files, struct task_reading *reading)
 {
     char text[PROC_FILE_SIZE];
-    const bool is_read = read_file(process, thread, "schedstat", text);
+    const bool is_read = read_file(files, SCHEDULE, text);
+    struct span rest = span_of(is_read ? text : NULL);
+    uint64_t cpu_ns, waited_ns, turns;
     *reading = TASK_UNKNOWN;
     /* A kernel that keeps no such statistics says that the thread never ran. */
-    if (is_read && number_of(word_of(text, 2)) > 0) {
-        reading->cpu_ns = number_of(word_of(text, 0));
-        reading->waited_ns = number_of(word_of(text, 1));
+    if (span_next_number(&rest, ' ', 10, &cpu_ns) && span_next_number(&rest, ' ', 10, &waited_ns) &&
+        span_next_number(&rest, ' ', 10, &turns) && turns) {
+        reading->cpu_ns = (double)cpu_ns;
+        reading->waited_ns = (double)waited_ns;
+        reading->turns = (double)turns;
     }
     return is_read;
 }
 
-void task_read_switches(int32_t process, int32_t thread, struct task_reading *reading)
+bool task_read_switches(struct task_files *files, struct task_reading *reading)
 {
+    static const char label[] = "\nState:\t";
     char text[PROC_FILE_SIZE];
-    if (read_file(process, thread, "status", text))
-        reading->switches = status_value(text, "\nvoluntary_ctxt_switches:") +
-                            status_value(text, "\nnonvoluntary_ctxt_switches:");
+    const char *state = read_file(files, STATUS, text) ? strstr(text, label) : NULL;
+    if (!state)
+        return false;
+    const char *switches = strstr(state, "\nvoluntary_ctxt_switches:");
+    reading->state = state[strlen(label)];
+    if (switches)
+        reading->switches = status_value(switches, "\nvoluntary_ctxt_switches:") +
+                            status_value(switches, "\nnonvoluntary_ctxt_switches:");
+    return true;
 }
 
-bool task_read_stat(int32_t process, int32_t thread, struct task_reading *reading)
+bool task_read_stat(struct task_files *files, struct task_reading *reading)
 {
+    char text[PROC_FILE_SIZE];
     struct process_stat stat;
-    if (proc_read_thread_stat(process, thread, &stat) < 0) {
+    if (!read_file(files, STAT, text) || !proc_parse_stat(text, &stat)) {
         *reading = TASK_UNKNOWN;
         return false;
     }
@@ -161,21 +201,31 @@ bool task_read_stat(int32_t process, int32_t thread, struct task_reading *readin
     return true;
 }
 
-bool task_read_rest(int32_t process, int32_t thread, struct task_reading *reading)
+bool task_read_rest(struct task_files *files, struct task_reading *reading)
 {
-    task_read_switches(process, thread, reading);
-    return task_read_stat(process, thread, reading);
+    task_read_switches(files, reading);
+    return task_read_stat(files, reading);
 }
 
 bool task_read(int32_t process, int32_t thread, struct task_reading *reading)
 {
-    task_read_schedule(process, thread, reading);
-    return task_read_rest(process, thread, reading);
+    struct task_files files = {.process = process, .thread = thread};
+    task_read_schedule(&files, reading);
+    return task_read_rest(&files, reading);
 }
 
-bool task_read_bytes(int32_t process, int32_t thread, uint64_t *read, uint64_t *written)
+bool task_read_bytes(struct task_files *files, uint64_t *read, uint64_t *written)
 {
     char text[PROC_FILE_SIZE];
-    return read_file(process, thread, "io", text) && text_number_after(text, "rchar:", read) &&
+    return read_file(files, BYTES, text) && text_number_after(text, "rchar:", read) &&
            text_number_after(text, "wchar:", written);
+}
+
+uint64_t task_read_resident_pages(struct task_files *files)
+{
+    char text[PROC_FILE_SIZE];
+    uint64_t pages = 0;
+    if (read_file(files, MEMORY, text))
+        span_to_number(word_of(text, 1), 10, &pages);
+    return pages;
 }

@@ -1,6 +1,9 @@
 # perfrt run --timeline, and the samples in each format.
 # shellcheck disable=SC2016 # jq's variables
 
+# shellcheck source=tests/observers.sh
+source "$ROOT/tests/observers.sh"
+
 PACED=$PROGRAMS/marked_paced
 
 # What holds for every thread that ended, in ./report.json.
@@ -41,6 +44,53 @@ test_samples_add_up_and_no_thread_exceeds_one_cpu() {
     expect_json "$main"' | .[:-1] | map(.cpu >= 0) | all' true report.json
     expect_json "$main"' | map(.regions[] | select(.name == "solve") | .open) | [any, last]' \
         '[true,false]' report.json
+}
+
+is_blocked() { [[ -s $1 && $(cut -d' ' -f3 "/proc/$(<"$1")/stat") == S ]]; }
+
+# Once the process whose id is in the file $1 sleeps: prints its switches and faults, and wakes it.
+kernels_counts() {
+    wait_until is_blocked "$1"
+    sleep 0.2
+    awk '/ctxt_switches/ { sum += $2 } END { printf "[%d,", sum }' "/proc/$(<"$1")/status"
+    awk '{ print $10 + $12 "]" }' "/proc/$(<"$1")/stat"
+    echo >&3
+}
+
+test_samples_at_two_pauses_differ_as_the_kernels_counts_do() {
+    need_plain_build
+    need_cpus 2
+    local events first second
+    mkfifo input
+    exec 3<>input
+    for events in context-switches context-switches,page-faults; do
+        rm -rf perfrt.out first second
+        "$PERFRT" run -q --timeline 1ms -e "$events" taskset -c "${CPUS[0]}" bash -c '
+            echo $$ >first; read -r
+            taskset -pc "$0" $$ >/dev/null
+            for _ in {1..20}; do printf -v big "%200000s" ""; read -rt 0.001; done
+            echo $$ >second; read -r; exit 0' "${CPUS[1]}" <input &
+        first=$(kernels_counts first) second=$(kernels_counts second)
+        wait $!
+        expect_json '[.processes[] | select(.command[0] == "bash") |
+            foreach .samples[] as $s ([0, 0]; [.[0] + $s.counts["context-switches"],
+                .[1] + $s.counts["page-faults"], $s.cpu])] | unique as $sums |
+            '"$first as \$a | $second as \$b | [$(IFS=,; echo "${CPUS[*]}")] as \$cpus"' |
+            any($sums[] as $p | $sums[] | [$p[2], .[2]] == $cpus and .[0] - $p[0] == $b[0] - $a[0] and
+                (.[1] == 0 or .[1] - $p[1] == $b[1] - $a[1]); .)' true
+    done
+}
+
+holds_files_of() {
+    [[ $(find "/proc/$(observers)/fd" -lname '*/schedstat' | wc -l) == "$1" ]]
+}
+
+test_a_threads_files_stay_open_only_while_it_lives() {
+    "$PERFRT" run -q --timeline 1ms "$PACED" 0 &
+    wait_until test -e ready
+    wait_until holds_files_of 1
+    touch stop
+    wait $!
 }
 
 test_an_event_is_sampled_or_null_with_a_reason() {

@@ -19,7 +19,7 @@
 #include "tools/observer/watched.h"
 
 /* A longer delay than the scheduler causes. */
-enum { LATE_NS = 100 * NS_PER_MS, EVENTS_AT_ONCE = 64 };
+enum { LATE_NS = 100 * NS_PER_MS, EVENTS_AT_ONCE = 64, MOST_SPARE_FDS = 2048 };
 
 const char *records;
 
@@ -65,6 +65,11 @@ int loop_afford(int fd)
     close(fd);
     host_note(OUT_OF_DESCRIPTORS);
     return -1;
+}
+
+int loop_spare_descriptors(void)
+{
+    return loop.most_fds / 8 < MOST_SPARE_FDS ? (int)(loop.most_fds / 8) : MOST_SPARE_FDS;
 }
 
 static void notice_stop(void)

@@ -177,13 +177,13 @@ bool thread_is_running(struct subject *subject, struct thread *thread)
 
 void thread_look(struct subject *subject, struct thread *thread)
 {
-    const int32_t pid = subject->process->pid;
     union thread_copy copy;
     struct task_reading reading;
     if (!find_running(subject, thread, &copy))
         return;
     follow_clock(thread);
-    if (!task_read_schedule(pid, thread->task, &reading))
+    struct task_files files = {.process = subject->process->pid, .thread = thread->task};
+    if (!task_read_schedule(&files, &reading))
         return;
     const double counted_ns = clock_count(thread);
     /* The kernel's sum for a thread that has not run since the last look is exact. */
@@ -193,9 +193,9 @@ void thread_look(struct subject *subject, struct thread *thread)
     thread->ahead_ns[0] = larger(thread->ahead_ns[0], reading.cpu_ns - counted_ns);
     if (reading.cpu_ns == thread->last.cpu_ns && reading.waited_ns == thread->last.waited_ns) {
         thread->last.at_ns = reading.at_ns;
-    } else if (task_read_rest(pid, thread->task, &reading)) {
+    } else if (task_read_rest(&files, &reading)) {
         thread->last = reading;
-        task_read_bytes(pid, thread->task, &thread->read_bytes, &thread->written_bytes);
+        task_read_bytes(&files, &thread->read_bytes, &thread->written_bytes);
         look_for_children(subject->process, thread->task);
         sampling_note_running(subject, thread);
     }

@@ -33,6 +33,7 @@ static void begin(struct subject *subject, uint64_t interval_ns)
     *timeline = (struct timeline){
         .next = first,
         .subject = subject,
+        .files = {subject->process->pid, subject->process->pid, loop_spare_descriptors(), {0}},
         .origin_ns =
             subject->greeted_ns - (subject->greeting.begun.unix_ns - subject->header.start_unix_ns),
     };
@@ -71,13 +72,11 @@ void timeline_note_block(struct subject *subject, const struct record_block *blo
 }
 
 /* 0 for one that is ending. */
-static uint64_t read_resident_bytes(struct watched *process)
+static uint64_t read_resident_bytes(struct timeline *timeline)
 {
-    char text[256];
-    uint64_t pages = 0;
-    struct span rest = span_of(proc_read(process->pid, "statm", text, sizeof text) > 0 ? text : "");
-    if (!span_next_number(&rest, ' ', 10, &(uint64_t){0}) ||
-        !span_next_number(&rest, ' ', 10, &pages) || !pages)
+    struct watched *process = timeline->subject->process;
+    const uint64_t pages = task_read_resident_pages(&timeline->files);
+    if (!pages)
         return 0;
     const uint64_t bytes = pages * (uint64_t)sysconf(_SC_PAGESIZE);
     host_change_memory((int64_t)(bytes - process->resident_bytes), 0);
@@ -97,7 +96,7 @@ static void sample_resources(struct timeline *timeline)
     const struct timeline_resources row = {
         .row = {TIMELINE_RESOURCES, sizeof row, 0},
         .ns = clock_ns(CLOCK_MONOTONIC) - timeline->origin_ns,
-        .resident_bytes = known(read_resident_bytes(timeline->subject->process)),
+        .resident_bytes = known(read_resident_bytes(timeline)),
         .read_bytes = has_bytes ? (double)read : NAN,
         .written_bytes = has_bytes ? (double)written : NAN,
     };
@@ -172,8 +171,11 @@ void timeline_end(struct subject *subject)
     if (has_rows && (subject->file >= 0 || access(subject->destination, F_OK) == 0))
         sample_file_flush(&timeline->file);
     sample_file_forget(&timeline->file);
-    for (uint32_t t = 0; t < timeline->thread_count; t++)
+    for (uint32_t t = 0; t < timeline->thread_count; t++) {
+        task_files_close(&timeline->threads[t].files);
         release(timeline->threads[t].regions);
+    }
+    task_files_close(&timeline->files);
     release(timeline->threads);
     release(timeline->events);
     release(timeline);

@@ -54,6 +54,7 @@ struct sampled_thread {
     uint32_t region_count;
     uint32_t index;
     uint64_t first_ns; /* when it was first met; or 0 */
+    struct task_files files;
     struct task_reading last;
     uint64_t *columns; /* its baselines, and its perf events' last readings */
     double *sums;      /* by event; each interval is scaled by its own coverage */
@@ -64,6 +65,7 @@ struct timeline {
     struct subject *subject;
     struct sample_file file; /* begun at the first sample */
     uint64_t origin_ns;      /* the record's start */
+    struct task_files files; /* main's, for the memory */
     struct record_event *events;
     uint32_t event_count;
     struct sampled_thread *threads; /* as the subject's */

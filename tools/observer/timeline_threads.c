@@ -23,7 +23,8 @@ static bool meet(struct timeline *timeline, const struct thread *thread,
             RECORD_THREAD_BASELINE)
         return false;
     sampled->index = copy.block.index;
-    sampled->first_ns = clock_ns(CLOCK_MONOTONIC);
+    sampled->last = TASK_UNKNOWN;
+    sampled->first_ns = sampled->last.at_ns;
     sampled->columns = give_to(timeline, new_array(columns, sizeof(uint64_t)));
     sampled->sums = give_to(timeline, new_array(timeline->event_count, sizeof(double)));
     for (uint32_t e = 0; e < timeline->event_count; e++) {
@@ -141,14 +142,13 @@ static void add_sample(struct timeline *timeline, const struct thread *thread,
     sample_file_add(&timeline->file, counts, timeline->event_count * sizeof *counts);
 }
 
-static void take_bytes(struct timeline *timeline, struct thread *thread)
+static void take_bytes(struct timeline *timeline, struct thread *thread, struct task_files *files)
 {
-    const int32_t pid = timeline->subject->process->pid;
     struct task_reading reading;
-    if (task_read_bytes(pid, thread->task, &thread->read_bytes, &thread->written_bytes)) {
+    if (task_read_bytes(files, &thread->read_bytes, &thread->written_bytes)) {
         timeline->knows_bytes = true;
     } else if (!timeline->knows_bytes && !timeline->lacks_bytes &&
-               task_read(pid, thread->task, &reading) && reading.state != 'Z') {
+               task_read_stat(files, &reading) && reading.state != 'Z') {
         timeline->lacks_bytes = true;
         sample_file_add_problem(&timeline->file,
                                 "bytes are not sampled: that takes the right to trace the process, "
@@ -156,35 +156,64 @@ static void take_bytes(struct timeline *timeline, struct thread *thread)
     }
 }
 
+/* False unless it runs. A folded row has one thread after another. */
+static bool follow(struct subject *subject, struct thread *thread, struct task_files *files)
+{
+    const bool is_running = thread_is_running(subject, thread);
+    if (!is_running || files->thread != thread->task)
+        task_files_close(files);
+    if (is_running && !files->thread)
+        *files =
+            (struct task_files){subject->process->pid, thread->task, loop_spare_descriptors(), {0}};
+    return is_running;
+}
+
+/* Reads only the files whose figures may have changed since `last`. False if the thread is gone. */
+static bool read_changes(const struct observer_columns *columns, struct task_files *files,
+                         const struct task_reading *schedule, struct task_reading *last)
+{
+    /* It comes to another CPU only by a new turn. Leaving one shows in its CPU time, as does a
+     * tick. */
+    const bool has_come = schedule->turns != last->turns || schedule->waited_ns != last->waited_ns;
+    const bool may_have_left = has_come || schedule->cpu_ns != last->cpu_ns;
+    const bool counts_switches = columns->switches != RECORD_NO_COLUMN;
+    const bool counts_faults = columns->faults != RECORD_NO_COLUMN ||
+                               columns->minor_faults != RECORD_NO_COLUMN ||
+                               columns->major_faults != RECORD_NO_COLUMN;
+    last->cpu_ns = schedule->cpu_ns;
+    last->waited_ns = schedule->waited_ns;
+    last->turns = schedule->turns;
+    if (may_have_left && counts_switches && !task_read_switches(files, last))
+        return false;
+    const bool needs_stat = has_come || counts_faults || (may_have_left && !counts_switches);
+    return !needs_stat || task_read_stat(files, last);
+}
+
 bool thread_sample(struct timeline *timeline, uint32_t position)
 {
     struct subject *subject = timeline->subject;
     struct thread *thread = subject->threads[position];
     struct sampled_thread *sampled = ELEMENT(timeline->threads, timeline->thread_count, position);
-    struct task_reading reading;
-    if (!thread_is_running(subject, thread))
+    struct task_files *files = &sampled->files;
+    struct task_reading *last = &sampled->last, schedule;
+    if (!follow(subject, thread, files))
         return false;
-    const bool is_new = !sampled->first_ns;
-    if (is_new && !meet(timeline, thread, sampled)) { /* a folded row has no samples of its own */
-        take_bytes(timeline, thread);
+    /* A folded row has no samples of its own. */
+    if (!sampled->first_ns && !meet(timeline, thread, sampled)) {
+        take_bytes(timeline, thread, files);
         return true;
     }
-    task_read_schedule(subject->process->pid, thread->task, &reading);
-    const bool has_changed = is_new || reading.cpu_ns != sampled->last.cpu_ns ||
-                             reading.waited_ns != sampled->last.waited_ns;
+    task_read_schedule(files, &schedule);
     /* One that stays on its CPU shows no change between the kernel's ticks. */
-    const bool has_run = has_changed || sampled->last.state == 'R';
-    if (has_run) {
-        if (has_changed && subject->greeting.begun.columns.switches != RECORD_NO_COLUMN)
-            task_read_switches(subject->process->pid, thread->task, &reading);
-        else
-            reading.switches = sampled->last.switches;
-        if (!task_read_stat(subject->process->pid, thread->task, &reading))
-            return false;
-        sampled->last = reading;
-        take_bytes(timeline, thread);
+    const bool has_run = last->state == 'R' || schedule.cpu_ns != last->cpu_ns ||
+                         schedule.waited_ns != last->waited_ns || schedule.turns != last->turns;
+    if (has_run && !read_changes(&subject->greeting.begun.columns, files, &schedule, last)) {
+        *last = TASK_UNKNOWN;
+        return false;
     }
-    sampled->last.at_ns = reading.at_ns;
+    if (has_run)
+        take_bytes(timeline, thread, files);
+    last->at_ns = schedule.at_ns;
     add_sample(timeline, thread, sampled, has_run);
     return has_run;
 }

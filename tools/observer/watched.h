@@ -138,6 +138,9 @@ void loop_close(int fd);
 /* For a descriptor that the observer can do without: closes it and gives -1 if few are left. */
 int loop_afford(int fd);
 
+/* Descriptors that merely save time stay under this number. Each holds a page in the kernel. */
+int loop_spare_descriptors(void);
+
 #define OUT_OF_DESCRIPTORS                                                                         \
     "the observer ran out of file descriptors, so the totals of killed processes may be missing; " \
     "raise `ulimit -Hn`"
