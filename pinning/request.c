@@ -121,6 +121,7 @@ static bool resolve_here(struct pin_request *request, const struct rank_place *p
 {
     const char *text = setting(SETTING_PIN) ? setting(SETTING_PIN) : "auto";
     struct resolve_context context = {topology_get, *place, request->inherited, request->inherited};
+    topology_want_sharing();
     if (place->rank >= 0 || place->local_rank >= 0) {
         launcher_job_cpus(&context.job);
         /* Where the job's CPUs were read from an ancestor that perfrt confined, they are too few.

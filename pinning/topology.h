@@ -56,7 +56,7 @@ struct topology {
     uint32_t gpu_count, card_count;
     bool has_devices;
     bool described;        /* by HWLOC_XMLFILE or the like, so not this machine */
-    struct cpuset allowed; /* what the cgroup, or the description, permits */
+    struct cpuset allowed; /* what a described machine permits */
 };
 
 /* What the hwloc module exports. It takes the tables from `keep`, and obeys `has_devices`. */
@@ -71,8 +71,19 @@ const struct topology *topology_get(struct problem *problem);
 void topology_want_devices(void);
 const struct topology *topology_get_with_devices(struct problem *problem);
 
+/* For a process that may be one of many: after this, topology_get() reads once a host. */
+void topology_want_sharing(void);
+
 /* HWLOC_SYNTHETIC or HWLOC_XMLFILE, whichever hwloc would obey; null if neither is set. */
 const char *topology_description_variable(void);
+
+/* ---- shared_topology.c */
+
+/* Takes the table that another process has just read, or waits a moment for one that is reading;
+ * or else has `read` fill it, for the others too. It obeys `has_devices`. */
+bool topology_read_shared(struct topology *topology,
+                          bool (*read)(struct topology *topology, struct problem *problem),
+                          struct problem *problem);
 
 /* ---- domains.c: the domains, cut down to the CPUs that may be used, and their CPUs' orders. */
 
