@@ -21,17 +21,38 @@ static const struct vendor {
 static const char *const above_rocr[] = {"HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES",
                                          "GPU_DEVICE_ORDINAL"};
 
-bool gpu_variable_is_set(void)
+/* After gpus_keep_variables(), they stand in for the environment, which the program may change. */
+static struct {
+    const char *name, *value;
+} kept[2 * COUNT_OF(vendors) + COUNT_OF(above_rocr) + 1];
+static uint32_t kept_count;
+
+static const char *value_of(const char *name)
+{
+    for (uint32_t i = 0; i < kept_count; i++)
+        if (!strcmp(kept[i].name, name))
+            return kept[i].value;
+    return environment_get(name);
+}
+
+static bool a_variable_is_set(void)
 {
     for (size_t i = 0; i < COUNT_OF(vendors); i++)
-        if (environment_get(vendors[i].variable))
+        if (value_of(vendors[i].variable))
             return true;
-    return environment_get(above_rocr[0]);
+    return value_of(above_rocr[0]);
+}
+
+static void keep_variable(const char *name)
+{
+    const char *value = environment_get(name);
+    kept[kept_count].name = name;
+    kept[kept_count++].value = value ? memory_keep_text(span_of(value)) : NULL;
 }
 
 static bool has_value(const char *name, const char *value)
 {
-    const char *now = environment_get(name);
+    const char *now = value_of(name);
     return now && !strcmp(now, value);
 }
 
@@ -98,7 +119,7 @@ static bool indices_are_known(const struct vendor *vendor, const struct gpu_list
 static bool apply(const char *name, bool knows_indices, struct gpu_list *list,
                   struct problem *problem)
 {
-    const struct span value = span_of(environment_get(name));
+    const struct span value = span_of(value_of(name));
     bool done = gpu_list_filter(list, value, problem);
     for (uint32_t i = 0; done && !knows_indices && i < list->count; i++)
         done = list->items[i].by_uuid ||
@@ -108,7 +129,7 @@ static bool apply(const char *name, bool knows_indices, struct gpu_list *list,
     if (done && list->count)
         return true;
     problem_set(problem, "%s is '%.*s': %s", name, (int)(value.length < 200 ? value.length : 200),
-                environment_get(name), done ? "that leaves this process no GPU" : problem->text);
+                value_of(name), done ? "that leaves this process no GPU" : problem->text);
     return done;
 }
 
@@ -116,10 +137,10 @@ static bool apply(const char *name, bool knows_indices, struct gpu_list *list,
 static bool apply_variables(const struct vendor *vendor, struct gpu_list *list,
                             struct problem *problem)
 {
-    const char *value = environment_get(vendor->variable);
+    const char *value = value_of(vendor->variable);
     if (value && !*value && vendor->id == VENDOR_INTEL) /* Level Zero takes that for unset */
         value = NULL;
-    if (has_tiles(list) && (value || environment_get(INTEL_HIERARCHY)) &&
+    if (has_tiles(list) && (value || value_of(INTEL_HIERARCHY)) &&
         !has_value(INTEL_HIERARCHY, "COMPOSITE"))
         return problem_set(problem, "Intel's numbers may stand for tiles here; set " INTEL_HIERARCHY
                                     "=COMPOSITE");
@@ -127,7 +148,7 @@ static bool apply_variables(const struct vendor *vendor, struct gpu_list *list,
         return false;
     for (size_t i = 0; vendor->id == VENDOR_AMD && list->count && i < COUNT_OF(above_rocr); i++)
         /* Slurm can give all of them the same list, and means it once. */
-        if (environment_get(above_rocr[i]))
+        if (value_of(above_rocr[i]))
             return (value && has_value(above_rocr[i], value)) ||
                    apply(above_rocr[i], true, list, problem);
     return true;
@@ -181,7 +202,7 @@ void gpus_export(const struct gpu_list *list, bool prefer_uuids,
     if (has_tiles(list))
         set(INTEL_HIERARCHY, "COMPOSITE", context);
     for (size_t i = 0; vendor->id == VENDOR_AMD && i < COUNT_OF(above_rocr); i++)
-        if (environment_get(above_rocr[i]))
+        if (value_of(above_rocr[i]))
             set(above_rocr[i], from_zero, context);
 }
 
@@ -198,16 +219,32 @@ static void widen_to_numa_nodes(const struct topology *topology, struct cpuset *
             cpuset_add(near, cpus[i].number);
 }
 
+static const struct topology *other_machine;
+
+bool gpus_keep_variables(void)
+{
+    if (!a_variable_is_set())
+        return false;
+    for (const struct vendor *vendor = vendors; vendor < vendors + COUNT_OF(vendors); vendor++) {
+        keep_variable(vendor->variable);
+        if (vendor->order)
+            keep_variable(vendor->order);
+    }
+    for (size_t i = 0; i < COUNT_OF(above_rocr); i++)
+        keep_variable(above_rocr[i]);
+    keep_variable(INTEL_HIERARCHY);
+    /* Later it may not be safe to load hwloc. */
+    if (topology_description_variable() && !has_value("HWLOC_THISSYSTEM", "1"))
+        other_machine = topology_get_with_devices(&(struct problem){0});
+    return true;
+}
+
 const char *gpus_describe(void)
 {
     struct topology few = {0};
-    const struct topology *topology = &few;
     struct problem ignored;
-    if (!gpu_variable_is_set())
-        return NULL;
     gpus_find_quickly(&few);
-    if (!few.gpu_count && topology_description_variable())
-        topology = topology_get_with_devices(&ignored);
+    const struct topology *topology = few.gpu_count ? &few : other_machine;
     struct gpu_list *list = topology && topology->gpu_count ? memory_keep(sizeof *list) : NULL;
     if (!list || !gpus_visible(topology, list, &ignored))
         return NULL;

@@ -29,8 +29,6 @@ void gpus_find_quickly(struct topology *topology);
 
 /* ---- gpu_variables.c: CUDA_VISIBLE_DEVICES and its like. */
 
-bool gpu_variable_is_set(void);
-
 /* Keeps what a variable's value names, in its order. False if that cannot be known. */
 bool gpu_list_filter(struct gpu_list *list, struct span value, struct problem *problem);
 
@@ -42,7 +40,10 @@ bool gpus_visible(const struct topology *topology, struct gpu_list *list, struct
 void gpus_export(const struct gpu_list *list, bool prefer_uuids,
                  void (*set)(const char *name, const char *value, void *context), void *context);
 
-/* A RECORD_TEXT_GPUS for this process; null if no variable is set, or its meaning is unknown. */
+/* As a program starts, after gpus_export(). False if no variable is set. */
+bool gpus_keep_variables(void);
+
+/* A RECORD_TEXT_GPUS for those variables; null if their meaning is unknown. */
 const char *gpus_describe(void);
 
 /* ---- gpu_shares.c: dividing a node's GPUs among its ranks. */

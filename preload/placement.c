@@ -4,6 +4,9 @@
 #include "base/launchers/launcher.h"
 #include "base/records/writer.h"
 #include "base/settings/log.h"
+#include "base/settings/settings.h"
+#include "base/system/memory.h"
+#include "base/system/private_table.h"
 #include "markers/feature.h"
 #include "markers/process.h"
 #include "markers/thread_block.h"
@@ -40,7 +43,41 @@ static uint64_t name_of_list(void)
     return span_hash((struct span){(const char *)parts, sizeof parts});
 }
 
-static const char *visible_gpus;
+static struct {
+    bool are_unread;
+    const char *text;
+    int32_t noted_in; /* the process whose record has it */
+} gpus;
+
+static int read_gpus(void *unused)
+{
+    (void)unused;
+    gpus.text = gpus_describe();
+    return 0;
+}
+
+static void read_gpus_privately(void)
+{
+    with_private_table(read_gpus, NULL);
+}
+
+/* It takes five files for each GPU, so only ranks pay for it, and processes with threads: a GPU's
+ * library starts one. */
+static void note_gpus(void)
+{
+    if (gpus.are_unread)
+        run_on_own_stack(read_gpus_privately);
+    gpus.are_unread = false;
+    if (gpus.text && gpus.noted_in != process.pid)
+        record_add_text(RECORD_TEXT_GPUS, span_of(gpus.text));
+    gpus.noted_in = process.pid;
+}
+
+static void note_gpus_of_rank(void)
+{
+    if (process.header->rank >= 0 || setting(SETTING_GPUS))
+        note_gpus();
+}
 
 static void configure(void)
 {
@@ -62,7 +99,7 @@ static void configure(void)
     }
     if (!pin_request_apply_memory(&assignments.request, &problem))
         log_warn("%s", problem.text);
-    visible_gpus = gpus_describe();
+    gpus.are_unread = gpus_keep_variables();
     objects_each_note("Go", GO_BUILD_ID_NOTE, note_go_object, NULL);
 }
 
@@ -89,8 +126,6 @@ static void begin_process(bool forked)
     current_assignment = NULL;
     if (assignments.pinning)
         record_add_text(RECORD_TEXT_CPU_LIST, span_of(cpu_list_text(&assignments.request.cpus)));
-    if (visible_gpus)
-        record_add_text(RECORD_TEXT_GPUS, span_of(visible_gpus));
     teams_begin_process();
 
     struct assignment *assignment = assignments.main = assignment_add(THREAD_MAIN);
@@ -216,6 +251,7 @@ static void choose_place(struct assignment *assignment, const struct thread_iden
 struct assignment *placement_reserve(struct thread_identity *identity,
                                      const struct creation *creation)
 {
+    note_gpus();
     struct assignment *creator = current_assignment;
     const struct origin *origin = origin_find(creation->origin);
     assignment_notice_move(creator);
@@ -312,6 +348,7 @@ static bool accepts_process(void)
 const struct feature placement_feature = {.accepts_process = accepts_process,
                                           .configure = configure,
                                           .process_begins = begin_process,
+                                          .record_has_file = note_gpus_of_rank,
                                           .process_ends = finish_process,
                                           .affinity_freezes = assignments_give_up,
                                           .bare_fork_begins = children_widen_for_fork,

@@ -159,7 +159,8 @@ test_under_a_launcher() {
     describe 1
     capture taskset -c 0,1 "$PERFRT" run --gpus near mpiexec.mpich -n 2 sh -c "$SHOW"
     expect_equal "$(sort <<<"$stdout")" $'0,1 PCI_BUS_ID 1\n2,3 PCI_BUS_ID 0'
-    expect_json '[.processes[] | [.rank, .gpus.numbers]] | unique' '[[0,"2,3"],[1,"0,1"]]'
+    expect_json '[.processes[] | select(.short_commands | not) | [.rank, .gpus.numbers]] | unique' \
+        '[[0,"2,3"],[1,"0,1"]]'
 }
 
 test_no_gpu() {
@@ -186,6 +187,32 @@ test_a_far_gpu_is_a_finding() {
     expect_matches "$("$PERFRT" report)" 'rank 0 .* 1 +0000:12:00.0 +1 +0'
     CUDA_VISIBLE_DEVICES=1 as_rank 0 1 "$PERFRT" run -q -o near -c 0 true
     expect_equal "$(report_json near | jq -c '[.findings[].rule, .processes[0].gpus.numbers]')" '["2"]'
+}
+
+test_only_ranks_and_processes_with_threads_look_for_gpus() {
+    need_plain_build
+    need_command strace
+    nvidia_files
+    export CUDA_VISIBLE_DEVICES=0
+    strace -fo trace -e trace=%file -E LD_PRELOAD="$RUNTIME" -E PERFRT_OUT=plain true
+    expect_lacks "$(<trace)" pci
+    as_rank 0 1 strace -fo trace -e trace=%file -E LD_PRELOAD="$RUNTIME" -E PERFRT_OUT=rank \
+        sh -c '/bin/true; /bin/true; :'
+    expect_equal "$(grep -c 'drivers/nvidia"' trace)" 1 "look-ups by a rank with two short children"
+    describe 1
+    HWLOC_THISSYSTEM=1 LD_DEBUG=files expect_status 0 preloaded PERFRT_OUT=plain true
+    expect_lacks "$stderr" hwloc.so
+    preloaded "$PROGRAMS/marked_paced" 31
+    expect_json '.processes[0].gpus.pci' 0000:12:00.0
+}
+
+test_the_gpus_are_those_named_at_the_start() {
+    need_command python3
+    nvidia_files
+    preloaded CUDA_VISIBLE_DEVICES=0 python3 -Sc 'import os, threading
+os.environ["CUDA_VISIBLE_DEVICES"] = "1"
+threading.Thread().start()'
+    expect_json '[.processes[].gpus.pci | values]' '["0000:12:00.0"]'
 }
 
 test_recorded_machines_agree_with_hwloc() {
