@@ -32,7 +32,7 @@ enum {
     MOST_ELECTIONS = 5,
 };
 
-static bool has_greeted;
+static bool has_greeted, is_forked;
 static struct record_seen *process_seen;
 
 struct letter {
@@ -77,6 +77,19 @@ void observer_note_library(void)
     if (!thread || !thread->seen ||
         __atomic_load_n(&thread->seen->sampled_tid, __ATOMIC_RELAXED) != thread->tid)
         __atomic_store_n(&process_seen->loaded_ns, clock_ns(CLOCK_REALTIME), __ATOMIC_RELAXED);
+}
+
+/* The child has a table of descriptors to itself, and writes nothing of its parent's. */
+void observer_note_exit(int status)
+{
+    enum { CANNOT_RUN = 126, NOT_FOUND = 127 };
+    if ((status != CANNOT_RUN && status != NOT_FOUND) || !process.observer.is_wanted)
+        return;
+    const int32_t pid = process_id();
+    if (pid > 0 && pid != process.pid)
+        send_now(&(struct letter){.message = {.type = CHILD_HAS_NOT_STARTED,
+                                              .pid = pid,
+                                              .command.wait_status = W_EXITCODE(status, 0)}});
 }
 
 static void add_record(struct letter *letter)
@@ -141,6 +154,7 @@ static void greet(void)
                                           .ticks_come_from_cpu = ticks_come_from_cpu,
                                           .period_ns = process.observer.period_ns,
                                           .keeps_observer = keeps_observer(),
+                                          .is_forked = is_forked,
                                           .is_first = process.header->flags & RECORD_IS_FIRST},
                             }};
     const char *path = record_file_mapped_path();
@@ -239,6 +253,7 @@ static int ask_for_sockets(void *unused)
 static void begin(bool forked)
 {
     has_greeted = false;
+    is_forked = forked;
     process.observer.is_wanted = process.observer.address.records && record_file_destination();
     if (!process.observer.is_wanted)
         return;

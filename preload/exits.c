@@ -5,11 +5,13 @@
 #include "base/compiler.h"
 #include "base/system/sys.h"
 #include "markers/life_cycle.h"
+#include "markers/observer_link.h"
 #include "preload/next.h"
 
 EXPORT void _exit(int status)
 {
     process_exit(status & 0xff);
+    observer_note_exit(status & 0xff);
     next()->_exit(status);
     __builtin_unreachable();
 }

@@ -37,6 +37,9 @@ enum observer_message_type {
 
     SOCKETS_ARE_WANTED,   /* by a keeper or a rank, for as long as its command or it lives */
     FUNCTIONS_ARE_WANTED, /* by `perfrt top`; the answer is a size, with recent_format.h's file */
+
+    /* From a vfork child, which has no record: it ends with `command.wait_status` and no exec. */
+    CHILD_HAS_NOT_STARTED,
 };
 
 /* The observer's answers to a keeper's last message, and to a rank's. One byte each. */
@@ -72,7 +75,7 @@ struct observer_message {
             uint64_t read_from, written_from; /* bytes of earlier programs and of perfrt */
             uint64_t cpu_from_ns;             /* and their CPU time */
             uint64_t period_ns;               /* the least between samples; 0 for none */
-            bool ticks_come_from_cpu, is_first, keeps_observer;
+            bool ticks_come_from_cpu, is_first, keeps_observer, is_forked;
         } begun;
         struct {
             record_ref thread;

@@ -28,7 +28,7 @@ $(BUILD)/tests/programs/fuzz/seccomp_profiles $(BUILD)/fuzzers/seccomp_profiles:
 $(foreach name,code_files perf_maps,$(BUILD)/tests/programs/fuzz/$(name) $(BUILD)/fuzzers/$(name)): \
 	$(call module_objects,stacks)
 $(BUILD)/tests/programs/fuzz/letters $(BUILD)/fuzzers/letters: \
-	$(call objects,tools/observer/letter.c tools/observer/short_commands.c)
+	$(call objects,tools/observer/letter.c tools/observer/overlap.c tools/observer/short_commands.c)
 
 programs: $(FUZZ_NAMES:%=$(BUILD)/tests/programs/fuzz/%)
 

@@ -21,6 +21,10 @@ void host_add_failure(struct span program, int status)
     (void)status;
 }
 
+void host_count_record(void)
+{
+}
+
 void host_note_run(void)
 {
 }
@@ -41,7 +45,7 @@ static void take(const struct observer_message *start, struct span input)
                 (!strncmp(letter.destination, "run/", 4) && !strstr(letter.destination, "/..")));
     }
     if (letter.record.length)
-        short_commands_add(letter.record);
+        short_commands_add(letter.record, true);
     release(bytes);
 }
 

@@ -173,13 +173,79 @@ test_what_fails_on_one_side_only_is_refused() {
     echo nope >step
     measure missing "${script[@]}"
     expect_refusal missing "marked_jobs did not run"
+    echo "./nope; $JOBS 1 1 50000" >step
+    measure beside "${script[@]}"
+    expect_refusal beside "status 127"
     measure alone sh -c './nope; true'
     measure found sh -c '"$0" 1 1 50000; true' "$JOBS"
     expect_status 2 "$PERFRT" diff found alone --fail-above 5
-    expect_matches "$stderr" "new run marked_jobs did not run"
+    expect_matches "$stderr" "new run.*status 127"
     echo "timeout 0.05 sleep 9 | cat" >step
     measure late "${script[@]}"
     expect_refusal late "SIGTERM killed sleep|timeout exited with status 124"
+}
+
+test_a_lesser_program_that_dash_does_not_find_is_refused() {
+    need_command dash
+    ln -s "$JOBS" lesser
+    local script=(env PATH="$PWD:$PATH" dash -c 'lesser 1 1 100000; "$0" 1 1 300000; true' "$JOBS")
+    measure good "${script[@]}"
+    rm lesser
+    measure missing "${script[@]}"
+    expect_refusal missing "lesser did not run or was not found"
+    measure again "${script[@]}"
+    expect_status 0 "$PERFRT" diff missing again --fail-above 1e9
+}
+
+# leave RUN COMMAND...: it lives on after the run, and is asleep by then. Its id is in RUN.pid.
+leave() {
+    measure "$1" bash -c '"$@" & echo $! >$0.pid; sleep 0.1
+        until [[ $(</proc/$!/stat) == *") S "* ]]; do sleep 0.01; done' "$@"
+}
+
+has_ended() { [[ ! -e /proc/$(<"$1.pid") || $(<"/proc/$(<"$1.pid")/stat") == *") Z "* ]]; }
+
+test_work_that_outlives_its_command_is_in_the_time() {
+    leave late "$JOBS" 1 1 1000000
+    wait_until has_ended late
+    expect_status 0 "$PERFRT" report late -f json
+    expect_json '.run.time >= 1' true stdout
+    expect_judged late
+
+    measure busy bash -c 'sh -c "while :; do :; done" & echo $! >busy.pid; sleep 0.2'
+    trap 'kill "$(<busy.pid)"' EXIT
+    expect_refusal busy "has not ended"
+}
+
+test_daemons_pass_only_if_both_runs_leave_them() {
+    trap 'cat ./*.pid | xargs kill 2>/dev/null || true' EXIT
+    leave first sleep 30
+    leave second sleep 30
+    expect_refusal first "sleep ran on after the command"
+    expect_status 0 "$PERFRT" diff first second --fail-above 1e9
+    expect_matches "$stdout" "Passed.*idle.*sleep"
+
+    local run
+    for run in third fourth; do leave $run "$PROGRAMS/idle_daemon"; done
+    expect_status 0 "$PERFRT" diff third fourth --fail-above 1e9
+    kill "$(<third.pid)"
+    wait_until has_ended third
+    expect_status 0 "$PERFRT" diff third fourth --fail-above 1e9
+    expect_refusal third "idle_daemon ran on after the command"
+}
+
+test_a_process_without_its_record_is_noticed() {
+    local script=(bash -c '"$0" 1 1 0; $1 "$0" 1 1 0 & echo $! >pid; wait' "$JOBS")
+    measure good "${script[@]}" ''
+    measure lost "${script[@]}" ''
+    expect_judged lost --region job
+    rm lost/*/*-"$(<pid)"-*.perfrt
+    expect_refusal lost "a process's record is missing" --region job
+    measure dropped "${script[@]}" 'env -i'
+    expect_refusal dropped "ran without the runtime" --region job
+    expect_status 0 "$PERFRT" diff good dropped --fail-above 1e9
+    measure again "${script[@]}" 'env -i'
+    expect_status 0 "$PERFRT" diff dropped again --fail-above 1e9 --region job
 }
 
 test_a_command_that_cannot_start_leaves_no_stale_result() {

@@ -130,6 +130,9 @@ test_sleeping_workers_are_counted_by_their_lives() {
 2 a=1 $0 forks 2 waits; true
 3 a=1 $0 forks 2 works
 4 a=1 $0 bare-forks 4 waits
+3 a=1 exec $0 bare-forks 3 waits 2
+2 a=1 $0 bare-forks 2 waits 1; $0 bare-forks 2 waits
+1 a=1 exec $0 bare-forks 1 waits 3
 2 a=1 $0 threads 2 waits | cat
 3 threads=3 $0 threads 2 waits
 2 threads=64 $0 threads 2 waits

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/launchers/launcher.h"
 #include "base/machine/proc.h"
 #include "tools/lib/memory.h"
 #include "tools/observer/watched.h"
@@ -295,7 +296,7 @@ void family_take_farewell(const struct letter *letter)
     const struct observer_message *message = &letter->message;
     struct subject *subject = subject_find(message->key);
     if (!subject && letter->record.length && !message->ended.is_saved)
-        short_commands_add(letter->record);
+        short_commands_add(letter->record, false);
     if (!subject)
         return;
     struct watched *process = subject->process;
@@ -322,6 +323,17 @@ void family_take_farewell(const struct letter *letter)
         set_children_adrift(process, true);
     }
     remove_process(process);
+}
+
+void family_take_failed_start(const struct letter *letter)
+{
+    struct watched *seen = family_find(letter->pid);
+    if (seen && seen->subject)
+        return;
+    if (seen) /* by a look; its death must not count again */
+        remove_process(seen);
+    departed[(uint32_t)letter->pid % BUCKETS] = letter->pid;
+    host_add_failure(span_of("a shell's child"), WEXITSTATUS(letter->message.command.wait_status));
 }
 
 /* The kernel keeps it for a pidfd since Linux 6.15. */
@@ -358,10 +370,13 @@ void family_note_death(struct watched *process, uint64_t at_ns)
     if (!death.has_status)
         death.has_status = ask_for_status(process->pidfd, &death.wait_status);
     bool has_record = false;
-    if (process->subject && !process->subject->replaced_ns)
+    if (process->subject && !process->subject->replaced_ns) {
         has_record = subject_end(process->subject, &death);
-    else
+    } else {
         let_go(process);
+        if (launcher_kind_of_program(process->name) == LAUNCHER_NONE)
+            host_add_unmeasured(process->name[0] ? process->name : "a program");
+    }
     if (!has_record && death.has_status && WIFSIGNALED(death.wait_status))
         host_add_death(process->name[0] ? process->name : "a process", WTERMSIG(death.wait_status));
     else if (!has_record && death.has_status && death.wait_status)
@@ -397,6 +412,29 @@ void family_forget_keeper(const struct keeper *keeper, bool was_killed)
         }
 }
 
+/* One that is ready to run but has hardly done so may only be slow to end. */
+static const char *state_of_leftover(const struct watched *process, const struct process_stat *stat)
+{
+    const struct subject *subject = process->subject;
+    if (stat->state != 'R' && stat->state != 'D')
+        return subject ? "idle" : "unmeasured";
+    const uint64_t used_ns = process->cpu_ns - process->recorded_ns;
+    const uint64_t waited_ns =
+        subject && subject->thread_count ? subject->threads[0]->last.waited_ns : 0;
+    const uint64_t life_ns = subject ? clock_ns(CLOCK_MONOTONIC) - subject->greeted_ns : 0;
+    return used_ns >= LEAST_LACK_NS && used_ns + waited_ns >= life_ns / 2 ? "busy" : "ready";
+}
+
+/* A launcher's daemon ends in its own time. */
+static void note_leftover(const struct watched *process)
+{
+    struct process_stat stat;
+    if (proc_read_stat(process->pid, &stat) == 0 &&
+        launcher_kind_of_program(stat.name) == LAUNCHER_NONE)
+        host_add_leftover(process->subject ? process->subject->greeting.pid : process->pid,
+                          state_of_leftover(process, &stat), stat.name);
+}
+
 void family_let_go(void)
 {
     while (family_turn) {
@@ -406,6 +444,7 @@ void family_let_go(void)
             continue;
         }
         process->is_outside = true; /* nobody is left to take its account */
+        note_leftover(process);
         let_go(process);
         remove_process(process);
     }

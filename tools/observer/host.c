@@ -23,7 +23,8 @@ static struct {
     bool has_run, is_partial;
     struct cpu_account account;
     uint64_t doubtful_ns, cpu_ns;
-    struct keyset warnings, programs, deaths, exits, barriers;
+    struct keyset warnings, programs, deaths, exits, barriers, unmeasured, leftovers;
+    uint64_t records;
     uint64_t *unrecorded_ns; /* by id in `programs` */
     uint32_t program_count;
     int64_t resident_bytes, swapped_bytes, most_resident_bytes, most_swapped_bytes;
@@ -99,11 +100,32 @@ void host_note_cpu_time(uint64_t cpu_ns)
     host.cpu_ns += cpu_ns;
 }
 
+static void add_use(struct keyset *keys, const char *key)
+{
+    if (keys->count < MOST_PROGRAMS || keyset_find(keys, 0, key))
+        keyset_add(keys, 0, key);
+}
+
 static void add_ending(struct keyset *endings, struct span program, int number)
 {
     SCOPED_STRING key = new_string("%d %.*s", number, SPAN_ARGS(program));
-    if (endings->count < MOST_PROGRAMS || keyset_find(endings, 0, key))
-        keyset_add(endings, 0, key);
+    add_use(endings, key);
+}
+
+void host_add_unmeasured(const char *program)
+{
+    add_use(&host.unmeasured, program);
+}
+
+void host_add_leftover(int32_t pid, const char *state, const char *program)
+{
+    SCOPED_STRING key = new_string("%d %s %s", pid, state, program);
+    add_use(&host.leftovers, key);
+}
+
+void host_count_record(void)
+{
+    host.records++;
 }
 
 void host_add_death(const char *program, int signal)
@@ -225,6 +247,9 @@ void host_write(bool is_final)
         draft_add_tally(&draft, "host.cut_off", host.barriers.keys[i]->text, 1, 0);
     add_uses(&draft, "host.deaths", &host.deaths);
     add_uses(&draft, "host.exits", &host.exits);
+    add_uses(&draft, "host.unmeasured", &host.unmeasured);
+    add_uses(&draft, "host.left", &host.leftovers);
+    draft_add_tally(&draft, "host.records", NULL, host.records, 0);
     add_stolen_time(&draft);
     add_memory(&draft);
     struct record_header *header = draft_header(&draft);

@@ -72,6 +72,8 @@ static bool deliver(int connection, struct caller *caller, struct letter *letter
         subject_take_counters(letter);
     else if (message->type == SOCKETS_ARE_WANTED)
         sockets_take_request(connection, letter);
+    else if (message->type == CHILD_HAS_NOT_STARTED)
+        family_take_failed_start(letter);
     else if (message->type == PROCESS_HAS_ENDED)
         family_take_farewell(letter);
     if (message->type == PROCESS_HAS_ENDED && message->ended.waits)

@@ -5,6 +5,7 @@
 #include "base/settings/log.h"
 #include "tools/lib/keyset.h"
 #include "tools/lib/record_reader.h"
+#include "tools/observer/overlap.h"
 #include "tools/observer/watched.h"
 
 enum { MOST_PROGRAMS = 256, MOST_SUMS = 4096 };
@@ -15,6 +16,8 @@ struct sums {
     char *path;
     struct keyset rows, tallies;           /* each key's value is its block */
     uint64_t unseen_ns[MOST_PROGRAMS + 1]; /* by row: the most CPU time that killed ones hide */
+    struct overlap *workers;               /* by row, in ticks */
+    uint32_t worker_rows;
     bool has_changed;
 };
 
@@ -31,26 +34,23 @@ static const struct record_block *next_block(const struct snapshot *record,
                                 : sizeof record->header);
 }
 
-static uint64_t hash_in(uint64_t hash, struct span text)
-{
-    return hash * 31 + span_hash(text);
-}
-
-static uint64_t kind_of(const struct snapshot *record)
+/* A new string that is the same for records whose rows can be summed. */
+static char *kind_of(const struct snapshot *record)
 {
     const struct record_header *header = &record->header;
-    const int32_t numbers[] = {header->rank, (int32_t)header->columns, (int32_t)header->cpu_words,
-                               header->ticks_per_second == 1e9};
-    uint64_t hash = hash_in(0, (struct span){(const char *)numbers, sizeof numbers});
+    struct builder kind;
+    FILE *out = builder_start(&kind);
+    fprintf(out, "%d %u %u %d", header->rank, header->columns, header->cpu_words,
+            header->ticks_per_second == 1e9);
     for (const struct record_block *block = NULL; (block = next_block(record, block));) {
         const struct record_event *event = (const void *)block;
         const struct record_text *text = (const void *)block;
         if (block->type == RECORD_EVENT)
-            hash = hash_in(hash, snapshot_text(record, event->name)) + (uint64_t)event->column;
+            fprintf(out, "\n%d %.*s", event->column, SPAN_ARGS(snapshot_text(record, event->name)));
         else if (block->type == RECORD_TEXT && text->key == RECORD_TEXT_SPAWNED)
-            hash = hash_in(hash, (struct span){text->bytes, text->length});
+            fprintf(out, "\n%.*s", (int)text->length, text->bytes);
     }
-    return hash;
+    return builder_finish(&kind);
 }
 
 /* It keeps the first command's host, run, settings and events. */
@@ -100,7 +100,7 @@ static struct record_thread *row_for(struct sums *sums, const struct snapshot *r
 }
 
 static void add_thread(struct sums *sums, const struct snapshot *record,
-                       const struct record_thread *thread, uint64_t unseen_ns)
+                       const struct record_thread *thread, uint64_t unseen_ns, bool is_worker)
 {
     const uint32_t columns = record->header.columns, times = columns + record->header.cpu_words;
     const uint32_t words = times + sizeof(struct record_times) / sizeof(uint64_t);
@@ -112,6 +112,9 @@ static void add_thread(struct sums *sums, const struct snapshot *record,
         return;
     struct record_thread *row = row_for(sums, record, thread);
     sums->unseen_ns[row->index] += unseen_ns;
+    if (is_worker)
+        overlap_add(ELEMENT(sums->workers, sums->worker_rows, row->index), thread->start_ticks,
+                    thread->start_ticks + thread->ticks);
     row->threads++;
     row->ticks += thread->ticks;
     row->flags &= thread->flags | RECORD_THREAD_FOLDED;
@@ -157,19 +160,21 @@ static void add_tally(struct sums *sums, const struct snapshot *record,
         sum->flags ^= doubts;
 }
 
-static void add(struct span bytes, uint64_t unseen_ns)
+static void add(struct span bytes, uint64_t unseen_ns, bool is_worker)
 {
     struct snapshot record;
-    if (!snapshot_of_bytes(&record, bytes) ||
-        (kinds.count == MOST_SUMS && !keyset_find(&kinds, kind_of(&record), "")))
+    if (!snapshot_of_bytes(&record, bytes))
         return;
-    const struct key *kind = keyset_add(&kinds, kind_of(&record), "");
+    SCOPED_STRING text = kind_of(&record);
+    if (kinds.count == MOST_SUMS && !keyset_find(&kinds, 0, text))
+        return;
+    const struct key *kind = keyset_add(&kinds, 0, text);
     struct sums *sums = ELEMENT(all_sums, sums_count, kind->id);
-    if (kind->uses == 1)
+    if (kind->uses == 1) {
         start_sums(sums, &record);
+        host_count_record();
+    }
     struct record_header *header = draft_header(&sums->draft);
-    if (header->columns != record.header.columns || header->cpu_words != record.header.cpu_words)
-        return;
     if (record.header.end_ticks > header->end_ticks)
         header->end_ticks = record.header.end_ticks;
     /* A command's own rate was measured over microseconds. */
@@ -178,7 +183,7 @@ static void add(struct span bytes, uint64_t unseen_ns)
     for (const struct record_block *block = NULL; (block = next_block(&record, block));) {
         const struct record_tally *tally = (const void *)block;
         if (block->type == RECORD_THREAD)
-            add_thread(sums, &record, (const void *)block, unseen_ns);
+            add_thread(sums, &record, (const void *)block, unseen_ns, is_worker);
         else if (block->type == RECORD_TALLY && !tally->owner && !tally->key)
             add_tally(sums, &record, tally);
     }
@@ -186,9 +191,9 @@ static void add(struct span bytes, uint64_t unseen_ns)
     host_note_run();
 }
 
-void short_commands_add(struct span bytes)
+void short_commands_add(struct span bytes, bool is_worker)
 {
-    add(bytes, 0);
+    add(bytes, 0, is_worker);
 }
 
 /* Returns whether that is all of it. */
@@ -232,12 +237,13 @@ static void fill_tallies(struct draft *draft, const struct record_seen *seen)
 }
 
 void short_commands_add_killed(struct draft *draft, record_ref thread, record_ref thread_seen,
-                               record_ref process_seen, uint64_t unseen_ns)
+                               record_ref process_seen, uint64_t unseen_ns, bool is_worker)
 {
     const bool is_whole =
         fill_thread(draft, thread, thread_seen ? draft_block(draft, thread_seen) : NULL);
     fill_tallies(draft, process_seen ? draft_block(draft, process_seen) : NULL);
-    add((struct span){draft->bytes, draft_header(draft)->used}, is_whole ? 0 : unseen_ns);
+    add((struct span){draft->bytes, draft_header(draft)->used}, is_whole ? 0 : unseen_ns,
+        is_worker);
 }
 
 /* A row that was not read is a lower bound, and so is each sum over it. One `yes | head` should not
@@ -252,6 +258,33 @@ static void mark_lower_bounds(struct sums *sums)
     }
 }
 
+static void add_row_tally(struct draft *draft, record_ref row, const char *name, uint64_t value)
+{
+    const record_ref ref = draft_add_tally(draft, name, NULL, value, RECORD_TALLY_PEAK);
+    ((struct record_tally *)draft_block(draft, ref))->owner = row;
+}
+
+/* With what the rows' sums cannot tell: how many workers lived together, and when. */
+static int write_sums(const struct sums *sums)
+{
+    struct draft draft = {0};
+    draft_copy(&draft, sums->draft.bytes, draft_header(&sums->draft)->used);
+    for (uint32_t i = 0; i < sums->worker_rows; i++) {
+        struct overlap_level level = {0};
+        const uint32_t peak = overlap_peak(&sums->workers[i], &level);
+        if (!peak)
+            continue;
+        const record_ref row = sums->rows.keys[i]->value;
+        add_row_tally(&draft, row, "workers.at_once", peak);
+        add_row_tally(&draft, row, "workers.total_ticks", level.total);
+        add_row_tally(&draft, row, "workers.from_ticks", level.from);
+        add_row_tally(&draft, row, "workers.longest_ticks", level.longest);
+    }
+    const int fd = draft_write(&draft, sums->path, true);
+    release(draft.bytes);
+    return fd;
+}
+
 void short_commands_write(void)
 {
     for (uint32_t i = 0; i < sums_count; i++) {
@@ -259,7 +292,7 @@ void short_commands_write(void)
         if (!sums->has_changed)
             continue;
         mark_lower_bounds(sums);
-        const int fd = draft_write(&sums->draft, sums->path, true);
+        const int fd = write_sums(sums);
         sums->has_changed = fd < 0;
         if (fd >= 0) {
             close(fd);

@@ -329,6 +329,12 @@ static void complete_file(struct subject *subject, const struct death *death)
     release(record.bytes);
 }
 
+static bool is_worker(const struct subject *subject)
+{
+    return subject->greeting.begun.is_forked && !subject->replaced_ns &&
+           !subject->process->has_had_child;
+}
+
 static void sum_as_short_command(struct subject *subject, const struct death *death)
 {
     struct watched *process = subject->process;
@@ -345,7 +351,7 @@ static void sum_as_short_command(struct subject *subject, const struct death *de
     draft_header(&subject->draft)->end_ticks =
         subject_ticks(subject, process->account_is_final && death->at_ns ? end_ns : seen_ns);
     short_commands_add_killed(&subject->draft, thread->block, thread->seen, subject->seen,
-                              end_ns > seen_ns ? end_ns - seen_ns : 0);
+                              end_ns > seen_ns ? end_ns - seen_ns : 0, is_worker(subject));
 }
 
 static void complete(struct subject *subject, const struct death *death)
@@ -384,10 +390,16 @@ bool subject_end(struct subject *subject, const struct death *death)
     if (subject->has_said_farewell && last->bytes && subject->is_saved)
         save_last_record(subject);
     else if (subject->has_said_farewell && last->bytes)
-        short_commands_add((struct span){last->bytes, draft_header(last)->used});
+        short_commands_add((struct span){last->bytes, draft_header(last)->used},
+                           is_worker(subject));
     if (death && !subject->replaced_ns)
         complete(subject, death);
     const bool has_record = subject->file >= 0 || !subject->draft.bytes;
+    if ((subject->file >= 0 || subject->is_saved) &&
+        subject->process->counted_key != subject->greeting.key) {
+        subject->process->counted_key = subject->greeting.key;
+        host_count_record();
+    }
     sampling_end(subject, death || subject->has_said_farewell);
     timeline_end(subject); /* after all that may read new blocks */
     release(last->bytes);

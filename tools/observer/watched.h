@@ -110,6 +110,7 @@ struct watched {
     bool keeps_observer; /* it is a rank, and no keeper's */
     struct keeper *keeper;
     struct subject *subject;
+    uint64_t counted_key; /* of its last record: a failed exec may begin that again */
     char name[32];
     uint64_t cpu_ns, recorded_ns; /* its own, and how much of that earlier records hold */
     struct cpu_account account;   /* with the children that it has waited for */
@@ -204,6 +205,7 @@ void family_add_child(const struct watched *parent, int32_t pid);
 
 void family_take_greeting(const struct letter *letter);
 void family_take_farewell(const struct letter *letter);
+void family_take_failed_start(const struct letter *letter);
 
 /* Whether a keeper or a watched process will count a child of `parent`, and which keeper. */
 bool family_holds_child_of(int32_t parent, struct keeper **keeper);
@@ -293,13 +295,14 @@ void thread_read_counters(const struct subject *subject, const struct thread *th
 
 /* ---- short_commands.c */
 
-/* Adds a checked record of one thread to its rank's sums. */
-void short_commands_add(struct span record);
+/* Adds a checked record of one thread to its rank's sums. A worker is a fork that has started
+ * no other program or process. */
+void short_commands_add(struct span record, bool is_worker);
 
 /* The same for one that was killed, from its seen blocks, which may be 0. It may have used up to
  * `unseen_ns` of CPU time since. */
 void short_commands_add_killed(struct draft *draft, record_ref thread, record_ref thread_seen,
-                               record_ref process_seen, uint64_t unseen_ns);
+                               record_ref process_seen, uint64_t unseen_ns, bool is_worker);
 
 /* Writes the sums that have changed. */
 void short_commands_write(void);
@@ -326,6 +329,9 @@ void host_add_death(const char *program, int signal);
 void host_add_failure(struct span program, int status);
 /* `is_start` if the same program went on with the runtime. */
 void host_add_unrecorded(const char *program, uint64_t cpu_ns, bool is_start);
+void host_add_unmeasured(const char *program);
+void host_add_leftover(int32_t pid, const char *state, const char *program);
+void host_count_record(void);
 void host_note_barrier(const char *barrier);
 void host_change_memory(int64_t resident_bytes, int64_t swapped_bytes);
 void host_find_limit(int32_t pid);

@@ -44,12 +44,13 @@ static char *find_trouble(const struct diff *diff, const struct diff_row rows[],
         return new_string("OLD and NEW are the same run, %s; choose another with --old-run",
                           shared);
     for (int side = NEW; side >= OLD; side--) {
-        SCOPED_STRING mishap =
-            outcomes_worse(&diff->series[side].outcomes, &diff->series[!side].outcomes);
+        SCOPED_STRING mishap = outcomes_worse(&diff->series[side].outcomes,
+                                              &diff->series[!side].outcomes, diff->question.region);
         if (mishap)
-            return new_string("in the %s run %s, unlike in the %s, so they have not done the same "
-                              "work; mend that and repeat the run",
-                              SIDE_NAMES[side], mishap, SIDE_NAMES[!side]);
+            return new_string(
+                "in the %s run %s, unlike in the %s, so the figures are not of the same "
+                "work; mend that and repeat the run",
+                SIDE_NAMES[side], mishap, SIDE_NAMES[!side]);
     }
     return NULL;
 }
@@ -223,6 +224,15 @@ static void explain_turns(struct diff *diff, const struct diff_row *row, struct 
                       quantity_time(row->around[OLD]).text, quantity_time(row->around[NEW]).text);
 }
 
+static void explain_leftovers(struct diff *diff)
+{
+    enum { NAMED_PROGRAMS = 4 };
+    SCOPED_STRING names = keyset_joined(&diff->series[NEW].outcomes.left, NAMED_PROGRAMS);
+    if (*names)
+        string_append(&diff->explanation, ". ",
+                      "That leaves out what ran on, idle, after the command: %s", names);
+}
+
 /* Which row the verdict names: the worst regression, or else the hardest doubt. */
 static bool weighs_more(const struct diff_row *row, struct ruling ruling,
                         const struct diff_row *other, struct ruling others)
@@ -261,6 +271,7 @@ void diff_judge(struct diff *diff)
     diff->undecided = worst->undecided;
     diff->explanation = new_string("%s%s", diff->undecided ? "undecided: " : "", description);
     explain_turns(diff, worst, gravest);
+    explain_leftovers(diff);
     if (diff->undecided && !gravest.by_turns)
         explain_doubt(diff, gravest, count);
     if (!diff->undecided)

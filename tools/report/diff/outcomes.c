@@ -4,6 +4,9 @@
 
 #include "tools/lib/memory.h"
 
+/* Of a run's time. Below the first, a program may come and go by chance. */
+static const double NOTABLE_SHARE = 0.02, MAIN_SHARE = 0.5;
+
 static uint32_t program_id(struct outcomes *outcomes, const char *program)
 {
     const uint32_t id = keyset_add_text(&outcomes->names, "%.15s", program)->id;
@@ -22,7 +25,35 @@ static void add_use(struct outcomes *outcomes, const struct overview *run, const
     const uint32_t id = program_id(outcomes, program);
     struct program_use *use = &outcomes->programs[id];
     use->most_starts = starts > use->most_starts ? starts : use->most_starts;
-    use->is_main |= seconds > run->account.time.number / 2;
+    use->most_share = fmax(use->most_share, seconds / run->account.time.number);
+    use->runs += use->last_run != outcomes->runs;
+    use->last_run = outcomes->runs;
+}
+
+/* What a launcher or an engine leaves behind has no runtime, and is not the program's. */
+static void add_census(struct outcomes *outcomes, const struct account *account)
+{
+    const struct census *census = &account->census;
+    uint32_t left = 0;
+    for (uint32_t i = 0; i < census->leftover_count; i++) {
+        const struct leftover *leftover = &census->leftovers[i];
+        if (leftover->kind == LEFT_IDLE ||
+            (leftover->kind == LEFT_UNMEASURED && !account->has_outsiders)) {
+            keyset_add(&outcomes->left, 0, leftover->program);
+            left++;
+        }
+    }
+    if (left > outcomes->most_left)
+        outcomes->most_left = left;
+    if (census->leftover_count > outcomes->most_maybe_left)
+        outcomes->most_maybe_left = census->leftover_count;
+    if (outcomes->runs == 1 || census->marked < outcomes->fewest_marked)
+        outcomes->fewest_marked = census->marked;
+    for (uint32_t i = 0; i < census->unmeasured.count; i++) {
+        const struct key *program = census->unmeasured.keys[i];
+        struct key *most = keyset_add(&outcomes->unmeasured, 0, program->text);
+        most->value = program->value > most->value ? program->value : most->value;
+    }
 }
 
 void outcomes_add(struct outcomes *outcomes, const struct overview *run)
@@ -30,6 +61,8 @@ void outcomes_add(struct outcomes *outcomes, const struct overview *run)
     const struct ending *ending = &run->ending;
     if (!outcomes->command)
         outcomes->command = new_string("%s", run->command ? run->command : "");
+    outcomes->runs++;
+    add_census(outcomes, &run->account);
     outcomes->lacks_observer |= !ending->is_observed;
     outcomes->lacks_statuses |= !ending->is_observed && !ending->has_statuses;
     for (uint32_t p = 0; p < run->program_count; p++)
@@ -69,11 +102,24 @@ static char *new_failure(const struct outcomes *side, const struct outcomes *oth
     return NULL;
 }
 
-static const char *main_program_lacking(const struct outcomes *from, const struct outcomes *in)
+static bool has_program(const struct outcomes *side, const char *name)
 {
-    for (uint32_t p = 0; p < from->program_count; p++)
-        if (from->programs[p].is_main && !keyset_find(&in->names, 0, from->names.keys[p]->text))
-            return from->names.keys[p]->text;
+    return keyset_find(&side->names, 0, name) || keyset_find(&side->unmeasured, 0, name);
+}
+
+/* Unlike bash, dash starts no process for a name that is not in PATH, and so leaves no trace of it.
+ * A script may `sleep` only if it has to wait. */
+static const char *program_lacking(const struct outcomes *from, const struct outcomes *in)
+{
+    const bool hides_it = has_program(in, "sh") || has_program(in, "dash");
+    for (uint32_t p = 0; p < from->program_count; p++) {
+        const struct program_use *use = &from->programs[p];
+        const char *name = from->names.keys[p]->text;
+        if (!has_program(in, name) && (use->most_share > MAIN_SHARE ||
+                                       (hides_it && use->most_share > NOTABLE_SHARE &&
+                                        use->runs == from->runs && strcmp(name, "sleep") != 0)))
+            return name;
+    }
     return NULL;
 }
 
@@ -92,13 +138,42 @@ static bool should_run_the_same(const struct outcomes *side, const struct outcom
     return !strcmp(side->command, other->command) || !strcmp(only, "sh") || !strcmp(only, "bash");
 }
 
-char *outcomes_worse(const struct outcomes *side, const struct outcomes *other)
+/* Daemons that both sides leave behind are no news. */
+static char *new_leftover(const struct outcomes *side, const struct outcomes *other)
 {
-    char *failure = other->lacks_statuses ? NULL : new_failure(side, other);
-    if (failure || side->lacks_observer || !should_run_the_same(side, other) ||
+    if (side->most_left <= other->most_maybe_left || other->lacks_observer)
+        return NULL;
+    uint32_t named = 0;
+    while (named + 1 < side->left.count &&
+           keyset_find(&other->left, 0, side->left.keys[named]->text))
+        named++;
+    return new_string("%s ran on after the command had ended", side->left.keys[named]->text);
+}
+
+static char *lost_runtime(const struct outcomes *side, const struct outcomes *other)
+{
+    for (uint32_t i = 0; side->fewest_marked < other->fewest_marked && i < side->unmeasured.count;
+         i++) {
+        const struct key *ours = side->unmeasured.keys[i];
+        const struct key *theirs = keyset_find(&other->unmeasured, 0, ours->text);
+        if (!theirs || theirs->value < ours->value)
+            return new_string("%s ran without the runtime (it is static, or LD_PRELOAD was "
+                              "dropped) and left no regions",
+                              ours->text);
+    }
+    return NULL;
+}
+
+char *outcomes_worse(const struct outcomes *side, const struct outcomes *other, bool for_regions)
+{
+    char *mishap = other->lacks_statuses ? NULL : new_failure(side, other);
+    if (!mishap)
+        mishap = new_leftover(side, other);
+    if (!mishap && for_regions)
+        mishap = lost_runtime(side, other);
+    if (mishap || side->lacks_observer || !should_run_the_same(side, other) ||
         has_other_programs(side, other))
-        return failure;
-    /* A shell starts no process for a command that it does not find. */
-    const char *lacking = main_program_lacking(other, side);
+        return mishap;
+    const char *lacking = program_lacking(other, side);
     return lacking ? new_string("%s did not run or was not found", lacking) : NULL;
 }

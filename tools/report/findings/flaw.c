@@ -7,7 +7,13 @@ enum { NAMED_PROCESSES = 4 };
 
 static char *unfinished(const struct results *run)
 {
-    SCOPED_STRING running = keyset_joined(&run->findings.notes.running, NAMED_PROCESSES);
+    const struct census *census = &run->overview.account.census;
+    const char *busy = census_left_busy(census);
+    SCOPED_STRING running = keyset_joined(&census->running, NAMED_PROCESSES);
+    if (!*running && busy)
+        return new_string("has not ended, as %s was still busy after its command; make the command "
+                          "wait for it",
+                          busy);
     return *running ? new_string("has not ended, as %s still runs; wait for it", running) : NULL;
 }
 

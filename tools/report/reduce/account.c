@@ -135,13 +135,32 @@ static void add_memory(struct host_memory *memory, const struct process *process
         *APPEND(memory->lives, memory->life_count) = life_in(process, 0, seconds, peak.number);
 }
 
+/* Another host's clock need not agree with the command's. */
+static void add_overhang(struct account *account, const struct host_account *host,
+                         const struct process *process)
+{
+    static const double CLOCKS_DIFFER = 0.001;
+    const struct time_span *commands = &account->of_commands;
+    const double end =
+        (double)(int64_t)(process->header.start_unix_ns - commands->start_unix_ns) / 1e9 +
+        process->known_time.number;
+    const bool is_late = end > (1 + CLOCKS_DIFFER) * commands->seconds + SLACK_SECONDS;
+    if (!host->command_pid || !commands->parts || (!is_late && process->state != PROCESS_RUNNING) ||
+        !process_does_work(process))
+        return;
+    account->overhang.number = fmax(account->overhang.number, end - commands->seconds);
+    account->overhang.partial |= isnan(process->time);
+}
+
 static void add_process(struct account *account, struct host_account *host,
                         const struct process *process)
 {
     const struct record_header *header = &process->header;
     host->has_processes = true;
     host->still_runs |= process->state == PROCESS_RUNNING;
-    time_span_add(&account->of_records, process);
+    if (!census_is_daemon(&account->census, process))
+        time_span_add(&account->of_records, process);
+    add_overhang(account, host, process);
     add_memory(&host->memory, process);
     if (!(header->flags & RECORD_IS_FIRST) || process->state == PROCESS_REPLACED)
         return;
@@ -158,6 +177,7 @@ void account_add(struct account *account, const struct process *process)
 {
     const uint32_t flags = process->header.flags;
     struct host_account *host = host_of(account, process);
+    census_add(&account->census, process);
     if (flags & RECORD_OF_HOST)
         add_observer(account, host, process);
     else if (flags & RECORD_OF_COMMAND)
@@ -185,7 +205,10 @@ static struct value wall_time(const struct account *account)
     const struct time_span *commands =
         account->of_commands.parts ? &account->of_commands : &account->of_ranks_commands;
     if (account->of_commands.parts && !commands->unfinished)
-        return value_of(commands->seconds);
+        return value_at_least(commands->seconds + account->overhang.number,
+                              account->overhang.partial || census_left_busy(&account->census)
+                                  ? "work went on after the command had ended"
+                                  : NULL);
     /* A worker that its parent killed has ended before that parent. */
     const bool whole = commands->parts && commands->parts >= account->firsts ? !commands->unfinished
                        : account->firsts ? !account->first_unfinished

@@ -2,6 +2,7 @@
  * saw, and each host's memory. Start with {0}, and add the accounts before the processes. */
 #pragma once
 
+#include "tools/report/reduce/census.h"
 #include "tools/report/reduce/lives.h"
 
 /* The accounts of commands, or of first processes: those without a rank, and those with one. */
@@ -42,6 +43,8 @@ struct lacking_records {
 
 struct account {
     struct lacking_records lacks;
+    struct census census;
+    struct value overhang;    /* for how long work went on after the commands had ended */
     struct tallies of_kernel; /* the commands' */
     double record_bytes;
     struct value time, cpu_time, unrecorded; /* from account_finish() */

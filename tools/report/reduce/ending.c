@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 
 #include "tools/lib/quantity.h"
+#include "tools/report/reduce/census.h"
 
 enum { NAMED_PROCESSES = 4 };
 
@@ -132,25 +133,15 @@ static bool is_worker(const struct ending *ending, const struct process *process
     return false;
 }
 
-/* Unlike a server or a monitor that a script stops at its end. */
-static bool was_busy(const struct process *process)
-{
-    static const double LEAST_SECONDS = 0.1, LEAST_SHARE = 0.5;
-    double seconds = 0;
-    for (uint32_t t = 0; t < process->thread_count; t++)
-        seconds += fmax(thread_known_cpu_time(process, &process->threads[t]).number, 0) +
-                   fmax(process->threads[t].waited.number, 0);
-    return seconds >= fmax(LEAST_SECONDS, LEAST_SHARE * process->known_time.number);
-}
-
 /* A pipeline ends its writers with SIGPIPE, and a pool its idle workers with SIGTERM or the like.
  * Without an observer the signal is unknown. */
 static bool was_cut_off(const struct ending *ending, const struct process *process)
 {
     const struct record_header *header = &process->header;
     const int number = header->flags & RECORD_HAS_STATUS ? signal_of(header->wait_status) : 0;
-    return number != SIGPIPE && (number == SIGKILL || is_within_a_marker(process) ||
-                                 ((!number || was_busy(process)) && !is_worker(ending, process)));
+    return number != SIGPIPE &&
+           (number == SIGKILL || is_within_a_marker(process) ||
+            ((!number || process_was_busy(process)) && !is_worker(ending, process)));
 }
 
 static void add_mishap(struct ending *ending, const char *program, int32_t wait_status,

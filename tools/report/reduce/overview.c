@@ -205,6 +205,9 @@ static void find_lacking_records(struct overview *overview, const struct report 
     lacks->ranks = overview->ranks_read < overview->ranks;
     if (lacks->ranks && !lacks->processes)
         lacks->processes = "some ranks left no record";
+    const struct census *census = &overview->account.census;
+    if (census->records_read < census->records_written && !report->run->part && !lacks->processes)
+        lacks->processes = "a process's record is missing";
 }
 
 static void add_regions(struct overview *overview, struct process *process, const uint32_t events[])
@@ -247,7 +250,8 @@ static void add_process(void *context, struct process *process)
         return;
     add_identity(overview, process);
     count_exec(overview, process);
-    ending_add(&overview->ending, process);
+    if (!census_is_daemon(&overview->account.census, process))
+        ending_add(&overview->ending, process);
     metrics_add(&overview->metrics, process);
 
     const struct key *program = keyset_add(&overview->program_names, 0, process_program(process));

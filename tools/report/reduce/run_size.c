@@ -12,15 +12,15 @@ static double known(double seconds)
     return fmax(seconds, 0);
 }
 
-static void add_jobs(struct size_worker *worker, const struct process *process,
-                     const struct thread *thread)
+static void add_jobs(struct keyset *names, struct size_worker *worker,
+                     const struct process *process, const struct thread *thread)
 {
     const double start = (double)process->header.start_unix_ns / 1e9;
     for (uint32_t r = 0; r < thread->region_count && worker->job_count < WORKER_JOBS; r++) {
         const struct region *region = &thread->regions[r];
         if (region->kind == REGION_MARKER && region->self_time > worker->seconds / WORKER_JOBS)
             worker->jobs[worker->job_count++] =
-                (struct worker_job){span_hash(span_of(region->name)), start + region->not_before,
+                (struct worker_job){keyset_add(names, 0, region->name), start + region->not_before,
                                     start + region->not_after};
     }
 }
@@ -38,8 +38,6 @@ static struct size_worker worker_of(const struct process *process, const struct 
                                  .cpu_time = cpu_time / weight,
                                  .runnable = (cpu_time + known(thread->waited.number)) / weight,
                                  .id = thread->kind != THREAD_MAIN}; /* all are main's children */
-    add_jobs(&worker, process, thread);
-    worker.may_be_idle = thread->kind == THREAD_POOL && !worker.job_count;
     return worker;
 }
 
@@ -75,7 +73,7 @@ static struct size_worker process_as_worker(struct run_size *size, const struct 
     struct size_worker whole = {.seconds = known(process->known_time.number),
                                 .id = process->header.pid,
                                 .parent = process->header.parent_pid,
-                                .kind = span_hash(span_of(process_program(process)))};
+                                .kind = keyset_add(&size->names, 0, process_program(process))->id};
     uint32_t count = 0;
     bool has_openmp = false;
     for (uint32_t t = 0; t < process->thread_count; t++)
@@ -83,6 +81,8 @@ static struct size_worker process_as_worker(struct run_size *size, const struct 
     for (uint32_t t = 0; t < process->thread_count; t++) {
         const struct thread *thread = &process->threads[t];
         struct size_worker worker = worker_of(process, thread);
+        add_jobs(&size->names, &worker, process, thread);
+        worker.may_be_idle = thread->kind == THREAD_POOL && !worker.job_count;
         size->candidates += thread->kind == THREAD_MPI ? 0 : thread->threads;
         if (!may_work(thread, &worker))
             continue;
@@ -91,11 +91,9 @@ static struct size_worker process_as_worker(struct run_size *size, const struct 
         whole.cpu_time += worker.cpu_time * worker.life.weight;
         whole.runnable = fmax(whole.runnable, worker.runnable);
         if (thread->kind == THREAD_MAIN)
-            add_jobs(&whole, process, thread);
-        else if (worker.seconds > whole.crew_seconds) {
-            whole.crew_seconds = worker.seconds;
-            whole.crew_middle = (worker.life.start + worker.life.end) / 2;
-        }
+            add_jobs(&size->names, &whole, process, thread);
+        else
+            whole.crew_seconds = fmax(whole.crew_seconds, worker.seconds);
     }
     const double team = largest_team(process);
     const struct worker_count working =
@@ -106,19 +104,31 @@ static struct size_worker process_as_worker(struct run_size *size, const struct 
     return whole;
 }
 
+static double seconds_in(const struct process *process, const struct thread *row, const char *name)
+{
+    return known(tally_of(&row->tallies, name, NULL).number) / process->header.ticks_per_second;
+}
+
 /* Forked workers that only sleep are short commands, of which only sums are known. A shell's forks
- * wait for other programs. */
+ * do its own work. */
 static void add_short_commands(struct run_size *size, const struct process *process)
 {
+    const double start = ticks_to_seconds(process, process->header.start_ticks);
     for (uint32_t t = 0; t < process->thread_count; t++) {
         const struct thread *row = &process->threads[t];
-        if (row->origin && row->threads &&
-            !pattern_matches("sh,?sh,bash,dash,tcsh,fish", row->origin))
-            *APPEND(size->sums, size->sum_count) =
-                (struct size_worker){.life.weight = row->threads,
-                                     .seconds = known(row->known_time.number) / row->threads,
-                                     .id = -1,
-                                     .kind = span_hash(span_of(row->origin))};
+        if (!row->origin || pattern_matches("sh,?sh,bash,dash,tcsh,fish", row->origin))
+            continue;
+        size->candidates += row->threads;
+        const double at_once = tally_of(&row->tallies, "workers.at_once", NULL).number;
+        const double from = seconds_in(process, row, "workers.from_ticks") - start;
+        const double seconds = seconds_in(process, row, "workers.longest_ticks");
+        if (at_once >= 1)
+            *APPEND(size->sums, size->sum_count) = (struct size_worker){
+                .life = life_in(process, from, seconds, fmin(at_once, row->threads)),
+                .seconds = seconds,
+                .sum_seconds = seconds_in(process, row, "workers.total_ticks"),
+                .id = -1,
+                .kind = keyset_add(&size->names, 0, row->origin)->id};
     }
 }
 
@@ -134,16 +144,15 @@ void run_size_finish(struct run_size *size)
 {
     if (!size->worker_count)
         return;
-    for (uint32_t i = 0; i < size->sum_count; i++) {
-        size->candidates += (uint64_t)size->sums[i].life.weight;
+    for (uint32_t i = 0; i < size->sum_count; i++)
         workers_add_forks(&size->workers, &size->worker_count, &size->sums[i]);
-    }
     const uint32_t threads =
         size->tagged && size->tagged <= size->candidates && !size->has_team
             ? size->tagged
             : (uint32_t)workers_at_once(size->workers, size->worker_count).number;
     release(size->workers);
     release(size->sums);
+    release(size->names.keys);
     *size = (struct run_size){.ranks = size->ranks,
                               .threads = threads > size->threads ? threads : size->threads,
                               .cpus = size->cpus + threads,

@@ -17,6 +17,7 @@ struct run_size {
     int32_t rank; /* whose processes are being gathered */
     uint64_t candidates;
     bool has_team;
+    struct keyset names;                /* of its programs and regions */
     struct size_worker *workers, *sums; /* the latter of short commands */
     uint32_t worker_count, sum_count;
 };

@@ -125,10 +125,11 @@ static double sleeping_at_once(struct size_worker *workers, uint32_t count)
     for (uint32_t i = 0; i < count;) {
         uint32_t kept = 0;
         double seconds = 0;
-        for (const uint64_t kind = workers[i].kind; i < count && workers[i].kind == kind; i++)
+        for (const uint32_t kind = workers[i].kind; i < count && workers[i].kind == kind; i++)
             if (sleeps_at_work(&workers[i], workers, count)) {
                 lives[kept++] = workers[i].life;
-                seconds += workers[i].seconds * workers[i].life.weight;
+                seconds +=
+                    fmax(workers[i].seconds, workers[i].sum_seconds) * workers[i].life.weight;
             }
         if (seconds >= NOTABLE_SHARE * longest)
             most = fmax(most, lives_peak(lives, kept, sizeof *lives, &(double){0}));
@@ -139,11 +140,8 @@ static double sleeping_at_once(struct size_worker *workers, uint32_t count)
 static bool could_be_parent(const struct size_worker *worker, const struct size_worker *sum,
                             const struct size_worker *workers, uint32_t count)
 {
-    const double waiting =
-        worker->crew_seconds > 0 ? worker->crew_seconds : worker->seconds - worker->runnable;
-    if (worker->kind != sum->kind || sum->seconds > worker->seconds ||
-        sum->seconds < (MOST + NOTABLE_SHARE) * waiting ||
-        worker->seconds - worker->runnable < MOST * sum->seconds)
+    const double middle = start_of(sum) + sum->seconds / 2;
+    if (worker->kind != sum->kind || middle < start_of(worker) || middle > end_of(worker))
         return false;
     for (uint32_t i = 0; i < count; i++)
         if (workers[i].id == worker->parent && workers[i].kind == worker->kind)
@@ -158,15 +156,13 @@ void workers_add_forks(struct size_worker **workers, uint32_t *count, const stru
     for (uint32_t i = 0; i < *count; i++)
         if (could_be_parent(&(*workers)[i], sum, *workers, *count))
             parents[found++] = i;
+    if (!found) /* their parent is a short command too */
+        *APPEND(*workers, *count) = *sum;
     for (uint32_t i = 0; i < found; i++) {
-        const struct size_worker *parent = &(*workers)[parents[i]];
-        const double middle =
-            parent->crew_seconds > 0 ? parent->crew_middle : end_of(parent) - sum->seconds / 2;
-        struct size_worker forks = *sum;
+        struct size_worker *parent = &(*workers)[parents[i]], forks = *sum;
+        parent->may_be_idle |= sum->sum_seconds > MOST * parent->crew_seconds;
         forks.parent = parent->id;
-        forks.seconds *= 1 - NOTABLE_SHARE; /* so that they start after it */
-        forks.life = (struct life){middle - sum->seconds / 4, middle + sum->seconds / 4,
-                                   floor(sum->life.weight / found)};
+        forks.life.weight = floor((sum->life.weight + i) / found);
         *APPEND(*workers, *count) = forks;
     }
 }

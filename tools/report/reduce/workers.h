@@ -8,7 +8,7 @@ enum { WORKER_JOBS = 20 };
 
 /* A marker region that took a notable part of a worker's life. */
 struct worker_job {
-    uint64_t name;      /* hashed */
+    const struct key *name;
     double from, until; /* Unix time */
 };
 
@@ -18,11 +18,12 @@ struct size_worker {
     double seconds, cpu_time;
     double runnable;    /* with its waiting for a CPU, so that a busy machine changes nothing */
     int64_t id, parent; /* whoever started it */
-    uint64_t kind;      /* sleepers add up only with their like: `tee` is no worker of `app` */
+    uint32_t kind;      /* sleepers add up only with their like: `tee` is no worker of `app` */
     bool may_be_idle;   /* it does not count for being alive */
+    double sum_seconds; /* of forks that are only summed: for how long so many lived in all */
     bool leads_team;    /* it does not just wait for those that it starts */
     /* Of a process: its longest worker's life, and whether its weight is of sleepers. */
-    double crew_seconds, crew_middle;
+    double crew_seconds;
     bool crew_sleeps;
     struct worker_job jobs[WORKER_JOBS];
     uint32_t job_count;
@@ -35,8 +36,8 @@ struct worker_count {
     bool is_of_sleepers;
 };
 
-/* `sum` has the kind, number and mean life of processes whose starts are unknown. Adds them if they
- * lived so long that they must have been together, beside a process of their kind. */
+/* `sum` stands for forks in the longest stretch in which most of them lived. Shares them among the
+ * processes of their kind that lived then. */
 void workers_add_forks(struct size_worker **workers, uint32_t *count,
                        const struct size_worker *sum);
 
