@@ -80,16 +80,24 @@ void observer_note_library(void)
 }
 
 /* The child has a table of descriptors to itself, and writes nothing of its parent's. */
+static void tell_if_vfork_child(enum observer_message_type type, int status)
+{
+    const int32_t pid = process.observer.is_wanted ? process_id() : -1;
+    if (pid > 0 && pid != process.pid)
+        send_now(&(struct letter){
+            .message = {.type = type, .pid = pid, .command.wait_status = W_EXITCODE(status, 0)}});
+}
+
 void observer_note_exit(int status)
 {
     enum { CANNOT_RUN = 126, NOT_FOUND = 127 };
-    if ((status != CANNOT_RUN && status != NOT_FOUND) || !process.observer.is_wanted)
-        return;
-    const int32_t pid = process_id();
-    if (pid > 0 && pid != process.pid)
-        send_now(&(struct letter){.message = {.type = CHILD_HAS_NOT_STARTED,
-                                              .pid = pid,
-                                              .command.wait_status = W_EXITCODE(status, 0)}});
+    if (status == CANNOT_RUN || status == NOT_FOUND)
+        tell_if_vfork_child(CHILD_HAS_NOT_STARTED, status);
+}
+
+void observer_note_exec_without_runtime(void)
+{
+    tell_if_vfork_child(CHILD_DROPS_RUNTIME, 0);
 }
 
 static void add_record(struct letter *letter)

@@ -3,6 +3,6 @@
 /* Tells the observer that a library has been loaded, perhaps in the place of another. */
 void observer_note_library(void);
 
-/* At _exit(). Tells the observer if this is a shell's vfork child that could not start its program.
- */
+/* These are for a vfork child, such as a shell's, of which the observer might never hear. */
 void observer_note_exit(int status);
+void observer_note_exec_without_runtime(void);

@@ -7,6 +7,7 @@
 #include "base/system/memory.h"
 #include "base/system/sandbox.h"
 #include "markers/life_cycle.h"
+#include "markers/observer_link.h"
 #include "preload/children.h"
 #include "preload/entries.h"
 #include "preload/next.h"
@@ -72,8 +73,11 @@ static int replace_process(struct exec_call call, char *const envp[])
     /* What a vfork child takes stays with its parent for good. It can do without a handover. */
     char **const taken = !fits_stack && process_is_running() ? memory_take(entries.size) : NULL;
     struct handover_entry entry;
+    const bool keeps_runtime = handover_is_expected(envp);
     const char *const handover =
-        finish_program(&call, (fits_stack || taken) && handover_is_expected(envp), &entry);
+        finish_program(&call, (fits_stack || taken) && keeps_runtime, &entry);
+    if (!keeps_runtime)
+        observer_note_exec_without_runtime();
     /* The next program keeps the seccomp filters, so the runtime in it must know them. */
     const char *const sandbox = is_preloaded_by(envp) ? sandbox_variable() : NULL;
     entries.longer = taken ? taken : __builtin_alloca(handover || sandbox ? entries.size : 1);

@@ -38,8 +38,9 @@ enum observer_message_type {
     SOCKETS_ARE_WANTED,   /* by a keeper or a rank, for as long as its command or it lives */
     FUNCTIONS_ARE_WANTED, /* by `perfrt top`; the answer is a size, with recent_format.h's file */
 
-    /* From a vfork child, which has no record: it ends with `command.wait_status` and no exec. */
-    CHILD_HAS_NOT_STARTED,
+    /* From a vfork child, which has no record. */
+    CHILD_HAS_NOT_STARTED, /* it ends with `command.wait_status`, and no exec */
+    CHILD_DROPS_RUNTIME,
 };
 
 /* The observer's answers to a keeper's last message, and to a rank's. One byte each. */

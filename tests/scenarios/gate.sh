@@ -246,6 +246,9 @@ test_a_process_without_its_record_is_noticed() {
     expect_status 0 "$PERFRT" diff good dropped --fail-above 1e9
     measure again "${script[@]}" 'env -i'
     expect_status 0 "$PERFRT" diff dropped again --fail-above 1e9 --region job
+    measure good sh -c '"$0" 1 1 0; "$0" 1 1 0; true' "$JOBS"
+    measure by-sh sh -c '"$0" 1 1 0; LD_PRELOAD= PERFRT_DISABLE=1 "$0" 1 1 0; true' "$JOBS"
+    expect_refusal by-sh "ran without the runtime" --region job
 }
 
 test_a_command_that_cannot_start_leaves_no_stale_result() {

@@ -74,6 +74,8 @@ static bool deliver(int connection, struct caller *caller, struct letter *letter
         sockets_take_request(connection, letter);
     else if (message->type == CHILD_HAS_NOT_STARTED)
         family_take_failed_start(letter);
+    else if (message->type == CHILD_DROPS_RUNTIME && letter->pid > 0)
+        family_add(letter->pid, 0, letter->pid != message->pid);
     else if (message->type == PROCESS_HAS_ENDED)
         family_take_farewell(letter);
     if (message->type == PROCESS_HAS_ENDED && message->ended.waits)
