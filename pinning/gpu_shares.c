@@ -7,6 +7,7 @@ struct deal {
     uint32_t order[MOST_GPUS];
     uint32_t ranks;
     enum gpu_owner owner; /* unless it is the job, every hand has them all */
+    uint64_t larger;      /* with fewer ranks than GPUs, the hands that have one more */
 };
 
 struct hand {
@@ -45,8 +46,44 @@ static struct hand hand_of(const struct deal *deal, uint32_t index)
         return (struct hand){0, count};
     if (ranks > count)
         return (struct hand){index * count / ranks, index * count / ranks + 1};
-    return (struct hand){(index * count + ranks - 1) / ranks,
-                         ((index + 1) * count + ranks - 1) / ranks};
+    const uint32_t earlier = (uint32_t)__builtin_popcountll(deal->larger & ~(UINT64_MAX << index));
+    const uint32_t first = index * (count / ranks) + earlier;
+    return (struct hand){first, first + count / ranks + (deal->larger >> index & 1)};
+}
+
+/* How much it is worth that a hand begins at this position. */
+static uint32_t border_before(const struct deal *deal, uint32_t position)
+{
+    const struct topology *topology = deal->machine.topology;
+    if (position == deal->gpus->count)
+        return 0;
+    const uint32_t a = first_cpu_in(topology, near_of(deal, position - 1));
+    const uint32_t b = first_cpu_in(topology, near_of(deal, position));
+    if (a == b || b == topology->cpu_count)
+        return 0;
+    const struct topology_cpu *cpus = topology->cpus;
+    return cpus[a].domain[DOMAIN_SOCKET] != cpus[b].domain[DOMAIN_SOCKET] ? MOST_GPUS * MOST_GPUS
+           : cpus[a].domain[DOMAIN_NUMA] != cpus[b].domain[DOMAIN_NUMA]   ? MOST_GPUS
+                                                                          : 1;
+}
+
+/* Puts the larger hands where the fewest reach across a socket or a NUMA node. */
+static void choose_larger_hands(struct deal *deal)
+{
+    const uint32_t each = deal->gpus->count / deal->ranks, extra = deal->gpus->count % deal->ranks;
+    struct choice {
+        uint32_t worth; /* 0 if there is none */
+        uint64_t larger;
+    } best[MOST_GPUS] = {{1, 0}}; /* for the hands so far, by how many of them are larger */
+    for (uint32_t hand = 0; each && hand < deal->ranks; hand++)
+        for (uint32_t used = extra + 1; used--;) {
+            if (used && best[used - 1].worth > best[used].worth)
+                best[used] = (struct choice){best[used - 1].worth,
+                                             best[used - 1].larger | UINT64_C(1) << hand};
+            if (best[used].worth)
+                best[used].worth += border_before(deal, (hand + 1) * each + used);
+        }
+    deal->larger = best[extra].larger;
 }
 
 static bool hand_lies_at(const struct deal *deal, uint32_t index, const struct cpuset *place)
@@ -123,7 +160,8 @@ static struct share share_of_place(const struct topology *topology,
 
 /* Where no two ranks have the same GPU, a place's CPUs can be divided by its GPUs. False if
  * dividing by the ranks gives more. */
-static bool share_cpus_by_gpu(const struct deal *deal, struct cpu_list *cpus)
+static bool share_cpus_by_gpu(const struct deal *deal, const struct gpu_ownership *ownership,
+                              struct cpu_list *cpus)
 {
     struct machine mine = {.topology = deal->machine.topology};
     struct problem ignored;
@@ -135,7 +173,9 @@ static bool share_cpus_by_gpu(const struct deal *deal, struct cpu_list *cpus)
         if (share.count > deal->ranks * deal->gpus->count || !add_share(&mine, &here, share))
             return false;
     }
-    return domain_list(&mine, WHOLE_NODE, ORDER_FAST_FIRST, cpus, &ignored);
+    const struct machine taken = take_place(&mine, &ownership->taken);
+    return share_of_machine(cpuset_count(&mine.allowed) ? &mine : &taken, ownership->among, cpus,
+                            &ignored);
 }
 
 static uint32_t count_near(const struct deal *deal, uint32_t index, const struct cpu_list *cpus)
@@ -233,9 +273,10 @@ static void keep_hand(const struct deal *deal, struct hand hand, struct gpu_list
 }
 
 bool resolve_near_gpus(struct span text, const struct resolve_context *context,
-                       enum gpu_owner owner, struct gpu_list *gpus, struct cpu_list *cpus,
-                       struct problem *problem)
+                       const struct gpu_ownership *ownership, struct gpu_list *gpus,
+                       struct cpu_list *cpus, struct problem *problem)
 {
+    const enum gpu_owner owner = ownership->owner;
     const struct topology *topology = context->topology(problem);
     const bool are_own = owner != GPUS_OF_JOB;
     struct share share;
@@ -246,18 +287,19 @@ bool resolve_near_gpus(struct span text, const struct resolve_context *context,
                                     "node this is, so the GPUs cannot be shared out");
     if (share.count > CPUSET_MAX_CPUS)
         return problem_set(problem, "at most %d ranks can share a node's GPUs", CPUSET_MAX_CPUS);
-    if (!resolve(text, context, cpus, problem))
-        return false;
 
     struct deal deal = {.gpus = gpus, .ranks = share.count, .owner = owner};
     struct cpu_list near = {0};
     uint32_t index = share.index;
     machine_init(&deal.machine, topology, &context->job);
     sort_by_place(&deal);
-    if (resolve_is_auto(text) && !cpuset_equal(&context->binding, &context->job))
+    choose_larger_hands(&deal);
+    if (!resolve(text, context, cpus, problem))
+        cpus->count = 0;
+    else if (resolve_is_auto(text) && !cpuset_equal(&context->binding, &context->job))
         index = hand_of_bound_rank(&deal.machine, &context->binding, share);
     else if (resolve_is_auto(text) &&
-             ((owner == GPUS_OF_RANK_ALONE && share_cpus_by_gpu(&deal, &near)) ||
+             ((owner == GPUS_OF_RANK_ALONE && share_cpus_by_gpu(&deal, ownership, &near)) ||
               share_near_cpus(&deal, index, &near)))
         *cpus = near;
     else if (!are_own && share.count > 1 && !match_hand(&deal, text, *context, &index, problem))

@@ -55,8 +55,31 @@ enum gpu_owner {
     GPUS_OF_RANK_ALONE,
 };
 
+struct gpu_ownership {
+    enum gpu_owner owner;
+    /* With GPUS_OF_RANK_ALONE, the exceptions that are known: ranks with just the same GPUs. */
+    struct share among;  /* those that have yet to take CPUs, with this one */
+    struct cpuset taken; /* by the others */
+};
+
 /* As resolve(). `gpus` holds the visible ones, and is cut down to this rank's unless they are its
- * own already. */
+ * own already. If `text` is at fault, that is done all the same, and `cpus` stays empty. */
 bool resolve_near_gpus(struct span text, const struct resolve_context *context,
-                       enum gpu_owner owner, struct gpu_list *gpus, struct cpu_list *cpus,
-                       struct problem *problem);
+                       const struct gpu_ownership *ownership, struct gpu_list *gpus,
+                       struct cpu_list *cpus, struct problem *problem);
+
+/* ---- gpu_wrappers.c: a rank's share in the environment, and scripts that choose another. */
+
+/* Notes in PERFRT_RESOLVED_GPUS that the rank of this `key` has these, and with `exports` sets the
+ * vendor's variables. */
+void gpu_share_pass_on(uint64_t key, int32_t local_rank, const struct gpu_list *gpus, bool exports);
+bool gpu_share_was_taken(uint64_t key);
+
+/* Whether the GPUs were chosen anew since then. If so, the variables that were not get their
+ * earlier values back, since one counts among what another has left. */
+bool gpu_share_yield_to_wrapper(void);
+
+/* Improves on `ownership` if the variables are not the launcher's, and the other ranks can be seen.
+ * Waits at most two seconds for their wrappers. */
+void gpu_ownership_ask_ranks(const struct gpu_list *gpus, uint32_t ranks,
+                             struct gpu_ownership *ownership);

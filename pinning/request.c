@@ -65,14 +65,24 @@ static bool resolve_with_gpus(struct pin_request *request, struct span text,
                               const struct resolve_context *context, enum gpu_owner owner,
                               struct problem *problem)
 {
+    struct gpu_ownership ownership = {.owner = owner, .among = {0, 1}};
     struct gpu_list *gpus = memory_keep(sizeof *gpus);
     if (!gpus)
         return problem_set(problem, "there is no memory for the GPUs");
     if (!check_gpus_word(problem))
         return false;
     const struct topology *topology = topology_get_with_devices(problem);
-    if (!topology || !gpus_visible(topology, gpus, problem) ||
-        !resolve_near_gpus(text, context, owner, gpus, &request->cpus, problem))
+    if (!topology || !gpus_visible(topology, gpus, problem)) {
+        if (request->wrapper_chose_gpus)
+            problem_set(problem,
+                        "%s. It was changed after perfrt had given this rank its share; a "
+                        "wrapper that needs the job's whole list belongs before `perfrt run`",
+                        problem->text);
+        return blame_setting(SETTING_GPUS, problem);
+    }
+    if (context->place.local_ranks > 1 && (owner == GPUS_OF_JOB || request->wrapper_chose_gpus))
+        gpu_ownership_ask_ranks(gpus, (uint32_t)context->place.local_ranks, &ownership);
+    if (!resolve_near_gpus(text, context, &ownership, gpus, &request->cpus, problem))
         return blame_setting(SETTING_GPUS, problem);
     request->gpus = gpus;
     return true;
@@ -143,7 +153,8 @@ static bool resolve_here(struct pin_request *request, const struct rank_place *p
         request->cpus.count = 0;
         return true;
     }
-    if ((request->gpus || resolve(span_of(text), &context, &request->cpus, problem)) &&
+    if (((request->gpus && request->cpus.count) ||
+         resolve(span_of(text), &context, &request->cpus, problem)) &&
         (!takes_later_part || check_part_is_free(&request->cpus, problem)) &&
         check_reachable(&request->cpus, problem))
         return true;
@@ -166,12 +177,16 @@ static bool read_cpus(struct pin_request *request, struct problem *gpu_problem,
 
     struct rank_place place;
     launcher_read_place(&place);
+    request->wrapper_chose_gpus = setting(SETTING_GPUS) && gpu_share_yield_to_wrapper();
     if (!has_ancestor || ancestor.key != resolution_key(&place) ||
         (setting(SETTING_GPUS) && !resolution_has_gpus(&place)))
         return resolve_here(request, &place, gpu_problem, problem);
-    request->cpus = ancestor.cpus;
     request->inherited = ancestor.inherited;
     request->application_chose = ancestor.confined && !still_confined;
+    if (request->wrapper_chose_gpus && resolve_here(request, &place, gpu_problem, problem) &&
+        request->gpus && !request->application_chose)
+        return true;
+    request->cpus = ancestor.cpus;
     return request->application_chose || check_reachable(&request->cpus, problem);
 }
 
@@ -208,13 +223,15 @@ bool pin_request_check_syntax(struct problem *problem)
 
 void pin_request_pass_on(const struct pin_request *request, bool confined)
 {
-    /* What the ancestor wrote lets descendants, too, see that the application has chosen. */
-    if (!request->cpus.count || request->application_chose)
+    if (!request->cpus.count && !request->gpus)
         return;
     struct rank_place place;
     launcher_read_place(&place);
     if (request->gpus)
-        resolution_write_gpus(&place, request->gpus);
+        resolution_write_gpus(&place, request->gpus, request->wrapper_chose_gpus);
+    /* What the ancestor wrote lets descendants, too, see that the application has chosen. */
+    if (!request->cpus.count || request->application_chose)
+        return;
     resolution_write(
         &(struct resolution){resolution_key(&place), confined, request->inherited, request->cpus});
 }

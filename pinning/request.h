@@ -28,8 +28,9 @@ void memory_policy_undo(enum memory_policy policy, const struct cpuset *cpus);
 enum main_moment { MAIN_LATE, MAIN_EARLY, MAIN_AT_MARKER };
 
 struct pin_request {
-    struct cpu_list cpus;  /* under a launcher, this rank's share; empty if nothing is pinned */
-    struct gpu_list *gpus; /* its share; null without PERFRT_GPUS, or if an ancestor took it */
+    struct cpu_list cpus;    /* under a launcher, this rank's share; empty if nothing is pinned */
+    struct gpu_list *gpus;   /* its share; null without PERFRT_GPUS, or if an ancestor took it */
+    bool wrapper_chose_gpus; /* after an ancestor had taken its share */
     struct skip_mask mask;
     bool is_auto; /* perfrt has chosen the list and its order */
     enum main_moment main_moves;
@@ -76,7 +77,8 @@ uint64_t resolution_key(const struct rank_place *place);
 
 /* PERFRT_RESOLVED_GPUS says that this rank has its share of the GPUs, which is not split again. */
 bool resolution_has_gpus(const struct rank_place *place);
-void resolution_write_gpus(const struct rank_place *place, const struct gpu_list *gpus);
+void resolution_write_gpus(const struct rank_place *place, const struct gpu_list *gpus,
+                           bool by_wrapper);
 
 /* False if there is none, or it is damaged or from another host. */
 bool resolution_read(struct resolution *resolution);

@@ -41,23 +41,15 @@ static uint64_t rank_key(const struct rank_place *place)
 
 bool resolution_has_gpus(const struct rank_place *place)
 {
-    uint64_t key;
-    return span_to_number(span_of(setting(SETTING_RESOLVED_GPUS)), 16, &key) &&
-           key == rank_key(place);
+    return gpu_share_was_taken(rank_key(place));
 }
 
-static void set_for_gpus(const char *name, const char *value, void *context)
+void resolution_write_gpus(const struct rank_place *place, const struct gpu_list *gpus,
+                           bool by_wrapper)
 {
-    (void)context;
-    environment_set(name, value);
-}
-
-void resolution_write_gpus(const struct rank_place *place, const struct gpu_list *gpus)
-{
-    char key[24] = "";
-    text_append(key, sizeof key, "%" PRIx64, rank_key(place));
-    environment_set(setting_name(SETTING_RESOLVED_GPUS), key);
-    gpus_export(gpus, false, set_for_gpus, NULL);
+    const bool has_share = resolution_has_gpus(place);
+    if (!has_share || by_wrapper)
+        gpu_share_pass_on(rank_key(place), place->local_rank, gpus, !has_share);
 }
 
 static bool next_list(struct span *rest, struct cpu_list *list)

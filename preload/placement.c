@@ -84,13 +84,18 @@ static void configure(void)
     struct problem problem;
     struct cpuset first_cpus = {0};
     affinity_get(0, &first_cpus);
-    if (!pin_request_read(&assignments.request, &problem))
+    if (!pin_request_read(&assignments.request, &problem)) {
+        /* No ancestor has seen what a wrapper chose. */
+        const bool was_muted = log_mute(false);
+        log_mute(was_muted && !assignments.request.wrapper_chose_gpus);
         log_warn("%s%s", problem.text,
                  assignments.request.cpus.count ? "" : ". Threads are not pinned");
+        log_mute(was_muted);
+    }
+    pin_request_pass_on(&assignments.request, true);
     assignments.pinning = assignments.request.cpus.count > 0;
     if (assignments.pinning) {
         cpu_list_to_set(&assignments.request.cpus, &assignments.whole_list);
-        pin_request_pass_on(&assignments.request, true);
         began_on_whole_list = cpuset_equal(&first_cpus, &assignments.whole_list);
         claims_configure(name_of_list(), &assignments.whole_list);
         children_watch_forks();

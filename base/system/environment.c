@@ -50,23 +50,35 @@ bool environment_set(const char *name, const char *value)
     return environment_put(text);
 }
 
+/* Without `dropped`, and with `added`; either may be null. */
+static bool copy_environment(char *const *dropped, char *added)
+{
+    size_t count = 0, kept = 0;
+    while (environ && environ[count])
+        count++;
+    char **copy = memory_keep((count + 2 + 2 * (size_t)AUXILIARY_TYPES) * sizeof *copy);
+    if (!copy)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (&environ[i] != dropped)
+            copy[kept++] = environ[i];
+    if (added)
+        copy[kept++] = added;
+    copy_auxiliary_vector((unsigned long *)(copy + kept + 1));
+    environ = copy;
+    return true;
+}
+
 bool environment_put(char *text)
 {
     char **const entry = find_entry(text);
-    if (entry) {
+    if (entry)
         *entry = text;
-        return true;
-    }
-    size_t count = 0;
-    while (environ && environ[count])
-        count++;
-    char **longer = memory_keep((count + 2 + 2 * (size_t)AUXILIARY_TYPES) * sizeof *longer);
-    if (!longer)
-        return false;
-    for (size_t i = 0; i < count; i++)
-        longer[i] = environ[i];
-    longer[count] = text;
-    copy_auxiliary_vector((unsigned long *)(longer + count + 2));
-    environ = longer;
-    return true;
+    return entry || copy_environment(NULL, text);
+}
+
+bool environment_unset(const char *name)
+{
+    char **const entry = find_entry(name);
+    return !entry || copy_environment(entry, NULL);
 }

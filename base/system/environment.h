@@ -8,6 +8,7 @@ const char *environment_get(const char *name);
 
 /* Not safe against another thread's setenv(), so for start-up only. False without memory. */
 bool environment_set(const char *name, const char *value);
+bool environment_unset(const char *name);
 
 /* The same for "NAME=value", which becomes part of the environment. */
 bool environment_put(char *text);

@@ -163,6 +163,84 @@ test_under_a_launcher() {
         '[[0,"2,3"],[1,"0,1"]]'
 }
 
+# launched CMD...: sorted lines, which begin with the rank. No rank ends before all have begun.
+launched() {
+    printf '#!/bin/sh\n%s\n' 'touch "began.$PMI_RANK"
+        echo $PMI_RANK ${ROCR_VISIBLE_DEVICES:+rocr=$ROCR_VISIBLE_DEVICES} ${HIP_VISIBLE_DEVICES:+hip=$HIP_VISIBLE_DEVICES} \
+            $CUDA_VISIBLE_DEVICES $(taskset -cp $$ | sed "s/.* //")
+        until [ "$(ls began.* | wc -l)" = "$PMI_SIZE" ]; do sleep 0.02; done' >show
+    chmod +x show
+    rm -f began.*
+    capture timeout 30 taskset -c 0,1 "$@"
+    sort <<<"$stdout" | paste -sd'|'
+}
+
+test_a_wrapper_after_perfrt_keeps_its_gpu_and_gets_cpus_near_it() {
+    need_first_two_cpus
+    need_command mpiexec.mpich
+    describe 1
+    local run=("$PERFRT" run --gpus near mpiexec.mpich -n 2 sh -c)
+    expect_equal "$(launched "${run[@]}" 'CUDA_VISIBLE_DEVICES=$((2 * PMI_RANK)) exec ./show')" "0 0 1|1 2 0"
+    expect_json '[.findings[].rule | select(. == "far-gpu")]' '[]'
+    describe 1 1002:7408
+    expect_equal "$(launched "${run[@]}" 'HIP_VISIBLE_DEVICES=$((2 * PMI_RANK)) ./show; :')" "0 hip=0 1|1 hip=2 0"
+    expect_equal "$(ROCR_VISIBLE_DEVICES=3,1 launched "${run[@]}" 'HIP_VISIBLE_DEVICES=$((!PMI_RANK)) exec ./show')" \
+        "0 rocr=3,1 hip=1 1|1 rocr=3,1 hip=0 0"
+    expect_json '[.processes[] | select(.command | index("./show")) | [.rank, .gpus.numbers]] | unique' '[[0,"1"],[1,"3"]]'
+}
+
+test_a_wrapper_that_repeats_perfrts_value_or_leaves_no_gpu() {
+    need_first_two_cpus
+    describe 1 1002:7408
+    expect_equal "$(as_rank 3 4 "$PERFRT" run -q --gpus near -c 0,0,1,0 sh -c \
+        'ROCR_VISIBLE_DEVICES=3 HIP_VISIBLE_DEVICES=0 printenv ROCR_VISIBLE_DEVICES')" 3
+    describe 1 8086:0bd5
+    expect_status 1 "$PERFRT" run -q --gpus near sh -c 'ZE_AFFINITY_MASK=5 printenv ZE_FLAT_DEVICE_HIERARCHY'
+    describe 1
+    as_rank 1 4 capture "$PERFRT" run --gpus near sh -c \
+        'CUDA_VISIBLE_DEVICES=$(echo "$CUDA_VISIBLE_DEVICES," | cut -d, -f2) env true'
+    expect_matches "$stderr" "no GPU.*belongs before"
+    as_rank 0 1 "$PERFRT" run -q --gpus near sh -c 'sleep 0.02; CUDA_VISIBLE_DEVICES= exec true'
+    expect_lacks "$("$PERFRT" report)" "PCI address"
+}
+
+test_ranks_learn_whether_a_wrapper_gave_them_the_same_gpus() {
+    need_first_two_cpus
+    need_command mpiexec.mpich
+    describe 1
+    local before=(mpiexec.mpich -n 2 sh -c) then_show="exec '$PERFRT' run -q --gpus near ./show"
+    expect_equal "$(launched "${before[@]}" "CUDA_VISIBLE_DEVICES=2,3 $then_show")" "0 2 0|1 3 1"
+    expect_equal "$(launched "${before[@]}" "CUDA_VISIBLE_DEVICES=\$((2 * PMI_RANK)),\$((2 * PMI_RANK + 1)) $then_show")" \
+        "0 0,1 1|1 2,3 0"
+    # Two ranks, and the two CPUs near a GPU that is alone at its socket.
+    describe 2
+    sed -i '/0000:82:00/d' machine.xml
+    expect_equal "$(launched "${before[@]}" "CUDA_VISIBLE_DEVICES=2 $then_show")" "0 2 0|1 2 1"
+    then_show="LD_PRELOAD='$RUNTIME' PERFRT_GPUS=near exec ./show"
+    expect_matches "$(launched "${before[@]}" "CUDA_VISIBLE_DEVICES=\$((2 - PMI_RANK)) $then_show")" '^0 2 0,1\|'
+}
+
+test_a_launchers_binding_decides_the_gpus() {
+    need_first_two_cpus
+    need_command mpiexec.mpich
+    describe 1
+    local rank=(env HWLOC_XMLFILE="$HWLOC_XMLFILE" "$PERFRT" run -q --gpus near ./show)
+    unset HWLOC_XMLFILE
+    expect_equal "$(launched mpiexec.mpich -n 2 -bind-to user:0,1 "${rank[@]}")" "0 2,3 0|1 0,1 1"
+    expect_equal "$(launched mpiexec.mpich -n 2 -bind-to user:1,0 "${rank[@]}")" "0 0,1 1|1 2,3 0"
+    expect_equal "$(launched mpiexec.mpich -n 4 -bind-to user:0,1,0,1 "${rank[@]}")" "0 2 0|1 0 1|2 3 0|3 1 1"
+}
+
+test_gpus_are_shared_out_although_pinning_fails() {
+    describe 1
+    local cpus
+    for cpus in 8000-8001 S7; do
+        as_rank 1 2 capture preloaded PERFRT_GPUS=near PERFRT_PIN=$cpus sh -c 'printenv CUDA_VISIBLE_DEVICES'
+        expect_equal "$stdout" 0,1
+        expect_contains "$stderr" "Threads are not pinned"
+    done
+}
+
 test_no_gpu() {
     export HWLOC_SYNTHETIC='pack:1 core:1 pu:1'
     expect_status 125 "$PERFRT" run --gpus near touch started
@@ -185,6 +263,9 @@ test_a_far_gpu_is_a_finding() {
     CUDA_VISIBLE_DEVICES=0 as_rank 0 1 "$PERFRT" run -q -c 0 true
     expect_json '[.findings[].rule, .processes[0].gpus[]]' '["far-gpu","1","0000:12:00.0","1"]'
     expect_matches "$("$PERFRT" report)" 'rank 0 .* 1 +0000:12:00.0 +1 +0'
+    describe 1
+    CUDA_VISIBLE_DEVICES=0 as_rank 0 1 "$PERFRT" run -q -c 0 --gpus near true
+    expect_matches "$(query '.findings[].remedy')" '^leave the CPUs to perfrt'
     CUDA_VISIBLE_DEVICES=1 as_rank 0 1 "$PERFRT" run -q -o near -c 0 true
     expect_equal "$(report_json near | jq -c '[.findings[].rule, .processes[0].gpus.numbers]')" '["2"]'
 }

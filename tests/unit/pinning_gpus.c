@@ -14,7 +14,7 @@ static struct topology topology = {.cpus = table,
                                    .gpus = devices,
                                    .gpu_count = GPUS};
 static struct resolve_context context;
-static enum gpu_owner owner;
+static struct gpu_ownership ownership = {.among = {0, 1}};
 
 static const struct topology *get_table(struct problem *unused)
 {
@@ -52,7 +52,7 @@ static void add_rank(struct usage *usage, int32_t rank, int32_t ranks, uint32_t 
         if (visible >> i & 1)
             gpus.items[gpus.count++] = (struct gpu_entry){.device = &devices[i], .number = i};
     context.place = (struct rank_place){rank, ranks, rank, ranks};
-    cr_assert(resolve_near_gpus(span_of("auto"), &context, owner, &gpus, &cpus, &problem) &&
+    cr_assert(resolve_near_gpus(span_of("auto"), &context, &ownership, &gpus, &cpus, &problem) &&
               gpus.count && cpus.count);
     for (uint32_t i = 0; i < gpus.count; i++) {
         usage->gpus[gpus.items[i].number]++;
@@ -93,12 +93,27 @@ Test(pinning_gpus, any_ranks_on_any_gpus)
 Test(pinning_gpus, ranks_with_a_gpu_of_their_own_use_every_cpu)
 {
     struct usage usage = {0};
-    owner = GPUS_OF_RANK_ALONE;
+    ownership.owner = GPUS_OF_RANK_ALONE;
     for (int32_t rank = 0; rank < GPUS; rank++)
         add_rank(&usage, rank, GPUS, 1u << rank);
     cr_expect_eq(usage.far, 0);
     for (uint32_t i = 0; i < CORES; i++)
         cr_expect_eq(usage.cpus[i], 1);
+}
+
+Test(pinning_gpus, uneven_shares_stay_within_a_socket)
+{
+    /* Two GPUs at the first socket and three at the second, then the reverse. */
+    for (uint32_t visible = 0x1f; visible <= 0x3e; visible *= 2)
+        for (int32_t ranks = 2; ranks <= 4; ranks++)
+            for (int32_t rank = 0; rank < ranks; rank++) {
+                struct usage usage = {0};
+                uint32_t at_socket[2] = {0};
+                add_rank(&usage, rank, ranks, visible);
+                for (uint32_t i = 0; i < GPUS; i++)
+                    at_socket[i % 2] += usage.gpus[i];
+                cr_expect(!at_socket[0] || !at_socket[1], "%d of %d on %x", rank, ranks, visible);
+            }
 }
 
 /* Each digit is the first core of a rank's binding. */

@@ -49,7 +49,7 @@ const struct option run_options[] = {
     {"-g, --group", "GROUPS", "count these groups; TIME only times" ADDS_TO(GROUP)},
     {"-e, --events", "EVENTS", "count these, named as in `perf stat -e`" ADDS_TO(EVENTS)},
     {"--stacks", NULL, "name the code that made each thread" SETS(STACKS)},
-    {"--regions", "omp|mpi|io|none", "automatic regions, such as omp,mpi" ADDS_TO(REGIONS)},
+    {"--regions", "LIST", "any of omp,mpi,io,kokkos,nvtx; or none" ADDS_TO(REGIONS)},
     {"--wrap", "PROTOTYPE", "measure this function of a shared library" ADDS_TO(WRAP)},
     {"--profile", "on|off|RATE",
      "sample call stacks, at most this often, such as 999Hz" SETS(PROFILE)},

@@ -56,7 +56,9 @@ static bool resolve_rank(const struct resolve_context *context, struct gpu_list 
 {
     if (!near_gpus)
         return resolve(span_of(expression), context, cpus, problem);
-    bool done = resolve_near_gpus(span_of(expression), context, GPUS_OF_JOB, &gpus, cpus, problem);
+    const struct gpu_ownership of_job = {.owner = GPUS_OF_JOB};
+    bool done = resolve_near_gpus(span_of(expression), context, &of_job, &gpus, cpus, problem) &&
+                cpus->count;
     for (uint32_t i = 0; done && i < gpus.count; i++)
         done = cpu_list_add(numbers, gpus.items[i].number, problem);
     return done;

@@ -46,10 +46,10 @@ void host_loads_add(struct host_loads *loads, const struct process *process);
 
 /* A rank's GPUs and CPUs, as its busiest program had them. */
 struct gpu_use {
-    int32_t rank;
+    int32_t rank, pid;
     const char *who, *host, *numbers, *addresses, *near, *cpus;
     double cpu_time;
-    bool replaced, is_far;
+    bool replaced, is_far, asked_for_near;
 };
 
 struct gpu_uses {

@@ -21,8 +21,23 @@ static bool is_far(const char *near_text, const struct cpuset *cpus)
     return near_text[0] && cpuset_count(cpus);
 }
 
+static bool has_asked_for_near(const struct process *process)
+{
+    for (uint32_t i = 0; i < process->settings.count; i++) {
+        struct span text = span_of(process->settings.items[i]);
+        if (span_skip(&text, "PERFRT_GPUS=") && span_is(span_trim(text), "near"))
+            return true;
+    }
+    return false;
+}
+
 void gpu_uses_add(struct gpu_uses *all, const struct process *process)
 {
+    struct gpu_use *use = all->count ? &all->items[all->count - 1] : NULL;
+    const int32_t rank = process->header.rank;
+    if (!process->gpus.numbers && use && use->replaced && use->rank == rank &&
+        use->pid == process->header.pid)
+        all->count--; /* the wrapper has left its program none, or unknown ones */
     if (!process->gpus.numbers || !process->host)
         return;
     struct cpuset cpus = {0};
@@ -32,14 +47,13 @@ void gpu_uses_add(struct gpu_uses *all, const struct process *process)
         cpu_time += fmax(0, thread_known_cpu_time(process, &process->threads[t]).number);
     }
     /* A wrapper script stands for its rank only until the program is seen. */
-    struct gpu_use *use = all->count ? &all->items[all->count - 1] : NULL;
-    const int32_t rank = process->header.rank;
     if (!use || use->rank != rank || (rank < 0 && strcmp(use->numbers, process->gpus.numbers) != 0))
         use = APPEND(all->items, all->count);
     else if (process->state == PROCESS_REPLACED || (!use->replaced && cpu_time < use->cpu_time))
         return;
     *use = (struct gpu_use){
         .rank = rank,
+        .pid = process->header.pid,
         .who = process_name(process, ""),
         .host = new_string("%s", process->host),
         .numbers = new_string("%s", process->gpus.numbers),
@@ -48,6 +62,7 @@ void gpu_uses_add(struct gpu_uses *all, const struct process *process)
         .cpus = cpus_text(&cpus),
         .cpu_time = cpu_time,
         .replaced = process->state == PROCESS_REPLACED,
+        .asked_for_near = has_asked_for_near(process),
         .is_far = !strchr(process->gpus.numbers, ',') && is_far(process->gpus.near, &cpus),
     };
 }
@@ -76,7 +91,11 @@ void rule_far_gpu(struct findings *findings)
         .text = new_string("%s ran on CPUs %s of %s, far from its GPU G%s, which is near CPUs %s%s",
                            first->who, first->cpus, first->host, first->numbers, first->near,
                            count > 1 ? others : ""),
-        .remedy = "use --gpus near without the launcher's binding, or ask the batch system for "
+        .remedy =
+            first->asked_for_near
+                ? "leave the CPUs to perfrt, without -c or a binding by the launcher or a wrapper, "
+                  "or ask the batch system for CPUs near the GPU"
+                : "use --gpus near without the launcher's binding, or ask the batch system for "
                   "CPUs near the GPU",
         .ranks = ranks,
     };
