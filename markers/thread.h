@@ -47,6 +47,7 @@ struct library_call {
 /* One that was pushed: see wrappers/annotations/annotation.h. */
 struct annotation {
     const void *stack;
+    uintptr_t owner;
     int32_t region, level;
 };
 

@@ -57,6 +57,22 @@ expect_left_to_tool() {
     expect_region step ""
 }
 
+expect_mishaps_are_mended() {
+    measure kokkos ./app mishaps
+    expect_equal "$stderr" ""
+    expect_region outer/throws "kokkos 2"
+    expect_region outer/Kokkos::deep_copy "kokkos 2"
+    expect_region outer/between "kokkos 2"
+    expect_region "outer/popped in a pause" "kokkos 1"
+    expect_region outer/last "kokkos 1"
+    expect_region after "kokkos 1"
+    expect_json "$REGIONS"' | map(select(.open or (.name | test("^p[au]"))))' '[]' report.json
+    measure kokkos ./app unseen
+    expect_contains "$stderr" "'never ends' never ended"
+    expect_region after "kokkos 1"
+    expect_json '.processes[0].dropped_calls' 1 report.json
+}
+
 test_kokkos() {
     time_limit 180
     build_kokkos -DCOUNTS_FENCES -o app
@@ -66,6 +82,7 @@ test_kokkos() {
     expect_equal "$stdout|$stderr" "$bare" "output and fences"
     expect_kokkos_regions
     expect_contains "$("$PERFRT" report)" "(launch) Asynchronous: the time is the host's"
+    expect_mishaps_are_mended
     measure omp ./app
     expect_region step ""
 
@@ -172,6 +189,55 @@ for _ in range(3):
     report_json >report.json
     expect_region "[app] step" "nvtx 3"
     expect_json "$REGIONS"' | map(select(.name | endswith("load")).calls)' '[3]' report.json
+}
+
+test_nvtx_across_await_and_yield() {
+    need_plain_build
+    [[ -x $CONDA_TOOLS-nvtx/bin/python ]] || skip "NVTX is not installed; it comes through micromamba"
+    cat >tasks.py <<'PYTHON'
+import asyncio, contextlib, sys, time, nvtx
+
+@contextlib.contextmanager
+def lent(name):
+    nvtx.push_range(name)
+    yield
+    nvtx.pop_range()
+
+async def task(block, name, steps):
+    with block(name):
+        for _ in range(steps):
+            await asyncio.sleep(0)
+        with nvtx.annotate("inner"):
+            pass
+
+def generator():
+    with nvtx.annotate("generator"):
+        yield
+
+async def main():
+    await task(lent, "alone", 1)
+    if sys.argv[1:]:
+        await asyncio.gather(task(nvtx.annotate, "short", 1), task(lent, "long", 4))
+        steps = generator()
+        with nvtx.annotate("consumer"):
+            next(steps)
+        next(steps, None)
+
+with lent("whole"):
+    asyncio.run(main())
+    time.sleep(0.05)
+with nvtx.annotate("after"):
+    pass
+PYTHON
+    local counted="$REGIONS"' | map(select(.calls > 0) | "\(.path | join("/")) \(.calls)" | gsub("\\[NVTX. "; "")) | sort | join(",")'
+    measure nvtx "$CONDA_TOOLS-nvtx/bin/python" tasks.py
+    expect_equal "$stderr" ""
+    expect_json "$counted" "after 1,whole 1,whole/alone 1,whole/alone/inner 1" report.json
+    measure nvtx "$CONDA_TOOLS-nvtx/bin/python" tasks.py together
+    expect_contains "$stderr" "short' was suspended"
+    expect_json "$counted" "after 1,whole 1,whole/alone 1,whole/alone/inner 1,whole/consumer 1,whole/inner 2" report.json
+    expect_json '.processes[0] | [.dropped_calls, .unmatched_ends]' '[3,0]' report.json
+    expect_between "$(query "${REGIONS}[] | select(.name | endswith(\"whole\")) | .time" report.json)" 0.05 60
 }
 
 test_children_inherit_no_variable() {

@@ -83,22 +83,24 @@ static int push_past_the_limit(struct thread *thread)
     return FRAMES_MAX_DEPTH + (int)(thread->annotations_refused++ & INT32_MAX / 2);
 }
 
-int annotation_push(const void *stack, perfrt_region_t region)
+int annotation_push(const void *stack, perfrt_region_t region, uintptr_t owner)
 {
     if (!region)
         return 0;
     if (unlikely(current_thread->annotation_count == FRAMES_MAX_DEPTH))
         return push_past_the_limit(current_thread);
-    if (perfrt_enter(region) == -EBUSY)
-        region = -ENOSPC; /* which has no end to be made */
+    if (region != ANNOTATION_UNMEASURED && perfrt_enter(region) == -EBUSY)
+        region = ANNOTATION_UNMEASURED;
     struct thread *thread = current_thread;
     if (unlikely(!has_list(thread))) {
-        perfrt_leave(region);
+        if (region != ANNOTATION_UNMEASURED)
+            perfrt_leave(region);
         return 0;
     }
     const struct annotation *outer = top_of(thread, stack);
     const int32_t level = outer ? outer->level + 1 : 0;
-    thread->annotations[thread->annotation_count++] = (struct annotation){stack, region, level};
+    thread->annotations[thread->annotation_count++] =
+        (struct annotation){stack, owner, region, level};
     return level;
 }
 
@@ -130,26 +132,36 @@ int annotation_pop(const void *stack)
     if (unlikely(thread->annotations_refused))
         return FRAMES_MAX_DEPTH + (int)(--thread->annotations_refused & INT32_MAX / 2);
     struct annotation *top = top_of(thread, stack);
-    if (unlikely(!top))
-        return pop_of_nothing();
-    const struct annotation taken = take(thread, top);
-    perfrt_leave(taken.region);
+    return likely(top != NULL) ? annotation_end(top) : pop_of_nothing();
+}
+
+int annotation_end(struct annotation *entry)
+{
+    const struct annotation taken = take(current_thread, entry);
+    if (taken.region != ANNOTATION_UNMEASURED)
+        perfrt_leave(taken.region);
     return taken.level;
 }
 
-void annotation_forget(const void *stack)
+void annotation_drop(struct annotation *entry, bool is_loss)
 {
     int unused;
-    for (struct annotation *top; (top = top_of(current_thread, stack));) {
-        const perfrt_region_t region = take(current_thread, top).region;
-        struct thread *thread = regions_lock_thread(&unused);
-        if (!thread)
-            continue;
-        struct frame *frame = frames_find(thread, region);
-        if (frame && thread->watches_regions)
-            TELL_FEATURES(region_is_dropped, frame->path);
-        if (frame)
-            frames_forget(thread, frame);
-        frames_open_gate(thread);
-    }
+    struct thread *thread = entry->region > 0 ? regions_lock_thread(&unused) : NULL;
+    if (!thread)
+        return;
+    struct frame *frame = frames_find(thread, entry->region);
+    entry->region = ANNOTATION_UNMEASURED;
+    if (frame && thread->watches_regions)
+        TELL_FEATURES(region_is_dropped, frame->path);
+    if (frame)
+        frames_forget(thread, frame);
+    if (is_loss)
+        process_count(&process.header->dropped_calls);
+    frames_open_gate(thread);
+}
+
+const char *annotation_name(const struct annotation *entry)
+{
+    const struct name *name = names_get(entry->region);
+    return name ? name->text : "(unnamed)";
 }

@@ -6,18 +6,32 @@
 #include "base/records/format.h"
 #include "base/text/text.h"
 #include "markers/perfrt.h"
+#include "markers/thread.h"
 
 /* The region for a name of any length, or for none; an errno at a limit, and 0 while off. */
 perfrt_region_t annotation_region(enum record_region_kind kind, struct span domain,
                                   struct span text);
 
-/* Each thread has a stack for each address that is given as `stack`. Both return the region's level
- * in it, from 0; a pop of nothing returns -1. */
-int annotation_push(const void *stack, perfrt_region_t region);
-int annotation_pop(const void *stack);
+/* In place of a region: it only keeps the stack in step. */
+enum { ANNOTATION_UNMEASURED = INT32_MIN };
 
-/* Empties one of the calling thread's stacks, and counts none of its calls. */
-void annotation_forget(const void *stack);
+/* Each thread has a stack for each address that is given as `stack`. All three return the region's
+ * level in it, from 0; a pop of nothing returns -1. `owner` means something to the caller alone. */
+int annotation_push(const void *stack, perfrt_region_t region, uintptr_t owner);
+int annotation_pop(const void *stack);
+int annotation_end(struct annotation *entry);
+
+/* Visits the calling thread's open ones. The body may end the one that it visits. */
+#define ANNOTATIONS_FROM_TOP(entry)                                                                \
+    for (struct annotation *entry =                                                                \
+             current_thread->annotations + current_thread->annotation_count;                       \
+         entry != current_thread->annotations && (entry--, true);)
+
+/* Gives up the call, but keeps the entry for its pop. With `is_loss`, the report tells of that. */
+void annotation_drop(struct annotation *entry, bool is_loss);
+
+/* For messages. */
+const char *annotation_name(const struct annotation *entry);
 
 /* A range lies on no stack: it may overlap anything, and stop on another thread. Its id is never 0.
  * One that has stopped can start again, until it is destroyed. */

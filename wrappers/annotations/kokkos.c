@@ -39,8 +39,6 @@ struct callbacks {
 
 enum device_type { DEVICE_SERIAL = 0, DEVICE_OPENMP = 1, DEVICE_THREADS = 6 };
 
-#define IN_EXPERIMENTAL(name) "_ZN6Kokkos5Tools12Experimental" name
-
 static struct kokkos {
     const void *code;
     uint64_t fingerprint;
@@ -52,8 +50,14 @@ static struct kokkos {
 } kokkos;
 
 static bool is_attached;
-static const struct callbacks ours;
+static const struct callbacks ours, while_paused;
 static const char regions, kernels, copies, fences; /* stand for stacks */
+static THREAD_LOCAL bool was_ended_by_catch;
+
+static bool is_operation(const struct annotation *entry)
+{
+    return entry->stack == &kernels || entry->stack == &copies || entry->stack == &fences;
+}
 
 static struct callbacks get_callbacks(const struct kokkos *from)
 {
@@ -101,16 +105,28 @@ static COLD void withdraw(void)
     struct callbacks callbacks = get_callbacks(&kokkos);
     const bool was_asked = callbacks.slots[REQUEST_SETTINGS] == ours.slots[REQUEST_SETTINGS];
     for (size_t slot = 0; slot < PROFILING_SLOTS; slot++)
-        if (callbacks.slots[slot] == ours.slots[slot])
+        if (callbacks.slots[slot] == ours.slots[slot] ||
+            callbacks.slots[slot] == while_paused.slots[slot])
             callbacks.slots[slot] = NULL;
     set_callbacks(&callbacks);
     if (was_asked && kokkos.fences_for_tool)
         *kokkos.fences_for_tool = true;
-    annotation_forget(&fences);
-    annotation_forget(&kernels);
-    annotation_forget(&copies);
-    annotation_forget(&regions);
+    ANNOTATIONS_FROM_TOP(entry)
+        if (entry->stack == &regions || is_operation(entry)) {
+            annotation_drop(entry, false);
+            annotation_end(entry);
+        }
     decline_for_tool();
+}
+
+static bool is_paused(void *const *slots)
+{
+    return !memcmp(slots, &while_paused, PROFILING_SLOTS * sizeof *slots);
+}
+
+static bool is_intact(void *const *slots)
+{
+    return !memcmp(slots, &ours, PROFILING_SLOTS * sizeof *slots) || is_paused(slots);
 }
 
 /* The program may set a callback at any time, and so take one half of a pair. */
@@ -118,24 +134,59 @@ static bool is_only_tool(void)
 {
     if (!__atomic_load_n(&is_attached, __ATOMIC_RELAXED))
         return false;
-    const size_t size = PROFILING_SLOTS * sizeof *ours.slots;
-    if (kokkos.table ? !memcmp(kokkos.table, &ours, size)
-                     : !memcmp(kokkos.get().slots, &ours, size))
+    if (kokkos.table ? is_intact(kokkos.table->slots) : is_intact(kokkos.get().slots))
         return true;
     withdraw();
     return false;
 }
 
-static void begin(const char *stack, enum record_region_kind kind, const char *name)
+/* For an operation that has had no end, and whose exception was not seen. */
+static COLD void abandon(struct annotation *entry)
 {
-    if (is_only_tool())
-        annotation_push(stack, annotation_region(kind, span_of(NULL), span_of(name)));
+    log_warn_once("Kokkos's '%.40s' never ended, as after an exception, and such calls are not "
+                  "measured; what followed may be listed within it",
+                  annotation_name(entry));
+    annotation_drop(entry, true);
+    annotation_end(entry);
 }
 
-static void end(const char *stack)
+/* Its owner is the stack pointer with which Kokkos has called back. */
+static void begin(const char *stack, enum record_region_kind kind, const char *name, void *depth)
 {
     if (is_only_tool())
-        annotation_pop(stack);
+        annotation_push(stack, annotation_region(kind, span_of(NULL), span_of(name)),
+                        (uintptr_t)depth);
+}
+
+/* `depth` tells it from others of its stack, unless it is 0. */
+static void end(const char *stack, uint64_t depth)
+{
+    if (!is_only_tool())
+        return;
+    if (likely(!current_thread->annotations_refused)) {
+        ANNOTATIONS_FROM_TOP(entry)
+            if (entry->stack == stack && (!depth || entry->owner == depth)) {
+                annotation_end(entry);
+                return;
+            }
+        if (was_ended_by_catch) {
+            process_count(&process.header->dropped_calls);
+            log_warn_once(
+                "a Kokkos kernel has caught an exception, and is measured only up to that");
+            return;
+        }
+    }
+    annotation_pop(stack);
+}
+
+/* Kokkos calls no end for what an exception leaves. */
+void kokkos_note_catch(const void *depth)
+{
+    ANNOTATIONS_FROM_TOP(entry)
+        if (is_operation(entry) && entry->owner <= (uintptr_t)depth) {
+            was_ended_by_catch = true;
+            annotation_end(entry);
+        }
 }
 
 static void begin_kernel(const char *name, uint32_t device, uint64_t *id)
@@ -143,24 +194,39 @@ static void begin_kernel(const char *name, uint32_t device, uint64_t *id)
     const uint32_t type = device >> 24;
     const bool has_finished_on_return =
         type == DEVICE_SERIAL || type == DEVICE_OPENMP || type == DEVICE_THREADS;
-    *id = 0;
-    begin(&kernels, has_finished_on_return ? RECORD_KIND_KOKKOS : RECORD_KIND_KOKKOS_LAUNCH, name);
+    *id = (uintptr_t)CALLERS_DEPTH;
+    begin(&kernels, has_finished_on_return ? RECORD_KIND_KOKKOS : RECORD_KIND_KOKKOS_LAUNCH, name,
+          CALLERS_DEPTH);
 }
 
 static void end_kernel(uint64_t id)
 {
-    (void)id;
-    end(&kernels);
+    end(&kernels, id);
 }
 
 static void push_region(const char *name)
 {
-    begin(&regions, RECORD_KIND_KOKKOS, name);
+    if (is_only_tool())
+        annotation_push(&regions,
+                        annotation_region(RECORD_KIND_KOKKOS, span_of(NULL), span_of(name)), 0);
+}
+
+static void abandon_operations(void)
+{
+    ANNOTATIONS_FROM_TOP(entry) {
+        if (entry->stack == &regions)
+            break;
+        if (is_operation(entry))
+            abandon(entry);
+    }
 }
 
 static void pop_region(void)
 {
-    end(&regions);
+    if (!is_only_tool())
+        return;
+    abandon_operations();
+    annotation_pop(&regions);
 }
 
 struct memory_space {
@@ -177,25 +243,24 @@ static void begin_copy(struct memory_space to, const char *to_label, const void 
         !strcmp(to.name, "Host") && (!strcmp(from.name, "Host") || !strcmp(from.name, "Scalar"));
     const bool to_scalar = !strcmp(to.name, "Scalar") && !strcmp(from.name, "Host");
     begin(&copies, on_host || to_scalar ? RECORD_KIND_KOKKOS : RECORD_KIND_KOKKOS_LAUNCH,
-          "Kokkos::deep_copy");
+          "Kokkos::deep_copy", CALLERS_DEPTH);
 }
 
 static void end_copy(void)
 {
-    end(&copies);
+    end(&copies, 0);
 }
 
 static void begin_fence(const char *name, uint32_t device, uint64_t *id)
 {
     (void)device;
-    *id = 0;
-    begin(&fences, RECORD_KIND_KOKKOS, name);
+    *id = (uintptr_t)CALLERS_DEPTH;
+    begin(&fences, RECORD_KIND_KOKKOS, name, CALLERS_DEPTH);
 }
 
 static void end_fence(uint64_t id)
 {
-    (void)id;
-    end(&fences);
+    end(&fences, id);
 }
 
 static void create_section(const char *name, uint32_t *id)
@@ -214,8 +279,15 @@ static void request_settings(uint32_t count, bool *requires_global_fencing)
 
 static void finalize(void)
 {
-    if (is_only_tool())
-        __atomic_store_n(&is_attached, false, __ATOMIC_RELAXED);
+    if (!is_only_tool())
+        return;
+    abandon_operations();
+    ANNOTATIONS_FROM_TOP(entry)
+        if (entry->stack == &regions && entry->region > 0)
+            log_warn_once("Kokkos's region '%.40s' is still open at Kokkos::finalize; if a pop is "
+                          "missing, later pops have ended the wrong regions",
+                          annotation_name(entry));
+    __atomic_store_n(&is_attached, false, __ATOMIC_RELAXED);
 }
 
 static const struct callbacks ours = {{
@@ -238,6 +310,33 @@ static const struct callbacks ours = {{
     [END_FENCE] = end_fence,
     [REQUEST_SETTINGS] = request_settings,
 }};
+
+static void push_while_paused(const char *name)
+{
+    (void)name;
+    annotation_push(&regions, ANNOTATION_UNMEASURED, 0);
+}
+
+static const struct callbacks while_paused = {{
+    [FINALIZE] = finalize,
+    [PUSH_REGION] = push_while_paused,
+    [POP_REGION] = pop_region,
+    [CREATE_SECTION] = create_section,
+    [STOP_SECTION] = range_stop,
+    [DESTROY_SECTION] = range_destroy,
+}};
+
+/* A pause empties the table, and a push or pop that is missed would pair all later ones wrongly. A
+ * second pause would save this table in place of the first. */
+void kokkos_pause(void (*pause)(void))
+{
+    const bool is_ours = is_only_tool();
+    if (is_ours && is_paused(get_callbacks(&kokkos).slots))
+        return;
+    pause();
+    if (is_ours)
+        set_callbacks(&while_paused);
+}
 
 /* Returns why it cannot be measured, or null. */
 static const char *find_table(struct kokkos *found)

@@ -8,6 +8,7 @@
 #include "markers/life_cycle.h"
 #include "markers/names.h"
 #include "wrappers/annotations/annotation.h"
+#include "wrappers/annotations/python.h"
 #include "wrappers/annotations/tools.h"
 #include "wrappers/modules/nvtx.h"
 
@@ -114,9 +115,20 @@ static const struct name *register_wide(const struct name *domain, const wchar_t
     return handle_of(MESSAGE_WIDE, text);
 }
 
+static int push(const struct name *domain, perfrt_region_t region)
+{
+    return annotation_push(domain, region, unlikely(python_is_here) ? python_before_push() : 0);
+}
+
+static int pop_in_domain(const struct name *domain)
+{
+    struct annotation *own = unlikely(python_is_here) ? python_before_pop(domain) : NULL;
+    return own ? annotation_end(own) : annotation_pop(domain);
+}
+
 static int push_in_domain(const struct name *domain, const struct attributes *event)
 {
-    return annotation_push(domain, region_of_event(RECORD_KIND_NVTX, domain, event));
+    return push(domain, region_of_event(RECORD_KIND_NVTX, domain, event));
 }
 
 static int push_event(const struct attributes *event)
@@ -126,17 +138,17 @@ static int push_event(const struct attributes *event)
 
 static int push_text(const char *text)
 {
-    return annotation_push(NULL, region_of(RECORD_KIND_NVTX, NULL, MESSAGE_TEXT, text));
+    return push(NULL, region_of(RECORD_KIND_NVTX, NULL, MESSAGE_TEXT, text));
 }
 
 static int push_wide(const wchar_t *text)
 {
-    return annotation_push(NULL, region_of(RECORD_KIND_NVTX, NULL, MESSAGE_WIDE, text));
+    return push(NULL, region_of(RECORD_KIND_NVTX, NULL, MESSAGE_WIDE, text));
 }
 
 static int pop(void)
 {
-    return annotation_pop(NULL);
+    return pop_in_domain(NULL);
 }
 
 static uint64_t start(perfrt_region_t region)
@@ -199,7 +211,7 @@ static int fill_tables(nvtx_exports_getter *get_exports)
         {CORE, 8, push_event},          {CORE, 9, push_text},
         {CORE, 10, push_wide},          {CORE, 11, pop},
         {DOMAINS, 2, start_in_domain},  {DOMAINS, 3, end_in_domain},
-        {DOMAINS, 4, push_in_domain},   {DOMAINS, 5, annotation_pop},
+        {DOMAINS, 4, push_in_domain},   {DOMAINS, 5, pop_in_domain},
         {DOMAINS, 10, register_string}, {DOMAINS, 11, register_wide},
         {DOMAINS, 12, create_domain},   {DOMAINS, 13, create_domain_wide},
     };
@@ -241,8 +253,10 @@ static bool has_linked_tool(const void *asker)
 
 const char *nvtx_library_for(const void *asker, const char *users)
 {
-    if (!(users && *users) && !has_linked_tool(asker))
+    if (!(users && *users) && !has_linked_tool(asker)) {
+        python_find();
         return module_path;
+    }
     const bool was_muted = log_mute(true);
     log_mute(was_muted || process.header->rank > 0);
     log_warn_once("NVTX's ranges are not measured while NVTX has another tool, as in "

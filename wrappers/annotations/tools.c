@@ -7,10 +7,7 @@
 
 static bool wants_kokkos, wants_nvtx;
 
-static struct lookup {
-    const char *name;
-    char *(*original)(const char *name);
-} plain = {"getenv", NULL}, secure = {"secure_getenv", NULL};
+static void *plain, *secure, *begin_catch, *pause_tools; /* the originals */
 
 static char *answer(const char *name, char *value, const void *asker)
 {
@@ -23,31 +20,56 @@ static char *answer(const char *name, char *value, const void *asker)
     return value;
 }
 
+typedef char *lookup(const char *name);
+
 static char *wrapped_plain(const char *name)
 {
-    return answer(name, plain.original(name), __builtin_return_address(0));
+    return answer(name, ((lookup *)plain)(name), __builtin_return_address(0));
 }
 
 static char *wrapped_secure(const char *name)
 {
-    return answer(name, secure.original(name), __builtin_return_address(0));
+    return answer(name, ((lookup *)secure)(name), __builtin_return_address(0));
 }
+
+static void *wrapped_begin_catch(void *exception)
+{
+    kokkos_note_catch(CALLERS_DEPTH);
+    return ((void *(*)(void *))begin_catch)(exception);
+}
+
+static void wrapped_pause_tools(void)
+{
+    kokkos_pause(pause_tools);
+}
+
+static const struct hook {
+    const char *name;
+    void **original, *wrapper;
+    bool is_for_kokkos;
+} hooks[] = {
+    {"getenv", &plain, wrapped_plain, false},
+    {"secure_getenv", &secure, wrapped_secure, false},
+    {"__cxa_begin_catch", &begin_catch, wrapped_begin_catch, true},
+    {IN_EXPERIMENTAL("11pause_toolsEv"), &pause_tools, wrapped_pause_tools, true},
+};
 
 static void *find(const char *name)
 {
-    return !strcmp(name, plain.name) ? &plain : !strcmp(name, secure.name) ? &secure : NULL;
+    for (const struct hook *hook = hooks; hook < hooks + COUNT_OF(hooks); hook++)
+        if ((wants_kokkos || !hook->is_for_kokkos) && !strcmp(name, hook->name))
+            return (void *)hook;
+    return NULL;
 }
 
 static void *wrapper(void *function, void *target, const object *importer,
                      const struct import *import)
 {
     (void)importer, (void)import;
-    struct lookup *lookup = function;
-    if (!lookup->original)
-        lookup->original = target;
-    if (lookup->original != target)
-        return NULL;
-    return lookup == &plain ? wrapped_plain : wrapped_secure;
+    const struct hook *hook = function;
+    if (!*hook->original)
+        *hook->original = target;
+    return *hook->original == target ? hook->wrapper : NULL;
 }
 
 const struct redirection *annotation_tools_start(const struct region_choice *choice)

@@ -7,12 +7,20 @@
 #include "base/settings/settings.h"
 #include "wrappers/imports.h"
 
-/* The wrappers of getenv(), or null if neither is chosen. */
+/* The wrappers of getenv() and of what Kokkos has no callback for, or null if neither is chosen. */
 const struct redirection *annotation_tools_start(const struct region_choice *choice);
 
 /* `asker` is an address in the object that has asked. */
 void kokkos_attach(const void *asker);
 void kokkos_check_at_exit(void);
+
+#define IN_EXPERIMENTAL(name) "_ZN6Kokkos5Tools12Experimental" name
+
+/* The stack pointer before the call of the function that uses this. */
+#define CALLERS_DEPTH __builtin_dwarf_cfa()
+
+void kokkos_note_catch(const void *depth);
+void kokkos_pause(void (*pause)(void));
 
 bool nvtx_start(void);
 

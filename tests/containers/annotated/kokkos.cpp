@@ -1,5 +1,5 @@
-// kokkos [before|after] [KOKKOS'S OPTIONS]: a known number of each annotation. With a word, it sets
-// a callback of its own before or after Kokkos starts.
+// kokkos [before|after|mishaps|unseen] [KOKKOS'S OPTIONS]: a known number of each annotation. With
+// one of the first two words, it sets a callback of its own before or after Kokkos starts.
 #include <Kokkos_Core.hpp>
 #include <Kokkos_Profiling_ProfileSection.hpp>
 #include <chrono>
@@ -75,6 +75,53 @@ static double work()
     return sum;
 }
 
+static void nap(const char *name)
+{
+    Kokkos::Profiling::pushRegion(name);
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    Kokkos::Profiling::popRegion();
+}
+
+// Each leaves out a callback.
+static double mishaps()
+{
+    const Kokkos::RangePolicy<Kokkos::Serial> once(0, 1);
+    Kokkos::View<double *> x("x", 1), y("y", 2);
+    Kokkos::Profiling::pushRegion("outer");
+    for (int i = 0; i < 2; i++) {
+        try {
+            Kokkos::parallel_for("throws", once, [](int) { throw 1; });
+        } catch (int) {
+        }
+        try {
+            Kokkos::deep_copy(x, y);
+        } catch (const std::exception &) {
+        }
+        nap("between");
+    }
+    Kokkos::Profiling::pushRegion("popped in a pause");
+    Kokkos::Tools::Experimental::pause_tools();
+    Kokkos::Profiling::popRegion();
+    Kokkos::parallel_for("paused", once, [](int) {});
+    Kokkos::Profiling::pushRegion("pushed in a pause");
+    Kokkos::Tools::Experimental::resume_tools();
+    Kokkos::Profiling::popRegion();
+    nap("last");
+    Kokkos::Profiling::popRegion();
+    nap("after");
+    return 0;
+}
+
+static double unseen_exception()
+{
+    uint64_t id = 0;
+    Kokkos::Profiling::pushRegion("outer");
+    Kokkos::Profiling::beginParallelFor("never ends", 0, &id);
+    Kokkos::Profiling::popRegion();
+    nap("after");
+    return 0;
+}
+
 extern "C" int run(int argc, char **argv)
 {
     const std::string when = argc > 1 ? argv[1] : "";
@@ -83,7 +130,9 @@ extern "C" int run(int argc, char **argv)
     Kokkos::initialize(argc, argv);
     if (when == "after")
         set_own_callback();
-    const double sum = work();
+    const double sum = when == "mishaps"  ? mishaps()
+                       : when == "unseen" ? unseen_exception()
+                                          : work();
     Kokkos::finalize();
     return printf("sum %g, %d fences, %d own calls\n", sum, fences, own_calls) < 0;
 }
