@@ -5,6 +5,7 @@
 
 #include "base/compiler.h"
 #include "base/elf/objects.h"
+#include "base/records/run.h"
 #include "base/text/text.h"
 #include "markers/feature.h"
 
@@ -29,6 +30,7 @@ __attribute__((used)) const struct instance this_instance = {
     .begin_all = perfrt_begin_all,
     .end_all = perfrt_end_all,
     .discard = regions_discard,
+    .propose_run = run_propose,
 };
 
 /* An ELF note that holds the distance to the table. Unlike a symbol it is found in a program that

@@ -27,6 +27,8 @@ struct instance {
     int (*end_all)(const char *name);
     /* Ends the region's innermost call, which other code has interrupted, and counts it as lost. */
     int (*discard)(perfrt_region_t region);
+    /* See run_propose(). */
+    void (*propose_run)(const char *id, int32_t first_pid);
 };
 
 /* This copy's `discard`, which has no public name. */

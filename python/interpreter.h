@@ -33,6 +33,8 @@ enum { CODE_IS_GENERATOR = 0x20, CODE_IS_COROUTINE = 0x80, CODE_IS_ASYNC_GENERAT
 
 void Py_IncRef(object *any);
 void Py_DecRef(object *any);
+int Py_GetRecursionLimit(void);
+void Py_SetRecursionLimit(int limit);
 object *Py_BuildValue(const char *format, ...);
 int PyArg_ParseTuple(object *tuple, const char *format, ...);
 object *PyCFunction_NewEx(struct method *method, object *self, object *module);

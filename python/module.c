@@ -1,6 +1,7 @@
 /* The calls of the Python package that must be quick. perfrt/_native.py loads this library through
  * ctypes and not as an extension module, whose definition would fix the layout of objects. */
 #include "base/compiler.h"
+#include "markers/instance.h"
 #include "python/blocks.h"
 
 static object *none, *encoded;
@@ -44,10 +45,58 @@ static object *leave_region(object *region, object *const *exception, ssize_t co
     return nothing();
 }
 
+/* What the wrapper of a call, and at most of a generator or coroutine, counts towards the limit. */
+enum { LEVELS_OF_CALL = 1, LEVELS_OF_STRETCH = 4, LEVELS_A_STEP = 16 };
+
+static THREAD_LOCAL int wrappers_levels;
+
+/* Adds the wrappers' levels to the recursion limit. It never lowers that, since another thread may
+ * be beyond the old one, which is fatal in some versions. */
+static COLD void extend_recursion_limit(void)
+{
+    static int programs, ours;
+    const int limit = Py_GetRecursionLimit();
+    if (limit != __atomic_load_n(&ours, __ATOMIC_RELAXED))
+        __atomic_store_n(&programs, limit, __ATOMIC_RELAXED);
+    const int64_t base = __atomic_load_n(&programs, __ATOMIC_RELAXED);
+    const int64_t wanted = base + wrappers_levels + LEVELS_A_STEP;
+    if (wanted <= limit || wrappers_levels > LEVELS_OF_STRETCH * base || wanted > INT32_MAX)
+        return;
+    __atomic_store_n(&ours, (int)wanted, __ATOMIC_RELAXED);
+    Py_SetRecursionLimit((int)wanted);
+}
+
+static void add_levels(int levels)
+{
+    wrappers_levels += levels;
+    if (unlikely(wrappers_levels >= 2 * LEVELS_A_STEP && wrappers_levels % LEVELS_A_STEP < levels))
+        extend_recursion_limit();
+}
+
+static object *enter_call(object *region, object *unused)
+{
+    add_levels(LEVELS_OF_CALL);
+    return enter_region(region, unused);
+}
+
+static object *leave_call(object *region, object *const *exception, ssize_t count)
+{
+    wrappers_levels -= LEVELS_OF_CALL;
+    return leave_region(region, exception, count);
+}
+
+static object *start(object *region, object *unused)
+{
+    (void)unused;
+    handle_of(region);
+    return nothing();
+}
+
 static object *resume(object *region, object *paused)
 {
     if (PyList_Size(paused) < 0)
         return NULL;
+    add_levels(LEVELS_OF_STRETCH);
     blocks_resume(handle_of(region), paused);
     return nothing();
 }
@@ -55,6 +104,7 @@ static object *resume(object *region, object *paused)
 static object *suspend(object *region, object *paused)
 {
     (void)region;
+    wrappers_levels -= LEVELS_OF_STRETCH;
     blocks_suspend(paused, false);
     return nothing();
 }
@@ -62,6 +112,7 @@ static object *suspend(object *region, object *paused)
 static object *finish(object *region, object *paused)
 {
     (void)region;
+    wrappers_levels -= LEVELS_OF_STRETCH;
     blocks_suspend(paused, true);
     return nothing();
 }
@@ -97,6 +148,9 @@ static object *find_region(object *tables, object *name)
 static struct method methods[] = {
     {"__enter__", enter_region, METH_NOARGS, NULL},
     {"__exit__", leave_region, METH_FASTCALL, NULL},
+    {"_enter_call", enter_call, METH_NOARGS, NULL},
+    {"_exit_call", leave_call, METH_FASTCALL, NULL},
+    {"_start", start, METH_NOARGS, NULL},
     {"_resume", resume, METH_O, NULL},
     {"_suspend", suspend, METH_O, NULL},
     {"_finish", finish, METH_O, NULL},
@@ -112,6 +166,14 @@ static struct method functions[] = {
 
 EXPORT object *perfrt_python_type(object *python_none, size_t header_size);
 EXPORT object *perfrt_python_functions(object *regions, object *otherwise);
+EXPORT void perfrt_python_join(const char *run, int32_t first_pid);
+
+void perfrt_python_join(const char *run, int32_t first_pid)
+{
+    const struct instance *runtime = working_instance();
+    if (INSTANCE_HAS(runtime, propose_run))
+        runtime->propose_run(run, first_pid);
+}
 
 object *perfrt_python_type(object *python_none, size_t header_size)
 {

@@ -127,17 +127,26 @@ static bool join_ancestor(struct run *run, uint64_t identity, uint64_t settings,
     return true;
 }
 
+static char proposed_id[RUN_ID_SIZE];
+static int32_t proposed_first;
+
+void run_propose(const char *id, int32_t first_pid)
+{
+    run_file_name(proposed_id, sizeof proposed_id, id);
+    proposed_first = first_pid;
+}
+
 static void begin_run(struct run *run, char *buffer)
 {
     static char id[RUN_ID_SIZE];
     const char *given = setting(SETTING_RUN_ID) ? setting(SETTING_RUN_ID) : run->name;
-    if (given)
-        id_from_text(id, given);
+    if (given || proposed_first)
+        id_from_text(id, given ? given : proposed_id);
     else
         run_make_id(id, NULL);
     run->id = id;
     run->out = buffer ? absolute_out(buffer) : RUN_DEFAULT_OUT;
-    run->first = true;
+    run->first = given || !proposed_first || proposed_first == process_id();
 }
 
 /* A launch is a run of its own, also below a preloaded job script, whose directory it keeps. */

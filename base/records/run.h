@@ -28,6 +28,9 @@ struct run {
  */
 void run_join(struct run *run, bool pass_on);
 
+/* For a process that would begin a run without a name: the id that its relatives arrive at too. */
+void run_propose(const char *id, int32_t first_pid);
+
 /* A new id that is safe as a file name: `name`, if any, with the time and a random part. */
 void run_make_id(char id[RUN_ID_SIZE], const char *name);
 

@@ -12,3 +12,4 @@ Marker = ctypes.PYFUNCTYPE(_object, _object, ctypes.c_size_t)(("perfrt_python_ty
     None, object.__basicsize__
 )
 make_functions = ctypes.PYFUNCTYPE(_object, _object, _object)(("perfrt_python_functions", _library))
+join_run = ctypes.PYFUNCTYPE(None, ctypes.c_char_p, ctypes.c_int)(("perfrt_python_join", _library))

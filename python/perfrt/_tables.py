@@ -22,7 +22,8 @@ def load(
     """Gives the report's tables by name, each a list of rows for pandas.DataFrame().
 
     `directory` is $PERFRT_OUT or perfrt.out by default. `run` is a name, an id, a shell pattern or
-    "all", or several of those; without it the latest run is read. What was not measured is None.
+    "all", or several of those; without it the latest run is read. What was not measured, or only
+    in part, is None; a RuntimeWarning says if that leaves sums over regions short.
     """
     place = [] if directory is None else [os.path.abspath(directory)]
     choices: list[list[str]] = [[]]
@@ -38,6 +39,15 @@ def load(
     for name, rows in tables.items():
         columns = dict.fromkeys(column for row in rows for column in row)
         tables[name] = [{**columns, **row} for row in rows]
+    causes = {row.get("unavailable.time.reason") or row["loss"] for row in tables["regions"]}
+    causes.update(row["loss"] for row in tables["processes"])
+    if causes - {None}:
+        warnings.warn(
+            f"sums over regions are lower bounds: {'; '.join(sorted(causes - {None}))}. The columns "
+            "unavailable.NAME.at_least hold what is known",
+            RuntimeWarning,
+            stacklevel=2,
+        )
     return tables
 
 
@@ -85,6 +95,18 @@ def _columns(members: Row, prefix: str = "") -> Row:
     return row
 
 
+def _region_columns(region: Row, loss: str | None) -> Row:
+    """The JSON tells only once, for the process, that calls may be missing."""
+    if loss:
+        sums = [(region, name) for name in ("calls", "time", "self_time")]
+        for members, name in sums + [(region["counts"], name) for name in region["counts"]]:
+            if members[name] is not None:
+                bound = {"reason": loss, "remedy": None, "at_least": members[name]}
+                region.setdefault("unavailable", {})[name] = bound
+                members[name] = None
+    return _columns(region)
+
+
 def _add_run(tables: dict[str, list[Row]], report: Row) -> None:
     run = report.pop("run")
     of_run = {"run": run["name"], "run_id": run["id"]}
@@ -94,7 +116,7 @@ def _add_run(tables: dict[str, list[Row]], report: Row) -> None:
         for thread in process.pop("threads"):
             of_thread = {**of_process, "thread": thread.pop("index"), "tid": thread["tid"]}
             for region in thread.pop("regions"):
-                tables["regions"].append({**of_thread, **_columns(region)})
+                tables["regions"].append({**of_thread, **_region_columns(region, process.get("loss"))})
             tables["threads"].append({**of_thread, **_columns(thread)})
         tables["processes"].append({**of_process, **_columns(process)})
     for name, value in report.items():

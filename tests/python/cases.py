@@ -15,6 +15,7 @@ import subprocess
 import sys
 import threading
 import time
+import warnings
 from typing import Any, AsyncGenerator, Callable, Generator, Iterator
 
 import perfrt
@@ -23,14 +24,16 @@ NAP = 0.005
 
 
 def rows() -> list[dict[str, Any]]:
-    return perfrt.load(run="all")["regions"]
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return perfrt.load()["regions"]
 
 
 def expect_calls(expected: dict[str, int]) -> None:
     calls: dict[str, int] = {}
     for row in rows():
         path = "/".join(row["path"])
-        calls[path] = calls.get(path, 0) + row["calls"]
+        calls[path] = calls.get(path, 0) + row["unavailable.calls.at_least" if row["loss"] else "calls"]
     assert calls == expected, calls
 
 
@@ -67,7 +70,7 @@ def case_blocks() -> None:
 
 
 def case_deep_recursion() -> None:
-    sys.setrecursionlimit(2500)
+    sys.setrecursionlimit(1200)
     with contextlib.suppress(RecursionError):
         recurse(-1)
     with perfrt.region("after"):
@@ -240,10 +243,18 @@ def case_interrupted_blocks() -> None:
 
     with perfrt.region("task"):
         asyncio.run(main())
-    expect_calls({"task": 1, "task/after": 3})
-    process = perfrt.load()["processes"][0]
+    expect_calls({"task": 1, "task/task": 0, "task/after": 3})
+    with warnings.catch_warnings(record=True) as caught:
+        process = perfrt.load()["processes"][0]
+    assert "lower bounds: some calls were dropped" in str(caught[0].message)
+    assert {row[name] for row in rows() for name in ("calls", "time", "self_time")} == {None}
     assert (process["dropped_calls"], process["unmatched_ends"]) == (3, 0), process
     assert "'task' was suspended" in str(process["warnings"]) and process["loss"]
+
+
+def case_transparency() -> None:
+    __import__("transparency")
+    assert {"probe_other_callables", "probe_generator_exit"} <= {row["name"] for row in rows()}
 
 
 def main() -> None:

@@ -20,6 +20,33 @@ test_multiprocessing_workers_keep_their_calls() {
     cases workers
 }
 
+test_workers_join_a_program_that_marks_nothing_itself() {
+    need_python
+    cat >pool.py <<'PYTHON'
+import multiprocessing, subprocess, sys
+
+def work(_):
+    import perfrt
+    with perfrt.region("work"):
+        pass
+
+if __name__ == "__main__":
+    subprocess.run([sys.executable, "-c", "import pool; pool.work(0)"], check=True)
+    for method in "fork", "spawn":
+        with multiprocessing.get_context(method).Pool(2) as pool:
+            pool.map(work, range(4))
+        import perfrt
+PYTHON
+    /usr/bin/python3 pool.py
+    expect_json '[.processes[].threads[].regions[].calls] | add' 8
+    expect_lacks "$("$PERFRT" report)" Failed
+    expect_equal "$(report_json --list | jq '.runs | length')" 2 "runs, with the subprocess's"
+}
+
+test_a_decorator_changes_no_behaviour() {
+    cases transparency
+}
+
 test_suspended_time_is_not_counted() {
     cases generators coroutines context_managers interrupted_blocks
 }

@@ -122,7 +122,7 @@ static void put_thread(struct sheet *sheet, const struct call_tree *tree,
     SCOPED uint32_t *paths = call_tree_find_paths(tree, thread);
     IN_TABLE(sheet, .name = "regions")
         for (uint32_t r = 0; r < thread->region_count; r++)
-            if (!thread->regions[r].is_placeholder)
+            if (!thread->regions[r].is_placeholder || process->header.dropped_calls)
                 IN_ROW(sheet)
                     put_region(sheet, process, metrics, thread, &thread->regions[r],
                                below ? &below[r] : NULL,

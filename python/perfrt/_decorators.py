@@ -1,0 +1,246 @@
+"""Wraps a function in a region, and leaves it as like the original as Python allows.
+
+The wrapper is compiled with the function's own parameters. So wrong arguments fail at the call,
+also for a generator, and it can let go of each argument as it passes it on.
+"""
+
+from __future__ import annotations
+
+import functools
+import sys
+import types
+from typing import Any, AsyncGenerator, Callable, Generator
+
+from ._native import Marker
+
+_HAS_ARGS, _HAS_KEYWORDS, _IS_AWAITABLE = 0x4, 0x8, 0x100
+_PLAIN, _GENERATOR, _COROUTINE, _STREAM = 0, 0x20, 0x80, 0x200
+
+# `$` stands for a prefix that no parameter has. A generator cannot use `yield from`, which turns a
+# GeneratorExit into close() and loses what the function then yields or returns.
+_SOURCES = {
+    _PLAIN: """
+    def wrapper({parameters}):
+        with $marker:
+            return $function({arguments})
+    """,
+    _GENERATOR: """
+    def wrapper({parameters}):
+        $steps = $Steps($marker, $function({arguments}), [])
+        while $steps.advance():
+            try:
+                $steps.send((yield $steps.take()))
+            except $BaseException as $error:
+                $steps.throw($error)
+        return $steps.take()
+    """,
+    _COROUTINE: """
+    async def wrapper({parameters}):
+        return await $Steps($marker, $function({arguments}), [])
+    """,
+    _STREAM: """
+    async def wrapper({parameters}):
+        $inner, $paused = $function({arguments}), []
+        $step = $first_step($inner)
+        while True:
+            try:
+                $value = [await $Steps($marker, $step, $paused, goes_on=True)]
+            except $StopAsyncIteration:
+                return
+            try:
+                $step = $inner.asend((yield $value.pop()))
+            except $BaseException as $error:
+                $step = $inner.athrow($error)
+    """,
+}
+
+
+class CallMarker(Marker):
+    """Its blocks are decorated calls, whose wrappers must not use up the recursion limit."""
+
+    __slots__ = ("_encoded",)
+    __enter__ = Marker._enter_call
+    __exit__ = Marker._exit_call
+
+    def __init__(self, encoded: bytes) -> None:
+        self._encoded = encoded
+
+    def __reduce__(self) -> tuple[type[CallMarker], tuple[bytes]]:
+        return CallMarker, (self._encoded,)
+
+
+class _Steps:
+    """Runs a generator or coroutine, with the region open only meanwhile.
+
+    With `goes_on`, its end is an asynchronous generator's yield. Values pass through a list, so
+    that no variable here keeps a large array alive.
+    """
+
+    __slots__ = ("_marker", "_inner", "_paused", "_goes_on", "_next", "_value")
+
+    def __init__(
+        self, marker: Marker, inner: Any, paused: list[object], goes_on: bool = False
+    ) -> None:
+        self._marker, self._inner, self._paused, self._goes_on = marker, inner, paused, goes_on
+        self._next = inner.send
+        self._value: list[object] = [None]
+
+    def send(self, value: object) -> None:
+        self._next, self._value = self._inner.send, [value]
+
+    def throw(self, error: BaseException) -> None:
+        self._next, self._value = self._inner.throw, [error]
+
+    def take(self) -> object:
+        return self._value.pop()
+
+    def advance(self) -> bool:
+        """Whether take() then gives a yielded value, and not the result."""
+        marker, paused = self._marker, self._paused
+        stop = marker._finish
+        try:
+            marker._resume(paused)
+            paused.clear()
+            self._value.append(self._next(self._value.pop()))
+            stop = marker._suspend
+            return True
+        except StopIteration as result:
+            if self._goes_on:
+                stop = marker._suspend
+            self._value.append(result.value)
+            return False
+        finally:
+            stop(paused)
+
+    def __await__(self) -> Generator[object, object, object]:
+        while self.advance():
+            try:
+                self.send((yield self.take()))
+            except BaseException as error:
+                self.throw(error)
+        return self.take()
+
+
+def _first_step(generator: AsyncGenerator[Any, Any]) -> Any:
+    """Hides the generator from the event loop, which would close it and its wrapper at once."""
+    hooks = sys.get_asyncgen_hooks()
+    sys.set_asyncgen_hooks(None, lambda _: None)
+    try:
+        return generator.asend(None)
+    finally:
+        sys.set_asyncgen_hooks(*hooks)
+
+
+def _signature(code: types.CodeType) -> tuple[str, str]:
+    """As source text: the parameters, and the arguments that pass them on and clear them."""
+
+    def moved(name: str) -> str:
+        return f"({name}, {name} := None)[0]"
+
+    names = iter(code.co_varnames)
+    parameters = [next(names) for _ in range(code.co_argcount)]
+    keywords = [next(names) for _ in range(code.co_kwonlyargcount)]
+    arguments = [moved(name) for name in parameters]
+    if code.co_posonlyargcount:
+        parameters.insert(code.co_posonlyargcount, "/")
+    if code.co_flags & _HAS_ARGS:
+        parameters.append(f"*{(name := next(names))}")
+        arguments.append(f"*{moved(name)}")
+    elif keywords:
+        parameters.append("*")
+    parameters += keywords
+    arguments += [f"{name}={moved(name)}" for name in keywords]
+    if code.co_flags & _HAS_KEYWORDS:
+        parameters.append(f"**{(name := next(names))}")
+        arguments.append(f"**{moved(name)}")
+    return ", ".join(parameters), ", ".join(arguments)
+
+
+@functools.lru_cache(maxsize=1024)
+def _factory(kind: int, parameters: str, arguments: str) -> Callable[[Marker, object], Any]:
+    prefix = "_perfrt_"
+    while prefix in parameters:
+        prefix += "_"
+    scope: dict[str, Any] = {"__name__": __name__}
+    used: Any
+    for used in (_Steps, _first_step, BaseException, StopAsyncIteration):
+        scope[prefix + used.__name__.lstrip("_")] = used
+    source = f"def make($marker, $function):{_SOURCES[kind]}return wrapper".replace("$", prefix)
+    source = source.format(parameters=parameters, arguments=arguments)
+    exec(compile(source, "<perfrt.region>", "exec", dont_inherit=True), scope)
+    make: Callable[[Marker, object], Any] = scope["make"]
+    return make
+
+
+def _wrap(marker: Marker, function: object, code: object, signature: tuple[str, str]) -> Any:
+    flags = getattr(code, "co_flags", 0)
+    kind = flags & (_GENERATOR | _COROUTINE | _STREAM)
+    wrapper = _factory(kind, *signature)(marker, function)
+    return types.coroutine(wrapper) if flags & _IS_AWAITABLE else wrapper
+
+
+class _Proxy:
+    """Stands for a callable that is no Python function, with its attributes and way of binding."""
+
+    __slots__ = ("__wrapped__", "_perfrt_marker", "_perfrt_call", "__weakref__")
+
+    def __init__(self, marker: Marker, inner: Any) -> None:
+        code = getattr(inner, "__code__", None) or getattr(type(inner).__call__, "__code__", None)
+        call = _wrap(marker, inner, code, ("*args, **keywords", "*args, **keywords"))
+        for name, value in zip(_Proxy.__slots__, (inner, marker, call)):
+            object.__setattr__(self, name, value)
+
+    # This leaves no frame of its own on the stack.
+    __call__: Any = property(lambda self: object.__getattribute__(self, "_perfrt_call"))
+
+    def __getattribute__(self, name: str) -> Any:
+        is_own = name in _Proxy.__slots__ or name in ("__call__", "__get__", "__reduce_ex__")
+        if is_own:
+            return object.__getattribute__(self, name)
+        return getattr(self.__wrapped__, name)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        setattr(self.__wrapped__, name, value)
+
+    def __delattr__(self, name: str) -> None:
+        delattr(self.__wrapped__, name)
+
+    def __repr__(self) -> str:
+        return repr(self.__wrapped__)
+
+    def __get__(self, instance: object, owner: type | None = None) -> object:
+        inner = self.__wrapped__
+        bind = getattr(type(inner), "__get__", None)
+        bound = bind(inner, instance, owner) if bind else inner
+        if isinstance(bound, types.MethodType) and bound.__func__ is inner:
+            return types.MethodType(self, bound.__self__)
+        return self if bound is inner else decorate(self._perfrt_marker, bound)
+
+    def __reduce_ex__(self, protocol: object) -> Any:
+        """By name if that leads here, as for a function."""
+        name = getattr(self, "__qualname__", "")
+        found: object = sys.modules.get(getattr(self, "__module__", ""))
+        for part in name.split("."):
+            found = getattr(found, part, None)
+        return name if found is self else (decorate, (self._perfrt_marker, self.__wrapped__))
+
+
+def decorate(marker: Marker, function: Any) -> Any:
+    kind = type(function)
+    if kind is types.FunctionType:
+        wrapper = _wrap(marker, function, function.__code__, _signature(function.__code__))
+        wrapper.__code__ = wrapper.__code__.replace(co_name=function.__code__.co_name)
+        wrapper.__defaults__ = function.__defaults__
+        wrapper.__kwdefaults__ = function.__kwdefaults__
+        return functools.update_wrapper(wrapper, function)
+    if issubclass(kind, (staticmethod, classmethod)):
+        return kind(decorate(marker, function.__func__))
+    if isinstance(function, type) or not callable(function):
+        raise TypeError(f"a region decorates a function, not {function!r}")
+    if kind is types.MethodType and not isinstance(function.__func__, type):
+        return kind(decorate(marker, function.__func__), function.__self__)
+    if kind is functools.partial and not isinstance(function.func, type):
+        wrapper = kind(decorate(marker, function.func), *function.args, **function.keywords)
+        vars(wrapper).update(vars(function))
+        return wrapper
+    return _Proxy(marker, function)
