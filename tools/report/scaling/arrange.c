@@ -298,7 +298,7 @@ static void make_groups(struct study *study)
 {
     struct keyset labels = {0};
     release(study->groups);
-    study->groups = NULL;
+    study->groups = new_array(study->row_count, sizeof *study->groups);
     study->group_count = 0;
     SCOPED uint32_t *label_of = new_array(study->row_count, sizeof *label_of);
     for (uint32_t r = 0; r < study->row_count; r++) {
@@ -306,7 +306,7 @@ static void make_groups(struct study *study)
         const struct key *label = keyset_add(&labels, 0, text);
         label_of[r] = label->id;
         if (label->uses == 1)
-            *APPEND(study->groups, study->group_count) =
+            study->groups[study->group_count++] =
                 (struct study_group){.label = label->text, .baseline = &study->rows[r]};
     }
     qsort(study->groups, study->group_count, sizeof *study->groups, by_label);
