@@ -2,10 +2,13 @@
 // {"results": [...], "errors": [...], "requests": [...]}. A step is one of
 //   an expression, which is evaluated in the page and may use the functions of inspect.js
 //   view WIDTH HEIGHT light|dark, which loads the page again
+//   open FILE.html, which the next view loads
+//   resize WIDTH HEIGHT, which does not load it again
 //   media print|screen
 //   press KEY, such as Enter or ArrowDown
 //   tap EXPRESSION, which touches the element that it gives
 //   screenshot FILE.png
+//   pdf FILE.pdf, which prints on A4 with backgrounds off
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -13,7 +16,7 @@ import { tmpdir } from "node:os";
 import { pathToFileURL } from "node:url";
 
 const [file, ...steps] = process.argv.slice(2);
-const url = pathToFileURL(file).href;
+let url = pathToFileURL(file).href;
 const profile = mkdtempSync(`${tmpdir()}/chromium-`);
 const browser = spawn("chromium", [
   "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync", "--hide-scrollbars",
@@ -58,8 +61,11 @@ async function evaluate(expression) {
   return result.value;
 }
 
+const setSize = (width, height) =>
+  call("Emulation.setDeviceMetricsOverride", { width: +width, height: +height, deviceScaleFactor: 1, mobile: false });
+
 async function view(width, height, scheme) {
-  await call("Emulation.setDeviceMetricsOverride", { width: +width, height: +height, deviceScaleFactor: 1, mobile: false });
+  await setSize(width, height);
   await call("Emulation.setEmulatedMedia", { features: [{ name: "prefers-color-scheme", value: scheme }] });
   await Promise.all([arrival("Page.loadEventFired"), call("Page.navigate", { url })]);
   await evaluate(readFileSync(new URL("inspect.js", import.meta.url), "utf8"));
@@ -80,10 +86,15 @@ async function tap(expression) {
 const { targetId } = await call("Target.createTarget", { url: "about:blank" });
 ({ sessionId } = await call("Target.attachToTarget", { targetId, flatten: true }));
 for (const domain of ["Page", "Runtime", "Log", "Network"]) await call(`${domain}.enable`);
+await call("Emulation.setFocusEmulationEnabled", { enabled: true });
 if (!steps[0]?.startsWith("view ")) await view(1280, 900, "light");
 for (const step of steps) {
   const [verb, ...words] = step.split(" ");
   if (verb === "view") await view(...words);
+  else if (verb === "open") url = pathToFileURL(words.join(" ")).href;
+  else if (verb === "resize") await setSize(...words).then(() => evaluate("settled()"));
+  else if (verb === "pdf")
+    writeFileSync(words.join(" "), (await call("Page.printToPDF", { paperWidth: 8.27, paperHeight: 11.69 })).data, "base64");
   else if (verb === "media") await call("Emulation.setEmulatedMedia", { media: words[0] });
   else if (verb === "press") await press(words[0]);
   else if (verb === "tap") await tap(words.join(" "));

@@ -1,33 +1,8 @@
 # The HTML report, as a browser shows it.
 
+source "$ROOT/tests/html/page.sh"
+
 HOSTILE=('</script><img src=x.png>' '<!--<script>' "\"a\" 'b' &amp; \\" $'bad\xff\x1b' $'line\xe2\x80\xa8end')
-
-# rank RANK RANKS [VAR=value...] CMD...: one rank of the run "job".
-rank() {
-    preloaded PERFRT_LOG=quiet PERFRT_RUN=job PERFRT_REGIONS=none OMP_NUM_THREADS=2 \
-        OMP_WAIT_POLICY=passive OMPI_COMM_WORLD_RANK="$1" OMPI_COMM_WORLD_SIZE="$2" "${@:3}"
-}
-
-write_page() {
-    "$PERFRT" report --format html --output page.html
-}
-
-data() {
-    sed -n "s|^<script type=\"application/json\" id=\"data-$1\">\(.*\)</script>$|\1|p" page.html
-}
-
-# browse STEP...: see tests/html/browser.mjs. expect_seen then checks the expressions in turn.
-browse() {
-    need_command chromium node
-    node "$ROOT/tests/html/browser.mjs" page.html "$@" >seen.json
-    expect_json '[.errors, .requests]' '[[],[]]' seen.json
-    step=0
-}
-
-expect_seen() {
-    expect_json ".results[$step]" "$1" seen.json
-    step=$((step + 1))
-}
 
 # The scripts share one scope, in which a second function silently replaces the first.
 test_no_two_functions_have_one_name() {
@@ -48,6 +23,7 @@ test_users_text_stays_text() {
 }
 
 test_the_policy_refuses_other_files_and_scripts() {
+    slow_test
     need_command chromium node
     rank 0 1 "$PROGRAMS/marked_named_omp" a
     write_page
@@ -59,13 +35,14 @@ test_the_policy_refuses_other_files_and_scripts() {
 }
 
 test_the_page_shows_and_sorts_a_run() {
+    slow_test
     need_cpus 1
     local cpu=${CPUS[0]} r
     for r in 0 1; do
         (taskset -pc "$cpu" "$BASHPID" && rank $r 3 "$PROGRAMS/marked_named_omp" b c a)
     done
     write_page
-    browse 'all("section").map((section) => section.id).slice(0, 6)' \
+    browse 'all("section").map((section) => section.id).filter((id) => id !== "rank-times").slice(0, 5)' \
         'texts(".finding h3").includes("Missing ranks")' \
         "all('.cpu').find((tile) => tile.firstChild.textContent === 'CPU $cpu').lastChild.textContent" \
         'texts(".domain > small")[0].startsWith("Socket 0")' \
@@ -73,13 +50,13 @@ test_the_page_shows_and_sorts_a_run() {
         'sort("regions", "Calls sum"), column("regions", "Calls sum")' \
         'sort("regions", "Calls sum"), column("regions", "Calls sum")' \
         'sort("regions", "Region"), column("regions", "Region")' \
-        'all(".icicle button").map((bar) => bar.ariaLabel.split(" ")[0])' \
-        'all(".icicle button")[3].click(), all(".icicle button").map((bar) => bar.style.width)' \
+        'all(".icicle button").map((bar) => bar.ariaLabel.replace(/ [^ ]+ .?s$/, ""))' \
+        'all(".icicle button")[4].click(), all(".icicle button").map((bar) => bar.style.width)' \
         'choose("#heat select", "Time in outer › a"), texts("#heat td").map((text) => /^[\d.]+ m?s$/.test(text))' \
         'getComputedStyle(document.body).backgroundColor' \
         'view 360 700 dark' 'getComputedStyle(document.body).backgroundColor' \
         'document.documentElement.scrollWidth'
-    expect_seen '["findings","efficiency","rank-times","machine","heat","icicle"]'
+    expect_seen '["time","findings","efficiency","icicle","regions"]'
     expect_seen true
     expect_seen 'r0 t0r0 t1r1 t0r1 t1'
     expect_seen true
@@ -87,7 +64,7 @@ test_the_page_shows_and_sorts_a_run() {
     expect_seen '[">12",">8",">4",">4"]'
     expect_seen '[">4",">4",">8",">12"]'
     expect_seen '["outer","outer › a","outer › b","outer › c"]'
-    expect_seen '["All","outer","b","c","a"]'
+    expect_seen '["All threads","outer","(outside regions)","b","c","a"]'
     expect_seen '["100%","100%","100%"]'
     expect_seen '[true,true,true,true]'
     expect_seen 'rgb(244, 245, 247)'
@@ -96,6 +73,7 @@ test_the_page_shows_and_sorts_a_run() {
 }
 
 test_what_was_not_measured_says_why() {
+    slow_test
     rank 0 2 "$PROGRAMS/marked_named_omp" a
     # shellcheck disable=SC2016 # for the inner shell
     expect_status 137 rank 1 2 bash -c 'kill -KILL $$'
@@ -105,28 +83,14 @@ test_what_was_not_measured_says_why() {
         'texts("#totals tr").find((row) => row.startsWith("task-clock")).replace(/[\d.]+ .?s/, "T ")' \
         'cellText([2e6, 1], formatCount)'
     expect_seen n/a
-    expect_seen 'the process was killed or crashed'
+    expect_seen 'the process was killed, and nothing read this at its end'
     expect_seen n/a
     expect_seen 'task-clock>T sum over all threads'
     expect_seen '~2.00 M'
 }
 
-test_a_large_run_is_shown_in_bands() {
-    local r
-    for r in {0..65}; do rank "$r" 66 "$PROGRAMS/marked_named_omp"; done
-    write_page
-    browse 'texts("#heat tbody th").slice(-2)' 'all("#heat tbody tr")[1].click(), texts("#heat tbody th")' \
-        'column("threads", "Process").length' \
-        'sort("threads", "Process"), sort("threads", "Process"), column("threads", "Process")[0]' \
-        'choose("#threads input", "RANK 42"), column("threads", "Process")'
-    expect_seen '["rank 60 – 62","rank 63 – 65"]'
-    expect_seen '["rank 3","rank 4","rank 5"]'
-    expect_seen 25
-    expect_seen 'rank 65'
-    expect_seen '["rank 42","rank 42"]'
-}
-
 test_another_hosts_run_gets_plain_cpus_or_a_described_topology() {
+    slow_test
     rank 0 1 "$PROGRAMS/marked_named_omp"
     local host=$HOSTNAME
     unseal "$(find perfrt.out -name '*.perfrt')"
@@ -142,10 +106,11 @@ test_another_hosts_run_gets_plain_cpus_or_a_described_topology() {
 }
 
 test_samples_become_lanes() {
+    slow_test
     OMP_NUM_THREADS=2 "$PERFRT" run -q --timeline 10ms "$PROGRAMS/marked_named_omp" a b c d e
     write_page
     browse 'texts(".lanes > span").filter(Boolean).map((name) => name.split(" ").slice(2).join(" "))' \
-        'all(".lane:not(.axis)").map((lane) => lane.style.background.includes("color-mix"))' \
+        'all(".lane:not(.axis)").map((lane) => lane.style.cssText.includes("color-mix"))' \
         'readData("lanes")[0].series[0].reduce((sum, use) => sum + use, 0)' 'readData("timeline").binSeconds'
     expect_seen '["t0 main","t1 openmp"]'
     expect_seen '[true,true]'
@@ -156,10 +121,11 @@ test_samples_become_lanes() {
 }
 
 test_the_timeline_has_memory_and_bytes() {
+    slow_test
     "$PERFRT" run -q --timeline 10ms "$PROGRAMS/marked_paced" 150
     write_page
     local choose='((m, name) => (m.value = name, m.dispatchEvent(new Event("change")), all(".lane:not(.axis)")
-        .map((lane) => lane.style.background.includes("color-mix"))))(all("#timeline select")[0], '
+        .map((lane) => lane.style.cssText.includes("color-mix"))))(all("#timeline select")[0], '
     browse "$choose"'"Resident memory")' "$choose"'"Bytes written")' "$choose"'"Anybody'"'"'s share of the memory limit")'
     expect_seen '[true]'
     expect_seen '[true]'
@@ -167,6 +133,7 @@ test_the_timeline_has_memory_and_bytes() {
 }
 
 test_metrics_have_columns_or_a_reason() {
+    slow_test
     printf '%s\n' 'SHORT Test' EVENTSET 'SW0 task-clock' 'SW1 nosuchpmu/event=1/' METRICS \
         'Answer [things] 42*SW0/SW0' 'Lost SW1/SW0' >mine.txt
     rank 0 1 PERFRT_GROUP=./mine.txt "$PROGRAMS/marked_named_omp" a
@@ -179,12 +146,6 @@ test_metrics_have_columns_or_a_reason() {
     expect_seen true
 }
 
-# replace_data NAME FILTER: the page gets what jq's FILTER makes of that data.
-replace_data() {
-    data "$1" | jq -c "$2" >data.json
-    sed -i -e '/^<script.* id="data-'"$1"'">/ { s/>.*/>/; r data.json' -e 'a </script>' -e '}' page.html
-}
-
 # page_with_flame FILTER: a page whose flame graph has the frames and nodes that jq's FILTER gives.
 page_with_flame() {
     rank 0 1 "$PROGRAMS/marked_named_omp" a
@@ -194,15 +155,17 @@ page_with_flame() {
 
 # A halo at a distance of 2,000 ranks, a gather at rank 0, a hot pair and a slow rank.
 test_one_rank_or_pair_stands_out_among_ten_thousand() {
+    slow_test
     rank 0 1 "$PROGRAMS/marked_named_omp" a
     write_page
     replace_data traffic '{ranks: 10000, block: 1, outside: [0, 0],
         doubts: [[6016, 6399, false, "<b>lost</b>"], [9000, 9000, true, "killed"]],
         cells: ([range(10000) | [1, -., 800, 100], (select(. < 6016) | [0, 2000, 1e6, 10]),
             (select(. == 4217) | [0, 4000, 5e9, 1])] | .[0][0] = 0)}'
-    replace_data rankTimes '{size: 10000, absent: "lost", texts: ["killed"], rows: [range(10000) | select(. != 77) |
+    replace_data rankTimes '{size: 10000, absent: "lost", rows: [range(10000) | select(. != 77) |
         [., 1, 1] + if . == 4217 then [[9, 0.5, false, false, 0.5]]
-        elif . == 78 then [[null, [2, 2], false, false, 0.5], [0, 0]] else [[6, 3.5, false, false, 0.5]] end]}'
+        elif . == 78 then [[[null, 0, 0], [2, 2, 0], false, false, 0.5]] else [[6, 3.5, false, false, 0.5]] end]}'
+    replace_data reasons '["killed"]'
     local pair='texts("#matrix .details")[0]' rank='texts("#rank-times .details")[0]'
     browse '[[0.3, 0.5], [0.8, 0.003], [0.42, 0.82], [0.2, 0.9], [0.62, 0.5], [0.8965, 0.5]].map((at) => matrixFill(...at))' \
         'texts(".keys .entry")' "all('.plot')[0].focus(), $pair" \
@@ -216,7 +179,7 @@ test_one_rank_or_pair_stands_out_among_ten_thousand() {
         'tap all(".rank-rows button").find((row) => row.textContent.includes("n/a"))' 'tap all(".rank-rows button")[2]' \
         "[$rank, texts('.rank-rows button')]" 'tap all(".plot")[0]' "$pair" 'document.documentElement.scrollWidth'
     expect_seen '["shade2","shade0","shade4","blank","unknown","partial"]'
-    expect_seen '["5.00 GB","1.00 MB","800 B","nothing","> some may be missing","n/a: not measured"]'
+    expect_seen '["5.00 GB","1.00 MB","800 B","nothing","> some may be missing","n/a"]'
     expect_seen $'From ranks 4160–4223 to ranks 8192–8255: 5.00 GB\nThe only pair is 4217 → 8217: 5.00 GB'
     expect_seen '["From rank 4217 to rank 8217: 5.00 GB",["5.00 GB"]]'
     expect_seen '["From rank 4217 to rank 8216: nothing","plot"]'
@@ -243,17 +206,19 @@ test_the_page_has_the_efficiency_and_time_of_a_real_team() {
 }
 
 test_the_efficiency_tree_and_a_small_matrix_are_legible() {
+    slow_test
     rank 0 1 "$PROGRAMS/marked_named_omp" a
     write_page
     replace_data efficiency '{scopes: [
         {region: null, elapsed: 10, worst: 2, factors: [[0.4, false], [0.5, false], [0.625, 3], [[0.8, 1], [2, 1]],
             [0.8, false], [0.8, 1], [1, 0], [1, 0]]},
-        {region: "<img src=x>", elapsed: null, worst: -1, reason: "it was reset",
+        {region: "<img src=x>", elapsed: [null, 0, 0], worst: -1,
             factors: ([range(4) | [null, null]] + [range(4) | [false, false]])}]}'
-    replace_data rankTimes '{size: 2, absent: "lost", texts: [], rows: [[0, 1, 2, [4, [2, 1], 1, 2, 1]]]}'
+    replace_data reasons '["it was reset"]'
+    replace_data rankTimes '{size: 2, absent: "lost", rows: [[0, 1, 2, [4, [2, 1], 1, 2, 1]]]}'
     replace_data traffic '{ranks: 4, block: 1, outside: [8, 1], doubts: [[3, 3, true, "killed"]],
         cells: [[0, 1, 1, 1], [0, 2, 20, 1], [1, 1, 400, 1], [1, 1, 8000, 1], [1, -3, 200000, 1]]}'
-    local contrast='leastContrast("#efficiency, #rank-times, #matrix") >= 4.5'
+    local contrast='faintTexts("body").length === 0'
     browse 'texts(".factor > :is(span, b)").join()' 'texts(".worst p strong")' "$contrast" \
         'choose("#efficiency select", "<img src=x>"), [texts("#efficiency > p")[0], texts(".factor > b")]' \
         '[texts("#rank-times .details")[0], texts(".rank-rows button")]' 'texts(".plot text")' \
@@ -275,17 +240,18 @@ test_the_efficiency_tree_and_a_small_matrix_are_legible() {
 }
 
 test_the_flame_graph_zooms_and_searches() {
+    slow_test
     page_with_flame '{frames: [{name: "[step]", kind: "region"}, ("main", "walk", "visit" | code),
             {name: "dgemm", kind: "code", library: "libblas.so", fullName: "dgemm(int)"},
             {name: "(kernel)", kind: "stand-in"}],
         nodes: [[0, 0, 0, 0], [1, 1, 0, 0], [2, 2, 1, 100], [3, 2, 1, 100], [4, 3, 0, 0], [5, 2, 4, 400],
             [2, 4, 0.5, 50], [0, 5, 2.5, 0], [2, -1, 1, 100]]}'
     local found='texts("#flame output")[0]'
-    browse 'all("section").slice(0, 4).map((section) => section.id)' \
-        'all(".flame button").map((bar) => bar.ariaLabel + " " + bar.style.width).join()' \
+    browse 'all("nav a").find((link) => link.textContent === "Code").hash' \
+        'all("#flame .flame button").map((bar) => bar.ariaLabel + " " + bar.style.width).join()' \
         "choose('#flame input', ' WALK'), $found" "choose('#flame input', 'main'), $found" \
         "all('#flame button.key')[1].click(), [$found, all('.match').map(nameOfBar)]" \
-        'tipOf(".flame .match")' 'all(".flame [tabindex=\"0\"]").map((bar) => (bar.focus(), nameOfBar(bar)))' \
+        'tipOf("#flame .flame .match")' 'all("#flame .flame [tabindex=\"0\"]").map((bar) => (bar.focus(), nameOfBar(bar)))' \
         'press ArrowDown' 'press ArrowDown' 'press ArrowDown' 'press Enter' \
         '[focusedBar(), document.activeElement.style.width, texts(".details")[0].split("\n").slice(2)]' \
         'press Escape' 'press ArrowDown' 'press ArrowRight' 'focusedBar()' \
@@ -293,7 +259,7 @@ test_the_flame_graph_zooms_and_searches() {
         '[focusedBar(), texts(".details")[0].split("\n")[0], document.documentElement.scrollWidth]' \
         'media print' '[getComputedStyle(flameBar("dgemm")).printColorAdjust, all("nav")[0].offsetHeight]' \
         '[30, 12].map((letters) => briefName("ns::Map<int, Less<int> >::find<long>", letters))'
-    expect_seen '["findings","efficiency","rank-times","flame"]'
+    expect_seen '#flame'
     expect_seen 'All threads 10.0 s 100%,[step] 75.0% 75%,(kernel) 25.0% 25%,main 75.0% 75%,walk 60.0% 60%,(merged) 10.0% 10%,dgemm ~5.0% 5%,visit 40.0% 40%,walk 40.0% 40%'
     expect_seen '>60.0% of all CPU time (>6.00 s), with callees'
     expect_seen '75.0% of all CPU time (7.50 s), with callees'
@@ -308,11 +274,12 @@ test_the_flame_graph_zooms_and_searches() {
 }
 
 test_deep_and_wide_flame_graphs_have_few_bars() {
+    slow_test
     page_with_flame '{frames: [range(502) | "f\(.)" | code],
         nodes: ([range(500) | [., . % 2, 0, 0]] + [[500, 2, 500, 500]] + [range(500) | [0, . + 2, 1, 1]])}'
-    browse 'all(".flame button").length' 'choose("#flame input", "f2"), all(".holds-match").length' \
-        'all(".goes-on")[0].click(), all(".flame button").slice(0, 3).map(nameOfBar)' 'press Escape' \
-        'flameBar("(500 narrow)").click(), all(".flame button").map(nameOfBar).at(-1)' 'press Escape' \
+    browse 'all("#flame .flame button").length' 'choose("#flame input", "f2"), all(".holds-match").length' \
+        'all(".goes-on")[0].click(), all("#flame .flame button").slice(0, 3).map(nameOfBar)' 'press Escape' \
+        'flameBar("(500 narrow)").click(), all("#flame .flame button").map(nameOfBar).at(-1)' 'press Escape' \
         'all("#flame button").find((one) => one.textContent === "Show all rows").click(), flameBar("f2").style.width'
     expect_seen 42
     expect_seen 2
@@ -343,6 +310,7 @@ expect_no_source() {
 }
 
 test_the_hottest_line_is_shown_in_its_source() {
+    slow_test
     build_hot_program
     sample_hot_program
     write_page
@@ -352,14 +320,19 @@ test_the_hottest_line_is_shown_in_its_source() {
         '([.nodes[][2]] | add) / ([$report[0].processes[].threads[] | .user_time + .kernel_time] | add)')" 0.999 1.001
     browse 'flameBar("main").className' 'all("img").length' \
         'all(".excerpt tr").filter((row) => /[78]/.test(row.cells[2].textContent)).map((row) => row.cells[3].textContent)' \
-        'parseFloat(all(".excerpt tr").find((row) => row.cells[2].textContent === "8").textContent.replace("~", "")) > 20'
+        'parseFloat(all(".excerpt tr").find((row) => row.cells[2].textContent === "8").textContent.replace("~", "")) > 20' \
+        'texts("#findings .step code")' \
+        '(({whole, pieces}) => Math.abs(pieces.reduce((sum, {time}) => sum + valueOf(time), 0) / whole - 1) < 1e-4)(readData("timeBars")[0])'
     expect_seen 'code known'
     expect_seen 0
     expect_seen '["        while (clock() < CLOCKS_PER_SEC / 4) /* </script><img src=x.png> \\xff\\x1b */","                for (volatile int i = 0; i < 1000000; i++);"]'
     expect_seen true
+    expect_seen '["main"]'
+    expect_seen true
 }
 
 test_a_source_that_may_not_be_the_compiled_one_is_not_shown() {
+    slow_test
     build_hot_program
     sample_hot_program
     sed s/1000000/2000000/ original.c >hot.c

@@ -187,7 +187,7 @@ test_the_page_can_be_read_by_keyboard_and_touch() {
     amdahl 2 --tag 'size=</script>'
     "$PERFRT" scaling --format html --output page.html
     local chosen='texts(".study .details")[0].split("\n")[0]'
-    local contrast='leastContrast("main :is(p, td, h3, .rank-rows span, .entry)") >= 4.5'
+    local contrast='faintTexts("body").length === 0'
     node "$ROOT/tests/html/browser.mjs" page.html 'texts("#group-0 h2")' 'column("study", "Threads")' \
         'all(".rank-rows button")[1].focus() ?? 0' 'press ArrowUp' "$chosen" "$contrast" \
         'view 360 800 dark' 'tap all(".speedups .reach")[0]' "$chosen" "$contrast" \

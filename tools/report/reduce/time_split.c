@@ -16,6 +16,12 @@ static struct value plain(struct value value)
     return (struct value){value.number, .partial = value.partial};
 }
 
+static uint32_t activity_of(const struct thread *thread, double cpu_time)
+{
+    const double share = (cpu_time + fmax(thread->waited.number, 0)) / thread->time;
+    return share < MOST_WHILE_ASLEEP ? ASLEEP : share < MOST_WHILE_DROWSY ? DROWSY : AT_WORK;
+}
+
 static void add_thread(struct time_split *split, const struct process *process,
                        const struct thread *thread)
 {
@@ -31,10 +37,7 @@ static void add_thread(struct time_split *split, const struct process *process,
     if (isnan(off_cpu))
         return;
 
-    const double share = (cpu_time + fmax(thread->waited.number, 0)) / thread->time;
-    struct activity *activity = &split->activities[share < MOST_WHILE_ASLEEP   ? ASLEEP
-                                                   : share < MOST_WHILE_DROWSY ? DROWSY
-                                                                               : AT_WORK];
+    struct activity *activity = &split->activities[activity_of(thread, cpu_time)];
     activity->threads += thread->threads;
     activity->cpu_time += cpu_time;
     activity->lived += thread->time;
@@ -76,7 +79,7 @@ static uint32_t least_activity(const struct time_split *split, const struct acco
 void time_split_finish(struct time_split *split, const struct account *account)
 {
     struct value *parts = split->parts;
-    const uint32_t least = least_activity(split, account);
+    split->least_activity = least_activity(split, account);
     split->lacks_threads |= account->lacks.processes != NULL;
     parts[TIME_USER] = total_value(&split->user);
     parts[TIME_KERNEL] = total_value(&split->kernel);
@@ -85,7 +88,7 @@ void time_split_finish(struct time_split *split, const struct account *account)
         split->roughly_split > ROUGH_SHARE * (parts[TIME_USER].number + parts[TIME_KERNEL].number);
     for (uint32_t i = 0; i < ACTIVITIES; i++) {
         const struct activity *activity = &split->activities[i];
-        if (i < least) {
+        if (i < split->least_activity) {
             split->sleepers += activity->threads;
             continue;
         }
@@ -104,6 +107,12 @@ void time_split_finish(struct time_split *split, const struct account *account)
     split->has_shares = true;
     for (enum time_part part = 0; part < TIME_PARTS; part++)
         split->has_shares &= !(parts[part].partial && time_part_is_notable(split, part));
+}
+
+bool time_split_leaves_out(const struct time_split *split, const struct process *process,
+                           const struct thread *thread)
+{
+    return activity_of(thread, thread_cpu_time(process, thread)) < split->least_activity;
 }
 
 const char *time_part_name(enum time_part part)

@@ -35,10 +35,15 @@ struct time_split {
     double whole;    /* the sum of the parts; 0 if the threads' time was not split */
     bool has_shares; /* no part that is shown is a lower bound */
     uint64_t sleepers;
+    uint32_t least_activity; /* of the others */
 };
 
 void time_split_add(struct time_split *split, const struct process *process);
 void time_split_finish(struct time_split *split, const struct account *account);
+
+/* Whether it is one of the sleepers. */
+bool time_split_leaves_out(const struct time_split *split, const struct process *process,
+                           const struct thread *thread);
 
 const char *time_part_name(enum time_part part);
 

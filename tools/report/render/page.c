@@ -10,18 +10,33 @@ void page_put_text(struct json *json, const char *key, const char *text)
     json_put_text(json, key, text ? cut : NULL);
 }
 
+/* Each is written once, since a large job may lack one thing in every thread. */
+static struct keyset reasons;
+
 void page_put_value(struct json *json, const char *key, struct value value)
 {
+    const bool known = isfinite(value.number);
     const int marks = value.estimated | value.partial << 1 | value.may_have_wrapped << 2;
     if (value.meaningless)
         json_put_flag(json, key, false);
-    else if (!marks || !isfinite(value.number))
+    else if (known ? !marks : !value.excuse.reason)
         json_put_number(json, key, value.number);
     else
         IN_ARRAY(json, key) {
             json_put_number(json, NULL, value.number);
-            json_put_integer(json, NULL, marks);
+            json_put_integer(json, NULL, known ? marks : 0);
+            if (value.excuse.reason)
+                OWNED_BY(NULL)
+                    json_put_integer(json, NULL, keyset_add(&reasons, 0, value.excuse.reason)->id);
         }
+}
+
+void page_put_reasons(struct json *json)
+{
+    for (uint32_t i = 0; i < reasons.count; i++)
+        page_put_text(json, NULL, reasons.keys[i]->text);
+    release(reasons.keys);
+    reasons = (struct keyset){0};
 }
 
 static void put_column(struct json *json, const struct gathered_column *column,
@@ -44,11 +59,14 @@ static void put_row(struct json *json, const struct gathered *table, uint32_t ro
     json_put_flag(json, NULL, table->minor[row]);
     for (uint32_t c = 0; c < table->column_count; c++) {
         const struct gathered_cell *cell = &table->cells[(size_t)row * table->column_count + c];
-        const bool lacking = isnan(cell->value.number) && !cell->value.meaningless;
-        if (table->columns[c].is_text || lacking)
-            page_put_text(json, NULL, table->columns[c].shown ? cell->text : NULL);
+        struct value value = cell->value;
+        value.excuse.reason = isnan(value.number) ? cell->text : value.excuse.reason;
+        if (!table->columns[c].shown)
+            json_put_text(json, NULL, NULL);
+        else if (table->columns[c].is_text)
+            page_put_text(json, NULL, cell->text);
         else
-            page_put_value(json, NULL, cell->value);
+            page_put_value(json, NULL, value);
     }
 }
 
@@ -59,6 +77,7 @@ static void draw(const struct sheet *sheet, const struct gathered *table)
         json_put_text(json, "id", table->table.name);
         json_put_text(json, "title", table->table.title);
         json_put_text(json, "about", table->table.about);
+        json_put_integer(json, "keys", table->table.keys);
         IN_ARRAY(json, "columns")
             for (uint32_t c = 0; c < table->column_count; c++)
                 IN_OBJECT(json, NULL)

@@ -28,6 +28,9 @@ struct sheet page_sheet(struct json *json);
 void page_put_text(struct json *json, const char *key, const char *text);
 void page_put_value(struct json *json, const char *key, struct value value);
 
+/* Last of all: the reasons that those values refer to, into the array that is open. */
+void page_put_reasons(struct json *json);
+
 /* People get a table only once it is whole, as its columns and notes depend on all of its rows. */
 struct gathered_column {
     char *heading, *detail;

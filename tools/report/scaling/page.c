@@ -17,9 +17,7 @@ static void put_point(struct json *json, const struct study_row *row)
     json_put_number(json, "least", fastest->figures[FIGURE_TIME].number);
     json_put_number(json, "most", row->runs[row->count - 1]->figures[FIGURE_TIME].number);
     json_put_number(json, "ideal", row->ideal);
-    json_put_number(json, "speedup", row->speedup.number);
-    page_put_text(json, "whyNoSpeedup", row->speedup.excuse.reason);
-    page_put_text(json, "whyNoParts", row_split(row, RANK_USEFUL).excuse.reason);
+    page_put_value(json, "speedup", row->speedup);
     IN_ARRAY(json, "parts")
         for (enum rank_part p = 0; p < RANK_PARTS; p++)
             page_put_value(json, NULL, row_split(row, p));
@@ -32,6 +30,7 @@ static void put_group(struct json *json, const struct study *study, uint32_t ind
     SCOPED_STRING command =
         display_shell_words((const char *const *)words->items, (uint32_t)words->count);
     page_put_text(json, "label", group->label);
+    page_put_text(json, "program", words->count ? path_file_name(words->items[0]) : "?");
     page_put_text(json, "command", command);
     page_put_text(json, "sentence", group->sentence);
     IN_ARRAY(json, "points")
@@ -43,9 +42,8 @@ static void put_group(struct json *json, const struct study *study, uint32_t ind
 
 void study_write_page(FILE *out, const struct study *study)
 {
-    struct json json = {out, HTML_FINE_DIGITS, .compact = true, .in_html = true};
+    struct json json = html_begin_page(out);
     struct sheet sheet = page_sheet(&json);
-    fputs((const char *)html_page_before_data, out);
     IN_DATA(&json, "study", AS_OBJECT) {
         json_put_text(&json, "title", study_kind_text(study));
         json_put_flag(&json, "weak", study->is_weak);
@@ -57,5 +55,5 @@ void study_write_page(FILE *out, const struct study *study)
     }
     IN_DATA(&json, "tables", AS_ARRAY)
         study_write(&sheet, study);
-    fputs((const char *)html_page_after_data, out);
+    html_end_page(&json);
 }

@@ -7,6 +7,10 @@
 
 enum { HTML_FINE_DIGITS = 9, HTML_COARSE_DIGITS = 4, HTML_BINS = 256 };
 
+/* The page around the data. */
+struct json html_begin_page(FILE *out);
+void html_end_page(struct json *json);
+
 /* The element from which the page's `readData(name)` takes one JSON value. */
 #define IN_DATA(json, name, shape) BETWEEN(html_begin_data(json, name, shape), html_end_data(json))
 bool html_begin_data(struct json *json, const char *name, enum json_shape shape);
@@ -28,8 +32,19 @@ void html_hot_lines(struct json *json, const struct results *results);
 /* Why nothing is known of a rank that --rank or --host left out. */
 #define HTML_NOT_CHOSEN "not among the ranks that were chosen"
 
+/* The threads' wall time that lies in no region. Start with {0}. */
+struct html_outside {
+    struct value time;
+    uint64_t idle_threads; /* they have no regions and only wait for others, so it lacks them */
+};
+
+void html_outside_add(struct html_outside *outside, const struct overview *overview,
+                      const struct process *process);
+double html_time_in_regions(const struct call_tree *tree);
+void html_time_bars(struct json *json, const struct results *results, struct value outside);
+
 /* Processes, threads, the timeline and the communication matrix. */
-void html_threads(struct json *json, const struct results *results);
+struct html_outside html_threads(struct json *json, const struct results *results);
 
 /* The samples of a run, summed into a fixed number of lanes and bins. */
 struct html_timeline *html_timeline_start(const struct overview *overview);

@@ -12,7 +12,6 @@ static void put_efficiency(struct json *json, const char *region,
         page_put_text(json, "region", region);
         page_put_value(json, "elapsed", efficiency->elapsed);
         json_put_integer(json, "worst", worst == EFFICIENCY_PARALLEL ? -1 : (int64_t)worst);
-        page_put_text(json, "reason", efficiency->elapsed.excuse.reason);
         page_put_text(json, "remedy", efficiency->elapsed.excuse.remedy);
         IN_ARRAY(json, "factors")
             for (uint32_t f = 0; f < EFFICIENCY_FACTORS; f++)
@@ -38,29 +37,19 @@ static void put_tree(struct json *json, const struct results *results)
         }
 }
 
-static void put_rank(struct json *json, const struct rank_time *rank, struct keyset *texts)
+static void put_rank(struct json *json, const struct rank_time *rank)
 {
-    bool has_reason = false;
     json_put_integer(json, NULL, rank->rank);
     json_put_integer(json, NULL, rank->pid);
     json_put_integer(json, NULL, rank->threads);
     IN_ARRAY(json, NULL)
-        for (uint32_t p = 0; p < RANK_PARTS; p++) {
+        for (uint32_t p = 0; p < RANK_PARTS; p++)
             page_put_value(json, NULL, rank->parts[p]);
-            has_reason |= rank->parts[p].excuse.reason != NULL;
-        }
-    if (has_reason)
-        IN_ARRAY(json, NULL)
-            for (uint32_t p = 0; p < RANK_PARTS; p++) {
-                const char *reason = rank->parts[p].excuse.reason;
-                json_put_integer(json, NULL, keyset_add(texts, 0, reason ? reason : "")->id);
-            }
 }
 
 static void put_ranks(struct json *json, const struct results *results)
 {
     const struct efficiencies *all = &results->overview.efficiencies;
-    struct keyset texts = {0};
     json_put_integer(json, "size", all->job_size);
     json_put_text(json, "absent",
                   all->is_picked ? HTML_NOT_CHOSEN
@@ -70,11 +59,8 @@ static void put_ranks(struct json *json, const struct results *results)
     IN_ARRAY(json, "rows")
         for (uint32_t r = 0; r < all->rank_count; r++)
             IN_ARRAY(json, NULL)
-                put_rank(json, &all->ranks[r], &texts);
+                put_rank(json, &all->ranks[r]);
     json->digits = HTML_FINE_DIGITS;
-    IN_ARRAY(json, "texts")
-        for (uint32_t i = 0; i < texts.count; i++)
-            page_put_text(json, NULL, texts.keys[i]->text);
 }
 
 void html_efficiency(struct json *json, const struct results *results)

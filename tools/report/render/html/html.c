@@ -10,6 +10,19 @@
 
 enum { MOST_OF_A_RULE = 50, MOST_REGIONS = 1000 };
 
+struct json html_begin_page(FILE *out)
+{
+    fputs((const char *)html_page_before_data, out);
+    return (struct json){out, HTML_FINE_DIGITS, .compact = true, .in_html = true};
+}
+
+void html_end_page(struct json *json)
+{
+    IN_DATA(json, "reasons", AS_ARRAY)
+        page_put_reasons(json);
+    fputs((const char *)html_page_after_data, json->out);
+}
+
 bool html_begin_data(struct json *json, const char *name, enum json_shape shape)
 {
     fprintf(json->out, "<script type=\"application/json\" id=\"data-%s\">", name);
@@ -28,6 +41,22 @@ static struct value event_total(const struct overview *overview, const struct to
     struct value total = totals_get(counts, event);
     total.number *= overview->events[event].kind == QUANTITY_NANOSECONDS ? 1e-9 : 1;
     return total;
+}
+
+/* Without a number, it has the reason of the input that lacks one, if that has any. */
+static struct value metric_total(const struct metric_set *set, const struct metric *metric,
+                                 const struct totals *inputs, double time)
+{
+    const struct value value = metric_of_totals(set, metric, inputs, time);
+    if (!isnan(value.number))
+        return value;
+    for (uint32_t counter = 0; metric_next_input(metric, &counter); counter++) {
+        const struct value input = totals_get(inputs, (uint32_t)metric->group->events[counter]);
+        if (isnan(value_whole(input)))
+            return value_unavailable(input.excuse);
+    }
+    return value_unavailable((struct excuse){
+        .reason = isnan(time) ? NULL : "its formula has no value, as when it divides by 0"});
 }
 
 uint32_t html_count_columns(const struct overview *overview)
@@ -51,7 +80,7 @@ void html_put_counts(struct json *json, const struct overview *overview,
             page_put_value(json, NULL, event_total(overview, counts, e));
     for (uint32_t m = 0; m < set->count; m++)
         if (!overview_lacking_input(overview, &set->items[m]).length && column++ < most)
-            page_put_value(json, NULL, metric_of_totals(set, &set->items[m], inputs, time));
+            page_put_value(json, NULL, metric_total(set, &set->items[m], inputs, time));
 }
 
 /* Why some process lacks the event, or null. */
@@ -78,9 +107,12 @@ static void put_total(struct json *json, const struct results *results,
                   is_metric ? !reason : overview->events[measure->index].available);
     page_put_text(json, "reason",
                   is_metric ? reason : outage_of(&results->findings.notes, measure->name));
-    page_put_value(json, "value",
-                   is_metric ? measure_of(measure, overview, NULL)
-                             : event_total(overview, &overview->all.counts, measure->index));
+    struct value value = is_metric ? measure_of(measure, overview, NULL)
+                                   : event_total(overview, &overview->all.counts, measure->index);
+    if (is_metric && isnan(value.number) && !value.excuse.reason)
+        value = metric_total(&overview->metrics, &overview->metrics.items[measure->index],
+                             &overview->all.counts, process_sums_elapsed(&overview->all));
+    page_put_value(json, "value", reason ? VALUE_UNKNOWN : value);
 }
 
 /* Findings that follow each other with the same rule and remedy share an entry. */
@@ -103,16 +135,51 @@ static void put_findings(struct json *json, const struct results *results)
     }
 }
 
+/* That of the process with the most CPU time, and so not a launcher or script; or null. */
+static const char *main_program(const struct overview *overview)
+{
+    const char *program = NULL;
+    double most = 0;
+    for (uint32_t p = 0; p < overview->kept_count; p++) {
+        const struct process *process = overview->kept[p].process;
+        double seconds = 0;
+        for (uint32_t t = 0; t < process->thread_count; t++)
+            seconds += fmax(thread_known_cpu_time(process, &process->threads[t]).number, 0);
+        if (seconds >= most) {
+            most = seconds;
+            program = process_program(process);
+        }
+    }
+    return program;
+}
+
+static void put_ending(struct json *json, const struct results *results)
+{
+    const struct ending *ending = &results->overview.ending;
+    SCOPED_STRING alarm = ending_alarm(ending);
+    SCOPED_STRING failure = ending_failure(ending);
+    json_put_text(json, "outcome",
+                  alarm                                   ? "failed"
+                  : results->findings.notes.running.count ? "running"
+                  : ending_is_good(ending)                ? "finished"
+                                                          : "unknown");
+    page_put_text(json, "failure", failure);
+    page_put_value(json, "status", ending_exit_status(ending));
+}
+
 static void put_run(struct json *json, const struct results *results)
 {
     const struct overview *overview = &results->overview;
-    SCOPED_STRING alarm = ending_alarm(&overview->ending);
-    page_put_text(json, "name", results->report.run->name);
-    page_put_text(json, "tags", catalog_run_tags_text(results->report.run));
+    const struct catalog_run *run = results->report.run;
+    page_put_text(json, "program", main_program(overview));
+    page_put_text(json, "name", run->name);
+    json_put_flag(json, "isNamed", strcmp(run->name, run->series ? run->series : run->id) != 0);
+    page_put_text(json, "part", run->part);
+    page_put_text(json, "tags", catalog_run_tags_text(run));
     page_put_text(json, "command", overview->command);
     page_put_text(json, "settings", overview_settings(overview));
     json_put_text(json, "version", PERFRT_VERSION);
-    json_put_integer(json, "start", results->report.run->start_unix_ns / 1000000000);
+    json_put_integer(json, "start", run->start_unix_ns / 1000000000);
     json_put_integer(json, "hosts",
                      overview->all.processes ? overview->hosts.count
                                              : overview->account.host_count);
@@ -120,17 +187,8 @@ static void put_run(struct json *json, const struct results *results)
     json_put_integer(json, "threads", overview->all.threads - overview->execs);
     page_put_value(json, "time", overview->account.time);
     page_put_value(json, "cpuTime", overview->account.cpu_time);
-    page_put_text(json, "failure", alarm);
+    put_ending(json, results);
     json_put_integer(json, "sleepers", overview->split.sleepers);
-    json_put_flag(json, "hasShares", overview->split.has_shares);
-    IN_ARRAY(json, "split")
-        for (enum time_part part = 0; part < TIME_PARTS; part++)
-            if (time_part_is_notable(&overview->split, part))
-                IN_OBJECT(json, NULL) {
-                    json_put_integer(json, "part", part);
-                    json_put_text(json, "name", time_part_name(part));
-                    page_put_value(json, "time", overview->split.parts[part]);
-                }
     IN_ARRAY(json, "findings")
         put_findings(json, results);
 }
@@ -144,6 +202,8 @@ static void put_path(struct json *json, const struct overview *overview,
     json_put_text(json, "kind", region_kind_name(path->kind));
     json_put_integer(json, "depth", path->depth);
     json_put_flag(json, "open", path->open);
+    json_put_text(json, "suffix", region_kind_suffix(path->kind));
+    json_put_flag(json, "detached", region_kind_is_detached(path->kind));
     page_put_value(json, "calls", value_at_least((double)path->calls, path->loss));
     json_put_number(json, "threads", times.known && !times.unknown ? (double)times.known : NAN);
     page_put_value(json, "min", total_known_min(&times));
@@ -158,12 +218,16 @@ static void put_path(struct json *json, const struct overview *overview,
                         call_path_longest(path), UINT32_MAX);
 }
 
-static void put_regions(struct json *json, const struct results *results)
+static void put_regions(struct json *json, const struct results *results,
+                        struct html_outside outside)
 {
     const struct call_tree *tree = &results->overview.regions;
     uint32_t count = report_limit(&results->report, tree->count, MOST_REGIONS);
     uint32_t *order = call_tree_arrange(tree, NULL, NULL, count, &count);
     json_put_integer(json, "total", tree->count);
+    json_put_number(json, "inside", html_time_in_regions(tree));
+    page_put_value(json, "outside", outside.time);
+    json_put_integer(json, "idleThreads", (int64_t)outside.idle_threads);
     IN_LINES(json, "paths")
         for (uint32_t i = 0; i < count; i++)
             IN_OBJECT(json, NULL)
@@ -172,10 +236,9 @@ static void put_regions(struct json *json, const struct results *results)
 
 static void write_page(const struct results *results)
 {
-    struct json json = {results->report.out, HTML_FINE_DIGITS, .compact = true, .in_html = true};
+    struct json json = html_begin_page(results->report.out);
     struct sheet sheet = page_sheet(&json);
     struct measure measure;
-    fputs((const char *)html_page_before_data, json.out);
     IN_DATA(&json, "run", AS_OBJECT)
         put_run(&json, results);
     IN_DATA(&json, "totals", AS_ARRAY)
@@ -183,8 +246,6 @@ static void write_page(const struct results *results)
             if (measure.kind == MEASURE_EVENT || measure.kind == MEASURE_METRIC)
                 IN_OBJECT(&json, NULL)
                     put_total(&json, results, &measure);
-    IN_DATA(&json, "regions", AS_OBJECT)
-        put_regions(&json, results);
     IN_DATA(&json, "tables", AS_ARRAY)
         sections_write(&sheet, results);
     IN_DATA(&json, "machine", AS_OBJECT)
@@ -196,8 +257,12 @@ static void write_page(const struct results *results)
     IN_DATA(&json, "source", AS_ARRAY)
         html_hot_lines(&json, results);
     html_efficiency(&json, results);
-    html_threads(&json, results);
-    fputs((const char *)html_page_after_data, json.out);
+    const struct html_outside outside = html_threads(&json, results);
+    IN_DATA(&json, "regions", AS_OBJECT)
+        put_regions(&json, results, outside);
+    IN_DATA(&json, "timeBars", AS_ARRAY)
+        html_time_bars(&json, results, outside.time);
+    html_end_page(&json);
 }
 
 uint32_t report_html(const struct report *report)

@@ -15,6 +15,7 @@ struct thread_writer {
     const struct overview *overview;
     struct html_timeline *timeline;
     struct matrix matrix;
+    struct html_outside outside;
     uint32_t stride; /* one in so many processes is written */
     uint32_t count_columns, region_columns, digits;
     bool splits; /* whether rows say where their time went */
@@ -62,15 +63,12 @@ static void put_shared_text(struct thread_writer *writer, const char *text)
     json_put_integer(writer->json, NULL, keyset_add(&writer->texts, 0, text ? text : "")->id);
 }
 
-/* The four times, and the reasons for the first two and the last two. */
 static void put_split(struct thread_writer *writer, const struct thread *thread)
 {
     page_put_value(writer->json, NULL, thread->user_time);
     page_put_value(writer->json, NULL, thread->kernel_time);
     page_put_value(writer->json, NULL, thread->waited);
     page_put_value(writer->json, NULL, thread->blocked_time);
-    put_shared_text(writer, thread->user_time.excuse.reason);
-    put_shared_text(writer, thread->blocked_time.excuse.reason);
 }
 
 static void put_thread(struct thread_writer *writer, const struct process *process,
@@ -85,7 +83,7 @@ static void put_thread(struct thread_writer *writer, const struct process *proce
     put_shared_text(writer, placement);
     put_shared_text(writer, thread->problem);
     page_put_value(writer->json, NULL, thread->known_time);
-    json_put_number(writer->json, NULL, thread_cpu_time(process, thread));
+    page_put_value(writer->json, NULL, thread_known_cpu_time(process, thread));
     IN_ARRAY(writer->json, NULL)
         if (writer->splits)
             put_split(writer, thread);
@@ -119,6 +117,7 @@ static void put_process(struct thread_writer *writer, const struct process *proc
 static void take_process(void *context, struct process *process)
 {
     struct thread_writer *writer = context;
+    html_outside_add(&writer->outside, writer->overview, process);
     if (process_is_short_commands(process)) /* they have a table of their own */
         return;
     SCOPED uint32_t *events = process_event_ids(process, &writer->events);
@@ -129,7 +128,7 @@ static void take_process(void *context, struct process *process)
     matrix_add(&writer->matrix, process);
 }
 
-void html_threads(struct json *json, const struct results *results)
+struct html_outside html_threads(struct json *json, const struct results *results)
 {
     const struct overview *overview = &results->overview;
     struct thread_writer writer = {
@@ -161,4 +160,5 @@ void html_threads(struct json *json, const struct results *results)
     json->digits = HTML_FINE_DIGITS;
     IN_DATA(json, "traffic", AS_OBJECT)
         matrix_finish(&writer.matrix, json);
+    return writer.outside;
 }

@@ -55,26 +55,17 @@ function chooser(label, options, changed) {
 }
 
 /**
- * Shows a text beside the pointer while it is over `target`.
- * @template {HTMLElement} E
- * @param {E} target
- * @param {(event: PointerEvent) => string} text
+ * Calls `changed` when the element's width is no longer `pixels`, or what it was at the last call.
+ * @param {HTMLElement} target
+ * @param {number} pixels
+ * @param {(pixels: number) => void} changed
  */
-function withTip(target, text) {
-  const tip = /** @type {HTMLElement} */ (document.getElementById("tip"));
-  target.addEventListener("pointermove", (event) => {
-    tip.textContent = text(event);
-    tip.hidden = false;
-    tip.style.left = "0";
-    const room = document.documentElement.clientWidth - tip.offsetWidth - 4;
-    const below = event.clientY + 18;
-    const fits = below + tip.offsetHeight < innerHeight;
-    tip.style.left = `${Math.max(0, Math.min(event.clientX + 12, room))}px`;
-    tip.style.top = `${fits ? below : event.clientY - tip.offsetHeight - 8}px`;
-  });
-  for (const type of ["pointerleave", "click"])
-    target.addEventListener(type, () => (tip.hidden = true));
-  return target;
+function onWidth(target, pixels, changed) {
+  new ResizeObserver(() => {
+    if (!target.clientWidth || target.clientWidth === pixels) return;
+    pixels = target.clientWidth;
+    requestAnimationFrame(() => changed(pixels));
+  }).observe(target);
 }
 
 /**
@@ -88,13 +79,13 @@ function tinted(target, hue) {
 }
 
 /**
+ * It has ten steps, as text would be hard to read on some of the colours between them.
  * @param {HTMLElement} target
  * @param {number} share From 0 for the coldest colour to 1 for the hottest.
  */
 function heat(target, share) {
   target.classList.add("warm");
-  target.classList.toggle("hot", share > 0.6);
-  target.style.setProperty("--heat", `${100 * Math.min(1, Math.max(0, share))}%`);
+  target.style.setProperty("--step", String(Math.round(10 * Math.min(1, Math.max(0, share)))));
 }
 
 /**

@@ -3,8 +3,8 @@
 
 /**
  * The factors are in the order of reduce/efficiency.h, each with the time that mending it would save. `worst` is
- * a position among them, or -1. `reason` says why they are missing. The whole run has no region.
- * @typedef {{region: ?string, elapsed: Cell, worst: number, reason: ?string, remedy: ?string,
+ * a position among them, or -1. If they are missing, `elapsed` has the reason. The whole run has no region.
+ * @typedef {{region: ?string, elapsed: Cell, worst: number, remedy: ?string,
  *   factors: [Cell, Cell][]}} Efficiency
  */
 
@@ -19,6 +19,12 @@ const FACTORS = [
   { name: "Load balance", parent: 4, means: "It is low when some threads in a construct wait for others with more to do." },
   { name: "Scheduling", parent: 4, means: "It is low when even the busiest thread waits: to start a team, at barriers, or for locks." },
 ];
+
+/** @param {number} factor One that is no product. */
+function factorName(factor) {
+  const { name, parent = 0 } = FACTORS[factor];
+  return `${FACTORS[parent].name} ${name.toLowerCase()}`;
+}
 
 /**
  * A factor with those under it; nothing if it does not apply.
@@ -49,7 +55,7 @@ function drawEfficiency() {
   const [hasMpi, hasOpenmp] = [1, 4].map((factor) => scopes[0].factors[factor][0] !== false);
 
   function draw() {
-    const efficiency = scopes[scope.selectedIndex], { region, reason, remedy } = efficiency;
+    const efficiency = scopes[scope.selectedIndex], { region, remedy } = efficiency, reason = reasonOf(efficiency.elapsed);
     problem.textContent = reason ? `n/a: ${reason}.${remedy ? ` Remedy: ${remedy}.` : ""}` : "";
     tree.replaceChildren(...drawFactor(efficiency, 0));
     elapsed.textContent = valueOf(efficiency.elapsed) === null ? "" : cellText(efficiency.elapsed, formatTime) +
@@ -58,7 +64,7 @@ function drawEfficiency() {
 
   const scope = chooser("Region", scopes.map(scopeName), draw);
   draw();
-  if (scopes.length === 1 && scopes[0].reason) return [problem];
+  if (scopes.length === 1 && reasonOf(scopes[0].elapsed)) return [problem];
   return [element("div", "controls", scopes.length > 1 ? scope : scopeName(scopes[0]), elapsed), problem, tree, caption(
     "100% is best, and above 80% counts as good. The worst factor is the one whose mending would save the most time.",
     hasMpi && hasOpenmp ? "The parallel efficiency is near the product of MPI's and OpenMP's, but need not equal it." : "",

@@ -20,11 +20,6 @@ const STAND_INS = {
   "(merged)": "The narrowest stacks, merged to keep this page small; --all keeps them.",
 };
 
-/** @param {number} share */
-function formatFineShare(share) {
-  return share > 0 && share < 0.0005 ? "<0.1%" : `${(100 * share).toFixed(1)}%`;
-}
-
 /**
  * The focus's nearest callers, itself, and as many rows of callees as are asked for.
  * @param {Call} focus
@@ -115,6 +110,15 @@ function flameWords({ partial, fewSamples }, root) {
 }
 
 /**
+ * A name may be cut short, but a number must not be: at any width, what does not fit wraps out of sight.
+ * @param {string} name
+ * @param {string[]} figures Empty ones are left out.
+ */
+function barLabel(name, figures) {
+  return element("span", "", element("span", "", name), ...figures.filter(Boolean).map((text) => element("small", "", text)));
+}
+
+/**
  * @param {Placed} placed
  * @param {number} pixels Of the whole chart.
  * @param {string} figure
@@ -123,10 +127,9 @@ function drawFlameBar({ call, row, left, width, goesOn, callers }, pixels, figur
   const { frame, repeats } = callers ? newCall({ name: `(${callers} callers)`, kind: "narrow" }, null) : call;
   const letters = (width * pixels - 8) / 6.8;
   const bar = element("button", frame.kind), library = frame.name.startsWith(`${frame.library}+`) ? "" : frame.library;
-  // A name may be cut short, but a number must not be: what does not fit wraps out of sight.
   if (letters >= 3.5)
-    bar.append(element("span", "", element("span", "", frame.kind === "code" ? briefName(frame.name, letters) : frame.name),
-      ...[repeats > 1 && `×${repeats}`, figure, library].flatMap((text) => (text ? element("small", "", text) : []))));
+    bar.append(barLabel(frame.kind === "code" ? briefName(frame.name, letters) : frame.name,
+      [repeats > 1 ? `×${repeats}` : "", figure, library ?? ""]));
   bar.classList.toggle("goes-on", goesOn);
   bar.classList.toggle("thin", letters < 0);
   bar.setAttribute("aria-label", `${frame.name} ${figure}`.trim());
@@ -140,7 +143,7 @@ function drawFlame() {
   if (!data.nodes.length) return [];
   const calls = growCalls(data), [root] = calls, words = flameWords(data, root);
   const libraries = rankLibraries(calls), hues = new Map(LIBRARY_HUES.map((hue, i) => [libraries[i], hue]));
-  const chart = element("div", "flame"), details = element("p", "details");
+  const chart = element("div", "flame"), details = readout();
   const search = element("input"), found = element("output", "faint");
   const reset = button("Zoom out", () => zoom(root));
   const deeper = button("", () => { depth = depth === FLAME_ROWS ? Infinity : FLAME_ROWS; draw(); });
@@ -170,7 +173,7 @@ function drawFlame() {
       bar.tabIndex = -1;
       bar.addEventListener("click", () => zoom(call));
       bar.addEventListener("focus", () => select(index));
-      return withTip(bar, () => words.describe(call));
+      return withHoverTip(bar, () => words.describe(call));
     });
     chart.replaceChildren();
     for (const bar of bars) chart.append(bar);
@@ -178,7 +181,7 @@ function drawFlame() {
     const position = (/** @type {Call} */ wantedCall) => placed.findIndex(({ call }) => call === wantedCall);
     select(position(chosen) >= 0 ? position(chosen) : position(focus));
     if (hadFocus) bars[current].focus({ preventScroll: true });
-    reset.disabled = focus === root;
+    setUsable(reset, focus !== root);
     deeper.hidden = depth === FLAME_ROWS && !placed.some(({ goesOn }) => goesOn);
     deeper.textContent = depth === FLAME_ROWS ? "Show all rows" : "Show fewer rows";
   }
@@ -205,13 +208,10 @@ function drawFlame() {
     event.preventDefault();
     bars[neighbourOf(placed, current, event.key)]?.focus();
   });
-  new ResizeObserver(() => {
-    if (!chart.clientWidth || chart.clientWidth === pixels) return;
-    pixels = chart.clientWidth;
-    requestAnimationFrame(() => draw());
-  }).observe(chart);
+  onWidth(chart, pixels, (width) => { pixels = width; draw(); });
   draw();
 
+  /** @type {HTMLElement[]} */
   const keys = libraries.slice(0, LIBRARY_HUES.length).map((name, i) => {
     const query = `library:${name}`;
     const key = button(name, () => { search.value = search.value === query ? "" : query; find(); });
@@ -219,11 +219,11 @@ function drawFlame() {
     return Object.assign(key, { className: "key" });
   });
   if (libraries.length > keys.length)
-    keys.push(Object.assign(element("button", "key", element("i", "other"), "others"), { disabled: true }));
+    keys.push(element("span", "key", element("i", "other"), "others"));
   return [element("div", "controls", search, reset, deeper, found), element("div", "controls", ...keys),
     element("div", "", chart, details),
     caption("Width is CPU time, summed over all threads; callees lie under their caller.",
       data.frames.some(({ kind }) => kind === "region") ? "Regions are in [brackets]." : "",
       `~ marks what rests on fewer than ${data.fewSamples} samples.`,
-      "Click a bar to zoom, or use the arrow keys, Enter and Escape.")];
+      "Choose a bar to zoom, or use the arrow keys, Enter and Escape.")];
 }

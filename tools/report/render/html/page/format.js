@@ -1,6 +1,9 @@
 // @ts-check
 // Numbers for people, the same in every locale.
 
+/** @type {string[]} */
+const REASONS = readData("reasons");
+
 /**
  * Three significant digits, in the first unit that keeps the number below 1,000.
  * @param {number} value
@@ -10,7 +13,7 @@ function scaled(value, units) {
   let unit = 0;
   for (; Math.abs(value) >= 999.5 && unit + 1 < units.length; unit++) value /= 1000;
   const size = Math.abs(value);
-  return `${value.toFixed(Number(size < 99.95) + Number(size < 9.995))} ${units[unit]}`;
+  return `${size < 99.95 ? value.toFixed(1 + Number(size < 9.995)) : formatWhole(value)} ${units[unit]}`;
 }
 
 /** @param {number} seconds */
@@ -39,6 +42,16 @@ function formatShare(share) {
   return share > 0 && share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`;
 }
 
+/** @param {number} share */
+function formatFineShare(share) {
+  return share > 0 && share < 0.0005 ? "<0.1%" : `${(100 * share).toFixed(1)}%`;
+}
+
+/** @param {string} text */
+function capitalized(text) {
+  return text.replace(/^./, (letter) => letter.toUpperCase());
+}
+
 /**
  * @param {number} count
  * @param {string} one
@@ -55,24 +68,53 @@ function valueOf(cell) {
   return Array.isArray(cell) ? cell[0] : cell === false ? null : cell;
 }
 
+/** @param {Cell} cell */
+function isMissing(cell) {
+  return cell !== false && valueOf(cell) === null;
+}
+
+/** @param {Cell} cell */
+function marksOf(cell) {
+  return Array.isArray(cell) ? cell[1] : 0;
+}
+
+/** @param {Cell} cell */
+function isLowerBound(cell) {
+  return (marksOf(cell) & 2) > 0;
+}
+
+/** @param {Cell} cell Why it is missing or not exact; may be empty. */
+function reasonOf(cell) {
+  return (Array.isArray(cell) && REASONS[cell[2] ?? -1]) || "";
+}
+
 /**
  * @param {Cell} cell
  * @param {(value: number) => string} format
  */
 function cellText(cell, format) {
-  if (cell === null) return "n/a";
-  if (cell === false) return "–";
-  if (!Array.isArray(cell)) return format(cell);
-  return (cell[1] & 4 ? "!" : "") + (cell[1] & 2 ? ">" : "") + (cell[1] & 1 ? "~" : "") + format(cell[0]);
+  const value = valueOf(cell), marks = marksOf(cell);
+  if (value === null) return cell === false ? "–" : "n/a";
+  return (marks & 4 ? "!" : "") + (marks & 2 ? ">" : "") + (marks & 1 ? "~" : "") + format(value);
 }
 
 /**
- * The value or, after an n/a, its reason.
+ * Every view takes a reason from here. An n/a always has one.
+ * @template T
+ * @param {Measure<T>} measure
+ * @param {T} row
+ */
+function reasonFor(measure, row) {
+  const cell = measure.cell(row);
+  return reasonOf(cell) || (isMissing(cell) ? measure.why(row) || "it is not in the record" : "");
+}
+
+/**
+ * The value, and its reason if it has one.
  * @template T
  * @param {Measure<T>} measure
  * @param {T} row
  */
 function explained(measure, row) {
-  const cell = measure.cell(row);
-  return cellText(cell, measure.format) + (cell === null ? `: ${measure.why(row)}` : "");
+  return [cellText(measure.cell(row), measure.format), reasonFor(measure, row)].filter(Boolean).join(": ");
 }

@@ -1,28 +1,34 @@
 // @ts-check
-// The icicle chart: each region under its caller, as wide as its time summed over threads.
+// The icicle chart: the threads' wall time, with each region under its caller, and what lies in none.
 
-/** @typedef {{region: ?Region, path: string, parent: ?Slab, children: Slab[], size: number}} Slab */
+/** @typedef {{region: ?Region, name: string, path: string, parent: ?Slab, children: Slab[], time: [number, number]}} Slab */
 
 /**
- * @param {Region[]} regions
- * @returns {Slab} The root, which stands for all regions.
+ * @param {Regions} regions
+ * @returns {Slab} The root, which stands for all of the threads' time.
  */
-function stackSlabs(regions) {
-  const paths = pathsOf(regions);
-  /** @type {Slab[]} */
-  const open = [{ region: null, path: "All regions", parent: null, children: [], size: 0 }];
-  const slabs = regions.map((region, i) => {
-    const parent = open[region.depth];
-    const slab = { region, path: paths[i], parent, children: [], size: 0 };
-    parent.children.push(slab);
-    return (open[region.depth + 1] = slab);
-  });
-  // Children outlast a parent that overlaps them.
+function stackSlabs({ paths, total, inside, outside }) {
+  /** @type {(name: string, path: string, parent: ?Slab, region?: ?Region) => Slab} */
+  const add = (name, path, parent, region = null) => {
+    /** @type {Slab} */
+    const slab = { region, name, path, parent, children: [], time: [0, 0] };
+    if (!region?.detached) parent?.children.push(slab);
+    return slab;
+  };
+  const root = add("All threads", "All threads", null), open = [root], names = pathsOf(paths);
+  const slabs = paths.map((region, i) => (open[region.depth + 1] = add(region.name || '""', names[i], open[region.depth], region)));
+  /** @param {Slab} slab */
+  const below = ({ children }) => children.reduce((sum, { time }) => sum + time[0], 0);
+  // A region's own time lacks the workers of its teams, which its children have.
   for (const slab of slabs.reverse()) {
-    slab.size = Math.max(slab.size, valueOf(slab.region.time) ?? 0);
-    slab.parent.size += slab.size;
+    const { time = null, self = null } = slab.region ?? {};
+    slab.time = [Math.max(valueOf(time) ?? 0, (valueOf(self) ?? 0) + below(slab)), marksOf(time)];
   }
-  return open[0];
+  const others = inside - below(root);
+  if (paths.length < total && others > 0) add("(other regions)", "The regions that this page leaves out", root).time = [others, 0];
+  add("(outside regions)", "Outside regions", root).time = [valueOf(outside) ?? 0, marksOf(outside)];
+  root.time = [below(root), root.children.reduce((marks, { time }) => marks | time[1], 0) & 2];
+  return root;
 }
 
 /** @param {Region} region */
@@ -33,64 +39,66 @@ function regionFamily({ kind }) {
   return kind === "mpi" ? { name: "MPI", hue: 28 } : { name: "Other", hue: 280 };
 }
 
-/** @param {Slab} slab */
-function describeSlab({ region, path }) {
-  const lines = region ? REGION_TIMES.map((measure) =>
-    `${measure.name}${measure.detail ? `, ${measure.detail}` : ""}: ${explained(measure, region)}`) : [];
-  return [path, ...lines].join("\n");
+/**
+ * @param {Slab} slab
+ * @param {Slab} root
+ */
+function describeSlab({ region, path, time }, root) {
+  const share = shareText(time, root.time, formatFineShare);
+  const hasWorkers = region && time[0] > 1.001 * (valueOf(region.time) ?? 0);
+  return [path, `${cellText(time, formatTime)}${share && `, ${share} of all`}${hasWorkers ? ", with all that ran under it" : ""}`,
+    region && REGION_TIMES.map((measure) => `${measure.name} ${measure.detail ? `(${measure.detail}) ` : ""}${explained(measure, region)}`).join(" · "),
+  ].filter(Boolean).join("\n");
 }
 
 /** @param {Model} model */
 function drawIcicle({ regions }) {
-  const ROW = 26, THINNEST = 0.002;
-  const root = stackSlabs(regions.paths);
-  if (!root.size)
+  const THINNEST = 0.002, root = stackSlabs(regions);
+  if (!root.children.some(({ region, time }) => region && time[0]))
     return [caption("No region finished. Mark some with perfrt_begin() and perfrt_end().")];
-  const chart = element("div", "icicle");
-  const partial = regions.paths.length < regions.total || regions.paths.some((region) => Array.isArray(region.time));
-  /** @type {Cell} */
-  const whole = partial ? [root.size, 2] : root.size;
+  const chart = element("div", "flame icicle"), details = readout();
 
-  /** @param {Slab} focus */
-  function zoom(focus) {
-    let rows = 0;
-    /** @type {(slab: Slab, row: number, left: number, width: number) => void} */
-    const place = (slab, row, left, width) => {
-      const { region } = slab;
-      const name = region ? region.name : slab.path;
-      const label = `${name} · ${region ? cellText(region.time, formatTime) : `${cellText(whole, formatTime)} in sum`}`;
-      // A name may be cut short, but a number must not be.
-      const letters = (width * Math.min(innerWidth - 70, 1170)) / 7.5;
-      const text = letters > label.length ? label : letters > 4 ? name : "";
-      const bar = withTip(button(text, () => zoom(slab)), () => describeSlab(slab));
-      bar.setAttribute("aria-label", label);
-      if (region) tinted(bar, regionFamily(region).hue);
-      else bar.className = "whole";
-      Object.assign(bar.style, { top: `${row * ROW}px`, left: `${100 * left}%`, width: `${100 * width}%` });
-      chart.append(bar);
-      rows = Math.max(rows, row + 1);
-    };
-    /** @type {(slab: Slab, row: number, left: number) => void} */
-    const placeTree = (slab, row, left) => {
-      if (slab.size >= THINNEST * focus.size) place(slab, row, left, slab.size / focus.size);
-      for (const child of slab.children) {
-        placeTree(child, row + 1, left);
-        left += child.size / focus.size;
-      }
-    };
-    chart.replaceChildren();
-    const callers = [];
+  /**
+   * @param {Slab} focus
+   * @returns {Map<Slab, HTMLElement>}
+   */
+  function draw(focus) {
+    const bars = new Map(), callers = [];
     for (let slab = focus.parent; slab; slab = slab.parent) callers.unshift(slab);
-    callers.forEach((slab, row) => place(slab, row, 0, 1));
-    placeTree(focus, callers.length, 0);
-    chart.style.height = `${rows * ROW}px`;
+    const placed = [...callers, focus].map((slab, row) => ({ slab, row, left: 0, width: 1 }));
+    for (let i = callers.length; i < placed.length; i++) {
+      let { slab, row, left } = placed[i];
+      for (const child of slab.children) {
+        const width = child.time[0] / focus.time[0];
+        if (width >= THINNEST) placed.push({ slab: child, row: row + 1, left, width });
+        left += width;
+      }
+    }
+    for (const { slab, row, left, width } of placed) {
+      const figures = [shareText(slab.time, root.time, formatFineShare), cellText(slab.time, formatTime)];
+      const bar = asStop(button("", () => draw(slab).get(slab)?.focus()));
+      bar.append(barLabel(slab.name, figures));
+      bar.ariaLabel = [slab.name, ...figures].filter(Boolean).join(" ");
+      if (slab.region) tinted(bar, regionFamily(slab.region).hue).classList.add("known");
+      else if (slab.parent) bar.classList.add("stand-in");
+      Object.assign(bar.style, { top: `${row * FLAME_ROW}px`, left: `${100 * left}%`, width: `${100 * width}%` });
+      bar.addEventListener("focus", () => (details.textContent = describeSlab(slab, root)));
+      bars.set(slab, withHoverTip(bar, () => describeSlab(slab, root)));
+    }
+    chart.replaceChildren(...bars.values());
+    oneTabStop(chart).style.height = `${(placed[placed.length - 1].row + 1) * FLAME_ROW}px`;
+    details.textContent = describeSlab(focus, root);
+    return bars;
   }
 
-  zoom(root);
+  onKeys(chart, { Escape: () => draw(root).get(root)?.focus() });
+  draw(root);
   const keys = [...groupBy(regions.paths.map(regionFamily), (family) => family.name)].map(([name, [{ hue }]]) =>
     element("span", "key", tinted(element("i"), hue), name));
-  return [element("div", "controls", ...keys), chart,
-    caption("Width is wall time, summed over all threads, with the workers of the teams that a region starts. " +
-      "Click a region to zoom in, and one above it to zoom out.",
+  return [element("div", "controls", ...keys), element("div", "", chart, details),
+    caption(`Width is wall time, summed over all threads${idleThreadsLeftOut(regions.idleThreads)}.`,
+      "Choose a region to zoom in, and one above it to zoom out.",
+      reasonOf(regions.outside) && `Lower bounds (>): ${reasonOf(regions.outside)}.`,
+      regions.paths.some(({ detached }) => detached) ? "Ranges, which may overlap anything, are only in the table." : "",
       omittedRegions(regions))];
 }

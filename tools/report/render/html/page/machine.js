@@ -16,17 +16,16 @@ function cpusIn(list) {
  */
 function drawChips(threads, several) {
   const MOST = 24;
-  const busiest = new Set([...threads].sort((a, b) => (b.cpuTime ?? 0) - (a.cpuTime ?? 0)).slice(0, MOST));
+  const busiest = new Set([...threads].sort((a, b) => (valueOf(b.cpuTime) ?? 0) - (valueOf(a.cpuTime) ?? 0)).slice(0, MOST));
   const chips = threads.filter((thread) => busiest.has(thread)).map((thread) => {
     const { process } = thread;
     const owner = !several ? "" : process.rank < 0 ? `${process.pid} ` : `r${process.rank} `;
     const chip = element("span", "chip", owner + (thread.summed ? `×${thread.summed}` : `t${thread.index}`));
     const use = valueOf(CPU_USE.cell(thread));
     chip.style.setProperty("--use", `${100 * (use ?? 0)}%`);
-    chip.classList.toggle("idle", use !== null && use < 0.01);
+    chip.classList.toggle("idle", isIdle(thread));
     return withTip(tinted(chip, 215 + 137.5 * process.position), () =>
-      `${process.label}, ${threadName(thread)} (${thread.kind})\n${thread.placement}\n` +
-      `CPU use ${explained(CPU_USE, thread)}`);
+      `${threadLabel(thread)}\n${thread.placement}\nCPU use ${explained(CPU_USE, thread)}`);
   });
   if (threads.length > MOST) chips.push(element("span", "faint", `+${formatWhole(threads.length - MOST)}`));
   return element("div", "chips", ...chips);
@@ -90,17 +89,17 @@ function drawHost(model, host, threads) {
 
   const roaming = [...byList].filter(([list]) => !/^\d+$/.test(list)).map(([list, some]) => {
     const row = element("div", "roaming",
-      element("span", "faint", list ? `Anywhere on CPUs ${list}` : "CPUs n/a: never read"), drawChips(some, several));
+      element("span", "faint", list ? `Anywhere on CPUs ${list}` : `CPUs n/a: ${whyNoCpus(some[0])}`), drawChips(some, several));
     /** @param {boolean} on */
     const light = (on) => cpusIn(list).forEach((cpu) => tiles.get(cpu)?.classList.toggle("lit", on));
-    row.addEventListener("pointerenter", () => light(true));
-    row.addEventListener("pointerleave", () => light(false));
+    for (const type of ["pointerenter", "focusin"]) row.addEventListener(type, () => light(true));
+    for (const type of ["pointerleave", "focusout"]) row.addEventListener(type, () => light(false));
     return row;
   });
   const source = problem ? `Plain CPUs, without sockets and cores: ${problem}.`
     : machine.describedBy ? `The topology is from ${machine.describedBy}.` : "";
   return [element("div", tiles.size <= 8 ? "row roomy" : "row", ...parts), ...roaming,
-    caption("Each thread's last known affinity; the bar under it is its CPU use.",
+    caption("Each thread's last known affinity; the bar under it is its CPU use, and an idle thread is dashed.",
       !problem && machine.cpus.some((cpu, i) => cpu.core !== i) ? "A core's CPUs are stacked." : "", source, omissions(model))];
 }
 
@@ -109,7 +108,7 @@ function drawMachine(model) {
   const hosts = [...groupBy(model.threads, (thread) => thread.process.host)];
   if (!hosts.length) return [];
   const map = element("div");
-  const draw = () => map.replaceChildren(...drawHost(model, ...hosts[host.selectedIndex]));
+  const draw = () => map.replaceChildren(oneTabStop(element("div", "", ...drawHost(model, ...hosts[host.selectedIndex]))));
   const host = chooser("Host", hosts.map(([name]) => name), draw);
   draw();
   return [element("div", "controls", hosts.length > 1 ? host : element("span", "faint", `Host ${hosts[0][0]}`)), map];

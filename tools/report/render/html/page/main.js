@@ -1,58 +1,76 @@
 // @ts-check
 // The page's sections, in order. One that draws nothing is left out.
 
-// These follow the table of functions, and share its link.
-const OF_FUNCTIONS = /^(callers|libraries|functions_.*)$/;
-
-/** @type {{id: string, link: string, title: string, half?: boolean, draw: (model: Model) => Node[]}[]} */
-const SECTIONS = [
-  { id: "findings", link: "Findings", title: "Findings", draw: drawFindings },
-  { id: "efficiency", link: "Efficiency", title: "How well the run used its CPUs", draw: drawEfficiency },
-  ...sheetSections((id) => id === "region_efficiencies").map((section) => ({ ...section, link: "" })),
-  { id: "rank-times", link: "Ranks' time", title: "Where each rank's time went", draw: drawRankTimes },
-  { id: "matrix", link: "Traffic", title: "Who sent how much to whom", draw: drawMatrix },
-  ...sheetSections((id) => id === "mpi_sites"),
-  { id: "flame", link: "Flame graph", title: "Which code took the CPU time", draw: drawFlame },
-  ...sheetSections((id) => id === "lines").map((section) =>
-    ({ ...section, title: "The hottest lines", draw: () => [...drawHotLines(), ...section.draw()] })),
-  { id: "machine", link: "Machine", title: "Where the threads ran", half: true, draw: drawMachine },
-  { id: "heat", link: "Balance", title: "How the threads compare", half: true, draw: drawHeatMap },
-  { id: "icicle", link: "Time", title: "Which regions took the wall time", draw: drawIcicle },
-  { id: "timeline", link: "Timeline", title: "Timeline", draw: drawTimeline },
-  ...sheetSections((id) => id === "functions"),
-  ...sheetSections((id) => OF_FUNCTIONS.test(id)).map((section) => ({ ...section, link: "" })),
-  ...sheetSections((id) => !["lines", "functions", "region_efficiencies", "mpi_sites", "notes"].includes(id) && !OF_FUNCTIONS.test(id))
-    .map((section) => (section.id.startsWith("mpi_") ? { ...section, link: "" } : section)),
-  { id: "roofline", link: "Roofline", title: "Roofline", draw: drawRoofline },
-  { id: "regions", link: "Regions", title: "Regions", draw: drawRegionTable },
-  { id: "processes", link: "Processes", title: "Processes", draw: drawProcessTable },
-  { id: "threads", link: "Threads", title: "Threads", draw: drawThreadTable },
-  { id: "totals", link: "Totals", title: "Whole run", draw: drawTotals },
-  { id: "notes", link: "Notes", title: "Notes", draw: drawNotes },
-];
-
-const OF_PROCESSES = ["machine", "heat", "icicle", "timeline", "regions", "processes", "threads"];
+/**
+ * Neighbours that are `half` share a line in a wide window.
+ * @typedef {{id: string, title: string, half?: boolean, ofProcesses?: boolean, draw: (model?: any) => Node[]}} Section
+ */
 
 /**
- * @param {{id: string, link: string, title: string, half?: boolean}} section
- * @param {Node[]} parts
+ * Each chapter has one link. A pattern stands for the tables with such ids that no earlier one has taken.
+ * @param {boolean} small Whether the run has few CPUs and threads.
+ * @returns {Record<string, (Section | RegExp)[]>}
  */
-function addSection({ id, link, title, half }, parts) {
-  if (!parts.length) return;
+function chapters(small) {
+  const ofProcesses = true;
+  return {
+    "": [
+      { id: "time", title: "Where the time went", half: true, draw: drawTimeBars },
+      { id: "findings", title: "What to do", half: true, draw: drawFindings }],
+    Efficiency: [
+      { id: "efficiency", title: "How well the run used its CPUs", draw: drawEfficiency }, /^region_efficiencies$/,
+      { id: "rank-times", title: "Where each rank's time went", draw: drawRankTimes }],
+    Code: [
+      { id: "flame", title: "Which code took the CPU time", draw: drawFlame },
+      /^functions$/, /^lines$/, /^(callers|libraries|functions_.*)$/],
+    Regions: [
+      { id: "icicle", title: "Which regions took the wall time", ofProcesses, draw: drawIcicle },
+      { id: "regions", title: "Regions", ofProcesses, draw: drawRegionTable }, /^parallel_regions$/],
+    MPI: [/^mpi_sites$/, { id: "matrix", title: "Who sent how much to whom", draw: drawMatrix }, /^(ranks|mpi_.*)$/],
+    Timeline: [{ id: "timeline", title: "Timeline", ofProcesses, draw: drawTimeline }],
+    Threads: [
+      { id: "machine", title: "Where the threads ran", half: small, ofProcesses, draw: drawMachine },
+      { id: "heat", title: "How the threads compare", half: small, ofProcesses, draw: drawHeatMap },
+      { id: "processes", title: "Processes", ofProcesses, draw: drawProcessTable },
+      { id: "threads", title: "Threads", ofProcesses, draw: drawThreadTable }, /^(short-commands|gpus)$/],
+    "Memory and I/O": [/^(?!(sockets|notes)$)/],
+    Counters: [
+      /^sockets$/, { id: "roofline", title: "Roofline", draw: drawRoofline },
+      { id: "totals", title: wholeName(), draw: drawTotals }],
+    Notes: [{ id: "notes", title: "Notes", draw: drawNotes }],
+  };
+}
+
+/**
+ * @param {Section} section
+ * @param {Node[]} parts
+ * @param {string} link May be empty.
+ */
+function addSection({ id, title, half }, parts, link) {
   const section = element("section", half ? "half" : "", element("h2", "", title), ...parts);
   document.querySelector("main")?.append(Object.assign(section, { id }));
-  if (link) document.querySelector("nav")?.append(Object.assign(element("a", "", link), { href: `#${id}` }));
+  if (link) document.querySelector("nav")?.append(linkTo(id, link));
 }
 
 function drawReport() {
-  const model = readModel();
+  const model = readModel(), { run } = model;
   const small = model.machine.cpus.length <= 16 &&
     model.processes.length <= 12 && model.processes.every((process) => process.threads.length <= 8);
-  document.title = `${model.run.name} · perfrt`;
+  const sheets = new Set(sheetSections().map((sheet) => (sheet.id !== "lines" ? sheet
+    : { ...sheet, title: "The hottest lines", draw: () => [...drawHotLines(), ...sheet.draw()] })));
+  /** @param {RegExp} ids */
+  const takeSheets = (ids) => [...sheets].filter((sheet) => ids.test(sheet.id) && sheets.delete(sheet));
+  document.title = [programName(run), run.isNamed && run.name, run.part && `only ${run.part}`, "perfrt"].filter(Boolean).join(" · ");
   document.querySelector("main")?.append(drawHeading(model));
-  for (const section of SECTIONS)
-    if (model.run.processes || !OF_PROCESSES.includes(section.id))
-      addSection({ ...section, half: section.half && small }, section.draw(model));
+  for (let [link, entries] of Object.entries(chapters(small)))
+    for (const section of entries.flatMap((entry) => (entry instanceof RegExp ? takeSheets(entry) : entry))) {
+      const parts = run.processes || !section.ofProcesses ? section.draw(model) : [];
+      if (!parts.length) continue;
+      addSection(section, parts, link);
+      link = "";
+    }
+  // It stays in sight, wherever a reader enters the page.
+  if (run.part) document.querySelector("nav b")?.after(element("strong", "", `Only ${run.part}`));
 }
 
 document.body.append(drawTextures());

@@ -45,7 +45,8 @@ function drawShadeKey(shades, format) {
 /** @param {Traffic} traffic */
 function drawMatrixChart(traffic) {
   const { ranks, block } = traffic, flows = readFlows(traffic), ZOOM = 4, FEWEST_CELLS = 8;
-  const narrow = innerWidth < 700, mostCells = narrow ? 80 : 160, mostLabelled = narrow ? 4 : 10;
+  const LABEL_PIXELS = 60;
+  let pixels = Math.min(innerWidth - 140, 640);
   /** @type {((amount: number) => string)[]} */
   const formats = [formatBytes, formatCount];
   const picture = shape("svg", { "aria-hidden": "true" }), marker = shape("g", { class: "marker" });
@@ -99,7 +100,7 @@ function drawMatrixChart(traffic) {
 
   function draw() {
     const span = spans[spans.length - 1];
-    const step = Math.max(block, 2 ** Math.ceil(Math.log2(span / mostCells))), count = Math.ceil(span / step);
+    const step = Math.max(block, 2 ** Math.ceil(Math.log2(span / (pixels < 400 ? 80 : 160)))), count = Math.ceil(span / step);
     /** @param {number} rank */
     const startFor = (rank) => step * Math.max(0, Math.min(Math.floor(rank / step) - (count >> 1), Math.ceil(ranks / step) - count));
     view = { top: startFor(cursor.from), left: startFor(cursor.to), step, count };
@@ -108,13 +109,13 @@ function drawMatrixChart(traffic) {
     const shades = groupBy([...cells], ([, flow]) => shadeOf(flow.most)), doubts = drawDoubts();
     // Stripes lie over the cells, unless those have numbers, which carry the mark themselves.
     const filled = drawMatrixCells(shades, count);
-    picture.replaceChildren(...(count <= mostLabelled ? [...doubts, filled, ...drawAmounts(shadeOf)] : [filled, ...doubts]), marker);
+    picture.replaceChildren(...(count * LABEL_PIXELS <= pixels ? [...doubts, filled, ...drawAmounts(shadeOf)] : [filled, ...doubts]), marker);
     across.replaceChildren(drawRankAxis(view, view.left, ranks, "left"));
     down.replaceChildren(drawRankAxis(view, view.top, ranks, "top"));
     key.replaceChildren(
       element("b", "", step > 1 ? `Heaviest pair of ${step} × ${step} ranks` : measure.value),
       ...drawShadeKey(shades, formats[measure.selectedIndex]), keyEntry("nothing", "nothing"),
-      ...[["partial", "> some may be missing"], ["unknown", "n/a: not measured"]]
+      ...[["partial", "> some may be missing"], ["unknown", "n/a"]]
         .filter(([name]) => doubts.some((row) => row.classList.contains(name))).map(([name, text]) => keyEntry(name, text)));
     setUsable(zoomIn, canZoomIn());
     setUsable(zoomOut, spans.length > 1);
@@ -175,7 +176,7 @@ function drawMatrixChart(traffic) {
   zoomIn.hidden = zoomOut.hidden = ranks <= FEWEST_CELLS;
 
   Object.assign(plot, { tabIndex: 0, role: "application", ariaLabel: "Communication matrix. Arrow keys move, Enter zooms in, Escape zooms out." });
-  withTip(plot, (event) => describe(cellAt(event))).addEventListener("click", (event) => {
+  withHoverTip(plot, (event) => describe(cellAt(event))).addEventListener("click", (event) => {
     const cell = cellAt(event);
     if (cell === cellOfPair(view, cursor)) zoom(true);
     else select(pairOf(cell));
@@ -184,6 +185,7 @@ function drawMatrixChart(traffic) {
     ArrowUp: () => move(-1, 0), ArrowDown: () => move(1, 0), ArrowLeft: () => move(0, -1), ArrowRight: () => move(0, 1),
     Enter: () => zoom(true), Escape: () => zoom(false),
   });
+  onWidth(plot, pixels, (width) => { pixels = width; draw(); });
   frame.classList.toggle("few", ranks <= 4);
   frame.append(element("span", "across", "Receiver"), across, element("span", "down", "Sender"), down, plot);
   chooseMeasure();
@@ -204,7 +206,7 @@ function drawMatrix() {
   ];
   if (!cells.length && ranks === 1 && !messages) return [];
   if (!cells.length)
-    return [element("p", "", doubtsOfSenders(traffic, 0, ranks).unknown ? "n/a"
+    return [element("p", "", doubtsOfSenders(traffic, 0, ranks).unknown ? "n/a: no rank's messages were measured."
       : doubts.length ? "No point-to-point message between ranks was seen." : "No rank sent another a point-to-point message."), ...notes];
   return [...drawMatrixChart(traffic), caption(
     "Point-to-point payload, as the senders counted it; collective and one-sided calls are not in it.",

@@ -25,8 +25,7 @@ function readProcess([own, ...rows], position, texts) {
   };
   process.threads = rows.map(([index, kind, cpus, placement, problem, time, cpuTime, split, ...cells]) => ({
     kind: texts[kind], cpus: texts[cpus], placement: texts[placement], problem: texts[problem],
-    summed: Math.max(0, -index), process, index, time, cpuTime, cells,
-    split: split.slice(0, 4), splitReasons: [texts[split[4]], texts[split[5]]],
+    summed: Math.max(0, -index), process, index, time, cpuTime, split, cells,
   }));
   return process;
 }
@@ -43,7 +42,7 @@ function readModel() {
     for (const process of same.length > 1 ? same : []) process.label += ` ${process.program}`;
   return {
     run: readData("run"), totals: readData("totals"), machine: readData("machine"),
-    regions: readData("regions"), layout, processes,
+    regions: readData("regions"), timeBars: readData("timeBars"), layout, processes,
     threads: processes.flatMap((process) => process.threads),
   };
 }
@@ -74,9 +73,14 @@ function pathsOf(regions) {
     (paths[depth] = (depth ? `${paths[depth - 1]} › ` : "") + (name || '""')));
 }
 
+/** What the page's sums are of. */
+function wholeName() {
+  return readData("run").part ? "This part" : "Whole run";
+}
+
 /** @param {{region: ?string}} row */
 function scopeName({ region }) {
-  return region === null ? "Whole run" : region || '""';
+  return region === null ? wholeName() : region || '""';
 }
 
 /** @param {Thread} thread */
@@ -84,15 +88,20 @@ function threadName(thread) {
   return thread.summed ? `sum of ${counted(thread.summed, "thread")}` : `thread ${thread.index}`;
 }
 
+/** @param {Thread} thread */
+function threadLabel(thread) {
+  return `${thread.process.label} ${threadName(thread)} (${thread.kind})`;
+}
+
 /** @param {Process} process */
-function whyUnfinished({ state }) {
+function whyUnfinished({ state, time }) {
   if (state === "running") return "the process is still running";
-  return state === "killed" ? "the process was killed or crashed" : "";
+  return state === "killed" ? reasonOf(time) || "the process was killed, and nothing read this at its end" : "";
 }
 
 /** @param {Thread} thread */
 function whyUnmeasured(thread) {
-  return thread.problem || whyUnfinished(thread.process);
+  return thread.problem || reasonOf(thread.cpuTime) || reasonOf(thread.time) || whyUnfinished(thread.process);
 }
 
 /** @type {Measure<Thread>} */
@@ -104,17 +113,24 @@ const WALL_TIME = {
 /** @type {Measure<Thread>} */
 const CPU_USE = {
   name: "CPU use", detail: "of wall time", format: formatShare,
-  cell: ({ cpuTime, time }) => (cpuTime !== null && typeof time === "number" && time ? cpuTime / time : null),
-  why: (thread) => typeof thread.time !== "number"
-    ? WALL_TIME.why(thread) : whyUnmeasured(thread) || "its CPU time was not measured",
+  cell: ({ cpuTime, time }) => (isLowerBound(cpuTime) || isMissing(cpuTime) || typeof time !== "number" || !time
+    ? null : (valueOf(cpuTime) ?? 0) / time),
+  why: (thread) => reasonFor(WALL_TIME, thread) || whyUnmeasured(thread) || "its CPU time was not measured",
 };
+
+/** @param {Thread} thread */
+function isIdle(thread) {
+  return (valueOf(CPU_USE.cell(thread)) ?? 1) < 0.01;
+}
+
+/** @param {Thread} thread */
+function whyNoCpus(thread) {
+  return thread.cpus ? "" : whyUnmeasured(thread) || "its affinity was never read";
+}
 
 /** @type {Measure<Thread>[]} */
 const TIME_SPLIT = [["User", "mode"], ["Kernel", "mode"], ["Waiting", "for a CPU"], ["Blocked", ""]].map(
-  ([name, detail], part) => ({
-    name, detail, format: formatTime, cell: (thread) => thread.split[part],
-    why: (thread) => thread.splitReasons[part >> 1] || WALL_TIME.why(thread),
-  }));
+  ([name, detail], part) => ({ name, detail, format: formatTime, cell: (thread) => thread.split[part], why: WALL_TIME.why }));
 
 /**
  * A measure for each event and metric that has a column.
@@ -138,7 +154,7 @@ function countMeasures(model, cellsOf, why, summed) {
 /** @param {Total} total */
 function whyNoTotal(total) {
   return total.reason ??
-    (total.metric ? "an input is missing, or the formula divides by 0" : "it could not be read");
+    (total.metric ? "one of its inputs was not measured in whole" : "it could not be read");
 }
 
 /**
@@ -147,7 +163,7 @@ function whyNoTotal(total) {
  */
 function threadMeasures(model) {
   const counts = countMeasures(model, (thread) => thread.cells, whyUnmeasured, false);
-  const split = model.threads.some((thread) => thread.split.some((cell) => cell !== null)) ? TIME_SPLIT : [];
+  const split = model.threads.some((thread) => thread.split.some((cell) => !isMissing(cell))) ? TIME_SPLIT : [];
   return [CPU_USE, WALL_TIME, ...split, ...counts.slice(0, model.layout.counts)];
 }
 

@@ -3,14 +3,14 @@
 // one, so that no outlier is averaged away.
 
 /**
- * A row has a rank, or -1; a process id; its threads; its parts in the order of reduce/efficiency.h; and for each that is
- * not exact, the reason's position in `texts`. `size` is the job's, and `absent` says why a rank has no row.
- * @typedef {{rows: [number, number, number, Cell[], number[]?][], texts: string[], size: number, absent: string}} RankTimes
+ * A row has a rank, or -1; a process id; its threads; and its parts in the order of reduce/efficiency.h. `size` is the
+ * job's, and `absent` says why a rank has no row.
+ * @typedef {{rows: [number, number, number, Cell[]][], size: number, absent: string}} RankTimes
  */
 
 /**
- * One rank; or, without parts, all from `first` to `last`, which have no row.
- * @typedef {{first: number, last: number, label: string, threads: number, parts: Cell[], reasons: string[]}} RankTime
+ * One rank; or, without parts, all from `first` to `last`, which have no row because they are `absent`.
+ * @typedef {{first: number, last: number, label: string, threads: number, parts: Cell[], absent?: string}} RankTime
  */
 
 const RANK_PARTS = [
@@ -22,24 +22,21 @@ const RANK_PARTS = [
 ];
 
 /** @param {RankTimes} data */
-function readRankTimes({ rows, texts, size, absent }) {
+function readRankTimes({ rows, size, absent }) {
   /** @type {RankTime[]} */
   const ranks = [];
   let next = 0;
   /** @param {number} end */
   const fillUpTo = (end) => end > next &&
-    ranks.push({ first: next, last: end - 1, label: rankRange(next, end - 1), threads: 0, parts: [], reasons: [absent] });
+    ranks.push({ first: next, last: end - 1, label: rankRange(next, end - 1), threads: 0, parts: [], absent });
   // A part that no rank has, such as OpenMP's in a run without it, does not apply.
   const applies = RANK_PARTS.map((_, part) => !part || rows.some((row) => valueOf(row[3][part])));
   const namesakes = groupBy(rows, ([rank]) => rank);
-  for (const [rank, pid, threads, parts, reasons = []] of rows) {
+  for (const [rank, pid, threads, parts] of rows) {
     const label = rank < 0 ? `pid ${pid}` : `rank ${rank}${namesakes.get(rank)?.[1] ? ` pid ${pid}` : ""}`;
     fillUpTo(rank);
     next = Math.max(next, rank + 1);
-    ranks.push({
-      first: rank, last: rank, label, threads,
-      parts: parts.map((cell, part) => applies[part] && cell), reasons: reasons.map((text) => texts[text]),
-    });
+    ranks.push({ first: rank, last: rank, label, threads, parts: parts.map((cell, part) => applies[part] && cell) });
   }
   fillUpTo(size);
   return ranks;
@@ -47,7 +44,7 @@ function readRankTimes({ rows, texts, size, absent }) {
 
 /** @param {RankTime} rank */
 function lacksTime({ parts }) {
-  return !parts.length || parts.includes(null);
+  return !parts.length || parts.some(isMissing);
 }
 
 /** @param {RankTime} rank */
@@ -69,12 +66,12 @@ function extremeRank(ranks, part, sign) {
 
 /** @param {RankTime} rank */
 function describeRank(rank) {
-  const { label, threads, parts, reasons } = rank;
-  if (!parts.length) return `${label}\nn/a: ${reasons[0]}`;
-  const hasShares = parts.every((cell) => cell !== null && !(Array.isArray(cell) && cell[1] & 2)) && knownTime(rank) > 0;
+  const { label, threads, parts, absent } = rank;
+  if (!parts.length) return `${label}\nn/a: ${absent}`;
+  const hasShares = !parts.some(isMissing) && !parts.some(isLowerBound) && knownTime(rank) > 0;
   const amounts = parts.flatMap((cell, part) => cell === false ? [] : `${RANK_PARTS[part].name} ${cellText(cell, formatTime)}` +
     (hasShares ? ` (${formatShare((valueOf(cell) ?? 0) / knownTime(rank))})` : ""));
-  const doubts = parts.flatMap((cell, part) => (reasons[part] ? `${cell === null ? "n/a" : "Not exact"}: ${reasons[part]}` : []));
+  const doubts = parts.filter(reasonOf).map((cell) => `${isMissing(cell) ? "n/a" : "Not exact"}: ${reasonOf(cell)}`);
   return [`${label}, ${counted(threads, "thread")}`, amounts.join(" · "), ...new Set(doubts)].join("\n");
 }
 
@@ -90,7 +87,7 @@ function spreadSentence(ranks, part) {
   if (known.length < 2) return "";
   const most = known[0], least = known[known.length - 1];
   const median = (time(known[(known.length - 1) >> 1]) + time(known[known.length >> 1])) / 2;
-  const marks = known.reduce((all, { parts: { [part]: cell } }) => all | (Array.isArray(cell) ? cell[1] : 0), 0);
+  const marks = known.reduce((all, { parts }) => all | marksOf(parts[part]), 0);
   /** @param {RankTime} rank */
   const text = (rank) => cellText(rank.parts[part], formatTime);
   const who = known.length < ranks.length ? `Of the ${formatWhole(known.length)} that were measured, ` : `Of these ${formatWhole(known.length)}, `;
@@ -104,11 +101,15 @@ function drawRankTimes() {
   const data = readData("rankTimes");
   if (!data.rows.length) return [];
   const ranks = readRankTimes(data), MOST_ROWS = innerWidth < 700 ? 16 : 32;
-  if (!ranks.some(knownTime)) return data.texts.filter(Boolean).map((reason) => element("p", "", `n/a: ${reason}.`));
+  const reasons = [...new Set(ranks.flatMap(({ parts, absent }) => absent ?? parts.filter(isMissing).map(reasonOf)))];
+  if (!ranks.some(knownTime)) {
+    const told = reasonOf(readData("efficiency").scopes[0]?.elapsed ?? null);
+    return reasons.filter((reason) => reason && reason !== told).map((reason) => element("p", "", `n/a: ${reason}.`));
+  }
   const parts = [...RANK_PARTS.keys()].filter((part) => ranks.some((rank) => rank.parts.length && rank.parts[part] !== false));
   const choices = parts.flatMap((part) => [{ part, sign: 1 }, { part, sign: -1 }]);
   const longest = ranks.reduce((most, rank) => Math.max(most, knownTime(rank)), 0);
-  const rows = element("div", "rank-rows"), spread = element("p"), details = readout(), note = caption();
+  const rows = oneTabStop(element("div", "rank-rows")), spread = element("p"), details = readout(), note = caption();
   const levels = [ranks];
   let chosen = extremeRank(ranks, parts[0], 1);
 
@@ -129,8 +130,7 @@ function drawRankTimes() {
       element("span", "", !rank.parts.length ? "" : `${several ? rank.label : RANK_PARTS[part].name}: `, cellText(rank.parts[part] ?? null, formatTime)));
     const select = () => {
       chosen = rank;
-      for (const other of rows.querySelectorAll("button"))
-        Object.assign(other, { tabIndex: other === row ? 0 : -1, ariaCurrent: String(other === row) });
+      markCurrent(rows, row);
       details.textContent = describeRank(rank);
     };
     row.addEventListener("focus", select);
@@ -138,7 +138,7 @@ function drawRankTimes() {
       select();
       if (several) zoom(() => levels.push(band));
     });
-    return { row: withTip(row, () => describeRank(rank)), select, band };
+    return { row: withHoverTip(asStop(row), () => describeRank(rank)), select, band };
   }
 
   function draw() {
@@ -162,12 +162,6 @@ function drawRankTimes() {
     if (hadFocus) row.focus();
   }
 
-  /** @param {number} by */
-  function move(by) {
-    const all = [...rows.querySelectorAll("button")];
-    all[all.findIndex((row) => row === document.activeElement) + by]?.focus();
-  }
-
   const zoomOut = () => zoom(() => levels.length > 1 && levels.pop()), back = button("Zoom out", zoomOut);
   const choice = chooser("Look for", choices.map(({ part, sign }) => `${sign > 0 ? "Most" : "Least"} ${RANK_PARTS[part].noun}`), () => {
     const { part, sign } = choices[choice.selectedIndex];
@@ -176,12 +170,12 @@ function drawRankTimes() {
   });
   choice.hidden = ranks.length === 1;
   back.hidden = ranks.length <= MOST_ROWS;
-  onKeys(rows, { ArrowUp: () => move(-1), ArrowDown: () => move(1), Escape: zoomOut });
+  onKeys(rows, { Escape: zoomOut });
   draw();
   return [
     element("div", "controls", choice, back, ...parts.map((part) => keyEntry(RANK_PARTS[part].fill, RANK_PARTS[part].name)),
-      ranks.some(lacksTime) ? keyEntry("unknown", "n/a: not measured") : ""),
-    spread, rows, details, note,
+      ranks.some(lacksTime) ? keyEntry("unknown", "n/a") : ""),
+    spread, rows, details, note, ...reasons.map((reason) => caption(reason && `n/a: ${reason}.`)),
     caption(ranks.some((rank) => rank.threads > 1) ? "Times are the mean over a rank's threads, so that they add up to its wall time." : ""),
   ];
 }

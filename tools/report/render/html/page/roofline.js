@@ -79,10 +79,10 @@ function drawRoofs(slopes, peaks, x, y) {
     const angle = Math.atan2(y2 - y1, x2 - x1) * 180 / Math.PI;
     const place = kernel ? { x: 12, transform: `translate(${x1} ${y1}) rotate(${angle})`, "text-anchor": "start" }
       : { x: -6, transform: `translate(${x2} ${y2})`, "text-anchor": "end" };
-    return shape("g", { class: kernel && name !== "memory" ? "roof cache" : "roof" },
-      shape("title", {}, kernel ? `The ${kernel} kernel was the fastest here.` : `Peak in ${name} precision`),
+    return withTip(shape("g", { class: kernel && name !== "memory" ? "roof cache" : "roof" },
       shape("line", { x1, y1, x2, y2 }),
-      shape("text", { ...place, y: !kernel && value < top ? 14 : -4 }, roofLabel(roof)));
+      shape("text", { ...place, y: !kernel && value < top ? 14 : -4 }, roofLabel(roof))),
+    () => (kernel ? `The ${kernel} kernel was the fastest here.` : `Peak in ${name} precision`));
   });
 }
 
@@ -99,17 +99,15 @@ function drawRoofDots(dots, x, y) {
   return dots.map(({ point, intensity, rate }) => {
     const cx = x.at(intensity), cy = y.at(rate), r = 3 + 6 * Math.sqrt((point.time ?? 0) / longest);
     const letters = [...scopeName(point)];
-    const name = letters.length > 30 ? `${letters.slice(0, 29).join("")}…` : letters.join("");
+    const name = letters.length > 30 ? `${letters.slice(0, 12).join("")}…${letters.slice(-17).join("")}` : letters.join("");
     const room = 7 * name.length, flipped = cx + r + room > ROOFLINE.width;
     const from = flipped ? cx - r - 3 - room : cx + r + 3, to = from + room;
     const named = taken.length < ROOFLINE.labels &&
       !taken.some((other) => from < other.to && other.from < to && Math.abs(cy - other.cy) < 13);
     if (named) taken.push({ from, to, cy });
     const label = shape("text", { x: flipped ? to : from, y: cy + 4, "text-anchor": flipped ? "end" : "start" }, name);
-    return shape("g", { class: point.region === null ? "dot whole" : "dot" },
-      shape("title", {}, `${scopeName(point)}\n${cellText(point.rate, formatFlops)} at ` +
-        `${cellText(point.intensity, formatCount)} FLOP/Byte`),
-      shape("circle", { cx, cy, r }), ...(named ? [label] : []));
+    return withTip(shape("g", { class: point.region === null ? "dot whole" : "dot" }, shape("circle", { cx, cy, r }), named ? label : ""),
+      () => `${scopeName(point)}\n${cellText(point.rate, formatFlops)} at ${cellText(point.intensity, formatCount)} FLOP/Byte`);
   });
 }
 
@@ -129,9 +127,9 @@ function drawRoofChart(roofs, points) {
     left, width - 20);
   const y = logAxis([...slopes.map(({ value }) => value * x.least * 1.2), ...peaks.map(({ value }) => value),
     ...dots.map((dot) => dot.rate)], height - bottom, top);
-  return element("div", "scroll",
-    shape("svg", { class: "roofline", viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": "Roofline" },
-      drawRoofGrid(x, y), ...drawRoofs(slopes, peaks, x, y), ...drawRoofDots(dots, x, y)));
+  return oneTabStop(element("div", "scroll",
+    shape("svg", { class: "roofline", viewBox: `0 0 ${width} ${height}`, role: "group", "aria-label": "Roofline" },
+      drawRoofGrid(x, y), ...drawRoofs(slopes, peaks, x, y), ...drawRoofDots(dots, x, y))));
 }
 
 /**
@@ -177,7 +175,7 @@ function drawRoofline(model) {
   /** @type {{ceilings: ?Ceilings, host: ?string, points: RoofPoint[]}} */
   const { ceilings, host, points } = readData("roofline");
   if (!ceilings && !points.length) return [];
-  const known = points.filter(({ rate }) => rate !== null);
+  const known = points.filter(({ rate }) => !isMissing(rate));
   const table = known.length ? [drawRoofTable(ceilings?.roofs ?? [], points)].flat() : [];
   const ofPoints = [
     !points.length ? "To see the regions here, measure with: perfrt run -g MEM_DP (or MEM_SP)."

@@ -4,13 +4,12 @@
 /**
  * A configuration. `least` and `most` are its runs' times, and `parts` are those of RANK_PARTS.
  * @typedef {{layout: string, label: string, cpus: number, runs: number, time: number, least: number,
- *   most: number, ideal: number, speedup: ?number, whyNoSpeedup: ?string, parts: Cell[],
- *   whyNoParts: ?string}} StudyPoint
+ *   most: number, ideal: number, speedup: Cell, parts: Cell[]}} StudyPoint
  */
 
 /**
  * The first point is the baseline.
- * @typedef {{label: string, command: string, sentence: string, points: StudyPoint[]}} StudyGroup
+ * @typedef {{label: string, program: string, command: string, sentence: string, points: StudyPoint[]}} StudyGroup
  */
 
 /** @typedef {{title: string, weak: boolean, version: string, groups: StudyGroup[]}} Study */
@@ -25,21 +24,21 @@ function pointName({ layout, label }) {
  * @param {StudyPoint} point
  */
 function speedupRange({ speedup, time, least, most }) {
-  return [most, least].map((own) => (speedup ?? NaN) * time / own);
+  return [most, least].map((own) => (valueOf(speedup) ?? NaN) * time / own);
 }
 
 /** @param {StudyPoint} point */
 function describePoint(point) {
-  const { runs, time, least, most, ideal, speedup, parts } = point;
+  const { runs, time, least, most, ideal, parts } = point, speedup = valueOf(point.speedup);
   /** @type {(texts: string[]) => string} */
   const range = (texts) => (runs > 1 ? ` (${texts.join(" to ")})` : "");
   return [
     `${pointName(point)}, ${counted(runs, "run")}`,
     `Time ${formatTime(time)}${range([least, most].map(formatTime))} · ` + (speedup === null
-      ? `Speed-up n/a: ${point.whyNoSpeedup}`
-      : `Speed-up ${formatCount(speedup)}${range(speedupRange(point).map(formatCount))} of an ideal ` +
+      ? `Speed-up n/a: ${reasonOf(point.speedup)}`
+      : `Speed-up ${cellText(point.speedup, formatCount)}${range(speedupRange(point).map(formatCount))} of an ideal ` +
         `${formatCount(ideal)} · Efficiency ${formatShare(speedup / ideal)}`),
-    parts.includes(null) ? `Where the time went is n/a: ${point.whyNoParts}`
+    parts.some(isMissing) ? `Where the time went is n/a: ${reasonOf(parts[0])}`
       : `For each CPU: ${parts.flatMap((cell, part) => (valueOf(cell) ? `${RANK_PARTS[part].name} ${cellText(cell, formatTime)}` : [])).join(" · ")}`,
   ].join("\n");
 }
@@ -62,7 +61,7 @@ function spacedOut(values, place, room) {
  */
 function drawSpeedups(points, name) {
   const WIDTH = 320, HEIGHT = 240, LEFT = 52, RIGHT = WIDTH - 20, TOP = 12, BOTTOM = HEIGHT - 40;
-  const known = points.filter(({ speedup }) => speedup !== null), first = points[0], last = points[points.length - 1];
+  const known = points.filter(({ speedup }) => !isMissing(speedup)), first = points[0], last = points[points.length - 1];
   const values = [...known.flatMap(speedupRange), 1, last.ideal];
   const low = Math.min(...values) / 1.1, high = Math.max(...values) * 1.1;
   /** @param {number} cpus */
@@ -74,7 +73,7 @@ function drawSpeedups(points, name) {
   const fastest = [...groupBy(known, ({ cpus }) => cpus).values()]
     .map((same) => same.reduce((best, point) => (point.time < best.time ? point : best)));
   const dots = new Map(known.map((point) => {
-    const [worst, best] = speedupRange(point).map(y), cx = x(point.cpus), cy = y(point.speedup ?? 1);
+    const [worst, best] = speedupRange(point).map(y), cx = x(point.cpus), cy = y(valueOf(point.speedup) ?? 1);
     return [point, shape("g", { class: "dot" },
       shape("path", { d: `M${cx - 6} ${worst}h12M${cx} ${worst}V${best}M${cx - 6} ${best}h12` }),
       shape("circle", { cx, cy, r: 4 }), shape("circle", { class: "reach", cx, cy, r: 12 }))];
@@ -88,7 +87,7 @@ function drawSpeedups(points, name) {
     shape("text", { x: (LEFT + RIGHT) / 2, y: HEIGHT - 6, "text-anchor": "middle" }, "CPUs"),
     shape("text", { transform: `translate(11 ${(TOP + BOTTOM) / 2}) rotate(-90)`, "text-anchor": "middle" }, name),
     shape("path", { class: "ideal", d: `M${x(first.cpus)} ${y(1)}L${x(last.cpus)} ${y(last.ideal)}` }),
-    shape("polyline", { points: fastest.map(({ cpus, speedup }) => `${x(cpus)},${y(speedup ?? 1)}`).join(" ") }),
+    shape("polyline", { points: fastest.map(({ cpus, speedup }) => `${x(cpus)},${y(valueOf(speedup) ?? 1)}`).join(" ") }),
     ...dots.values());
   return { plot, dots };
 }
@@ -106,22 +105,19 @@ function drawStudyGroup({ command, sentence, points }, weak) {
   const buttons = points.map((point) => {
     const scale = stretch(point) / longest;
     const row = element("button", "", element("span", "", pointName(point)),
-      stackedBar(point.parts.includes(null) ? [["unknown", point.time * scale]]
+      stackedBar(point.parts.some(isMissing) ? [["unknown", point.time * scale]]
         : point.parts.map((cell, part) => [RANK_PARTS[part].fill, (valueOf(cell) ?? 0) * scale])),
       element("span", "", formatTime(point.time)));
     const select = () => {
-      for (const other of buttons) other.ariaCurrent = String(other === row);
+      markCurrent(rows, row);
       for (const [other, dot] of dots) dot.classList.toggle("chosen", other === point);
       details.textContent = describePoint(point);
     };
     for (const type of ["focus", "click"]) row.addEventListener(type, select);
     dots.get(point)?.addEventListener("click", select);
-    return withTip(row, () => describePoint(point));
+    return withHoverTip(asStop(row), () => describePoint(point));
   });
-  /** @param {number} by */
-  const move = (by) => buttons[buttons.findIndex((row) => row === document.activeElement) + by]?.focus();
-  onKeys(rows, { ArrowUp: () => move(-1), ArrowDown: () => move(1) });
-  rows.append(...buttons);
+  oneTabStop(rows).append(...buttons);
   buttons[buttons.length - 1].click();
   const keys = RANK_PARTS.filter((_, part) => points.some(({ parts }) => valueOf(parts[part])));
   return [
@@ -131,19 +127,23 @@ function drawStudyGroup({ command, sentence, points }, weak) {
         caption("The dashed line is the ideal. A whisker spans the slowest and the fastest run.")),
       element("div", "", element("h3", "", "Where the time goes"),
         element("div", "controls", ...keys.map(({ fill, name }) => keyEntry(fill, name)),
-          points.some(({ parts }) => parts.includes(null)) ? keyEntry("unknown", "n/a: not measured") : ""),
+          points.some(({ parts }) => parts.some(isMissing)) ? keyEntry("unknown", "n/a") : ""),
         rows, details,
+        ...[...new Set(points.flatMap(({ parts }) => parts.filter(isMissing).map(reasonOf)))].map((reason) => caption(`n/a: ${reason}.`)),
         caption(weak ? "A bar is the wall time." : "A bar is the wall time times the CPUs.", "With ideal scaling, all are equally long."))),
   ];
 }
 
 /** @param {Study} study */
 function drawStudy({ title, weak, version, groups }) {
-  const [table, ...others] = sheetSections(() => true);
-  document.title = `${title} · perfrt`;
-  document.querySelector("main")?.append(element("header", "", element("div", "", element("h1", "", title),
-    element("p", "faint", `${counted(groups.flatMap(({ points }) => points).length, "configuration")} · written by perfrt ${version}`))));
+  const [table, ...others] = sheetSections();
+  const programs = [...new Set(groups.map(({ program }) => program))].join(", ");
+  const points = groups.flatMap((group) => group.points), runs = points.reduce((sum, point) => sum + point.runs, 0);
+  document.title = `${programs} · ${title.toLowerCase()} · perfrt`;
+  document.querySelector("main")?.append(element("header", "", element("div", "",
+    element("h1", "", programs, " ", element("span", "faint", title.toLowerCase())),
+    element("p", "faint", `${counted(runs, "run")} in ${counted(points.length, "configuration")} · written by perfrt ${version}`))));
   const charts = groups.map((group, g) =>
-    ({ id: `group-${g}`, link: group.label || "Speed-up", title: group.label || "All runs", draw: () => drawStudyGroup(group, weak) }));
-  for (const section of [{ ...table, link: "Times", title: "Times" }, ...charts, ...others]) addSection(section, section.draw());
+    ({ id: `group-${g}`, title: group.label || "How it scales", draw: () => drawStudyGroup(group, weak) }));
+  for (const section of [...charts, { ...table, title: "Times" }, ...others]) addSection(section, section.draw(), section.title);
 }

@@ -15,11 +15,12 @@ function drawTextures() {
 
 /**
  * @param {string} fill A class.
- * @param {string} text
+ * @param {(Node | string)[]} text
  */
-function keyEntry(fill, text) {
+function keyEntry(fill, ...text) {
   return element("span", "entry",
-    shape("svg", { "aria-hidden": "true" }, shape("rect", { class: fill, width: "100%", height: "100%" })), text);
+    shape("svg", { "aria-hidden": "true" }, shape("rect", { class: fill, width: "100%", height: "100%" })),
+    element("span", "", ...text));
 }
 
 /**
@@ -30,6 +31,16 @@ function stackedBar(pieces) {
   let start = 0;
   return shape("svg", { class: "stack", "aria-hidden": "true" }, ...pieces.filter(([, share]) => share > 0).map(([fill, share]) =>
     shape("rect", { class: fill, x: `${100 * ((start += share) - share)}%`, width: `${100 * share}%`, height: "100%" })));
+}
+
+/**
+ * Marks one of a chart's rows as the one that its readout tells of.
+ * @param {HTMLElement} rows
+ * @param {HTMLElement} row
+ */
+function markCurrent(rows, row) {
+  chooseStop(rows, row);
+  for (const other of stopsIn(rows)) other.ariaCurrent = String(other === row);
 }
 
 /** Says what is chosen in a chart, also to a screen reader. */

@@ -2,10 +2,11 @@
 // A table that sorts and filters all of its rows, and draws only the first.
 
 /**
- * `order` replaces the text in sorting; `indented` replaces it while the rows are in their own order.
+ * `order` replaces the text in sorting; `indented` replaces it while the rows are in their own order. `why` gives
+ * the reason if the text is "n/a", and is empty otherwise.
  * @template T
- * @typedef {{name: string, text: (row: T) => string, order?: (row: T) => number, prose?: boolean,
- *   indented?: (row: T) => string}} TextColumn
+ * @typedef {{name: string, text: (row: T) => string, order?: (row: T) => number,
+ *   indented?: (row: T) => string, why?: (row: T) => string}} TextColumn
  */
 
 /**
@@ -33,36 +34,65 @@ function sortedBy(rows, column, sign) {
  * @param {T} row
  * @param {boolean} ownOrder
  */
+function readTableCell(column, row, ownOrder) {
+  if ("text" in column)
+    return { text: (ownOrder && column.indented ? column.indented : column.text)(row), reason: column.why?.(row) ?? "" };
+  return { text: cellText(column.cell(row), column.format), reason: reasonFor(column, row) };
+}
+
+/**
+ * @template T
+ * @param {TextColumn<T> | Measure<T>} column
+ * @param {T} row
+ * @param {boolean} ownOrder
+ */
 function drawTableCell(column, row, ownOrder) {
-  if ("text" in column) {
-    const text = (ownOrder && column.indented ? column.indented : column.text)(row);
-    const box = element("td", column.prose ? "text prose" : "text", text);
-    return !column.prose && column.text(row).length > 40 ? withTip(box, () => column.text(row)) : box;
-  }
-  const cell = column.cell(row);
-  const box = element("td", cell === null ? "na" : "", cellText(cell, column.format));
-  return cell === null ? withTip(box, () => column.why(row)) : box;
+  const ALWAYS_FITS = 16, { text, reason } = readTableCell(column, row, ownOrder);
+  if (!("text" in column)) return drawValue("td", column.cell(row), column.format, reason);
+  if (reason) return withTip(element("td", "text na", text), () => reason);
+  if (text.length <= ALWAYS_FITS) return element("td", "text", text);
+  const box = element("td", "text", keepingItsEnd(text));
+  return withTip(box, () => (isCut(box) ? column.text(row) : ""));
+}
+
+/**
+ * Each reason once, with the columns that have it, so that it needs no pointer and gets on paper.
+ * @template T
+ * @param {T[]} rows
+ * @param {(TextColumn<T> | Measure<T>)[]} columns
+ * @param {string[]} told
+ */
+function drawTableReasons(rows, columns, told) {
+  const cells = columns.flatMap((column) => rows.map((row) => ({ name: column.name, ...readTableCell(column, row, false) })))
+    .filter(({ reason }) => reason && !told.some((text) => text.includes(reason)));
+  return [...groupBy(cells, ({ reason }) => reason)].map(([reason, same]) => {
+    const kinds = new Set(same.map(({ text }) => (text === "n/a" ? text : "not exact")));
+    return caption(`${[...new Set(same.map(({ name }) => name))].join(", ")} (${[...kinds].sort().join(" or ")}): ${reason}.`);
+  });
 }
 
 /**
  * @template T
  * @param {T[]} rows
  * @param {(TextColumn<T> | Measure<T>)[]} columns
+ * @param {{firstRows?: number, keys?: number, aliases?: (row: T) => string, told?: string[]}} options
+ *   The first `keys` columns tell the rows apart, the filter also finds `aliases`, and the notes in `told` give reasons already.
  */
-function sortableTable(rows, columns) {
-  const FIRST_ROWS = 25, MORE_ROWS = 200;
-  let sorted = rows, most = FIRST_ROWS, clicks = 0, sortColumn = -1;
-  const body = element("tbody"), status = element("span", "faint"), filter = element("input");
+function sortableTable(rows, columns, { firstRows = 25, keys = 1, aliases = () => "", told = [] } = {}) {
+  const MORE_ROWS = 200, find = rowFinder(columns, aliases);
+  let sorted = rows, found = rows, most = firstRows, clicks = 0, sortColumn = -1;
+  const body = element("tbody"), status = element("span", "faint"), filter = element("input"), reasons = element("div");
   const more = button("Show more", () => { most += MORE_ROWS; draw(); });
 
   function draw() {
-    const wanted = filter.value.trim().toLowerCase();
-    const found = !wanted ? sorted : sorted.filter((row) =>
-      columns.some((column) => "text" in column && column.text(row).toLowerCase().includes(wanted)));
-    body.replaceChildren(...found.slice(0, most).map((row) =>
+    found = find(sorted, filter.value);
+    const shown = found.slice(0, most);
+    body.replaceChildren(...shown.map((row) =>
       element("tr", "", ...columns.map((column) => drawTableCell(column, row, found === rows)))));
-    status.textContent = `${formatWhole(Math.min(most, found.length))} of ${counted(found.length, "row")}`;
-    more.hidden = found.length <= most;
+    oneTabStop(body);
+    reasons.replaceChildren(...drawTableReasons(shown, columns, told));
+    status.textContent = `${formatWhole(shown.length)} of ${counted(found.length, "row")}`;
+    setUsable(more, found.length > most);
   }
 
   /** @param {number} index A third click restores the rows' own order. */
@@ -84,8 +114,12 @@ function sortableTable(rows, columns) {
   Object.assign(filter, { type: "search", placeholder: "Filter", ariaLabel: "Filter" });
   filter.addEventListener("input", draw);
   draw();
-  const table = element("table", "data", element("thead", "", element("tr", "", ...headings)), body);
+  const table = element("div", "scroll", element("table", "data", element("thead", "", element("tr", "", ...headings)), body));
+  onPaper(table, () => tablesForPaper(columns.map((column) => ({
+    name: column.name, detail: ("cell" in column && column.detail) || "", isText: "text" in column,
+    cells: found.slice(0, most).map((row) => readTableCell(column, row, found === rows).text),
+  })), keys));
   const controls = element("div", "controls", filter, status, more);
-  controls.hidden = rows.length <= FIRST_ROWS;
-  return element("div", "", controls, element("div", "scroll", table));
+  controls.hidden = rows.length <= firstRows;
+  return element("div", "", controls, table, reasons);
 }

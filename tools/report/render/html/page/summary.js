@@ -1,56 +1,53 @@
 // @ts-check
 // The parts made of words: the heading, the findings and the notes.
 
-/**
- * The threads' time as one bar, with a key.
- * @param {Run} run
- */
-function drawSplit({ split, sleepers, hasShares }) {
-  const HUES = [215, 28, 280, 350, 160, 100];
-  const whole = split.reduce((sum, { time }) => sum + (valueOf(time) ?? 0), 0);
-  const bar = element("div", "bar"), key = element("p", "key");
-  for (const { part, name, time } of split) {
-    const share = (valueOf(time) ?? 0) / whole, piece = element("span", ""), swatch = element("i", "");
-    for (const node of [piece, swatch]) node.style.setProperty("--hue", String(HUES[part]));
-    piece.style.setProperty("flex-grow", String(1000 * share));
-    bar.append(piece);
-    const text = `${name} ${cellText(time, formatTime)}`;
-    key.append(element("span", "", swatch, hasShares ? `${text} (${formatShare(share)})` : text));
-  }
-  if (sleepers) key.append(element("span", "", `${counted(sleepers, "idle thread")} left out`));
-  return element("div", "split", bar, key);
+/** @param {Run} run */
+function programName({ program, command }) {
+  return program ?? (command.split(" ")[0].replace(/.*\/|'/g, "") || "A run");
+}
+
+/** @param {Run} run */
+function drawEnding({ outcome, failure, status, part }) {
+  const word = { failed: "Failed", running: "Still running", finished: "Finished", unknown: "End unknown" }[outcome];
+  const rest = outcome === "failed" ? failure
+    : outcome === "running" ? "the figures are those so far"
+    : outcome === "unknown" ? failure ?? "no record says how it ended"
+    : (status === false ? "its exit status was not seen" : `exit status ${valueOf(status)}`) + (failure ? `, but ${failure}` : "");
+  return element("p", `ending ${outcome}`, element("b", "", part ? `This part: ${word.toLowerCase()}. ` : `${word}: `),
+    part ? capitalized(rest ?? "") : rest ?? "");
 }
 
 /** @param {Model} model */
 function drawHeading({ run }) {
   const started = new Date(run.start * 1000).toISOString().replace("T", " ").slice(0, 19);
-  /** @type {(value: string, label: string) => HTMLElement} */
-  const figure = (value, label) => element("span", "", element("b", "", value), element("span", "faint", label));
+  /** @type {(value: Cell, format: (value: number) => string, label: string) => HTMLElement} */
+  const figure = (value, format, label) => element("span", "", drawValue("b", value, format), element("span", "faint", label));
   return element("header", "",
-    run.failure ? element("p", "failure", element("b", "", "Failed: "), run.failure) : "",
     element("div", "",
-      element("h1", "", run.name),
-      run.tags && element("p", "", run.tags),
-      element("p", "", element("code", "", run.command)),
-      element("p", "faint", `Started ${started} UTC`, run.settings && " · ", element("code", "", run.settings))),
-    element("div", "figures",
-      figure(cellText(run.time, formatTime), "wall time"),
-      figure(cellText(run.cpuTime, formatTime), "CPU time"),
-      figure(formatWhole(run.hosts), run.hosts === 1 ? "host" : "hosts"),
-      figure(formatWhole(run.processes), run.processes === 1 ? "process" : "processes"),
-      figure(formatWhole(run.threads), run.threads === 1 ? "thread" : "threads")),
-    run.split.length ? drawSplit(run) : "");
+      element("h1", "", programName(run), " ", element("span", "faint", [run.isNamed && run.name, run.tags].filter(Boolean).join(" · "))),
+      element("p", "", element("code", "", run.command))),
+    oneTabStop(element("div", "figures",
+      figure(run.time, formatTime, "wall time"),
+      figure(run.cpuTime, formatTime, "CPU time"),
+      figure(run.hosts, formatWhole, run.hosts === 1 ? "host" : "hosts"),
+      figure(run.processes, formatWhole, run.processes === 1 ? "process" : "processes"),
+      figure(run.threads, formatWhole, run.threads === 1 ? "thread" : "threads"))),
+    run.part ? element("p", "part", element("b", "", `Only ${run.part}. `),
+      "This page shows a part of the run, and “the run” below means that part.") : "",
+    element("div", "status", drawEnding(run),
+      element("p", "faint", `Started ${started} UTC`, run.settings && " · ", element("code", "", run.settings))));
 }
 
 /** @param {Finding} finding */
 function drawFinding({ rule, texts, remedy, count }) {
   const FIRST = 3;
-  const title = rule.replace(/[-_]/g, " ").replace(/\b(cpu|mpi|numa)/g, (word) => word.toUpperCase());
+  const title = rule.replace(/[-_]/g, " ").replace(/\b(cpu|gpu|mpi|numa)/g, (word) => word.toUpperCase())
+    .replace(/\bopenmp\b/, "OpenMP").replace(/\bio\b/, "I/O");
   const lines = texts.map((text) => element("p", "", text));
   if (count > texts.length)
     lines.push(element("p", "faint", `and ${formatWhole(count - texts.length)} more, which --all lists`));
   const card = element("div", "finding",
-    element("h3", "", title[0].toUpperCase() + title.slice(1)), ...lines.slice(0, FIRST));
+    element("h3", "", capitalized(title)), ...lines.slice(0, FIRST));
   if (count > FIRST)
     card.append(element("details", "",
       element("summary", "", `${formatWhole(count - FIRST)} more`), ...lines.slice(FIRST)));
@@ -58,19 +55,71 @@ function drawFinding({ rule, texts, remedy, count }) {
   return card;
 }
 
+/**
+ * @param {string} id
+ * @param {string} text
+ */
+function linkTo(id, text) {
+  return Object.assign(element("a", "", text), { href: `#${id}` });
+}
+
+/**
+ * Where the most is to be gained, even in a run without a fault.
+ * @param {Model} model
+ * @returns {(Node | string)[][]}
+ */
+function nextSteps({ timeBars, run }) {
+  const code = timeBars.find(({ kind }) => kind === "function"), steps = [];
+  const hottest = code?.pieces.find(({ name, fill }) => !fill && !STAND_INS[name ?? ""]);
+  // Beside a fault, the hottest function may well be a loop that waits.
+  if (code && hottest)
+    steps.push([run.findings.length || hottest !== code.pieces[0] ? "The hottest function is " : "To make it faster, start with ",
+      element("code", "", briefName(hottest.name ?? "", 60)),
+      `, which takes ${shareText(hottest.time, code.whole, formatShare) || cellText(hottest.time, formatTime)} of the CPU time. `,
+      linkTo("flame", "See who calls it"), "."]);
+  else if (!code)
+    steps.push(["This run has too few samples, or none, to show its functions. For those, give it more work or use ",
+      element("code", "", "perfrt run --profile 999Hz"), "."]);
+  /** @type {Efficiency | undefined} */
+  const efficiency = readData("efficiency").scopes[0];
+  const [share] = efficiency?.factors[0] ?? [null];
+  if (efficiency && efficiency.worst >= 0 && (valueOf(share) ?? 1) < 0.995)
+    steps.push([`${efficiency.factors[1][0] === false ? "The" : "Between MPI's start and end, the"} parallel efficiency is ` +
+      `${cellText(share, formatShare)}. Mending its worst factor, ${factorName(efficiency.worst)}, ` +
+      `would save ${cellText(efficiency.factors[efficiency.worst][1], formatTime)}. `, linkTo("efficiency", "See the factors"), "."]);
+  return steps;
+}
+
+/**
+ * The innermost regions that were open at the end.
+ * @param {Region[]} paths
+ */
+function drawOpenRegions(paths) {
+  const MOST = 3, open = pathsOf(paths).filter((_, i) => paths[i].open);
+  const innermost = open.filter((path, i) => !open[i + 1]?.startsWith(`${path} › `));
+  if (!open.length) return [];
+  return [element("p", "step", "When it ended, calls of these regions were unfinished:"),
+    ...innermost.slice(0, MOST).map((path) => element("p", "", element("code", "", path))),
+    caption(innermost.length > MOST ? `And ${innermost.length - MOST} more, which the table of regions marks with *.` : "")];
+}
+
 /** @param {Model} model */
-function drawFindings({ run }) {
-  if (run.findings.length) return run.findings.map(drawFinding);
-  if (run.failure) return [];
-  return [element("p", "healthy", "Nothing stands out in what was measured.")];
+function drawFindings(model) {
+  const { outcome, findings } = model.run;
+  if (outcome === "failed")
+    return [element("p", "", "Find the cause of the failure first: the figures cover the run only as far as it came."),
+      ...drawOpenRegions(model.regions.paths), ...findings.map(drawFinding)];
+  return [...(findings.length ? findings.map(drawFinding) : [element("p", "healthy", "No fault stands out in what was measured.")]),
+    ...nextSteps(model).map((parts) => element("p", "step", ...parts))];
 }
 
 /** @param {Model} model */
 function drawNotes({ run }) {
   const marks = [
-    ["n/a", "not measured; point at it for the reason"],
+    ["n/a", "not measured; point at it, tap it, or reach it with Tab and the arrow keys for the reason"],
     ["~", "an estimate"],
     [">", "a lower bound: some of it was not measured"],
+    ["!", "from a counter that may have wrapped unseen"],
     ["–", "does not apply, as for a region that a thread never entered"],
   ];
   /** @type {Sheet[]} */
@@ -78,5 +127,5 @@ function drawNotes({ run }) {
   const notes = sheets.find(({ id }) => id === "notes")?.notes ?? [];
   const entries = [...notes, ...marks].flatMap(([label, text]) =>
     [element("dt", "", label ?? ""), element("dd", "", text)]);
-  return [element("dl", "", ...entries), caption(`Written by perfrt ${run.version}.`)];
+  return [element("dl", "", ...entries), caption(`Run ${run.name}. Written by perfrt ${run.version}.`)];
 }

@@ -7,7 +7,8 @@ function whyNoSpread(region) {
 }
 
 /** @type {(name: string, detail: string, format: (value: number) => string, cell: (region: Region) => Cell) => Measure<Region>} */
-const regionMeasure = (name, detail, format, cell) => ({ name, detail, format, cell, why: whyNoSpread });
+const regionMeasure = (name, detail, format, cell) =>
+  ({ name, detail, format, cell, why: (region) => reasonOf(region.time) || whyNoSpread(region) });
 
 const REGION_TIMES = [
   regionMeasure("Threads", "", formatWhole, (region) => region.threads),
@@ -20,7 +21,7 @@ const REGION_TIMES = [
   regionMeasure("Elapsed", "", formatTime, (region) => region.elapsed),
 ];
 
-/** @param {Model["regions"]} regions */
+/** @param {Regions} regions */
 function omittedRegions({ paths, total }) {
   return paths.length < total
     ? `The ${formatWhole(paths.length)} longest of ${counted(total, "call path")}; --all includes every one.` : "";
@@ -32,22 +33,30 @@ function drawRegionTable(model) {
   if (!paths.length) return [];
   const names = new Map(pathsOf(paths).map((path, i) => [paths[i], path]));
   /** @param {Region} region */
-  const marks = (region) => (region.kind.startsWith("process") ? " (all)" : "") + (region.open ? " *" : "");
+  const marks = (region) => region.suffix + (region.open ? " *" : "");
   /** @type {TextColumn<Region>} */
   const name = {
     name: "Region", text: (region) => names.get(region) + marks(region),
     indented: (region) => "\u2003".repeat(region.depth) + (region.name || '""') + marks(region),
   };
   /** @type {TextColumn<Region>} */
-  const slowest = { name: "Max on", text: (region) => region.slowest ?? "n/a" };
+  const slowest = {
+    name: "Max on", text: (region) => region.slowest ?? "n/a",
+    why: (region) => (region.slowest ? "" : reasonOf(region.max) || whyNoSpread(region)),
+  };
   /** @type {Measure<Region>[]} */
   const counts = countMeasures(model, (region) => region.counts, (region) => (valueOf(region.calls) ? "" : whyNoSpread(region)), true);
   return [sortableTable(paths, [name, ...REGION_TIMES, slowest, ...counts]), caption(
     "Sums are over threads; min, mean and max are of one thread's time.",
-    "In Elapsed, threads that follow one another add up. Click a heading to sort.",
+    "In Elapsed, threads that follow one another add up. Choose a heading to sort.",
     paths.some((region) => region.open) ? "* A call is unfinished. Times include it so far; calls and metrics do not." : "",
-    paths.some((region) => marks(region).includes("(all)")) ? "(all) Its counts are sums over all threads of its process." : "",
+    paths.some((region) => region.suffix.includes("(all)")) ? "(all) Its counts are sums over all threads of its process." : "",
     omittedRegions(model.regions))];
+}
+
+/** @param {Process} process */
+function processAliases({ host, pid, program }) {
+  return `host ${host} pid ${pid} ${program}`;
 }
 
 /** @param {Model} model */
@@ -63,7 +72,7 @@ function drawProcessTable(model) {
   ];
   if (model.processes.some((process) => process.mpi !== false))
     columns.push({ name: "In MPI", detail: "longest thread", format: formatTime, cell: (process) => process.mpi, why: whyUnfinished });
-  return [sortableTable(model.processes, columns)];
+  return [sortableTable(model.processes, columns, { aliases: processAliases })];
 }
 
 /** @param {Model} model */
@@ -72,12 +81,13 @@ function drawThreadTable(model) {
   const columns = [
     { name: "Process", text: (thread) => thread.process.label, order: (thread) => thread.process.position },
     { name: "Thread", text: (thread) => (thread.summed ? threadName(thread) : String(thread.index)) },
+    ...(model.run.hosts > 1 ? [{ name: "Host", text: (/** @type {Thread} */ thread) => thread.process.host }] : []),
     { name: "Kind", text: (thread) => thread.kind },
-    { name: "CPUs", text: (thread) => thread.cpus || "n/a" },
+    { name: "CPUs", text: (thread) => thread.cpus || "n/a", why: whyNoCpus },
     ...threadMeasures(model),
     { name: "Placement", text: (thread) => thread.placement },
   ];
-  return [sortableTable(model.threads, columns), caption(omissions(model))];
+  return [sortableTable(model.threads, columns, { keys: 2, aliases: ({ process }) => processAliases(process) }), caption(omissions(model))];
 }
 
 /** @param {Model} model */
@@ -87,9 +97,9 @@ function drawTotals({ totals }) {
     const basis = total.metric ? "from the sums and the elapsed time" : "sum over all threads";
     const value = cellText(total.value, total.time ? formatTime : formatCount);
     return element("tr", "",
-      element("td", "text", total.name),
-      element("td", "", value, total.value !== null && total.unit ? ` ${total.unit}` : ""),
-      element("td", "text prose", total.value === null ? whyNoTotal(total) : basis));
+      element("td", "text wraps", total.name),
+      element("td", "", value, !isMissing(total.value) && total.unit ? ` ${total.unit}` : ""),
+      element("td", "text prose", reasonOf(total.value) || (isMissing(total.value) ? whyNoTotal(total) : basis)));
   });
   return [element("div", "scroll", element("table", "data", element("tbody", "", ...rows)))];
 }

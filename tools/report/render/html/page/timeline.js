@@ -51,7 +51,7 @@ function laneBackground(cells, high) {
     const value = valueOf(cell);
     const colour = value !== null
       ? `color-mix(in srgb, var(--hot) ${Math.min(100, Math.max(0, (100 * value) / high)).toFixed()}%, var(--cold))`
-      : cell === null ? "var(--unknown)" : "transparent";
+      : isMissing(cell) ? "var(--unknown)" : "transparent";
     return `${colour} 0 ${(100 * (bin + 1)) / cells.length}%`;
   });
   return `linear-gradient(90deg, ${stops.join()})`;
@@ -67,36 +67,68 @@ function drawTimeline({ run }) {
   const { binSeconds, byThread, events, problems } = timeline;
   const bins = lanes[0].series[0].length;
   if (!bins) return problems.map((problem) => caption(problem));
-  const key = element("span", "controls"), chart = element("div", "lanes");
+  const key = element("span", "controls"), chart = element("div", "lanes"), details = readout(), cursor = element("i", "cursor");
+  /** @type {HTMLElement[]} */
+  let strips = [];
+  let chosen = { lane: 0, bin: bins >> 1 };
 
   /** @type {LaneMeasure[]} */
   const measures = ["CPU use", ...events].map((name, series) => ({
     name, unit: series ? "count" : "share", lanes: lanes.map((lane) => ({ name: lane.name, cells: lane.series[series] })),
   })).concat(readData("resources"));
 
-  function draw() {
-    const { unit, lanes: shown } = measures[measure.selectedIndex];
-    /** @param {number} value */
-    const format = (value) => formatMeasure(value, unit);
-    const cells = shown.flatMap((lane) => lane.cells);
-    const high = (unit !== "share" && cells.map(valueOf).reduce((a, b) => Math.max(a ?? 0, b ?? 0), 0)) || 1;
-    key.replaceChildren(heatKey("0", format(high)),
-      cells.includes(null) ? element("span", "key", element("i", "unknown"), "n/a: not sampled") : "");
-    chart.replaceChildren(...shown.flatMap(({ name, cells: all }) => {
-      const strip = element("div", "lane");
-      strip.style.background = laneBackground(all, high);
-      return [element("span", "", name), withTip(strip, (event) => {
-        const bin = Math.max(0, Math.min(bins - 1, Math.floor((bins * event.offsetX) / strip.offsetWidth)));
-        const cell = all[bin];
-        return `${name}, at ${formatTime(bin * binSeconds)}\n` +
-          (cell === false ? "not running" : cellText(cell, format) + (cell === null ? ": not sampled" : ""));
-      })];
-    }), element("span"), drawTimeAxis(bins * binSeconds));
+  /** @param {{lane: number, bin: number}} place */
+  function describe({ lane, bin }) {
+    const { unit, lanes: shown } = measures[measure.selectedIndex], cell = shown[lane].cells[bin];
+    return `${shown[lane].name}, at ${formatTime(bin * binSeconds)}\n${measure.value}: ` + (cell === false ? "not running"
+      : cellText(cell, (value) => formatMeasure(value, unit)) + (isMissing(cell) ? ": not sampled" : ""));
   }
 
+  /** @type {(lane: number, bin: number) => {lane: number, bin: number}} */
+  const within = (lane, bin) =>
+    ({ lane: Math.max(0, Math.min(strips.length - 1, lane)), bin: Math.max(0, Math.min(bins - 1, Math.floor(bin))) });
+
+  /** @type {(lane: number, bin: number) => void} */
+  function select(lane, bin) {
+    chosen = within(lane, bin);
+    cursor.style.left = `${(100 * (chosen.bin + 0.5)) / bins}%`;
+    strips[chosen.lane].append(cursor);
+    details.textContent = describe(chosen);
+  }
+
+  function draw() {
+    const { unit, lanes: shown } = measures[measure.selectedIndex];
+    const cells = shown.flatMap((lane) => lane.cells);
+    const high = (unit !== "share" && cells.map(valueOf).reduce((a, b) => Math.max(a ?? 0, b ?? 0), 0)) || 1;
+    key.replaceChildren(heatKey(measure.selectedIndex ? "0" : "idle", formatMeasure(high, unit)),
+      cells.includes(false) ? element("span", "key", element("i", "absent"), "not running") : "",
+      cells.some(isMissing) ? element("span", "key", element("i", "unknown"), "n/a: not sampled") : "");
+    strips = shown.map((lane, index) => {
+      const strip = element("div", "lane");
+      /** @param {MouseEvent} event */
+      const binAt = ({ clientX }) => (bins * (clientX - strip.getBoundingClientRect().left)) / strip.offsetWidth;
+      strip.style.setProperty("--bins", laneBackground(lane.cells, high));
+      strip.addEventListener("click", (event) => select(index, binAt(event)));
+      return withHoverTip(strip, (event) => describe(within(index, binAt(event))));
+    });
+    chart.replaceChildren(...strips.flatMap((strip, lane) => [keepingItsEnd(shown[lane].name), strip]),
+      element("span"), drawTimeAxis(bins * binSeconds));
+    select(chosen.lane, chosen.bin);
+  }
+
+  /** @type {(lanes: number, steps: number) => () => void} */
+  const move = (down, steps) => () => {
+    select(chosen.lane + down, chosen.bin + steps);
+    cursor.scrollIntoView({ block: "nearest" });
+  };
+  Object.assign(chart, { tabIndex: 0, role: "application", ariaLabel: "Timeline. Arrow keys move." });
+  onKeys(chart, {
+    ArrowUp: move(-1, 0), ArrowDown: move(1, 0), ArrowLeft: move(0, -1), ArrowRight: move(0, 1),
+    PageUp: move(0, -16), PageDown: move(0, 16), Home: move(0, -bins), End: move(0, bins),
+  });
   const measure = chooser("Measure", measures.map(({ name }) => name), draw);
   draw();
-  return [element("div", "controls", measure, key), chart,
+  return [element("div", "controls", measure, key), element("div", "", chart, details),
     caption("What happened between two samples is spread evenly over that time.",
       byThread ? "" : "A lane is the mean over its threads, processes or hosts.", run.hosts > 1 ? "Hosts are aligned by their clocks." : ""),
     ...problems.map((problem) => caption(problem))];

@@ -2,18 +2,20 @@
 // The data that tools/report/render/html/*.c writes. Times are seconds.
 
 /**
- * A value; null if it was not measured; false if it does not apply; or a value with marks, of
- * which 1 is an estimate, 2 a sum that lacks a part, and 4 a counter that may have wrapped.
- * @typedef {number | null | false | [number, number]} Cell
+ * A value; null if it was not measured; false if it does not apply; or one of the first two with marks, and
+ * perhaps a position among the reasons. The mark 1 is an estimate, 2 a sum that lacks a part, and 4 a counter that
+ * may have wrapped.
+ * @typedef {number | null | false | [?number, number, number?]} Cell
  */
 
 /** @typedef {{rule: string, texts: string[], remedy: string, count: number}} Finding */
 
 /**
- * @typedef {{name: string, tags: string, command: string, settings: string, version: string, start: number,
- *   hosts: number, processes: number, threads: number, time: Cell, cpuTime: Cell, failure: ?string,
- *   split: {part: number, name: string, time: Cell}[], sleepers: number, hasShares: boolean,
- *   findings: Finding[]}} Run
+ * `part` is what --rank and --host chose. `status` is the exit status.
+ * @typedef {{program: ?string, name: string, isNamed: boolean, part: ?string, tags: string, command: string,
+ *   settings: string, version: string, start: number, hosts: number, processes: number, threads: number,
+ *   time: Cell, cpuTime: Cell, outcome: "failed" | "running" | "finished" | "unknown", failure: ?string,
+ *   status: Cell, sleepers: number, findings: Finding[]}} Run
  */
 
 /**
@@ -26,10 +28,15 @@
 /** @typedef {{host: ?string, describedBy: ?string, problem: ?string, cpus: Cpu[]}} Machine */
 
 /**
- * A call path, over all threads. Lists of them are depth first.
- * @typedef {{name: string, kind: string, depth: number, open: boolean, calls: Cell,
- *   threads: ?number, min: Cell, mean: Cell, max: Cell, slowest: ?string, time: Cell,
+ * A call path, over all threads. Lists of them are depth first. A detached one may overlap anything.
+ * @typedef {{name: string, kind: string, depth: number, open: boolean, suffix: string, detached: boolean,
+ *   calls: Cell, threads: ?number, min: Cell, mean: Cell, max: Cell, slowest: ?string, time: Cell,
  *   elapsed: Cell, self: Cell, counts: Cell[]}} Region
+ */
+
+/**
+ * `inside` and `outside` are the threads' wall time in regions and in none, without that of `idleThreads`.
+ * @typedef {{total: number, inside: number, outside: Cell, idleThreads: number, paths: Region[]}} Regions
  */
 
 /**
@@ -40,8 +47,7 @@
  */
 
 /** @typedef {[number, number, number, number, number, Cell, Cell]} ProcessRow */
-/** @typedef {[Cell, Cell, Cell, Cell, number, number]} SplitRow */
-/** @typedef {[number, number, number, number, number, Cell, ?number, SplitRow, ...Cell[]]} ThreadRow */
+/** @typedef {[number, number, number, number, number, Cell, Cell, Cell[], ...Cell[]]} ThreadRow */
 
 /**
  * @typedef {{label: string, rank: number, pid: number, host: string, program: string,
@@ -51,14 +57,14 @@
 
 /**
  * `summed` is how many threads the row is a sum of, or 0. `split` has its user, kernel, waiting and
- * blocked time, with a reason for each pair; it is empty in a page that has no room for them.
+ * blocked time; it is empty in a page that has no room for them.
  * @typedef {{process: Process, index: number, summed: number, kind: string, cpus: string,
- *   placement: string, problem: string, time: Cell, cpuTime: ?number,
- *   split: Cell[], splitReasons: string[], cells: Cell[]}} Thread
+ *   placement: string, problem: string, time: Cell, cpuTime: Cell,
+ *   split: Cell[], cells: Cell[]}} Thread
  */
 
 /**
- * Something that rows of type T have a number for. `why` explains an n/a.
+ * Something that rows of type T have a number for. `why` explains an n/a whose cell has no reason.
  * @template T
  * @typedef {{name: string, detail?: string, format: (value: number) => string,
  *   cell: (row: T) => Cell, why: (row: T) => string}} Measure
@@ -66,5 +72,5 @@
 
 /**
  * @typedef {{run: Run, totals: Total[], machine: Machine, layout: Layout,
- *   regions: {total: number, paths: Region[]}, processes: Process[], threads: Thread[]}} Model
+ *   regions: Regions, timeBars: TimeBar[], processes: Process[], threads: Thread[]}} Model
  */
