@@ -15,7 +15,7 @@ struct machine {
 
 static double number_in(struct span text)
 {
-    static locale_t c_locale;
+    static _Atomic(locale_t) c_locale;
     if (!c_locale)
         c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     char *digits = strndup(text.at, text.length);
@@ -139,12 +139,26 @@ static void run_step(const struct formula_step *step, void *context)
     machine->undefined = !isfinite(value);
 }
 
+static double result_of(const struct machine *machine)
+{
+    return machine->undefined        ? NAN
+           : machine->values[0] == 0 ? 0
+                                     : machine->values[0]; /* never -0 */
+}
+
 double formula_evaluate(const struct group *group, struct span formula,
                         const struct formula_inputs *inputs)
 {
     struct machine machine = {.group = group, .inputs = inputs};
     struct problem problem;
-    if (!formula_parse(group, formula, run_step, &machine, &problem) || machine.undefined)
-        return NAN;
-    return machine.values[0] == 0 ? 0 : machine.values[0]; /* never -0 */
+    return formula_parse(group, formula, run_step, &machine, &problem) ? result_of(&machine) : NAN;
+}
+
+double formula_run(const struct group *group, const struct formula_step steps[], uint32_t count,
+                   const struct formula_inputs *inputs)
+{
+    struct machine machine = {.group = group, .inputs = inputs};
+    for (uint32_t i = 0; i < count; i++)
+        run_step(&steps[i], &machine);
+    return result_of(&machine);
 }

@@ -83,6 +83,10 @@ struct formula_inputs {
 double formula_evaluate(const struct group *group, struct span formula,
                         const struct formula_inputs *inputs);
 
+/* The same from the steps that formula_parse() has visited. */
+double formula_run(const struct group *group, const struct formula_step steps[], uint32_t count,
+                   const struct formula_inputs *inputs);
+
 /* ---- shares.c: formulas over counters of which only the sum is known, such as memory channels. */
 
 /* Whether a valid formula has the same value however each sum is spread over its counters. */

@@ -1,6 +1,7 @@
 /* The JSON writer. */
 #include <criterion/criterion.h>
 #include <math.h>
+#include <string.h>
 
 #include "tools/lib/json.h"
 #include "tools/lib/memory.h"
@@ -26,4 +27,23 @@ Test(tools_json, any_bytes_and_numbers)
                            "\"bad\":\"\\uFFFD\\uFFFD|\\uFFFD\\uFFFD\\uFFFD|"
                            "\\uFFFD\\uFFFD\\uFFFD\\uFFFD|\\uFFFD\\uFFFD\","
                            "\"n\":[9007199254740992,9.22337203685478e+18,2.0,null,null]}");
+}
+
+Test(tools_json, escapes_and_numbers_may_fall_anywhere_in_its_buffer)
+{
+    enum { LONGEST = 2 * sizeof((struct json){0}).bytes };
+    static char plain[LONGEST + 1];
+    memset(plain, 'a', LONGEST);
+    for (int length = 0; length <= LONGEST; length++) {
+        struct builder builder;
+        struct json json = {.out = builder_start(&builder)};
+        SCOPED_STRING key = new_string("%.*s\xf0\x9f\x98\x80", length, plain);
+        IN_OBJECT(&json, NULL)
+            json_put_real(&json, key, -1.23456789012345e-100);
+        SCOPED_STRING text = builder_finish(&builder);
+        SCOPED_STRING wanted =
+            new_string("{\"%.*s\\uD83D\\uDE00\": -1.23456789012345e-100}\n", length, plain);
+        if (strcmp(text, wanted) != 0)
+            cr_assert_fail("%s", text);
+    }
 }

@@ -27,7 +27,7 @@ static struct character character_at(const char *text)
     if (*text >= ' ' && *text <= '~')
         return (struct character){.bytes = 1, .width = 1, .valid = true, .printable = true};
     /* Output is UTF-8 whatever the user's locale. Without this one, only ASCII is printable. */
-    static locale_t utf8;
+    static _Atomic(locale_t) utf8;
     if (!utf8)
         utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
     const locale_t before = uselocale(utf8);

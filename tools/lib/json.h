@@ -16,6 +16,9 @@ struct json {
     bool follows; /* a value at this depth */
     uint32_t depth;
     uint8_t shapes[16];
+    /* What `out` gets at the end of a line or of the outermost value: one call costs less. */
+    uint32_t pending;
+    char bytes[1024];
 };
 
 enum json_shape { AS_OBJECT, AS_ARRAY, AS_LINES /* an array with a line for each element */ };
@@ -28,6 +31,10 @@ void json_end(struct json *json);
 #define IN_OBJECT(json, key) BETWEEN(json_begin(json, key, AS_OBJECT), json_end(json))
 #define IN_ARRAY(json, key) BETWEEN(json_begin(json, key, AS_ARRAY), json_end(json))
 #define IN_LINES(json, key) BETWEEN(json_begin(json, key, AS_LINES), json_end(json))
+
+/* A writer of further elements for the lines that are open, and how to add what it has written. */
+struct json json_branch(const struct json *json, FILE *out);
+void json_put_lines(struct json *json, const char *text, size_t size);
 
 void json_put_null(struct json *json, const char *key);
 void json_put_flag(struct json *json, const char *key, bool flag);

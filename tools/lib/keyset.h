@@ -13,11 +13,12 @@ struct key {
     uint32_t id;
     uint32_t value; /* for the caller; 0 at first */
     uint64_t uses;
+    uint32_t successor; /* the id that was added after it last time */
 };
 
 struct keyset {
     struct key **keys; /* by id; it owns all the rest */
-    uint32_t count;
+    uint32_t count, latest;
     struct key **slots; /* a hash table, less than half full */
     uint32_t slot_count;
 };

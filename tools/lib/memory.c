@@ -13,7 +13,7 @@ struct block {
     struct block *next, **link; /* in its owner's list; `link` is what points to it */
 };
 
-static void *current_owner;
+static _Thread_local void *current_owner;
 
 void *allocated(void *memory)
 {
@@ -66,15 +66,28 @@ void *owner_swap(void *owner)
     return before;
 }
 
+void *adopt(void *memory)
+{
+    return give_to(current_owner, memory);
+}
+
 static size_t block_size(size_t count, size_t size)
 {
-    return size && count > PTRDIFF_MAX / size ? PTRDIFF_MAX : sizeof(struct block) + count * size;
+    size_t bytes = 0;
+    return __builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX
+               ? PTRDIFF_MAX
+               : sizeof(struct block) + bytes;
 }
 
 void *new_array(size_t count, size_t size)
 {
-    struct block *block = allocated(calloc(1, block_size(count, size)));
-    return give_to(current_owner, block + 1);
+    enum { SMALL = 1024 }; /* malloc() has these at hand for each thread, but calloc() has not */
+    const size_t bytes = block_size(count, size);
+    struct block *block = allocated(bytes > SMALL ? calloc(1, bytes) : malloc(bytes));
+    *block = (struct block){0};
+    if (bytes <= SMALL)
+        memset(block + 1, 0, bytes - sizeof *block);
+    return adopt(block + 1);
 }
 
 void *resize_array(void *array, size_t count, size_t size)
@@ -138,12 +151,19 @@ uint32_t *sorted_positions(uint32_t count, int (*compare)(const void *, const vo
 
 char *new_string(const char *format, ...)
 {
-    char *text = NULL;
+    char usual[256];
     va_list arguments;
     va_start(arguments, format);
-    const int length = vasprintf(&text, format, arguments);
+    const int length = vsnprintf(usual, sizeof usual, format, arguments);
     va_end(arguments);
-    return moved_from_malloc(allocated(length < 0 ? NULL : text), (size_t)length);
+    const size_t size = (size_t)length + 1;
+    char *text = allocated(length < 0 ? NULL : new_array(size, 1));
+    if (size <= sizeof usual)
+        return memcpy(text, usual, size);
+    va_start(arguments, format);
+    vsnprintf(text, size, format, arguments);
+    va_end(arguments);
+    return text;
 }
 
 void string_append(char **list, const char *separator, const char *format, ...)

@@ -25,11 +25,15 @@ void release(void *memory);
 void *give_to(void *owner, void *memory);
 
 /* What the following statement allocates goes to `owner`; an array that grows keeps the one it has.
- * For programs of one thread. Do not jump out of the statement, or resize the owner within it. */
+ * Only one thread at a time may use an owner and what it owns. Do not jump out of the statement, or
+ * resize the owner within it. */
 #define OWNED_BY(owner)                                                                            \
     for (void *outer_owner = owner_swap(owner), *once = &once; once;                               \
          once = NULL, owner_swap(outer_owner))
 void *owner_swap(void *owner);
+
+/* Gives `memory` to the owner that a new allocation would get, and returns it. */
+void *adopt(void *memory);
 
 /* An allocation whose only job is to own others. */
 #define new_owner() new_array(0, 0)

@@ -6,11 +6,6 @@ struct value value_covering(double number, double coverage)
     return (struct value){.number = number, .coverage = coverage, .estimated = estimated};
 }
 
-double value_whole(struct value value)
-{
-    return value.partial ? NAN : value.number;
-}
-
 static int gravity(const struct value *value)
 {
     return isnan(value->number) ? 3 : value->partial ? 2 : value->estimated;
@@ -41,21 +36,7 @@ void value_add(struct value *sum, struct value part)
     sum->number += part.number;
 }
 
-void total_add(struct total *total, double part)
-{
-    if (isnan(part)) {
-        total->unknown++;
-        return;
-    }
-    if (!total->known || part < total->min)
-        total->min = part;
-    if (!total->known || part > total->max)
-        total->max = part;
-    total->sum.number += part;
-    total->known++;
-}
-
-void total_add_value(struct total *total, struct value part)
+void total_take_marks(struct total *total, struct value part)
 {
     /* Why a part is missing matters more than why one is inexact. */
     if (isnan(part.number) ? !total->unknown || !total->sum.excuse.reason
@@ -63,7 +44,6 @@ void total_add_value(struct total *total, struct value part)
         total->sum.excuse = part.excuse;
     if (!isnan(part.number))
         take_marks(&total->sum, &part);
-    total_add(total, part.number);
 }
 
 struct value total_value(const struct total *total)

@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/compiler.h"
+
 /* Why something was not measured, or not exactly. The remedy may be null. */
 struct excuse {
     const char *reason, *remedy;
@@ -45,7 +47,10 @@ static inline struct value value_at_least(double number, const char *reason)
 struct value value_covering(double number, double coverage);
 
 /* NAN also if it lacks a part. */
-double value_whole(struct value value);
+static inline double value_whole(struct value value)
+{
+    return value.partial ? NAN : value.number;
+}
 
 /* Makes `value` no better than `input`, with the excuse of the worse. */
 void value_limit(struct value *value, struct value input);
@@ -60,8 +65,30 @@ struct total {
     uint64_t known, unknown;
 };
 
-void total_add_value(struct total *total, struct value part);
-void total_add(struct total *total, double part);
+/* These two are inline, as a large job calls them a hundred million times. */
+static inline void total_add(struct total *total, double part)
+{
+    if (isnan(part)) {
+        total->unknown++;
+        return;
+    }
+    if (!total->known)
+        total->min = total->max = part;
+    total->min = part < total->min ? part : total->min;
+    total->max = part > total->max ? part : total->max;
+    total->sum.number += part;
+    total->known++;
+}
+
+/* All of total_add_value() but the number. */
+void total_take_marks(struct total *total, struct value part);
+
+ALWAYS_INLINE void total_add_value(struct total *total, struct value part)
+{
+    if (unlikely(isnan(part.number) || part.estimated || part.partial || part.may_have_wrapped))
+        total_take_marks(total, part);
+    total_add(total, part.number);
+}
 
 /* Partial or unknown if parts are, and meaningless without any. */
 struct value total_value(const struct total *total);
