@@ -55,7 +55,7 @@ Test(report_tallies, a_record_without_one_makes_it_partial)
 static uint32_t expect_sums(const struct report *report)
 {
     struct overview overview;
-    overview_read(&overview, report, NULL, NULL);
+    overview_read(&overview, report, NULL);
     cr_expect_eq(value_whole(tally_of(&overview.tallies, "io", NULL)), 33);
     cr_expect_eq(value_whole(tally_of(&overview.tallies, "io", "log")), 3);
     cr_expect(tally_of(&overview.tallies, "io", "other").meaningless);

@@ -122,6 +122,7 @@ struct unevenness {
     uint32_t processes;
 };
 
+void unevenness_prepare(const struct process *process); /* on any thread */
 void unevenness_add(struct unevenness *unevenness, const struct process *process);
 void unevenness_finish(struct unevenness *unevenness);
 

@@ -5,6 +5,13 @@
 
 #include "tools/lib/memory.h"
 
+static void prepare_process(const void *context, struct process *process)
+{
+    (void)context;
+    if (!process_is_short_commands(process))
+        unevenness_prepare(process);
+}
+
 static void add_process(void *context, struct process *process)
 {
     struct findings *findings = context;
@@ -87,7 +94,8 @@ static void apply_rules(struct findings *findings, const struct overview *overvi
 void results_read(struct results *results, const struct report *report)
 {
     *results = (struct results){.report = *report};
-    overview_read(&results->overview, report, add_process, &results->findings);
+    overview_read(&results->overview, report,
+                  &(struct onlooker){prepare_process, add_process, &results->findings});
     unevenness_finish(&results->findings.unevenness);
     apply_rules(&results->findings, &results->overview);
 }

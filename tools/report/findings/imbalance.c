@@ -12,7 +12,14 @@ struct team {
     uint64_t thread_calls;
     struct spread spread;
     struct succession elapsed;
+    double seconds; /* of that, in the end */
     struct total calls, starts, ends;
+};
+
+struct teams {
+    struct keyset names; /* a region's kind is its scope */
+    struct team *items;  /* by id in `names` */
+    uint32_t count;
 };
 
 double wall_of(const struct process *process)
@@ -84,29 +91,26 @@ static bool is_judged(const struct thread *thread, const uint32_t ids[], uint32_
             (region_kind_is_marked(region->kind) && region->kind != REGION_PROCESS_WIDE));
 }
 
-static void add_thread(struct unevenness *all, struct team **teams, uint32_t *team_count,
-                       const struct process *process, const struct thread *thread)
+static void add_thread(struct teams *teams, const struct process *process,
+                       const struct thread *thread)
 {
+    const double wall = wall_of(process);
     SCOPED uint32_t *ids = new_array(thread->region_count, sizeof *ids);
     for (uint32_t r = 0; r < thread->region_count; r++) {
         const struct region *region = &thread->regions[r];
-        const struct key *key = keyset_add(&all->names, region->kind, region->name);
-        if (key->uses == 1)
-            *APPEND(all->regions, all->count) =
-                (struct uneven_region){.name = key->text, .kind = region->kind};
-        ids[r] = key->id;
-        struct team *team = ELEMENT(*teams, *team_count, key->id);
+        ids[r] = keyset_add(&teams->names, region->kind, region->name)->id;
+        struct team *team = ELEMENT(teams->items, teams->count, ids[r]);
         if (is_judged(thread, ids, r)) {
             team->thread_time += value_whole(region_time(region));
             team->thread_calls += region->calls;
         }
     }
     for (uint32_t r = 0; r < thread->region_count; r++) {
-        struct team *team = &(*teams)[ids[r]];
+        struct team *team = &teams->items[ids[r]];
         if (!team->thread_calls)
             continue;
         spread_add(&team->spread, thread->threads > 1 ? NAN : team->thread_time,
-                   (int32_t)thread->id.index, wall_of(process));
+                   (int32_t)thread->id.index, wall);
         succession_add(&team->elapsed, process, thread, NULL, team->thread_time);
         total_add(&team->calls, (double)team->thread_calls);
         total_add(&team->starts, thread->start);
@@ -116,14 +120,27 @@ static void add_thread(struct unevenness *all, struct team **teams, uint32_t *te
     }
 }
 
-static void add_team(struct uneven_region *region, struct team *team, const struct process *process)
+static void find_teams(const struct process *process, void *result)
+{
+    struct teams *teams = result;
+    for (uint32_t t = 0; t < process->thread_count; t++)
+        add_thread(teams, process, &process->threads[t]);
+    for (uint32_t i = 0; i < teams->count; i++)
+        teams->items[i].seconds = succession_finish_process(&teams->items[i].elapsed);
+}
+
+void unevenness_prepare(const struct process *process)
+{
+    process_derived(process, sizeof(struct teams), find_teams);
+}
+
+static void add_team(struct uneven_region *region, const struct team *team,
+                     const struct process *process)
 {
     const struct total *time = &team->spread.time;
-    succession_finish(&team->elapsed);
     if (process->header.rank >= 0)
         spread_add_to_rank(&region->ranks, process,
-                           time->unknown || isnan(wall_of(process)) ? NAN : team->elapsed.seconds,
-                           0);
+                           time->unknown || isnan(wall_of(process)) ? NAN : team->seconds, 0);
     /* A construct's time includes waits, so findings/constructs.c judges its threads. */
     const bool comparable = region->kind != REGION_OPENMP && team->calls.min == team->calls.max &&
                             team->starts.max < team->ends.min;
@@ -151,13 +168,16 @@ static void add_rank(struct unevenness *all, const struct process *process)
 
 void unevenness_add(struct unevenness *all, const struct process *process)
 {
-    SCOPED struct team *teams = NULL; /* by id in names */
-    uint32_t team_count = 0;
-    for (uint32_t t = 0; t < process->thread_count; t++)
-        add_thread(all, &teams, &team_count, process, &process->threads[t]);
-    for (uint32_t i = 0; i < team_count; i++)
-        if (teams[i].calls.known)
-            add_team(&all->regions[i], &teams[i], process);
+    const struct teams *teams = process_derived(process, sizeof *teams, find_teams);
+    for (uint32_t i = 0; i < teams->count; i++) {
+        const struct key *own = teams->names.keys[i];
+        const struct key *key = keyset_add(&all->names, own->scope, own->text);
+        if (key->uses == 1)
+            *APPEND(all->regions, all->count) =
+                (struct uneven_region){.name = key->text, .kind = (enum region_kind)key->scope};
+        if (teams->items[i].calls.known)
+            add_team(&all->regions[key->id], &teams->items[i], process);
+    }
     add_rank(all, process);
     all->processes++;
 }

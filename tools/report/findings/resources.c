@@ -217,8 +217,7 @@ void io_calls_add(struct io_calls *worst, const struct process *process)
         const struct thread *thread = &process->threads[t];
         /* Calls on pipes, sockets and terminals wait for somebody else. */
         const double seconds = tally_of(&thread->tallies, "io.on_files_ns", NULL).number / 1e9;
-        for (uint32_t r = 0; r < thread->region_count; r++)
-            worst->timed |= thread->regions[r].kind == REGION_IO;
+        worst->timed |= thread_has_kind(thread, REGION_IO);
         if (!thread->folded && seconds > worst->seconds) {
             worst->seconds = seconds;
             worst->thread = thread->id;

@@ -8,10 +8,10 @@
 #include "tools/lib/memory.h"
 #include "tools/lib/record_reader.h"
 #include "tools/lib/terminal.h"
-#include "tools/report/read/mpi_sites.h"
+#include "tools/report/read/in_order.h"
 
-static void skip(struct catalog *catalog, const char *path, const char *run_id,
-                 const struct problem *problem)
+void catalog_skip(struct catalog *catalog, const char *path, const char *run_id,
+                  const struct problem *problem)
 {
     catalog->failed = true;
     if (keyset_find(&catalog->damaged_paths, 0, path))
@@ -80,7 +80,14 @@ static void forget_entries(struct catalog *catalog, const char *next_run_id)
     catalog->entries_run_id = next_run_id;
 }
 
-static void add_to_run(struct catalog *catalog, const FTSENT *file,
+/* What a search has come across. */
+struct found_file {
+    char *path;
+    bool was_named;
+    int error; /* why it could not be looked into, or 0 */
+};
+
+static void add_to_run(struct catalog *catalog, const struct found_file *file,
                        const struct record_header *header, const struct run_texts *texts)
 {
     SCOPED_STRING id = copy_text(texts->id);
@@ -97,8 +104,8 @@ static void add_to_run(struct catalog *catalog, const FTSENT *file,
         catalog_run_add_tags(run, (struct span){texts->tags->bytes, texts->tags->length});
     if (texts->series)
         catalog_run_join_series(run, (struct span){texts->series->bytes, texts->series->length});
-    const char *path = file->fts_path;
-    const char *end = file->fts_level == FTS_ROOTLEVEL ? strchr(path, '\0') : path_file_name(path);
+    const char *path = file->path;
+    const char *end = file->was_named ? strchr(path, '\0') : path_file_name(path);
     keyset_add_text(&run->sources, "%.*s", (int)(end - path), path);
     if (key->uses == 1) /* a lone run's records need not be found again */
         forget_entries(catalog, catalog->run_count == 1 ? run->id : NULL);
@@ -111,6 +118,7 @@ static void add_entry(struct catalog *catalog, const char *path, const struct re
     SCOPED_STRING id = copy_text(texts->id);
     if (!catalog->entries_run_id || strcmp(id, catalog->entries_run_id) != 0)
         return;
+    catalog->entries_are_sorted = false;
     OWNED_BY(catalog->entry_owner)
         *APPEND(catalog->entries, catalog->entry_count) = (struct catalog_entry){
             .path = new_string("%s", path),
@@ -120,6 +128,7 @@ static void add_entry(struct catalog *catalog, const char *path, const struct re
             .own_ranks = header->ranks,
             .spawned = texts->spawned ? copy_text(texts->spawned) : NULL,
             .flags = header->flags,
+            .size = header->used,
             .start_unix_ns = header->start_unix_ns,
         };
 }
@@ -134,32 +143,43 @@ static bool needs_checking(const struct catalog *catalog, const struct snapshot 
     return snapshot->header.flags & RECORD_NO_PROCESS || !keyset_find(&catalog->run_ids, 0, id);
 }
 
-/* Returns false if the first `limit` bytes do not tell the run. */
-static bool add_record(struct catalog *catalog, const FTSENT *file, uint32_t limit, bool again)
-{
-    const char *path = file->fts_path;
-    struct snapshot snapshot = {0};
+/* The first `limit` bytes of a file. */
+struct beginning {
+    struct snapshot snapshot;
+    uint32_t limit;
+    enum snapshot_result result;
     struct problem problem;
-    const enum snapshot_result result = snapshot_read(&snapshot, path, limit, &problem);
-    if (result == SNAPSHOT_BAD)
-        skip(catalog, path, NULL, &problem);
-    if (result != SNAPSHOT_OK) {
-        release(snapshot.bytes);
-        return true;
-    }
+};
 
-    const struct run_texts texts = find_run_texts(&snapshot);
-    const bool settled =
-        snapshot.size < limit || (texts.finished && !needs_checking(catalog, &snapshot, &texts));
+struct search {
+    struct catalog *catalog;
+    bool again; /* in one of a run's sources, and only to add entries */
+    struct found_file *files;
+    uint32_t count;
+};
+
+/* Returns false if its beginning does not tell the run. */
+static bool add_record(const struct search *search, const struct found_file *file,
+                       struct beginning *read)
+{
+    struct catalog *catalog = search->catalog;
+    const struct snapshot *snapshot = &read->snapshot;
+    if (read->result == SNAPSHOT_BAD)
+        catalog_skip(catalog, file->path, NULL, &read->problem);
+    if (read->result != SNAPSHOT_OK)
+        return true;
+
+    const struct run_texts texts = find_run_texts(snapshot);
+    const bool settled = snapshot->size < read->limit ||
+                         (texts.finished && !needs_checking(catalog, snapshot, &texts));
     if (settled && texts.id) {
-        if (!again)
-            add_to_run(catalog, file, &snapshot.header, &texts);
-        add_entry(catalog, path, &snapshot.header, &texts);
-    } else if (settled && !snapshot.live) {
-        snapshot_explain(&snapshot, texts.end, &problem);
-        skip(catalog, path, NULL, &problem);
+        if (!search->again)
+            add_to_run(catalog, file, &snapshot->header, &texts);
+        add_entry(catalog, file->path, &snapshot->header, &texts);
+    } else if (settled && !snapshot->live) {
+        snapshot_explain(snapshot, texts.end, &read->problem);
+        catalog_skip(catalog, file->path, NULL, &read->problem);
     }
-    release(snapshot.bytes);
     return settled;
 }
 
@@ -169,33 +189,75 @@ bool is_named_like_a_record(const char *path)
     return suffix && (!strcmp(suffix, RECORD_SUFFIX) || !strcmp(suffix, ACCOUNT_SUFFIX));
 }
 
-static void add_file(struct catalog *catalog, const FTSENT *file, bool again)
+enum { USUAL_START = 8192 };
+
+static void read_beginning(struct beginning *read, const char *path, uint32_t limit)
 {
-    enum { USUAL_START = 8192 };
-    const bool named = file->fts_level == FTS_ROOTLEVEL;
-    if (file->fts_info == FTS_DNR || file->fts_info == FTS_ERR || file->fts_info == FTS_NS) {
-        if (named || (!again && file->fts_errno != ENOENT)) {
-            complain("cannot read %s: %s", file->fts_path, strerror(file->fts_errno));
-            catalog->failed = true;
-        }
-    } else if (file->fts_info != FTS_D && file->fts_info != FTS_DP && file->fts_info != FTS_DC &&
-               (named || is_named_like_a_record(file->fts_name))) {
-        if (!add_record(catalog, file, USUAL_START, again))
-            add_record(catalog, file, UINT32_MAX, again);
-    }
+    read->limit = limit;
+    OWNED_BY(read)
+        read->result = snapshot_read(&read->snapshot, path, limit, &read->problem);
 }
 
-/* `again` is for one of a run's sources, and only adds entries. */
+static size_t weigh_file(const void *context, uint32_t item)
+{
+    (void)context;
+    (void)item;
+    return USUAL_START;
+}
+
+static void read_file(const void *context, uint32_t item, void *result)
+{
+    const struct found_file *file = &((const struct search *)context)->files[item];
+    if (!file->error)
+        read_beginning(result, file->path, USUAL_START);
+}
+
+static void add_file(void *context, uint32_t item, void *result)
+{
+    const struct search *search = context;
+    const struct found_file *file = &search->files[item];
+    struct catalog *catalog = search->catalog;
+    if (file->error) {
+        complain("cannot read %s: %s", file->path, strerror(file->error));
+        catalog->failed = true;
+    } else if (!add_record(search, file, result)) {
+        read_beginning(result, file->path, UINT32_MAX);
+        add_record(search, file, result);
+        release(((struct beginning *)result)->snapshot.bytes);
+    }
+    terminal_progress("finding", search->again ? catalog->entry_count : catalog->records_found, 0);
+}
+
+static void note_file(struct search *search, const FTSENT *file)
+{
+    const bool named = file->fts_level == FTS_ROOTLEVEL;
+    const int kind = file->fts_info;
+    const bool failed = kind == FTS_DNR || kind == FTS_ERR || kind == FTS_NS;
+    if (failed ? named || (!search->again && file->fts_errno != ENOENT)
+               : kind != FTS_D && kind != FTS_DP && kind != FTS_DC &&
+                     (named || is_named_like_a_record(file->fts_name)))
+        *APPEND(search->files, search->count) = (struct found_file){
+            new_string("%s", file->fts_path), named, failed ? file->fts_errno : 0};
+}
+
 static void search(struct catalog *catalog, const char *path, bool again)
 {
+    enum { FILES_AT_ONCE = 2048 };
     SCOPED_STRING root = new_string("%s", *path ? path : ".");
     char *const roots[] = {root, NULL};
-    FTS *walk = allocated(fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL));
-    for (FTSENT *file; (file = fts_read(walk));) {
-        if (again && file->fts_info == FTS_D && file->fts_level > FTS_ROOTLEVEL)
-            fts_set(walk, file, FTS_SKIP);
-        add_file(catalog, file, again);
-        terminal_progress("finding", again ? catalog->entry_count : catalog->records_found, 0);
+    FTS *walk =
+        allocated(fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_NOSTAT, NULL));
+    for (FTSENT *file = fts_read(walk); file;) {
+        struct search found = {.catalog = catalog, .again = again};
+        SCOPED void *owner = new_owner();
+        for (; file && found.count < FILES_AT_ONCE; file = fts_read(walk)) {
+            if (again && file->fts_info == FTS_D && file->fts_level > FTS_ROOTLEVEL)
+                fts_set(walk, file, FTS_SKIP);
+            OWNED_BY(owner)
+                note_file(&found, file);
+        }
+        work_in_order(&(struct ordered_work){found.count, &found, weigh_file, read_file, add_file,
+                                             sizeof(struct beginning)});
     }
     terminal_clear_progress();
     fts_close(walk);
@@ -208,13 +270,37 @@ void catalog_add(struct catalog *catalog, const char *path)
     search(catalog, path, false);
 }
 
-static void find_entries(struct catalog *catalog, const struct catalog_run *run)
+int catalog_compare_processes(const struct catalog_entry *a, const struct catalog_entry *b)
 {
-    if (catalog->entries_run_id == run->id)
+    const uint32_t kinds = RECORD_SHORT_COMMANDS | RECORD_OF_COMMAND | RECORD_OF_HOST;
+    if ((a->flags & kinds) != (b->flags & kinds))
+        return ORDER(a->flags & kinds, b->flags & kinds);
+    if (a->rank != b->rank)
+        return ORDER(a->rank, b->rank);
+    if (a->start_unix_ns != b->start_unix_ns)
+        return ORDER(a->start_unix_ns, b->start_unix_ns);
+    return ORDER(a->pid, b->pid);
+}
+
+static int compare_entries(const void *left, const void *right)
+{
+    const struct catalog_entry *a = left, *b = right;
+    const int order = catalog_compare_processes(a, b);
+    return order ? order : strcmp(a->path, b->path);
+}
+
+void catalog_find_entries(struct catalog *catalog, const struct catalog_run *run)
+{
+    if (catalog->entries_run_id != run->id) {
+        forget_entries(catalog, run->id);
+        for (uint32_t i = 0; i < run->sources.count; i++)
+            search(catalog, run->sources.keys[i]->text, true);
+    }
+    if (!catalog->entry_count || catalog->entries_are_sorted)
         return;
-    forget_entries(catalog, run->id);
-    for (uint32_t i = 0; i < run->sources.count; i++)
-        search(catalog, run->sources.keys[i]->text, true);
+    spawned_renumber(catalog);
+    qsort(catalog->entries, catalog->entry_count, sizeof *catalog->entries, compare_entries);
+    catalog->entries_are_sorted = true;
 }
 
 const struct catalog_run *catalog_choose(const struct catalog *catalog, const char *wanted)
@@ -262,98 +348,4 @@ char *catalog_list_runs(const struct catalog *catalog, const struct catalog_run 
     if (count > most)
         string_append(&list, " ", "and %u more (perfrt report --list)", count - most);
     return list;
-}
-
-static int compare_processes(const struct catalog_entry *a, const struct catalog_entry *b)
-{
-    const uint32_t kinds = RECORD_SHORT_COMMANDS | RECORD_OF_COMMAND | RECORD_OF_HOST;
-    if ((a->flags & kinds) != (b->flags & kinds))
-        return ORDER(a->flags & kinds, b->flags & kinds);
-    if (a->rank != b->rank)
-        return ORDER(a->rank, b->rank);
-    if (a->start_unix_ns != b->start_unix_ns)
-        return ORDER(a->start_unix_ns, b->start_unix_ns);
-    return ORDER(a->pid, b->pid);
-}
-
-static int compare_entries(const void *left, const void *right)
-{
-    const struct catalog_entry *a = left, *b = right;
-    const int order = compare_processes(a, b);
-    return order ? order : strcmp(a->path, b->path);
-}
-
-static struct process *read_entry(struct catalog *catalog, struct catalog_entry *entry)
-{
-    struct problem problem;
-    struct process *process = process_read(entry->path, &problem);
-    if (*problem.text)
-        skip(catalog, entry->path, catalog->entries_run_id, &problem);
-    if (process)
-        process->path = give_to(process, new_string("%s", entry->path));
-    if (process && (entry->flags & RECORD_OF_HOST))
-        process->header.rank = -1; /* whichever rank started the observer, it saw them all */
-    if (process && entry->spawned && entry->own_rank >= 0) {
-        const int64_t last = (int64_t)entry->rank - entry->own_rank + entry->own_ranks;
-        process->spawned = true;
-        process->own_rank = entry->own_rank;
-        process->header.rank = entry->rank;
-        mpi_shift_ranks(process, entry->rank - entry->own_rank);
-        process->header.ranks = entry->own_ranks > entry->own_rank ? (int32_t)last : -1;
-    }
-    entry->skipped = !process;
-    return process;
-}
-
-/* Reads the records that have one of the `wanted` flags, or for 0 the processes. */
-static uint32_t read_run(struct catalog *catalog, const struct catalog_run *run, uint32_t wanted,
-                         process_visitor *visit, void *context)
-{
-    const bool for_sockets = wanted == RECORD_HAS_SOCKET_EVENTS;
-    find_entries(catalog, run);
-    if (!catalog->entry_count)
-        return 0;
-    spawned_renumber(catalog);
-    qsort(catalog->entries, catalog->entry_count, sizeof *catalog->entries, compare_entries);
-    const struct catalog_entry *previous = NULL;
-    uint32_t taken = 0;
-    for (uint32_t i = 0; i < catalog->entry_count; i++) {
-        struct catalog_entry *entry = &catalog->entries[i];
-        if (entry->skipped ||
-            (wanted ? !(entry->flags & wanted) : entry->flags & RECORD_NO_PROCESS))
-            continue;
-        terminal_progress("reading", i, catalog->entry_count);
-        struct process *process = read_entry(catalog, entry);
-        /* A record that was named twice, or copied, must not count twice. */
-        if (!process || (previous && compare_processes(previous, entry) == 0) ||
-            (!for_sockets && catalog->admit && !catalog->admit(catalog->admit_context, process))) {
-            release(process);
-            continue;
-        }
-        visit(context, process);
-        if (!process->kept)
-            release(process);
-        previous = entry;
-        taken++;
-    }
-    terminal_clear_progress();
-    return taken;
-}
-
-uint32_t catalog_read(struct catalog *catalog, const struct catalog_run *run,
-                      process_visitor *visit, void *context)
-{
-    return read_run(catalog, run, 0, visit, context);
-}
-
-void catalog_read_accounts(struct catalog *catalog, const struct catalog_run *run,
-                           process_visitor *visit, void *context)
-{
-    read_run(catalog, run, RECORD_OF_COMMAND | RECORD_OF_HOST, visit, context);
-}
-
-void catalog_read_sockets(struct catalog *catalog, const struct catalog_run *run,
-                          process_visitor *visit, void *context)
-{
-    read_run(catalog, run, RECORD_HAS_SOCKET_EVENTS, visit, context);
 }

@@ -43,7 +43,7 @@ struct catalog_entry {
     int32_t own_rank, own_ranks; /* as in the record; `rank` differs in a spawned process */
     char *spawned;               /* its RECORD_TEXT_SPAWNED, or null */
     uint64_t start_unix_ns;
-    uint32_t flags;
+    uint32_t flags, size;
     bool skipped;
 };
 
@@ -61,10 +61,11 @@ struct catalog {
     struct catalog_entry *entries;
     uint32_t entry_count;
     const char *entries_run_id;
+    bool entries_are_sorted;
     void *owner, *entry_owner; /* the first lasts as long as the catalog, whoever reads a run */
     uint32_t records_found;
     struct keyset damaged_paths;
-    /* If set, it sees each process first, and may change it or refuse it. */
+    /* If set, it sees each process first, and may change it or refuse it; on any thread. */
     bool (*admit)(const void *context, struct process *process);
     const void *admit_context;
     struct catalog_damage *damages;
@@ -91,6 +92,12 @@ typedef void process_visitor(void *context, struct process *process);
 uint32_t catalog_read(struct catalog *catalog, const struct catalog_run *run,
                       process_visitor *visit, void *context);
 
+/* The same, but `prepare` has seen each process before, while other threads visited earlier ones.
+ * So it may change only the process, which owns what it allocates. */
+typedef void process_preparer(const void *context, struct process *process);
+uint32_t catalog_read_prepared(struct catalog *catalog, const struct catalog_run *run,
+                               process_preparer *prepare, process_visitor *visit, void *context);
+
 /* The same for the accounts of commands and of hosts, which are no processes. */
 void catalog_read_accounts(struct catalog *catalog, const struct catalog_run *run,
                            process_visitor *visit, void *context);
@@ -101,6 +108,16 @@ void catalog_read_sockets(struct catalog *catalog, const struct catalog_run *run
 
 /* Whether the record is the run's, or lay among the run's. */
 bool catalog_damage_is_of(const struct catalog_damage *damage, const struct catalog_run *run);
+
+/* Fills `entries` with those of the run, in the order in which they are read. */
+void catalog_find_entries(struct catalog *catalog, const struct catalog_run *run);
+
+/* 0 for two copies of one record. */
+int catalog_compare_processes(const struct catalog_entry *a, const struct catalog_entry *b);
+
+/* Names a record that cannot be read, unless that was done before. `run_id` may be null. */
+void catalog_skip(struct catalog *catalog, const char *path, const char *run_id,
+                  const struct problem *problem);
 
 /* $PERFRT_OUT, or else the runtime's default. */
 const char *run_default_directory(void);

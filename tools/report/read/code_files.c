@@ -111,20 +111,35 @@ static struct code_file open_file(const struct code_identity *wanted)
     return file;
 }
 
-struct code_file *code_file_open(const struct code_identity *identity)
+/* Processes that started after the file's last change share it, and so do all others. */
+static struct code_identity shared_identity(struct code_identity wanted)
 {
-    struct code_identity wanted = *identity;
     struct stat status;
-    /* Processes that started after the file's last change share it, and so do all others. */
     if (wanted.ran_at_ns && !*wanted.build_id)
         wanted.ran_at_ns =
             stat(wanted.path, &status) == 0 && modified_ns(&status) <= wanted.ran_at_ns
                 ? modified_ns(&status)
                 : 1;
-    SCOPED_STRING text = *wanted.build_id
-                             ? new_string("%s %s", wanted.build_id, wanted.path)
-                             : new_string("%" PRIu64 ",%" PRIu64 ",%" PRIu64 " %s", wanted.size,
-                                          wanted.modified_ns, wanted.ran_at_ns, wanted.path);
+    return wanted;
+}
+
+static char *text_of(const struct code_identity *wanted)
+{
+    return *wanted->build_id ? new_string("%s %s", wanted->build_id, wanted->path)
+                             : new_string("%" PRIu64 ",%" PRIu64 ",%" PRIu64 " %s", wanted->size,
+                                          wanted->modified_ns, wanted->ran_at_ns, wanted->path);
+}
+
+char *code_identity_text(const struct code_identity *identity)
+{
+    const struct code_identity wanted = shared_identity(*identity);
+    return text_of(&wanted);
+}
+
+struct code_file *code_file_open(const struct code_identity *identity)
+{
+    const struct code_identity wanted = shared_identity(*identity);
+    SCOPED_STRING text = text_of(&wanted);
     const struct key *key = NULL;
     OWNED_BY(code_files_owner()) {
         key = keyset_add(&known.keys, 0, text);

@@ -32,6 +32,9 @@ struct code_file {
     struct source_index *sources; /* source_frames.c's */
 };
 
+/* A new string, the same for those that are one file. Any thread may ask. */
+char *code_identity_text(const struct code_identity *identity);
+
 struct code_file *code_file_open(const struct code_identity *identity);
 
 /* For OWNED_BY, around whatever is kept with the files. */

@@ -8,12 +8,13 @@
 
 static bool lacks(const struct record_columns *missing, int32_t column)
 {
-    return column == RECORD_NO_COLUMN || (missing->bits[column / 64] >> column % 64 & 1);
+    return column == RECORD_NO_COLUMN ||
+           (missing->bits[(uint32_t)column / 64] >> (uint32_t)column % 64 & 1);
 }
 
 /* `count` starts as zeros. It is filled in place, as a large job has millions. */
-static void read_count(struct value *count, const struct process_event *event,
-                       const uint64_t *values, const struct record_columns *missing)
+ALWAYS_INLINE void read_count(struct value *count, const struct process_event *event,
+                              const uint64_t *values, const struct record_columns *missing)
 {
     const int32_t times = event->running_column;
     const bool known =
@@ -74,10 +75,9 @@ void counts_take(struct value *counts, const struct process *process, const uint
     }
 }
 
-struct value *counts_of_region(const struct process *process, const struct record_thread *thread,
-                               const struct record_region *region)
+void counts_of_region(struct value *counts, const struct process *process,
+                      const struct record_thread *thread, const struct record_region *region)
 {
-    struct value *counts = new_array(process->event_count, sizeof *counts);
     for (uint32_t e = 0; e < process->event_count; e++) {
         const struct process_event *event = &process->events[e];
         if (event->cpu_time)
@@ -85,7 +85,6 @@ struct value *counts_of_region(const struct process *process, const struct recor
         else
             read_count(&counts[e], event, values_of(process, region), &thread->missing_in_regions);
     }
-    return counts;
 }
 
 void counts_add(struct value *sums, const struct value *parts, uint32_t events)
@@ -115,10 +114,9 @@ static bool read_costs(struct process *process, const char *text)
     return any;
 }
 
-static void correct(const struct process *process, struct region *region)
+static void correct(const struct process *process, struct region *region, struct value *raw)
 {
-    const size_t size = process->event_count * sizeof *region->counts;
-    region->raw_counts = memcpy(new_array(size, 1), region->counts, size);
+    region->raw_counts = memcpy(raw, region->counts, process->event_count * sizeof *raw);
     for (uint32_t e = 0; e < process->event_count; e++) {
         struct value *count = &region->counts[e];
         if (!isnan(count->number))
@@ -131,7 +129,10 @@ void marker_cost_take_off(struct process *process, const char *text)
 {
     if (!read_costs(process, text))
         return;
-    for (uint32_t t = 0; t < process->thread_count; t++)
-        for (uint32_t r = 0; r < process->threads[t].region_count; r++)
-            correct(process, &process->threads[t].regions[r]);
+    for (uint32_t t = 0; t < process->thread_count; t++) {
+        const struct thread *thread = &process->threads[t];
+        struct value *raw = new_array(thread->region_count, process->event_count * sizeof *raw);
+        for (size_t r = 0; r < thread->region_count; r++)
+            correct(process, &thread->regions[r], raw + r * process->event_count);
+    }
 }

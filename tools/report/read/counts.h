@@ -1,11 +1,14 @@
-/* From a record's raw columns to counts. Both calls return a new array, one count an event. */
+/* From a record's raw columns to counts. */
 #pragma once
 
 #include "tools/report/read/process.h"
 
+/* A new array, with a count for each event. */
 struct value *counts_of_thread(const struct process *process, const struct record_thread *thread);
-struct value *counts_of_region(const struct process *process, const struct record_thread *thread,
-                               const struct record_region *region);
+
+/* Fills in such an array, which starts as zeros. */
+void counts_of_region(struct value *counts, const struct process *process,
+                      const struct record_thread *thread, const struct record_region *region);
 
 /* Fills in an unread thread's counts. The `partial` columns, or with null all, are lower bounds. */
 void counts_take(struct value *counts, const struct process *process, const uint64_t *values,

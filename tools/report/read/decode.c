@@ -49,7 +49,7 @@ static bool decode_text(struct decoder *decoder, const void *data, uint32_t *ind
     struct process *process = decoder->process;
     char *text = memcpy(new_array((size_t)block->length + 1, 1), block->bytes, block->length);
     *index = decoder->text_count;
-    *APPEND(decoder->texts, decoder->text_count) = text;
+    APPEND(decoder->texts, decoder->text_count)->text = text;
 
     switch (block->key) {
     case RECORD_TEXT_HOST:
@@ -231,93 +231,150 @@ static bool decode_region(struct decoder *decoder, const void *data, uint32_t *i
     struct process *process = decoder->process;
     const char *bytes = decoder->snapshot->bytes;
     const struct decoded *owner = follow(decoder, block->thread, RECORD_THREAD);
-    struct region region = {
-        .parent = NO_PARENT,
-        .open = block->open != 0,
-        .calls = block->calls,
-        .time = ticks_to_seconds(process, block->ticks),
-        .self_time = ticks_to_seconds(process, block->self_ticks),
-        .min = block->calls ? ticks_to_seconds(process, block->min_ticks) : NAN,
-        .max = block->calls ? ticks_to_seconds(process, block->max_ticks) : NAN,
-    };
-    if (!owner || !follow_name(decoder, block->name, &region) || !region.name)
+    if (!owner)
         return false;
     struct thread *thread = &process->threads[owner->index];
+    struct region *region = &thread->regions[thread->region_count];
+    if (!follow_name(decoder, block->name, region) || !region->name)
+        return false;
+    thread->region_kinds |= 1U << region->kind;
+    region->parent = NO_PARENT;
+    region->open = block->open != 0;
+    region->calls = block->calls;
+    region->time = ticks_to_seconds(process, block->ticks);
+    region->self_time = ticks_to_seconds(process, block->self_ticks);
+    region->min = block->calls ? ticks_to_seconds(process, block->min_ticks) : NAN;
+    region->max = block->calls ? ticks_to_seconds(process, block->max_ticks) : NAN;
     if (block->parent) {
         const struct decoded *parent = follow(decoder, block->parent, RECORD_REGION);
         const struct record_region *above = parent ? (const void *)(bytes + block->parent) : NULL;
         if (!above || above->thread != block->thread)
             return false;
-        region.parent = parent->index;
-        region.depth = thread->regions[parent->index].depth + 1;
+        region->parent = parent->index;
+        region->depth = thread->regions[parent->index].depth + 1;
     }
-    region.counts = counts_of_region(process, (const void *)(bytes + block->thread), block);
-    for (uint32_t e = 0; region_kind_is_detached(region.kind) && e < process->event_count; e++)
-        region.counts[e] = value_unavailable(
+    region->counts = decoder->spare_counts;
+    decoder->spare_counts += process->event_count;
+    counts_of_region(region->counts, process, (const void *)(bytes + block->thread), block);
+    for (uint32_t e = 0; region_kind_is_detached(region->kind) && e < process->event_count; e++)
+        region->counts[e] = value_unavailable(
             (struct excuse){"a range from a start to an end belongs to no thread", NULL});
-    region_take_so_far(&decoder->reach, (const void *)(bytes + block->thread), block, &region);
-    region.is_placeholder =
-        process->header.version > 1 && !region.calls && !region.open && !block->begun_ticks;
-    if (process->header.version > 1 && block->begun_ticks && !region.open &&
-        ((region_kind_is_marked(region.kind) && region.kind != REGION_PROCESS_WIDE) ||
-         region.kind == REGION_CALL)) {
+    region_take_so_far(&decoder->reach, (const void *)(bytes + block->thread), block, region);
+    region->is_placeholder =
+        process->header.version > 1 && !region->calls && !region->open && !block->begun_ticks;
+    if (process->header.version > 1 && block->begun_ticks && !region->open &&
+        ((region_kind_is_marked(region->kind) && region->kind != REGION_PROCESS_WIDE) ||
+         region->kind == REGION_CALL)) {
         const double latest = ticks_to_seconds(process, block->begun_ticks) -
                               ticks_to_seconds(process, process->header.start_ticks);
-        region.latest_begin = latest;
-        region.not_before = region.calls == 1 ? latest : 0;
-        region.not_after = latest + region.max;
+        region->latest_begin = latest;
+        region->not_before = region->calls == 1 ? latest : 0;
+        region->not_after = latest + region->max;
     }
 
     *index = thread->region_count;
     if (thread->folded) {
-        const uint64_t scope = (uint64_t)owner->index << 32 | region.parent;
-        SCOPED_STRING identity = new_string("%s %s", region_kind_name(region.kind), region.name);
+        const uint64_t scope = (uint64_t)owner->index << 32 | region->parent;
+        SCOPED_STRING identity = new_string("%s %s", region_kind_name(region->kind), region->name);
         struct key *key = keyset_add(&decoder->folded_regions, scope, identity);
         if (key->uses > 1) {
             *index = key->value;
-            fold_region(&thread->regions[*index], &region, process->event_count);
+            fold_region(&thread->regions[*index], region, process->event_count);
+            *region = (struct region){0};
             return true;
         }
         key->value = *index;
     }
-    *APPEND(thread->regions, thread->region_count) = region;
+    thread->region_count++;
     return true;
+}
+
+/* Until a block is decoded, its `index` is the offset of the next one of its type, or 0. */
+static uint32_t next_of_type(const struct decoder *decoder, uint32_t offset)
+{
+    return decoder->blocks[offset / RECORD_ALIGN].index;
+}
+
+/* A large job has millions, which are so neither allocated one by one nor copied. */
+static void make_room_for_regions(struct decoder *decoder, uint32_t first)
+{
+    const struct process *process = decoder->process;
+    SCOPED uint32_t *of_thread = new_array(process->thread_count, sizeof *of_thread);
+    size_t count = 0;
+    for (uint32_t offset = first; offset; offset = next_of_type(decoder, offset), count++) {
+        const struct record_region *block = (const void *)(decoder->snapshot->bytes + offset);
+        const struct decoded *owner = follow(decoder, block->thread, RECORD_THREAD);
+        if (owner)
+            of_thread[owner->index]++;
+    }
+    for (uint32_t t = 0; t < process->thread_count; t++)
+        if (of_thread[t])
+            process->threads[t].regions =
+                scratch_array(process, of_thread[t], sizeof(struct region));
+    decoder->spare_counts =
+        scratch_array(process, count, process->event_count * sizeof *decoder->spare_counts);
+}
+
+/* One walk a type, since each needs all blocks of the types before it. */
+static const struct walk {
+    uint32_t type;
+    bool (*decode)(struct decoder *decoder, const void *block, uint32_t *index);
+    bool is_scratch;
+} walks[] = {
+    {RECORD_TEXT, decode_text, false},          {RECORD_EVENT, decode_event, false},
+    {RECORD_THREAD, decode_thread, false},      {RECORD_REGION, decode_region, true},
+    {RECORD_SOCKETS, decode_sockets, false},    {RECORD_TALLY, decode_tally, false},
+    {RECORD_MPI_SITE, decode_mpi_site, true},   {RECORD_MPI_TIMES, decode_mpi_times, true},
+    {RECORD_MPI_SIZES, decode_mpi_sizes, true}, {RECORD_MPI_AWAITED, decode_mpi_awaited, true},
+    {RECORD_MPI_PEERS, decode_mpi_peers, true},
+};
+
+/* These two return the offset of a damaged block, or 0. */
+static uint32_t link_blocks(struct decoder *decoder, uint32_t firsts[COUNT_OF(walks)])
+{
+    const struct snapshot *snapshot = decoder->snapshot;
+    uint32_t *links[COUNT_OF(walks)];
+    for (size_t w = 0; w < COUNT_OF(walks); w++)
+        links[w] = &firsts[w];
+    for (uint32_t offset = sizeof snapshot->header; offset < snapshot->header.used;) {
+        const struct record_block *block = snapshot_block(snapshot, offset);
+        if (!block)
+            return offset;
+        size_t w = 0;
+        while (w < COUNT_OF(walks) && walks[w].type != block->type)
+            w++;
+        if (w < COUNT_OF(walks)) {
+            *links[w] = offset;
+            links[w] = &decoder->blocks[offset / RECORD_ALIGN].index;
+        }
+        offset += block->size;
+    }
+    return 0;
+}
+
+static uint32_t walk_blocks(struct decoder *decoder, const struct walk *walk, uint32_t offset)
+{
+    if (walk->type == RECORD_REGION)
+        make_room_for_regions(decoder, offset);
+    while (offset) {
+        const uint32_t next = next_of_type(decoder, offset);
+        struct decoded *decoded = &decoder->blocks[offset / RECORD_ALIGN];
+        if (!walk->decode(decoder, decoder->snapshot->bytes + offset, &decoded->index))
+            break;
+        decoded->type = walk->type;
+        offset = next;
+    }
+    return offset;
 }
 
 static bool decode_blocks(struct decoder *decoder, struct problem *problem)
 {
-    /* One walk a type, since each needs all blocks of the types before it. */
-    static const struct {
-        uint32_t type;
-        bool (*decode)(struct decoder *decoder, const void *block, uint32_t *index);
-        bool is_scratch;
-    } walks[] = {
-        {RECORD_TEXT, decode_text, false},          {RECORD_EVENT, decode_event, false},
-        {RECORD_THREAD, decode_thread, false},      {RECORD_REGION, decode_region, true},
-        {RECORD_SOCKETS, decode_sockets, false},    {RECORD_TALLY, decode_tally, false},
-        {RECORD_MPI_SITE, decode_mpi_site, true},   {RECORD_MPI_TIMES, decode_mpi_times, true},
-        {RECORD_MPI_SIZES, decode_mpi_sizes, true}, {RECORD_MPI_AWAITED, decode_mpi_awaited, true},
-        {RECORD_MPI_PEERS, decode_mpi_peers, true},
-    };
-    const struct snapshot *snapshot = decoder->snapshot;
-    for (size_t w = 0; w < COUNT_OF(walks); w++) {
-        for (uint32_t offset = sizeof snapshot->header; offset < snapshot->header.used;) {
-            const struct record_block *block = snapshot_block(snapshot, offset);
-            if (!block)
-                return snapshot_explain(snapshot, offset, problem);
-            if (block->type == walks[w].type) {
-                struct decoded *decoded = &decoder->blocks[offset / RECORD_ALIGN];
-                bool sound = false;
-                OWNED_BY(walks[w].is_scratch ? decoder->process->scratch : decoder->process)
-                    sound = walks[w].decode(decoder, block, &decoded->index);
-                if (!sound)
-                    return snapshot_explain(snapshot, offset, problem);
-                decoded->type = block->type;
-            }
-            offset += block->size;
-        }
-    }
-    return true;
+    uint32_t firsts[COUNT_OF(walks)] = {0};
+    uint32_t damaged = link_blocks(decoder, firsts);
+    for (size_t w = 0; !damaged && w < COUNT_OF(walks); w++)
+        OWNED_BY(walks[w].is_scratch ? decoder->process->scratch : decoder->process)
+            damaged = walk_blocks(decoder, &walks[w], firsts[w]);
+    return !damaged || snapshot_explain(decoder->snapshot, damaged, problem);
 }
 
 static enum process_state state_of(const struct snapshot *snapshot)
@@ -360,8 +417,10 @@ static struct process *decode_process(const struct snapshot *snapshot, struct pr
         find_open_mpi_sites(process);
     process->blocks = decoder.blocks;
     process->block_count = snapshot->size / RECORD_ALIGN;
-    for (uint32_t t = 0; t < process->thread_count; t++)
+    for (uint32_t t = 0; t < process->thread_count; t++) {
         process->threads[t].row = t;
+        process->has_openmp_threads |= process->threads[t].kind == THREAD_OPENMP;
+    }
     if (process->thread_count)
         qsort(process->threads, process->thread_count, sizeof *process->threads, threads_by_index);
     return process;

@@ -20,12 +20,24 @@ struct decoder {
     const char **creators;        /* by thread index */
     uint32_t creator_count;
     const char *marker_cost;
-    const char **texts;
+    struct decoded_text {
+        const char *text;
+        const char *name; /* with `kind`: what it is as a region's name, once one has had it */
+        enum region_kind kind;
+    } * texts;
     uint32_t text_count;
+    struct value *spare_counts; /* for the regions that are still to come */
 };
 
 /* Null unless `ref` is a block of that type that has been decoded. */
-const struct decoded *follow(const struct decoder *decoder, record_ref ref, uint32_t type);
+static inline const struct decoded *follow(const struct decoder *decoder, record_ref ref,
+                                           uint32_t type)
+{
+    if (ref % RECORD_ALIGN != 0 || ref >= decoder->snapshot->size)
+        return NULL;
+    const struct decoded *block = &decoder->blocks[ref / RECORD_ALIGN];
+    return block->type == type ? block : NULL;
+}
 
 /* These return false for a bad reference, and leave the text or name null if `ref` is 0. */
 bool follow_text(const struct decoder *decoder, record_ref ref, const char **text);

@@ -5,6 +5,7 @@
 
 #include "tools/report/read/code_references.h"
 #include "tools/report/read/demangle.h"
+#include "tools/report/read/memo.h"
 #include "tools/report/read/source_frames.h"
 
 static struct {
@@ -92,11 +93,34 @@ static void name_after_host(struct location *body, struct code_file *file, uint6
     }
 }
 
+static const struct location *locate(const struct code_identity *code, uint64_t address)
+{
+    struct code_file *file = code_file_open(code);
+    uint64_t start = 0;
+    const char *symbol = code_file_symbol(file, address, &start);
+    struct location *location = cached(file, address, NULL, symbol && start == address);
+    if (!location->without_line)
+        OWNED_BY(code_files_owner()) {
+            location->id = keyset_add(&cache.identities, address,
+                                      *code->build_id ? code->build_id : code->path)
+                               ->id;
+            location->without_line =
+                symbol ? symbol_and_offset(symbol, address - start)
+                       : new_string("%s+0x%" PRIx64, path_file_name(file->path), address);
+            location->file = file;
+            location->address = address;
+            location->is_entry = symbol && start == address;
+            if (is_nameless_body(symbol) && start == address)
+                name_after_host(location, file, address);
+        }
+    return location;
+}
+
 const struct location *location_take(const struct process *process, struct fields *fields)
 {
     const char *path = fields_take(fields), *build_id = fields_take(fields);
     const char *digits = fields_take(fields);
-    uint64_t address = 0, start = 0;
+    uint64_t address = 0;
     if (!digits || !span_to_number(span_of(digits), 16, &address))
         return NULL;
     /* A library may be built while the process runs, and then loaded. */
@@ -107,22 +131,12 @@ const struct location *location_take(const struct process *process, struct field
                                                                   process->header.start_ticks),
                               1e18)
              : 0);
-    struct code_file *file =
-        code_file_open(&(struct code_identity){path, build_id, .ran_at_ns = ran_at_ns});
-    const char *symbol = code_file_symbol(file, address, &start);
-    struct location *location = cached(file, address, NULL, symbol && start == address);
-    if (!location->without_line)
-        OWNED_BY(code_files_owner()) {
-            location->id = keyset_add(&cache.identities, address, *build_id ? build_id : path)->id;
-            location->without_line =
-                symbol ? symbol_and_offset(symbol, address - start)
-                       : new_string("%s+0x%" PRIx64, path_file_name(file->path), address);
-            location->file = file;
-            location->address = address;
-            location->is_entry = symbol && start == address;
-            if (is_nameless_body(symbol) && start == address)
-                name_after_host(location, file, address);
-        }
+    const struct code_identity code = {path, build_id, .ran_at_ns = ran_at_ns};
+    SCOPED_STRING text = code_identity_text(&code);
+    static struct memo taken = MEMO_START;
+    const struct location *location = memo_find(&taken, address, text);
+    if (!location)
+        memo_add(&taken, address, text, location = locate(&code, address));
     return location;
 }
 

@@ -42,7 +42,8 @@ struct location {
     const char *problem; /* why there are no frames, with the remedy */
 };
 
-/* Takes the three fields of a place in that process. Null if they are missing or malformed. */
+/* Takes the three fields of a place in that process. Null if they are missing or malformed. Of all
+ * that looks into files, only this may be called while a process is prepared. */
 const struct location *location_take(const struct process *process, struct fields *fields);
 
 /* `symbol` holds the address; if it is null, the file is asked. With `is_entry`, the address stands

@@ -15,16 +15,38 @@ void process_drop_regions(struct process *process)
     process->scratch = NULL;
     process->peers = NULL;
     process->sites = NULL;
+    process->derived = NULL;
     process->block_count = process->peer_count = process->site_count = 0;
     for (uint32_t t = 0; t < process->thread_count; t++) {
         process->threads[t].regions = NULL;
-        process->threads[t].region_count = 0;
+        process->threads[t].region_count = process->threads[t].region_kinds = 0;
     }
 }
 
 void *scratch_array(const struct process *process, size_t count, size_t size)
 {
     return give_to(process->scratch, new_array(count, size));
+}
+
+struct derived {
+    void (*derive)(const struct process *process, void *result);
+    struct derived *next;
+    max_align_t result[];
+};
+
+const void *process_derived(const struct process *process, size_t size,
+                            void (*derive)(const struct process *process, void *result))
+{
+    for (const struct derived *known = process->derived; known; known = known->next)
+        if (known->derive == derive)
+            return known->result;
+    struct derived *added = scratch_array(process, 1, sizeof *added + size);
+    OWNED_BY(process->scratch)
+        derive(process, added->result);
+    added->derive = derive;
+    added->next = process->derived;
+    ((struct process *)process)->derived = added; /* it changes nothing that a reader can see */
+    return added->result;
 }
 
 bool process_complete(const struct process *process)
@@ -125,31 +147,6 @@ const char *process_loss(const struct process *process)
            : header->dropped_threads ? "some threads ran unmeasured"
            : header->dropped_calls   ? "some calls were dropped"
                                      : NULL;
-}
-
-struct value region_time(const struct region *region)
-{
-    struct value time = value_at_least(region->time + region->open_time, region->cut);
-    time.estimated = region->time_is_estimated;
-    return time;
-}
-
-struct value region_self_time(const struct region *region)
-{
-    struct value time = value_at_least(region->self_time + region->open_self_time,
-                                       region->self_cut ? region->self_cut : region->cut);
-    time.estimated = region->self_is_estimated;
-    return time;
-}
-
-const struct value *region_counts(const struct region *region)
-{
-    return region->counts_so_far ? region->counts_so_far : region->counts;
-}
-
-double ticks_to_seconds(const struct process *process, uint64_t ticks)
-{
-    return (double)ticks / process->header.ticks_per_second;
 }
 
 bool region_is_recursive(const struct thread *thread, const struct region *region)

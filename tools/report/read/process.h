@@ -105,7 +105,13 @@ struct thread {
     struct tallies tallies;
     struct region *regions;
     uint32_t region_count;
+    uint32_t region_kinds; /* a bit for each kind among them */
 };
+
+static inline bool thread_has_kind(const struct thread *thread, enum region_kind kind)
+{
+    return thread->region_kinds >> kind & 1;
+}
 
 enum process_state { PROCESS_EXITED, PROCESS_REPLACED, PROCESS_RUNNING, PROCESS_KILLED };
 
@@ -167,10 +173,13 @@ struct process {
     uint32_t site_count;
     struct thread *threads; /* by index */
     uint32_t thread_count;
+    bool has_openmp_threads;
     struct unmatched_end *ends; /* with PERFRT_STACKS; each stack once */
     uint32_t end_count;
     const struct decoded *blocks; /* in `scratch`: what each of the record's blocks became */
     uint32_t block_count;
+    struct derived *derived; /* in `scratch`; see process_derived() */
+    void *prepared;          /* for a visitor; see catalog_read_prepared() */
     void *scratch; /* owns its regions, and what else is needed only while it is visited */
 };
 
@@ -182,6 +191,11 @@ void process_drop_regions(struct process *process);
 
 /* Zeroed, and owned by the process's `scratch`. */
 void *scratch_array(const struct process *process, size_t count, size_t size);
+
+/* What `derive` makes of the process, in `size` bytes that start as zeros. That is called only the
+ * first time, and the process's `scratch` owns what it allocates. */
+const void *process_derived(const struct process *process, size_t size,
+                            void (*derive)(const struct process *process, void *result));
 
 /* Whether it has finished its record. An exit or exec that goes past the C library does not. */
 bool process_complete(const struct process *process);
@@ -213,11 +227,30 @@ bool process_lacks_threads(const struct process *process);
 const char *process_loss(const struct process *process);
 
 /* With its unfinished calls so far. */
-struct value region_time(const struct region *region);
-struct value region_self_time(const struct region *region);
-const struct value *region_counts(const struct region *region);
+static inline struct value region_time(const struct region *region)
+{
+    struct value time = value_at_least(region->time + region->open_time, region->cut);
+    time.estimated = region->time_is_estimated;
+    return time;
+}
 
-double ticks_to_seconds(const struct process *process, uint64_t ticks);
+static inline struct value region_self_time(const struct region *region)
+{
+    struct value time = value_at_least(region->self_time + region->open_self_time,
+                                       region->self_cut ? region->self_cut : region->cut);
+    time.estimated = region->self_is_estimated;
+    return time;
+}
+
+static inline const struct value *region_counts(const struct region *region)
+{
+    return region->counts_so_far ? region->counts_so_far : region->counts;
+}
+
+static inline double ticks_to_seconds(const struct process *process, uint64_t ticks)
+{
+    return (double)ticks / process->header.ticks_per_second;
+}
 
 /* Whether it lies within a region of the same kind and name that its thread has begun. */
 bool region_is_recursive(const struct thread *thread, const struct region *region);

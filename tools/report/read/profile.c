@@ -150,14 +150,11 @@ static struct process_profile read_beside(const struct process *process)
         return (struct process_profile){.was_asked_for = settings_ask_for_it(process)};
 
     struct process_profile profile = {.was_asked_for = true};
-    OWNED_BY(process->scratch) {
-        const char *fault = file < 0 ? new_string("cannot be read: %s", strerror(errno))
-                                     : read_file(&profile, file);
-        if (fault)
-            profile = (struct process_profile){.was_asked_for = true,
-                                               .is_damaged = true,
-                                               .problem = new_string("%s %s", path, fault)};
-    }
+    const char *fault =
+        file < 0 ? new_string("cannot be read: %s", strerror(errno)) : read_file(&profile, file);
+    if (fault)
+        profile = (struct process_profile){
+            .was_asked_for = true, .is_damaged = true, .problem = new_string("%s %s", path, fault)};
     if (file >= 0)
         close(file);
     return profile;
@@ -212,12 +209,18 @@ static const char *why_incomplete(const struct process_profile *profile,
            "the " PROFILE_SUFFIX " file was not copied with its record";
 }
 
+static void find_profile(const struct process *process, void *result)
+{
+    struct process_profile *profile = result;
+    *profile = read_beside(process);
+    if (profile->was_asked_for && !profile->problem && !process_is_short_commands(process))
+        profile->problem = why_incomplete(profile, process);
+}
+
 struct process_profile profile_read(const struct process *process)
 {
-    struct process_profile profile = read_beside(process);
-    if (profile.was_asked_for && !profile.problem && !process_is_short_commands(process))
-        profile.problem = why_incomplete(&profile, process);
-    return profile;
+    return *(const struct process_profile *)process_derived(process, sizeof(struct process_profile),
+                                                            find_profile);
 }
 
 static uint32_t index_of(const struct process *process, record_ref block, uint32_t type)

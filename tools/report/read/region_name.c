@@ -4,35 +4,45 @@
 #include "tools/lib/memory.h"
 #include "tools/report/read/demangle.h"
 #include "tools/report/read/locations.h"
+#include "tools/report/read/memo.h"
 
 struct construct {
     char *name, *tasks_name;
 };
 
 /* For the whole report, so that a construct has one name in every process. */
-static struct {
-    struct keyset names;
-    struct construct *constructs; /* by location id */
-    uint32_t count;
-} * named;
+static struct keyset *names;                /* it owns the constructs */
+static struct memo constructs = MEMO_START; /* by location id */
 
-static const struct construct *construct_at(const struct location *location)
+static const struct construct *name_construct(const struct location *location)
 {
-    struct construct *construct = ELEMENT(named->constructs, named->count, location->id);
-    if (construct->name)
-        return construct;
+    struct construct *construct = new_array(1, sizeof *construct);
     SCOPED_STRING text = location_text(location, 0);
-    const unsigned namesakes = (unsigned)keyset_add(&named->names, 0, text)->uses;
+    const unsigned namesakes = (unsigned)keyset_add(names, 0, text)->uses;
     construct->name =
         namesakes == 1 ? new_string("omp %s", text) : new_string("omp %s #%u", text, namesakes);
     construct->tasks_name = new_string("%s tasks", construct->name);
     return construct;
 }
 
+static const struct construct *construct_at(const struct location *location)
+{
+    const struct construct *construct = memo_find(&constructs, location->id, "");
+    if (construct)
+        return construct;
+    if (!names)
+        names = give_to(NULL, new_array(1, sizeof *names));
+    OWNED_BY(names)
+        construct = name_construct(location);
+    memo_add(&constructs, location->id, "", construct);
+    return construct;
+}
+
 void region_names_forget(void)
 {
-    release(named);
-    named = NULL;
+    memo_clear(&constructs);
+    release(names);
+    names = NULL;
 }
 
 /* Version 1 has a NUL, the kind as a word and a NUL in front of all names but a marker's. */
@@ -95,11 +105,7 @@ bool region_name_decode(struct process *process, struct region *region, uint32_t
         region->name = whole_name(whole);
         return key != RECORD_TEXT_REGION_NAME;
     }
-    const struct construct *construct = NULL;
-    if (!named)
-        named = give_to(NULL, new_array(1, sizeof *named));
-    OWNED_BY(named)
-        construct = construct_at(location);
+    const struct construct *construct = construct_at(location);
     region->name = region->kind == REGION_OPENMP ? construct->name : construct->tasks_name;
     process_note_naming_problem(process, location->problem);
     return true;

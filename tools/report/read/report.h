@@ -36,6 +36,8 @@ struct report {
     bool all;               /* a table leaves nothing out */
     struct view_options view;
     enum profile_detail detail;
+    process_visitor *visit; /* may be null; with the context, it sees what overview_read() does */
+    void *visit_context;
     const struct ceilings *ceilings; /* of --ceilings, or null */
 };
 

@@ -91,8 +91,8 @@ void call_tree_add(struct call_tree *tree, const struct process *process,
         latest_calls_add(&path->latest, process, thread, region);
         path->calls += region->calls;
         path->inner_calls += region->inner_calls;
-        path->min = fmin(path->min, region->min);
-        path->max = fmax(path->max, region->max);
+        path->min = path->min <= region->min ? path->min : region->min; /* they start as NAN */
+        path->max = path->max >= region->max ? path->max : region->max;
         total_add(&path->finished_time, region->time);
         succession_add(&path->elapsed_finished, process, thread, region, region->time);
         if (path->open)

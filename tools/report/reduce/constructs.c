@@ -222,7 +222,7 @@ static void find_waiting_for_mpi(struct process_teams *teams, uint32_t thread_co
             fmin(teams->accounts[i].waiting, holdups[i].most * (1 - holdups[i].unexplained));
 }
 
-struct process_teams process_teams_of(const struct process *process)
+static void find_teams(const struct process *process, void *result)
 {
     struct reading reading = {.process = process};
     struct process_teams teams = {
@@ -257,7 +257,13 @@ struct process_teams process_teams_of(const struct process *process)
     find_waiting_for_mpi(&teams, process->thread_count);
     release(reading.accounts);
     release(reading.names.keys);
-    return teams;
+    *(struct process_teams *)result = teams;
+}
+
+struct process_teams process_teams_of(const struct process *process)
+{
+    return *(const struct process_teams *)process_derived(process, sizeof(struct process_teams),
+                                                          find_teams);
 }
 
 const struct team_account *process_teams_around(const struct process_teams *teams,

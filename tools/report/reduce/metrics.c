@@ -4,7 +4,6 @@
 
 #include "backends/events/events.h"
 #include "backends/events/spelling.h"
-#include "groups/formula.h"
 #include "groups/likwid.h"
 #include "tools/lib/display.h"
 #include "tools/lib/strings.h"
@@ -52,6 +51,7 @@ struct description {
 static void describe_step(const struct formula_step *step, void *context)
 {
     struct description *description = context;
+    *APPEND(description->metric.steps, description->metric.step_count) = *step;
     const bool counter = step->kind == STEP_COUNTER;
     const struct span text =
         counter ? metric_event_name(&description->metric, step->which) : step->text;
@@ -206,6 +206,23 @@ static void choose_keys(struct metric_set *set)
     }
 }
 
+struct metric_set metrics_copy(const struct metric_set *set)
+{
+    struct metric_set copy = *set;
+    copy.groups = new_array(set->group_count, sizeof(void *));
+    copy.items = new_array(set->count, sizeof *copy.items);
+    for (uint32_t g = 0; g < set->group_count; g++) {
+        copy.groups[g] = new_array(1, sizeof **copy.groups);
+        *copy.groups[g] = *set->groups[g];
+        for (uint32_t m = 0; m < set->count; m++)
+            if (set->items[m].group == set->groups[g]) {
+                copy.items[m] = set->items[m];
+                copy.items[m].group = copy.groups[g];
+            }
+    }
+    return copy;
+}
+
 void metrics_bind_to_process(struct metric_set *set, const struct process *process)
 {
     choose_keys(set);
@@ -235,7 +252,7 @@ static struct value evaluated(const struct metric *metric, struct formula_inputs
         if (!isnan(inputs->counts[counter]))
             value_limit(&result, counts[counter]);
     }
-    result.number = formula_evaluate(&metric->group->parsed, metric->definition->formula, inputs);
+    result.number = formula_run(&metric->group->parsed, metric->steps, metric->step_count, inputs);
     return isnan(result.number) ? VALUE_UNKNOWN : result;
 }
 

@@ -1,7 +1,7 @@
 /* The metrics of the groups that records hold, and their values. Start with {0}. */
 #pragma once
 
-#include "groups/file.h"
+#include "groups/formula.h"
 #include "tools/report/read/process.h"
 #include "tools/report/reduce/totals.h"
 
@@ -16,6 +16,8 @@ struct recorded_group {
 struct metric {
     const struct recorded_group *group;
     const struct group_metric *definition;
+    struct formula_step *steps; /* of its formula, which is so parsed only once */
+    uint32_t step_count;
     char *key; /* its name; with its group's name or its unit where two would be the same */
     char *unit;
     char *label;        /* "KEY [UNIT]"; even empty brackets keep it apart from an event's name */
@@ -34,6 +36,9 @@ struct metric_set {
 };
 
 void metrics_add(struct metric_set *set, const struct process *process);
+
+/* One that can be bound while `set` stays as it is. That must be bound already, and outlast it. */
+struct metric_set metrics_copy(const struct metric_set *set);
 
 /* After the last metrics_add(): says which events the counts will be of. */
 void metrics_bind_to_process(struct metric_set *set, const struct process *process);

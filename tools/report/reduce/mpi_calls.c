@@ -6,7 +6,7 @@
 #include "tools/report/read/folding.h"
 #include "tools/report/read/locations.h"
 #include "tools/report/reduce/mpi_waits.h"
-#include "tools/report/reduce/roles.h"
+#include "tools/report/reduce/spending.h"
 
 enum { KEPT_PAIRS = 64 };
 
@@ -119,7 +119,7 @@ static void add_site(struct mpi_calls *calls, struct mpi_row *row, const struct 
 static void add_excuses(struct mpi_calls *calls, const struct process *process,
                         const uint32_t rows[], const bool chosen[])
 {
-    const struct roles roles = roles_of(process);
+    const struct roles roles = spending_of(process).roles;
     SCOPED bool *helpers = new_array(process->thread_count, sizeof *helpers); /* by row */
     for (uint32_t t = 0; t < process->thread_count; t++)
         if (process->threads[t].row < process->thread_count)

@@ -18,10 +18,7 @@ static void add_below(struct mpi_below *sum, const struct mpi_below *part)
 
 struct mpi_below *mpi_below_regions(const struct process *process, const struct thread *thread)
 {
-    uint32_t first = 0;
-    while (first < thread->region_count && thread->regions[first].kind != REGION_MPI)
-        first++;
-    if (first == thread->region_count)
+    if (!thread_has_kind(thread, REGION_MPI))
         return NULL;
     const struct value trust = mpi_traffic_trust(process);
     struct mpi_below *below = scratch_array(process, thread->region_count, sizeof *below);

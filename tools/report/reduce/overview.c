@@ -5,6 +5,8 @@
 #include "base/settings/settings.h"
 #include "tools/lib/display.h"
 #include "tools/lib/memory.h"
+#include "tools/report/read/profile.h"
+#include "tools/report/reduce/spending.h"
 
 enum { KEPT_PROCESSES = 8 };
 
@@ -227,16 +229,32 @@ static void add_regions(struct overview *overview, struct process *process, cons
 
 struct reading {
     struct overview *overview;
-    process_visitor *visit;
-    void *context;
+    const struct onlooker *onlooker;
+    const struct report *report;
 };
+
+/* What follows from one process alone is derived here, by any thread, and only fetched below. */
+static void prepare_process(const void *context, struct process *process)
+{
+    const struct reading *reading = context;
+    if (reading->onlooker)
+        reading->onlooker->prepare(reading->onlooker->context, process);
+    if (reading->report->detail != PROFILE_UNREAD)
+        profile_read(process);
+    if (process_is_short_commands(process))
+        return;
+    spending_of(process);
+    mpi_split_of(process);
+}
 
 static void add_process(void *context, struct process *process)
 {
     const struct reading *reading = context;
     struct overview *overview = reading->overview;
-    if (reading->visit)
-        reading->visit(reading->context, process);
+    if (reading->onlooker)
+        reading->onlooker->visit(reading->onlooker->context, process);
+    if (reading->report->visit)
+        reading->report->visit(reading->report->visit_context, process);
     const struct kept_process kept = {process, number_events(overview, process), load_of(process)};
     SCOPED_STRING owner = process_name(process, "");
     tallies_merge(&overview->tallies, &process->tallies, owner);
@@ -271,12 +289,13 @@ static void add_process(void *context, struct process *process)
     mpi_calls_add(&overview->mpi, process);
     efficiencies_add(&overview->efficiencies, process);
     add_regions(overview, process, kept.events);
-    process_drop_regions(process);
     keep(overview, kept);
+    if (process->kept)
+        process_drop_regions(process);
 }
 
-void overview_read(struct overview *overview, const struct report *report, process_visitor *visit,
-                   void *context)
+void overview_read(struct overview *overview, const struct report *report,
+                   const struct onlooker *onlooker)
 {
     *overview = (struct overview){
         .keep_all = report->all,
@@ -288,8 +307,8 @@ void overview_read(struct overview *overview, const struct report *report, proce
     };
     profile_start(&overview->profile, report->detail, report->view.region);
     catalog_read_accounts(report->catalog, report->run, add_account, overview);
-    catalog_read(report->catalog, report->run, add_process,
-                 &(struct reading){overview, visit, context});
+    catalog_read_prepared(report->catalog, report->run, prepare_process, add_process,
+                          &(struct reading){overview, onlooker, report});
     if (!overview->command)
         overview->command = new_string("%s", "");
     call_tree_finish(&overview->regions);

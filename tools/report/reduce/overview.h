@@ -107,9 +107,16 @@ struct overview {
     struct socket_results sockets;
 };
 
-/* `visit` sees each process whole; it may be null. */
-void overview_read(struct overview *overview, const struct report *report, process_visitor *visit,
-                   void *context);
+/* Who else is to see each process whole, as in catalog_read_prepared(). */
+struct onlooker {
+    process_preparer *prepare;
+    process_visitor *visit;
+    void *context;
+};
+
+/* `onlooker` may be null. */
+void overview_read(struct overview *overview, const struct report *report,
+                   const struct onlooker *onlooker);
 
 /* What their metrics divide by. */
 double process_sums_elapsed(const struct process_sums *sums);

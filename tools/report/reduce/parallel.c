@@ -17,7 +17,7 @@ static const char *why_time_is_hidden(const struct process *process)
     return reason;
 }
 
-struct mpi_split mpi_split_of(const struct process *process)
+static struct mpi_split measure_split(const struct process *process)
 {
     struct mpi_split split = {
         .rank = process->header.rank, .pid = process->header.pid, .time = process->known_time};
@@ -53,4 +53,15 @@ struct mpi_split mpi_split_of(const struct process *process)
         split.work = fmax(0, spent_outside_mpi(&spending.whole));
     split.team = spending.threads;
     return split;
+}
+
+static void find_split(const struct process *process, void *result)
+{
+    *(struct mpi_split *)result = measure_split(process);
+}
+
+struct mpi_split mpi_split_of(const struct process *process)
+{
+    return *(const struct mpi_split *)process_derived(process, sizeof(struct mpi_split),
+                                                      find_split);
 }

@@ -16,8 +16,8 @@ struct reading {
     struct profile *profile;
     const struct process *process;
     struct process_profile file;
-    struct place_frames *callers, *leaves; /* by place; found when first needed */
-    double *charged;                       /* by thread: its time in the chosen regions */
+    struct numbered_stacks stacks;
+    double *charged; /* by thread: its time in the chosen regions */
     struct wide_rest *wide;
     uint32_t wide_count;
 };
@@ -28,30 +28,12 @@ struct sampled_thread {
     uint32_t first_count; /* plus 1; `next_count` links the others */
 };
 
-static uint32_t add_node(struct profile *profile, uint32_t parent, uint32_t function,
-                         const struct region *region)
-{
-    const uint32_t what = region ? PROFILE_NONE - 1 - region->kind : function;
-    const struct key *key = keyset_add(&profile->builder->nodes, (uint64_t)parent << 32 | what,
-                                       region ? region->name : "");
-    if (key->uses > 1)
-        return key->id;
-    const uint32_t within = function == PROFILE_NONE ? key->id : profile->nodes[parent].within;
-    *APPEND(profile->nodes, profile->node_count) =
-        (struct stack_node){.parent = parent,
-                            .function = function,
-                            .region = region ? key->text : NULL,
-                            .region_kind = region ? region->kind : REGION_MARKER,
-                            .within = within};
-    return key->id;
-}
-
 void profile_start(struct profile *profile, enum profile_detail detail, const char *regions)
 {
     *profile = (struct profile){.builder = new_array(1, sizeof *profile->builder)};
     *profile->builder = (struct profile_builder){.detail = detail, .regions = regions};
     profile->is_of_regions = regions != NULL;
-    add_node(profile, PROFILE_NONE, PROFILE_NONE, NULL);
+    profile_node_add(profile, PROFILE_NONE, PROFILE_NONE, NULL);
 }
 
 static void spread_note(struct pending_functions *pending, struct cost_spread *spread,
@@ -114,104 +96,53 @@ static void charge_stand_in(struct profile *profile, const struct thread *thread
                             enum function_kind kind, struct cost cost)
 {
     if (cost.time >= 1e-9)
-        charge(profile, thread, add_node(profile, parent, stand_in(profile, kind), NULL), cost);
+        charge(profile, thread, profile_node_add(profile, parent, stand_in(profile, kind), NULL),
+               cost);
 }
 
-static const struct place_frames *frames_at(struct reading *reading, uint32_t place, bool is_leaf)
-{
-    const bool with_source = is_leaf || reading->profile->builder->detail == PROFILE_WHOLE;
-    struct place_frames *frames = &(with_source ? reading->leaves : reading->callers)[place];
-    if (!frames->count)
-        *frames = place_frames_find(reading->profile, reading->process, &reading->file, place,
-                                    with_source);
-    return frames;
-}
-
-/* The frames that are shown, leaf first. Returns how many. Python's functions stand for their
- * interpreter, whose own frames would bury them. */
-static uint32_t gather_stack(struct reading *reading, uint32_t node,
-                             const struct place_frames *stack[PROFILE_MOST_FRAMES], bool *is_cut)
-{
-    uint32_t depth = 0, count = 0;
-    bool has_python = false;
-    for (; node < NODE_CUT; node = reading->file.nodes[node].parent, depth++) {
-        stack[depth] = frames_at(reading, reading->file.nodes[node].place, depth == 0);
-        has_python |= reading->profile->functions[*stack[depth]->functions].kind == FUNCTION_PYTHON;
-    }
-    *is_cut = node == NODE_CUT;
-    for (uint32_t i = 0; i < depth; i++)
-        if (!(stack[i]->is_own && i) && !(stack[i]->is_interpreter && has_python))
-            stack[count++] = stack[i];
-    return count;
-}
-
-/* PROFILE_NONE if the node has a name itself. */
-static uint32_t named_caller(const struct profile *profile, uint32_t leaf)
-{
-    uint32_t node = leaf;
-    while (profile->nodes[node].function != PROFILE_NONE &&
-           profile->functions[profile->nodes[node].function].kind == FUNCTION_UNNAMED)
-        node = profile->nodes[node].parent;
-    return node == leaf ? PROFILE_NONE : profile->nodes[node].function;
-}
-
-static void charge_leaf(struct profile *profile, const struct place_frames *leaf, uint32_t node,
-                        struct cost cost)
+static void charge_leaf(struct profile *profile, const struct landing *landing, struct cost cost)
 {
     struct profile_builder *builder = profile->builder;
-    const uint32_t function = leaf->functions[leaf->count - 1];
+    const struct place_frames *leaf = landing->leaf;
     if (leaf->without_lines) {
+        const uint32_t function = leaf->functions[leaf->count - 1];
         struct sampled_library *library = &profile->libraries[profile->functions[function].library];
         library->problem = leaf->without_lines->problem;
         library->without_lines += cost.time;
         library->is_missing = !leaf->without_lines->module;
     }
-    const uint32_t host = leaf->count > 1 ? *leaf->functions : named_caller(profile, node);
-    if (host != PROFILE_NONE) {
-        const struct key *key = keyset_add(&builder->hosts, (uint64_t)function << 32 | host, "");
-        *ELEMENT(builder->host_times, builder->host_count, key->id) += cost.time;
-    }
-    if (leaf->line == PROFILE_NONE)
+    if (landing->host != PROFILE_NONE)
+        *ELEMENT(builder->host_times, builder->host_count, landing->host) += cost.time;
+    if (landing->node_line == PROFILE_NONE)
         return;
-    const struct key *key = keyset_add(&builder->node_lines, (uint64_t)node << 32 | leaf->line, "");
-    struct node_line *part = ELEMENT(profile->node_lines, profile->node_line_count, key->id);
-    part->node = node;
+    struct node_line *part =
+        ELEMENT(profile->node_lines, profile->node_line_count, landing->node_line);
+    part->node = landing->node;
     part->line = leaf->line;
     cost_add(&part->self, cost);
     cost_add(&profile->lines[leaf->line].self, cost);
 }
 
-static void add_stack(struct reading *reading, const struct thread *thread, uint32_t node,
+static void add_stack(struct reading *reading, const struct thread *thread, uint32_t within,
                       uint32_t leaf, struct cost cost)
 {
     struct profile *profile = reading->profile;
-    const struct place_frames *stack[PROFILE_MOST_FRAMES];
-    bool is_cut = false;
-    const uint32_t depth = gather_stack(reading, leaf, stack, &is_cut);
-    if (!depth) {
-        charge_stand_in(profile, thread, node, FUNCTION_RARE, cost);
+    const struct landing *landing = landing_of(&reading->stacks, within, leaf);
+    if (!landing) {
+        charge_stand_in(profile, thread, within, FUNCTION_RARE, cost);
         return;
     }
-    bool has_interpreter = false;
-    for (uint32_t i = 0; i < depth; i++)
-        has_interpreter |= stack[i]->is_interpreter;
-    profile->in_bare_python += has_interpreter ? cost.time : 0;
-    if (is_cut)
-        node = add_node(profile, node, stand_in(profile, FUNCTION_CUT), NULL);
-    for (uint32_t i = depth; i-- > 0;)
-        for (uint32_t f = 0; f < stack[i]->count; f++)
-            /* A function that calls a piece of itself is no recursion. */
-            if (f || !stack[i]->is_piece || profile->nodes[node].function != *stack[i]->functions)
-                node = add_node(profile, node, stack[i]->functions[f], NULL);
-    charge(profile, thread, node, cost);
-    charge_leaf(profile, stack[0], node, cost);
+    profile->in_bare_python += landing->has_interpreter ? cost.time : 0;
+    charge(profile, thread, landing->node, cost);
+    charge_leaf(profile, landing, cost);
 }
 
 struct region_state {
-    uint32_t chosen; /* the outermost at or above it that --region names, or NO_PARENT */
-    bool is_named;   /* it or one above; a placeholder leaves being chosen to those below it */
-    uint32_t node;   /* 0 until it is needed */
-    double sampled;  /* within it, if it is its own `chosen` */
+    uint32_t chosen;  /* the outermost at or above it that --region names, or NO_PARENT */
+    bool is_named;    /* it or one above; a placeholder leaves being chosen to those below it */
+    uint32_t node;    /* 0 until it is needed */
+    uint32_t pending; /* an element of region_node()'s stack */
+    double sampled;   /* within it, if it is its own `chosen` */
 };
 
 static uint32_t region_node(struct profile *profile, const struct thread *thread,
@@ -219,14 +150,15 @@ static uint32_t region_node(struct profile *profile, const struct thread *thread
 {
     if (region == NO_PARENT || states[region].node)
         return region == NO_PARENT ? 0 : states[region].node;
-    const uint32_t depth = thread->regions[region].depth;
-    SCOPED uint32_t *path = new_array((size_t)depth + 1, sizeof *path);
-    for (uint32_t r = region; r != NO_PARENT; r = thread->regions[r].parent)
-        path[thread->regions[r].depth] = r;
-    uint32_t node = 0;
-    for (uint32_t i = 0; i <= depth; i++)
-        node = states[path[i]].node =
-            add_node(profile, node, PROFILE_NONE, &thread->regions[path[i]]);
+    /* Outermost first, without recursion: a path may be as deep as its thread has regions. */
+    uint32_t unknown = 0, known = region;
+    for (; known != NO_PARENT && !states[known].node; known = thread->regions[known].parent)
+        states[unknown++].pending = known;
+    uint32_t node = known == NO_PARENT ? 0 : states[known].node;
+    while (unknown--) {
+        const uint32_t r = states[unknown].pending;
+        node = states[r].node = profile_node_add(profile, node, PROFILE_NONE, &thread->regions[r]);
+    }
     return node;
 }
 
@@ -412,8 +344,7 @@ void profile_add(struct profile *profile, const struct process *process)
         return;
     struct reading reading = {profile, process, .file = profile_read(process)};
     const struct process_profile *file = &reading.file;
-    reading.callers = scratch_array(process, file->header.places, sizeof *reading.callers);
-    reading.leaves = scratch_array(process, file->header.places, sizeof *reading.leaves);
+    reading.stacks = stacks_number(profile, process, file);
     reading.charged = scratch_array(process, process->thread_count, sizeof *reading.charged);
     if (file->is_damaged)
         complain("%s", file->problem);
@@ -444,7 +375,8 @@ static void add_unrecorded(struct profile *profile, const struct account *accoun
     profile->is_partial |= account->cpu_time.partial;
     profile->unrecorded = is_notable ? fmax(account->unrecorded.number, 0) : unusual;
     if (is_notable && profile->unrecorded > 0) {
-        const uint32_t node = add_node(profile, 0, stand_in(profile, FUNCTION_UNRECORDED), NULL);
+        const uint32_t node =
+            profile_node_add(profile, 0, stand_in(profile, FUNCTION_UNRECORDED), NULL);
         profile->nodes[node].self.time = profile->unrecorded;
     }
 }

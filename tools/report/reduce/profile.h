@@ -29,6 +29,7 @@ enum function_kind {
     FUNCTION_PERFRT,
     FUNCTION_RARE, /* stacks that the file had no room for */
     FUNCTION_CUT,  /* the outermost frame of a stack whose callers are not known */
+    FUNCTION_KINDS,
 };
 
 /* Self time among ranks or threads: those that spent any there. */

@@ -69,7 +69,10 @@ uint32_t stand_in(struct profile *profile, enum function_kind kind)
         [FUNCTION_CUT] = "(callers unknown)", [FUNCTION_UNRECORDED] = "(unrecorded)",
     };
     const char *name = names[kind];
-    return add_plain(profile, kind, add_library(profile, name, name, NULL), name, NULL);
+    uint32_t *known = &profile->builder->stand_ins[kind];
+    if (!*known)
+        *known = 1 + add_plain(profile, kind, add_library(profile, name, name, NULL), name, NULL);
+    return *known - 1;
 }
 
 /* A perf map's names are not mangled. Python's are "py::FUNCTION:FILE". */
@@ -151,9 +154,8 @@ static bool is_c_library(const char *file_name)
     return false;
 }
 
-struct place_frames place_frames_find(struct profile *profile, const struct process *process,
-                                      const struct process_profile *file, uint32_t place,
-                                      bool with_source)
+static struct place_frames look_into(struct profile *profile, const struct process_profile *file,
+                                     uint32_t place, bool with_source)
 {
     const uint32_t offset = file->places[place].offset;
     const struct profile_function *function = &file->functions[file->places[place].function];
@@ -183,7 +185,7 @@ struct place_frames place_frames_find(struct profile *profile, const struct proc
     }
     frames.is_piece = is_file && symbol_is_piece(symbol);
     frames.count = location && location->frame_count ? location->frame_count : 1;
-    frames.functions = scratch_array(process, frames.count, sizeof *frames.functions);
+    frames.functions = new_array(frames.count, sizeof *frames.functions);
     if (frames.is_own || object->kind == OBJECT_GENERATED) {
         *frames.functions = frames.is_own ? stand_in(profile, FUNCTION_PERFRT)
                                           : add_generated(profile, symbol ? symbol : "");
@@ -207,4 +209,59 @@ struct place_frames place_frames_find(struct profile *profile, const struct proc
     if (!anywhere && location->frames->line)
         frames.line = add_line(profile, frames.functions[frames.count - 1], location->frames);
     return frames;
+}
+
+static uint32_t object_number(struct profile_builder *builder, const struct process_profile *file,
+                              const struct profile_object *object)
+{
+    const char *id = file->strings + object->build_id;
+    return keyset_add_text(&builder->file_objects, "%u %" PRIu64 " %" PRIu64 " %zu %s%s",
+                           object->kind, object->size, object->modified_ns, strlen(id), id,
+                           file->strings + object->path)
+        ->id;
+}
+
+/* Elsewhere an address says nothing, and differs from process to process. */
+static bool has_addresses(const struct process_profile *file, uint32_t function)
+{
+    const uint32_t kind = file->objects[file->functions[function].object].kind;
+    return kind == OBJECT_FILE || kind == OBJECT_VDSO;
+}
+
+uint32_t *places_number(struct profile_builder *builder, const struct process_profile *file)
+{
+    SCOPED uint64_t *objects = new_array(file->header.objects, sizeof *objects);
+    SCOPED uint64_t *functions = new_array(file->header.functions, sizeof *functions);
+    uint32_t *places = new_array(file->header.places, sizeof *places);
+    for (uint32_t o = 0; o < file->header.objects; o++)
+        objects[o] = object_number(builder, file, &file->objects[o]);
+    for (uint32_t f = 0; f < file->header.functions; f++) {
+        const struct profile_function *function = &file->functions[f];
+        const uint64_t start = has_addresses(file, f) ? function->start : 0;
+        const uint32_t symbol =
+            keyset_add(&builder->file_symbols, start, file->strings + function->name)->id;
+        const uint64_t object = objects[function->object] << 1 | (function->end != 0);
+        functions[f] = numberset_add(&builder->file_functions, object << 32 | symbol);
+    }
+    for (uint32_t p = 0; p < file->header.places; p++) {
+        const struct profile_place *place = &file->places[p];
+        const uint32_t offset = has_addresses(file, place->function) ? place->offset : 0;
+        places[p] = numberset_add(&builder->file_places, functions[place->function] << 32 | offset);
+    }
+    return places;
+}
+
+const struct place_frames *place_frames_find(struct profile *profile,
+                                             const struct process_profile *file,
+                                             const uint32_t numbers[], uint32_t place,
+                                             bool with_source)
+{
+    struct profile_builder *builder = profile->builder;
+    struct known_place *known = ELEMENT(builder->places, builder->place_count, numbers[place]);
+    if (!known->frames[with_source]) {
+        struct place_frames *frames = new_array(1, sizeof *frames);
+        *frames = look_into(profile, file, place, with_source);
+        known->frames[with_source] = frames;
+    }
+    return known->frames[with_source];
 }

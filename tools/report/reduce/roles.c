@@ -23,7 +23,7 @@ static bool is_start_or_end(const struct region *region)
 struct thread_mpi thread_mpi_of(const struct thread *thread)
 {
     struct thread_mpi mpi = {0};
-    for (uint32_t r = 0; r < thread->region_count; r++) {
+    for (uint32_t r = 0; thread_has_kind(thread, REGION_MPI) && r < thread->region_count; r++) {
         const struct region *region = &thread->regions[r];
         if (!is_outermost_call(thread, region))
             continue;
@@ -38,9 +38,8 @@ struct thread_mpi thread_mpi_of(const struct thread *thread)
 bool process_calls_mpi(const struct process *process)
 {
     for (uint32_t t = 0; t < process->thread_count; t++)
-        for (uint32_t r = 0; r < process->threads[t].region_count; r++)
-            if (is_outermost_call(&process->threads[t], &process->threads[t].regions[r]))
-                return true;
+        if (thread_mpi_of(&process->threads[t]).has_calls)
+            return true;
     return false;
 }
 
@@ -76,17 +75,10 @@ static double time_in_constructs(const struct process *process, const struct thr
     return seconds;
 }
 
-static bool has_construct(const struct thread *thread)
-{
-    for (uint32_t r = 0; r < thread->region_count; r++)
-        if (thread->regions[r].kind == REGION_OPENMP)
-            return true;
-    return false;
-}
-
 bool is_helper(const struct roles *roles, const struct thread *thread)
 {
-    return thread != roles->leader && thread->kind != THREAD_OPENMP && !has_construct(thread);
+    return thread != roles->leader && thread->kind != THREAD_OPENMP &&
+           !thread_has_kind(thread, REGION_OPENMP);
 }
 
 static const struct thread *find_starter(const struct process *process)
@@ -103,7 +95,7 @@ static bool may_lead(const struct process *process, const struct thread *thread,
 {
     if (thread->kind == THREAD_OPENMP)
         return false;
-    if (!starter || thread == starter || has_construct(thread))
+    if (!starter || thread == starter || thread_has_kind(thread, REGION_OPENMP))
         return true;
     const double half = (starter->time - thread_mpi_of(starter).start_and_end.number) / 2;
     return !thread->folded && !(thread->time < half) &&

@@ -75,9 +75,6 @@ static struct size_worker process_as_worker(struct run_size *size, const struct 
                                 .parent = process->header.parent_pid,
                                 .kind = keyset_add(&size->names, 0, process_program(process))->id};
     uint32_t count = 0;
-    bool has_openmp = false;
-    for (uint32_t t = 0; t < process->thread_count; t++)
-        has_openmp |= process->threads[t].kind == THREAD_OPENMP;
     for (uint32_t t = 0; t < process->thread_count; t++) {
         const struct thread *thread = &process->threads[t];
         struct size_worker worker = worker_of(process, thread);
@@ -86,7 +83,7 @@ static struct size_worker process_as_worker(struct run_size *size, const struct 
         size->candidates += thread->kind == THREAD_MPI ? 0 : thread->threads;
         if (!may_work(thread, &worker))
             continue;
-        worker.leads_team = has_openmp;
+        worker.leads_team = process->has_openmp_threads;
         threads[count++] = worker;
         whole.cpu_time += worker.cpu_time * worker.life.weight;
         whole.runnable = fmax(whole.runnable, worker.runnable);

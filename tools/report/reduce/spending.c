@@ -43,7 +43,7 @@ static struct value window_tally(const struct region *region, const char *key)
 
 double time_in_window(const struct process *process, const struct region *region)
 {
-    const double ticks = window_tally(region, MPI_WINDOW_TIME).number;
+    const double ticks = region->tallies.count ? window_tally(region, MPI_WINDOW_TIME).number : NAN;
     return isnan(ticks) ? region_time(region).number : ticks / process->header.ticks_per_second;
 }
 
@@ -162,7 +162,7 @@ static void enter_marker(struct reading *reading, const struct thread *thread, u
         known->spent.elapsed += seconds;
     else if (seconds > 0)
         known->problem = "the region is entered by a thread that the model does not cover";
-    if (tally_of(&region->tallies, TALLY_FORGOTTEN_CALLS, NULL).number > 0)
+    if (region->tallies.count && tally_of(&region->tallies, TALLY_FORGOTTEN_CALLS, NULL).number > 0)
         known->problem = "the region was reset";
     else if (region->cut && !spending->has_mpi)
         known->problem = "the region was left unfinished";
@@ -260,9 +260,8 @@ static bool order_masters(struct reading *reading)
 static bool has_region(const struct process *process, enum region_kind kind)
 {
     for (uint32_t t = 0; t < process->thread_count; t++)
-        for (uint32_t r = 0; r < process->threads[t].region_count; r++)
-            if (process->threads[t].regions[r].kind == kind)
-                return true;
+        if (thread_has_kind(&process->threads[t], kind))
+            return true;
     return false;
 }
 
@@ -345,7 +344,7 @@ static void add_delegated(struct spending *spending)
         spending->regions[r].problem = "other threads called MPI, and it is not known when";
 }
 
-struct spending spending_of(const struct process *process)
+static void find_spending(const struct process *process, void *result)
 {
     const struct value window = tally_of(&process->tallies, TALLY_MPI_WINDOW, NULL);
     struct spending spending = {
@@ -365,9 +364,8 @@ struct spending spending_of(const struct process *process)
     reading.teams = process_teams_of(process);
     if (!spending.problem.reason && workers_did_unseen_work(process, &reading.teams))
         spending.problem.reason = "OpenMP's workers ran code outside the constructs that were seen";
-    OWNED_BY(process->scratch)
-        for (uint32_t t = 0; t < process->thread_count; t++)
-            read_thread(&reading, &process->threads[t]);
+    for (uint32_t t = 0; t < process->thread_count; t++)
+        read_thread(&reading, &process->threads[t]);
     add_delegated(&spending);
 
     /* How many nested teams ran at once is not recorded. */
@@ -383,5 +381,11 @@ struct spending spending_of(const struct process *process)
                            (workers || tallies_find(&process->tallies, TALLY_OPENMP_UNSEEN, NULL)));
     for (uint32_t r = 0; r < spending.region_count; r++)
         settle(&spending.regions[r].spent, spending.threads, is_nested);
-    return spending;
+    *(struct spending *)result = spending;
+}
+
+struct spending spending_of(const struct process *process)
+{
+    return *(const struct spending *)process_derived(process, sizeof(struct spending),
+                                                     find_spending);
 }

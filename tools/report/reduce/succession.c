@@ -29,12 +29,24 @@ static uint32_t count_ended_by(const struct turn sorted[], uint32_t count, doubl
     return low;
 }
 
-/* Empties the list, and returns its longest chain as one turn. This is weighted interval
- * scheduling: best[i] is the longest chain among the first i to end. */
-static struct turn collapse(struct turns *list)
+/* The longest turn, or null if some turn could follow another. */
+static const struct turn *longest_side_by_side(const struct turns *list)
 {
-    if (!list->count)
-        return (struct turn){0};
+    const struct turn *longest = list->items;
+    double last_start = longest->start, first_end = longest->end;
+    for (const struct turn *turn = longest + 1; turn < list->items + list->count; turn++) {
+        last_start = turn->start > last_start ? turn->start : last_start;
+        first_end = turn->end < first_end ? turn->end : first_end;
+        if (turn->seconds >= longest->seconds &&
+            (turn->seconds > longest->seconds || by_end(turn, longest) < 0))
+            longest = turn;
+    }
+    return list->count == 1 || last_start < first_end ? longest : NULL;
+}
+
+/* This is weighted interval scheduling: best[i] is the longest chain among the first i to end. */
+static struct turn longest_chain(struct turns *list)
+{
     qsort(list->items, list->count, sizeof *list->items, by_end);
     SCOPED struct turn *best = new_array(list->count + 1, sizeof *best);
     for (uint32_t i = 0; i < list->count; i++) {
@@ -45,16 +57,29 @@ static struct turn collapse(struct turns *list)
                                   before->threads + chain.threads};
         best[i + 1] = !i || chain.seconds > best[i].seconds ? chain : best[i];
     }
-    const struct turn longest = best[list->count];
-    release(list->items);
-    *list = (struct turns){0};
+    return best[list->count];
+}
+
+/* Empties the list, and returns its longest chain as one turn. */
+static struct turn collapse(struct turns *list)
+{
+    if (!list->count)
+        return (struct turn){0};
+    const struct turn *alone = longest_side_by_side(list);
+    const struct turn longest = alone ? *alone : longest_chain(list);
+    list->count = 0;
     return longest;
 }
 
-static void push(struct turns *list, struct turn turn)
+ALWAYS_INLINE void push(struct turns *list, struct turn turn)
 {
-    if (turn.threads)
-        *APPEND(list->items, list->count) = turn;
+    if (!turn.threads)
+        return;
+    if (unlikely(list->count == list->capacity)) {
+        list->capacity = list->capacity ? 4 * list->capacity : 2;
+        list->items = resize_array(list->items, list->capacity, sizeof turn);
+    }
+    list->items[list->count++] = turn;
 }
 
 /* Nothing follows what has no known end. */
@@ -87,7 +112,7 @@ static int32_t rank_of(const struct process *process)
     return process->spawned ? -1 : process->header.rank;
 }
 
-static void start_process(struct succession *succession, const struct process *process)
+static NOINLINE void start_process(struct succession *succession, const struct process *process)
 {
     const int32_t rank = rank_of(process);
     const double start = (double)process->header.start_unix_ns / 1e9;
@@ -98,9 +123,6 @@ static void start_process(struct succession *succession, const struct process *p
     succession->start_unix_ns = process->header.start_unix_ns;
     succession->rank = rank;
     succession->life = (struct turn){start, end_of(start, process->known_time.number), 0, 0};
-    succession->has_teams = false;
-    for (uint32_t t = 0; t < process->thread_count; t++)
-        succession->has_teams |= process->threads[t].kind == THREAD_OPENMP;
 }
 
 /* A folded row has only its last thread's start. Its first came after those with a row each. */
@@ -138,11 +160,12 @@ void succession_add(struct succession *succession, const struct process *process
         succession->estimated |= region && region->time_beside > 0;
     } else if (region) {
         /* A team is side by side even where its short calls happen to miss each other. */
-        if (!succession->has_teams && region->not_after > 0) {
+        if (!process->has_openmp_threads && region->not_after > 0) {
             turn.start = fmax(turn.start, region->not_before);
             turn.end = fmin(turn.end, region->not_after);
         }
-        turn.end -= fmin(HANDOVER_SECONDS, HANDOVER_SHARE * (turn.end - turn.start));
+        const double handover = HANDOVER_SHARE * (turn.end - turn.start);
+        turn.end -= handover < HANDOVER_SECONDS ? handover : HANDOVER_SECONDS;
     }
     push(&succession->of_process, turn);
 }
@@ -153,8 +176,19 @@ void succession_finish(struct succession *succession)
     end_rank(succession);
     push(&succession->unranked, succession->slowest_rank);
     const struct turn all = collapse(&succession->unranked);
+    release(succession->of_process.items);
+    release(succession->of_rank.items);
+    release(succession->unranked.items);
     *succession = (struct succession){
         .seconds = all.seconds, .threads = all.threads, .estimated = succession->estimated};
+}
+
+double succession_finish_process(struct succession *succession)
+{
+    const double seconds = collapse(&succession->of_process).seconds;
+    release(succession->of_process.items);
+    *succession = (struct succession){0};
+    return seconds;
 }
 
 struct value succession_time(const struct succession *succession, const struct total *parts)

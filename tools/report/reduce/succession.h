@@ -14,7 +14,7 @@ struct turn {
 
 struct turns {
     struct turn *items;
-    uint32_t count;
+    uint32_t count, capacity;
 };
 
 struct succession {
@@ -22,11 +22,10 @@ struct succession {
     uint64_t threads; /* how many add up to it */
     bool estimated;   /* folded threads ran side by side, and their lives are not known */
 
-    uint64_t start_unix_ns; /* this and the next five are of the process at hand */
+    uint64_t start_unix_ns; /* this and the next four are of the process at hand */
     int32_t pid;
     struct turn life;
     int32_t rank;
-    bool has_teams;
     struct turns of_process;
     struct turns of_rank, unranked;
     struct turn slowest_rank;
@@ -38,6 +37,9 @@ void succession_add(struct succession *succession, const struct process *process
                     const struct thread *thread, const struct region *region, double seconds);
 
 void succession_finish(struct succession *succession);
+
+/* In place of that, for one that has only one process: its seconds. */
+double succession_finish_process(struct succession *succession);
 
 /* Its seconds, which are no better known than the same `parts`. */
 struct value succession_time(const struct succession *succession, const struct total *parts);

@@ -98,7 +98,7 @@ uint32_t report_with(const struct report *report, void (*write)(const struct res
 {
     struct results results = {.report = *report};
     if (format == FORMAT_CSV) /* it has no findings, which take memory for each thread */
-        overview_read(&results.overview, report, NULL, NULL);
+        overview_read(&results.overview, report, NULL);
     else
         results_read(&results, report);
     report->catalog->failed |= results.overview.profile.is_damaged;

@@ -116,7 +116,20 @@ static void end(struct sheet *sheet, enum part_kind kind)
         forget_doubts(sheet);
 }
 
+static struct sheet branch(const struct sheet *sheet, FILE *out)
+{
+    struct json *json = new_array(1, sizeof *json);
+    *json = json_branch(sheet->json, out);
+    return json_sheet(json);
+}
+
+static void join(struct sheet *sheet, const char *text, size_t size)
+{
+    json_put_lines(sheet->json, text, size);
+}
+
 struct sheet json_sheet(struct json *json)
 {
-    return (struct sheet){FORMAT_JSON, .begin = begin, .put = put, .end = end, .json = json};
+    return (struct sheet){FORMAT_JSON,      .begin = begin, .put = put,  .end = end,
+                          .branch = branch, .join = join,   .json = json};
 }

@@ -12,7 +12,7 @@ static uint32_t read_run(struct results *results, const struct report *report, u
     *results = (struct results){.report = *report};
     if (report->runs.count)
         results->report.run = &report->catalog->runs[report->runs.items[position]];
-    overview_read(&results->overview, &results->report, NULL, NULL);
+    overview_read(&results->overview, &results->report, NULL);
     report->catalog->failed |= results->overview.profile.is_damaged;
     return (uint32_t)overview_records(&results->overview);
 }

@@ -67,21 +67,20 @@ struct worker {
     double cpu_time;
 };
 
-static bool look_for_worker(const void *context, struct process *process)
+static void look_for_worker(void *context, struct process *process)
 {
-    struct worker *best = *(struct worker *const *)context;
-    if (process->header.flags & RECORD_NO_PROCESS || process_is_short_commands(process))
-        return true;
+    struct worker *best = context;
+    if (process_is_short_commands(process))
+        return;
     const int32_t rank = process->header.rank;
     double cpu_time = 0;
     for (uint32_t t = 0; t < process->thread_count; t++)
         cpu_time += fmax(0, thread_known_cpu_time(process, &process->threads[t]).number);
     if (best->command.count && (rank == best->rank ? cpu_time < best->cpu_time : best->rank >= 0))
-        return true;
+        return;
     *best = (struct worker){.rank = rank, .cpu_time = cpu_time};
     for (uint32_t i = 0; i < process->command.count; i++)
         strings_add(&best->command, new_string("%s", process->command.items[i]));
-    return true;
 }
 
 static void take_programs(struct study_run *run, const struct overview *overview,
@@ -115,14 +114,13 @@ void study_read(struct study *study, struct catalog *catalog, const struct catal
     struct results results;
     const struct overview *overview = &results.overview;
     SCOPED void *owner = new_owner();
-    struct worker worker = {0}, *const found = &worker;
-    catalog->admit = look_for_worker;
-    catalog->admit_context = &found;
+    struct worker worker = {0};
     OWNED_BY(owner)
-        results_read(&results,
-                     &(struct report){.catalog = catalog, .run = run, .detail = PROFILE_LEAVES});
-    catalog->admit = NULL;
-    catalog->admit_context = NULL;
+        results_read(&results, &(struct report){.catalog = catalog,
+                                                .run = run,
+                                                .detail = PROFILE_LEAVES,
+                                                .visit = look_for_worker,
+                                                .visit_context = &worker});
     const bool is_named = strcmp(run->name, run->series ? run->series : run->id) != 0;
     struct study_run *kept = APPEND(study->runs, study->run_count);
     *kept = (struct study_run){.run = run,

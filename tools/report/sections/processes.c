@@ -1,10 +1,11 @@
-/* Every process, thread and region, for programs. It streams, one process at a time. */
+/* Every process, thread and region, for programs. It streams, a few processes at a time. */
 
 #include "tools/report/read/timeline.h"
 #include "tools/report/sections/sections.h"
 
 struct listing {
     struct sheet *sheet;
+    struct sheet model; /* a branch that stays unused, from which any thread may take its own */
     const struct results *results;
     bool has_samples;
 };
@@ -259,19 +260,23 @@ static void put_definitions(struct sheet *sheet, const struct process *process,
     write_metric_definitions(sheet, "metrics", metrics);
 }
 
-static void write_process(void *context, struct process *process)
+static bool lists_samples(const struct sheet *sheet, const struct process *process)
 {
-    struct listing *listing = context;
-    const struct overview *overview = &listing->results->overview;
-    struct sheet *sheet = listing->sheet;
+    return sheet->format == FORMAT_JSON && timeline_exists(process);
+}
+
+static void write_process(struct sheet *sheet, const struct results *results,
+                          const struct process *process)
+{
+    const struct overview *overview = &results->overview;
     /* In JSON a process describes its own metrics; CSV's columns are the whole run's. */
-    struct metric_set own = {0}, of_run = overview->metrics;
+    struct metric_set own = {0}, of_run;
     struct metric_set *metrics = sheet->format == FORMAT_JSON ? &own : &of_run;
-    OWNED_BY(process) {
-        if (metrics == &own)
-            metrics_add(metrics, process);
-        metrics_bind_to_process(metrics, process);
-    }
+    if (metrics == &own)
+        metrics_add(metrics, process);
+    else
+        of_run = metrics_copy(&overview->metrics);
+    metrics_bind_to_process(metrics, process);
 
     IN_ROW(sheet) {
         put_process(sheet, process);
@@ -283,17 +288,39 @@ static void write_process(void *context, struct process *process)
                     put_thread(sheet, &overview->regions, process, metrics, &process->threads[t]);
                     put_thread_teams(sheet, &teams.threads[t]);
                 }
-        if (sheet->format == FORMAT_JSON && timeline_exists(process)) {
+        if (lists_samples(sheet, process)) {
             struct keyset problems = {0};
-            listing->has_samples = true;
-            OWNED_BY(process)
-                write_samples(sheet, &listing->results->report, process, &problems);
+            write_samples(sheet, &results->report, process, &problems);
             IN_LIST(sheet, .name = "sample_problems")
                 for (uint32_t i = 0; i < problems.count; i++)
                     put_text(sheet, problems.keys[i]->text);
         }
     }
-    metrics_bind_to_names(&of_run, &overview->event_names);
+}
+
+/* A timeline or a huge process could take any memory, so their rows go straight to the stream. */
+static void write_ahead(const void *context, struct process *process)
+{
+    enum { LARGEST_RECORD = 2 << 20 };
+    const struct listing *listing = context;
+    if (lists_samples(&listing->model, process) || process->header.used > LARGEST_RECORD)
+        return;
+    struct builder *rows = process->prepared = new_array(1, sizeof *rows);
+    struct sheet sheet = listing->model.branch(&listing->model, builder_start(rows));
+    write_process(&sheet, listing->results, process);
+    rows->text = builder_finish(rows);
+}
+
+static void list_process(void *context, struct process *process)
+{
+    struct listing *listing = context;
+    const struct builder *rows = process->prepared;
+    listing->has_samples |= lists_samples(listing->sheet, process);
+    if (rows)
+        listing->sheet->join(listing->sheet, rows->text, rows->size);
+    else
+        OWNED_BY(process)
+            write_process(listing->sheet, listing->results, process);
 }
 
 static void write_processes(struct sheet *sheet, const struct results *results)
@@ -301,8 +328,11 @@ static void write_processes(struct sheet *sheet, const struct results *results)
     const struct overview *overview = &results->overview;
     if (!sheet->outline) {
         struct listing listing = {.sheet = sheet, .results = results};
-        IN_TABLE(sheet, .name = "processes")
-            catalog_read(results->report.catalog, results->report.run, write_process, &listing);
+        IN_TABLE(sheet, .name = "processes") {
+            listing.model = sheet->branch(sheet, NULL);
+            catalog_read_prepared(results->report.catalog, results->report.run, write_ahead,
+                                  list_process, &listing);
+        }
         if (listing.has_samples)
             write_host_samples(sheet, &results->report);
         return;

@@ -68,6 +68,10 @@ struct sheet {
     void (*end)(struct sheet *sheet, enum part_kind kind);
     void (*note)(struct sheet *sheet, const char *label, char *text); /* may be null */
     void (*draw)(const struct sheet *sheet, const struct gathered *table);
+    /* For programs, between the rows of a table. A branch writes further rows to `out`, and changes
+     * nothing that it shares; `join` adds what it has written to the table. */
+    struct sheet (*branch)(const struct sheet *sheet, FILE *out);
+    void (*join)(struct sheet *sheet, const char *text, size_t size);
     struct json *json;
     void *state;
 };
