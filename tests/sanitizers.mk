@@ -2,7 +2,7 @@
 
 # The scenarios that drive markers and slots from many threads. Others count threads, of which
 # ThreadSanitizer adds one, or use libgomp, whose barriers it cannot see.
-THREAD_TESTS := properties
+THREAD_TESTS := properties report_threads
 
 # $(call test_with,SANITIZERS,DIRECTORY,TESTS) is a command for tests/suites.
 test_with = "$(MAKE) test SANITIZE=$1 BUILD=$(BUILD)/tests/$2 CFLAGS='-O1 -g' TESTS='$3'"

@@ -1,23 +1,41 @@
-/* Usage: many_records DIRECTORY RANKS [RUN]
- * Writes the records of a job with 8 threads a rank, 50 regions a thread and 16 ranks a host. Each
- * rank calls MPI from 30 sites, and has 6 peers. With RUN, a number, it is a small run of a study:
- * one thread, 10 regions and no MPI. */
+/* Usage: many_records DIRECTORY RANKS plain|full|RUN
+ * Writes the sealed records of a job with 8 threads a rank, 50 regions a thread and 16 ranks a
+ * host. In a full job each rank also has a profile, calls MPI from 30 sites, and has 6 peers.
+ * With RUN, a number, it is a small run of a study: one thread and 10
+ * regions. */
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/compiler.h"
+#include "base/records/checksum.c" /* NOLINT(bugprone-suspicious-include): no library has it */
 #include "base/records/mpi_format.h"
+#include "base/records/profile_format.h"
+#include "base/text/text.c" /* NOLINT(bugprone-suspicious-include): likewise */
 
 enum { THREADS = 8, REGIONS = 50, PHASE_REGIONS = 10, RANKS_A_HOST = 16, CPU_WORDS = 2 };
 enum { SITES = 30, SIZES_A_SITE = 3, PEERS = 6, GROUP_SIZE = 100 };
+enum { FUNCTIONS = 120, PLACES = 4 * FUNCTIONS, CALLERS = 100, STACKS_A_REGION = 3 };
+enum { NODES = CALLERS + PLACES, COUNTS = THREADS * REGIONS * STACKS_A_REGION };
 enum { AWAY_COLUMN, FIRST_EVENT_COLUMN, COLUMNS = FIRST_EVENT_COLUMN + 4 };
 
 static const uint64_t SECOND = 1000000000;
 
 static struct record_header *header;
 static int32_t run_of_study = -1;
+static bool is_full;
+
+static struct {
+    struct profile_header header;
+    struct profile_object object;
+    struct profile_function functions[FUNCTIONS];
+    struct profile_place places[PLACES];
+    struct profile_node nodes[NODES];
+    struct profile_thread threads[THREADS];
+    struct profile_count counts[COUNTS];
+    char strings[32 * (FUNCTIONS + 1)];
+} profile;
 
 static uint32_t region_count(void)
 {
@@ -146,6 +164,42 @@ static void add_traffic(record_ref thread, record_ref parent)
             (struct record_mpi_peer){peer_of(p), 0, 1000, 1000000 >> p / 2, 1000, 1000000 >> p / 2};
 }
 
+/* The callers are a tree, five deep. Each place is the leaf of one stack. */
+static void build_stacks(void)
+{
+    enum { PATH_AT = 1, BUILD_ID_AT = 16, NAME_SIZE = 32 };
+    profile.header = (struct profile_header){
+        PROFILE_MAGIC, PROFILE_VERSION, PROFILE_IS_FINAL,       0, 1, FUNCTIONS, PLACES, NODES,
+        THREADS,       COUNTS,          sizeof profile.strings, 0};
+    profile.object = (struct profile_object){OBJECT_FILE, PATH_AT, .build_id = BUILD_ID_AT};
+    snprintf(profile.strings + PATH_AT, BUILD_ID_AT - PATH_AT, "/nowhere/app");
+    snprintf(profile.strings + BUILD_ID_AT, NAME_SIZE - BUILD_ID_AT, "abcd");
+    for (uint32_t f = 0; f < FUNCTIONS; f++) {
+        const uint32_t name = NAME_SIZE * (f + 1);
+        const uint64_t start = UINT64_C(4096) * (f + 2);
+        snprintf(profile.strings + name, NAME_SIZE, "_ZN6Solver8step_%03uEPdi", f);
+        profile.functions[f] = (struct profile_function){0, name, start, start + 4096};
+    }
+    for (uint32_t p = 0; p < PLACES; p++)
+        profile.places[p] = (struct profile_place){p % FUNCTIONS, 16 * (p / FUNCTIONS)};
+    for (uint32_t n = 0; n < NODES; n++)
+        profile.nodes[n] = n < CALLERS ? (struct profile_node){n ? (n - 1) / 3 : NODE_OUTERMOST, n}
+                                       : (struct profile_node){n % CALLERS, n - CALLERS};
+}
+
+/* A region has nine stacks, of which each thread happens to be seen in three. */
+static void add_samples(uint32_t thread, uint32_t region, record_ref block)
+{
+    const uint32_t chance = ((uint32_t)header->pid + thread) * 2654435761U + region * 40503U;
+    for (uint32_t s = 0; s < STACKS_A_REGION; s++) {
+        const uint32_t stack = 9 * region + 3 * s + (chance >> (8 + 4 * s)) % 3;
+        const uint32_t samples = 1 + (chance >> (20 + s)) % 64;
+        profile.counts[(thread * REGIONS + region) * STACKS_A_REGION + s] =
+            (struct profile_count){thread, block, CALLERS + stack, samples, samples * SECOND / 100};
+        profile.threads[thread].samples += samples;
+    }
+}
+
 static void add_thread(uint32_t index, const record_ref names[])
 {
     const uint32_t cpu = (uint32_t)header->local_rank * THREADS + index;
@@ -162,6 +216,7 @@ static void add_thread(uint32_t index, const record_ref names[])
     thread->ticks = header->end_ticks;
     fill_counts(thread->values, thread->ticks);
     thread->values[COLUMNS + cpu / 64] = UINT64_C(1) << cpu % 64;
+    profile.threads[index] = (struct profile_thread){ref_of(thread), .covered_ns = thread->ticks};
 
     record_ref phase = 0;
     for (uint32_t r = 0; r < region_count(); r++) {
@@ -177,9 +232,10 @@ static void add_thread(uint32_t index, const record_ref names[])
         region->min_ticks = region->ticks / 200;
         region->max_ticks = region->ticks / 50;
         fill_counts(region->values, region->ticks);
+        add_samples(index, r, ref_of(region));
         phase = region->parent ? phase : ref_of(region);
     }
-    if (!index && run_of_study < 0)
+    if (!index && is_full)
         add_traffic(ref_of(thread), phase);
 }
 
@@ -212,26 +268,38 @@ static void build_rank(int32_t rank, int32_t ranks)
         names[r] = add_text(RECORD_TEXT_STRING, r % PHASE_REGIONS ? "kernel_" : "phase_", r);
     for (uint32_t t = 0; t < (run_of_study < 0 ? THREADS : 1); t++)
         add_thread(t, names);
+    record_seal(header);
+    profile.header.checksum = 0;
+    profile.header.checksum = span_hash((struct span){(const char *)&profile, sizeof profile});
+}
+
+static void save(const char *directory, const char *suffix, const void *bytes, size_t size)
+{
+    char path[4096];
+    snprintf(path, sizeof path, "%s/%d%s", directory, header->rank, suffix);
+    FILE *file = fopen(path, "w");
+    if (!file || fwrite(bytes, size, 1, file) != 1 || fclose(file) != 0) {
+        perror(path);
+        exit(1);
+    }
 }
 
 int main(int argc, char *argv[])
 {
     static uint64_t memory[1 << 14];
-    if (argc != 3 && argc != 4)
+    if (argc != 4)
         return 2;
-    if (argc == 4)
+    is_full = strcmp(argv[3], "full") == 0;
+    if (!is_full && strcmp(argv[3], "plain") != 0)
         run_of_study = (int32_t)strtol(argv[3], NULL, 10);
     header = (struct record_header *)memory;
+    build_stacks();
     const int32_t ranks = (int32_t)strtol(argv[2], NULL, 10);
     for (int32_t rank = 0; rank < ranks; rank++) {
-        char path[4096];
-        snprintf(path, sizeof path, "%s/%d" RECORD_SUFFIX, argv[1], rank);
         build_rank(rank, ranks);
-        FILE *file = fopen(path, "w");
-        if (!file || fwrite(header, header->used, 1, file) != 1 || fclose(file) != 0) {
-            perror(path);
-            return 1;
-        }
+        save(argv[1], RECORD_SUFFIX, header, header->used);
+        if (is_full)
+            save(argv[1], PROFILE_SUFFIX, &profile, sizeof profile);
     }
     return 0;
 }
