@@ -11,6 +11,7 @@
 #include "base/system/memory.h"
 #include "base/system/private_table.h"
 #include "base/system/sys.h"
+#include "base/text/invisible.h"
 #include "groups/built_in.h"
 #include "groups/likwid.h"
 
@@ -86,6 +87,8 @@ static bool load(const char *path, struct group_source *source, struct problem *
     if (size < 0)
         return problem_set(problem, "cannot read the group file %.300s: %s", path,
                            error_text((int)-size));
+    if (strlen(text) == (size_t)size) /* the parser refuses any other */
+        size = (long)text_make_plain(text);
     *source = (struct group_source){kept_name, path, {text, (size_t)size}};
     return true;
 }

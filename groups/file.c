@@ -172,7 +172,6 @@ static bool read_group(struct reader *reader)
 {
     if (memchr(reader->rest.at, '\0', reader->rest.length))
         return problem_set(reader->problem, "the file holds NUL bytes; save it as UTF-8 text");
-    span_skip(&reader->rest, "\xef\xbb\xbf");
     for (struct span line;
          reader->section != SECTION_LONG && group_next_line(&reader->rest, &line);) {
         reader->line++;

@@ -185,8 +185,10 @@ static bool parse_whole(const struct group *group, struct span line, struct grou
         metric->name = group_text_between(line.at, metric->formula.at);
     }
     if (!metric->name.length || !metric->formula.length)
-        return problem_set(problem, "a metric is a name, an optional [unit] and a formula, as in "
-                                    "'Rate [1/s] PMC0/time'");
+        return problem_set(problem,
+                           "a metric is a name, an optional [unit] and a formula, as in "
+                           "'Rate [1/s] PMC0/time', and not '%.*s'",
+                           SPAN_ARGS(line));
     if (!opening && (starts_with_operator(metric->formula) ||
                      is_one_of(metric->name.at[metric->name.length - 1], "*/^(,")))
         return problem_set(problem, "the formula '%.*s' has no name before it", SPAN_ARGS(line));

@@ -112,7 +112,7 @@ static bool configure(void)
         log_warn("%s", log_problem.text);
     if (!flag_is_valid)
         log_warn("%s", flag_problem.text);
-    settings_warn_of_unknown();
+    settings_warn_of_faults();
     tags_warn_of_fault();
     counting_configure(&process.plan, &process.selection);
     log_mute(process.run.same_settings_as_ancestor);

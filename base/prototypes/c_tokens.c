@@ -33,7 +33,12 @@ static size_t token_length(struct span text)
         return length;
     while (length < text.length && is_word_character(text.at[length]))
         length++;
-    return length ? length : span_skip(&text, "...") ? 3 : 1;
+    if (length || span_skip(&text, "..."))
+        return length ? length : 3;
+    /* A whole character, so that a message can show it. */
+    for (length = 1; length < text.length && (text.at[length] & 0xc0) == 0x80;)
+        length++;
+    return length;
 }
 
 static struct span cut(struct span *text, size_t length)

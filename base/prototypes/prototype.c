@@ -38,7 +38,7 @@ static bool expected(const struct parser *parser, const char *what)
     const size_t shown = 60, length = (size_t)(token.at + token.length - parser->text.at);
     char text[64] = "";
     for (size_t i = length > shown ? length - shown : 0, n = 0; i < length; i++)
-        if ((uint8_t)parser->text.at[i] > ' ' && (uint8_t)parser->text.at[i] < 0x7f)
+        if ((uint8_t)parser->text.at[i] > ' ')
             text[n++] = parser->text.at[i];
         else if (n && text[n - 1] != ' ')
             text[n++] = ' ';

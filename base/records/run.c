@@ -172,6 +172,8 @@ static const char *name_spawned_rank(void)
 
 void run_join(struct run *run, bool pass_on)
 {
+    if (pass_on)
+        settings_pass_on();
     spool_anchor(pass_on);
     const uint64_t identity =
         hash_in(hash_in(hash_in(0, SETTING_RUN), SETTING_RUN_ID), SETTING_OUT);

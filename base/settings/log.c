@@ -11,6 +11,7 @@
 #include "base/settings/settings.h"
 #include "base/system/private_table.h"
 #include "base/system/sys.h"
+#include "base/text/invisible.h"
 
 enum { MOST_WARNINGS = 32 };
 
@@ -116,7 +117,9 @@ static PRINTF(3, 0) void emit(enum log_level needed, bool keep, const char *form
     KEEP_ERRNO;
     char line[1024] = "perfrt: ";
     char *const message = line + strlen(line);
-    vsnprintf(message, sizeof line - strlen(line) - 1, format, arguments);
+    const size_t room = sizeof line - strlen(line) - 1;
+    vsnprintf(message, room, format, arguments);
+    text_show_invisible(message, room);
     hide_controls(message);
     if (keep && keep_warning)
         keep_warning(message);

@@ -4,8 +4,11 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include "base/settings/home.h"
 #include "base/settings/log.h"
+#include "base/system/environment.h"
 #include "base/system/memory.h"
+#include "base/text/invisible.h"
 
 static const char *const names[SETTING_COUNT] = {
     [SETTING_PIN] = "PERFRT_PIN",
@@ -43,12 +46,18 @@ static const char *const names[SETTING_COUNT] = {
 
 static const char *values[SETTING_COUNT];
 
-/* Splits an environment entry that starts with PERFRT_, in any letter case. */
+/* Those that other programs would not find, or would take for another path. */
+static bool needs_passing_on[SETTING_COUNT];
+
+static const char *fault;
+
+/* Splits an environment entry that starts with PERFRT_, in any letter case. A file of variables
+ * may have put its byte-order mark in front. */
 static bool split_entry(const char *entry, struct span *name, struct span *value)
 {
-    if (entry[0] != 'P' && entry[0] != 'p')
+    if (entry[0] != 'P' && entry[0] != 'p' && (uint8_t)entry[0] < 0x80)
         return false;
-    struct span prefixed = *value = span_of(entry);
+    struct span prefixed = span_trim(*value = span_of(entry));
     return span_skip(&prefixed, "PERFRT_") && span_next(value, '=', name) && value->at;
 }
 
@@ -60,9 +69,47 @@ static enum setting find_setting(struct span name)
     return which;
 }
 
+static const char *expanded(enum setting which, const char *paths, char separator)
+{
+    if (!strchr(paths, '~'))
+        return paths;
+    struct problem problem;
+    const char *whole = home_expand(paths, separator, &problem);
+    needs_passing_on[which] |= whole != paths;
+    if (!whole) {
+        problem_set(&problem, "%s is '%.200s': %s", names[which], paths, problem.text);
+        fault = memory_keep_text(span_of(problem.text));
+    }
+    return whole;
+}
+
+/* In a path every character counts, even one that cannot be seen. */
+static const char *as_meant(enum setting which, struct span typed)
+{
+    char *text = typed.length ? memory_keep_text(typed) : NULL;
+    if (!text || which >= SETTING_FIRST_INTERNAL)
+        return text;
+    switch (which) {
+    case SETTING_OUT:
+    case SETTING_SPOOL:
+    case SETTING_SYSROOT:
+        return expanded(which, text, '\0');
+    case SETTING_GROUP:
+        return expanded(which, text, ',');
+    case SETTING_GROUP_PATH:
+    case SETTING_EVENT_PATH:
+        return expanded(which, text, ':');
+    default:
+        text_make_plain(text);
+        return text;
+    }
+}
+
 void settings_load(void)
 {
     memset(values, 0, sizeof values);
+    memset(needs_passing_on, 0, sizeof needs_passing_on);
+    fault = NULL;
     if (getauxval(AT_SECURE))
         return;
 
@@ -76,9 +123,21 @@ void settings_load(void)
         if (which == SETTING_COUNT || exact[which])
             continue;
         exact[which] = !memcmp(name.at, names[which], name.length);
-        value = span_trim(value);
-        values[which] = value.length ? memory_keep_text(value) : NULL;
+        needs_passing_on[which] = name.at != *entry;
+        values[which] = as_meant(which, span_trim(value));
     }
+}
+
+void settings_pass_on(void)
+{
+    for (enum setting which = 0; which < SETTING_COUNT; which++)
+        if (needs_passing_on[which] && values[which])
+            environment_set(names[which], values[which]);
+}
+
+const char *settings_fault(void)
+{
+    return fault;
 }
 
 const char *setting(enum setting which)
@@ -118,8 +177,10 @@ bool setting_flag(enum setting which, bool *flag, struct problem *problem)
     return valid;
 }
 
-void settings_warn_of_unknown(void)
+void settings_warn_of_faults(void)
 {
+    if (fault)
+        log_warn("%s. It is ignored", fault);
     for (char **entry = environ; entry && *entry; entry++) {
         struct span name, value;
         if (!split_entry(*entry, &name, &value) || find_setting(name) != SETTING_COUNT)

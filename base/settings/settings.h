@@ -42,9 +42,17 @@ enum setting {
     SETTING_FIRST_INTERNAL = SETTING_RUN_ID,
 };
 
-/* Takes a private, trimmed copy of the settings, since programs overwrite their environment.
+/* Takes a private, trimmed copy of the settings, since programs overwrite their environment. Paths
+ * get their ~ replaced, and the others become plain text.
  * Reads none in secure-execution mode. Call it again after changing the environment. */
 void settings_load(void);
+
+/* Puts the settings that had a ~ into the environment as they are here, since a descendant, a
+ * container or another host may have another home. */
+void settings_pass_on(void);
+
+/* Null, or why a ~ had no meaning. That setting counts as unset. */
+const char *settings_fault(void);
 
 /* Null if the variable is unset or blank. */
 const char *setting(enum setting which);
@@ -60,8 +68,8 @@ bool setting_choice(enum setting which, const char *const words[], uint32_t *cho
 /* The same for 1, yes, true or on, and their opposites. */
 bool setting_flag(enum setting which, bool *flag, struct problem *problem);
 
-/* Warns of each PERFRT_* variable that is no setting, with the nearest real name. */
-void settings_warn_of_unknown(void);
+/* Warns of that fault, and of each PERFRT_* variable that is no setting, with the nearest name. */
+void settings_warn_of_faults(void);
 
 /* Which automatic regions PERFRT_REGIONS asks for. */
 struct region_choice {

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/text/ascii.h"
+#include "base/text/invisible.h"
 
 bool problem_set(struct problem *problem, const char *format, ...)
 {
@@ -22,14 +23,28 @@ struct span span_of(const char *text)
     return text ? (struct span){text, strlen(text)} : (struct span){"", 0};
 }
 
+static size_t blank_at_start(struct span text)
+{
+    return (uint8_t)text.at[0] < 0x80 ? ascii_is_blank(text.at[0]) : invisible_length(text);
+}
+
+static size_t blank_at_end(struct span text)
+{
+    const char *end = text.at + text.length;
+    if ((uint8_t)end[-1] < 0x80)
+        return ascii_is_blank(end[-1]);
+    for (size_t length = 2; length <= 3 && length <= text.length; length++)
+        if (invisible_length((struct span){end - length, length}) == length)
+            return length;
+    return 0;
+}
+
 struct span span_trim(struct span text)
 {
-    while (text.length && ascii_is_blank(text.at[0])) {
-        text.at++;
-        text.length--;
-    }
-    while (text.length && ascii_is_blank(text.at[text.length - 1]))
-        text.length--;
+    for (size_t length; text.length && (length = blank_at_start(text));)
+        text = (struct span){text.at + length, text.length - length};
+    for (size_t length; text.length && (length = blank_at_end(text));)
+        text.length -= length;
     return text;
 }
 

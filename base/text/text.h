@@ -27,6 +27,8 @@ PRINTF(2, 3) bool problem_set(struct problem *problem, const char *format, ...);
 
 /* A null `text` gives an empty span. */
 struct span span_of(const char *text);
+
+/* Also takes off what only looks blank: see base/text/invisible.h. */
 struct span span_trim(struct span text);
 
 /* These three ignore letter case. span_skip() removes the prefix if it is there. */

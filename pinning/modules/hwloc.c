@@ -5,7 +5,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/settings/text_file.h"
 #include "base/system/environment.h"
+#include "base/text/invisible.h"
 #include "pinning/topology.h"
 
 /* Plugins are most of hwloc's cost, and only a variable turns them off. hwloc reads it anew
@@ -43,6 +45,33 @@ static void ask_for_little(hwloc_topology_t tree)
     hwloc_topology_set_components(tree, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
 }
 
+static bool load_synthetic(hwloc_topology_t tree, const char *typed, struct problem *advice)
+{
+    char *text = strdup(typed);
+    if (text)
+        text_make_plain(text);
+    const bool done =
+        text && hwloc_topology_set_synthetic(tree, text) == 0 && hwloc_topology_load(tree) == 0;
+    free(text);
+    return done ||
+           problem_set(advice, "; unset it, or give a description such as 'pack:2 core:4 pu:2'");
+}
+
+/* hwloc's own parser takes neither a byte-order mark nor Windows's line ends. */
+static bool load_file(hwloc_topology_t tree, const char *path, struct problem *advice)
+{
+    char *text = text_file_read(path, advice);
+    if (!text)
+        return problem_set(advice, ": %s%s", advice->text,
+                           path[0] == '~' ? "; hwloc knows no ~, so write the whole path" : "");
+    const char *start = text + strspn(text, " \t\n");
+    const bool done = hwloc_topology_set_xmlbuffer(tree, start, (int)strlen(start) + 1) == 0 &&
+                      hwloc_topology_load(tree) == 0;
+    free(text);
+    return done || problem_set(advice, "; unset it, or give a file that this hwloc's `lstopo "
+                                       "FILE.xml` wrote");
+}
+
 /* Left to itself, hwloc passes over a bad description and reads this machine. */
 static bool load(hwloc_topology_t tree, struct problem *problem)
 {
@@ -53,14 +82,10 @@ static bool load(hwloc_topology_t tree, struct problem *problem)
                problem_set(problem, "hwloc cannot read this machine; list CPUs by number");
 
     const char *value = environment_get(variable);
-    const bool is_file = !strcmp(variable, "HWLOC_XMLFILE");
-    if ((is_file ? hwloc_topology_set_xml : hwloc_topology_set_synthetic)(tree, value) == 0 &&
-        hwloc_topology_load(tree) == 0)
-        return true;
-    return problem_set(problem, "hwloc cannot load %s='%.*s'; unset it, or give %s", variable,
-                       SPAN_ARGS(span_of(value)),
-                       is_file ? "a file that this hwloc's `lstopo FILE.xml` wrote"
-                               : "a description such as 'pack:2 core:4 pu:2'");
+    struct problem advice;
+    return (strcmp(variable, "HWLOC_XMLFILE") ? load_synthetic : load_file)(tree, value, &advice) ||
+           problem_set(problem, "hwloc cannot load %s='%.*s'%s", variable,
+                       SPAN_ARGS(span_of(value)), advice.text);
 }
 
 static hwloc_obj_t ancestor_or(hwloc_obj_t cpu, hwloc_obj_type_t type, hwloc_obj_t otherwise)

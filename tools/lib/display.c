@@ -8,6 +8,7 @@
 #include <wchar.h>
 
 #include "base/text/ascii.h"
+#include "base/text/invisible.h"
 #include "tools/lib/brief_names.h"
 #include "tools/lib/memory.h"
 
@@ -168,6 +169,17 @@ char *display_formatted(const char *keep, const char *format, va_list arguments)
     vfprintf(builder_start(&raw), format, arguments);
     SCOPED_STRING text = builder_finish(&raw);
     return display_escaped(text, keep);
+}
+
+char *display_message(const char *format, va_list arguments)
+{
+    struct builder raw;
+    vfprintf(builder_start(&raw), format, arguments);
+    SCOPED_STRING text = builder_finish(&raw);
+    const size_t size = INVISIBLE_GROWTH * strlen(text) + 1;
+    text = resize_array(text, size, 1);
+    text_show_invisible(text, size);
+    return display_escaped(text, "");
 }
 
 void display_paragraph(FILE *out, uint32_t width, const char *label, const char *format, ...)

@@ -16,6 +16,9 @@ char *display_escaped(const char *text, const char *keep);
 
 PRINTF(2, 0) char *display_formatted(const char *keep, const char *format, va_list arguments);
 
+/* Likewise on one line, and with invisible characters written out: they may be what is wrong. */
+PRINTF(1, 0) char *display_message(const char *format, va_list arguments);
+
 /* The terminal columns that escaped text takes. */
 uint32_t display_width(const char *escaped);
 

@@ -2,11 +2,13 @@
 
 #include <string.h>
 
+#include "base/settings/settings.h"
 #include "base/text/text.h"
 #include "base/version.h"
 #include "tools/lib/display.h"
 #include "tools/lib/keyset.h"
 #include "tools/lib/terminal.h"
+#include "tools/lib/typed.h"
 
 static const struct command *command;
 
@@ -23,7 +25,7 @@ void bad_usage(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    complain("%s; see `%s --help`", display_formatted("", format, arguments), command->name);
+    complain("%s; see `%s --help`", display_message(format, arguments), command->name);
     va_end(arguments);
     exit(command->bad_usage ? command->bad_usage : EXIT_USAGE);
 }
@@ -136,6 +138,9 @@ static char **take(const struct spelling *spelling, const char *attached, char *
         bad_usage("%s takes no value", name);
     if (!attached && option->argument && *option->argument != '[' && !(value = *++word))
         bad_usage("%s needs a value", name);
+    const char *typed = value;
+    if (typed && !(value = typed_value(option->argument, typed, &problem)))
+        bad_usage("%s is '%s': %s", name, typed, problem.text);
     if (option->once)
         refuse_second(option, full, value);
     if (option->flag)
@@ -204,12 +209,21 @@ static char **take_letters(char **word)
 
         while (strcmp(known->name, name) != 0)
             if (++known == spellings + spelling_count)
-                bad_usage("unknown option %s", name);
+                bad_usage("unknown option %s", (uint8_t)*letter < 0x80 ? name : *word);
         if (known->option->argument)
             return take(known, letter[1] ? letter + 1 : NULL, word);
         take(known, NULL, word);
     }
     return word;
+}
+
+static int run(char **operands)
+{
+    settings_load(); /* options may have set some */
+    if (settings_fault())
+        give_up("%s", settings_fault());
+    settings_pass_on();
+    return command->run(operands);
 }
 
 int command_main(const struct command *chosen, char **words)
@@ -226,6 +240,7 @@ int command_main(const struct command *chosen, char **words)
         failure_status = command->own_failure;
     if (command->whole_words)
         common[1].names = "-v, --version";
+    typed_start();
     add_table(common);
     add_table(command->options);
     add_table(command->more_options);
@@ -236,12 +251,12 @@ int command_main(const struct command *chosen, char **words)
         } else if (among_options && (*word)[0] == '-' && (*word)[1]) {
             word = (*word)[1] == '-' || command->whole_words ? take_word(word) : take_letters(word);
         } else if (command->takes_command) {
-            return command->run(word);
+            return run(word);
         } else if ((int)operands.count == command->most_operands) {
             refuse_word(*word);
         } else {
-            strings_add(&operands, *word);
+            strings_add(&operands, typed_operand(*word));
         }
     }
-    return command->run(operands.items ? operands.items : (char *[]){NULL});
+    return run(operands.items ? operands.items : (char *[]){NULL});
 }

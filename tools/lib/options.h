@@ -13,7 +13,7 @@ struct option_use {
 
 struct option {
     const char *names;    /* such as "-o, --output"; without any, `help` is a heading */
-    const char *argument; /* such as "FILE", "table|json" or "[=FILE]"; null if it takes none */
+    const char *argument; /* such as "FILE", "table|json" or "[=FILE]", or null; see typed.h */
     const char *help;
 
     /* Where it goes. An option with none of these has no effect. */

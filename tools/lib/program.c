@@ -20,7 +20,7 @@ void complain(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    SCOPED_STRING text = display_formatted("", format, arguments);
+    SCOPED_STRING text = display_message(format, arguments);
     va_end(arguments);
     terminal_clear_progress();
     fprintf(stderr, "perfrt: %s\n", text);

@@ -1,7 +1,6 @@
 /* The program behind likwid-pin, likwid-perfctr and likwid-mpirun: picks one by its own name. */
 #include <string.h>
 
-#include "base/settings/settings.h"
 #include "tools/lib/child.h"
 #include "tools/likwid/commands.h"
 
@@ -11,7 +10,6 @@ int main(int argc, char **argv)
 
     failure_status = EXIT_RUN_FAILED;
     child_reserve_streams();
-    settings_load();
     for (size_t i = 0; argc && i < COUNT_OF(commands); i++)
         if (!strcmp(path_file_name(argv[0]), commands[i]->name))
             return command_main(commands[i], argv + 1);

@@ -45,7 +45,6 @@ static void tell(const struct collected *collected)
 
 static int run(char **directory)
 {
-    settings_load();
     check_given_spool();
     const struct collected collected = collect_records(*directory);
     tell(&collected);

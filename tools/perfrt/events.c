@@ -213,7 +213,6 @@ static int run(char **operands)
 
     if (*operands && !spelling_tidy(span_of(*operands), pattern))
         bad_usage("give a pattern of at most %d bytes", SPELLING_SIZE - 3);
-    settings_load();
     return list(&listing);
 }
 

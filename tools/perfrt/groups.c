@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "base/settings/settings.h"
 #include "groups/built_in.h"
 #include "groups/catalog.h"
 #include "groups/file.h"
@@ -147,7 +146,6 @@ static int run(char **name)
 
     if (lists_cpus)
         return list_models();
-    settings_load();
     catalog_identify(&catalog, other_cpu);
     if (other_cpu && !catalog.model.length)
         complain("no model matches the ID \"%s\"; `perfrt groups --cpus` lists them", other_cpu);

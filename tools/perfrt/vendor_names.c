@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "backends/events/vendor.h"
-#include "base/settings/settings.h"
 #include "tools/lib/options.h"
 
 static void print_name(const char *name, const char *description, void *context)
@@ -18,7 +17,6 @@ static int run(char **words)
     if (strings_count(words) < 2 || !span_to_number(span_of(words[0]), 10, &source) ||
         source >= VENDOR_SOURCES)
         return EXIT_USAGE;
-    settings_load();
     const struct vendor_module *module = vendor_load((enum vendor_source)source);
     const char *trouble = vendor_trouble((enum vendor_source)source);
     static struct vendor_answer answer = {.size = sizeof answer};

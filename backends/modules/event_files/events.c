@@ -1,10 +1,11 @@
 /* Vendor names from the JSON files of Intel's perfmon and of the kernel's pmu-events. */
 #include <jansson.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "backends/modules/event_files/files.h"
-#include "base/settings/log.h"
+#include "base/settings/text_file.h"
 
 static json_t *events[UNIT_COUNT]; /* arrays, by the unit that their file gives them */
 static json_t *standard_events;
@@ -18,18 +19,14 @@ static const char *text_in(const json_t *event, const char *key)
 
 static json_t *load_file(const char *path, struct problem *problem)
 {
-    FILE *const file = fopen(path, "re");
-    if (!file) {
-        problem_set(problem, "PERFRT_EVENT_PATH: cannot read %s: %s", path, error_text(errno));
+    char *const text = text_file_read(path, problem);
+    if (!text) {
+        problem_set(problem, "PERFRT_EVENT_PATH: cannot read %s: %s", path, problem->text);
         return NULL;
     }
-    char start[3];
-    if (fread(start, 1, sizeof start, file) != sizeof start ||
-        memcmp(start, "\xef\xbb\xbf", 3) != 0)
-        rewind(file);
     json_error_t error;
-    json_t *const root = json_loadf(file, 0, &error);
-    fclose(file);
+    json_t *const root = json_loads(text, 0, &error);
+    free(text);
     if (!root)
         problem_set(problem, "PERFRT_EVENT_PATH: %s:%d: %s", path, error.line, error.text);
     return root;

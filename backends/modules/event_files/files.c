@@ -83,7 +83,6 @@ static bool visit_map(const struct search *search, const char *directory, FILE *
     char line[1024];
     while (valid && fgets(line, sizeof line, map)) {
         struct span rest = span_of(line), row[COLUMNS] = {0};
-        span_skip(&rest, "\xef\xbb\xbf");
         for (uint32_t i = 0; i < COLUMNS; i++)
             span_next(&rest, ',', &row[i]);
         const enum vendor_unit unit = unit_of_row(row[TYPE], row[ROLE]);

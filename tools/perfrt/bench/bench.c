@@ -6,7 +6,6 @@
 #include <sys/stat.h>
 
 #include "base/settings/log.h"
-#include "base/settings/settings.h"
 #include "base/system/file.h"
 #include "tools/lib/option_values.h"
 #include "tools/lib/options.h"
@@ -180,7 +179,6 @@ static int run(char **operands)
     bench.random_order = given.order ? given.order == ORDER_RANDOM : !bench.stride;
     if (!bench.stride)
         bench.stride = 64;
-    settings_load();
     bench.set = choose_set();
     choose_cpus();
     for (enum kernel kernel = KERNEL_LOAD; kernel < KERNEL_COUNT; kernel++)

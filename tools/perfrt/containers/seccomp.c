@@ -6,13 +6,14 @@
 #include "base/loading/module.h"
 #include "base/records/run.h"
 #include "base/settings/log.h"
+#include "base/settings/text_file.h"
 #include "tools/perfrt/containers/engines.h"
 #include "tools/perfrt/modules/seccomp.h"
 
 static char *with_counters(const char *profile, struct problem *problem)
 {
-    SCOPED_STRING original = text_of_file(profile);
-    struct problem cause = {"it is empty, or no readable file"};
+    struct problem cause;
+    SCOPED_STRING original = string_from_malloc(text_file_read(profile, &cause));
     struct module module;
 
     if (!module_open(&module, "seccomp", problem))

@@ -61,8 +61,7 @@ static void run_check(const struct check *check)
 static int run(char **operands)
 {
     (void)operands;
-    settings_load();
-    settings_warn_of_unknown();
+    settings_warn_of_faults();
     if (setting(SETTING_SYSROOT))
         print("The machine's description comes from %s; events are still tried on this one.\n\n",
               setting(SETTING_SYSROOT));

@@ -63,7 +63,6 @@ static int run(char **command)
     struct cpuset cpus, reachable;
 
     check_command(*command);
-    settings_load();
     memset(&cpus, 0xff, sizeof cpus);
     if (*command) {
         failure_status = EXIT_RUN_FAILED;

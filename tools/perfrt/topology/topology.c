@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/settings/settings.h"
 #include "pinning/gpus.h"
 #include "tools/lib/json.h"
 #include "tools/lib/options.h"
@@ -72,7 +71,6 @@ static bool print_lists(int32_t ranks, struct problem *problem)
     struct resolve_context context = {.topology = topology_get};
     struct cpuset usable;
     if (near_gpus) {
-        settings_load();
         const struct topology *topology = topology_get_with_devices(problem);
         if (!topology || !gpus_visible(topology, &visible, problem))
             return problem_set(problem, "--gpus is 'near': %s", problem->text);

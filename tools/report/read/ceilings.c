@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/settings/text_file.h"
 #include "tools/lib/memory.h"
 #include "tools/lib/program.h"
 
@@ -61,13 +62,17 @@ static bool has_both_kinds(const struct ceilings *ceilings)
 struct ceilings *ceilings_read(const char *path)
 {
     SCOPED_STRING inside = new_string("%s/" CEILINGS_FILE, path);
+    struct problem cause;
     json_error_t error;
 
     path = access(inside, F_OK) == 0 ? inside : path;
-    json_t *root = json_load_file(path, 0, &error);
+    char *text = text_file_read(path, &cause);
+    json_t *root = text ? json_loads(text, 0, &error) : NULL;
+    const char *reason = text ? error.text : cause.text;
+    free(text);
     if (!root) {
         complain("cannot read ceilings from %s: %s; `perfrt bench --output FILE` writes them", path,
-                 error.text);
+                 reason);
         return NULL;
     }
     struct ceilings *ceilings = decode(root);

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/settings/settings.h"
 #include "base/system/clock.h"
 #include "tools/lib/display.h"
 #include "tools/lib/options.h"
@@ -69,7 +68,6 @@ static int watch(const char *directory, struct top_reading *now)
 
 static int run(char **operands)
 {
-    settings_load();
     const char *directory = *operands ? *operands : run_default_directory();
     struct top_reading reading = top_read(directory, &(struct top_reading){0}, interval_ns);
     SCOPED_STRING where = display_shell_words(&directory, 1);
