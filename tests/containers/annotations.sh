@@ -70,7 +70,8 @@ expect_mishaps_are_mended() {
     measure kokkos ./app unseen
     expect_contains "$stderr" "'never ends' never ended"
     expect_region after "kokkos 1"
-    expect_json '.processes[0].dropped_calls' 1 report.json
+    expect_contains "$stderr" "is measured only up to that"
+    expect_json '.processes[0].dropped_calls' 2 report.json
 }
 
 test_kokkos() {

@@ -1,4 +1,4 @@
-"""pair.py class|region|calls|generator: nanoseconds for an empty block."""
+"""pair.py class|region|calls|generator|decorated: nanoseconds for an empty block."""
 
 import sys
 import time
@@ -44,6 +44,16 @@ def of_generator() -> None:
         yield
 
     next(generator())
+
+
+@perfrt.region
+def decorated(value: int) -> None:
+    pass
+
+
+def of_decorated() -> None:
+    for index in range(COUNT):
+        decorated(index)
 
 
 def measure() -> float:

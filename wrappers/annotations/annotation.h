@@ -21,11 +21,18 @@ int annotation_push(const void *stack, perfrt_region_t region, uintptr_t owner);
 int annotation_pop(const void *stack);
 int annotation_end(struct annotation *entry);
 
-/* Visits the calling thread's open ones. The body may end the one that it visits. */
+/* The calling thread's open one before `entry`, or for null its innermost; null if there is none.
+ */
+static inline struct annotation *annotation_before(const struct annotation *entry)
+{
+    const struct thread *thread = current_thread;
+    const size_t place = entry ? (size_t)(entry - thread->annotations) : thread->annotation_count;
+    return place ? &thread->annotations[place - 1] : NULL;
+}
+
+/* The body may end the one that it visits. */
 #define ANNOTATIONS_FROM_TOP(entry)                                                                \
-    for (struct annotation *entry =                                                                \
-             current_thread->annotations + current_thread->annotation_count;                       \
-         entry != current_thread->annotations && (entry--, true);)
+    for (struct annotation * (entry) = NULL; ((entry) = annotation_before(entry));)
 
 /* Gives up the call, but keeps the entry for its pop. With `is_loss`, the report tells of that. */
 void annotation_drop(struct annotation *entry, bool is_loss);

@@ -155,9 +155,8 @@ uintptr_t python_before_push(void)
 
 struct annotation *python_before_pop(const void *stack)
 {
-    const struct thread *thread = current_thread;
-    if (!thread->annotation_count || thread->annotations_refused)
+    const struct annotation *top = annotation_before(NULL);
+    if (!top || current_thread->annotations_refused)
         return NULL;
-    const struct annotation *top = &thread->annotations[thread->annotation_count - 1];
     return top->stack == stack && !top->owner ? NULL : look(&stack, NULL);
 }

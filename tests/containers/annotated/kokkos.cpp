@@ -119,6 +119,12 @@ static double unseen_exception()
     Kokkos::Profiling::beginParallelFor("never ends", 0, &id);
     Kokkos::Profiling::popRegion();
     nap("after");
+    Kokkos::Profiling::beginParallelFor("catches", 0, &id);
+    try {
+        throw 1;
+    } catch (int) {
+    }
+    Kokkos::Profiling::endParallelFor(id);
     return 0;
 }
 
