@@ -84,7 +84,7 @@ void text_show_invisible(char *text, size_t size)
         const size_t length = MIN(strlen(shown), room);
         const size_t rest = MIN((size_t)(end - at) - found.length, room - length);
         memmove(at + length, at + found.length, rest);
-        memcpy(at, shown, length);
+        memmove(at, shown, length);
         end = at + length + rest;
         *end = '\0';
     }

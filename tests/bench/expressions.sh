@@ -63,9 +63,13 @@ gpus_start() { start_us PERFRT_SYSROOT=gpus; }
 gpus_named_start() { start_us PERFRT_SYSROOT=gpus CUDA_VISIBLE_DEVICES=0; }
 gpus_child() { child_us PERFRT_SYSROOT=gpus; }
 gpus_named_child() { child_us PERFRT_SYSROOT=gpus CUDA_VISIBLE_DEVICES=0; }
+rank=(PERFRT_SYSROOT=gpus OMPI_COMM_WORLD_{,LOCAL_}{RANK=0,SIZE=1})
+gpus_rank() { start_us "${rank[@]}"; }
+gpus_named_rank() { start_us "${rank[@]}" CUDA_VISIBLE_DEVICES=0; }
 
-measure no_gpu_start no_gpu_named_start gpus_start gpus_named_start gpus_child gpus_named_child
+measure no_gpu_{,named_}start gpus_{,named_}start gpus_{,named_}child gpus_{,named_}rank
 beside "Start with CUDA_VISIBLE_DEVICES, against without" no_gpu_named_start us no_gpu_start
 beside "  on a host with 8 GPUs" gpus_named_start us gpus_start
 beside "  there as a short child" gpus_named_child us gpus_child
+beside "  there as a rank, which looks its GPUs up" gpus_named_rank us gpus_rank
 rm -rf perfrt.out large gpus none input output
