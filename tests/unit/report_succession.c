@@ -38,3 +38,37 @@ Test(report_succession, processes_in_a_row_add_up)
         add_process(-1, 4 * i, 3, 0, 2);
     expect_elapsed(600);
 }
+
+Test(report_succession, short_jobs_beside_and_after_a_long_one)
+{
+    add_process(-1, 0, 3000, 0, 1000);
+    for (uint64_t i = 0; i < 600; i++)
+        add_process(-1, 1 + 3 * i, 3, 0, 2);
+    /* The long one ends at 1000, after which 267 start. */
+    expect_elapsed(1534);
+}
+
+Test(report_succession, a_pool_of_many_processes_takes_its_longest_lane)
+{
+    for (uint64_t i = 0; i < 150; i++)
+        for (uint64_t lane = 0; lane < 4; lane++)
+            add_process(-1, 10 * i + 2 * lane, 10, 0, 10);
+    expect_elapsed(1500);
+}
+
+Test(report_succession, a_child_follows_its_waiting_parent)
+{
+    add_process(-1, 0, 700, 0, 400);
+    add_process(-1, 450, 210, 5, 200);
+    expect_elapsed(600);
+}
+
+Test(report_succession, a_program_between_two_launches_counts)
+{
+    for (int32_t rank = 0; rank < 2; rank++) {
+        add_process(rank, 0, 200, 0, 100 + 10 * (uint64_t)rank);
+        add_process(rank, 400, 200, 0, 100);
+    }
+    add_process(-1, 250, 100, 0, 50);
+    expect_elapsed(260);
+}

@@ -1,10 +1,11 @@
 #include "tools/report/reduce/succession.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "tools/lib/memory.h"
 
-/* So many processes are kept apart before they become one turn. */
+/* So many processes are kept apart before those that have ended become one turn. */
 enum { MOST_TURNS = 256 };
 
 /* A thread may start its successor just before it ends. */
@@ -44,31 +45,64 @@ static const struct turn *longest_side_by_side(const struct turns *list)
     return list->count == 1 || last_start < first_end ? longest : NULL;
 }
 
-/* This is weighted interval scheduling: best[i] is the longest chain among the first i to end. */
-static struct turn longest_chain(struct turns *list)
+/* The turn at `i`, after the longest chain that ends before it. */
+static struct turn chain_to(const struct turns *sorted, const struct turn best[], uint32_t i)
 {
-    qsort(list->items, list->count, sizeof *list->items, by_end);
-    SCOPED struct turn *best = new_array(list->count + 1, sizeof *best);
-    for (uint32_t i = 0; i < list->count; i++) {
-        struct turn chain = list->items[i];
-        const struct turn *before = &best[count_ended_by(list->items, i, chain.start)];
-        if (before->threads)
-            chain = (struct turn){before->start, chain.end, before->seconds + chain.seconds,
-                                  before->threads + chain.threads};
-        best[i + 1] = !i || chain.seconds > best[i].seconds ? chain : best[i];
-    }
-    return best[list->count];
+    const struct turn last = sorted->items[i];
+    const struct turn *before = &best[count_ended_by(sorted->items, i, last.start)];
+    return before->threads ? (struct turn){before->start, last.end, before->seconds + last.seconds,
+                                           before->threads + last.threads}
+                           : last;
 }
 
-/* Empties the list, and returns its longest chain as one turn. */
-static struct turn collapse(struct turns *list)
+/* This is weighted interval scheduling. Sorts the list, and returns a new array in which best[i] is
+ * the longest chain among the first i to end. */
+static struct turn *longest_chains(struct turns *list)
+{
+    qsort(list->items, list->count, sizeof *list->items, by_end);
+    struct turn *best = new_array(list->count + 1, sizeof *best);
+    for (uint32_t i = 0; i < list->count; i++) {
+        const struct turn chain = chain_to(list, best, i);
+        best[i + 1] = !i || chain.seconds > best[i].seconds ? chain : best[i];
+    }
+    return best;
+}
+
+/* Its longest chain, as one turn. */
+static struct turn longest_of(struct turns *list)
 {
     if (!list->count)
         return (struct turn){0};
     const struct turn *alone = longest_side_by_side(list);
-    const struct turn longest = alone ? *alone : longest_chain(list);
+    if (alone)
+        return *alone;
+    SCOPED struct turn *best = longest_chains(list);
+    return best[list->count];
+}
+
+/* The same, and empties the list. */
+static struct turn collapse(struct turns *list)
+{
+    const struct turn longest = longest_of(list);
     list->count = 0;
     return longest;
+}
+
+/* Changes no result if every further turn starts at `moment` or later: of the turns that have
+ * ended, such a one can only follow the longest chain. */
+static void shorten(struct turns *list, double moment)
+{
+    SCOPED struct turn *best = longest_chains(list);
+    SCOPED struct turn *kept = new_array(list->count, sizeof *kept);
+    const uint32_t ended = count_ended_by(list->items, list->count, moment);
+    uint32_t count = 0;
+    if (ended)
+        kept[count++] = best[ended];
+    for (uint32_t i = ended; i < list->count; i++)
+        kept[count++] = list->items[i].start < moment ? chain_to(list, best, i) : list->items[i];
+    memcpy(list->items, kept, count * sizeof *kept);
+    list->count = list->kept = count;
+    list->settled = moment;
 }
 
 ALWAYS_INLINE void push(struct turns *list, struct turn turn)
@@ -88,22 +122,37 @@ static double end_of(double start, double seconds)
     return seconds > 0 ? start + seconds : INFINITY;
 }
 
+/* Ranks and spawned processes come after the others, whenever they ran. */
+static void add_turn(struct succession *succession, struct turns *list, struct turn turn)
+{
+    succession->estimated |= turn.start < list->settled;
+    push(list, turn);
+}
+
 static void end_process(struct succession *succession)
 {
     struct turns *list = succession->rank < 0 ? &succession->unranked : &succession->of_rank;
+    const struct turn life = succession->life;
     struct turn turn = collapse(&succession->of_process);
-    turn.start = succession->life.start;
-    turn.end = succession->life.end;
-    if (list->count == MOST_TURNS)
-        push(list, collapse(list));
-    push(list, turn);
+    if (!turn.threads)
+        return;
+    turn.start = life.start + (turn.start > 0 ? turn.start : 0);
+    turn.end = life.start + turn.end < life.end ? life.start + turn.end : life.end;
+    if (list->count >= MOST_TURNS && list->count >= 2 * list->kept && life.start > list->settled)
+        shorten(list, life.start);
+    add_turn(succession, list, turn);
 }
 
 static void end_rank(struct succession *succession)
 {
-    const struct turn rank = collapse(&succession->of_rank);
-    if (rank.seconds > succession->slowest_rank.seconds)
-        succession->slowest_rank = rank;
+    struct turns spare = succession->of_rank;
+    const double seconds = longest_of(&spare).seconds;
+    if (seconds > succession->slowest_seconds) {
+        succession->slowest_seconds = seconds;
+        spare = succession->slowest_rank;
+        succession->slowest_rank = succession->of_rank;
+    }
+    succession->of_rank = (struct turns){.items = spare.items, .capacity = spare.capacity};
 }
 
 /* Each spawn has ranks of its own, and may follow another. */
@@ -174,10 +223,12 @@ void succession_finish(struct succession *succession)
 {
     end_process(succession);
     end_rank(succession);
-    push(&succession->unranked, succession->slowest_rank);
+    for (uint32_t i = 0; i < succession->slowest_rank.count; i++)
+        add_turn(succession, &succession->unranked, succession->slowest_rank.items[i]);
     const struct turn all = collapse(&succession->unranked);
     release(succession->of_process.items);
     release(succession->of_rank.items);
+    release(succession->slowest_rank.items);
     release(succession->unranked.items);
     *succession = (struct succession){
         .seconds = all.seconds, .threads = all.threads, .estimated = succession->estimated};

@@ -15,6 +15,8 @@ struct turn {
 struct turns {
     struct turn *items;
     uint32_t count, capacity;
+    uint32_t kept;  /* how many were left when it was last shortened */
+    double settled; /* the moment of that; no turn fits between earlier ones any more */
 };
 
 struct succession {
@@ -27,8 +29,8 @@ struct succession {
     struct turn life;
     int32_t rank;
     struct turns of_process;
-    struct turns of_rank, unranked;
-    struct turn slowest_rank;
+    struct turns of_rank, slowest_rank, unranked;
+    double slowest_seconds;
 };
 
 /* Adds the `seconds` that a thread took in a region, or with null in all. Processes must come by
