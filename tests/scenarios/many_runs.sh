@@ -139,6 +139,13 @@ test_sleeping_workers_are_counted_by_their_lives() {
 END
 }
 
+test_the_forked_workers_of_every_rank_are_counted() {
+    # shellcheck disable=SC2016 # for the inner shell
+    "$PERFRT" run -q --profile off bash -c 'for rank in 0 1; do
+        PMI_RANK=$rank PMI_SIZE=2 "$0" bare-forks $((3 - rank)) waits & done; wait' "$PROGRAMS/marked_sleepers"
+    expect_equal "$(listed '.runs[] | [.ranks, .threads]')" '[2,3]'
+}
+
 test_one_csv_holds_several_runs() {
     need_command python3
     "$PERFRT" run -q --name a --repeat 2 --tag time==1+1 -e page-faults true

@@ -102,6 +102,10 @@ uint32_t catalog_read_prepared(struct catalog *catalog, const struct catalog_run
 void catalog_read_accounts(struct catalog *catalog, const struct catalog_run *run,
                            process_visitor *visit, void *context);
 
+/* The same for the sums of short commands alone. */
+void catalog_read_short_commands(struct catalog *catalog, const struct catalog_run *run,
+                                 process_visitor *visit, void *context);
+
 /* The same for the records with socket-wide events, the observers' too. It admits all. */
 void catalog_read_sockets(struct catalog *catalog, const struct catalog_run *run,
                           process_visitor *visit, void *context);

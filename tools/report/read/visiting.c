@@ -123,6 +123,13 @@ void catalog_read_accounts(struct catalog *catalog, const struct catalog_run *ru
              RECORD_OF_COMMAND | RECORD_OF_HOST);
 }
 
+void catalog_read_short_commands(struct catalog *catalog, const struct catalog_run *run,
+                                 process_visitor *visit, void *context)
+{
+    read_run((struct visiting){catalog, NULL, visit, .context = context}, run,
+             RECORD_SHORT_COMMANDS);
+}
+
 void catalog_read_sockets(struct catalog *catalog, const struct catalog_run *run,
                           process_visitor *visit, void *context)
 {

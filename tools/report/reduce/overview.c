@@ -263,9 +263,9 @@ static void add_process(void *context, struct process *process)
     if (process_is_short_commands(process))
         add_short_commands(overview, process, kept.events);
     time_split_add(&overview->split, process);
-    run_size_add(&overview->size, process);
     if (process_is_short_commands(process))
         return;
+    run_size_add(&overview->size, process);
     add_identity(overview, process);
     count_exec(overview, process);
     if (!census_is_daemon(&overview->account.census, process))
@@ -307,6 +307,8 @@ void overview_read(struct overview *overview, const struct report *report,
     };
     profile_start(&overview->profile, report->detail, report->view.region);
     catalog_read_accounts(report->catalog, report->run, add_account, overview);
+    catalog_read_short_commands(report->catalog, report->run, run_size_add_short_commands,
+                                &overview->size);
     catalog_read_prepared(report->catalog, report->run, prepare_process, add_process,
                           &(struct reading){overview, onlooker, report});
     if (!overview->command)

@@ -7,6 +7,14 @@
 #include "tools/report/reduce/constructs.h"
 #include "tools/report/reduce/workers.h"
 
+/* The short commands of one program and rank. */
+struct size_sum {
+    int32_t rank;
+    uint32_t commands, kind;
+    struct life life; /* of its forked workers; the weight is 0 without any */
+    double seconds, sum_seconds;
+};
+
 static double known(double seconds)
 {
     return fmax(seconds, 0);
@@ -108,24 +116,42 @@ static double seconds_in(const struct process *process, const struct thread *row
 
 /* Forked workers that only sleep are short commands, of which only sums are known. A shell's forks
  * do its own work. */
-static void add_short_commands(struct run_size *size, const struct process *process)
+void run_size_add_short_commands(void *context, struct process *process)
 {
+    struct run_size *size = context;
     const double start = ticks_to_seconds(process, process->header.start_ticks);
     for (uint32_t t = 0; t < process->thread_count; t++) {
         const struct thread *row = &process->threads[t];
         if (!row->origin || pattern_matches("sh,?sh,bash,dash,tcsh,fish", row->origin))
             continue;
-        size->candidates += row->threads;
-        const double at_once = tally_of(&row->tallies, "workers.at_once", NULL).number;
+        const double at_once = known(tally_of(&row->tallies, "workers.at_once", NULL).number);
         const double from = seconds_in(process, row, "workers.from_ticks") - start;
         const double seconds = seconds_in(process, row, "workers.longest_ticks");
-        if (at_once >= 1)
-            *APPEND(size->sums, size->sum_count) = (struct size_worker){
-                .life = life_in(process, from, seconds, fmin(at_once, row->threads)),
-                .seconds = seconds,
-                .sum_seconds = seconds_in(process, row, "workers.total_ticks"),
-                .id = -1,
-                .kind = keyset_add(&size->names, 0, row->origin)->id};
+        *APPEND(size->sums, size->sum_count) =
+            (struct size_sum){.rank = process->header.rank,
+                              .commands = row->threads,
+                              .kind = keyset_add(&size->names, 0, row->origin)->id,
+                              .life = life_in(process, from, seconds, fmin(at_once, row->threads)),
+                              .seconds = seconds,
+                              .sum_seconds = seconds_in(process, row, "workers.total_ticks")};
+    }
+}
+
+static void take_sums_of_rank(struct run_size *size)
+{
+    for (; size->sums_taken < size->sum_count && size->sums[size->sums_taken].rank <= size->rank;
+         size->sums_taken++) {
+        const struct size_sum *sum = &size->sums[size->sums_taken];
+        if (sum->rank != size->rank)
+            continue;
+        size->candidates += sum->commands;
+        if (sum->life.weight >= 1)
+            workers_add_forks(&size->workers, &size->worker_count,
+                              &(struct size_worker){.life = sum->life,
+                                                    .seconds = sum->seconds,
+                                                    .sum_seconds = sum->sum_seconds,
+                                                    .id = -1,
+                                                    .kind = sum->kind});
     }
 }
 
@@ -141,34 +167,27 @@ void run_size_finish(struct run_size *size)
 {
     if (!size->worker_count)
         return;
-    for (uint32_t i = 0; i < size->sum_count; i++)
-        workers_add_forks(&size->workers, &size->worker_count, &size->sums[i]);
+    take_sums_of_rank(size);
     const uint32_t threads =
         size->tagged && size->tagged <= size->candidates && !size->has_team
             ? size->tagged
             : (uint32_t)workers_at_once(size->workers, size->worker_count).number;
     release(size->workers);
-    release(size->sums);
-    release(size->names.keys);
-    *size = (struct run_size){.ranks = size->ranks,
-                              .threads = threads > size->threads ? threads : size->threads,
-                              .cpus = size->cpus + threads,
-                              .tagged = size->tagged,
-                              .rank = size->rank};
+    size->workers = NULL;
+    size->worker_count = 0;
+    size->candidates = 0;
+    size->has_team = false;
+    size->threads = threads > size->threads ? threads : size->threads;
+    size->cpus += threads;
 }
 
 void run_size_add(struct run_size *size, const struct process *process)
 {
     const struct record_header *header = &process->header;
-    if (process_is_short_commands(process)) {
-        if (!size->worker_count || header->rank == size->rank)
-            add_short_commands(size, process);
-        return;
-    }
     if (size->worker_count && header->rank != size->rank) {
         run_size_finish(size);
         if (size->rank < 0) /* those were the launcher, and the script around it */
-            *size = (struct run_size){.tagged = size->tagged};
+            size->cpus = size->threads = 0;
     }
     size->rank = header->rank;
     size->ranks = (uint32_t)fmax(fmax(size->ranks, 1),

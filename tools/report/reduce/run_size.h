@@ -17,12 +17,17 @@ struct run_size {
     int32_t rank; /* whose processes are being gathered */
     uint64_t candidates;
     bool has_team;
-    struct keyset names;                /* of its programs and regions */
-    struct size_worker *workers, *sums; /* the latter of short commands */
-    uint32_t worker_count, sum_count;
+    struct keyset names; /* of programs and regions */
+    struct size_worker *workers;
+    uint32_t worker_count;
+    struct size_sum *sums; /* of short commands, by rank */
+    uint32_t sum_count, sums_taken;
 };
 
 struct run_size run_size_start(const struct catalog_run *run);
+
+/* These come first, by rank. */
+void run_size_add_short_commands(void *size, struct process *sums);
 
 /* Processes must come by rank, with their regions. */
 void run_size_add(struct run_size *size, const struct process *process);
