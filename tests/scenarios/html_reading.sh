@@ -109,7 +109,7 @@ test_one_of_many_ranks_is_found_and_stands_out() {
     local found='column("threads", "Process").map((name, row) => name + "." + column("threads", "Thread")[row]).join()'
     local queries=('rank 52 thread 1' 'Rank 52, thread 1 (openmp)' $'r52\xc2\xa0t1' 'rank 5' 'rank 66' 'node12 t0') query steps=()
     for query in "${queries[@]}"; do steps+=("choose('#threads input', '$query'), $found"); done
-    local steps_of_heat='all("#heat .warm").map((cell) => cell.style.getPropertyValue("--step")).join("").replace(/^0+|(?<=10)0+$/g, "")'
+    local steps_of_heat='all("#heat .warm").map((cell) => cell.style.getPropertyValue("--step")).join("").replace(/0/g, "")'
     local focused='document.activeElement.textContent'
     browse 'column("threads", "Process").length' "${steps[@]}" \
         'choose("#threads input", "host node1"), texts("#threads .controls span")[0]' \
@@ -130,7 +130,7 @@ test_one_of_many_ranks_is_found_and_stands_out() {
     expect_seen 'rank 60.0,rank 61.0,rank 62.0,rank 63.0,rank 64.0,rank 65.0'
     expect_seen '25 of 120 rows'
     expect_seen 'rank 65'
-    expect_seen '["10",["1.00 s1.04 s"]]'
+    expect_seen '["8",["1.00 s1.05 s"]]'
     expect_seen '["rank 0 – 2"]'
     expect_seen '["rank 3","rank 4","rank 5"]'
     expect_seen $'rank 5 thread 0 (main)\nWall time: 1.04 s'

@@ -33,7 +33,7 @@ function extremeThread(threads, measure, sign) {
  * @param {number[]} values
  */
 function heatRange(values) {
-  const LEAST_SPAN = 0.02;
+  const LEAST_SPAN = 0.05;
   const low = values.reduce((a, b) => Math.min(a, b), Infinity), most = values.reduce((a, b) => Math.max(a, b), low);
   return { low, high: Math.max(most, low + LEAST_SPAN * Math.abs(low)) };
 }

@@ -111,7 +111,7 @@ function drawTimeline({ run }) {
       strip.addEventListener("click", (event) => select(index, binAt(event)));
       return withHoverTip(strip, (event) => describe(within(index, binAt(event))));
     });
-    chart.replaceChildren(...strips.flatMap((strip, lane) => [keepingItsEnd(shown[lane].name), strip]),
+    chart.replaceChildren(...strips.flatMap((strip, lane) => [element("span", "", shown[lane].name), strip]),
       element("span"), drawTimeAxis(bins * binSeconds));
     select(chosen.lane, chosen.bin);
   }
