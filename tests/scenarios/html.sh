@@ -209,7 +209,7 @@ test_the_efficiency_tree_and_a_small_matrix_are_legible() {
     slow_test
     rank 0 1 "$PROGRAMS/marked_named_omp" a
     write_page
-    replace_data efficiency '{scopes: [
+    replace_data efficiency '{cpuWaiting: 0.1, scopes: [
         {region: null, elapsed: 10, worst: 2, factors: [[0.4, false], [0.5, false], [0.625, 3], [[0.8, 1], [2, 1]],
             [0.8, false], [0.8, 1], [1, 0], [1, 0]]},
         {region: "<img src=x>", elapsed: [null, 0, 0], worst: -1,
@@ -225,7 +225,8 @@ test_the_efficiency_tree_and_a_small_matrix_are_legible() {
         'texts("#matrix .caption").slice(1)' \
         'readFlows({cells: [[17, 25, 3630, 264, 256, 1000, 9, 3, 5]]}).map(([flow]) => Object.values(flow))' \
         'view 360 700 dark' "$contrast" 'document.documentElement.scrollWidth' \
-        'media print' 'all(":is(.stack, .plot) :is(rect, path)[class]:not(.over, .under)").every((one) => getComputedStyle(one).fill !== "none")'
+        'media print' 'all(":is(.stack, .plot) :is(rect, path)[class]:not(.over, .under)").every((one) => getComputedStyle(one).fill !== "none")' \
+        'texts("#findings .step").at(-1).replace(/\s/g, " ")'
     expect_seen 'Parallel efficiency,40.0%,MPI,50.0%,Load balance ◀ worst,62.5%,Communication,~80.0%,OpenMP,80.0%,Serial part,80.0%,Load balance,100.0%,Scheduling,100.0%'
     expect_seen '["Mending it would save 3.00 s."]'
     expect_seen true
@@ -237,6 +238,7 @@ test_the_efficiency_tree_and_a_small_matrix_are_legible() {
     expect_seen true
     expect_seen 360
     expect_seen true
+    expect_seen "Between MPI's start and end, the parallel efficiency is 40%. Mending its worst factor, MPI load balance, would save 3.00 s. Waiting for CPUs distorts both figures. See the factors."
 }
 
 test_the_flame_graph_zooms_and_searches() {

@@ -80,13 +80,14 @@ function nextSteps({ timeBars, run }) {
   else if (!code)
     steps.push(["This run has too few samples, or none, to show its functions. For those, give it more work or use ",
       element("code", "", "perfrt run --profile 999Hz"), "."]);
-  /** @type {Efficiency | undefined} */
-  const efficiency = readData("efficiency").scopes[0];
+  /** @type {{scopes: (Efficiency | undefined)[], cpuWaiting: ?number}} */
+  const { scopes: [efficiency], cpuWaiting } = readData("efficiency");
   const [share] = efficiency?.factors[0] ?? [null];
   if (efficiency && efficiency.worst >= 0 && (valueOf(share) ?? 1) < 0.995)
     steps.push([`${efficiency.factors[1][0] === false ? "The" : "Between MPI's start and end, the"} parallel efficiency is ` +
       `${cellText(share, formatShare)}. Mending its worst factor, ${factorName(efficiency.worst)}, ` +
-      `would save ${cellText(efficiency.factors[efficiency.worst][1], formatTime)}. `, linkTo("efficiency", "See the factors"), "."]);
+      `would save ${cellText(efficiency.factors[efficiency.worst][1], formatTime).replace(" ", "\u00a0")}. ` +
+      (cpuWaiting ? "Waiting for CPUs distorts both figures. " : ""), linkTo("efficiency", "See the factors"), "."]);
   return steps;
 }
 
