@@ -81,10 +81,10 @@ void text_show_invisible(char *text, size_t size)
             continue;
         text_append(shown, sizeof shown, "<U+%04X %s>", found.code, found.kind->name);
         const size_t room = size - 1 - (size_t)(at - text);
-        const size_t length = MIN(strlen(shown), room);
+        const size_t length = strnlen(shown, room);
         const size_t rest = MIN((size_t)(end - at) - found.length, room - length);
         memmove(at + length, at + found.length, rest);
-        memmove(at, shown, length);
+        memcpy(at, shown, length);
         end = at + length + rest;
         *end = '\0';
     }
