@@ -43,7 +43,7 @@ Test(tools_digits, reals_at_the_edges_are_as_printf_has_them)
         expect_as_printf(edges[i]);
         expect_as_printf(-edges[i]);
     }
-    for (int power = -6; power <= 17; power++) {
+    for (int power = -14; power <= 17; power++) {
         double below = pow(10, power), above = below;
         for (int step = 0; step < 8; step++) {
             expect_as_printf(below);
@@ -59,7 +59,7 @@ Test(tools_digits, scattered_reals_are_as_printf_has_them)
     uint64_t state = 1;
     for (int i = 0; i < 5000; i++) {
         state = state * 6364136223846793005U + 1442695040888963407U;
-        expect_as_printf(ldexp((double)(state >> 11), i % 72 - 70));
+        expect_as_printf(ldexp((double)(state >> 11), i % 100 - 98));
         expect_as_printf(-(double)(state >> (24 + i % 40)) / 1e9);
         expect_as_printf((double)(state >> 50) / 64); /* many lie halfway */
     }

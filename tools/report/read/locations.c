@@ -121,7 +121,7 @@ const struct location *location_take(const struct process *process, struct field
     const char *path = fields_take(fields), *build_id = fields_take(fields);
     const char *digits = fields_take(fields);
     uint64_t address = 0;
-    if (!digits || !span_to_number(span_of(digits), 16, &address))
+    if (!build_id || !digits || !span_to_number(span_of(digits), 16, &address))
         return NULL;
     /* A library may be built while the process runs, and then loaded. */
     const uint64_t ran_at_ns =

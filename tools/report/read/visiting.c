@@ -74,7 +74,7 @@ static void visit_entry(void *context, uint32_t item, void *result)
         catalog_skip(catalog, entry->path, catalog->entries_run_id, &read->problem);
     entry->skipped = !read->process;
     /* A record that was named twice, or copied, must not count twice. */
-    if (!read->is_admitted ||
+    if (!read->process || !read->is_admitted ||
         (visiting->previous && catalog_compare_processes(visiting->previous, entry) == 0))
         return;
     visiting->visit(visiting->context, adopt(read->process));
