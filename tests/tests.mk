@@ -64,6 +64,11 @@ $(BUILD)/tests/programs/own_feature: $(OBJ)/tests/programs/features/own_feature.
 	$(call step,LINK)
 	$Q$(LINK) $^ -pthread -ldl -o $@
 
+# It seals records with the runtime's own code.
+MANY_RECORDS := $(BUILD)/tests/programs/many_records $(BUILD)/tests/bench/many_records
+$(MANY_RECORDS): $(OBJ)/core.a
+$(MANY_RECORDS): private PROGRAM_LIBS += $(OBJ)/core.a
+
 include tests/runtimes.mk
 include tests/wrappers.mk tests/simulator/simulator.mk tests/programs/stacks/stacks.mk
 include tests/programs/mock_mpi/mock_mpi.mk tests/fuzz/fuzz.mk tests/sanitizers.mk

@@ -9,11 +9,10 @@
 #include <string.h>
 
 #include "base/compiler.h"
-#include "base/records/checksum.c" /* NOLINT(bugprone-suspicious-include): no library has it */
+#include "base/records/checksum.h"
 #include "base/records/mpi_format.h"
 #include "base/records/profile_format.h"
-#include "base/text/invisible.c" /* NOLINT(bugprone-suspicious-include): likewise */
-#include "base/text/text.c"      /* NOLINT(bugprone-suspicious-include): likewise */
+#include "base/text/text.h"
 
 enum { THREADS = 8, REGIONS = 50, PHASE_REGIONS = 10, RANKS_A_HOST = 16, CPU_WORDS = 2 };
 enum { SITES = 30, SIZES_A_SITE = 3, PEERS = 6, GROUP_SIZE = 100 };
