@@ -41,7 +41,8 @@ rounds=1 measure json_plain_alone summary_memory by_thread_memory {json,csv}_mem
 baseline "cat of the records of 10,000 ranks" cat_plain s
 at_most "  their summary, on $cpus CPUs" summary_plain s 2 cat_plain
 beside "    on one" summary_plain_alone s cat_plain
-at_most "  their JSON, on $cpus CPUs" json_plain s 10 cat_plain
+# The first release took 37 times as long as cat, and this is a fifth of that.
+at_most "  their JSON, on $cpus CPUs" json_plain s 7.4 cat_plain
 beside "    on one" json_plain_alone s cat_plain
 beside "  their CSV, on $cpus CPUs" csv_plain s cat_plain
 baseline "cat of the same with profiles and traffic" cat_full s
