@@ -55,3 +55,16 @@ static inline void restore_errno(const int *saved)
 #else
 #define INVARIANT(condition) ((void)sizeof(!(condition)))
 #endif
+
+/* Hides where a value comes from, so that the compiler does not compute it in a longer way. */
+#define KEEP_IN_REGISTER(value) __asm__("" : "+r"(value))
+
+/* For a large array without initialiser, of which most processes touch little. Kept apart from it,
+ * the small variables share few pages, each of which costs a fault at the start. Compilers know
+ * that a section of this name holds only zeros, and on these machines linkers put it right after
+ * .bss. */
+#if (defined(__x86_64__) || defined(__aarch64__)) && !defined(PERFRT_CHECKS_INVARIANTS)
+#define SELDOM_TOUCHED __attribute__((section(".sbss.seldom_touched")))
+#else
+#define SELDOM_TOUCHED
+#endif

@@ -40,6 +40,7 @@ static void insert(struct thread *thread, struct scratch *scratch, const struct 
                                   .region = (struct record_region *)scratch->block,
                                   .id = id,
                                   .constant = NO_SPELLING,
+                                  .follower = &no_path,
                                   .ceiling = UINT64_MAX,
                                   .same_bucket = *bucket};
     *bucket = &scratch->path;
@@ -126,6 +127,7 @@ void calibrate_markers(struct thread *thread)
     thread_set_busy(thread);
     take_out(thread, &work->inner);
     take_out(thread, &work->outer);
+    frames_forget_guesses(thread);
 
     append_cost(work, work->pair_ticks);
     for (uint32_t column = 0; column < process.plan.columns; column++)

@@ -19,27 +19,33 @@ ALWAYS_INLINE bool is_open(intptr_t gate)
     return gate != GATE_SLOW && gate <= GATE_FULL;
 }
 
-int enter_with_live_counters(struct thread *thread, struct path *path);
+/* Whether markers take only timestamps. */
+ALWAYS_INLINE bool reads_no_counter(intptr_t gate)
+{
+    return gate <= GATE_TIME || gate == GATE_WATCH;
+}
+
+/* What enter() does not do inline. Any gate but GATE_LIVE takes the general way. */
+int enter_further(enum gate gate, struct thread *thread, struct path *path);
 
 /* `gate` is the one that the thread had before it became busy. */
 ALWAYS_INLINE int enter(struct thread *thread, enum gate gate, struct frame *top, struct path *path)
 {
     uint64_t now;
     if (gate != GATE_TIME && unlikely(samples_have_come(thread)))
-        return frames_enter(thread, path);
+        return enter_further(GATE_SLOW, thread, path);
     if (gate == GATE_TIME || gate == GATE_SAMPLED_TIME) {
         struct frame *frame = frame_push(thread, top, path);
         frame->start = now = cpu_ticks();
     } else if (gate == GATE_WATCH) {
         now = cpu_ticks();
         if (unlikely(meter_was_switched(&thread->meter)))
-            return frames_enter(thread, path);
+            return enter_further(GATE_SLOW, thread, path);
         struct frame *frame = frame_push(thread, top, path);
         frame->is_complete = false;
         frame->start = thread->meter.last_marker = now;
     } else {
-        return gate == GATE_LIVE ? enter_with_live_counters(thread, path)
-                                 : frames_enter(thread, path);
+        return enter_further(gate, thread, path);
     }
     frame_is_whole(path->region, now);
     set_gate(thread, gate);

@@ -21,6 +21,15 @@ static size_t stack_size(const struct thread *thread, size_t depth)
     return (depth + 2) * thread->frame_size;
 }
 
+void frames_forget_guesses(struct thread *thread)
+{
+    thread->paths.root.follower = &no_path;
+    for (struct frame *frame = thread->last; frame != thread->top;
+         frame = frame_below(thread, frame))
+        frame->path = &thread->paths.root;
+    frame_above(thread, thread->last)->path = &no_path;
+}
+
 static bool resize_stack(struct thread *thread, size_t depth)
 {
     LOCKED;
@@ -37,12 +46,14 @@ static bool resize_stack(struct thread *thread, size_t depth)
     thread->frames = (struct frame *)frames;
     thread->top = (struct frame *)(frames + used * thread->frame_size);
     thread->last = (struct frame *)(frames + depth * thread->frame_size);
+    frames_forget_guesses(thread);
     return true;
 }
 
 bool frames_open(struct thread *thread)
 {
     thread->frame_size = sizeof(struct frame) + process.plan.slots * sizeof(uint64_t);
+    thread->frame_step_down = -(ptrdiff_t)thread->frame_size;
     samples_open(thread);
     if (!paths_open(&thread->paths) ||
         !meter_open(&thread->meter, &thread->counters, thread->defers_watch) ||
@@ -146,18 +157,14 @@ void frames_open_gate(struct thread *thread)
     thread->gate = thread->frames ? quickest_gate(thread) : GATE_SLOW;
 }
 
-/* Counts come out wrong if they are completed twice, so the raw ones are kept until that is done.
- */
+/* A signal handler may jump away, and the work is then done again from the raw values. */
 static void complete_snapshot(struct meter *meter, struct frame *frame)
 {
-    const size_t size = process.plan.slots * sizeof *frame->snapshot;
-    if (frame->is_complete == BEING_COMPLETED)
-        memcpy(frame->snapshot, meter->raw, size);
-    else
-        memcpy(meter->raw, frame->snapshot, size);
+    if (frame->is_complete != BEING_COMPLETED)
+        memcpy(meter->raw, frame->snapshot, process.plan.counters * sizeof *meter->raw);
     compiler_barrier();
     frame->is_complete = BEING_COMPLETED;
-    meter_complete(meter, frame->snapshot, frame->start);
+    meter_complete(meter, frame->snapshot, meter->raw, frame->start);
     frame->is_complete = true;
 }
 
@@ -339,7 +346,8 @@ static int close_frame(struct thread *thread, struct frame *frame, const uint64_
         frame == thread->top ? ticks : ticks_between(frame->start, above->start);
     if (frame->inner_ticks > covered)
         frame->inner_ticks = covered;
-    frame_account(frame_below(thread, frame), frame, region, ticks, covered);
+    frame_note_shortest(frame->path, ticks);
+    frame_account(frame_below(thread, frame), region, ticks, covered, &frame->inner_ticks);
     if (frame != thread->top) {
         memmove(frame, above, (uintptr_t)thread->top - (uintptr_t)frame);
         thread->top->refused = 0;
@@ -393,20 +401,21 @@ int frames_leave_through_kernel(struct thread *thread, struct frame *frame)
                               meter_try_read_groups(&thread->meter, scratch_snapshot(thread)));
 }
 
-int frames_leave_after_quick_reading(struct thread *thread, struct frame *frame, uint64_t *snapshot,
-                                     uint64_t now)
+int frames_leave_after_quick_reading(struct thread *thread, struct frame *frame)
 {
+    struct meter *meter = &thread->meter;
+    uint64_t *const snapshot = scratch_snapshot(thread);
     complete_snapshots(thread);
-    meter_complete(&thread->meter, snapshot, now);
-    return close_frame(thread, frame, snapshot, now);
+    meter_complete(meter, snapshot, meter->at_end, meter->last_marker);
+    return close_frame(thread, frame, snapshot, meter->last_marker);
 }
 
 int frames_leave(struct thread *thread, struct frame *frame)
 {
     if (!process.plan.slots)
         return close_frame(thread, frame, NULL, ticks_now());
-    uint64_t *const snapshot = scratch_snapshot(thread), now;
-    return read_quickly(thread, snapshot, &now)
-               ? frames_leave_after_quick_reading(thread, frame, snapshot, now)
+    uint64_t now;
+    return read_quickly(thread, thread->meter.at_end, &now)
+               ? frames_leave_after_quick_reading(thread, frame)
                : frames_leave_through_kernel(thread, frame);
 }

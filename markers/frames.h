@@ -16,8 +16,19 @@ ALWAYS_INLINE struct frame *frame_above(const struct thread *thread, const struc
 
 ALWAYS_INLINE struct frame *frame_below(const struct thread *thread, const struct frame *frame)
 {
-    return (struct frame *)((uintptr_t)frame - thread->frame_size);
+    return (struct frame *)((uintptr_t)frame + (uintptr_t)thread->frame_step_down);
 }
+
+/* The frame above `top` still has the path that began there last. Loops repeat their order, so its
+ * follower is likely to be next, which saves hashing. Above the last frame lies no_path, so that a
+ * guess that fits also shows that there is room. */
+ALWAYS_INLINE struct path **frames_guess(const struct thread *thread, const struct frame *top)
+{
+    return &frame_above(thread, top)->path->follower;
+}
+
+/* For a new stack, and when the paths that were guessed are gone. */
+void frames_forget_guesses(struct thread *thread);
 
 /* The new frame lacks its start time and snapshot, after which frame_is_whole() must follow. */
 ALWAYS_INLINE struct frame *frame_push(struct thread *thread, struct frame *top, struct path *path)
@@ -51,19 +62,25 @@ ALWAYS_INLINE uint64_t frame_ending_call(const struct record_region *region)
     return (uintptr_t)region + (region->calls << 32);
 }
 
-/* A call that took `ticks`, of which it was on the stack at this place for `covered`. The caller
- * has dealt with the counts and the maximum. */
-ALWAYS_INLINE void frame_account(struct frame *below, const struct frame *frame,
-                                 struct record_region *region, uint64_t ticks, uint64_t covered)
+ALWAYS_INLINE void frame_note_shortest(struct path *path, uint64_t ticks)
 {
-    if (unlikely(ticks < frame->path->shortest)) {
-        frame->path->shortest = ticks;
-        if (ticks < region->min_ticks)
-            region->min_ticks = ticks;
+    if (unlikely(ticks < path->shortest)) {
+        path->shortest = ticks;
+        if (ticks < path->region->min_ticks)
+            path->region->min_ticks = ticks;
     }
-    region->ticks += ticks;
-    region->self_ticks += covered - frame->inner_ticks;
+}
+
+/* A call that took `ticks`, of which it was on the stack at this place for `covered`, and other
+ * calls above it for `*inner`. The caller has dealt with the counts and the extremes. */
+ALWAYS_INLINE void frame_account(struct frame *below, struct record_region *region, uint64_t ticks,
+                                 uint64_t covered, const uint64_t *inner)
+{
     below->inner_ticks += covered;
+    region->ticks += ticks;
+    uint64_t self_ticks = covered - *inner;
+    KEEP_IN_REGISTER(self_ticks);
+    region->self_ticks += self_ticks;
     /* Last, so that a record of a killed process never counts a call whose time is missing. */
     compiler_barrier();
     region->calls++;
@@ -96,10 +113,10 @@ void frames_forget(struct thread *thread, struct frame *frame);
 int frames_enter(struct thread *thread, struct path *path);
 int frames_leave(struct thread *thread, struct frame *frame);
 
-/* The two ways of frames_leave(), for a caller that knows which. GATE_FULL takes the first. */
+/* The two ways of frames_leave(), for a caller that knows which. GATE_FULL takes the first. The
+ * second finds its reading in the meter's `at_end` and `last_marker`. */
 int frames_leave_through_kernel(struct thread *thread, struct frame *frame);
-int frames_leave_after_quick_reading(struct thread *thread, struct frame *frame, uint64_t *snapshot,
-                                     uint64_t now);
+int frames_leave_after_quick_reading(struct thread *thread, struct frame *frame);
 
 /* After a marker that never finished: the next reading asks the kernel. */
 void frames_distrust_meter(struct thread *thread);

@@ -16,7 +16,7 @@ enum { FIRST_TABLE_SIZE = 256, SPARENESS = 4 };
 #define SALT_INVERSE UINT32_C(0x0e8b2f51)
 _Static_assert((uint32_t)(SALT_FACTOR *SALT_INVERSE) == 1, "inverses modulo 2^32");
 
-struct path no_path = {.constant = NO_SPELLING, .successor = &no_path};
+struct path no_path = {.constant = NO_SPELLING, .follower = &no_path, .successor = &no_path};
 
 record_ref path_ref(const struct path *path)
 {
@@ -117,6 +117,7 @@ int paths_add(struct paths *paths, record_ref thread, const struct path *parent,
                           .salt = ref / RECORD_ALIGN * SALT_FACTOR,
                           .constant = NO_SPELLING,
                           .name = name,
+                          .follower = path,
                           .successor = path,
                           .shortest = UINT64_MAX,
                           .older = paths->newest};

@@ -30,10 +30,11 @@ struct path {
     uint32_t salt;     /* hashes its children */
     spelling constant; /* one in memory that cannot change, so that it needs no comparing */
     const struct name *name;
-    struct path *successor; /* what its name's buffer held next, the last time; often itself */
+    struct path *follower; /* what began next at the same depth, the last time; a guess */
     /* This thread's own extremes; in a folded row, the region's cover earlier threads too. */
     uint64_t shortest;
-    uint64_t ceiling; /* the longest call + 1, or 0 before the first has ended */
+    uint64_t ceiling;       /* the longest call + 1, or 0 before the first has ended */
+    struct path *successor; /* what its name's buffer held next, the last time; often itself */
     struct path *same_bucket;
     struct path *older;
     struct path *next_used;

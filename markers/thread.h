@@ -14,21 +14,21 @@
 #include "base/system/cpuset.h"
 #include "markers/paths.h"
 
-/* Which way a marker takes. Zero is what a forked child finds. */
+/* Which way a marker takes. Zero is what a forked child finds. A single comparison with GATE_TIME
+ * picks out the first three: less, equal, and above as an unsigned number. */
 enum gate {
-    GATE_SAMPLED_TIME =
-        -2,    /* no counters, but samples; one comparison tells these two from the rest */
-    GATE_TIME, /* no counters */
-    GATE_SLOW,
+    GATE_SAMPLED_TIME = -4, /* no counters, but samples */
+    GATE_TIME,              /* no counters */
+    GATE_LIVE, /* hardware counters that were readable in user space at the last marker */
+    GATE_SLOW = 0,
     GATE_WATCH, /* CPU time and switches only: nothing to read unless the thread was switched out */
-    GATE_LIVE,  /* hardware counters that were readable in user space at the last marker */
     GATE_FULL,  /* the kernel must be asked */
     GATE_BUSY,  /* or higher: inside a marker, and the value is its stack pointer */
 };
 
 /* A call in progress. */
 struct frame {
-    struct path *path;
+    struct path *path; /* above the top it stays valid: see frames_guess() */
     uint64_t start;
     uint64_t inner_ticks;
     uint32_t
@@ -60,18 +60,20 @@ struct thread_reading {
 /* See markers/samples.h. */
 struct sample_watch {
     const volatile uint32_t *head; /* differs from `seen` after a sample */
-    uint32_t seen, ring_size;
+    uintptr_t seen; /* as wide as the pointer, so that one instruction can load both */
+    uint32_t ring_size;
     perf_page *ring;
     struct record_sample_log *log;
 };
 
 struct thread {
+    struct meter meter; /* first, so that markers need not compute its address */
     intptr_t gate;
     size_t frame_size;
-    struct frame *top;  /* the first frame is the root, and always there */
-    struct frame *last; /* that there is room for; the one after it is scratch space */
+    struct frame *top;         /* the first frame is the root, and always there */
+    struct frame *last;        /* that there is room for; the one after it is scratch space */
+    ptrdiff_t frame_step_down; /* -frame_size, which as an index saves an instruction */
     struct sample_watch samples;
-    struct meter meter;
     struct paths paths;
 
     struct frame *frames; /* null until the first marker */

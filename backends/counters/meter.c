@@ -14,8 +14,9 @@ static const uint32_t never_changes;
 
 size_t meter_storage_size(const struct plan *plan)
 {
-    return plan->slots * sizeof(uint64_t) * 2 + plan->columns * sizeof(struct column_undo) +
-           plan->counters * sizeof(struct live_counter);
+    return (plan->slots + 2 * plan->counters) * sizeof(uint64_t) +
+           plan->columns * sizeof(struct column_undo) +
+           (plan->counters + 1) * sizeof(struct live_counter);
 }
 
 static bool all_counters_are_readable(const struct counters *counters)
@@ -122,8 +123,9 @@ bool meter_open(struct meter *meter, struct counters *counters, bool defers_watc
         return false;
     memset(meter->full, 0, meter_storage_size(plan));
     meter->raw = meter->full + plan->slots;
-    meter->undo = (struct column_undo *)(meter->raw + plan->slots);
-    meter->live = meter->live_end = (struct live_counter *)(meter->undo + plan->columns);
+    meter->at_end = meter->raw + plan->counters;
+    meter->undo = (struct column_undo *)(meter->at_end + plan->counters);
+    meter->live = (struct live_counter *)(meter->undo + plan->columns);
 
     if (plan->counts_scheduling) {
         meter->cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
@@ -146,15 +148,16 @@ void meter_close(struct meter *meter)
 }
 
 /* False unless every member of the group is on a hardware counter now. */
-static bool note_live_group(struct meter *meter, const struct counter_group *group)
+static bool note_live_group(const struct meter *meter, const struct counter_group *group,
+                            struct live_counter *live)
 {
     for (uint32_t i = 0; i < group->set->size; i++) {
         perf_page *page = group->counters[i].page;
         const uint32_t seen = page->lock, width = page->pmc_width;
-        uintptr_t source;
+        uint32_t source;
         if (!pmc_source(page->index, &source) || !page->cap_user_rdpmc || !width || width > 64)
             return false;
-        meter->live_end[i] = (struct live_counter){
+        live[i] = (struct live_counter){
             .lock = &page->lock,
             .seen = seen,
             .source = source,
@@ -165,8 +168,7 @@ static bool note_live_group(struct meter *meter, const struct counter_group *gro
             .undo = &meter->undo[group->set->column + i],
         };
     }
-    meter->live_end += group->set->size;
-    meter->live_end[-1].running_column = group->set->column + group->set->size;
+    live[group->set->size - 1].running_column = group->set->column + group->set->size;
     return true;
 }
 
@@ -178,14 +180,16 @@ void meter_prepare_quick(struct meter *meter, const uint64_t *snapshot)
     meter->quick = false;
     if (!meter->may_be_quick || meter->has_unread)
         return;
-    meter->live_end = meter->live;
+    struct live_counter *live = meter->live;
     for (uint32_t g = 0; g < plan->groups; g += counters->groups[g].set->pmus) {
         uint32_t pmu = 0;
-        while (!note_live_group(meter, &counters->groups[g + pmu]))
+        while (!note_live_group(meter, &counters->groups[g + pmu], live))
             if (++pmu == counters->groups[g].set->pmus)
                 return;
+        live += counters->groups[g].set->size;
     }
     if (plan->groups) {
+        *live = (struct live_counter){.source = PMC_END};
         /* The program may have taken the thread's registration away. */
         meter->sequence = pmc_sequence(&meter->spare_sequence);
         if (!meter->sequence)
@@ -263,7 +267,8 @@ static uint64_t count_of(const struct live_counter *live, uint64_t raw, uint64_t
     return last + ((live->offset + raw - last) & live->mask);
 }
 
-void meter_complete(const struct meter *meter, uint64_t *snapshot, uint64_t ticks)
+void meter_complete(const struct meter *meter, uint64_t *snapshot, const uint64_t *raw,
+                    uint64_t ticks)
 {
     const struct counters *counters = meter->counters;
     const struct live_counter *live = meter->live;
@@ -274,10 +279,9 @@ void meter_complete(const struct meter *meter, uint64_t *snapshot, uint64_t tick
         const struct counter_group *group = &counters->groups[g];
         uint64_t *const reading = snapshot + group->slot;
         const uint64_t *const last = meter->full + group->slot;
-        if (live != meter->live_end && live->slot == group->slot + GROUP_VALUES) {
+        if (live->slot == group->slot + GROUP_VALUES) {
             for (uint32_t member = 0; member < group->set->size; member++, live++)
-                snapshot[live->slot] =
-                    count_of(live, snapshot[live->slot], meter->full[live->slot]);
+                snapshot[live->slot] = count_of(live, *raw++, meter->full[live->slot]);
             reading[GROUP_RUNNING_NS] = last[GROUP_RUNNING_NS] + since;
         } else {
             memcpy(reading, last, group->bytes);

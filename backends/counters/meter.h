@@ -28,8 +28,9 @@ struct meter {
     bool has_unread;
     bool rereads;         /* a begin, if a switch has come during it */
     uint64_t last_marker; /* ticks; the caller keeps it up to date after a quick reading */
-    struct live_counter *live, *live_end;
+    uint64_t *at_end;     /* room for an end's quick reading */
     uint64_t *sequence;   /* for pmc_read() */
+    struct live_counter *live;
     uint64_t ns_per_tick; /* times 2^24 */
 
     struct counter_group *groups, *groups_end;
@@ -38,7 +39,7 @@ struct meter {
     uint32_t begins_until_watch;
     uint64_t *full;      /* the last full reading */
     uint64_t full_ticks; /* and when it was taken */
-    uint64_t *raw;       /* room for a quick snapshot while it is being completed */
+    uint64_t *raw;       /* and for a begin's, while it is being completed */
     struct column_undo *undo;
     uint64_t spare_sequence;
     uint64_t usage[USAGE_SLOTS];
@@ -70,8 +71,9 @@ uint64_t meter_finish_at_end(struct meter *meter, uint64_t *snapshot, uint64_t t
  * must have been completed before this and the two calls above. */
 void meter_prepare_quick(struct meter *meter, const uint64_t *snapshot);
 
-/* Fills in the rest of a quick snapshot that was taken at `ticks`. Only once for each. */
-void meter_complete(const struct meter *meter, uint64_t *snapshot, uint64_t ticks);
+/* Makes a complete snapshot of a quick reading that was taken at `ticks`. */
+void meter_complete(const struct meter *meter, uint64_t *snapshot, const uint64_t *raw,
+                    uint64_t ticks);
 
 ALWAYS_INLINE bool meter_was_switched(const struct meter *meter)
 {
@@ -106,9 +108,9 @@ uint64_t meter_read_at_begin(struct meter *meter, uint64_t *snapshot);
 
 /* Needs meter->quick and live counters. Take the timestamp first: a switch after it then fails
  * this reading. */
-ALWAYS_INLINE bool meter_read_live(const struct meter *meter, uint64_t *snapshot)
+ALWAYS_INLINE bool meter_read_live(const struct meter *meter, uint64_t *raw)
 {
-    return pmc_read(meter->live, meter->live_end, snapshot, meter->sequence);
+    return pmc_read(&meter->live, raw, meter->sequence);
 }
 
 ALWAYS_INLINE uint64_t meter_ticks_to_ns(const struct meter *meter, uint64_t ticks)
@@ -118,31 +120,51 @@ ALWAYS_INLINE uint64_t meter_ticks_to_ns(const struct meter *meter, uint64_t tic
 
 ALWAYS_INLINE void meter_note_undo(struct column_undo *undo, uint64_t before, uint64_t call)
 {
-#if defined(__aarch64__)
-    __asm__ volatile("stp %1, %2, %0" : "=Q"(*undo) : "r"(before), "r"(call));
-#else
     undo->before = before;
     compiler_barrier();
     undo->call = call;
-#endif
     compiler_barrier();
 }
 
-/* For two quick snapshots with no full reading between them. */
+/* From a quick reading to the one in `at_end`, with no full reading between them. */
 ALWAYS_INLINE void meter_add_live(const struct meter *meter, uint64_t *columns, uint64_t call,
-                                  const uint64_t *from, const uint64_t *to, uint64_t ticks)
+                                  const uint64_t *from, uint64_t ticks)
 {
-    const struct live_counter *live = meter->live, *const end = meter->live_end;
+    const uint64_t *to = meter->at_end;
+    const struct live_counter *live = meter->live;
     const uint64_t ns = meter_ticks_to_ns(meter, ticks);
+#if defined(__aarch64__) && !defined(__clang_analyzer__)
+    /* The loops below, in so few registers that a marker needs no stack frame. */
+    __asm__ volatile("1: ldp x11, x12, [%[live], %[column]]\n"
+                     "ldp x13, x14, [%[live]], %[size]\n"
+                     "ldr x15, [%[columns], x11, lsl 3]\n"
+                     "stp x15, %[call], [x14]\n"
+                     "ldr x16, [%[to]], 8\n"
+                     "ldr x17, [%[from]], 8\n"
+                     "sub x16, x16, x17\n"
+                     "and x16, x16, x13\n"
+                     "add x15, x15, x16\n"
+                     "str x15, [%[columns], x11, lsl 3]\n"
+                     "cbz x12, 1b\n"
+                     "ldr x15, [%[columns], x12, lsl 3]\n"
+                     "add x15, x15, %[ns]\n"
+                     "str x15, [%[columns], x12, lsl 3]\n"
+                     "ldr x13, [%[live]]\n"
+                     "cbnz x13, 1b"
+                     : [live] "+&r"(live), [from] "+&r"(from), [to] "+&r"(to)
+                     : [columns] "r"(columns), [call] "r"(call), [ns] "r"(ns),
+                       [size] "i"(sizeof *live), [column] "i"(offsetof(struct live_counter, column))
+                     : "x11", "x12", "x13", "x14", "x15", "x16", "x17", "memory");
+#else
     do {
-        uint64_t *const column = &columns[live->column];
-        const uint64_t before = *column;
-        meter_note_undo(live->undo, before, call);
-        *column = before + ((to[live->slot] - from[live->slot]) & live->mask);
-        const uint64_t running_column = live->running_column;
-        if (running_column)
-            columns[running_column] += ns;
-    } while (++live != end);
+        do {
+            uint64_t *const column = &columns[live->column];
+            meter_note_undo(live->undo, *column, call);
+            *column += (*to++ - *from++) & live->mask;
+        } while (!live++->running_column);
+        columns[live[-1].running_column] += ns;
+    } while (live->mask);
+#endif
 }
 
 /* The same for any two complete snapshots. */

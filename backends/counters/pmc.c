@@ -40,7 +40,7 @@ uint64_t *pmc_sequence(uint64_t *spare)
 }
 
 /* The kernel resets top-down's slots and metrics as it reads them. */
-bool pmc_source(uint32_t index, uintptr_t *source)
+bool pmc_source(uint32_t index, uint32_t *source)
 {
     const uint32_t metrics = 1 << 29, slots = 1 << 30 | 3;
     *source = index - 1;
@@ -60,10 +60,10 @@ uint64_t *pmc_sequence(uint64_t *spare)
 #endif
 }
 
-bool pmc_source(uint32_t index, uintptr_t *source)
+bool pmc_source(uint32_t index, uint32_t *source)
 {
-    *source = (uintptr_t)(index - 1) * PMC_ENTRY_BYTES;
-    return index >= 1 && index <= 33;
+    *source = (index - 1) * PMC_ENTRY_BYTES;
+    return index >= 1 && index <= PMC_ARM_COUNTERS;
 }
 
 #endif

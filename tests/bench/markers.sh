@@ -27,3 +27,21 @@ at_most "TIME pair, names in one reused buffer" reused_buffer ns 3 floor
 at_most "  in random order" shuffled_buffer ns 3 floor
 baseline "TIME pair while the other CPU reads timestamps" one_marks ns
 at_most "  while it is in the same region" two_mark ns 1.05 one_marks
+
+# instructions CASE: of a pair of tests/programs/marked_budget.c, with its calls and loop
+instructions() {
+    local pairs counts=()
+    for pairs in 20000 220000; do
+        valgrind -q --tool=callgrind --callgrind-out-file=calls \
+            "$BUILD/tests/programs/marked_budget" "$1" "$pairs" || return
+        counts+=("$(sed -n 's/^totals: //p' calls)")
+    done
+    echo $(((counts[1] - counts[0] + 100000) / 200000))
+}
+
+repeated() { instructions name; }
+changing() { instructions changing; }
+
+rounds=1 measure repeated changing
+limit "Instructions of a TIME pair" repeated "" 64
+baseline "  when it is not the one that followed last time" changing ""

@@ -20,6 +20,31 @@ static void by_name(void)
     }
 }
 
+static inline __attribute__((always_inline)) void pair(const char *name)
+{
+    perfrt_begin(name);
+    perfrt_end(name);
+}
+
+static void in_turn(void)
+{
+    for (long i = scenario_number; i > 0; i -= 2) {
+        pair("pack");
+        pair("send");
+    }
+}
+
+/* No region is followed by the same one twice running. */
+static void in_changing_order(void)
+{
+    for (long i = scenario_number; i > 0; i -= 4) {
+        pair("pack");
+        pair("pack");
+        pair("send");
+        pair("send");
+    }
+}
+
 static void in_reused_buffer(void)
 {
     char name[] = "level_0";
@@ -43,9 +68,9 @@ static void threads(void)
 
 int main(int argc, char **argv)
 {
-    static const struct scenario scenarios[] = {{"handle", by_handle},
-                                                {"name", by_name},
-                                                {"buffer", in_reused_buffer},
-                                                {"threads", threads}};
+    static const struct scenario scenarios[] = {
+        {"handle", by_handle},        {"name", by_name},
+        {"turns", in_turn},           {"changing", in_changing_order},
+        {"buffer", in_reused_buffer}, {"threads", threads}};
     return run_scenario(scenarios, COUNT_OF(scenarios), argc, argv);
 }

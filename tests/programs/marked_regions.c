@@ -266,8 +266,10 @@ static void long_name(void)
 static void bad_handle(void)
 {
     static const perfrt_region_t bad[] = {0, -EINVAL, 12345, INT32_MAX};
-    for (size_t i = 0; i < COUNT_OF(bad); i++)
+    for (size_t i = 0; i < COUNT_OF(bad); i++) {
         CHECK_EQUAL(perfrt_enter(bad[i]), -EINVAL);
+        CHECK_EQUAL(perfrt_leave(bad[i]), -EINVAL);
+    }
     simple();
 }
 

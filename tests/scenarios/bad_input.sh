@@ -118,7 +118,11 @@ check_bad_call() {
 test_null_name() { check_bad_call null-name name; }
 test_empty_name() { check_bad_call empty-name name; }
 test_long_name() { check_bad_call long-name name; }
-test_bad_handle() { check_bad_call bad-handle handle; }
+test_bad_handle() {
+    check_bad_call bad-handle handle
+    PERFRT_GROUP=TIME check_bad_call bad-handle handle
+    PERFRT_EVENTS=page-faults check_bad_call bad-handle handle
+}
 test_unmatched_end() { check_bad_call unmatched-end wrok; }
 
 test_quiet_gives_no_message() {

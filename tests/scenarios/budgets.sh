@@ -23,14 +23,16 @@ expect_instructions() {
     expect_between $((($(instructions "$1" 120000) - $(instructions "$1" 20000)) / 100000)) 20 "$2"
 }
 
-test_instructions_of_a_timed_pair_by_handle() { PERFRT_GROUP=TIME expect_instructions handle 83; }
-test_instructions_of_a_timed_pair_by_name() { PERFRT_GROUP=TIME expect_instructions name 83; }
+test_instructions_of_a_timed_pair_by_handle() { PERFRT_GROUP=TIME expect_instructions handle 64; }
+test_instructions_of_a_timed_pair_by_name() { PERFRT_GROUP=TIME expect_instructions name 64; }
+test_instructions_of_timed_pairs_that_take_turns() { PERFRT_GROUP=TIME expect_instructions turns 64; }
+test_instructions_of_timed_pairs_in_changing_order() { PERFRT_GROUP=TIME expect_instructions changing 77; }
 # With more slack: it includes the C library's strcmp, which differs between CPUs.
-test_instructions_of_a_timed_pair_in_a_reused_buffer() { PERFRT_GROUP=TIME expect_instructions buffer 260; }
+test_instructions_of_a_timed_pair_in_a_reused_buffer() { PERFRT_GROUP=TIME expect_instructions buffer 250; }
 test_instructions_of_a_pair_with_cpu_time() {
     "$BUDGET" name 1
     [[ $(query '.processes[0].events[0].reason') != *refuse* ]] || skip "perf_event_open is refused"
-    PERFRT_EVENTS=task-clock,context-switches expect_instructions name 114
+    PERFRT_EVENTS=task-clock,context-switches expect_instructions name 104
 }
 
 # system_calls [VAR=value...] CMD...: but for futex, which depends on who comes first

@@ -61,6 +61,11 @@ test_sweep_of_forks_in_a_signal_handler() {
     expect_between "$stdout" 50 1000 "instructions of a begin"
 }
 
+test_a_bad_handle_ends_no_region() {
+    simulate intel "$PROGRAMS/marked_regions" bad-handle
+    expect_json '[.processes[0].threads[0].regions[] | [.name, .calls]]' '[["work",3]]'
+}
+
 test_a_disturbance_after_every_instruction_at_once() {
     simulate hybrid "$MARKED" everywhere
     expect_json '[.processes[].threads[0].regions[].name]' '["pair","next"]'

@@ -34,7 +34,7 @@ void streak_count_timed(struct mpi_site *site, const struct mpi_call *call, uint
     struct thread *thread = current_thread;
     const intptr_t gate = thread->gate;
     /* Hardware counters are read around every call. */
-    if (!site || !site->empty_polls || !is_open(gate) || gate > GATE_WATCH)
+    if (!site || !site->empty_polls || !reads_no_counter(gate))
         return;
     thread_set_busy(thread);
     struct frame *around = thread->top;
@@ -62,7 +62,7 @@ void streak_time_afterwards(struct mpi_call *call, struct mpi_site *site, uint64
     struct record_region *region = site->path->region;
     const uint64_t ticks_before = region->ticks;
     const intptr_t gate = thread->gate;
-    const bool is_quick = is_open(gate) && gate <= GATE_WATCH;
+    const bool is_quick = reads_no_counter(gate);
     if (is_quick)
         thread_set_busy(thread);
     struct frame *around = thread->top;
