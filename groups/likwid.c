@@ -240,14 +240,17 @@ bool likwid_has_special_counter(const struct group_counter *counter)
     static const char units[][6] = {"PWR", "TMP",   "VTG",   "CPMC", "UPMC", "DFC", "UMC", "UPI",
                                     "QPI", "M2M",   "HBM",   "MDEV", "SCF",  "MDF", "PCU", "IIO",
                                     "IRP", "IBAND", "IUTIL", "NV",   "CNV",  "PCIE"};
+    if (topdown_event(counter))
+        return true;
+    if (!is_likwid_name(counter->event) && !counter->spare && !traffic_of(counter))
+        return false;
     const struct span name = counter->variable;
     bool outside = false;
     for (size_t skipped = 1; skipped <= 2 && skipped < name.length; skipped++)
         outside |= is_unit((struct span){name.at + skipped, name.length - skipped}, "BOX");
     for (size_t i = 0; i < COUNT_OF(units); i++)
         outside |= is_unit(name, units[i]);
-    return (outside && (is_likwid_name(counter->event) || counter->spare || traffic_of(counter))) ||
-           topdown_event(counter);
+    return outside;
 }
 
 const char *likwid_why_untranslated(const struct group_counter *counter)

@@ -5,7 +5,7 @@
 #include "markers/tally.h"
 
 /* The user's groups come first, of which there may be 65,536. */
-enum { STATUS_SIZE = 1 << 20 };
+enum { USUAL_STATUS_SIZE = 4096, MOST_STATUS_SIZE = 1 << 20 };
 
 static const struct measure peak = {"memory.peak_bytes", .is_peak = true},
                             swapped = {.name = "memory.swapped_bytes"};
@@ -41,12 +41,16 @@ static void end(enum record_state state)
 {
     (void)state;
     /* Once main has ended, /proc/self/status tells of no memory. */
-    char *const status = memory_take(STATUS_SIZE);
-    if (status)
-        file_read_text("/proc/thread-self/status", status, STATUS_SIZE);
+    size_t size = USUAL_STATUS_SIZE;
+    char *status = memory_take(size);
+    while (status && file_read_text("/proc/thread-self/status", status, size) == (long)size - 1 &&
+           size < MOST_STATUS_SIZE) {
+        memory_give(status, size);
+        status = memory_take(size *= 16);
+    }
     take(peak_tally, status, "\nVmHWM:");
     take(swapped_tally, status, "\nVmSwap:");
-    memory_give(status, STATUS_SIZE);
+    memory_give(status, size);
 }
 
 const struct feature peak_memory_feature = {

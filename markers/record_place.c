@@ -10,22 +10,29 @@
 #include "base/system/private_table.h"
 #include "base/system/sys.h"
 
-enum { PATH_SIZE = PATH_MAX + 512, NAME_SIZE = 112 };
+enum { MOST_BELOW_OUT = 512, PATH_SIZE = PATH_MAX + MOST_BELOW_OUT, NAME_SIZE = 112 };
 
 struct record_place {
     char name[NAME_SIZE], partial_name[NAME_SIZE], link_name[NAME_SIZE];
     uint32_t levels; /* of directories below the result directory */
+    char *directory, *path, *partial_path;
     struct problem spool_problem;
-    char directory[PATH_SIZE], path[PATH_SIZE], partial_path[PATH_SIZE];
     char spool[PATH_MAX], spooled_path[PATH_SIZE];
 };
 
 struct record_place *record_place_choose(const struct run *run, const char *host_name,
                                          const struct record_header *header)
 {
+    /* No more than is needed, since each page that is touched costs a fault. */
+    const size_t size = strlen(run->out) + MOST_BELOW_OUT;
     struct record_place *const place = memory_take(sizeof *place);
-    if (!place)
+    if (!place || !(place->directory = memory_take(3 * size))) {
+        memory_give(place, sizeof *place);
         return NULL;
+    }
+    place->path = place->directory + size;
+    place->partial_path = place->path + size;
+    place->name[0] = place->directory[0] = '\0'; /* a page that is first read faults twice */
     char host[65];
     run_file_name(host, sizeof host, host_name);
     text_append(place->name, NAME_SIZE, "%s-%d-%08x" RECORD_SUFFIX, host, header->pid,
@@ -33,17 +40,17 @@ struct record_place *record_place_choose(const struct run *run, const char *host
     text_append(place->partial_name, NAME_SIZE, "%s" FILE_PARTIAL_SUFFIX, place->name);
     text_append(place->link_name, NAME_SIZE, "%s" SPOOL_LINK_SUFFIX, place->name);
 
-    text_append(place->directory, PATH_SIZE, "%s/%s", run->out, run->id);
+    text_append(place->directory, size, "%s/%s", run->out, run->id);
     place->levels = 1;
     /* Some launchers do not tell the job's size. */
     if (header->rank >= RUN_BLOCK_RANKS || (header->rank >= 0 && header->ranks > RUN_BLOCK_RANKS)) {
         const int32_t first = header->rank - header->rank % RUN_BLOCK_RANKS;
-        text_append(place->directory, PATH_SIZE, "/" RUN_BLOCK_PREFIX "%05d-%05d", first,
+        text_append(place->directory, size, "/" RUN_BLOCK_PREFIX "%05d-%05d", first,
                     first + (RUN_BLOCK_RANKS - 1));
         place->levels++;
     }
-    text_append(place->path, PATH_SIZE, "%s/%s", place->directory, place->name);
-    text_append(place->partial_path, PATH_SIZE, "%s/%s", place->directory, place->partial_name);
+    text_append(place->path, size, "%s/%s", place->directory, place->name);
+    text_append(place->partial_path, size, "%s/%s", place->directory, place->partial_name);
     return place;
 }
 

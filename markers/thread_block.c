@@ -9,6 +9,7 @@
 #include "base/system/file.h"
 #include "base/system/lock.h"
 #include "base/system/memory.h"
+#include "base/system/private_table.h"
 #include "base/system/sys.h"
 #include "markers/process.h"
 
@@ -186,6 +187,7 @@ static void add_if_unseen(const char *entry, void *context)
 
 bool thread_blocks_add_unseen(void)
 {
-    directory_each("/proc/self/task", add_if_unseen, NULL);
+    if (!thread_if_known() || !caller_is_only_thread())
+        directory_each("/proc/self/task", add_if_unseen, NULL);
     return found_blocks != NULL;
 }

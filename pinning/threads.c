@@ -47,11 +47,10 @@ static const struct origin origins[] = {
 const struct origin *origin_find(const char *file_name)
 {
     static const struct origin application = {"", THREAD_APP, false};
-    for (size_t i = 0; i < COUNT_OF(origins); i++) {
-        struct span name = span_of(file_name);
+    struct span name = span_of(file_name);
+    for (size_t i = 0; i < COUNT_OF(origins); i++)
         if (span_skip(&name, origins[i].prefix))
             return &origins[i];
-    }
     return &application;
 }
 

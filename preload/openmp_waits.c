@@ -80,7 +80,7 @@ static struct binding {
     const struct function *function;
     void *target;
     int (*attempt)(word lock);
-} bindings[SHORT_WRAPPERS + TARGET * OTHER_WRAPPERS];
+} bindings[SHORT_WRAPPERS + TARGET * OTHER_WRAPPERS] SELDOM_TOUCHED;
 
 static uint32_t first_binding(enum shape shape)
 {

@@ -172,9 +172,9 @@ static bool sets_affinity(const pthread_attr_t *attributes)
 }
 
 static enum record_thread_kind classify(const struct creation *creation,
+                                        enum record_thread_kind kind,
                                         const struct assignment *creator)
 {
-    const enum record_thread_kind kind = origin_find(creation->origin)->kind;
     /* libomp's hidden helpers are a team like any other, started by a thread without argument. */
     if (kind == THREAD_OPENMP && (!creation->argument || (creator && creator->leads_helpers)))
         return THREAD_HELPER;
@@ -260,7 +260,7 @@ struct assignment *placement_reserve(struct thread_identity *identity,
     struct assignment *creator = current_assignment;
     const struct origin *origin = origin_find(creation->origin);
     assignment_notice_move(creator);
-    identity->kind = classify(creation, creator);
+    identity->kind = classify(creation, origin->kind, creator);
     struct assignment *assignment = assignment_add(identity->kind);
     if (!assignment)
         return NULL;

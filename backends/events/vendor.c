@@ -18,7 +18,7 @@ static struct source {
 /* What this process has looked up, as PERFRT_RESOLVED_EVENTS holds it:
  * "CPU_ID;NAME UNIT MODES CONFIG CONFIG1;...", with hexadecimal numbers. */
 enum { RESOLVED_SIZE = 16384 };
-static char resolved[RESOLVED_SIZE];
+static SELDOM_TOUCHED char resolved[RESOLVED_SIZE];
 
 static bool modules_stay_outside;
 

@@ -7,23 +7,31 @@
 
 enum { OLD_VERSION = 0x8000, FIRST_VERSION = 2 };
 
-static const Elf64_Dyn *dynamic_entry(const object *loaded, int64_t tag)
+static const Elf64_Dyn *first_entry(const object *loaded)
 {
-    for (uint32_t i = 0; i < loaded->dlpi_phnum; i++) {
-        if (loaded->dlpi_phdr[i].p_type != PT_DYNAMIC)
-            continue;
-        const Elf64_Dyn *entry = (const void *)(loaded->dlpi_addr + loaded->dlpi_phdr[i].p_vaddr);
-        for (; entry->d_tag != DT_NULL; entry++)
-            if (entry->d_tag == tag)
-                return entry;
-    }
+    static const Elf64_Dyn none = {.d_tag = DT_NULL};
+    for (uint32_t i = 0; i < loaded->dlpi_phnum; i++)
+        if (loaded->dlpi_phdr[i].p_type == PT_DYNAMIC)
+            return (const void *)(loaded->dlpi_addr + loaded->dlpi_phdr[i].p_vaddr);
+    return &none;
+}
+
+static const Elf64_Dyn *entry_from(const Elf64_Dyn *entry, int64_t tag)
+{
+    for (; entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == tag)
+            return entry;
     return NULL;
 }
 
-/* glibc relocates most entries in place; musl and the vDSO do not. */
-static const void *dynamic_table(const object *loaded, int64_t tag)
+static const Elf64_Dyn *dynamic_entry(const object *loaded, int64_t tag)
 {
-    const Elf64_Dyn *entry = dynamic_entry(loaded, tag);
+    return entry_from(first_entry(loaded), tag);
+}
+
+/* glibc relocates most entries in place; musl and the vDSO do not. */
+static const void *table_of(const object *loaded, const Elf64_Dyn *entry)
+{
     if (!entry)
         return NULL;
     const void *address = (const void *)entry->d_un.d_ptr;
@@ -31,8 +39,14 @@ static const void *dynamic_table(const object *loaded, int64_t tag)
                                          : (const void *)(loaded->dlpi_addr + entry->d_un.d_ptr);
 }
 
+static const void *dynamic_table(const object *loaded, int64_t tag)
+{
+    return table_of(loaded, dynamic_entry(loaded, tag));
+}
+
 struct symbol_search {
     const char *name;
+    uint32_t hash; /* 0 until it is needed */
     const void *after, *within;
     void *found;
     const Elf64_Sym *symbols;
@@ -57,14 +71,29 @@ static bool defines(const struct symbol_search *search, uint32_t index)
            !strcmp(search->strings + symbol->st_name, search->name);
 }
 
-static uint32_t find_by_gnu_hash(const struct symbol_search *search, const uint32_t *table)
+static uint32_t gnu_hash(const char *name)
 {
     uint32_t hash = 5381;
-    for (const uint8_t *c = (const uint8_t *)search->name; *c; c++)
+    for (const uint8_t *c = (const uint8_t *)name; *c; c++)
         hash = hash * 33 + *c;
+    return hash;
+}
+
+/* The table's Bloom filter rules out most objects before their other tables are found or touched.
+ */
+static bool may_define(const uint32_t *table, uint32_t hash)
+{
+    const uint32_t bloom_words = table[2], shift = table[3];
+    const uint64_t word = ((const uint64_t *)(table + 4))[hash / 64 & (bloom_words - 1)];
+    return word >> hash % 64 & word >> (hash >> shift) % 64 & 1;
+}
+
+static uint32_t find_by_gnu_hash(const struct symbol_search *search, const uint32_t *table)
+{
+    const uint32_t hash = search->hash;
     const uint32_t bucket_count = table[0], first_symbol = table[1], bloom_words = table[2];
     const uint32_t *buckets = table + 4 + 2 * (size_t)bloom_words, *chains = buckets + bucket_count;
-    uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0;
+    uint32_t index = buckets[hash % bucket_count];
     for (; index && index >= first_symbol; index++) {
         const uint32_t chained = chains[index - first_symbol];
         if ((chained | 1) == (hash | 1) && defines(search, index))
@@ -85,12 +114,17 @@ static uint32_t find_in_order(const struct symbol_search *search, uint32_t symbo
 
 static const Elf64_Sym *find_in_object(const object *loaded, struct symbol_search *search)
 {
-    search->symbols = dynamic_table(loaded, DT_SYMTAB);
-    search->strings = dynamic_table(loaded, DT_STRTAB);
-    search->versions = dynamic_table(loaded, DT_VERSYM);
+    const Elf64_Dyn *const first = first_entry(loaded);
+    const uint32_t *gnu = table_of(loaded, entry_from(first, DT_GNU_HASH));
+    if (!search->hash)
+        search->hash = gnu_hash(search->name);
+    if (gnu && (!gnu[0] || !gnu[2] || !may_define(gnu, search->hash)))
+        return NULL;
+    search->symbols = table_of(loaded, entry_from(first, DT_SYMTAB));
+    search->strings = table_of(loaded, entry_from(first, DT_STRTAB));
+    search->versions = table_of(loaded, entry_from(first, DT_VERSYM));
     if (!search->symbols || !search->strings)
         return NULL;
-    const uint32_t *gnu = dynamic_table(loaded, DT_GNU_HASH);
     const uint32_t *classic = gnu ? NULL : dynamic_table(loaded, DT_HASH);
     const uint32_t index = gnu       ? find_by_gnu_hash(search, gnu)
                            : classic ? find_in_order(search, classic[1])

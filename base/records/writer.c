@@ -193,7 +193,7 @@ static struct record_header whole_header(void)
 int record_write_at(int fd, uint32_t offset)
 {
     /* The checksum must be of the very bytes that are written. */
-    static char piece[64 << 10];
+    static SELDOM_TOUCHED char piece[64 << 10];
     struct record_header header = whole_header();
     struct checksum sum = checksum_start(&header);
     int error = 0;

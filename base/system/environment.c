@@ -11,7 +11,7 @@
 /* The name ends at a "=" too. */
 static char **find_entry(const char *name)
 {
-    const size_t length = strcspn(name, "=");
+    const size_t length = (size_t)(strchrnul(name, '=') - name);
     for (char **entry = environ; entry && *entry; entry++)
         if ((*entry)[0] == name[0] && !strncmp(*entry, name, length) && (*entry)[length] == '=')
             return entry;

@@ -21,12 +21,15 @@ void *fork_local_pages(size_t size)
 
 struct fork_local *fork_local(void)
 {
-    static struct fork_local *current, without_memory;
+    static struct fork_local *current;
+    static SELDOM_TOUCHED struct fork_local without_memory;
     struct fork_local *known = __atomic_load_n(&current, __ATOMIC_ACQUIRE);
     if (likely(known))
         return known;
 
     struct fork_local *pages = fork_local_pages(sizeof *pages);
+    if (pages) /* a page that is first read, and then written, faults twice */
+        pages->lock.depth = 0;
     struct fork_local *fresh = pages ? pages : &without_memory;
     if (__atomic_compare_exchange_n(&current, &known, fresh, false, __ATOMIC_ACQ_REL,
                                     __ATOMIC_ACQUIRE))

@@ -14,10 +14,10 @@ enum { FILTER_HOLDS = 0xffff, FILTER_WAS_REFUSED = 0xfffe, STEP_DIGITS = 16 };
 bool sandbox_known_absent;
 
 /* Static, since a filter may forbid getting memory. Steps are only appended. */
-static struct filter_step steps[SANDBOX_MOST_STEPS + 1];
+static SELDOM_TOUCHED struct filter_step steps[SANDBOX_MOST_STEPS + 1];
 static uint32_t used;
 static bool loaded, forbidden[512];
-static char variable[32 + COUNT_OF(steps) * STEP_DIGITS];
+static SELDOM_TOUCHED char variable[32 + COUNT_OF(steps) * STEP_DIGITS];
 
 static uint32_t filter_after(uint32_t at)
 {

@@ -48,11 +48,16 @@ struct span span_trim(struct span text)
     return text;
 }
 
+static bool is_same_letter(char a, char b)
+{
+    return a == b || ((a ^ b) == ('a' ^ 'A') && ascii_is_letter(a));
+}
+
 bool span_skip(struct span *text, const char *prefix)
 {
     size_t i = 0;
     for (; prefix[i]; i++)
-        if (i == text->length || ascii_lower(text->at[i]) != ascii_lower(prefix[i]))
+        if (i == text->length || !is_same_letter(text->at[i], prefix[i]))
             return false;
     text->at += i;
     text->length -= i;
@@ -67,7 +72,7 @@ bool span_is(struct span text, const char *word)
 bool spans_match(struct span a, struct span b)
 {
     size_t i = 0;
-    while (i < a.length && i < b.length && ascii_lower(a.at[i]) == ascii_lower(b.at[i]))
+    while (i < a.length && i < b.length && is_same_letter(a.at[i], b.at[i]))
         i++;
     return i == a.length && i == b.length;
 }
@@ -112,8 +117,12 @@ bool text_number_after(const char *text, const char *label, uint64_t *number)
     if (!digits)
         return false;
     digits += strlen(label);
-    digits += strspn(digits, " \t");
-    return span_to_number((struct span){digits, strspn(digits, "0123456789")}, 10, number);
+    while (*digits == ' ' || *digits == '\t')
+        digits++;
+    size_t length = 0;
+    while (ascii_is_digit(digits[length]))
+        length++;
+    return span_to_number((struct span){digits, length}, 10, number);
 }
 
 /* Markers hash a name whenever its buffer has changed, so this takes eight bytes at a step. */

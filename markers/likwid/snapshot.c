@@ -24,7 +24,8 @@ static int copy_to(void *path)
 
 int snapshot_write(struct span path)
 {
-    static char terminated[PATH_MAX]; /* under the lock; too large for a minimal stack */
+    static SELDOM_TOUCHED char
+        terminated[PATH_MAX]; /* under the lock; too large for a minimal stack */
     if (path.length >= sizeof terminated)
         return -ENAMETOOLONG;
     KEEP_ERRNO;

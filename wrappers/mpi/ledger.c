@@ -11,7 +11,7 @@
 
 enum { PEERS_IN_BLOCK = 12 };
 
-static struct ledger unopened;
+static SELDOM_TOUCHED struct ledger unopened;
 struct ledger *ledger = &unopened;
 uint64_t mpi_clock;
 

@@ -5,7 +5,7 @@
 enum { STUB_SIZE = 16, STUBS = MPI_C_STUBS + MPI_FORTRAN_STUBS };
 
 __attribute__((used)) THREAD_LOCAL struct mpi_fortran_call mpi_fortran_call;
-__attribute__((used)) struct mpi_entry mpi_entries[STUBS];
+__attribute__((used)) SELDOM_TOUCHED struct mpi_entry mpi_entries[STUBS];
 _Static_assert(sizeof *mpi_entries == 64, "the stubs count on it");
 
 /* The stubs touch no register that can hold an argument of their callee, and leave the stack as it
