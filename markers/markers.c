@@ -82,7 +82,7 @@ ALWAYS_INLINE int leave(struct thread *thread, enum gate gate, struct frame *top
     if (gate == GATE_LIVE)
         return leave_live(thread, top);
     if (gate == GATE_FULL)
-        return frames_leave_through_kernel(thread, thread->top);
+        return frames_leave_through_kernel(thread, top);
 
     struct path *const path = top->path;
     const uint64_t now = cpu_ticks();
@@ -258,6 +258,8 @@ enum { LIVE_COMES_FIRST = false };
  * those of `fast` and `slow`. */
 #define WITH_THREAD(first, ...) (first, struct thread * thread, ##__VA_ARGS__)
 #define PASS_THREAD(first, ...) (first, thread, ##__VA_ARGS__)
+#define WITH_GATE(...) WITH_THREAD(__VA_ARGS__, intptr_t gate)
+#define PASS_GATE(...) PASS_THREAD(__VA_ARGS__, gate)
 #define MARKER(marker, parameters, arguments, fast, slow, ...)                                     \
     static NOINLINE int marker##_sampled WITH_THREAD parameters                                    \
     {                                                                                              \
@@ -267,9 +269,8 @@ enum { LIVE_COMES_FIRST = false };
     {                                                                                              \
         return fast(thread, GATE_LIVE, __VA_ARGS__);                                               \
     }                                                                                              \
-    static NOINLINE int marker##_otherwise WITH_THREAD parameters                                  \
+    static NOINLINE int marker##_otherwise WITH_GATE parameters                                    \
     {                                                                                              \
-        const intptr_t gate = thread->gate;                                                        \
         if (likely(gate == GATE_WATCH))                                                            \
             return fast(thread, GATE_WATCH, __VA_ARGS__);                                          \
         return gate == GATE_FULL ? fast(thread, GATE_FULL, __VA_ARGS__) : slow(__VA_ARGS__);       \
@@ -287,7 +288,7 @@ enum { LIVE_COMES_FIRST = false };
             return marker##_sampled PASS_THREAD arguments;                                         \
         if (is_live)                                                                               \
             return marker##_live PASS_THREAD arguments;                                            \
-        return marker##_otherwise PASS_THREAD arguments;                                           \
+        return marker##_otherwise PASS_GATE arguments;                                             \
     }
 
 /* SIZE_MAX is no length that a caller can mean. */
