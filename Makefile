@@ -170,10 +170,11 @@ $(BUILD)/lib/libperfrt-markers.so: $(BUILD)/lib/$(MARKERS_SONAME)
 	$Qln -sf $(<F) $@
 
 # One object whose internal names are local, so that they cannot clash with the application's.
+# gold would put a section that it does not know beyond a program's large arrays, out of reach.
 $(OBJ)/perfrt-markers.o: $(MARKER_OBJECTS) $(STATIC_ONLY)
 	$(call step,LINK)
 	$Q$(CC) -r -nostdlib $^ -o $@
-	$Q$(OBJCOPY) --localize-hidden $@
+	$Q$(OBJCOPY) --localize-hidden --rename-section .sbss.seldom_touched=.bss.seldom_touched $@
 
 $(BUILD)/lib/libperfrt-markers.a: $(OBJ)/perfrt-markers.o
 # The tools and modules take from these archives only what they use.

@@ -59,7 +59,23 @@ test_system_calls_of_a_start() {
     local bare preloaded
     bare=$(system_calls /bin/true)
     preloaded=$(system_calls LD_PRELOAD="$RUNTIME" PERFRT_GROUP=TIME /bin/true)
-    expect_between $((preloaded - bare)) 10 117
+    expect_between $((preloaded - bare)) 10 111
+}
+
+# page_faults [VAR=value...]: the fewest of some starts, since they vary with the addresses
+page_faults() {
+    local before after
+    for _ in {1..9}; do
+        read -ra before </proc/$BASHPID/stat
+        env "$@" /bin/true
+        read -ra after </proc/$BASHPID/stat
+        echo $((after[10] - before[10]))
+    done | sort -n | sed -n 1p
+}
+
+test_page_faults_of_a_start() {
+    need_optimised_build
+    expect_between $(($(page_faults LD_PRELOAD="$RUNTIME" PERFRT_GROUP=TIME) - $(page_faults))) 10 58
 }
 
 # calls_of_a_thread [VAR=value...]: the mean from one thread's start to the next one's. One that a busy

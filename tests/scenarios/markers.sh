@@ -156,3 +156,13 @@ test_the_cxx_example() {
     expect_equal "$stdout" sorted
     expect_calls 1 "sort 1, sort/sort 2, sort/sort/sort 4, sort/sort/merge 2, sort/merge 1"
 }
+
+test_the_static_library_links_beside_large_arrays() {
+    need_plain_build
+    need_command ld.gold
+    [[ $(uname -m) == x86_64 ]] || skip "the medium code model is x86-64's"
+    printf '%s\n' '#include <perfrt.h>' 'char large[3UL << 30];' \
+        'int main(void) { return perfrt_begin(large); }' >large.c
+    expect_status 0 compile -fuse-ld=gold -mcmodel=medium -I"$STAGE/include" large.c \
+        "$STAGE/lib/libperfrt-markers.a" -pthread -ldl
+}
