@@ -14,6 +14,15 @@ ALWAYS_INLINE void set_gate(struct thread *thread, enum gate gate)
     compiler_barrier();
 }
 
+/* Returns 0, in a way that keeps the compiler from sending all gates to one shared return. */
+ALWAYS_INLINE int finish_marker(struct thread *thread, enum gate gate)
+{
+    int result = 0;
+    __asm__ volatile("" : "+r"(result));
+    set_gate(thread, gate);
+    return result;
+}
+
 ALWAYS_INLINE bool is_open(intptr_t gate)
 {
     return gate != GATE_SLOW && gate <= GATE_FULL;
@@ -48,8 +57,7 @@ ALWAYS_INLINE int enter(struct thread *thread, enum gate gate, struct frame *top
         return enter_further(gate, thread, path);
     }
     frame_is_whole(path->region, now);
-    set_gate(thread, gate);
-    return 0;
+    return finish_marker(thread, gate);
 }
 
 /* Callers reuse buffers, so an address outside the program's constants proves nothing. */

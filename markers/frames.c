@@ -390,7 +390,7 @@ static NOINLINE int leave_after_groups(struct thread *thread, struct frame *fram
                   : finish_full_reading(thread, frame, ticks, watched);
 }
 
-int frames_leave_through_kernel(struct thread *thread, struct frame *frame)
+int frames_leave_through_kernel(struct frame *frame, struct thread *thread)
 {
     /* Always so for a thread that counts nothing and gets here. */
     if (unlikely(!ticks_come_from_cpu))
@@ -417,5 +417,5 @@ int frames_leave(struct thread *thread, struct frame *frame)
     uint64_t now;
     return read_quickly(thread, thread->meter.at_end, &now)
                ? frames_leave_after_quick_reading(thread, frame)
-               : frames_leave_through_kernel(thread, frame);
+               : frames_leave_through_kernel(frame, thread);
 }

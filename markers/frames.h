@@ -115,7 +115,7 @@ int frames_leave(struct thread *thread, struct frame *frame);
 
 /* The two ways of frames_leave(), for a caller that knows which. GATE_FULL takes the first. The
  * second finds its reading in the meter's `at_end` and `last_marker`. */
-int frames_leave_through_kernel(struct thread *thread, struct frame *frame);
+int frames_leave_through_kernel(struct frame *frame, struct thread *thread);
 int frames_leave_after_quick_reading(struct thread *thread, struct frame *frame);
 
 /* After a marker that never finished: the next reading asks the kernel. */

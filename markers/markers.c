@@ -50,7 +50,7 @@ static NOINLINE int leave_unusually(enum gate gate, struct thread *thread)
         return regions_leave(thread, 0);
     if (gate == GATE_LIVE)
         return frames_leave_after_quick_reading(thread, thread->top);
-    return gate == GATE_FULL ? frames_leave_through_kernel(thread, thread->top)
+    return gate == GATE_FULL ? frames_leave_through_kernel(thread->top, thread)
                              : frames_leave(thread, thread->top);
 }
 
@@ -82,7 +82,7 @@ ALWAYS_INLINE int leave(struct thread *thread, enum gate gate, struct frame *top
     if (gate == GATE_LIVE)
         return leave_live(thread, top);
     if (gate == GATE_FULL)
-        return frames_leave_through_kernel(thread, top);
+        return frames_leave_through_kernel(top, thread);
 
     struct path *const path = top->path;
     const uint64_t now = cpu_ticks();
@@ -100,8 +100,7 @@ ALWAYS_INLINE int leave(struct thread *thread, enum gate gate, struct frame *top
     const ptrdiff_t down = thread->frame_step_down;
     frame_account((struct frame *)((char *)top + down), region, ticks, ticks, &top->inner_ticks);
     thread->top = (struct frame *)((char *)thread->top + down);
-    set_gate(thread, gate);
-    return 0;
+    return finish_marker(thread, gate);
 }
 
 /* A begin that cannot be measured is counted, so that the report can say so. */
@@ -253,18 +252,14 @@ enum { LIVE_COMES_FIRST = true };
 enum { LIVE_COMES_FIRST = false };
 #endif
 
-/* Defines a marker, with `fast` compiled once for each gate that is open. The gates have functions
- * of their own, or all would pay for the registers that one of them needs. The last arguments are
- * those of `fast` and `slow`. */
+/* Defines a marker, with `fast` compiled once for each gate that is open. Those with counters have
+ * functions of their own, or all would pay for the registers that one of them needs. The last
+ * arguments are those of `fast` and `slow`. */
 #define WITH_THREAD(first, ...) (first, struct thread * thread, ##__VA_ARGS__)
 #define PASS_THREAD(first, ...) (first, thread, ##__VA_ARGS__)
 #define WITH_GATE(...) WITH_THREAD(__VA_ARGS__, intptr_t gate)
 #define PASS_GATE(...) PASS_THREAD(__VA_ARGS__, gate)
 #define MARKER(marker, parameters, arguments, fast, slow, ...)                                     \
-    static NOINLINE int marker##_sampled WITH_THREAD parameters                                    \
-    {                                                                                              \
-        return fast(thread, GATE_SAMPLED_TIME, __VA_ARGS__);                                       \
-    }                                                                                              \
     static NOINLINE int marker##_live WITH_THREAD parameters                                       \
     {                                                                                              \
         return fast(thread, GATE_LIVE, __VA_ARGS__);                                               \
@@ -284,8 +279,8 @@ enum { LIVE_COMES_FIRST = false };
             return marker##_live PASS_THREAD arguments;                                            \
         if (likely(gate == GATE_TIME))                                                             \
             return fast(thread, GATE_TIME, __VA_ARGS__);                                           \
-        if (gate < GATE_TIME)                                                                      \
-            return marker##_sampled PASS_THREAD arguments;                                         \
+        if (likely(gate < GATE_TIME))                                                              \
+            return fast(thread, GATE_SAMPLED_TIME, __VA_ARGS__);                                   \
         if (is_live)                                                                               \
             return marker##_live PASS_THREAD arguments;                                            \
         return marker##_otherwise PASS_GATE arguments;                                             \
