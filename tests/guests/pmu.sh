@@ -70,7 +70,7 @@ test_a_pair_takes_few_instructions_kernel_included() {
     kernel 2 1
     measured PERFRT_EVENTS=instructions:uk,cycles:uk "$EXACT"
     # 1,000 pairs; a timer tick or the first call's set-up may fall among them.
-    expect_between "$(per_call pairs instructions:uk)" 114000 203000
+    expect_between "$(per_call pairs instructions:uk)" 114000 201000
 }
 
 # The kernel could take a counter away between a marker's check and its read.

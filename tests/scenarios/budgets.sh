@@ -32,7 +32,7 @@ test_instructions_of_a_timed_pair_in_a_reused_buffer() { PERFRT_GROUP=TIME expec
 test_instructions_of_a_pair_with_cpu_time() {
     "$BUDGET" name 1
     [[ $(query '.processes[0].events[0].reason') != *refuse* ]] || skip "perf_event_open is refused"
-    PERFRT_EVENTS=task-clock,context-switches expect_instructions name 104
+    PERFRT_EVENTS=task-clock,context-switches expect_instructions name 103
 }
 
 # system_calls [VAR=value...] CMD...: but for futex, which depends on who comes first
