@@ -34,16 +34,38 @@ const struct key *keyset_find(const struct keyset *set, uint64_t scope, const ch
     return set->count ? *slot_of(set, scope, text) : NULL;
 }
 
+static size_t size_of_key(const char *text)
+{
+    return ROUND_UP(sizeof(struct key) + strlen(text) + 1, _Alignof(struct key));
+}
+
+/* The more keys a set has, the more of them share an allocation. */
+static struct key *place_key(struct keyset *set, size_t size)
+{
+    enum { USUAL_SIZE = 64, MOST_SHARING = 64 };
+    struct key *last = set->count > 1 ? set->keys[set->count - 2] : NULL;
+    if (last && last->room >= size) {
+        struct key *key = (void *)((char *)last + size_of_key(last->text));
+        key->room = last->room - (uint32_t)size;
+        return key;
+    }
+    const uint32_t room = USUAL_SIZE * (set->count > MOST_SHARING ? MOST_SHARING : set->count - 1);
+    struct key *key = give_to(set->keys, new_array(1, size + room));
+    key->room = room;
+    return key;
+}
+
 static NOINLINE struct key *add_new(struct keyset *set, uint64_t scope, const char *text)
 {
-    const size_t size = strlen(text) + 1;
-    struct key *key = new_array(1, sizeof *key + size);
-    *key = (struct key){scope, memcpy(key + 1, text, size), set->count, .uses = 0};
-    *APPEND(set->keys, set->count) = key;
+    struct key **place = APPEND(set->keys, set->count);
+    struct key *key = *place = place_key(set, size_of_key(text));
+    key->scope = scope;
+    key->text = memcpy(key + 1, text, strlen(text) + 1);
+    key->id = set->count - 1;
     if (2 * set->count >= set->slot_count)
         grow_table(set);
     *slot_of(set, scope, text) = key;
-    return give_to(set->keys, key);
+    return key;
 }
 
 struct key *keyset_add(struct keyset *set, uint64_t scope, const char *text)

@@ -14,6 +14,7 @@ struct key {
     uint32_t value; /* for the caller; 0 at first */
     uint64_t uses;
     uint32_t successor; /* the id that was added after it last time */
+    uint32_t room;      /* the bytes behind its text that later keys can have */
 };
 
 struct keyset {

@@ -47,9 +47,10 @@ static bool decode_text(struct decoder *decoder, const void *data, uint32_t *ind
 {
     const struct record_text *block = data;
     struct process *process = decoder->process;
-    char *text = memcpy(new_array((size_t)block->length + 1, 1), block->bytes, block->length);
+    char *text = memcpy(decoder->spare_text, block->bytes, block->length);
+    decoder->spare_text += (size_t)block->length + 1;
     *index = decoder->text_count;
-    APPEND(decoder->texts, decoder->text_count)->text = text;
+    decoder->texts[decoder->text_count++].text = text;
 
     switch (block->key) {
     case RECORD_TEXT_HOST:
@@ -295,7 +296,17 @@ static uint32_t next_of_type(const struct decoder *decoder, uint32_t offset)
     return decoder->blocks[offset / RECORD_ALIGN].index;
 }
 
-/* A large job has millions, which are so neither allocated one by one nor copied. */
+/* A large job has millions of both, which are so neither allocated one by one nor copied. */
+static void make_room_for_texts(struct decoder *decoder, uint32_t first)
+{
+    size_t count = 0, size = 0;
+    for (uint32_t offset = first; offset; offset = next_of_type(decoder, offset), count++)
+        size +=
+            ((const struct record_text *)(decoder->snapshot->bytes + offset))->length + (size_t)1;
+    decoder->texts = scratch_array(decoder->process, count, sizeof *decoder->texts);
+    decoder->spare_text = new_array(size, 1);
+}
+
 static void make_room_for_regions(struct decoder *decoder, uint32_t first)
 {
     const struct process *process = decoder->process;
@@ -354,6 +365,8 @@ static uint32_t link_blocks(struct decoder *decoder, uint32_t firsts[COUNT_OF(wa
 
 static uint32_t walk_blocks(struct decoder *decoder, const struct walk *walk, uint32_t offset)
 {
+    if (walk->type == RECORD_TEXT)
+        make_room_for_texts(decoder, offset);
     if (walk->type == RECORD_REGION)
         make_room_for_regions(decoder, offset);
     while (offset) {

@@ -26,7 +26,8 @@ struct decoder {
         enum region_kind kind;
     } * texts;
     uint32_t text_count;
-    struct value *spare_counts; /* for the regions that are still to come */
+    char *spare_text; /* these two are for the texts and regions that are still to come */
+    struct value *spare_counts;
 };
 
 /* Null unless `ref` is a block of that type that has been decoded. */
