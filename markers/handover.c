@@ -207,6 +207,16 @@ uint64_t handover_ns_since(void)
     return less(clock_ns(CLOCK_MONOTONIC), baseline.at_ns);
 }
 
+bool handover_was_within(uint64_t ns)
+{
+    const uint64_t passed_ns = handover_ns_since();
+    if (passed_ns < ns)
+        return true;
+    uint64_t waited_ns = 0;
+    return baseline.flags & HANDOVER_WAITED && usage_read_waiting(thread_id(), &waited_ns) &&
+           less(passed_ns, less(waited_ns, baseline.thread.waited_ns)) < ns;
+}
+
 void handover_prepare(struct handover *next)
 {
     *next = (struct handover){0};

@@ -30,6 +30,9 @@ void handover_settle(bool forked, bool on_main);
 uint64_t handover_cpu_ns_since(void);
 uint64_t handover_ns_since(void);
 
+/* Whether the baseline is less than `ns` ago, apart from waits for a CPU, which others cause. */
+bool handover_was_within(uint64_t ns);
+
 /* The baseline of the next program, after the threads' totals were read. */
 void handover_prepare(struct handover *next);
 

@@ -296,7 +296,7 @@ void family_take_farewell(const struct letter *letter)
     const struct observer_message *message = &letter->message;
     struct subject *subject = subject_find(message->key);
     if (!subject && letter->record.length && !message->ended.is_saved)
-        short_commands_add(letter->record, false);
+        short_commands_add(letter->record, SHORT_COMMAND);
     if (!subject)
         return;
     struct watched *process = subject->process;

@@ -56,15 +56,29 @@ void loop_close(int fd)
         close(fd);
 }
 
-int loop_afford(int fd)
+static rlim_t full_reserve(void)
 {
     const rlim_t wanted = 2 * (rlim_t)OBSERVER_MOST_DESCRIPTORS;
-    const rlim_t reserve = loop.most_fds / 2 < wanted ? loop.most_fds / 2 : wanted;
+    return loop.most_fds / 2 < wanted ? loop.most_fds / 2 : wanted;
+}
+
+static int keep_if_it_leaves(int fd, rlim_t reserve)
+{
     if (fd < 0 || (rlim_t)fd + reserve < loop.most_fds)
         return fd < 0 ? -1 : fd;
     close(fd);
     host_note(OUT_OF_DESCRIPTORS);
     return -1;
+}
+
+int loop_afford(int fd)
+{
+    return keep_if_it_leaves(fd, full_reserve());
+}
+
+int loop_afford_record(int fd)
+{
+    return keep_if_it_leaves(fd, (full_reserve() + 3) / 4);
 }
 
 int loop_spare_descriptors(void)

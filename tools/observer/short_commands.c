@@ -100,7 +100,7 @@ static struct record_thread *row_for(struct sums *sums, const struct snapshot *r
 }
 
 static void add_thread(struct sums *sums, const struct snapshot *record,
-                       const struct record_thread *thread, uint64_t unseen_ns, bool is_worker)
+                       const struct record_thread *thread, uint64_t unseen_ns, enum short_kind kind)
 {
     const uint32_t columns = record->header.columns, times = columns + record->header.cpu_words;
     const uint32_t words = times + sizeof(struct record_times) / sizeof(uint64_t);
@@ -112,10 +112,10 @@ static void add_thread(struct sums *sums, const struct snapshot *record,
         return;
     struct record_thread *row = row_for(sums, record, thread);
     sums->unseen_ns[row->index] += unseen_ns;
-    if (is_worker)
+    if (kind == SHORT_WORKER)
         overlap_add(ELEMENT(sums->workers, sums->worker_rows, row->index), thread->start_ticks,
                     thread->start_ticks + thread->ticks);
-    row->threads++;
+    row->threads += kind != SHORT_WAY_TO_EXEC;
     row->ticks += thread->ticks;
     row->flags &= thread->flags | RECORD_THREAD_FOLDED;
     for (size_t i = 0; i < COUNT_OF(row->missing_in_totals.bits); i++)
@@ -160,7 +160,7 @@ static void add_tally(struct sums *sums, const struct snapshot *record,
         sum->flags ^= doubts;
 }
 
-static void add(struct span bytes, uint64_t unseen_ns, bool is_worker)
+static void add(struct span bytes, uint64_t unseen_ns, enum short_kind kind)
 {
     struct snapshot record;
     if (!snapshot_of_bytes(&record, bytes))
@@ -168,9 +168,9 @@ static void add(struct span bytes, uint64_t unseen_ns, bool is_worker)
     SCOPED_STRING text = kind_of(&record);
     if (kinds.count == MOST_SUMS && !keyset_find(&kinds, 0, text))
         return;
-    const struct key *kind = keyset_add(&kinds, 0, text);
-    struct sums *sums = ELEMENT(all_sums, sums_count, kind->id);
-    if (kind->uses == 1) {
+    const struct key *key = keyset_add(&kinds, 0, text);
+    struct sums *sums = ELEMENT(all_sums, sums_count, key->id);
+    if (key->uses == 1) {
         start_sums(sums, &record);
         host_count_record();
     }
@@ -183,7 +183,7 @@ static void add(struct span bytes, uint64_t unseen_ns, bool is_worker)
     for (const struct record_block *block = NULL; (block = next_block(&record, block));) {
         const struct record_tally *tally = (const void *)block;
         if (block->type == RECORD_THREAD)
-            add_thread(sums, &record, (const void *)block, unseen_ns, is_worker);
+            add_thread(sums, &record, (const void *)block, unseen_ns, kind);
         else if (block->type == RECORD_TALLY && !tally->owner && !tally->key)
             add_tally(sums, &record, tally);
     }
@@ -191,9 +191,9 @@ static void add(struct span bytes, uint64_t unseen_ns, bool is_worker)
     host_note_run();
 }
 
-void short_commands_add(struct span bytes, bool is_worker)
+void short_commands_add(struct span bytes, enum short_kind kind)
 {
-    add(bytes, 0, is_worker);
+    add(bytes, 0, kind);
 }
 
 /* Returns whether that is all of it. */
@@ -237,13 +237,12 @@ static void fill_tallies(struct draft *draft, const struct record_seen *seen)
 }
 
 void short_commands_add_killed(struct draft *draft, record_ref thread, record_ref thread_seen,
-                               record_ref process_seen, uint64_t unseen_ns, bool is_worker)
+                               record_ref process_seen, uint64_t unseen_ns, enum short_kind kind)
 {
     const bool is_whole =
         fill_thread(draft, thread, thread_seen ? draft_block(draft, thread_seen) : NULL);
     fill_tallies(draft, process_seen ? draft_block(draft, process_seen) : NULL);
-    add((struct span){draft->bytes, draft_header(draft)->used}, is_whole ? 0 : unseen_ns,
-        is_worker);
+    add((struct span){draft->bytes, draft_header(draft)->used}, is_whole ? 0 : unseen_ns, kind);
 }
 
 /* A row that was not read is a lower bound, and so is each sum over it. One `yes | head` should not

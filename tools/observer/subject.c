@@ -73,7 +73,7 @@ static bool use_file(struct subject *subject, const char *path)
     struct snapshot start = {0};
     const int fd = strcmp(path_file_name(path), path_file_name(subject->destination)) != 0
                        ? -1
-                       : loop_afford(file_open(path, O_RDWR | O_NOFOLLOW | O_NONBLOCK));
+                       : loop_afford_record(file_open(path, O_RDWR | O_NOFOLLOW | O_NONBLOCK));
     if (subject->file >= 0)
         fstat(subject->file, &known);
     const bool is_it = fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
@@ -264,7 +264,7 @@ static void write_stand_in(struct subject *subject)
     draft_header(&subject->draft)->stands_in_for = subject->process->pid;
     draft_header(&subject->draft)->stands_in_since = subject->process->start_time;
     const int fd = draft_write(&subject->draft, subject->destination, false);
-    subject->file = loop_afford(fd);
+    subject->file = loop_afford_record(fd);
     subject->file_is_stand_in = subject->file >= 0;
     if (fd == -EEXIST)
         use_file(subject, subject->destination);
@@ -329,10 +329,13 @@ static void complete_file(struct subject *subject, const struct death *death)
     release(record.bytes);
 }
 
-static bool is_worker(const struct subject *subject)
+static enum short_kind short_kind_of(const struct subject *subject)
 {
-    return subject->greeting.begun.is_forked && !subject->replaced_ns &&
-           !subject->process->has_had_child;
+    if (!subject->greeting.begun.is_forked)
+        return SHORT_COMMAND;
+    if (subject->replaced_ns)
+        return SHORT_WAY_TO_EXEC;
+    return subject->process->has_had_child ? SHORT_COMMAND : SHORT_WORKER;
 }
 
 static void sum_as_short_command(struct subject *subject, const struct death *death)
@@ -351,7 +354,7 @@ static void sum_as_short_command(struct subject *subject, const struct death *de
     draft_header(&subject->draft)->end_ticks =
         subject_ticks(subject, process->account_is_final && death->at_ns ? end_ns : seen_ns);
     short_commands_add_killed(&subject->draft, thread->block, thread->seen, subject->seen,
-                              end_ns > seen_ns ? end_ns - seen_ns : 0, is_worker(subject));
+                              end_ns > seen_ns ? end_ns - seen_ns : 0, short_kind_of(subject));
 }
 
 static void complete(struct subject *subject, const struct death *death)
@@ -391,7 +394,7 @@ bool subject_end(struct subject *subject, const struct death *death)
         save_last_record(subject);
     else if (subject->has_said_farewell && last->bytes)
         short_commands_add((struct span){last->bytes, draft_header(last)->used},
-                           is_worker(subject));
+                           short_kind_of(subject));
     if (death && !subject->replaced_ns)
         complete(subject, death);
     const bool has_record = subject->file >= 0 || !subject->draft.bytes;

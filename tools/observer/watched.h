@@ -139,12 +139,15 @@ void loop_close(int fd);
 /* For a descriptor that the observer can do without: closes it and gives -1 if few are left. */
 int loop_afford(int fd);
 
+/* The same for a record, which comes first: without it there is no timeline and no profile. */
+int loop_afford_record(int fd);
+
 /* Descriptors that merely save time stay under this number. Each holds a page in the kernel. */
 int loop_spare_descriptors(void);
 
 #define OUT_OF_DESCRIPTORS                                                                         \
-    "the observer ran out of file descriptors, so the totals of killed processes may be missing; " \
-    "raise `ulimit -Hn`"
+    "the observer ran out of file descriptors, so timelines, profiles and the totals of killed "   \
+    "processes may be missing; raise `ulimit -Hn`"
 
 /* Now; or 0 after the observer was stopped, when what it notices may have happened long ago. */
 uint64_t loop_timely_ns(void);
@@ -295,14 +298,20 @@ void thread_read_counters(const struct subject *subject, const struct thread *th
 
 /* ---- short_commands.c */
 
+enum short_kind {
+    SHORT_COMMAND,
+    SHORT_WORKER,      /* a fork without children */
+    SHORT_WAY_TO_EXEC, /* a fork that became another program: it has time, but is no command */
+};
+
 /* Adds a checked record of one thread to its rank's sums. A worker is a fork that has started
  * no other program or process. */
-void short_commands_add(struct span record, bool is_worker);
+void short_commands_add(struct span record, enum short_kind kind);
 
 /* The same for one that was killed, from its seen blocks, which may be 0. It may have used up to
  * `unseen_ns` of CPU time since. */
 void short_commands_add_killed(struct draft *draft, record_ref thread, record_ref thread_seen,
-                               record_ref process_seen, uint64_t unseen_ns, bool is_worker);
+                               record_ref process_seen, uint64_t unseen_ns, enum short_kind kind);
 
 /* Writes the sums that have changed. */
 void short_commands_write(void);

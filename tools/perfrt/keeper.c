@@ -30,7 +30,8 @@ enum {
     MOST_PAUSES_FOR_OTHER_HOSTS = 100,
 };
 
-#define WITHOUT_OBSERVER "short commands and the totals of killed processes may be missing"
+#define WITHOUT_OBSERVER                                                                           \
+    "timelines, short commands and the totals of killed processes may be missing"
 
 static void note(struct keeper *keeper, char *text)
 {

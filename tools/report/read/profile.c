@@ -205,8 +205,8 @@ static const char *why_incomplete(const struct process_profile *profile,
     if (!(process->header.flags & RECORD_IS_OBSERVED))
         return "no observer followed the process; start it with `perfrt run`, and heed its "
                "warnings";
-    return "there is no profile, as the observer was killed, stopped or late, or "
-           "the " PROFILE_SUFFIX " file was not copied with its record";
+    return "there is no profile, as the observer was killed, stopped, late or out of file "
+           "descriptors, or the " PROFILE_SUFFIX " file was not copied with its record";
 }
 
 static void find_profile(const struct process *process, void *result)

@@ -24,6 +24,17 @@ static bool read_header(struct timeline_file *file, const struct process *proces
     return true;
 }
 
+static const char *why_absent(const struct process *process)
+{
+    if (process_is_short_commands(process))
+        return "short commands are summed, and not sampled";
+    return process->header.flags & RECORD_IS_OBSERVED
+               ? "not sampled: the process ended before a sample was due, or the observer had "
+                 "trouble that `perfrt report --summary` names"
+               : "not sampled: no observer saw the process; start it with `perfrt run`, and heed "
+                 "its warnings";
+}
+
 bool timeline_file_open(struct timeline_file *file, const struct process *process,
                         struct problem *problem)
 {
@@ -34,11 +45,7 @@ bool timeline_file_open(struct timeline_file *file, const struct process *proces
     SCOPED_STRING path = new_string("%.*s" TIMELINE_SUFFIX, (int)stem, record);
     *file = (struct timeline_file){.stream = fopen(path, "re")};
     if (!file->stream && errno == ENOENT)
-        return problem_set(problem,
-                           process_is_short_commands(process)
-                               ? "short commands are summed, and not sampled"
-                               : "not sampled: the process ended before a sample was due, or no "
-                                 "observer saw it; only `perfrt run` starts one");
+        return problem_set(problem, "%s", why_absent(process));
     if (!file->stream)
         return problem_set(problem, "cannot read %s: %s", path, strerror(errno));
     if (!read_header(file, process, path, problem)) {

@@ -72,7 +72,8 @@ static void write_short_line(struct sheet *sheet, const struct overview *overvie
 static void write_short_commands(struct sheet *sheet, const struct results *results)
 {
     const struct short_commands *shorts = &results->overview.shorts;
-    if (!shorts->commands || shows_regions_only(results))
+    if (!(sheet->format == FORMAT_SUMMARY ? shorts->commands : shorts->program_count) ||
+        shows_regions_only(results))
         return;
     const uint32_t count = shorts->program_count;
     const uint32_t shown = report_limit(&results->report, count, MOST_PROGRAMS);
