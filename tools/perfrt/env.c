@@ -70,11 +70,14 @@ static bool print_for_docker(struct container_command *command, struct container
     docker_take_preload(command, &(struct docker_image){0}, inputs);
     if (!for_exec)
         docker_carry_files(command, inputs, &words);
-    if (!docker_carry_variables(inputs, env_file, &words, problem) ||
-        (container_options.allow_counters &&
-         !seccomp_allow_counters(command, container_options.profile, inputs->results, &words,
-                                 problem)))
+    /* The file of variables comes last, so that no failure follows its replacement. */
+    struct strings security = {0};
+    if ((container_options.allow_counters &&
+         !seccomp_allow_counters(command, container_options.profile, inputs->results, &security,
+                                 problem)) ||
+        !docker_carry_variables(inputs, env_file, &words, problem))
         return false;
+    strings_add_all(&words, security.items, security.count);
     for (size_t i = 0; i < words.count; i++)
         printf("%s%c", display_for_shell(words.items[i]), i + 1 < words.count ? ' ' : '\n');
     return true;

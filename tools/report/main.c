@@ -7,6 +7,7 @@
 #include "tools/lib/options.h"
 #include "tools/lib/terminal.h"
 #include "tools/report/render/formats.h"
+#include "tools/report/render/output.h"
 
 /* Defined in diff/, scaling/ and top/. */
 extern const struct command diff_command, scaling_command, top_command;
@@ -97,11 +98,10 @@ static bool write_report(struct catalog *catalog)
     const char *part = choice_text(&given.choice);
     for (uint32_t r = 0; r < catalog->run_count; r++)
         catalog->runs[r].part = part;
-    FILE *out = given.output ? fopen(given.output, "we") : stdout;
-    if (!out) {
-        complain("cannot write %s: %s; choose another --output", given.output, strerror(errno));
+    struct output_file file;
+    if (!report_output_open(&file, given.output))
         return false;
-    }
+    FILE *const out = file.stream;
     terminal_start(out, given.write != report_table && !given.summary);
     const struct report report = {.out = out,
                                   .catalog = catalog,
@@ -113,12 +113,8 @@ static bool write_report(struct catalog *catalog)
                                   .ceilings = given.ceilings,
                                   .view = given.view};
     const uint32_t processes = (given.list ? listers[given.format] : given.write)(&report);
-    const bool failed = ferror(out);
-    if (fclose(out) != 0 || failed) {
-        complain("cannot write %s: %s; the report is incomplete",
-                 given.output ? given.output : "to standard output", strerror(errno));
+    if (!report_output_close(&file, processes && !catalog->failed, "report"))
         return false;
-    }
     /* The first has no room to say so, and the others' viewers hide it. */
     if (processes && part &&
         (given.write == report_folded || given.write == report_pprof ||
@@ -192,7 +188,9 @@ static const struct command report_command = {
     .usage = "[DIR|FILE...] [OPTION...]\n\n"
              "Shows the results of a run: where each thread ran, its counts, and its regions.\n"
              "Directories are searched recursively. The default is $PERFRT_OUT, or perfrt.out.\n",
-    .notes = "Exit status: 0, 1 if there are no results or a record is damaged, 2 on bad usage.\n",
+    .notes =
+        "Exit status: 0, 1 if there are no results or something could not be read or written,\n"
+        "2 on bad usage.\n",
     .options = options,
     .run = run,
     .most_operands = ANY_NUMBER,

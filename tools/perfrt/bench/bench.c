@@ -9,6 +9,7 @@
 #include "base/system/file.h"
 #include "tools/lib/option_values.h"
 #include "tools/lib/options.h"
+#include "tools/lib/output_file.h"
 
 enum pointer_order { ORDER_NOT_GIVEN, ORDER_STRIDE, ORDER_RANDOM };
 
@@ -164,10 +165,10 @@ static void save(const char *output)
         directory_make(output, 8);
     const bool is_directory = stat(output, &status) == 0 && S_ISDIR(status.st_mode);
     SCOPED_STRING path = new_string("%s%s", output, is_directory ? "/ceilings.json" : "");
-    FILE *file = fopen(path, "we");
-    if (file)
-        bench_print_json(&bench, file);
-    if (!file || ferror(file) || fclose(file) != 0)
+    struct output_file file;
+    if (output_file_open(&file, path))
+        bench_print_json(&bench, file.stream);
+    if (!file.stream || !output_file_finish(&file))
         give_up("cannot write %s: %s", path, error_text(errno));
 }
 

@@ -5,6 +5,7 @@
 #include <sys/utsname.h>
 
 #include "base/settings/log.h"
+#include "tools/lib/output_file.h"
 #include "tools/perfrt/containers/engines.h"
 #include "tools/perfrt/preloading/preloading.h"
 
@@ -122,10 +123,11 @@ static bool write_variables(const struct container_inputs *inputs, const char *f
             return problem_set(problem, "%s has a line break, which an env-file cannot hold",
                                inputs->names.items[i]);
 
-    FILE *out = fopen(file, "we");
-    for (size_t i = 0; out && i < inputs->names.count; i++)
-        fprintf(out, "%s=%s\n", inputs->names.items[i], inputs->values.items[i]);
-    return (out && fclose(out) == 0) ||
+    struct output_file out;
+    output_file_open(&out, file);
+    for (size_t i = 0; out.stream && i < inputs->names.count; i++)
+        fprintf(out.stream, "%s=%s\n", inputs->names.items[i], inputs->values.items[i]);
+    return (out.stream && output_file_finish(&out)) ||
            problem_set(problem, "cannot write %.500s: %s", file, error_text(errno));
 }
 

@@ -4,6 +4,7 @@
 
 #include "tools/lib/options.h"
 #include "tools/lib/terminal.h"
+#include "tools/report/render/output.h"
 #include "tools/report/render/render.h"
 #include "tools/report/scaling/study.h"
 
@@ -84,15 +85,13 @@ static void write_csv(struct sheet *sheet, const struct results *unused)
     study_write(sheet, &study);
 }
 
-static bool write_study(void)
+static bool write_study(bool is_whole)
 {
-    const bool to_file = given.output && strcmp(given.output, "-") != 0;
-    FILE *out = to_file ? fopen(given.output, "we") : stdout;
-    if (!out) {
-        complain("cannot write %s: %s; choose another --output", given.output, strerror(errno));
+    struct output_file file;
+    if (!report_output_open(&file, given.output))
         return false;
-    }
-    if (to_file || given.format != AS_TABLE)
+    FILE *const out = file.stream;
+    if (file.path || given.format != AS_TABLE)
         mention_doubts();
     terminal_start(out, given.format != AS_TABLE);
     struct json json = {.out = out};
@@ -107,12 +106,7 @@ static bool write_study(void)
                   "ideal_speedup,efficiency");
     else
         study_write(&sheet, &study);
-    const bool failed = ferror(out);
-    if (fclose(out) == 0 && !failed)
-        return true;
-    complain("cannot write %s: %s; the study is incomplete",
-             to_file ? given.output : "to standard output", strerror(errno));
-    return false;
+    return report_output_close(&file, is_whole, "study") && is_whole;
 }
 
 static int run(char **operands)
@@ -129,7 +123,7 @@ static int run(char **operands)
         return NOT_COMPARABLE;
     }
     study_explain(&study);
-    return write_study() && !of_paths.failed && !of_names.failed ? EXIT_SUCCESS : EXIT_FAILURE;
+    return write_study(!of_paths.failed && !of_names.failed) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 static const struct option options[] = {
@@ -153,8 +147,9 @@ const struct command scaling_command = {
              "Makes one table of runs that differ in ranks, threads or tags, and says what stops\n"
              "scaling. It takes all runs in each directory, and all that have a name in\n"
              "$PERFRT_OUT or perfrt.out, which is the default.\n",
-    .notes = "Exit status: 0, 1 if there are no results or a record is damaged, 2 if the runs are\n"
-             "not comparable or on bad usage.\n",
+    .notes =
+        "Exit status: 0, 1 if there are no results or something could not be read or written,\n"
+        "2 if the runs are not comparable or on bad usage.\n",
     .options = options,
     .run = run,
     .most_operands = ANY_NUMBER,
