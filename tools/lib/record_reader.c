@@ -45,22 +45,39 @@ static bool stands_in_for_living(const struct record_header *header)
            stat.fields[STAT_START_TIME] == header->stands_in_since;
 }
 
+/* Replaces `header` with the one that it points to. */
+static bool read_sealed_header(struct record_header *header, int file, off_t file_size,
+                               struct problem *problem)
+{
+    const uint32_t start = header->sealed_copy;
+    if (start % RECORD_ALIGN || (header->checksum && start >= file_size))
+        return problem_set(problem, "its header is damaged");
+    const ssize_t size = pread(file, header, sizeof *header, start);
+    if (size < 0)
+        return problem_set(problem, "it cannot be read: %s", strerror(errno));
+    if ((size_t)size < sizeof *header)
+        return problem_set(problem,
+                           "it is truncated or its header is damaged: it has %jd bytes, but refers "
+                           "to byte %u; copy it again",
+                           (intmax_t)file_size, start);
+    return check_header(header, (size_t)size, problem);
+}
+
 static enum snapshot_result copy_file(struct snapshot *snapshot, int file, uint32_t limit,
                                       struct problem *problem)
 {
     /* The lock is tried first: a writer that ends in between would otherwise look killed. */
     struct record_header *header = &snapshot->header;
     snapshot->live = live_record_is_held(file);
-    ssize_t header_size = pread(file, header, sizeof *header, 0);
-    const bool is_ours = header_size == sizeof *header && !memcmp(header->magic, RECORD_MAGIC, 8);
-    const off_t start = is_ours ? header->sealed_copy : 0;
-    if (start)
-        header_size = pread(file, header, sizeof *header, start);
+    const ssize_t header_size = pread(file, header, sizeof *header, 0);
     struct stat status;
     if (header_size < 0 || fstat(file, &status) != 0)
         return failed(problem);
     if (!check_header(header, (size_t)header_size, problem))
         return snapshot->live && header->version == 0 ? SNAPSHOT_ABSENT : SNAPSHOT_BAD;
+    const off_t start = header->sealed_copy;
+    if (start && !read_sealed_header(header, file, status.st_size, problem))
+        return SNAPSHOT_BAD;
     snapshot->live |= stands_in_for_living(header);
 
     uint32_t wanted = header->used < limit ? header->used : limit;
@@ -162,8 +179,22 @@ struct span snapshot_text(const struct snapshot *snapshot, record_ref ref)
                                                    : span_of("");
 }
 
+/* Whether all of a sealed record lies before `end`, although its header promises more. */
+static bool is_whole_up_to(const struct snapshot *snapshot, uint32_t end)
+{
+    struct record_header header = snapshot->header;
+    if (!header.checksum || end < sizeof header || end > snapshot->size)
+        return false;
+    header.used = end;
+    struct checksum sum = checksum_start(&header);
+    checksum_add(&sum, snapshot->bytes + sizeof header, end - sizeof header);
+    return checksum_finish(&sum) == header.checksum;
+}
+
 bool snapshot_explain(const struct snapshot *snapshot, uint32_t offset, struct problem *problem)
 {
+    if (snapshot->size < snapshot->header.used && is_whole_up_to(snapshot, offset))
+        return problem_set(problem, "its header is damaged");
     if (snapshot->size < snapshot->header.used)
         return problem_set(problem, "it is truncated to %u of %u bytes; copy it again",
                            snapshot->size, snapshot->header.used);

@@ -220,6 +220,7 @@ static void add_file(void *context, uint32_t item, void *result)
     if (file->error) {
         complain("cannot read %s: %s", file->path, strerror(file->error));
         catalog->failed = true;
+        catalog->has_unread |= file->error != ENOENT;
     } else if (!add_record(search, file, result)) {
         read_beginning(result, file->path, UINT32_MAX);
         add_record(search, file, result);
@@ -240,6 +241,17 @@ static void note_file(struct search *search, const FTSENT *file)
             new_string("%s", file->fts_path), named, failed ? file->fts_errno : 0};
 }
 
+/* A walk that stops for lack of memory must not pass for one that has seen everything. */
+static FTSENT *next_file(FTS *walk)
+{
+    errno = 0;
+    FTSENT *file = fts_read(walk);
+    const bool failed = file && (file->fts_info == FTS_DNR || file->fts_info == FTS_ERR);
+    if (file ? failed && file->fts_errno == ENOMEM : errno == ENOMEM)
+        return allocated(NULL);
+    return file;
+}
+
 static void search(struct catalog *catalog, const char *path, bool again)
 {
     enum { FILES_AT_ONCE = 2048 };
@@ -247,10 +259,10 @@ static void search(struct catalog *catalog, const char *path, bool again)
     char *const roots[] = {root, NULL};
     FTS *walk =
         allocated(fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_NOSTAT, NULL));
-    for (FTSENT *file = fts_read(walk); file;) {
+    for (FTSENT *file = next_file(walk); file;) {
         struct search found = {.catalog = catalog, .again = again};
         SCOPED void *owner = new_owner();
-        for (; file && found.count < FILES_AT_ONCE; file = fts_read(walk)) {
+        for (; file && found.count < FILES_AT_ONCE; file = next_file(walk)) {
             if (again && file->fts_info == FTS_D && file->fts_level > FTS_ROOTLEVEL)
                 fts_set(walk, file, FTS_SKIP);
             OWNED_BY(owner)

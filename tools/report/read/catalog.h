@@ -70,7 +70,8 @@ struct catalog {
     const void *admit_context;
     struct catalog_damage *damages;
     uint32_t damage_count;
-    bool failed; /* something could not be read, and stderr says what */
+    bool failed;     /* something could not be read, and stderr says what */
+    bool has_unread; /* a folder that exists could not be searched */
 };
 
 /* Whether the path is named like a record or an account. */

@@ -1,5 +1,6 @@
 #include "tools/report/read/in_order.h"
 
+#include <fcntl.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <sched.h>
@@ -112,6 +113,18 @@ static void *do_batches(void *crew)
     return NULL;
 }
 
+/* No thread may fail to open a file because the others have theirs open. */
+static uint32_t with_descriptors(uint32_t threads)
+{
+    enum { DESCRIPTORS_A_THREAD = 4 };
+    struct rlimit files = {0};
+    getrlimit(RLIMIT_NOFILE, &files);
+    uint32_t unused = 0;
+    for (rlim_t fd = 0; fd < files.rlim_cur && unused < threads * DESCRIPTORS_A_THREAD; fd++)
+        unused += fcntl((int)fd, F_GETFD) < 0;
+    return unused / DESCRIPTORS_A_THREAD;
+}
+
 static uint32_t most_threads(void)
 {
     /* A thread's stack and heap take address space that the report itself may need. */
@@ -123,7 +136,7 @@ static uint32_t most_threads(void)
     const rlim_t cpus = (rlim_t)CPU_COUNT_S(sizeof allowed, allowed);
     const rlim_t fitting = space.rlim_cur / SPACE_A_THREAD;
     const rlim_t most = cpus < fitting ? cpus : fitting;
-    return most < MOST_THREADS ? (uint32_t)most : MOST_THREADS;
+    return with_descriptors(most < MOST_THREADS ? (uint32_t)most : MOST_THREADS);
 }
 
 /* The caller's among them. */

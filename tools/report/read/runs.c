@@ -45,6 +45,8 @@ const struct catalog_run *run_choose(const struct catalog *catalog, struct text_
     SCOPED_STRING where = display_shell_words(paths.items, paths.count);
     if (!catalog->run_count && paths.count == 1 && is_run_name(paths.items[0]))
         complain("for a run of that name, write %s %s", option, where);
+    else if (!catalog->run_count && catalog->has_unread)
+        complain("found no results in what could be read of %s", where);
     else if (!catalog->run_count)
         complain("no results in %s; produce some with 'perfrt run -- COMMAND' or "
                  "'LD_PRELOAD=libperfrt.so COMMAND', or name the directory that holds them",
