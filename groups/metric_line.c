@@ -163,6 +163,31 @@ static const char *after_remark(const struct group *group, struct span text,
                : text.at;
 }
 
+static size_t leading_digits(struct span text)
+{
+    size_t count = 0;
+    while (count < text.length && ascii_is_digit(text.at[count]))
+        count++;
+    return count;
+}
+
+/* As in "Scaled 1 000*A" and "Scaled A/2 500". "Port 0 512*A" and "Level 1 100*A/B" are sound. */
+static bool splits_number(struct span name, struct span formula)
+{
+    const struct span word = last_word(name);
+    size_t start = word.length;
+    while (start > 0 && ascii_is_digit(word.at[start - 1]))
+        start--;
+    const size_t digits = word.length - start;
+    if (!digits || digits > 3 || leading_digits(formula) != 3 ||
+        formula.at != word.at + word.length + 1)
+        return false;
+    if (start)
+        return is_one_of(word.at[start - 1], "+*/^(") ||
+               (is_one_of(word.at[start - 1], "-.,") && memcmp(formula.at, "100", 3) != 0);
+    return formula.at[0] == '0' || (!span_is(word, "0") && memcmp(formula.at, "100", 3) != 0);
+}
+
 static bool parse_whole(const struct group *group, struct span line, struct group_metric *metric,
                         struct problem *problem)
 {
@@ -192,6 +217,11 @@ static bool parse_whole(const struct group *group, struct span line, struct grou
     if (!opening && (starts_with_operator(metric->formula) ||
                      is_one_of(metric->name.at[metric->name.length - 1], "*/^(,")))
         return problem_set(problem, "the formula '%.*s' has no name before it", SPAN_ARGS(line));
+    if (!opening && splits_number(metric->name, metric->formula))
+        return problem_set(problem,
+                           "'%.*s %.3s' looks like one number; write it without the blank, or end "
+                           "the name with []",
+                           SPAN_ARGS(last_word(metric->name)), metric->formula.at);
     return read_formula(group, metric, problem);
 }
 

@@ -113,6 +113,7 @@ static bool configure(void)
     if (!flag_is_valid)
         log_warn("%s", flag_problem.text);
     settings_warn_of_faults();
+    settings_warn_of_paths();
     tags_warn_of_fault();
     counting_configure(&process.plan, &process.selection);
     log_mute(process.run.same_settings_as_ancestor);
@@ -206,8 +207,8 @@ static enum process_outcome choose_outcome(bool has_successor)
 {
     if (record_file_is_wanted() || handover_cpu_ns_since() >= RUN_LEAST_CPU_NS_FOR_A_FILE)
         return OUTCOME_SAVED;
-    return has_successor && handover_ns_since() < MOST_NS_BEFORE_EXEC ? OUTCOME_CONTINUED
-                                                                      : OUTCOME_SHORT;
+    return has_successor && handover_was_within(MOST_NS_BEFORE_EXEC) ? OUTCOME_CONTINUED
+                                                                     : OUTCOME_SHORT;
 }
 
 static bool features_want_totals(void)

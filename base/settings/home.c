@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/system/environment.h"
+#include "base/system/file.h"
 #include "base/system/memory.h"
 
 static const char *(*look_up)(const char *user);
@@ -13,24 +14,49 @@ void home_look_up_with(const char *(*function)(const char *user))
     look_up = function;
 }
 
+/* The sixth field of the user's line. */
+static const char *home_in_passwd(const char *user)
+{
+    enum { MOST_BYTES = 4 << 20, FIELDS_BETWEEN = 4 };
+    char *const text = memory_take(MOST_BYTES);
+    const char *home = NULL;
+    const bool is_read = text && file_read_text("/etc/passwd", text, MOST_BYTES) > 0;
+    for (struct span rest = span_of(is_read ? text : NULL), line, field;
+         !home && span_next(&rest, '\n', &line);) {
+        if (!span_next(&line, ':', &field) || field.length != strlen(user) ||
+            memcmp(field.at, user, field.length) != 0)
+            continue;
+        uint32_t count = 0;
+        while (count <= FIELDS_BETWEEN && span_next(&line, ':', &field))
+            count++;
+        home = count > FIELDS_BETWEEN && line.at ? memory_keep_text(field) : "";
+    }
+    memory_give(text, MOST_BYTES);
+    return home;
+}
+
+/* As in a shell, HOME says nothing of ~USER, even for the caller's own name. */
 static const char *home_of(struct span user, struct problem *problem)
 {
     char name[LOGIN_NAME_MAX] = "";
     text_append(name, sizeof name, "%.*s", SPAN_ARGS(user));
-    const char *self = environment_get("USER");
-    const bool is_own = !user.length || (!look_up && self && !strcmp(self, name));
-    const char *home = is_own ? environment_get("HOME") : NULL;
+    const char *home = user.length ? NULL : environment_get("HOME");
     if (look_up && !(home && home[0] == '/'))
         home = look_up(name);
+    else if (user.length)
+        home = home_in_passwd(name);
     if (home && home[0] == '/')
         return home;
-    if (is_own)
+    if (!user.length)
         problem_set(problem, "HOME names no directory; write the whole path");
     else if (look_up)
         problem_set(problem, "there is no user '%s'; write ~/%s for a path in your home, or ./~%s",
                     name, name, name);
     else
-        problem_set(problem, "only perfrt's commands look up other users; write the whole path");
+        problem_set(problem,
+                    "/etc/passwd has no home for '%s', and only perfrt's commands ask other "
+                    "sources; write ~/ for your own, or the whole path",
+                    name);
     return NULL;
 }
 

@@ -4,7 +4,7 @@
 #include "base/text/text.h"
 
 /* Gives a user's home directory, or with "" the caller's; null if there is none. The runtime has no
- * such function, as the name service loads libraries and takes locks. */
+ * such function, as the name service loads libraries and takes locks; it reads /etc/passwd. */
 void home_look_up_with(const char *(*look_up)(const char *user));
 
 /* Replaces ~ or ~USER at the start of each path between `separator`s; with 0 there is one path.

@@ -71,6 +71,9 @@ bool setting_flag(enum setting which, bool *flag, struct problem *problem);
 /* Warns of that fault, and of each PERFRT_* variable that is no setting, with the nearest name. */
 void settings_warn_of_faults(void);
 
+/* Of places to read from that are missing or empty. Within a run, whoever began it has warned. */
+void settings_warn_of_paths(void);
+
 /* Which automatic regions PERFRT_REGIONS asks for. */
 struct region_choice {
     bool openmp, mpi, io, kokkos, nvtx;

@@ -118,7 +118,7 @@ test_a_tilde_in_an_option_is_the_home() {
 
 test_a_tilde_in_a_variable_is_the_home_where_the_run_starts() {
     own_home
-    local settings=('PERFRT_OUT=~/res' 'PERFRT_SPOOL=~me/spool' 'PERFRT_GROUP_PATH=/none: ~/groups:~' PERFRT_GROUP=mine)
+    local settings=('PERFRT_OUT=~/res' 'PERFRT_SPOOL=~/spool' 'PERFRT_GROUP_PATH=/none: ~/groups:~' PERFRT_GROUP=mine)
     expect_status 0 preloaded "${settings[@]}" env HOME=/elsewhere printenv PERFRT_OUT PERFRT_SPOOL PERFRT_GROUP_PATH
     expect_equal "$stdout" "$HOME/res"$'\n'"$HOME/spool"$'\n'"/none: $HOME/groups:$HOME"
     expect_status 0 env 'PERFRT_OUT=~/res' "$PERFRT" report
@@ -145,10 +145,51 @@ test_users_are_looked_up_or_refused() {
     expect_contains "$stderr" "would split the list"
 
     rm -r perfrt.out
-    expect_status 0 preloaded "PERFRT_OUT=~$user/res" true
-    expect_contains "$stderr" "write the whole path. It is ignored"
+    expect_status 0 preloaded "PERFRT_OUT=~$USER/res" true
+    expect_contains "$stderr" "the whole path. It is ignored"
     expect_status 0 preloaded HOME= 'PERFRT_OUT=~' true
     expect_contains "$stderr" "HOME names no directory"
     expect_equal "$(find perfrt.out -name '*.perfrt' | wc -l)" 2
     expect_no_tilde
+}
+
+test_a_user_has_one_home_for_the_runtime_and_the_commands() {
+    own_home
+    local name home
+    home=$(awk -F: '$1 == "root" { print $6 }' /etc/passwd)
+    for name in root "" me; do
+        expect_status 0 preloaded USER="$name" 'PERFRT_GROUP_PATH=~root/a' printenv PERFRT_GROUP_PATH
+        expect_equal "$stdout" "$home/a"
+        expect_status 0 env USER="$name" 'PERFRT_GROUP_PATH=~root/a' "$PERFRT" run -q printenv PERFRT_GROUP_PATH
+        expect_equal "$stdout" "$home/a"
+    done
+}
+
+test_a_blank_within_a_number_does_not_end_a_metrics_name() {
+    local line
+    for line in "Scaled 1"{" ","$NBSP",$'\xe2\x80\xaf'}'000*F' 'Scaled 12 500*F' 'Scaled F/1 100' \
+        'Scaled 1 000 000 * F' 'Scaled 0.000 001*F'; do
+        printf 'EVENTSET\nF page-faults\nMETRICS\n%s\n' "$line" >split.txt
+        capture "$PERFRT" groups split.txt
+        expect_contains "$stderr" "looks like one number" "$line"
+    done
+    printf '%s\n' EVENTSET 'F page-faults' METRICS 'Level 1 100*F' 'Port 0 512*F' 'L2 128*F' 'Way 2 [] 256*F' >sound.txt
+    expect_status 0 "$PERFRT" groups sound.txt
+    expect_equal "$stderr" ""
+}
+
+test_a_place_to_read_from_that_has_nothing_is_named_once() {
+    mkdir empty
+    local name place
+    for name in PERFRT_SYSROOT PERFRT_GROUP_PATH PERFRT_EVENT_PATH; do
+        for place in empty missing; do
+            expect_status 0 env "$name=$place" "$PERFRT" run sh -c 'env true; :'
+            expect_equal "$(grep -c "$name names $place: " stderr)" 1 "$stderr"
+            expect_status 0 preloaded "$name=$place" sh -c 'env true; :'
+            expect_equal "$(grep -c "$name names $place: " stderr)" 1 "$stderr"
+        done
+    done
+    PERFRT_SYSROOT=$PWD expect_status 0 "$PERFRT" topology
+    expect_contains "$stderr" "it has no sys/"
+    expect_contains "$stderr" "these are this machine's CPUs"
 }

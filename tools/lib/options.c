@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/settings/log.h"
 #include "base/settings/settings.h"
 #include "base/text/text.h"
 #include "base/version.h"
@@ -223,6 +224,8 @@ static int run(char **operands)
     if (settings_fault())
         give_up("%s", settings_fault());
     settings_pass_on();
+    log_start(&(struct problem){0});
+    settings_warn_of_paths();
     return command->run(operands);
 }
 

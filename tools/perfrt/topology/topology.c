@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/settings/settings.h"
 #include "pinning/gpus.h"
 #include "tools/lib/json.h"
 #include "tools/lib/options.h"
@@ -132,6 +133,9 @@ static int run(char **operands)
         bad_usage("--ranks needs --resolve, as in `perfrt topology --resolve auto --ranks 4`");
     if (ranks > CPU_LIST_MAX)
         bad_usage("--ranks is '%u'; use a number from 1 to %d", ranks, CPU_LIST_MAX);
+    if (!expression && setting(SETTING_SYSROOT) && !topology_description_variable())
+        complain("these are this machine's CPUs, not those under PERFRT_SYSROOT; for another "
+                 "machine's, set HWLOC_XMLFILE");
     if (!(expression ? print_lists((int32_t)ranks, &problem) : print_machine(&problem)))
         give_up("%s", problem.text);
     return EXIT_SUCCESS;

@@ -120,10 +120,13 @@ static void write_top_regions(struct sheet *sheet, const struct results *results
             const struct call_path *path = &tree->paths[order[i]];
             SCOPED_STRING basis =
                 path->folded ? new_string("threads in turn")
+                : path->elapsed.threads > 1 && path->elapsed.threads < path->time.known
+                    ? new_string("%s of %s, one after another",
+                                 quantity_count((double)path->elapsed.threads).text,
+                                 quantity_of(path->time.known, "thread", "threads").text)
                 : path->elapsed.threads > 1
-                    ? new_string("%s in turn%s",
-                                 quantity_of(path->elapsed.threads, "thread", "threads").text,
-                                 path->elapsed.threads < path->time.known ? ", beside others" : "")
+                    ? new_string("%s in turn",
+                                 quantity_of(path->elapsed.threads, "thread", "threads").text)
                 : path->time.known > 1
                     ? new_string("slowest of %s",
                                  quantity_of(path->time.known, "thread", "threads").text)
