@@ -29,8 +29,8 @@ static const char *why_absent(const struct process *process)
     if (process_is_short_commands(process))
         return "short commands are summed, and not sampled";
     return process->header.flags & RECORD_IS_OBSERVED
-               ? "not sampled: the process ended before a sample was due, or the observer had "
-                 "trouble that `perfrt report --summary` names"
+               ? "not sampled: the process ended before a sample was due, or no observer saw "
+                 "it; `perfrt report --summary` names any trouble that the observer had"
                : "not sampled: no observer saw the process; start it with `perfrt run`, and heed "
                  "its warnings";
 }
