@@ -1,4 +1,5 @@
 /* The most memory that the process had resident, and what it had in swap at its end. */
+#include "base/records/reasons.h"
 #include "base/system/file.h"
 #include "base/system/memory.h"
 #include "markers/feature.h"

@@ -1,6 +1,7 @@
 /* The kernel keeps bytes for each thread and for the process. The latter has the ended threads in
  * it, but also the children that were waited for, so with such children the threads are summed. */
 #include "markers/process_io.h"
+#include "base/records/reasons.h"
 
 #include <stdio.h>
 #include <sys/resource.h>

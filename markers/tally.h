@@ -30,9 +30,6 @@ void tally_add(struct record_tally *tally, uint64_t amount);
 /* For a total that is read at the end, and again if an exec fails. Needs the lock. */
 void tally_set(struct record_tally *tally, uint64_t total);
 
-/* Why such a one is unknown until then. */
-#define TALLY_AWAITS_END "the process has not ended normally"
-
 /* Says why it is RECORD_TALLY_UNKNOWN or RECORD_TALLY_PARTIAL; with 0 and null, that it is whole.
  */
 void tally_qualify(struct record_tally *tally, uint32_t flag, const char *reason);

@@ -29,7 +29,7 @@ function middleOf(target) {
 }
 
 // The widest of the flame graph's bars with that name, and the name of the one that has the focus.
-const nameOfBar = (bar) => bar.ariaLabel.replace(/ [<>~]*[\d.,]+(%| .?s)$/, "");
+const nameOfBar = (bar) => bar.ariaLabel.replace(/ [<>~≳]*[\d.,]+(%| .?s)$/, "");
 const flameBar = (name) => all("#flame .flame button").filter((bar) => nameOfBar(bar) === name)
   .sort((a, b) => b.offsetWidth - a.offsetWidth)[0];
 const focusedBar = () => nameOfBar(document.activeElement);

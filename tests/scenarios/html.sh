@@ -265,7 +265,7 @@ test_the_flame_graph_zooms_and_searches() {
     expect_seen 'All threads 10.0 s 100%,[step] 75.0% 75%,(kernel) 25.0% 25%,main 75.0% 75%,walk 60.0% 60%,(merged) 10.0% 10%,dgemm ~5.0% 5%,visit 40.0% 40%,walk 40.0% 40%'
     expect_seen '>60.0% of all CPU time (>6.00 s), with callees'
     expect_seen '75.0% of all CPU time (7.50 s), with callees'
-    expect_seen '[">~5.0% of all CPU time (>~500 ms), with callees",["dgemm"]]'
+    expect_seen '["≳5.0% of all CPU time (≳500 ms), with callees",["dgemm"]]'
     expect_seen $'dgemm(int)\nlibblas.so\nTotal ~500 ms (~5.0%), 50 samples\nSelf ~500 ms (~5.0%), 50 samples'
     expect_seen '["All threads"]'
     expect_seen '["walk","100%",["Total 6.00 s (60.0%), 600 samples","Self 2.00 s (20.0%), 200 samples","Calls itself, up to 2 deep."]]'

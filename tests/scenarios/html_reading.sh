@@ -54,6 +54,47 @@ test_a_reason_is_the_same_on_the_page_and_in_json() {
     expect_equal "$(data reasons | jq -r ".[$(data run | jq '.time[2]')]")" "$(query '.run.unavailable.time.reason')"
 }
 
+test_a_killed_process_lacks_everything_for_one_reason() {
+    expect_status 137 rank 0 1 bash -c 'kill -KILL $$'
+    expect_json '[.processes[0] | .. | .unavailable? // empty | .[].reason | select(test("killed|end"))] | unique' \
+        '["the process was killed, and nothing read this at its end"]'
+}
+
+test_the_page_says_what_its_charts_lack() {
+    printf '#include <time.h>\nint main(void) { while (clock() < CLOCKS_PER_SEC / 6) continue; }\n' >busy.c
+    "$CC" -static busy.c -o busy || skip "no static C library"
+    "$PERFRT" run -q --timeline 10ms sh -c "$PROGRAMS/marked_mostly_outside >/dev/null; ./busy; sleep 0"
+    write_page
+    expect_equal "$(data run | jq -c '[.program, .shortCommands > 0, (.whyNoProfile | test("runtime"))]')" '["busy",true,true]'
+    expect_equal "$(data lanes | jq -c 'last | [.name, (.series[0] | unique)]')" '["unrecorded programs",[null]]'
+    "$PERFRT" run -q --profile off "$PROGRAMS/marked_mostly_outside" >/dev/null
+    write_page
+    expect_contains "$(data run | jq .whyNoProfile)" "sampling was off"
+}
+
+test_what_to_do_follows_the_wall_time() {
+    slow_test
+    need_sampling
+    printf '#include <stdlib.h>\n#include <time.h>\nint main(int c, char **v) { while (clock() < atoi(v[1]) * 1000) for (volatile int i = 0; i < 99999; i++) continue; }\n' >busy.c
+    "$CC" busy.c -o busy
+    "$PERFRT" run -q -o short --profile 999Hz sh -c 'for i in $(seq 100); do ./busy 6; done; ./busy 150'
+    expect_contains "$("$PERFRT" report short | tr -s ' \n' ' ')" "(not sampled) is the time of short commands"
+    write_page short && mv page.html short.html
+    "$PERFRT" run -q sh -c 'sleep 1.5; ./busy 150'
+    write_page
+    local advice='texts("#findings")[0]' marks='[[0.001, 1], [0.001, 3], [0.4, 3]].map((cell) => cellText(cell, formatShare))'
+    browse "[/blocked for about/.test($advice), /No fault|hottest|faster|\`/.test($advice)]" \
+        'texts("#findings code").includes("strace -f -T")' 'texts(".figures > span").at(-1).includes("short command")' \
+        "$marks" 'heatRange([0.001, 0.002], CPU_USE.leastSpan).high > 0.05' \
+        'open short.html' 'view 1200 800 light' "[/not sampled, as it went to short commands/.test($advice), /No fault|The hottest/.test($advice)]"
+    expect_seen '[true,false]'
+    expect_seen true
+    expect_seen true
+    expect_seen '["<1%",">0%","≳40%"]'
+    expect_seen true
+    expect_seen '[true,false]'
+}
+
 test_the_first_screen_says_what_ran_and_how_it_ended() {
     slow_test
     "$PERFRT" run -q -o good --profile off "$PROGRAMS/marked_mostly_outside" >/dev/null
@@ -154,6 +195,7 @@ test_charts_can_be_read_in_the_dark_by_keys_and_when_narrowed() {
     local faint="$every_step, faintTexts('body').concat((choose('#flame input', 'f1'), faintTexts('#flame')))"
     local timeline='texts("#timeline .details")[0]' bar='document.activeElement.ariaLabel.split(" ")[0]'
     browse "$faint" 'resize 700 700' 'cutFigures()' 'resize 380 700' '[cutFigures(), document.documentElement.scrollWidth]' \
+        'texts("#regions th span").slice(0, 3)' \
         'sort("regions", "Region"), all("#regions td.text:first-child").map(legible).filter((text) => text.endsWith("the_end"))
             .map((text) => text.length < 40)' \
         'all("#regions td.stop").find((cell) => cell.textContent.endsWith("the_end")).focus(), shownTip().length > 100' \
@@ -167,6 +209,7 @@ test_charts_can_be_read_in_the_dark_by_keys_and_when_narrowed() {
     expect_seen '[]'
     expect_seen '[]'
     expect_seen '[[],380]'
+    expect_seen '["Region","Time","Self"]'
     expect_seen '[true]'
     expect_seen true
     expect_seen '[]'

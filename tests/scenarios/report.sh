@@ -122,6 +122,28 @@ test_ranks_that_were_left_out_are_not_missing() {
     expect_contains "$stderr" "has no such process"
 }
 
+test_a_part_knows_which_of_its_ranks_are_missing() {
+    local rank missing='[.findings[] | select(.rule == "missing-ranks").ranks[]]'
+    for rank in 0 1 4; do
+        OMPI_COMM_WORLD_RANK=$rank OMPI_COMM_WORLD_SIZE=7 preloaded PERFRT_RUN=job PERFRT_REGIONS=none \
+            OMP_NUM_THREADS=2 OMP_WAIT_POLICY=passive "$PROGRAMS/marked_named_omp" a
+    done
+    report_json --rank 6-9,3-4,2-3 >part.json
+    expect_json "[$missing, .run.exit_status, .run.time]" '[[[2,3],[6,6]],null,null]' part.json
+    report_json --rank 0-1 >part.json
+    expect_json "[$missing, .run.exit_status]" '[[],0]' part.json
+    expect_status 0 "$PERFRT" report --rank 1-2 --format html
+    expect_contains "$stdout" '"outcome":"unknown"'
+    expect_matches "$stdout" '"max":\[[0-9.e-]+,2,[0-9]+\],"elapsed":\[[0-9.e-]+,2,'
+    expect_status 0 "$PERFRT" report --region a
+    expect_matches "$(grep -m1 '^ *a ' stdout)" ' >[0-9.]+ .?s +[0-9.]+ .?s +>' "the most time"
+}
+
+test_a_choice_that_leaves_nothing_out_is_the_whole_run() {
+    "$PERFRT" run -q sh -c 'sleep 0.01; true'
+    expect_equal "$(report_json --host '*')" "$(report_json)"
+}
+
 test_every_format_says_that_it_has_a_part() {
     local rank format part='ranks 0,2-9 on hosts *'
     for rank in 0 1 2; do

@@ -174,7 +174,7 @@ const char *save_record(const char *name)
 
 const char *render(uint32_t (*format)(const struct report *report))
 {
-    struct catalog catalog = {.admit = choice_admit, .admit_context = &render_choice};
+    struct catalog catalog = {.choice = &render_choice};
     catalog_add(&catalog, directory);
     struct builder text;
     const char *shown = "results";

@@ -63,6 +63,52 @@ Test(report_resources, where_nothing_works_the_sleepers_count)
     expect_rules("");
 }
 
+/* Its main thread has the whole life of the process. */
+static void save_process(const char *name, uint64_t start_ms, uint64_t ms, uint64_t user_ms)
+{
+    struct record_header *header = build_record("run", name[0]);
+    header->start_unix_ns = start_ms * MS;
+    header->end_ticks = thread_with(0, user_ms, 0, 0)->ticks = ms * SECOND / 1000;
+    save_record(name);
+}
+
+Test(report_resources, sleepers_count_once_while_they_are_alone)
+{
+    save_process("shell", 0, 4000, 0);
+    save_process("nap", 0, 3000, 0);
+    expect_words(render(report_table), "blocked 4.00 s (100%); 2 idle");
+    save_process("work", 3000, 1000, 1000);
+    expect_words(render(report_table), "blocked 3.00 s (75%); 2 idle");
+    save_process("work", 1500, 2500, 2500);
+    expect_words(render(report_table), "blocked 1.50 s (38%); 2 idle");
+    expect_words(render(report_summary), "blocked for about 38%");
+    save_process("work", 0, 4000, 4000);
+    expect_words(render(report_table), "blocked 0 s (0%); 2 idle");
+    cr_expect_eq(json_array_size(json_at(render_json(), "hints")), 0);
+}
+
+Test(report_resources, a_thread_that_sleeps_in_a_region_is_not_idle)
+{
+    save_process("work", 0, 2000, 2000);
+    build_record("run", 1);
+    build_region(thread_with(0, 0, 0, 0), NULL, "read", SECOND);
+    save_record("a");
+    expect_words(render(report_table), "blocked 2.00 s (50%)\n");
+}
+
+Test(report_resources, a_run_that_is_mostly_blocked_says_so)
+{
+    build_record("run", 100);
+    thread_with(0, 200, 0, 0);
+    thread_with(1, 0, 0, 0);
+    save_record("a");
+    json_t *hint = json_at(render_json(), "hints.0");
+    cr_expect_str_eq(json_string_value(json_at(hint, "kind")), "blocked");
+    cr_expect_float_eq(json_number_value(json_at(hint, "share")), 0.9, 1e-6);
+    expect_words(render(report_table), "--regions omp,mpi,io");
+    expect_words(render(report_html), "blocked for about 90% of its wall time");
+}
+
 Test(report_resources, much_unrecorded_time_names_its_program)
 {
     build_record("run", 100);

@@ -6,6 +6,7 @@
 
 #include "tools/lib/options.h"
 #include "tools/lib/terminal.h"
+#include "tools/report/read/coverage.h"
 #include "tools/report/render/formats.h"
 #include "tools/report/render/output.h"
 
@@ -89,12 +90,25 @@ static const struct catalog_run *choose_runs(const struct catalog *catalog, stru
     return runs->count ? &catalog->runs[runs->items[runs->count - 1]] : NULL;
 }
 
+/* A choice that leaves nothing out, such as --host '*', must not turn the run into a part. */
+static void drop_idle_choice(struct catalog *catalog, const struct catalog_run *run,
+                             struct run_set runs)
+{
+    if (!choice_narrows(&given.choice) || (!runs.count && !coverage_is_whole(catalog, run)))
+        return;
+    for (uint32_t r = 0; r < runs.count; r++)
+        if (!coverage_is_whole(catalog, &catalog->runs[runs.items[r]]))
+            return;
+    given.choice = (struct choice){.groups = given.choice.groups};
+}
+
 static bool write_report(struct catalog *catalog)
 {
     struct run_set runs = {0};
     const struct catalog_run *run = choose_runs(catalog, &runs);
     if (!run)
         return false;
+    drop_idle_choice(catalog, run, runs);
     const char *part = choice_text(&given.choice);
     for (uint32_t r = 0; r < catalog->run_count; r++)
         catalog->runs[r].part = part;
@@ -130,7 +144,7 @@ static bool write_report(struct catalog *catalog)
 
 static int run(char **paths)
 {
-    struct catalog catalog = {.admit = choice_admit, .admit_context = &given.choice};
+    struct catalog catalog = {.choice = &given.choice};
 
     given.write = given.summary ? report_summary : writers[given.format];
     if (given.output && strcmp(given.output, "-") == 0)

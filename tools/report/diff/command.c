@@ -112,7 +112,7 @@ static bool flatten_if_needed(struct diff *diff, struct catalog catalogs[], bool
 
 static bool read_side(struct diff *diff, int side, struct catalog *catalog, const char *place)
 {
-    *catalog = (struct catalog){.admit = choice_admit, .admit_context = &given.choice};
+    *catalog = (struct catalog){.choice = &given.choice};
     if (!find_runs(&diff->series[side], catalog, place, given.runs[side],
                    side == OLD ? "--old-run" : "--new-run"))
         return false;

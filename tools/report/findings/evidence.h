@@ -59,17 +59,14 @@ struct gpu_uses {
 
 void gpu_uses_add(struct gpu_uses *all, const struct process *process);
 
-/* Which ranks of a job left a record. */
+/* Which ranks of a job died. */
 struct rank_roll {
     int32_t size; /* the largest that any launch of the run had; 0 where no launcher told it */
-    bool picked;  /* the user left ranks out, so none counts as missing */
-    struct rank_ranges present, dead; /* ascending, and neither overlapping nor adjacent */
+    struct rank_ranges dead; /* ascending, and neither overlapping nor adjacent */
     struct keyset hosts_of_dead;
 };
 
 void rank_roll_add(struct rank_roll *roll, const struct process *process);
-
-struct rank_ranges rank_roll_missing(const struct rank_roll *roll);
 
 /* Times of threads or of ranks. */
 struct spread {

@@ -62,7 +62,7 @@ static void apply_rules(struct findings *findings, const struct overview *overvi
 {
     const struct host_loads *loads = &findings->loads;
     findings->wall_time = overview->account.time.number;
-    rule_missing_ranks(findings);
+    rule_missing_ranks(findings, overview->missing_ranks);
     if (!ending_is_good(&overview->ending))
         rule_dead_ranks(findings, &overview->ending);
     rule_unrecorded(findings, overview);

@@ -52,7 +52,7 @@ void rule_memory_limit(struct findings *findings, const struct host_account *hos
 void rule_unrecorded(struct findings *findings, const struct overview *overview);
 void rule_system_time(struct findings *findings, const struct overview *overview);
 void rule_far_gpu(struct findings *findings);
-void rule_missing_ranks(struct findings *findings);
+void rule_missing_ranks(struct findings *findings, struct rank_ranges missing);
 void rule_dead_ranks(struct findings *findings, const struct ending *ending);
 void rule_thread_imbalance(struct findings *findings);
 void rule_rank_imbalance(struct findings *findings, const struct mpi_calls *calls);

@@ -38,7 +38,7 @@ static char *lost_records(const struct results *run)
         return new_string("has %s still in this host's spool; run `perfrt collect` once it has "
                           "ended",
                           quantity_of(spooled, "record", "records").text);
-    const struct rank_ranges missing = rank_roll_missing(&run->findings.roll);
+    const struct rank_ranges missing = overview->missing_ranks;
     if (missing.count)
         return new_string("has no record of rank %d%s; run `perfrt collect` on its hosts, or "
                           "repeat the run",

@@ -19,30 +19,10 @@ void rank_roll_add(struct rank_roll *roll, const struct process *process)
         return;
     if (header->ranks > roll->size)
         roll->size = header->ranks;
-    roll->picked |= process->picked;
-    extend(&roll->present, header->rank);
     if (process->state != PROCESS_KILLED)
         return;
     extend(&roll->dead, header->rank);
     keyset_add(&roll->hosts_of_dead, 0, process->host ? process->host : "?");
-}
-
-struct rank_ranges rank_roll_missing(const struct rank_roll *roll)
-{
-    struct rank_ranges missing = {0};
-    if (roll->picked)
-        return missing;
-    int64_t next = 0;
-    for (uint32_t i = 0; i < roll->present.count; i++) {
-        const struct rank_range *range = &roll->present.items[i];
-        if (range->first > next)
-            *APPEND(missing.items, missing.count) =
-                (struct rank_range){(int32_t)next, range->first - 1};
-        next = (int64_t)range->last + 1;
-    }
-    if (next < roll->size)
-        *APPEND(missing.items, missing.count) = (struct rank_range){(int32_t)next, roll->size - 1};
-    return missing;
 }
 
 enum { NAMED_RANGES = 16, NAMED_HOSTS = 4 };
@@ -74,9 +54,8 @@ static char *name_ranks(const struct rank_ranges *ranges, int32_t size)
     return builder_finish(&text);
 }
 
-void rule_missing_ranks(struct findings *findings)
+void rule_missing_ranks(struct findings *findings, struct rank_ranges missing)
 {
-    const struct rank_ranges missing = rank_roll_missing(&findings->roll);
     if (!missing.count)
         return;
     SCOPED_STRING ranks = name_ranks(&missing, findings->roll.size);

@@ -65,9 +65,8 @@ struct catalog {
     void *owner, *entry_owner; /* the first lasts as long as the catalog, whoever reads a run */
     uint32_t records_found;
     struct keyset damaged_paths;
-    /* If set, it sees each process first, and may change it or refuse it; on any thread. */
-    bool (*admit)(const void *context, struct process *process);
-    const void *admit_context;
+    /* If set, choice_admit() sees each process first, and may change it or refuse it. */
+    const struct choice *choice;
     struct catalog_damage *damages;
     uint32_t damage_count;
     bool failed;     /* something could not be read, and stderr says what */

@@ -84,9 +84,8 @@ static bool has_rank(const struct rank_ranges *ranks, int32_t rank)
     return false;
 }
 
-bool choice_admit(const void *context, struct process *process)
+bool choice_admit(const struct choice *choice, struct process *process)
 {
-    const struct choice *choice = context;
     if ((choice->ranks.count && !has_rank(&choice->ranks, process->header.rank)) ||
         (choice->hosts && !(process->host && pattern_matches(choice->hosts, process->host))))
         return false;

@@ -25,8 +25,8 @@ bool choice_narrows(const struct choice *choice);
 /* A new string such as "ranks 0,4-7 on hosts n*"; null unless it narrows. */
 char *choice_text(const struct choice *choice);
 
-/* For a catalog's `admit`. */
-bool choice_admit(const void *choice, struct process *process);
+/* Whether it is chosen; then it gets the choice's groups. On any thread. */
+bool choice_admit(const struct choice *choice, struct process *process);
 
 /* `patterns` is comma-separated. Each is the whole name, or a shell pattern for it; case is
  * ignored.

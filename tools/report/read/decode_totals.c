@@ -1,6 +1,9 @@
 /* The blocks that hold totals of their own: sockets and tallies. */
+#include <string.h>
+
 #include "backends/sockets/reader.h"
 #include "base/records/multiplexing.h"
+#include "base/records/reasons.h"
 #include "tools/lib/memory.h"
 #include "tools/report/read/decoder.h"
 
@@ -73,6 +76,8 @@ bool decode_tally(struct decoder *decoder, const void *data, uint32_t *index)
         !follow_text(decoder, block->key, &key) ||
         (isnan(value_whole(value)) && !follow_text(decoder, block->reason, &value.excuse.reason)))
         return false;
+    if (value.excuse.reason && !strcmp(value.excuse.reason, TALLY_AWAITS_END))
+        value.excuse.reason = why_not_to_end(decoder->process);
     /* Other keys may be among the blocks that were never saved. */
     if (key && decoder->process->header.unsaved_bytes)
         value_limit(&value, value_at_least(0, process_loss(decoder->process)));

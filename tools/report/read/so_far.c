@@ -62,8 +62,8 @@ struct reach reach_of(struct process *process, const struct snapshot *snapshot)
     struct reach reach = {.process = process, .end = header->end_ticks};
     if (header->state == RECORD_RUNNING || reach.end <= header->start_ticks) {
         reach.end = header->start_ticks;
-        reach.cut = process->state == PROCESS_RUNNING ? "the process is still running"
-                                                      : "the end of the process was not seen";
+        reach.cut = process_complete(process) ? "the end of the process was not seen"
+                                              : why_not_to_end(process);
     }
     const struct record_block *block = NULL;
     for (uint32_t offset = sizeof *header;
@@ -81,7 +81,7 @@ struct reach reach_of(struct process *process, const struct snapshot *snapshot)
     return reach;
 }
 
-static const char *why_not_to_end(const struct process *process)
+const char *why_not_to_end(const struct process *process)
 {
     return process->state == PROCESS_RUNNING ? "the process is still running"
            : process->state == PROCESS_KILLED

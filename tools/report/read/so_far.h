@@ -13,6 +13,9 @@ struct reach {
     const struct record_seen **seen;
 };
 
+/* The one reason for all that would have been read at its end. */
+const char *why_not_to_end(const struct process *process);
+
 /* Also gives the process its time. */
 struct reach reach_of(struct process *process, const struct snapshot *snapshot);
 

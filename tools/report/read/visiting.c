@@ -1,6 +1,7 @@
 /* Reads a run's records side by side, and shows them in their order. */
 #include "tools/lib/terminal.h"
 #include "tools/report/read/catalog.h"
+#include "tools/report/read/choice.h"
 #include "tools/report/read/in_order.h"
 #include "tools/report/read/mpi_sites.h"
 
@@ -56,8 +57,8 @@ static void read_entry(const void *context, uint32_t item, void *result)
     if (!read->process)
         return;
     place_in_run(read->process, entry);
-    read->is_admitted = visiting->admits_all || !catalog->admit ||
-                        catalog->admit(catalog->admit_context, read->process);
+    read->is_admitted =
+        visiting->admits_all || !catalog->choice || choice_admit(catalog->choice, read->process);
     if (read->is_admitted && visiting->prepare)
         OWNED_BY(read->process)
             visiting->prepare(visiting->context, read->process);

@@ -139,11 +139,14 @@ void call_tree_note_lost_processes(struct call_tree *tree, const char *reason)
     }
 }
 
+const char *call_path_lack(const struct call_path *path)
+{
+    return path->lacks_processes ? path->loss : NULL;
+}
+
 struct value call_path_sum(const struct call_path *path, const struct total *times)
 {
-    struct value sum = times->known ? total_value(times) : VALUE_UNKNOWN;
-    value_limit(&sum, value_at_least(0, path->lacks_processes ? path->loss : NULL));
-    return sum;
+    return value_lacking(times->known ? total_value(times) : VALUE_UNKNOWN, call_path_lack(path));
 }
 
 struct ranking {
@@ -222,12 +225,13 @@ struct total call_path_spread(const struct call_path *path, struct total times)
 
 struct value call_path_elapsed(const struct call_path *path)
 {
-    return succession_time(&path->elapsed, &path->time);
+    return value_lacking(succession_time(&path->elapsed, &path->time), call_path_lack(path));
 }
 
 struct value call_path_elapsed_self(const struct call_path *path)
 {
-    return succession_time(&path->elapsed_self, &path->self_time);
+    return value_lacking(succession_time(&path->elapsed_self, &path->self_time),
+                         call_path_lack(path));
 }
 
 double call_path_longest(const struct call_path *path)

@@ -72,6 +72,9 @@ struct total call_path_spread(const struct call_path *path, struct total times);
 struct value call_path_elapsed(const struct call_path *path);
 struct value call_path_elapsed_self(const struct call_path *path);
 
+/* Why whole processes may be missing from it, or null. */
+const char *call_path_lack(const struct call_path *path);
+
 /* The inputs of metrics, which must be of the same calls: the finished ones. */
 double call_path_longest(const struct call_path *path);
 const struct totals *call_path_finished_counts(const struct call_path *path);

@@ -238,9 +238,14 @@ void ending_add(struct ending *ending, const struct process *process)
     }
 }
 
+bool ending_may_hide_a_failure(const struct ending *ending)
+{
+    return ending->lacks_ranks && ending->source != OF_COMMAND && !ending->wait_status;
+}
+
 struct value ending_exit_status(const struct ending *ending)
 {
-    return ending->source && WIFEXITED(ending->wait_status) &&
+    return ending->source && WIFEXITED(ending->wait_status) && !ending_may_hide_a_failure(ending) &&
                    (ending->wait_status || !ending->cut_short || ending->source == OF_COMMAND)
                ? value_of(WEXITSTATUS(ending->wait_status))
                : VALUE_MEANINGLESS;

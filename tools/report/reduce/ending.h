@@ -26,6 +26,7 @@ struct mishap {
 };
 
 struct ending {
+    bool lacks_ranks; /* set by the reader: some left no record */
     struct keyset mishap_keys;
     struct mishap *mishaps; /* by id there */
     uint32_t mishap_count;
@@ -72,6 +73,9 @@ char *ending_mishap_text(const struct ending *ending, const struct mishap *misha
 
 /* Whether it has ended, and nothing says that it failed. It may have killed its own workers. */
 bool ending_is_good(const struct ending *ending);
+
+/* Only the command knows how a rank without a record ended. */
+bool ending_may_hide_a_failure(const struct ending *ending);
 
 /* A new string such as "exit status 139; SIGSEGV killed rank 1", or null if there is no alarm. */
 char *ending_alarm(const struct ending *ending);

@@ -33,6 +33,7 @@ static uint32_t *number_events(struct overview *overview, struct process *proces
 static void add_to_sums(struct process_sums *sums, const struct kept_process *kept)
 {
     const struct process *process = kept->process;
+    sums->cpu_time += kept->cpu_time;
     sums->processes++;
     sums->incomplete += !process_complete(process);
     total_add_value(&sums->time, process->known_time);
@@ -174,8 +175,6 @@ static void add_identity(struct overview *overview, const struct process *proces
         overview->last_rank = header->rank;
         overview->ranks_read++;
     }
-    if (header->rank >= 0 && !process->picked && header->ranks > overview->ranks)
-        overview->ranks = header->ranks;
     for (uint32_t i = 0; i < process->settings.count; i++)
         keyset_add(&overview->settings, 0, process->settings.items[i]);
 }
@@ -204,7 +203,8 @@ static void find_lacking_records(struct overview *overview, const struct report 
         *(suffix && !strcmp(suffix, ACCOUNT_SUFFIX) ? &lacks->accounts : &lacks->processes) =
             damaged;
     }
-    lacks->ranks = overview->ranks_read < overview->ranks;
+    overview->missing_ranks = coverage_missing_ranks(report->catalog, report->run);
+    lacks->ranks = overview->ending.lacks_ranks = overview->missing_ranks.count > 0;
     if (lacks->ranks && !lacks->processes)
         lacks->processes = "some ranks left no record";
     const struct census *census = &overview->account.census;
@@ -255,16 +255,19 @@ static void add_process(void *context, struct process *process)
         reading->onlooker->visit(reading->onlooker->context, process);
     if (reading->report->visit)
         reading->report->visit(reading->report->visit_context, process);
-    const struct kept_process kept = {process, number_events(overview, process), load_of(process)};
+    struct kept_process kept = {process, number_events(overview, process),
+                                .load = load_of(process)};
     SCOPED_STRING owner = process_name(process, "");
     tallies_merge(&overview->tallies, &process->tallies, owner);
     account_add(&overview->account, process);
     profile_add(&overview->profile, process);
     if (process_is_short_commands(process))
         add_short_commands(overview, process, kept.events);
-    time_split_add(&overview->split, process);
-    if (process_is_short_commands(process))
+    kept.cpu_time = time_split_add(&overview->split, process);
+    if (process_is_short_commands(process)) {
+        overview->shorts.cpu_time += kept.cpu_time;
         return;
+    }
     run_size_add(&overview->size, process);
     add_identity(overview, process);
     count_exec(overview, process);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "tools/lib/quantity.h"
+#include "tools/report/read/coverage.h"
 #include "tools/report/reduce/account.h"
 #include "tools/report/reduce/breakdown.h"
 #include "tools/report/reduce/constructs.h"
@@ -27,6 +28,7 @@ struct overview_event {
 struct process_sums {
     uint64_t processes, threads;
     uint64_t incomplete; /* processes that were killed or still run */
+    double cpu_time;     /* as far as it is known */
     struct total time, thread_time;
     struct succession elapsed; /* of `thread_time` */
     struct totals counts;
@@ -35,13 +37,14 @@ struct process_sums {
 struct kept_process {
     struct process *process; /* without its regions */
     uint32_t *events;        /* the overview's number for each of its events */
-    double load;
+    double load, cpu_time;
 };
 
 /* Commands too short for a record each. They are in the run's counts and tallies, but count neither
  * as processes nor as threads. */
 struct short_commands {
     uint64_t commands;
+    double cpu_time; /* as far as it is known */
     bool has_unread; /* some were killed, and not seen to their end */
     struct keyset names;
     struct short_program {
@@ -76,8 +79,9 @@ struct overview {
     uint64_t execs;         /* records of `all` that go on with an earlier one's process */
     struct ending ending;
     struct time_split split;
-    int32_t ranks, last_rank; /* the job's size, and the highest that was read */
+    int32_t last_rank; /* the highest that was read */
     int64_t ranks_read;
+    struct rank_ranges missing_ranks;
     struct run_size size;
     struct short_commands shorts;
     struct keyset hosts, settings, event_names, program_names;

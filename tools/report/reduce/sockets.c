@@ -1,5 +1,6 @@
 /* Collects what a run's sockets counted, and the threads' counts that belong to each span. */
 #include "tools/report/reduce/sockets.h"
+#include "tools/report/read/choice.h"
 
 #include "tools/lib/memory.h"
 
@@ -157,7 +158,7 @@ static void add_process(void *context, struct process *process)
     struct reading *reading = context;
     struct socket_results *results = reading->results;
     const struct catalog *catalog = reading->catalog;
-    const bool admitted = !catalog->admit || catalog->admit(catalog->admit_context, process);
+    const bool admitted = !catalog->choice || choice_admit(catalog->choice, process);
     if (admitted)
         keyset_add(&reading->chosen, 0, machine_of(process));
     if (!reading->chosen_only || keyset_find(&reading->chosen, 0, machine_of(process))) {

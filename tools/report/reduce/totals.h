@@ -17,3 +17,11 @@ void totals_add(struct totals *totals, const uint32_t events[], const struct val
 
 /* Partial if some part lacks the event. */
 struct value totals_get(const struct totals *totals, uint32_t event);
+
+/* A sum or a maximum, as a lower bound if `lack` says why processes are missing. */
+static inline struct value value_lacking(struct value value, const char *lack)
+{
+    if (!isnan(value.number))
+        value_limit(&value, value_at_least(0, lack));
+    return value;
+}

@@ -50,15 +50,22 @@ static void put_times(struct sheet *sheet, const struct study_row *row)
             ? value_of((most - least) / row->figures[FIGURE_TIME].number)
             : value_unavailable((struct excuse){"there is one run", "run with --repeat 3"});
     put_count(sheet, run_cpus(row->runs[0]), .name = "cpus");
-    put_count(sheet, row->count, .name = "runs", .heading = "Runs");
+    /* A narrow window shows only the first columns. */
+    const bool runs_last = sheet->format == FORMAT_HTML;
+    put_count(sheet, row->count, .name = "runs", .heading = runs_last ? NULL : "Runs");
     put_seconds(sheet, row->figures[FIGURE_TIME], .name = "time", .heading = "Time");
     put_time(sheet, least, .name = "min_time");
     put_time(sheet, most, .name = "max_time");
-    put_value(sheet, spread, QUANTITY_SHARE, .name = "spread", .heading = "Spread");
+    put_value(sheet, spread, QUANTITY_SHARE, .name = "spread",
+              .heading = runs_last ? NULL : "Spread");
     put_value(sheet, row->speedup, QUANTITY_REAL, .name = "speedup", .heading = "Speed-up");
     put_value(sheet, value_of(row->ideal), QUANTITY_REAL, .name = "ideal_speedup");
     put_value(sheet, row->efficiency, QUANTITY_SHARE, .name = "efficiency",
               .heading = "Efficiency");
+    if (runs_last) {
+        put_count(sheet, row->count, .heading = "Runs");
+        put_value(sheet, spread, QUANTITY_SHARE, .heading = "Spread");
+    }
     put_value(sheet, row_lacked_cpus(row) ? row->figures[FIGURE_CPU_WAITING] : VALUE_MEANINGLESS,
               QUANTITY_SHARE, .heading = "Waited", .detail = "for a CPU");
 }

@@ -9,14 +9,15 @@ static const struct {
     [BY_HOST] = {"Host", "Hosts", "By host: elapsed time, and summed counts"},
 };
 
-static void write_spread_over_units(struct sheet *sheet, const struct breakdown *breakdown,
+static void write_spread_over_units(struct sheet *sheet, const struct overview *overview,
                                     const char *label, const struct shares *shares)
 {
+    const struct breakdown *breakdown = &overview->breakdown;
     const struct total *time = &shares->time;
     IN_ROW(sheet) {
         put_text(sheet, label, .heading = "Region", .least = 20);
         put_count(sheet, time->known + time->unknown, .heading = UNITS[breakdown->by].several);
-        put_spread(sheet, time, "Time");
+        put_spread(sheet, time, "Time", overview->account.lacks.processes);
         put_text(sheet,
                  isnan(total_max(time)) ? NULL : breakdown->units.keys[shares->slowest_unit]->text,
                  .heading = "Max in", .least = 20);
@@ -64,9 +65,9 @@ void write_breakdown(struct sheet *sheet, const struct results *results,
     const struct breakdown *breakdown = &overview->breakdown;
     SCOPED_STRING whole = new_string("(%s)", catalog_run_scope(results->report.run));
     IN_TABLE(sheet, .title = "Spread", .keys = 1) {
-        write_spread_over_units(sheet, breakdown, whole, &breakdown->whole);
+        write_spread_over_units(sheet, overview, whole, &breakdown->whole);
         for (uint32_t i = 0; i < rows->count; i++)
-            write_spread_over_units(sheet, breakdown, rows->labels[i],
+            write_spread_over_units(sheet, overview, rows->labels[i],
                                     &breakdown->regions[rows->paths[i]]);
         if (rows->omission)
             put_note(sheet, NULL, "%s", rows->omission);

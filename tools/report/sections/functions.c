@@ -160,6 +160,12 @@ static void put_row(struct sheet *sheet, const struct profile *profile,
     }
 }
 
+static bool is_much_unsampled(const struct profile *profile)
+{
+    const struct sampled_function *most = &profile->functions[profile->function_order[0]];
+    return most->kind == FUNCTION_NOT_SAMPLED && !profile->problems.count && !profile->lost;
+}
+
 static void note_samples(struct sheet *sheet, const struct results *results, bool has_estimates)
 {
     const struct profile *profile = &results->overview.profile;
@@ -173,6 +179,9 @@ static void note_samples(struct sheet *sheet, const struct results *results, boo
                    quantity_of(profile->samples, "sample", "samples").text);
     if (profile->is_partial)
         string_append(&text, " ", "The rest of that time is unknown, and in no share.");
+    if (!regions && is_much_unsampled(profile))
+        string_append(&text, " ",
+                      "(not sampled) is the time of short commands and threads' starts.");
     if (regions)
         string_append(&text, " ", "Their time in the kernel is (not sampled).");
     if (has_estimates)

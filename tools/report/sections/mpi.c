@@ -63,7 +63,10 @@ static void write_times(struct sheet *sheet, const struct results *results)
                                 .detail = "min");
                 put_seconds(sheet, total_known_mean(&row->time), .heading = "Time",
                             .detail = "mean");
-                put_seconds(sheet, total_known_max(&row->time), .heading = "Time", .detail = "max");
+                put_seconds(sheet,
+                            value_lacking(total_known_max(&row->time),
+                                          results->overview.account.lacks.processes),
+                            .heading = "Time", .detail = "max");
                 put_value(sheet, share, QUANTITY_SHARE, .heading = "Waiting");
                 put_text(sheet, whom, .heading = "For", .least = 12);
                 estimates |= row->waiting.estimated;
@@ -297,7 +300,7 @@ static void put_whom(struct sheet *sheet, const struct mpi_row *row)
     put_flag(sheet, row->is_indirect, .name = "through_others");
 }
 
-static void put_site(struct sheet *sheet, const struct mpi_row *row)
+static void put_site(struct sheet *sheet, const struct mpi_row *row, const char *lack)
 {
     struct value transfer = whole_or_none(row->waiting);
     if (!isnan(transfer.number))
@@ -314,7 +317,7 @@ static void put_site(struct sheet *sheet, const struct mpi_row *row)
     put_value(sheet, row->empty_polls, QUANTITY_COUNT, .name = "empty_polls");
     put_count(sheet, row->unfinished, .name = "unfinished");
     put_seconds(sheet, total_value(&row->time), .name = "time");
-    put_spread(sheet, &row->time, NULL);
+    put_spread(sheet, &row->time, NULL, lack);
     put_id(sheet, row->slowest, .name = "max_rank");
     put_seconds(sheet, row->waiting, .name = "wait_time", .csv = "wait_time");
     put_seconds(sheet, transfer, .name = "transfer_time", .csv = "transfer_time");
@@ -330,7 +333,8 @@ static void write_sites(struct sheet *sheet, const struct results *results)
     IN_TABLE(sheet, .name = "mpi_sites")
         for (uint32_t i = 0; i < calls->count; i++)
             IN_ROW(sheet)
-                put_site(sheet, &calls->rows[calls->order[i]]);
+                put_site(sheet, &calls->rows[calls->order[i]],
+                         results->overview.account.lacks.processes);
     if (sheet->outline && calls->all_pairs)
         put_peer_columns(sheet);
 }

@@ -40,7 +40,7 @@ static void put_shared_times(struct sheet *sheet, const struct overview *overvie
               QUANTITY_COUNT, .heading = "Threads");
     put_value(sheet, value_at_least((double)path->calls, path->loss), QUANTITY_COUNT,
               .heading = "Calls", .detail = "sum");
-    put_spread(sheet, &times, "Time");
+    put_spread(sheet, &times, "Time", call_path_lack(path));
     put_seconds(sheet, total_known_mean(&self), .heading = "Self", .detail = "mean");
     put_seconds(sheet, call_path_sum(path, &path->time), .heading = "Time", .detail = "sum");
     put_text(sheet, isnan(total_max(&times)) ? NULL : slowest, .heading = "Max in",

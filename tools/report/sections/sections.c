@@ -6,6 +6,7 @@
     DO(efficiency_line)                                                                            \
     DO(placement)                                                                                  \
     DO(findings)                                                                                   \
+    DO(hints)                                                                                      \
     DO(processes)                                                                                  \
     DO(programs)                                                                                   \
     DO(threads)                                                                                    \

@@ -7,12 +7,14 @@ void put_texts(struct sheet *sheet, const char *name, const char *const texts[],
             put_text(sheet, texts[i]);
 }
 
-void put_spread(struct sheet *sheet, const struct total *times, const char *heading)
+void put_spread(struct sheet *sheet, const struct total *times, const char *heading,
+                const char *lack)
 {
     put_seconds(sheet, total_known_min(times), .name = "min", .heading = heading, .detail = "min");
     put_seconds(sheet, total_known_mean(times), .name = "mean", .heading = heading,
                 .detail = "mean");
-    put_seconds(sheet, total_known_max(times), .name = "max", .heading = heading, .detail = "max");
+    put_seconds(sheet, value_lacking(total_known_max(times), lack), .name = "max",
+                .heading = heading, .detail = "max");
 }
 
 void put_event_totals(struct sheet *sheet, const struct overview *overview,

@@ -111,8 +111,9 @@ static inline struct value value_of_id(int64_t id)
 
 void put_texts(struct sheet *sheet, const char *name, const char *const texts[], uint32_t count);
 
-/* The least, mean and most of some times. */
-void put_spread(struct sheet *sheet, const struct total *times, const char *heading);
+/* The least, mean and most of some times. `lack` is as for value_lacking(). */
+void put_spread(struct sheet *sheet, const struct total *times, const char *heading,
+                const char *lack);
 
 /* A cell for each event, or metric, that some process has. `detail` may be empty. */
 void put_event_totals(struct sheet *sheet, const struct overview *overview,

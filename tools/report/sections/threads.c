@@ -30,7 +30,7 @@ static void write_programs(struct sheet *sheet, const struct results *results)
                          .least = 16);
                 put_count(sheet, sums->processes, .heading = "Processes");
                 put_count(sheet, sums->threads, .heading = "Threads");
-                put_spread(sheet, &sums->time, "Wall");
+                put_spread(sheet, &sums->time, "Wall", overview->account.lacks.processes);
                 put_event_totals(sheet, overview, &sums->counts, "sum");
                 put_metric_totals(sheet, overview, &sums->counts, process_sums_elapsed(sums));
             }

@@ -34,6 +34,7 @@ void html_hot_lines(struct json *json, const struct results *results);
 
 /* The threads' wall time that lies in no region. Start with {0}. */
 struct html_outside {
+    bool has_a_sleeper; /* one with calls of I/O, whose whole life counts */
     struct value time;
     uint64_t idle_threads; /* they have no regions and only wait for others, so it lacks them */
 };

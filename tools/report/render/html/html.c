@@ -6,7 +6,7 @@
 #include "tools/report/render/formats.h"
 #include "tools/report/render/html/charts.h"
 #include "tools/report/render/render.h"
-#include "tools/report/sections/sections.h"
+#include "tools/report/sections/hints.h"
 
 enum { MOST_OF_A_RULE = 50, MOST_REGIONS = 1000 };
 
@@ -135,22 +135,48 @@ static void put_findings(struct json *json, const struct results *results)
     }
 }
 
-/* That of the process with the most CPU time, and so not a launcher or script; or null. */
+struct contender {
+    const char *name;
+    double seconds;
+};
+
+static void contend(struct contender *best, const char *name, double seconds)
+{
+    if (!best->name || seconds >= best->seconds)
+        *best = (struct contender){name, seconds};
+}
+
+/* The one with most of the CPU time, and so not a launcher or script; or null. */
 static const char *main_program(const struct overview *overview)
 {
-    const char *program = NULL;
-    double most = 0;
-    for (uint32_t p = 0; p < overview->kept_count; p++) {
-        const struct process *process = overview->kept[p].process;
-        double seconds = 0;
-        for (uint32_t t = 0; t < process->thread_count; t++)
-            seconds += fmax(thread_known_cpu_time(process, &process->threads[t]).number, 0);
-        if (seconds >= most) {
-            most = seconds;
-            program = process_program(process);
+    static const double NOISE_SECONDS = 0.05;
+    const struct tallies *observed = &overview->account.observed;
+    const double unrecorded = fmax(overview->gaps.unusual_unrecorded, 0);
+    const double all = overview->all.cpu_time + overview->shorts.cpu_time + unrecorded;
+    struct contender best = {0};
+    for (uint32_t p = 0; p < overview->program_count; p++)
+        contend(&best, overview->program_names.keys[p]->text, overview->programs[p].cpu_time);
+    if (all - best.seconds < NOISE_SECONDS)
+        return best.name;
+    for (uint32_t p = 0; p < overview->shorts.program_count; p++)
+        contend(&best, overview->shorts.programs[p].name,
+                overview->shorts.programs[p].cpu_time.sum.number);
+    for (const struct tally *tally = observed->items; tally < observed->items + observed->count;
+         tally++)
+        if (tally->key && !strcmp(tally->name, "unrecorded.cpu_ns"))
+            contend(&best, tally->key, fmin(tally->total.sum.number / 1e9, unrecorded));
+    return best.seconds > all / 2 ? best.name : NULL;
+}
+
+static void put_hints(struct json *json, const struct results *results)
+{
+    const struct hints hints = hints_find(results);
+    for (uint32_t i = 0; i < hints.count; i++)
+        IN_OBJECT(json, NULL) {
+            page_put_text(json, "text", hints.items[i].text);
+            page_put_text(json, "next", hints.items[i].next);
+            json_put_number(json, "share", hints.items[i].share);
         }
-    }
-    return program;
 }
 
 static void put_ending(struct json *json, const struct results *results)
@@ -158,12 +184,13 @@ static void put_ending(struct json *json, const struct results *results)
     const struct ending *ending = &results->overview.ending;
     SCOPED_STRING alarm = ending_alarm(ending);
     SCOPED_STRING failure = ending_failure(ending);
+    const bool is_hidden = ending_may_hide_a_failure(ending);
     json_put_text(json, "outcome",
                   alarm                                   ? "failed"
                   : results->findings.notes.running.count ? "running"
-                  : ending_is_good(ending)                ? "finished"
+                  : ending_is_good(ending) && !is_hidden  ? "finished"
                                                           : "unknown");
-    page_put_text(json, "failure", failure);
+    page_put_text(json, "failure", !failure && is_hidden ? "some ranks left no record" : failure);
     page_put_value(json, "status", ending_exit_status(ending));
 }
 
@@ -188,7 +215,11 @@ static void put_run(struct json *json, const struct results *results)
     page_put_value(json, "time", overview->account.time);
     page_put_value(json, "cpuTime", overview->account.cpu_time);
     put_ending(json, results);
-    json_put_integer(json, "sleepers", overview->split.sleepers);
+    json_put_integer(json, "shortCommands", overview->shorts.commands);
+    page_put_text(json, "sleepers", time_split_sleepers_text(&overview->split));
+    page_put_text(json, "whyNoProfile", hints_why_no_profile(overview));
+    IN_ARRAY(json, "hints")
+        put_hints(json, results);
     IN_ARRAY(json, "findings")
         put_findings(json, results);
 }
@@ -208,7 +239,7 @@ static void put_path(struct json *json, const struct overview *overview,
     json_put_number(json, "threads", times.known && !times.unknown ? (double)times.known : NAN);
     page_put_value(json, "min", total_known_min(&times));
     page_put_value(json, "mean", total_known_mean(&times));
-    page_put_value(json, "max", total_known_max(&times));
+    page_put_value(json, "max", value_lacking(total_known_max(&times), call_path_lack(path)));
     page_put_value(json, "elapsed", call_path_elapsed(path));
     page_put_value(json, "time", call_path_sum(path, &path->time));
     page_put_value(json, "self", call_path_sum(path, &path->self_time));
@@ -257,7 +288,8 @@ static void write_page(const struct results *results)
     IN_DATA(&json, "source", AS_ARRAY)
         html_hot_lines(&json, results);
     html_efficiency(&json, results);
-    const struct html_outside outside = html_threads(&json, results);
+    struct html_outside outside = html_threads(&json, results);
+    outside.time.number += outside.has_a_sleeper ? 0 : results->overview.split.alone;
     IN_DATA(&json, "regions", AS_OBJECT)
         put_regions(&json, results, outside);
     IN_DATA(&json, "timeBars", AS_ARRAY)

@@ -78,7 +78,9 @@ void html_outside_add(struct html_outside *outside, const struct overview *overv
 {
     for (uint32_t t = 0; t < process->thread_count; t++) {
         const struct thread *thread = &process->threads[t];
-        if (!thread->region_count && time_split_leaves_out(&overview->split, process, thread)) {
+        const bool sleeps = time_split_leaves_out(&overview->split, process, thread);
+        outside->has_a_sleeper |= sleeps && thread->region_count;
+        if (sleeps && !thread->region_count) {
             outside->idle_threads += thread->threads;
             continue;
         }

@@ -33,6 +33,7 @@ struct html_timeline {
     struct lane *lanes;
     uint32_t lane_count;
     struct keyset problems;
+    char *unsampled; /* about the last lane, or null */
 
     /* Of the process that is being added. */
     uint32_t first_lane;
@@ -172,12 +173,35 @@ static void put_lane(struct json *json, const struct html_timeline *timeline,
                 put_series(json, timeline, lane, s);
 }
 
+/* Nothing tells when that time was spent, so the lane is unknown throughout. Without it, the run
+ * would look idle meanwhile. */
+static void add_unsampled_lane(struct html_timeline *timeline, uint32_t bins)
+{
+    static const double NOTABLE_SHARE = 0.05, NOTABLE_SECONDS = 0.03;
+    const struct overview *overview = timeline->overview;
+    const double unrecorded =
+        overview->gaps.unusual_unrecorded > 0 ? overview->account.unrecorded.number : 0;
+    const double seconds = unrecorded + overview->shorts.cpu_time;
+    if (!bins || seconds < fmax(NOTABLE_SECONDS, NOTABLE_SHARE * overview->account.cpu_time.number))
+        return;
+    const char *what = unrecorded > seconds / 2 ? "unrecorded programs" : "short commands";
+    struct lane *lane = APPEND(timeline->lanes, timeline->lane_count);
+    lane->first = new_string("%s", what);
+    for (uint32_t b = 0; b < bins; b++)
+        lane->bins[b].alive = timeline->bin_seconds;
+    timeline->unsampled =
+        new_string("%s of CPU time, mostly of %s, was spent at unknown moments. Where the other "
+                   "lanes are idle, the run may have been busy.",
+                   quantity_time(seconds).text, what);
+}
+
 void html_timeline_finish(struct html_timeline *timeline, struct json *json,
                           const struct results *results)
 {
     uint32_t bins = 0;
     while (bins < BINS && bins * timeline->bin_seconds < timeline->end)
         bins++;
+    add_unsampled_lane(timeline, bins);
     json->digits = HTML_COARSE_DIGITS;
     html_resource_lanes(json, results, timeline->bin_seconds, bins);
     IN_DATA(json, "lanes", AS_LINES)
@@ -188,6 +212,7 @@ void html_timeline_finish(struct html_timeline *timeline, struct json *json,
     IN_DATA(json, "timeline", AS_OBJECT) {
         json_put_real(json, "binSeconds", timeline->bin_seconds);
         json_put_flag(json, "byThread", !timeline->processes_a_lane);
+        page_put_text(json, "unsampled", timeline->unsampled);
         IN_ARRAY(json, "events")
             for (uint32_t s = 1; s < timeline->series_count; s++)
                 page_put_text(json, NULL, timeline->overview->events[timeline->event_of[s]].name);

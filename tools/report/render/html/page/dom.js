@@ -26,9 +26,14 @@ function shape(tag, attributes, ...children) {
   return made;
 }
 
+/** @param {string} text perfrt's own words, in which commands stand between backticks. */
+function withCode(text) {
+  return text.split(/`([^`]+)`/).map((part, i) => (i % 2 ? element("code", "", part) : part));
+}
+
 /** @param {string[]} sentences Empty ones are left out. */
 function caption(...sentences) {
-  return element("p", "caption", sentences.filter(Boolean).join(" "));
+  return element("p", "caption", ...withCode(sentences.filter(Boolean).join(" ")));
 }
 
 /**

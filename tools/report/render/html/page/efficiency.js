@@ -15,7 +15,7 @@ const FACTORS = [
   { name: "Load balance", parent: 1, means: "The average rank's work over the busiest rank's. It is low when ranks wait for one with more to do." },
   { name: "Communication", parent: 1, means: "The share of its time that the busiest rank spent outside MPI. It is low when messages are slow, or ranks take turns." },
   { name: "OpenMP", parent: 0, means: "The share of threads' time that was not lost to OpenMP: the product of the three below." },
-  { name: "Serial part", parent: 4, means: "It is low when workers stand idle while one thread runs code outside parallel constructs." },
+  { name: "Serial part", parent: 4, means: "It is low when workers stand idle while one thread runs code outside parallel constructs and MPI." },
   { name: "Load balance", parent: 4, means: "It is low when some threads in a construct wait for others with more to do." },
   { name: "Scheduling", parent: 4, means: "It is low when even the busiest thread waits: to start a team, at barriers, or for locks." },
 ];
@@ -67,7 +67,7 @@ function drawEfficiency() {
   if (scopes.length === 1 && reasonOf(scopes[0].elapsed)) return [problem];
   return [element("div", "controls", scopes.length > 1 ? scope : scopeName(scopes[0]), elapsed), problem, tree, caption(
     "100% is best, and above 80% counts as good. The worst factor is the one whose mending would save the most time.",
-    hasMpi && hasOpenmp ? "The parallel efficiency is near the product of MPI's and OpenMP's, but need not equal it." : "",
+    hasMpi && hasOpenmp ? "Workers that wait for an MPI call count against MPI alone. The parallel efficiency need not equal the product of MPI's and OpenMP's." : "",
     cpuWaiting ? `Threads waited for a CPU for ${formatShare(cpuWaiting)} of their time, so these figures also reflect the machine's load.` : "",
     omitted ? `${counted(omitted, "shorter region")} left out for size; --all includes them.` : "")];
 }

@@ -95,7 +95,10 @@ function reasonOf(cell) {
 function cellText(cell, format) {
   const value = valueOf(cell), marks = marksOf(cell);
   if (value === null) return cell === false ? "–" : "n/a";
-  return (marks & 4 ? "!" : "") + (marks & 2 ? ">" : "") + (marks & 1 ? "~" : "") + format(value);
+  // One sign says it all: "<1%" is rough already, and as a lower bound it is nothing.
+  const text = format(value), isTiny = text.startsWith("<");
+  const sign = isTiny ? (marks & 2 ? ">" : "") : ["", "~", ">", "≳"][marks & 3];
+  return (marks & 4 ? "!" : "") + sign + (isTiny && sign ? format(0) : text);
 }
 
 /**

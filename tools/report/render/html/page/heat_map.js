@@ -31,11 +31,12 @@ function extremeThread(threads, measure, sign) {
 /**
  * From the least to the most, so that a few percent show; but nearly equal values must look alike.
  * @param {number[]} values
+ * @param {number} leastSpan
  */
-function heatRange(values) {
+function heatRange(values, leastSpan = 0) {
   const LEAST_SPAN = 0.05;
   const low = values.reduce((a, b) => Math.min(a, b), Infinity), most = values.reduce((a, b) => Math.max(a, b), low);
-  return { low, high: Math.max(most, low + LEAST_SPAN * Math.abs(low)) };
+  return { low, high: Math.max(most, low + leastSpan, low + LEAST_SPAN * Math.abs(low)) };
 }
 
 /**
@@ -59,7 +60,8 @@ function drawHeatTable(processes, { measure, sign, byColumn, isBystander }, zoom
   });
   /** @param {typeof grid[0]} cells */
   const rangeOf = (cells) =>
-    heatRange(cells.flatMap((cell) => (cell && !isBystander(cell.thread) ? valueOf(measure.cell(cell.thread)) ?? [] : [])));
+    heatRange(cells.flatMap((cell) => (cell && !isBystander(cell.thread) ? valueOf(measure.cell(cell.thread)) ?? [] : [])),
+      measure.leastSpan);
   const overall = rangeOf(grid.flat());
   const ranges = columns.map((_, column) => (byColumn ? rangeOf(grid.map((cells) => cells[column])) : overall));
 

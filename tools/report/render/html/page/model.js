@@ -112,7 +112,7 @@ const WALL_TIME = {
 
 /** @type {Measure<Thread>} */
 const CPU_USE = {
-  name: "CPU use", detail: "of wall time", format: formatShare,
+  name: "CPU use", detail: "of wall time", leastSpan: 0.05, format: formatShare,
   cell: ({ cpuTime, time }) => (isLowerBound(cpuTime) || isMissing(cpuTime) || typeof time !== "number" || !time
     ? null : (valueOf(cpuTime) ?? 0) / time),
   why: (thread) => reasonFor(WALL_TIME, thread) || whyUnmeasured(thread) || "its CPU time was not measured",

@@ -31,7 +31,8 @@ function drawHeading({ run }) {
       figure(run.cpuTime, formatTime, "CPU time"),
       figure(run.hosts, formatWhole, run.hosts === 1 ? "host" : "hosts"),
       figure(run.processes, formatWhole, run.processes === 1 ? "process" : "processes"),
-      figure(run.threads, formatWhole, run.threads === 1 ? "thread" : "threads"))),
+      figure(run.threads, formatWhole, run.threads === 1 ? "thread" : "threads"),
+      run.shortCommands ? figure(run.shortCommands, formatWhole, `short command${run.shortCommands === 1 ? "" : "s"}`) : "")),
     run.part ? element("p", "part", element("b", "", `Only ${run.part}. `),
       "This page shows a part of the run, and “the run” below means that part.") : "",
     element("div", "status", drawEnding(run),
@@ -51,7 +52,7 @@ function drawFinding({ rule, texts, remedy, count }) {
   if (count > FIRST)
     card.append(element("details", "",
       element("summary", "", `${formatWhole(count - FIRST)} more`), ...lines.slice(FIRST)));
-  card.append(element("p", "", element("b", "", "Remedy: "), remedy));
+  card.append(element("p", "", element("b", "", "Remedy: "), ...withCode(remedy)));
   return card;
 }
 
@@ -64,22 +65,31 @@ function linkTo(id, text) {
 }
 
 /**
+ * @param {TimeBar} code
+ * @param {Run} run
+ * @returns {(Node | string)[][]}
+ */
+function hottestFunction({ pieces, whole }, { findings, hints }) {
+  const place = pieces.findIndex(({ name, fill }) => !fill && !STAND_INS[name ?? ""]), hottest = pieces[place];
+  if (!hottest) return [];
+  const unseen = pieces.slice(0, place).find(({ name }) => name === "(not sampled)" || name === "(unrecorded)");
+  // Beside a fault, the hottest function may well be a loop that waits.
+  return [[unseen ? "Of the code that was sampled, the hottest function is "
+    : findings.length || hints.length || place ? "The hottest function is " : "To make it faster, start with ",
+  element("code", "", briefName(hottest.name ?? "", 60)),
+  `, which takes ${shareText(hottest.time, whole, formatShare) || cellText(hottest.time, formatTime)} of the CPU time. `,
+  unseen ? `A hotter one may hide in ${unseen.name}. ` : "", linkTo("flame", "See who calls it"), "."]];
+}
+
+/**
  * Where the most is to be gained, even in a run without a fault.
  * @param {Model} model
  * @returns {(Node | string)[][]}
  */
 function nextSteps({ timeBars, run }) {
-  const code = timeBars.find(({ kind }) => kind === "function"), steps = [];
-  const hottest = code?.pieces.find(({ name, fill }) => !fill && !STAND_INS[name ?? ""]);
-  // Beside a fault, the hottest function may well be a loop that waits.
-  if (code && hottest)
-    steps.push([run.findings.length || hottest !== code.pieces[0] ? "The hottest function is " : "To make it faster, start with ",
-      element("code", "", briefName(hottest.name ?? "", 60)),
-      `, which takes ${shareText(hottest.time, code.whole, formatShare) || cellText(hottest.time, formatTime)} of the CPU time. `,
-      linkTo("flame", "See who calls it"), "."]);
-  else if (!code)
-    steps.push(["This run has too few samples, or none, to show its functions. For those, give it more work or use ",
-      element("code", "", "perfrt run --profile 999Hz"), "."]);
+  const code = timeBars.find(({ kind }) => kind === "function");
+  const areFunctionsMinor = run.hints.some(({ share }) => share > 0.5);
+  const steps = areFunctionsMinor ? [] : code ? hottestFunction(code, run) : [withCode(run.whyNoProfile)];
   /** @type {{scopes: (Efficiency | undefined)[], cpuWaiting: ?number}} */
   const { scopes: [efficiency], cpuWaiting } = readData("efficiency");
   const [share] = efficiency?.factors[0] ?? [null];
@@ -106,11 +116,13 @@ function drawOpenRegions(paths) {
 
 /** @param {Model} model */
 function drawFindings(model) {
-  const { outcome, findings } = model.run;
+  const { outcome, findings, hints } = model.run;
   if (outcome === "failed")
     return [element("p", "", "Find the cause of the failure first: the figures cover the run only as far as it came."),
       ...drawOpenRegions(model.regions.paths), ...findings.map(drawFinding)];
-  return [...(findings.length ? findings.map(drawFinding) : [element("p", "healthy", "No fault stands out in what was measured.")]),
+  return [...findings.map(drawFinding),
+    ...hints.map(({ text, next }) => element("p", "step", element("b", "", `${capitalized(text)}. `), "To look further: ", ...withCode(next), ".")),
+    ...(findings.length || hints.length ? [] : [element("p", "healthy", "No fault stands out in what was measured.")]),
     ...nextSteps(model).map((parts) => element("p", "step", ...parts))];
 }
 
@@ -120,6 +132,7 @@ function drawNotes({ run }) {
     ["n/a", "not measured; point at it, tap it, or reach it with Tab and the arrow keys for the reason"],
     ["~", "an estimate"],
     [">", "a lower bound: some of it was not measured"],
+    ["≳", "an estimate of a lower bound"],
     ["!", "from a counter that may have wrapped unseen"],
     ["–", "does not apply, as for a region that a thread never entered"],
   ];
@@ -127,6 +140,6 @@ function drawNotes({ run }) {
   const sheets = readData("tables");
   const notes = sheets.find(({ id }) => id === "notes")?.notes ?? [];
   const entries = [...notes, ...marks].flatMap(([label, text]) =>
-    [element("dt", "", label ?? ""), element("dd", "", text)]);
+    [element("dt", "", label ?? ""), element("dd", "", ...withCode(text))]);
   return [element("dl", "", ...entries), caption(`Run ${run.name}. Written by perfrt ${run.version}.`)];
 }

@@ -11,10 +11,10 @@ const regionMeasure = (name, detail, format, cell) =>
   ({ name, detail, format, cell, why: (region) => reasonOf(region.time) || whyNoSpread(region) });
 
 const REGION_TIMES = [
-  regionMeasure("Threads", "", formatWhole, (region) => region.threads),
-  regionMeasure("Calls", "sum", formatCount, (region) => region.calls),
   regionMeasure("Time", "sum", formatTime, (region) => region.time),
   regionMeasure("Self", "sum", formatTime, (region) => region.self),
+  regionMeasure("Threads", "", formatWhole, (region) => region.threads),
+  regionMeasure("Calls", "sum", formatCount, (region) => region.calls),
   regionMeasure("Time", "min", formatTime, (region) => region.min),
   regionMeasure("Time", "mean", formatTime, (region) => region.mean),
   regionMeasure("Time", "max", formatTime, (region) => region.max),

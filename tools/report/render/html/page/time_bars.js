@@ -9,7 +9,7 @@
 
 /** @param {number} count */
 function idleThreadsLeftOut(count) {
-  return count ? `, without ${counted(count, "idle thread")}` : "";
+  return count ? `, without ${counted(count, "idle thread")} while others lived` : "";
 }
 
 /**
@@ -22,7 +22,7 @@ function timeBarWords({ kind, whole }, { run, regions }) {
   if (kind === "function") return ["By function", `${time} of the threads' CPU time, without callees`];
   if (kind === "region")
     return ["By region", `${time} of all threads' time${idleThreadsLeftOut(regions.idleThreads)}; self times`];
-  return ["On and off the CPU", `${time} of all threads' time${idleThreadsLeftOut(run.sleepers)}`];
+  return ["On and off the CPU", `${time} of all threads' time${run.sleepers ? `; off the CPU, ${run.sleepers}` : ""}`];
 }
 
 /**

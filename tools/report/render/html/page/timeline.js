@@ -1,7 +1,7 @@
 // @ts-check
 // What each thread did over time: a lane a thread, or in a large run one for several processes.
 
-/** @typedef {{binSeconds: number, byThread: boolean, events: string[], problems: string[]}} Timeline */
+/** @typedef {{binSeconds: number, byThread: boolean, events: string[], unsampled: ?string, problems: string[]}} Timeline */
 
 /**
  * CPU use, then the rate of each event, with a cell a bin.
@@ -128,7 +128,7 @@ function drawTimeline({ run }) {
   });
   const measure = chooser("Measure", measures.map(({ name }) => name), draw);
   draw();
-  return [element("div", "controls", measure, key), element("div", "", chart, details),
+  return [element("div", "controls", measure, key), element("div", "", chart, details), caption(timeline.unsampled ?? ""),
     caption("What happened between two samples is spread evenly over that time.",
       byThread ? "" : "A lane is the mean over its threads, processes or hosts.", run.hosts > 1 ? "Hosts are aligned by their clocks." : ""),
     ...problems.map((problem) => caption(problem))];

@@ -15,7 +15,8 @@
  * @typedef {{program: ?string, name: string, isNamed: boolean, part: ?string, tags: string, command: string,
  *   settings: string, version: string, start: number, hosts: number, processes: number, threads: number,
  *   time: Cell, cpuTime: Cell, outcome: "failed" | "running" | "finished" | "unknown", failure: ?string,
- *   status: Cell, sleepers: number, findings: Finding[]}} Run
+ *   status: Cell, shortCommands: number, sleepers: ?string, whyNoProfile: string, findings: Finding[],
+ *   hints: {text: string, next: string, share: number}[]}} Run
  */
 
 /**
@@ -64,9 +65,10 @@
  */
 
 /**
- * Something that rows of type T have a number for. `why` explains an n/a whose cell has no reason.
+ * Something that rows of type T have a number for. `why` explains an n/a whose cell has no reason. Values
+ * within `leastSpan` of each other are as good as equal.
  * @template T
- * @typedef {{name: string, detail?: string, format: (value: number) => string,
+ * @typedef {{name: string, detail?: string, leastSpan?: number, format: (value: number) => string,
  *   cell: (row: T) => Cell, why: (row: T) => string}} Measure
  */
 
