@@ -90,11 +90,12 @@ test_a_failed_command_spares_the_earlier_file() {
     expect_spared "$PERFRT" scaling study -o
     expect_status 1 "$PERFRT" env --for docker --env-file kept --allow-counters=missing.json
     expect_status 1 "$PERFRT" report --rank 7 -o kept
-    echo broken >perfrt.out/broken.perfrt
-    expect_status 1 "$PERFRT" report -o kept
     expect_contains "$stderr" "kept stays as it was"
-    rm perfrt.out/broken.perfrt
     expect_equal "$(<kept)" earlier
+    # The sound records are still reported, lest a script read an earlier run's figures.
+    echo broken >perfrt.out/broken.perfrt
+    expect_status 1 "$PERFRT" report -f json -o kept
+    expect_json .run.tags.n 1 kept
     expect_equal "$(find . -name '.perfrt-*')" ""
 }
 

@@ -3,15 +3,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
-#include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
-#include "base/records/run.h"
 #include "tools/lib/memory.h"
 
 /* As /dev/stdout is, when that goes to a file. */
@@ -25,22 +22,16 @@ static int standard_stream_to(const struct stat *file)
     return -1;
 }
 
-static char *name_beside(const char *path)
-{
-    SCOPED_STRING copy = new_string("%s", path);
-    return new_string("%s/.perfrt-%08x", dirname(copy), run_random());
-}
-
-/* Beside the file if it can be: /tmp may be small. NFS and Lustre have no O_TMPFILE. */
+/* Beside the file if it can be, since /tmp may be small. */
 static FILE *open_nameless(const char *path)
 {
-    char real[PATH_MAX];
-    SCOPED_STRING name = name_beside(realpath(path, real) ? real : path);
-    SCOPED_STRING copy = new_string("%s", name);
-    int fd = open(dirname(copy), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
-    if (fd < 0 && (fd = open(name, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0600)) >= 0)
-        unlink(name);
-    return fd < 0 ? tmpfile() : fdopen(fd, "w");
+    SCOPED_STRING copy = new_string("%s", path);
+    SCOPED_STRING name = new_string("%s/.perfrt-XXXXXX", dirname(copy));
+    const int fd = mkostemp(name, O_CLOEXEC);
+    if (fd < 0)
+        return tmpfile();
+    unlink(name);
+    return fdopen(fd, "w");
 }
 
 bool output_file_open(struct output_file *file, const char *path)
@@ -58,24 +49,6 @@ bool output_file_open(struct output_file *file, const char *path)
         file->stream =
             has_text ? fdopen(fcntl(standard, F_DUPFD_CLOEXEC, 0), "w") : fopen(path, "we");
     return file->stream;
-}
-
-/* Only where nobody can tell the difference: a new file has no links and no access list. */
-static bool rename_over(int fd, const char *path)
-{
-    struct stat old;
-    if (lstat(path, &old) != 0 || !S_ISREG(old.st_mode) || old.st_nlink != 1 ||
-        listxattr(path, NULL, 0) != flistxattr(fd, NULL, 0) ||
-        fchown(fd, old.st_uid, old.st_gid) != 0 || fchmod(fd, old.st_mode & ALLPERMS) != 0)
-        return false;
-    SCOPED_STRING source = new_string("/proc/self/fd/%d", fd);
-    SCOPED_STRING name = name_beside(path);
-    if (linkat(AT_FDCWD, source, AT_FDCWD, name, AT_SYMLINK_FOLLOW) != 0)
-        return false;
-    const bool is_done = rename(name, path) == 0;
-    if (!is_done)
-        unlink(name);
-    return is_done;
 }
 
 /* What does not fit is found out before a byte is overwritten. */
@@ -97,23 +70,18 @@ static bool copy_into(int to, int from)
     return ftruncate(to, size) == 0;
 }
 
-static bool copy_over(int fd, const char *path)
+/* A copy keeps the file's owner, mode and links, which a rename would not. */
+static bool replace_earlier(int fd, const char *path)
 {
     const int to = open(path, O_WRONLY | O_CLOEXEC);
     if (to < 0)
         return false;
-    const bool is_copied = copy_into(to, fd);
-    return close(to) == 0 && is_copied;
-}
-
-static bool replace_earlier(int fd, const char *path)
-{
     sigset_t all, before;
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, &before);
-    const bool is_done = rename_over(fd, path) || copy_over(fd, path);
+    const bool is_copied = copy_into(to, fd);
     sigprocmask(SIG_SETMASK, &before, NULL);
-    return is_done;
+    return close(to) == 0 && is_copied;
 }
 
 bool output_file_finish(struct output_file *file)

@@ -1,5 +1,5 @@
 /* A file that a command writes for its user. If an earlier one has that name, the new text waits in
- * a file without a name, so the earlier one outlasts any failure, also a kill. */
+ * a file without a name, so the earlier one outlasts a failure to make it. */
 #pragma once
 
 #include <stdbool.h>

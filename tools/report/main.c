@@ -127,7 +127,7 @@ static bool write_report(struct catalog *catalog)
                                   .ceilings = given.ceilings,
                                   .view = given.view};
     const uint32_t processes = (given.list ? listers[given.format] : given.write)(&report);
-    if (!report_output_close(&file, processes && !catalog->failed, "report"))
+    if (!report_output_close(&file, processes > 0, "report"))
         return false;
     /* The first has no room to say so, and the others' viewers hide it. */
     if (processes && part &&

@@ -13,17 +13,15 @@ bool report_output_open(struct output_file *file, const char *path)
     return false;
 }
 
-bool report_output_close(struct output_file *file, bool is_whole, const char *what)
+bool report_output_close(struct output_file *file, bool has_results, const char *what)
 {
-    const bool is_written = is_whole ? output_file_finish(file) : output_file_abandon(file);
+    const bool is_written = has_results ? output_file_finish(file) : output_file_abandon(file);
     if (!is_written && file->has_earlier)
         complain("cannot replace %s: %s; choose another --output", file->path, strerror(errno));
     else if (!is_written)
         complain("cannot write %s: %s; the %s is incomplete",
                  file->path ? file->path : "to standard output", strerror(errno), what);
-    else if (!is_whole && file->has_earlier)
-        complain("%s stays as it was, since this %s is incomplete; to have it all the same, remove "
-                 "that file or choose another --output",
-                 file->path, what);
+    else if (!has_results && file->has_earlier)
+        complain("%s stays as it was", file->path);
     return is_written;
 }

@@ -6,5 +6,5 @@
 /* `path` is the value of --output, or null. */
 bool report_output_open(struct output_file *file, const char *path);
 
-/* Only a text that `is_whole` replaces an earlier file. `what` names it, as in "report". */
-bool report_output_close(struct output_file *file, bool is_whole, const char *what);
+/* Only a text that `has_results` replaces an earlier file. `what` names it, as in "report". */
+bool report_output_close(struct output_file *file, bool has_results, const char *what);

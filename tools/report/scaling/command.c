@@ -85,7 +85,7 @@ static void write_csv(struct sheet *sheet, const struct results *unused)
     study_write(sheet, &study);
 }
 
-static bool write_study(bool is_whole)
+static bool write_study(void)
 {
     struct output_file file;
     if (!report_output_open(&file, given.output))
@@ -106,7 +106,7 @@ static bool write_study(bool is_whole)
                   "ideal_speedup,efficiency");
     else
         study_write(&sheet, &study);
-    return report_output_close(&file, is_whole, "study") && is_whole;
+    return report_output_close(&file, true, "study");
 }
 
 static int run(char **operands)
@@ -123,7 +123,7 @@ static int run(char **operands)
         return NOT_COMPARABLE;
     }
     study_explain(&study);
-    return write_study(!of_paths.failed && !of_names.failed) ? EXIT_SUCCESS : EXIT_FAILURE;
+    return write_study() && !of_paths.failed && !of_names.failed ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 static const struct option options[] = {
