@@ -191,7 +191,9 @@ test_the_page_can_be_read_by_keyboard_and_touch() {
     node "$ROOT/tests/html/browser.mjs" page.html 'texts("#group-0 h2")' 'column("study", "Threads")' \
         'all(".rank-rows button")[1].focus() ?? 0' 'press ArrowUp' "$chosen" "$contrast" \
         'view 360 800 dark' 'tap all(".speedups .reach")[0]' "$chosen" "$contrast" \
-        'document.documentElement.scrollWidth' >seen.json
+        'document.documentElement.scrollWidth' 'texts("#study th span").join()' >seen.json
+    expect_contains "$(query '.results[-1]' seen.json)" Time,Speed-up,Efficiency,Runs,Spread
+    jq 'del(.results[-1])' seen.json >rest.json && mv rest.json seen.json
     expect_json '[.errors, .requests, .results]' \
         '[[],[],[["size=</script>"],["1","2"],0,"1 CPU, 2 runs",true,"1 CPU, 2 runs",true,360]]' seen.json
 }

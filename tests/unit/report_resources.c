@@ -136,6 +136,25 @@ static const char *summary_of_run(uint64_t row_ms, uint64_t run_ms)
     return render(report_summary);
 }
 
+/* Of a run too brief for a finding. */
+static void expect_hint(uint64_t kernel_ms, uint64_t waited_ms, const char *kind)
+{
+    struct record_header *header = build_record("run", 100);
+    header->end_ticks = thread_with(0, 20, kernel_ms, waited_ms)->ticks =
+        (20 + kernel_ms + waited_ms) * SECOND / 1000;
+    save_record("a");
+    cr_expect_str_eq(json_string_value(json_at(render_json(), "hints.0.kind")), kind);
+}
+
+Test(report_resources, time_that_is_in_no_function_gets_a_hint)
+{
+    expect_hint(150, 0, "kernel");
+    expect_hint(0, 40, "waiting");
+    build_account(RECORD_OF_COMMAND, 90);
+    save_record("command");
+    expect_hint(0, 0, "unrecorded");
+}
+
 Test(report_resources, a_short_run_that_lacks_much_has_lower_bounds)
 {
     cr_expect(strstr(summary_of_run(2, 65), "some of what ran has no row"));

@@ -35,7 +35,8 @@ static void put_shared_times(struct sheet *sheet, const struct overview *overvie
     const bool known = times.known;
     SCOPED_STRING slowest = thread_label(path->slowest, overview->all.processes > 1);
     put_value(sheet,
-              known ? value_at_least((double)times.known, times.unknown ? path->loss : NULL)
+              known ? value_at_least((double)times.known,
+                                     times.unknown ? path->loss : call_path_lack(path))
                     : VALUE_UNKNOWN,
               QUANTITY_COUNT, .heading = "Threads");
     put_value(sheet, value_at_least((double)path->calls, path->loss), QUANTITY_COUNT,

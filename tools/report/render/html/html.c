@@ -236,7 +236,10 @@ static void put_path(struct json *json, const struct overview *overview,
     json_put_text(json, "suffix", region_kind_suffix(path->kind));
     json_put_flag(json, "detached", region_kind_is_detached(path->kind));
     page_put_value(json, "calls", value_at_least((double)path->calls, path->loss));
-    json_put_number(json, "threads", times.known && !times.unknown ? (double)times.known : NAN);
+    page_put_value(
+        json, "threads",
+        value_lacking(value_of(times.known && !times.unknown ? (double)times.known : NAN),
+                      call_path_lack(path)));
     page_put_value(json, "min", total_known_min(&times));
     page_put_value(json, "mean", total_known_mean(&times));
     page_put_value(json, "max", value_lacking(total_known_max(&times), call_path_lack(path)));

@@ -28,7 +28,7 @@ function shape(tag, attributes, ...children) {
 
 /** @param {string} text perfrt's own words, in which commands stand between backticks. */
 function withCode(text) {
-  return text.split(/`([^`]+)`/).map((part, i) => (i % 2 ? element("code", "", part) : part));
+  return text.split(/`([^`]+)`/).map((part, i) => (i % 2 ? element("code", "command", part) : part));
 }
 
 /** @param {string[]} sentences Empty ones are left out. */

@@ -31,7 +31,7 @@
 /**
  * A call path, over all threads. Lists of them are depth first. A detached one may overlap anything.
  * @typedef {{name: string, kind: string, depth: number, open: boolean, suffix: string, detached: boolean,
- *   calls: Cell, threads: ?number, min: Cell, mean: Cell, max: Cell, slowest: ?string, time: Cell,
+ *   calls: Cell, threads: Cell, min: Cell, mean: Cell, max: Cell, slowest: ?string, time: Cell,
  *   elapsed: Cell, self: Cell, counts: Cell[]}} Region
  */
 
