@@ -63,7 +63,7 @@ test_a_record_of_version_2() {
     expect_json '[.mpi_sites[] | select(.call == "MPI_Sendrecv").sizes[] | [.from_bytes, .sent_messages, .received_bytes]]' \
         '[[8,1,10],[64,1,100],[512,1,1000]]' sample.json
     expect_json '.efficiency | [.time, .parallel, .communication, .openmp_serial | . * 1e3 | round]' \
-        '[313,509,1000,999]' sample.json
+        '[313,509,1000,998]' sample.json
     expect_json '.processes[0].mpi | [.sent_bytes, .received_bytes, (.peers[] | .rank, .messages, .bytes)]' \
         '[1110,1110,0,3,1110]' sample.json
 }

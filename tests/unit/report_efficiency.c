@@ -94,12 +94,12 @@ Test(report_efficiency, ranks_are_weighted_by_their_threads)
     save_waiting_rank("b", 1, 0.1);
     expect_near("efficiency.parallel", (0.25 + 0.75 + 0.9) / 3);
     expect_near("efficiency.load_balance", (2 * 0.7 + 0.9) / 3 / 0.9);
-    expect_near("efficiency.openmp_serial", (2.35 + 0.25) / 2.85); /* with the barrier's worker */
+    expect_near("efficiency.openmp_serial", 2.35 / 2.85);
     expect_near("efficiency.openmp_load_balance", 2.85 / 2.95);
     expect_near("efficiency.openmp_scheduling", 2.95 / 3);
 }
 
-Test(report_efficiency, workers_that_wait_for_mpi_make_no_serial_part)
+Test(report_efficiency, workers_that_wait_for_mpi_are_serial_as_in_talp)
 {
     build_rank(0, 2);
     const struct record_thread *master = build_thread(0);
@@ -107,9 +107,9 @@ Test(report_efficiency, workers_that_wait_for_mpi_make_no_serial_part)
     build_automatic(master, NULL, "|mpi|MPI_Barrier", 0.75);
     save_record("a");
     save_waiting_rank("b", 1, 0.1);
-    expect_near("efficiency.openmp_serial", 1);
+    expect_near("efficiency.openmp_serial", 2.25 / 3);
     cr_assert(choice_add_ranks(&render_choice, "0-1"));
-    expect_near("efficiency.openmp_serial", 1);
+    expect_near("efficiency.openmp_serial", 2.25 / 3);
 }
 
 Test(report_efficiency, a_large_serial_part_is_found_with_its_region)

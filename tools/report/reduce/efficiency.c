@@ -75,9 +75,9 @@ static struct efficiency_sums sums_of(const struct spent *spent, double threads)
         sums.problem = "the calls and constructs within take longer than the whole";
     /* Workers that wait for an MPI call would not be helped by more constructs. */
     const double for_mpi = threads * (spent->mpi_outside + spent->stalled) - sums.mpi;
-    sums.serial = fmax(0, sums.idle - fmax(0, for_mpi));
+    const double serial = fmax(0, sums.idle - for_mpi);
     sums.most[EFFICIENCY_PARALLEL] = sums.outside_mpi / threads;
-    sums.most[EFFICIENCY_OPENMP_SERIAL] = (sums.outside_mpi - sums.serial) / threads;
+    sums.most[EFFICIENCY_OPENMP_SERIAL] = (sums.outside_mpi - serial) / threads;
     sums.most[EFFICIENCY_OPENMP_LOAD_BALANCE] = (sums.outside_mpi - sums.imbalance) / threads;
     sums.most[EFFICIENCY_OPENMP_SCHEDULING] = (sums.outside_mpi - sums.scheduling) / threads;
     return sums;
@@ -92,7 +92,6 @@ static void sums_add(struct efficiency_sums *sums, const struct efficiency_sums 
     sums->useful += part->useful;
     sums->mpi += part->mpi;
     sums->idle += part->idle;
-    sums->serial += part->serial;
     sums->imbalance += part->imbalance;
     sums->scheduling += part->scheduling;
     sums->outside_mpi += part->outside_mpi;
@@ -196,8 +195,7 @@ static struct efficiency efficiency_of(const struct efficiency_sums *sums, bool 
                                        bool has_openmp, struct excuse problem)
 {
     const double most = sums->most[EFFICIENCY_PARALLEL], mean = sums->outside_mpi / sums->threads;
-    const double with_idle = sums->useful + sums->mpi + sums->idle;
-    const double active = with_idle - sums->serial;
+    const double active = sums->useful + sums->mpi, with_idle = active + sums->idle;
     const double with_imbalance = with_idle + sums->imbalance;
     const double all = with_imbalance + sums->scheduling;
     /* A rank that is done early has its CPUs until the last one is. */
@@ -218,7 +216,7 @@ static struct efficiency efficiency_of(const struct efficiency_sums *sums, bool 
         problem.reason ? value_unavailable(problem) : (struct value){.estimated = sums->estimated};
     struct efficiency efficiency = {.elapsed = known};
     efficiency.idle = has_openmp ? known : VALUE_MEANINGLESS;
-    efficiency.idle.number += sums->serial;
+    efficiency.idle.number += sums->idle;
     efficiency.elapsed.number += sums->elapsed;
     efficiency.elapsed.estimated = false;
     for (enum efficiency_factor f = 0; f < EFFICIENCY_FACTORS; f++) {

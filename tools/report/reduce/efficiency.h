@@ -58,7 +58,6 @@ struct efficiency_sums {
     double threads, capacity; /* the second is threads times elapsed time */
     double elapsed;           /* the longest */
     double useful, mpi, idle, imbalance, scheduling;
-    double serial;                   /* of `idle`: not for an MPI call */
     double outside_mpi;              /* each process's time there, times its threads */
     double most[EFFICIENCY_FACTORS]; /* of that time in one process, if a factor were 1 */
     const char *problem;

@@ -15,7 +15,7 @@ const FACTORS = [
   { name: "Load balance", parent: 1, means: "The average rank's work over the busiest rank's. It is low when ranks wait for one with more to do." },
   { name: "Communication", parent: 1, means: "The share of its time that the busiest rank spent outside MPI. It is low when messages are slow, or ranks take turns." },
   { name: "OpenMP", parent: 0, means: "The share of threads' time that was not lost to OpenMP: the product of the three below." },
-  { name: "Serial part", parent: 4, means: "It is low when workers stand idle while one thread runs code outside parallel constructs and MPI." },
+  { name: "Serial part", parent: 4, means: "It is low when workers stand idle outside parallel constructs. Their wait for an MPI call counts here too, but not in the saving." },
   { name: "Load balance", parent: 4, means: "It is low when some threads in a construct wait for others with more to do." },
   { name: "Scheduling", parent: 4, means: "It is low when even the busiest thread waits: to start a team, at barriers, or for locks." },
 ];
