@@ -117,6 +117,7 @@ test_a_missing_module_is_named() {
     mkdir lib
     cp "$RUNTIME" lib/
     ln -s "$RUNTIME" link.so
+    export HWLOC_UNSHARED=$PWD # or another test's reading of the topology would serve
     RUNTIME=$PWD/lib/libperfrt.so expect_status 0 preloaded PERFRT_PIN=N true
     expect_contains "$stderr" "lib/perfrt/hwloc.so is missing"
     RUNTIME=$PWD/link.so expect_status 0 preloaded PERFRT_PIN=N true

@@ -49,7 +49,8 @@ static NOINLINE void lose_receive(const struct request *request, const char *rea
         mpi_site_lacks_bytes(request->site, reason);
 }
 
-/* Whatever has completed at once may share one handle, so only the latest of those is kept. */
+/* Whatever has completed at once may share one handle, so only the latest of those is kept.
+ * But one that hides an older request stays: its wait would otherwise take that one for its own. */
 void request_file_slowly(struct map_slot *slot, mpi_handle handle, struct request *request)
 {
     struct request *const earlier = request->older;
@@ -61,7 +62,7 @@ void request_file_slowly(struct map_slot *slot, mpi_handle handle, struct reques
         return;
     }
     slot->value = (uintptr_t)request;
-    if (!ledger->sole_user && (awaits_status(earlier) || earlier->is_persistent))
+    if (!ledger->sole_user && (awaits_status(earlier) || earlier->is_persistent || earlier->older))
         return;
     if (awaits_status(earlier))
         lose_receive(earlier, "a receive has ended unseen");
@@ -144,7 +145,7 @@ void transfer_made(struct mpi_call *call, const struct transfer *transfer, bool 
         call->bytes = count_given(transfer, call->site);
     if (call->shape & SHAPE_POSTS) {
         const bool is_persistent = call->shape & SHAPE_PERSISTS;
-        if (transfer->out.moves || transfer->in.moves || is_persistent)
+        if (transfer->out.moves || transfer->in.moves || is_persistent || !ledger->sole_user)
             transfer_file(call, transfer, call_result(call), is_persistent);
         return;
     }
