@@ -56,6 +56,7 @@ need_perf_counts() {
 }
 
 test_as_root() {
+    slow_test
     time_limit 180
     need_root
     expect_unchanged as_is awkward "$(cases)"
@@ -69,6 +70,7 @@ test_as_root_with_markers() {
 
 # A powercap zone, and a memory controller that is really the software PMU.
 test_with_socket_wide_events() {
+    slow_test
     time_limit 180
     need_root
     local entry cpu=0 zone=class/powercap/intel-rapl:0 pmu=bus/event_source/devices/uncore_imc
@@ -83,17 +85,20 @@ test_with_socket_wide_events() {
 }
 
 test_as_a_user() {
+    slow_test
     time_limit 180
     expect_unchanged as_user awkward "$(cases churn)"
 }
 
 test_as_a_user_with_markers() {
+    slow_test
     time_limit 180
     expect_unchanged as_user marked_awkward "$(cases)"
 }
 
 # Not sem_wait: a crowd's first markers would then race with main for the lowest descriptor.
 test_with_wrapped_functions() {
+    slow_test
     time_limit 180
     expect_unchanged as_is awkward "$(cases churn)" PERFRT_WRAP="void *malloc(size_t); void free(void *);
         long write(int, void *, size_t); int fork(void); int waitpid(int, int *, int); int usleep(int);
@@ -102,11 +107,13 @@ test_with_wrapped_functions() {
 }
 
 test_markers_without_the_preload() {
+    slow_test
     time_limit 180
     expect_unchanged as_is marked_awkward "$(cases churn)" LD_PRELOAD=
 }
 
 test_other_preloads_on_either_side() {
+    slow_test
     time_limit 180
     local name library found=
     local some='nested-create cancel c11-threads fork-threaded vfork system exec-chain underscore-exit'

@@ -25,6 +25,7 @@ on_small_disk() {
 }
 
 test_sigkill_at_a_thousand_moments() {
+    slow_test
     time_limit 180
     need_plain_build
     PERFRT_RUN=killed PERFRT_LOG=quiet "$FAULTS" kill 1000 >turns.txt
@@ -136,6 +137,7 @@ test_no_locked_memory() {
 }
 
 test_failing_allocations() {
+    slow_test
     need_plain_build
     local kib launcher
     for launcher in env preloaded; do
@@ -151,6 +153,7 @@ test_failing_allocations() {
 }
 
 test_markers_in_a_signal_handler() {
+    slow_test
     local group
     for group in TIME DEFAULT OS; do
         expect_status 0 preloaded PERFRT_GROUP=$group "$FAULTS" signals
@@ -204,6 +207,7 @@ test_a_failed_exec_is_no_end() {
 }
 
 test_64_runs_at_once() {
+    slow_test
     local run runs=()
     for run in {1..64}; do
         preloaded PERFRT_LOG=quiet sh -c '"$0" grow "$1"; "$0" grow "$1"; :' "$FAULTS" "$run" >/dev/null &

@@ -27,6 +27,7 @@ test_colour_needs_a_terminal_and_no_NO_COLOR() {
 }
 
 test_threads_that_wait_for_one_cpu_are_preempted() {
+    slow_test
     need_cpus 1
     [[ $(cut -d' ' -f1 /proc/$$/schedstat) -gt 0 ]] || skip "the kernel keeps no waiting times"
     head -c 3000000 /dev/urandom >noise

@@ -84,6 +84,7 @@ describe_likwid_cpu() {
 }
 
 test_likwids_files_for_servers_start() {
+    slow_test
     local groups=/usr/share/likwid/perfgroups cpu file
     [[ -d $groups ]] || skip "LIKWID's group files are not installed"
     for cpu in broadwellEP broadwellD skylakeX CLX knl ICX zen zen2 zen3 arm8 arm8_n1 arm8_tx2 arm64fx; do

@@ -156,6 +156,7 @@ assert MPI.COMM_WORLD.allreduce(1) == 2' "$PROGRAMS/libseen.so"
 
 # The example input, with a small matrix on a grid of 1 x 2.
 test_hpcc() {
+    slow_test
     hybrid openmpi
     need_command hpcc
     local example=/usr/share/doc/hpcc/examples/_hpccinf.txt

@@ -168,6 +168,7 @@ expect_shared_and_static_programs() {
 }
 
 test_cmake_links_c() {
+    slow_test
     need_command cmake
     install_and_move
     cmake_project C <<'CMAKE'
@@ -184,6 +185,7 @@ CMAKE
 }
 
 test_cmake_links_fortran() {
+    slow_test
     need_command cmake
     need_fortran
     install_and_move
@@ -199,6 +201,7 @@ CMAKE
 }
 
 test_cmake_checks_version_and_components() {
+    slow_test
     need_command cmake
     local request version
     install_and_move
@@ -315,6 +318,7 @@ test_bash_completion_loads_the_file_and_completes_the_measured_command() {
 # ---- The tarball and the package; tests/containers/packages.sh builds from them
 
 test_the_tarball_holds_the_sources_and_reproduces_itself() {
+    slow_test
     need_command git
     local name
     name=$("$PERFRT" --version | tr ' ' -)

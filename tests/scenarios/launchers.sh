@@ -235,6 +235,7 @@ test_mpich_gives_ranks_the_users_preload_and_the_runtime() {
 }
 
 test_spawned_ranks_get_cpus_and_numbers_of_their_own() {
+    slow_test
     need_launchers
     need_command mpicc.openmpi
     MPIRUN=mpirun.openmpi check_spawning "$PROGRAMS/mpi/openmpi-spawn"

@@ -71,6 +71,7 @@ expect_each_second_once() {
 }
 
 test_a_program_counts_from_where_the_one_before_has_ended() {
+    slow_test
     local way
     for way in "exec-in-main 0" "exec-in-main 1" "exec-in-thread 0" "exec-in-child 0"; do
         # shellcheck disable=SC2086 # two words

@@ -23,6 +23,7 @@ expect_no_leftovers() {
 }
 
 test_pin_places_threads_like_the_real_likwid_pin() {
+    slow_test
     whole_machine
     need_plain_build
     [[ $(/usr/bin/likwid-pin -v) == *'Version 5'* ]] || skip "LIKWID is not installed"

@@ -46,6 +46,7 @@ test_depth_past_the_limit() {
 }
 
 test_paths() {
+    slow_test
     capped 96 paths 1000000
     expect_refusal "too many call paths" "900,000 region calls"
     expect_process '.threads[0].regions | [length, .[0].calls, .[-1].name, (map(.calls) | add)]' \
@@ -53,12 +54,14 @@ test_paths() {
 }
 
 test_handles() {
+    slow_test
     capped 160 handles
     expect_refusal "or names" "1 region call"
     expect_process '[.threads[0].regions[] | [.name, .calls]]' '[["r7",1]]'
 }
 
 test_live_threads() {
+    slow_test
     capped 768 live 4196
     expect_refusal "more than 4096 threads" "100 threads"
     expect_process '[(.threads | length), ([.threads[].regions[].calls] | add), .dropped_calls]' \
@@ -73,6 +76,7 @@ need_clock_counts() {
 }
 
 test_many_threads_under_a_low_descriptor_limit() {
+    slow_test
     need_plain_build
     expect_status 0 preloaded PERFRT_EVENTS=$CLOCK,task-clock prlimit --nofile=128 \
         "$PROGRAMS/marked_limits" share 1200
@@ -85,6 +89,7 @@ test_many_threads_under_a_low_descriptor_limit() {
 }
 
 test_perf_pages_leave_most_mappings_to_the_program() {
+    slow_test
     need_plain_build
     ((EUID == 0)) || skip "needs root, for whom perf pages are not limited"
     expect_status 0 preloaded PERFRT_EVENTS="{$CLOCK$(printf ',software/config=9,name=e%d/u' {1..30})}" \
@@ -95,6 +100,7 @@ test_perf_pages_leave_most_mappings_to_the_program() {
 }
 
 test_finished_threads_fold() {
+    slow_test
     time_limit 180
     capped 64 finished 41000
     expect_no_warning

@@ -149,6 +149,7 @@ test_the_c_example() {
 }
 
 test_the_cxx_example() {
+    slow_test
     need_command "${CXX%% *}"
     CC=$CXX compile -O1 -pthread -I"$STAGE/include" "$ROOT/docs/examples/sort.cpp" \
         "$STAGE/lib/libperfrt-markers.a" -ldl -o sort

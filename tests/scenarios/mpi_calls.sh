@@ -50,9 +50,18 @@ with_another_tool() {
 
 test_openmpi_from_c() { from_c openmpi; }
 test_mpich_from_c() { from_c mpich; }
-test_openmpi_from_fortran() { from_fortran openmpi; }
-test_mpich_from_fortran() { from_fortran mpich; }
-test_openmpi_with_another_tool() { with_another_tool openmpi; }
+test_openmpi_from_fortran() {
+    slow_test
+    from_fortran openmpi
+}
+test_mpich_from_fortran() {
+    slow_test
+    from_fortran mpich
+}
+test_openmpi_with_another_tool() {
+    slow_test
+    with_another_tool openmpi
+}
 test_mpich_with_another_tool() { with_another_tool mpich; }
 
 test_they_can_be_left_out() {
@@ -72,6 +81,7 @@ MPI.COMM_WORLD.Barrier()'
 
 # The other tool counts barriers independently.
 test_hpcc_with_dgemm_wrapped() {
+    slow_test
     use_mpi openmpi
     need_command hpcc
     local example=/usr/share/doc/hpcc/examples/_hpccinf.txt

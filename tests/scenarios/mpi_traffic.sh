@@ -45,6 +45,7 @@ test_what_cannot_be_counted_makes_a_lower_bound() {
 }
 
 test_fortran() {
+    slow_test
     local form
     for form in {openmpi,mpich}-{mpif,module,f08}; do
         use "${form%-*}"

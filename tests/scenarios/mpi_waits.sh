@@ -86,6 +86,7 @@ run_odd_waits() {
 MPI_SHARE='(.processes[1].mpi | .time - .init_and_finalize) / .efficiency.time'
 
 test_sleep_between_empty_polls_is_waiting_and_work_is_not() {
+    slow_test
     local polls='.mpi_sites[] | select(.call == "MPI_Iprobe")'
     run_odd_waits sleep
     expect_between "$(query "$MPI_SHARE" report.json)" 0.6 1.05 "the share of sleepy polls"

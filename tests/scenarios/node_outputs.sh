@@ -32,6 +32,7 @@ browse_report() {
 }
 
 test_the_html_report_has_the_run_and_its_regions() {
+    slow_test
     describe_powercap 100
     expect_status 0 preloaded PERFRT_GROUP=ENERGY "$PROGRAMS/marked_node" "./energy 0 1; ./energy 1:0 2" \
         '+<i>a' "./energy 1 9; sleep 0.15" '-<i>a'
@@ -46,6 +47,7 @@ test_the_html_report_has_the_run_and_its_regions() {
 }
 
 test_the_html_report_says_why_there_are_no_values() {
+    slow_test
     two_sockets
     expect_status 0 "$PERFRT" run -g ENERGY true
     browse_report 'all("#sockets table").length' 'texts("#sockets .caption")[0]'

@@ -60,6 +60,7 @@ test_the_last_command_of_a_shell_counts() {
 }
 
 test_workers_that_a_pool_terminates_count() {
+    slow_test
     need_command python3
     cat >pool.py <<'PYTHON'
 import multiprocessing, time
@@ -114,6 +115,7 @@ test_another_network_namespace_is_named_and_nothing_counts_twice() {
 }
 
 test_a_program_with_a_row_did_not_run_without_the_runtime() {
+    slow_test
     need_command valgrind
     observe 0 "$PERFRT" run -q valgrind -q ls
     expect_lacks "$(query '.findings[].text' report.json)" "without the runtime"

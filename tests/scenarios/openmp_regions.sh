@@ -42,6 +42,7 @@ check_uneven() {
 }
 
 test_each_member_has_the_region_once_and_markers_nest_inside() {
+    slow_test
     in_each_runtime check_uneven uneven
 }
 

@@ -19,6 +19,7 @@ test_time_in_the_allocator() {
 }
 
 test_time_in_locks_and_its_remedy() {
+    slow_test
     sample mutex "$WASTEFUL" mutex 400
     expect_matches "$(findings mutex)" '^locks: .*pthread_mutex_.* called from add_under_mutex$'
     sample critical "$WASTEFUL" critical 400
@@ -30,6 +31,7 @@ test_time_in_locks_and_its_remedy() {
 }
 
 test_threads_that_spin_through_a_serial_part() {
+    slow_test
     need_cpus 2
     export OMP_NUM_THREADS=2
     OMP_WAIT_POLICY=active sample active "$WASTEFUL" alone 1 serial 900
@@ -43,6 +45,7 @@ test_threads_that_spin_through_a_serial_part() {
 }
 
 test_python_without_a_perf_map() {
+    slow_test
     need_command python3
     sample out python3 -c 'import time
 while time.process_time() < 1.4:
@@ -84,6 +87,7 @@ changes() {
 }
 
 test_diff_finds_the_function_that_changed() {
+    slow_test
     build a/old -g -DHOW=noinline
     build b/new -g -DHOW=always_inline
     sample old a/old 200 50
@@ -95,6 +99,7 @@ test_diff_finds_the_function_that_changed() {
 }
 
 test_inlining_and_stripping_are_no_change() {
+    slow_test
     build a/app -DHOW=noinline
     build b/app -DHOW=always_inline
     build c/app -DHOW=noinline -s
@@ -107,6 +112,7 @@ test_inlining_and_stripping_are_no_change() {
 }
 
 test_time_that_was_not_sampled_is_no_change() {
+    slow_test
     build app -g -DHOW=noinline
     sample old sh -c './app 200 1; ./app 200 1'
     sample new sh -c './app 200 1; PERFRT_PROFILE=off ./app 200 1'

@@ -133,6 +133,7 @@ check_tree() {
 }
 
 test_process_trees_add_up() {
+    slow_test
     need_plain_build
     for_each_seed check_tree
 }

@@ -46,6 +46,7 @@ END
 }
 
 test_python_multiprocessing() {
+    slow_test
     need_command python3
     cat >pools.py <<'END'
 import multiprocessing, os
@@ -63,6 +64,7 @@ END
 }
 
 test_java() {
+    slow_test
     need_command java javac
     cat >Sum.java <<'END'
 public class Sum {

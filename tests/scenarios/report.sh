@@ -183,6 +183,7 @@ test_saved_counts_take_another_group() {
 }
 
 test_peak_memory_is_in_every_format() {
+    slow_test
     "$PERFRT" run -q -- dd if=/dev/zero of=/dev/null bs=100000000 count=1 iflag=fullblock status=none
     local bytes
     bytes=$(query '.processes[0].memory.peak_bytes')

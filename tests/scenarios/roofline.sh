@@ -48,6 +48,7 @@ browse() {
 }
 
 test_regions_lie_where_their_metrics_say() {
+    slow_test
     need_plain_build
     measure stream 1000 400000 '<i>dense' 2000 2000
     ceilings roofs.json
@@ -69,6 +70,7 @@ test_regions_lie_where_their_metrics_say() {
 }
 
 test_without_metrics_it_draws_the_roofs_and_says_what_to_run() {
+    slow_test
     "$PERFRT" run -q true
     page
     expect_json '[.ceilings, .points]' '[null,[]]' data.json
@@ -93,6 +95,7 @@ test_an_event_that_a_point_does_not_need_is_not_its_reason() {
 }
 
 test_the_lower_peak_has_its_label_below() {
+    slow_test
     "$PERFRT" run -q true
     ceilings roofs.json
     sed -i 's/2e11/7e10/' roofs.json

@@ -153,6 +153,7 @@ test_exit_status_is_the_commands() {
 }
 
 test_it_dies_of_the_same_signal_without_a_core() {
+    slow_test
     need_command python3
     need_plain_build
     local number

@@ -51,17 +51,20 @@ test_samples_lie_in_regions_of_two_microseconds() {
 }
 
 test_so_they_do_with_time_alone() {
+    slow_test
     sample 2kHz turns 600 -g TIME
     expect_right_regions
 }
 
 test_so_they_do_where_markers_ask_the_kernel() {
+    slow_test
     sample 2kHz turns 600 -e page-faults
     expect_right_regions
 }
 
 # As in a container, whose processes may open no perf event.
 test_so_they_do_under_a_seccomp_filter() {
+    slow_test
     need_sampling
     "$PERFRT" run -q --profile 2kHz "$PROGRAMS/refusing" events "$SAMPLED" turns 600
     read_results
@@ -87,6 +90,7 @@ test_markers_make_no_system_call_for_a_sample() {
 }
 
 test_a_process_that_has_slept_is_sampled_again() {
+    slow_test
     sample on after-sleep 600
     expect_between "$(ms 'work_a;spin_a ')" 400 700
 }
@@ -142,6 +146,7 @@ test_threads_shorter_than_a_period_are_not_sampled() {
 }
 
 test_a_loop_in_step_with_the_period_gets_its_shares() {
+    slow_test
     sample 1000Hz in-step 1000
     expect_between "$(share 'spin_a ' 'spin_[ab] ')" 0.4 0.6
 }
@@ -208,6 +213,7 @@ test_time_in_the_kernel_has_its_own_line() {
 }
 
 test_the_profile_stays_small_whatever_the_stacks() {
+    slow_test
     sample 5kHz many-stacks 1500
     expect_between "$(stat -c %s perfrt.out/*/*.profile)" 1000 800000
     expect_json '.processes[0].profile.samples > 1000' true report.json
@@ -216,6 +222,7 @@ test_the_profile_stays_small_whatever_the_stacks() {
 }
 
 test_samples_that_a_stopped_observer_misses_are_lost() {
+    slow_test
     need_sampling
     # shellcheck source=tests/observers.sh
     source "$ROOT/tests/observers.sh"

@@ -39,6 +39,7 @@ test_strict_mode() {
 }
 
 test_a_filter_for_all_threads_meets_them_anywhere() {
+    slow_test
     local ms
     for ms in 0 1 2 3 5 8; do
         expect_alive preloaded "$SUBJECT" all-threads $ms
@@ -46,6 +47,7 @@ test_a_filter_for_all_threads_meets_them_anywhere() {
 }
 
 test_any_calls_may_be_forbidden() {
+    slow_test
     need_cpus 1
     local seed
     for seed in {0..24}; do

@@ -182,6 +182,7 @@ test_records_of_version_1_give_their_times() {
 }
 
 test_the_page_can_be_read_by_keyboard_and_touch() {
+    slow_test
     need_command chromium node
     amdahl 1 --repeat 2 --tag 'size=</script>'
     amdahl 2 --tag 'size=</script>'

@@ -122,6 +122,7 @@ test_work_before_an_exec_is_not_in_the_next_programs_samples() {
 }
 
 test_an_interrupt_leaves_whole_rows() {
+    slow_test
     set -m
     "$PERFRT" run -q --timeline 10ms "$PACED" 0 &
     wait_until has_samples 2>/dev/null
