@@ -267,7 +267,9 @@ void symbols_each_reference(const object *loaded, reference_visitor *visit, void
         const Elf64_Rela *relocations = dynamic_table(loaded, tables[t][0]);
         const Elf64_Dyn *bytes = dynamic_entry(loaded, tables[t][1]);
         const size_t count = relocations && bytes ? bytes->d_un.d_val / sizeof *relocations : 0;
-        for (size_t i = 0; i < count; i++) {
+        /* The relative ones come first, and name no symbol. They are half of a large library's. */
+        const Elf64_Dyn *relative = t ? dynamic_entry(loaded, DT_RELACOUNT) : NULL;
+        for (size_t i = relative ? relative->d_un.d_val : 0; i < count; i++) {
             struct import import;
             if (!classify(&relocations[i], &import))
                 continue;
