@@ -107,9 +107,9 @@ Test(report_efficiency, workers_that_wait_for_mpi_are_serial_as_in_talp)
     build_automatic(master, NULL, "|mpi|MPI_Barrier", 0.75);
     save_record("a");
     save_waiting_rank("b", 1, 0.1);
-    expect_near("efficiency.openmp_serial", 2.25 / 3);
+    expect_near("efficiency.openmp_serial", 2.175 / (2.175 + 0.75));
     cr_assert(choice_add_ranks(&render_choice, "0-1"));
-    expect_near("efficiency.openmp_serial", 2.25 / 3);
+    expect_near("efficiency.openmp_serial", 2.175 / (2.175 + 0.75));
 }
 
 Test(report_efficiency, a_large_serial_part_is_found_with_its_region)
