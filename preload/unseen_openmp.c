@@ -32,6 +32,22 @@ static int imports(object *loaded, size_t size, void *name)
     return search.found && !symbols_entry_in(loaded, name);
 }
 
+/* Not memmem(): a program's AddressSanitizer would check that, and end it for reading the padding
+ * between its constants. */
+static __attribute__((no_sanitize("address"))) bool holds_text(const char *bytes, size_t size,
+                                                               const char *text)
+{
+    const size_t length = strlen(text);
+    for (size_t start = 0; start + length <= size; start++) {
+        size_t same = 0;
+        while (same < length && bytes[start + same] == text[same])
+            same++;
+        if (same == length)
+            return true;
+    }
+    return false;
+}
+
 /* A runtime's messages outlast stripping. Few others have its import, so few are searched. */
 static bool has_linked_in(object *loaded, const char *import, const char *message)
 {
@@ -41,8 +57,8 @@ static bool has_linked_in(object *loaded, const char *import, const char *messag
     for (uint32_t i = loaded->dlpi_phnum; i-- > 0;) {
         const Elf64_Phdr *segment = &loaded->dlpi_phdr[i];
         if (segment->p_type == PT_LOAD && (segment->p_flags & (PF_R | PF_W)) == PF_R &&
-            memmem((const void *)(loaded->dlpi_addr + segment->p_vaddr), segment->p_filesz, message,
-                   strlen(message)))
+            holds_text((const char *)(loaded->dlpi_addr + segment->p_vaddr), segment->p_filesz,
+                       message))
             return true;
     }
     return false;

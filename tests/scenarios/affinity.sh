@@ -52,6 +52,7 @@ test_another_process_may_move_main_before_its_first_worker() {
 }
 
 test_a_move_from_outside_stands_and_is_reported() {
+    need_plain_build # a sanitizer's start makes no command short
     chooses moved-by-its-command b
     expect_places first=1:b main=application:b worker=application:b
     expect_report 'threads | map(.reason)' '["set from outside","least used slot","from its creator"]'

@@ -33,7 +33,7 @@ test_a_failed_run_is_refused() {
     expect_refusal exited "exit status 3"
     expect_status 3 preloaded PERFRT_OUT=bare bash -c 'exit 3'
     expect_refusal bare "exit status 3"
-    measure crashed bash -c 'ulimit -c 0; sh -c "kill -SEGV \$\$"; true'
+    ASAN_OPTIONS=${ASAN_OPTIONS:-}:handle_segv=0 measure crashed bash -c 'ulimit -c 0; sh -c "kill -SEGV \$\$"; true'
     expect_refusal crashed "SIGSEGV killed"
     measure killed "$JOBS" 1 1 0 kill
     expect_refusal killed "SIGKILL killed"

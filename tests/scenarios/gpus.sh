@@ -190,6 +190,7 @@ test_a_wrapper_after_perfrt_keeps_its_gpu_and_gets_cpus_near_it() {
 }
 
 test_a_wrapper_that_repeats_perfrts_value_or_leaves_no_gpu() {
+    need_plain_build # a sanitizer's start makes no command short
     need_first_two_cpus
     describe 1 1002:7408
     expect_equal "$(as_rank 3 4 "$PERFRT" run -q --gpus near -c 0,0,1,0 sh -c \

@@ -8,6 +8,11 @@ report_with() {
     echo "status $status" | cat complaints - >>said
 }
 
+# ThreadSanitizer starts a thread of its own.
+expect_crew() {
+    [[ $SANITIZE == thread ]] || expect_equal "$(<crew)" "$@"
+}
+
 make_job() {
     mkdir job
     "$PROGRAMS/many_records" job "$@"
@@ -27,10 +32,10 @@ test_any_number_of_threads_says_the_same() {
     cp job/11.perfrt job/copy.perfrt
     for format in table json csv folded; do
         report_with 1 1 job --format $format
-        expect_equal "$(<crew)" "1 0" "threads on one CPU"
+        expect_crew "1 0" "threads on one CPU"
         mv said alone
         report_with 4 1 job --format $format
-        expect_equal "$(<crew)" "4 0" "threads on four CPUs"
+        expect_crew "4 0" "threads on four CPUs"
         cmp alone said || fail "$format differs with four threads"
     done
     expect_equal "$(grep -o 'job/[0-9]*\.[a-z]*' complaints | grep -v job/0 | xargs)" \
@@ -50,10 +55,10 @@ test_refused_threads_change_nothing() {
     expect_contains "$(<said)" "320 threads in 40 processes"
     mv said alone
     report_with 4 0 job
-    expect_equal "$(<crew)" "1 1"
+    expect_crew "1 1"
     cmp alone said
     report_with 4 2 job
-    expect_equal "$(<crew)" "2 1"
+    expect_crew "2 1"
     cmp alone said
 }
 
@@ -61,9 +66,9 @@ test_a_small_run_or_little_address_space_starts_no_thread() {
     need_plain_build
     make_job 40 plain
     report_with 64 1 job/{1,2,3,4}.perfrt
-    expect_equal "$(<crew)" "1 0"
+    expect_crew "1 0"
     (ulimit -v 500000 && report_with 64 1 job)
-    expect_equal "$(<crew)" "1 0"
+    expect_crew "1 0"
     expect_equal "$(tail -1 said)" "status 0"
 }
 

@@ -18,6 +18,7 @@ test_a_fork_that_execs_is_no_command() {
 }
 
 test_a_wait_for_a_cpu_does_not_part_a_program_from_the_next() {
+    need_plain_build # a sanitizer's start makes no command short
     need_cpus 1
     need_command taskset
     [[ -r /proc/self/schedstat ]] || skip "the kernel does not tell of waits"

@@ -192,6 +192,7 @@ test_in_front_of_a_launcher_every_rank_is_sampled() {
 }
 
 test_short_commands_are_summed_and_leave_no_samples() {
+    need_plain_build # a sanitizer's start makes no command short
     "$PERFRT" run -q --timeline 5ms sh -c 'for i in 1 2 3; do sleep 0.03; done; exit 0'
     expect_equal "$(find perfrt.out -name '*-short.perfrt' | wc -l)" 1
     local file

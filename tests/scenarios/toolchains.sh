@@ -26,6 +26,14 @@ test_address_sanitizer_of_clang() {
     expect_measured clang -fsanitize=address
 }
 
+test_address_sanitizer_does_not_see_the_search_for_a_static_openmp() {
+    need_plain_build
+    gcc -D_GNU_SOURCE -fsanitize=address -I"$ROOT" "$ROOT/tests/programs/own_affinity.c" -pthread -o checked ||
+        skip "no AddressSanitizer"
+    need_cpus 2
+    ASAN_OPTIONS=detect_leaks=0 expect_status 0 "$PERFRT" run ./checked attribute "${CPUS[0]}"
+}
+
 test_no_position_independence_and_no_plt() {
     expect_measured gcc -fno-pie -no-pie -fno-plt
 }
