@@ -266,10 +266,13 @@ static void failures(void)
     MPI_Irecv(in, 7, MPI_BYTE, MPI_ANY_SOURCE, 21, WORLD, requests);
     told_error("wait", MPI_Wait(requests, MPI_STATUS_IGNORE));
     received("Irecv", previous, 7);
+    /* Without statuses, MPICH for MPI 4.1 frees the second receive, so its bytes are not known. */
+    const int frees_second = 10 * MPI_VERSION + MPI_SUBVERSION >= 41;
     for (int tag = 22; tag < 26; tag += 2) {
+        MPI_Status *const wanted = tag == 22 || frees_second ? statuses : MPI_STATUSES_IGNORE;
         MPI_Irecv(in, 6, MPI_BYTE, previous, tag, WORLD, &requests[0]);
         MPI_Irecv(in + 100, 99, MPI_BYTE, previous, tag + 1, WORLD, &requests[1]);
-        told_error("all", MPI_Waitall(2, requests, tag == 22 ? statuses : MPI_STATUSES_IGNORE));
+        told_error("all", MPI_Waitall(2, requests, wanted));
         told("left", requests[1] != MPI_REQUEST_NULL);
         MPI_Wait(&requests[1], MPI_STATUS_IGNORE);
         received("Irecv", previous, 6);
