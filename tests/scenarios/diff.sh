@@ -38,7 +38,8 @@ test_regions_that_came_or_went() {
 test_a_run_may_be_named_like_its_program_or_log() {
     cp /bin/true before
     "$PERFRT" run --name before ./before
-    "$PERFRT" run --name after ./before 2>after
+    "$PERFRT" run --name after ./before
+    echo "its output" >after
     expect_status 0 "$PERFRT" diff before after --format json
     expect_json '[.old.name, .new.name]' '["before","after"]' stdout
     cp perfrt.out/before-*/*.perfrt copy

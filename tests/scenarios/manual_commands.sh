@@ -16,9 +16,9 @@ unknown_options() {
     local command words option
     sed -e :a -e '/\\$/{N;s/\\\n//;ba}' "$1" | sed -n 's/ #.*//; s/^\(.*[ (]\)\?perfrt \([a-z]\+ \)/\2/p' |
         while read -r command words; do
-            for option in $(sed -E 's/(^| )(--|\.\/[^ ]*|\|) .*//; s/\).*//' <<<"$words" | grep -oP '(^| )\K--[a-z-]+'); do
+            while read -r option; do
                 [[ $("$PERFRT" "$command" --help) == *" $option"* ]] || echo "$command $option"
-            done
+            done < <(sed -E 's/(^| )(--|\.\/[^ ]*|\|) .*//; s/\).*//' <<<"$words" | grep -oP '(^| )\K--[a-z-]+')
         done
 }
 
@@ -106,6 +106,6 @@ test_the_demo_shows_a_profile_waiting_and_a_finding() {
 
 for page in "$ROOT/README.md" "$ROOT"/docs/*.md; do
     name=$(basename "$page" .md)
-    [[ $name != getting-started ]] && grep -q '^```sh' "$page" || continue
+    [[ $name != getting-started && $(<"$page") == *'```sh'* ]] || continue
     eval "test_the_commands_of_${name,,}() { slow_test; run_alone; time_limit 120; follow ${page@Q}; }"
 done
