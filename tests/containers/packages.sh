@@ -77,7 +77,8 @@ test_from_the_debian_package() {
     need_plain_build
     need_command dpkg dpkg-shlibdeps
     local depends
-    local dpkg=(dpkg --root="$PWD/root" --log="$PWD/dpkg.log" --force-depends --force-not-root --force-bad-path)
+    local dpkg=(dpkg --root="$PWD/root" --log="$PWD/dpkg.log" --force-depends --force-not-root --force-bad-path
+        --force-script-chrootless)
     unpack_tarball
     # A product that the packaging has never heard of.
     echo 'DATA += include/later.h' >>source/fortran/fortran.mk
