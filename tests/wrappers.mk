@@ -74,4 +74,4 @@ $(BUILD)/tests/bench/mpi/call_costs: tests/bench/mpi/call_costs.c tests/bench/mp
 	$(call step,MPICC)
 	$Qmpicc.openmpi -O2 $(LANGUAGE) $< -ldl -o $@
 
-$(BUILD)/lint/tests/bench/mpi/%: LINT_FLAGS += $(call package_cflags,mpich)
+$(BUILD)/lint/tests/bench/mpi/% $(BUILD)/lint/docs/examples/ring.c.%: LINT_FLAGS += $(call package_cflags,mpich)

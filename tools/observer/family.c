@@ -419,8 +419,9 @@ static const char *state_of_leftover(const struct watched *process, const struct
     if (stat->state != 'R' && stat->state != 'D')
         return subject ? "idle" : "unmeasured";
     const uint64_t used_ns = process->cpu_ns - process->recorded_ns;
-    const uint64_t waited_ns =
+    const double waited =
         subject && subject->thread_count ? subject->threads[0]->last.waited_ns : 0;
+    const uint64_t waited_ns = waited > 0 ? (uint64_t)waited : 0; /* it may be unknown */
     const uint64_t life_ns = subject ? clock_ns(CLOCK_MONOTONIC) - subject->greeted_ns : 0;
     return used_ns >= LEAST_LACK_NS && used_ns + waited_ns >= life_ns / 2 ? "busy" : "ready";
 }

@@ -34,7 +34,7 @@ static struct range range_of(const struct study_row *row, uint32_t id)
     for (int upper = 0; upper <= 1; upper++) {
         const struct piece piece = piece_of(row_middle(row, upper), id);
         range.middle += piece.time / 2;
-        range.variance += piece.variance / 2 / row->count; /* the others have to agree */
+        range.variance += piece.variance / 2.0 / row->count; /* the others have to agree */
     }
     return range;
 }
