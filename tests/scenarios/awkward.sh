@@ -85,7 +85,6 @@ test_with_socket_wide_events() {
 }
 
 test_as_a_user() {
-    slow_test
     time_limit 180
     expect_unchanged as_user awkward "$(cases churn)"
 }

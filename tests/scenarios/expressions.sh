@@ -1,6 +1,7 @@
 # shellcheck shell=bash disable=SC2154,SC2016 # the harness sets $stdout
 # CPU expressions and memory policies in running programs.
 
+export HWLOC_UNSHARED=$PWD # or another test's reading of the topology would serve
 MY_CPUS=(sed -n 's/^Cpus_allowed_list:\s*//p' /proc/self/status)
 
 # Two sockets of one CPU each.
@@ -117,7 +118,6 @@ test_a_missing_module_is_named() {
     mkdir lib
     cp "$RUNTIME" lib/
     ln -s "$RUNTIME" link.so
-    export HWLOC_UNSHARED=$PWD # or another test's reading of the topology would serve
     RUNTIME=$PWD/lib/libperfrt.so expect_status 0 preloaded PERFRT_PIN=N true
     expect_contains "$stderr" "lib/perfrt/hwloc.so is missing"
     RUNTIME=$PWD/link.so expect_status 0 preloaded PERFRT_PIN=N true

@@ -77,7 +77,7 @@ full_at_start_only() {
 test_disk_with_room_again_at_exit() { on_small_disk full_at_start_only; }
 
 read_only() {
-    mount -o remount,ro disk
+    mount -o remount,bind,ro disk
     runs_on "read-only file system" preloaded "$FAULTS" grow 1000
 }
 test_read_only_file_system() { on_small_disk read_only; }
