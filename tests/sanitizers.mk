@@ -9,6 +9,7 @@ test_with = "$(MAKE) test SANITIZE=$1 BUILD=$(BUILD)/tests/$2 CFLAGS='-O1 -g' TE
 
 test-sanitizers: ## run the tests under ASan and UBSan, and the threaded ones under TSan
 	+@tests/suites $(call test_with,address$(comma)undefined,asan,$(TESTS)) \
+		$(if $(TESTS),,$(call test_with,address$(comma)undefined,asan,slow)) \
 		$(call test_with,thread,tsan,$(THREAD_TESTS))
 
 .PHONY: test-sanitizers
