@@ -106,6 +106,7 @@ test_a_failure_or_a_signal_stops_the_series() {
 }
 
 test_threads_are_those_that_work_at_once() {
+    run_alone # a main that waits long for a CPU cannot be told from one that works
     local threads words
     while read -r threads words; do
         "$PERFRT" run -q --profile off -o "out $words" sh -c "$words" "$PROGRAMS/working_omp"
