@@ -98,8 +98,9 @@ static void threads(void)
 
     MPI_Request request;
     MPI_Irecv(in, 99, MPI_BYTE, 0, 0, MPI_COMM_SELF, &request);
-    pthread_create(&team[0], NULL, wait_for, &request);
+    /* Before the wait begins: MPICH 4.0 over UCX may otherwise never end that. */
     MPI_Send(out, 7, MPI_BYTE, 0, 0, MPI_COMM_SELF);
+    pthread_create(&team[0], NULL, wait_for, &request);
     pthread_join(team[0], NULL);
     sent("Send", rank, 7);
     received("Irecv", rank, 7);
