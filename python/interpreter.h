@@ -28,13 +28,13 @@ struct type_spec {
 
 /* Python 3.9 has METH_FASTCALL and PyFrame_GetCode() too, though it did not yet promise them. */
 enum { METH_NOARGS = 4, METH_O = 8, METH_FASTCALL = 0x80 };
-enum { SLOT_METHODS = 64, TYPE_HAS_VERSION_TAG = 1 << 18, TYPE_IS_BASE = 1 << 10 };
+enum { SLOT_BASE = 48, SLOT_METHODS = 64 };
+enum { TYPE_HAS_VERSION_TAG = 1 << 18, TYPE_IS_BASE = 1 << 10 };
 enum { CODE_IS_GENERATOR = 0x20, CODE_IS_COROUTINE = 0x80, CODE_IS_ASYNC_GENERATOR = 0x200 };
 
 void Py_IncRef(object *any);
 void Py_DecRef(object *any);
 int Py_GetRecursionLimit(void);
-void Py_SetRecursionLimit(int limit);
 object *Py_BuildValue(const char *format, ...);
 int PyArg_ParseTuple(object *tuple, const char *format, ...);
 object *PyCFunction_NewEx(struct method *method, object *self, object *module);
@@ -49,6 +49,7 @@ long PyLong_AsLong(object *number);
 object *PyObject_CallFunctionObjArgs(object *function, ...);
 object *PyObject_GetAttr(object *any, object *name);
 object *PyObject_GetItem(object *any, object *key);
+int *PyThreadState_Get(void);
 object *PyTuple_GetItem(object *tuple, ssize_t index);
 object *PyType_FromSpec(struct type_spec *spec);
 char *PyBytes_AsString(object *bytes);

@@ -3,6 +3,7 @@
 #include "base/compiler.h"
 #include "markers/instance.h"
 #include "python/blocks.h"
+#include "python/depth.h"
 
 static object *none, *encoded;
 static size_t object_size;
@@ -45,44 +46,30 @@ static object *leave_region(object *region, object *const *exception, ssize_t co
     return nothing();
 }
 
-/* What the wrapper of a call, and at most of a generator or coroutine, counts towards the limit. */
-enum { LEVELS_OF_CALL = 1, LEVELS_OF_STRETCH = 4, LEVELS_A_STEP = 16 };
-
-static THREAD_LOCAL int wrappers_levels;
-
-/* Adds the wrappers' levels to the recursion limit. It never lowers that, since another thread may
- * be beyond the old one, which is fatal in some versions. */
-static COLD void extend_recursion_limit(void)
-{
-    static int programs, ours;
-    const int limit = Py_GetRecursionLimit();
-    if (limit != __atomic_load_n(&ours, __ATOMIC_RELAXED))
-        __atomic_store_n(&programs, limit, __ATOMIC_RELAXED);
-    const int64_t base = __atomic_load_n(&programs, __ATOMIC_RELAXED);
-    const int64_t wanted = base + wrappers_levels + LEVELS_A_STEP;
-    if (wanted <= limit || wrappers_levels > LEVELS_OF_STRETCH * base || wanted > INT32_MAX)
-        return;
-    __atomic_store_n(&ours, (int)wanted, __ATOMIC_RELAXED);
-    Py_SetRecursionLimit((int)wanted);
-}
-
-static void add_levels(int levels)
-{
-    wrappers_levels += levels;
-    if (unlikely(wrappers_levels >= 2 * LEVELS_A_STEP && wrappers_levels % LEVELS_A_STEP < levels))
-        extend_recursion_limit();
-}
-
 static object *enter_call(object *region, object *unused)
 {
-    add_levels(LEVELS_OF_CALL);
+    depth_leave_out(1);
     return enter_region(region, unused);
 }
 
 static object *leave_call(object *region, object *const *exception, ssize_t count)
 {
-    wrappers_levels -= LEVELS_OF_CALL;
+    depth_put_back(1);
     return leave_region(region, exception, count);
+}
+
+static object *leave_out(object *levels, object *unused)
+{
+    (void)unused;
+    depth_leave_out((int)PyLong_AsLong(levels));
+    return nothing();
+}
+
+static object *put_back(object *levels, object *const *exception, ssize_t count)
+{
+    (void)exception, (void)count;
+    depth_put_back((int)PyLong_AsLong(levels));
+    return nothing();
 }
 
 static object *start(object *region, object *unused)
@@ -96,7 +83,6 @@ static object *resume(object *region, object *paused)
 {
     if (PyList_Size(paused) < 0)
         return NULL;
-    add_levels(LEVELS_OF_STRETCH);
     blocks_resume(handle_of(region), paused);
     return nothing();
 }
@@ -104,7 +90,6 @@ static object *resume(object *region, object *paused)
 static object *suspend(object *region, object *paused)
 {
     (void)region;
-    wrappers_levels -= LEVELS_OF_STRETCH;
     blocks_suspend(paused, false);
     return nothing();
 }
@@ -112,7 +97,6 @@ static object *suspend(object *region, object *paused)
 static object *finish(object *region, object *paused)
 {
     (void)region;
-    wrappers_levels -= LEVELS_OF_STRETCH;
     blocks_suspend(paused, true);
     return nothing();
 }
@@ -157,6 +141,12 @@ static struct method methods[] = {
     {NULL, NULL, 0, NULL},
 };
 
+static struct method methods_of_levels[] = {
+    {"__enter__", leave_out, METH_NOARGS, NULL},
+    {"__exit__", put_back, METH_FASTCALL, NULL},
+    {NULL, NULL, 0, NULL},
+};
+
 static struct method functions[] = {
     {"region", find_region, METH_O,
      "region(name, /)\n--\n\nA context manager and decorator that measures the named region."},
@@ -165,6 +155,7 @@ static struct method functions[] = {
 };
 
 EXPORT object *perfrt_python_type(object *python_none, size_t header_size);
+EXPORT object *perfrt_python_levels(object *int_type, size_t index, int step);
 EXPORT object *perfrt_python_functions(object *regions, object *otherwise);
 EXPORT void perfrt_python_join(const char *run, int32_t first_pid);
 
@@ -184,6 +175,15 @@ object *perfrt_python_type(object *python_none, size_t header_size)
     struct type_slot slots[] = {{SLOT_METHODS, methods}, {0, NULL}};
     struct type_spec spec = {"perfrt._native.Marker", (int)(header_size + sizeof(void *)), 0,
                              TYPE_HAS_VERSION_TAG | TYPE_IS_BASE, slots};
+    return PyType_FromSpec(&spec);
+}
+
+object *perfrt_python_levels(object *int_type, size_t index, int step)
+{
+    depth_start(index, step);
+    struct type_slot slots[] = {
+        {SLOT_BASE, int_type}, {SLOT_METHODS, methods_of_levels}, {0, NULL}};
+    struct type_spec spec = {"perfrt._native.Uncounted", 0, 0, TYPE_HAS_VERSION_TAG, slots};
     return PyType_FromSpec(&spec);
 }
 

@@ -11,10 +11,17 @@ import sys
 import types
 from typing import Any, AsyncGenerator, Callable, Generator
 
-from ._native import Marker
+from ._native import Marker, Uncounted
 
 _HAS_ARGS, _HAS_KEYWORDS, _IS_AWAITABLE = 0x4, 0x8, 0x100
 _PLAIN, _GENERATOR, _COROUTINE, _STREAM = 0, 0x20, 0x80, 0x200
+_PROXIED = -1
+
+# The levels that wrappers add to the depth of a recursion. With one too many, an endless recursion
+# would overflow the stack. Before 3.12 a call into C is a level too, though not always a throw().
+_INTO_C = Uncounted(sys.version_info < (3, 12))
+_OF_SEND = {frames: Uncounted(frames + _INTO_C) for frames in (2, 3)}
+_OF_THROW = {frames: Uncounted(frames) for frames in (2, 3)}
 
 # `$` stands for a prefix that no parameter has. A generator cannot use `yield from`, which turns a
 # GeneratorExit into close() and loses what the function then yields or returns.
@@ -24,10 +31,15 @@ _SOURCES = {
         with $marker:
             return $function({arguments})
     """,
+    _PROXIED: """
+    def wrapper({parameters}):
+        with $INTO_C, $marker:
+            return $function({arguments})
+    """,
     _GENERATOR: """
     def wrapper({parameters}):
         $steps = $Steps($marker, $function({arguments}), [])
-        while $steps.advance():
+        while $steps.advance(frames=2):
             try:
                 $steps.send((yield $steps.take()))
             except $BaseException as $error:
@@ -76,32 +88,36 @@ class _Steps:
     that no variable here keeps a large array alive.
     """
 
-    __slots__ = ("_marker", "_inner", "_paused", "_goes_on", "_next", "_value")
+    __slots__ = ("_marker", "_inner", "_paused", "_goes_on", "_next", "_levels", "_value")
 
     def __init__(
         self, marker: Marker, inner: Any, paused: list[object], goes_on: bool = False
     ) -> None:
         self._marker, self._inner, self._paused, self._goes_on = marker, inner, paused, goes_on
-        self._next = inner.send
+        self._next, self._levels = inner.send, _OF_SEND
         self._value: list[object] = [None]
 
     def send(self, value: object) -> None:
-        self._next, self._value = self._inner.send, [value]
+        self._next, self._levels, self._value = self._inner.send, _OF_SEND, [value]
 
     def throw(self, error: BaseException) -> None:
-        self._next, self._value = self._inner.throw, [error]
+        self._next, self._levels, self._value = self._inner.throw, _OF_THROW, [error]
 
     def take(self) -> object:
         return self._value.pop()
 
-    def advance(self) -> bool:
-        """Whether take() then gives a yielded value, and not the result."""
+    def advance(self, frames: int) -> bool:
+        """Whether take() then gives a yielded value, and not the result.
+
+        `frames` are those from the wrapper's to this one.
+        """
         marker, paused = self._marker, self._paused
         stop = marker._finish
         try:
             marker._resume(paused)
             paused.clear()
-            self._value.append(self._next(self._value.pop()))
+            with self._levels[frames]:
+                self._value.append(self._next(self._value.pop()))
             stop = marker._suspend
             return True
         except StopIteration as result:
@@ -113,7 +129,7 @@ class _Steps:
             stop(paused)
 
     def __await__(self) -> Generator[object, object, object]:
-        while self.advance():
+        while self.advance(frames=3):
             try:
                 self.send((yield self.take()))
             except BaseException as error:
@@ -161,7 +177,7 @@ def _factory(kind: int, parameters: str, arguments: str) -> Callable[[Marker, ob
     prefix = "_perfrt_"
     while prefix in parameters:
         prefix += "_"
-    scope: dict[str, Any] = {"__name__": __name__}
+    scope: dict[str, Any] = {"__name__": __name__, prefix + "INTO_C": _INTO_C}
     used: Any
     for used in (_Steps, _first_step, BaseException, StopAsyncIteration):
         scope[prefix + used.__name__.lstrip("_")] = used
@@ -175,6 +191,8 @@ def _factory(kind: int, parameters: str, arguments: str) -> Callable[[Marker, ob
 def _wrap(marker: Marker, function: object, code: object, signature: tuple[str, str]) -> Any:
     flags = getattr(code, "co_flags", 0)
     kind = flags & (_GENERATOR | _COROUTINE | _STREAM)
+    if kind == _PLAIN and type(function) is not types.FunctionType:
+        kind = _PROXIED
     wrapper = _factory(kind, *signature)(marker, function)
     return types.coroutine(wrapper) if flags & _IS_AWAITABLE else wrapper
 

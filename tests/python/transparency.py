@@ -8,6 +8,7 @@ import inspect
 import pickle
 import sys
 import types
+import warnings
 import weakref
 from typing import Any, Callable
 
@@ -113,24 +114,65 @@ def probe_awaitable_generator(decorate: Decorator) -> object:
     return asyncio.run(main())
 
 
+def room() -> int:
+    try:
+        return 1 + room()
+    except RecursionError:
+        return 0
+
+
 def probe_recursion(decorate: Decorator) -> object:
+    """At the bottom of each kind: the limit, and how much of it the last 100 levels have taken."""
+
+    def bottom() -> Any:
+        seen.append((sys.getrecursionlimit(), room()))
+        return 0
+
     def call(depth: int) -> Any:
-        return depth and 1 + decorated[0](depth - 1)
+        return 1 + called(depth - 1) if depth else bottom()
+
+    def cached(depth: int) -> Any:
+        return 1 + proxied(depth - 1) if depth else bottom()
 
     def generate(depth: int) -> Any:
-        return depth and 1 + (yield from decorated[1](depth - 1))
+        return 1 + (yield from generated(depth - 1)) if depth else bottom()
 
     async def wait(depth: int) -> Any:
-        return depth and 1 + await decorated[2](depth - 1)
+        return 1 + await awaited(depth - 1) if depth else bottom()
 
-    decorated = [decorate(function) for function in (call, generate, wait)]
-    runs = decorated[0], lambda n: next(decorated[1](n)), lambda n: decorated[2](n).send(None)
-    results = []
-    for run in runs:
-        sys.setrecursionlimit(150)
-        results += [outcome(run, 130), str(outcome(run, -1)).partition("(")[0]]
+    async def stream(depth: int) -> Any:
+        yield 1 + await streamed(depth - 1).__anext__() if depth else bottom()
+
+    called, proxied, generated, awaited, streamed = map(
+        decorate, (call, functools.lru_cache(0)(cached), generate, wait, stream)
+    )
+    warnings.filterwarnings("ignore", ".*was never awaited")  # one that the error has met
+    results: list[object] = []
+    sys.setrecursionlimit(300)
+    for run in (
+        called,
+        proxied,
+        lambda depth: next(generated(depth)),
+        lambda depth: awaited(depth).send(None),
+        lambda depth: streamed(depth).__anext__().send(None),
+    ):
+        seen: list[tuple[int, int]] = []
+        before = room()
+        results += [outcome(run, 2), outcome(run, 102), str(outcome(run, -1)).partition("(")[0]]
+        results += [seen[1][0], seen[0][1] - seen[1][1], sys.getrecursionlimit(), room() - before]
     sys.setrecursionlimit(1000)
     return results
+
+
+def probe_recursion_to_the_very_limit(decorate: Decorator) -> object:
+    def call(depth: int) -> Any:
+        return depth and 1 + called(depth - 1)
+
+    called = decorate(call)
+    sys.setrecursionlimit(300)
+    result = called(room()) == room()
+    sys.setrecursionlimit(1000)
+    return result
 
 
 for name, probe in list(globals().items()):

@@ -1,0 +1,42 @@
+#include "python/depth.h"
+
+#include "base/compiler.h"
+#include "python/interpreter.h"
+
+/* A wrapper needs a few levels before it can leave itself out. The first near the limit adds them.
+ */
+enum { SPARE_LEVELS = 8, NEAR_LIMIT = 64 };
+
+static size_t depth_index;
+static int depth_step;
+
+/* A frame and not a count, since each greenlet has a depth of its own. */
+static THREAD_LOCAL const object *has_spare_levels;
+
+void depth_start(size_t index, int step)
+{
+    depth_index = index;
+    depth_step = step;
+}
+
+void depth_leave_out(int levels)
+{
+    if (unlikely(!depth_step))
+        return;
+    int *const depth = &PyThreadState_Get()[depth_index];
+    const int left = depth_step < 0 ? *depth : Py_GetRecursionLimit() - *depth;
+    if (unlikely(left < NEAR_LIMIT) && !has_spare_levels && (has_spare_levels = PyEval_GetFrame()))
+        levels += SPARE_LEVELS;
+    *depth -= levels * depth_step;
+}
+
+void depth_put_back(int levels)
+{
+    if (unlikely(!depth_step))
+        return;
+    if (unlikely(has_spare_levels != NULL) && has_spare_levels == PyEval_GetFrame()) {
+        has_spare_levels = NULL;
+        levels += SPARE_LEVELS;
+    }
+    PyThreadState_Get()[depth_index] += levels * depth_step;
+}
