@@ -27,12 +27,16 @@ struct blocks {
     struct known_code {
         object *code;
         enum kind kind;
+        uint32_t import;
     } codes[KNOWN_CODES];
     struct block open[MAX_BLOCKS];
 };
 
 static const struct instance *runtime;
 static object *none, *co_flags, *co_name, *f_back;
+/* A program that embeds Python may have ended it between two imports. Objects of an earlier one
+ * must then not be touched, not even to let go of them. */
+static uint32_t imports;
 static pthread_key_t key;
 static bool has_key;
 static THREAD_LOCAL struct blocks *own;
@@ -46,13 +50,14 @@ static void end_thread(void *blocks)
 
 void blocks_start(object *python_none)
 {
-    if (runtime)
-        return;
-    runtime = working_instance();
+    imports++;
     none = python_none;
     co_flags = PyUnicode_InternFromString("co_flags");
     co_name = PyUnicode_InternFromString("co_name");
     f_back = PyUnicode_InternFromString("f_back");
+    if (runtime)
+        return;
+    runtime = working_instance();
     has_key = pthread_key_create(&key, end_thread) == 0;
 }
 
@@ -103,8 +108,8 @@ static enum kind kind_of(struct blocks *blocks, object *frame)
     struct known_code *known = &blocks->codes[(uintptr_t)code / 16 % KNOWN_CODES];
     if (unlikely(known->code != code)) {
         const enum kind kind = examine(code);
-        spare = known->code;
-        *known = (struct known_code){code, kind};
+        spare = known->import == imports ? known->code : NULL;
+        *known = (struct known_code){code, kind, imports};
     }
     const enum kind kind = known->kind;
     Py_DecRef(spare);

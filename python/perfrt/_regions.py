@@ -50,4 +50,4 @@ def _name_or_function(given: Any) -> object:
 
 _regions = _Regions()
 region, begin, end = make_functions(_regions, _name_or_function)
-_family.join(Region(__package__))
+_family.join(Region("perfrt"))

@@ -12,6 +12,33 @@ test_the_oldest_python() { cases_with oldest; }
 test_the_newest_python() { cases_with newest; }
 test_a_free_threaded_python() { cases_with free; }
 
+test_a_program_may_end_its_python_and_start_another() {
+    need_plain_build
+    local home=$CONDA_TOOLS-python-newest
+    [[ -x $home/bin/python3 ]] || skip "conda-forge's newest Python is not installed"
+    cat >embedder.c <<'C'
+void Py_Initialize(void), Py_Finalize(void);
+int PyRun_SimpleString(const char *text);
+
+int main(int argc, char **argv)
+{
+    int failed = 0;
+    for (int turn = 0; turn < 3; turn++) {
+        Py_Initialize();
+        failed |= PyRun_SimpleString(argv[1]);
+        Py_Finalize();
+    }
+    return failed != 0;
+}
+C
+    compile embedder.c "$home"/lib/libpython3.*.so -Wl,-rpath,"$home/lib" -o embedder
+    PYTHONHOME=$home PYTHONMALLOC=debug PYTHONPATH=$STAGE/lib/python3/dist-packages ./embedder "
+import perfrt
+for _ in range(100):
+    exec('def steps():\n with perfrt.region(\"a\"): yield\nlist(steps())')"
+    expect_json '[.processes[].threads[].regions[].calls]' '[300]'
+}
+
 test_pip_installs_from_a_checkout_and_a_git_url() {
     time_limit 300
     need_plain_build
