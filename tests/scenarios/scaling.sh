@@ -165,6 +165,15 @@ test_the_serial_region_is_named_and_the_parts_add_up() {
         .start_and_end_time) / .time * 100 | round]' '[100,100]'
 }
 
+test_a_region_is_not_blamed_for_a_reset_one_within_it() {
+    local team
+    for team in "" team; do
+        "$PERFRT" run -- "$PROGRAMS/marked_node" +step +halo $team 'sleep 0.1' -halo -step =halo
+    done
+    study --same-work
+    expect_study '[.groups[].regions[]?]' '[]'
+}
+
 test_a_serial_function_is_charged_with_the_idle_workers() {
     need_sampling
     amdahl 1 --profile 999Hz -- spin 150 100

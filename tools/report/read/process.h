@@ -242,6 +242,13 @@ static inline struct value region_self_time(const struct region *region)
     return time;
 }
 
+/* perfrt_reset() has taken calls from its totals, but not from those of the regions around and
+ * within it. So neither can be subtracted from the other. */
+static inline bool region_was_reset(const struct region *region)
+{
+    return region->tallies.count && tallies_find(&region->tallies, TALLY_FORGOTTEN_CALLS, NULL);
+}
+
 static inline const struct value *region_counts(const struct region *region)
 {
     return region->counts_so_far ? region->counts_so_far : region->counts;

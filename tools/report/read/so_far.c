@@ -194,6 +194,7 @@ bool reach_replaces_tally(const struct reach *reach, const char *name)
 struct inner {
     double time, self_time; /* the latter of all descendants */
     struct value *counts;   /* of the thread alone; null without any */
+    bool has_reset;         /* some descendant */
 };
 
 /* `bound` is a part of `value`, which may be unknown. */
@@ -209,7 +210,10 @@ static void raise_to(struct value *value, struct value bound, const char *why)
 static void complete_open_region(const struct process *process, struct region *region,
                                  const struct inner *inner)
 {
-    if (region->cut)
+    const bool holds_inner = !region_was_reset(region);
+    if (!region->self_cut && (!holds_inner || inner->has_reset))
+        region->self_cut = "it, or a region within it, was reset";
+    if (region->cut && holds_inner)
         region->open_time = fmax(region->open_time, inner->time - region->time);
     /* Self times divide a thread's time among its regions. */
     const double self = region->time + region->open_time - inner->self_time - region->self_time;
@@ -220,7 +224,7 @@ static void complete_open_region(const struct process *process, struct region *r
         struct value *count = &region->counts_so_far[e];
         *count = region->counts[e];
         value_limit(count, value_at_least(0, UNFINISHED));
-        if (inner->counts && !isnan(count->number))
+        if (holds_inner && inner->counts && !isnan(count->number))
             raise_to(count, inner->counts[e], UNFINISHED);
     }
 }
@@ -255,6 +259,7 @@ static void complete_thread(const struct process *process, struct thread *thread
             continue;
         struct inner *outer = &inner[region->parent == NO_PARENT ? count : region->parent];
         outer->time += region->is_placeholder ? inner[r].time : region->time + region->open_time;
+        outer->has_reset |= inner[r].has_reset || region_was_reset(region);
         outer->self_time += region->self_time + region->open_self_time + inner[r].self_time;
         const struct value *own = region->kind == REGION_PROCESS_WIDE || region->is_placeholder
                                       ? inner[r].counts

@@ -71,6 +71,7 @@ void call_tree_add(struct call_tree *tree, const struct process *process,
     for (uint32_t r = 0; r < thread->region_count; r++) {
         const struct region *region = &thread->regions[r];
         struct call_path *path = &tree->paths[path_of[r]];
+        path->was_reset |= region_was_reset(region);
         if (!region->calls && !region->open)
             continue;
         if (region->open && !path->open)

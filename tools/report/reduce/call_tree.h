@@ -12,7 +12,7 @@ struct call_path {
     uint32_t parent, depth;
     uint64_t calls, inner_calls;
     struct thread_id slowest; /* the thread that holds time.max */
-    bool open, lacks_processes;
+    bool open, lacks_processes, was_reset;
     bool folded;                  /* some part is a sum over threads, so the spread is unknown */
     const char *loss;             /* why calls may be missing, or null */
     struct total time, self_time; /* a part for each thread, with its unfinished calls so far */

@@ -37,7 +37,7 @@ struct mpi_below *mpi_below_regions(const struct process *process, const struct 
             continue;
         if (region->parent != NO_PARENT)
             add_below(&below[region->parent], &below[r]);
-        if (tally_of(&region->tallies, TALLY_FORGOTTEN_CALLS, NULL).number > 0) {
+        if (region_was_reset(region)) {
             const struct value unknown = value_unavailable(
                 (struct excuse){.reason = "the region was reset, and its messages were not"});
             below[r] = (struct mpi_below){.time = unknown};

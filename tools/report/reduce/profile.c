@@ -187,11 +187,6 @@ static struct value region_cpu_time(const struct process *process, const struct 
     return value_at_least(0, "its CPU time was not counted");
 }
 
-static bool was_reset(const struct region *region)
-{
-    return tallies_find(&region->tallies, TALLY_FORGOTTEN_CALLS, NULL);
-}
-
 /* Notes the regions whose samples are not those of their own figures. */
 static void note_regions(struct profile *profile, const struct thread *thread,
                          const struct region_state states[])
@@ -201,7 +196,7 @@ static void note_regions(struct profile *profile, const struct thread *thread,
         if (!states[r].node || (profile->is_of_regions && states[r].chosen == NO_PARENT))
             continue;
         profile->has_process_wide |= region->kind == REGION_PROCESS_WIDE;
-        if (!profile->reset_region && was_reset(region))
+        if (!profile->reset_region && region_was_reset(region))
             profile->reset_region = profile->nodes[states[r].node].region;
     }
 }
@@ -218,7 +213,8 @@ static void add_rest_of_regions(struct reading *reading, const struct thread *th
         const struct region *region = &thread->regions[r];
         const struct value cpu_time = region_cpu_time(reading->process, region);
         const double rest = cpu_time.number - states[r].sampled;
-        profile->is_partial |= cpu_time.partial || (was_reset(region) && states[r].sampled > 0);
+        profile->is_partial |=
+            cpu_time.partial || (region_was_reset(region) && states[r].sampled > 0);
         *charged += states[r].sampled;
         if (rest <= 0)
             continue;

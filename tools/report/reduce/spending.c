@@ -162,7 +162,7 @@ static void enter_marker(struct reading *reading, const struct thread *thread, u
         known->spent.elapsed += seconds;
     else if (seconds > 0)
         known->problem = "the region is entered by a thread that the model does not cover";
-    if (region->tallies.count && tally_of(&region->tallies, TALLY_FORGOTTEN_CALLS, NULL).number > 0)
+    if (region_was_reset(region))
         known->problem = "the region was reset";
     else if (region->cut && !spending->has_mpi)
         known->problem = "the region was left unfinished";

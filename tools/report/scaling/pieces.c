@@ -67,23 +67,25 @@ static void split_by_activity(struct cutting *cutting)
     split[RANK_START_AND_END].number = fmax(0, time - covered - uncovered);
 }
 
-/* Each without the regions within it, but with its calls of MPI and its constructs. */
+/* Each without the regions within it, but with its calls of MPI and its constructs. A reset
+ * leaves unknown what remains of a region, and it is then no piece. */
 static void cut_regions(struct cutting *cutting)
 {
     const struct call_tree *tree = &cutting->overview->regions;
-    SCOPED const char **innermost = new_array(tree->count, sizeof *innermost);
+    SCOPED const struct call_path **innermost = new_array(tree->count, sizeof(struct call_path *));
     for (uint32_t n = 0; n < tree->count; n++) {
         const struct call_path *path = &tree->paths[n];
-        const char *outer = innermost[n] =
+        const struct call_path *outer = innermost[n] =
             path->parent == NO_PARENT ? NULL : innermost[path->parent];
         if (!region_kind_is_marked(path->kind) && path->kind != REGION_CALL)
             continue;
         const double at_once =
             fmax(cutting->run->ranks, fmin((double)path->time.known, run_cpus(cutting->run)));
-        innermost[n] = path->name;
+        innermost[n] = path;
         add_time(cutting, PIECE_REGION, path->name, path->time.sum.number / at_once);
         if (outer)
-            add_time(cutting, PIECE_REGION, outer, -path->time.sum.number / at_once);
+            add_time(cutting, PIECE_REGION, outer->name,
+                     outer->was_reset || path->was_reset ? NAN : -path->time.sum.number / at_once);
     }
 }
 

@@ -109,6 +109,21 @@ static void put_notes_on_annotations(struct sheet *sheet, const struct call_tree
             "add up.");
 }
 
+static void put_note_on_resets(struct sheet *sheet, const struct call_tree *tree,
+                               const struct region_rows *rows)
+{
+    for (uint32_t i = 0; i < rows->count; i++) {
+        const uint32_t parent = tree->paths[rows->paths[i]].parent;
+        if (parent != NO_PARENT && tree->paths[parent].was_reset) {
+            put_note(sheet, NULL,
+                     "Regions within one that was reset, such as %s, keep their earlier calls, and "
+                     "so can exceed it. Reset them too.",
+                     tree->paths[parent].name);
+            return;
+        }
+    }
+}
+
 static void write_tree(struct sheet *sheet, const struct results *results,
                        const struct region_rows *rows)
 {
@@ -137,6 +152,7 @@ static void write_tree(struct sheet *sheet, const struct results *results,
             put_note(sheet, NULL,
                      "* A call is unfinished. Time and Self include it so far; Calls, One call and "
                      "metrics do not.");
+        put_note_on_resets(sheet, &overview->regions, rows);
         put_notes_on_annotations(sheet, &overview->regions, rows);
         if (results->report.view.flat && rows->count)
             put_note(sheet, NULL,
