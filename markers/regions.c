@@ -143,14 +143,8 @@ struct path *regions_known_path(const struct thread *thread, const struct path *
     return path ? path : closed_ancestor(thread, parent, id);
 }
 
-static int find_or_add_path(struct thread *thread, const struct path *parent, struct name *name,
-                            struct path **path)
+int regions_add_paths(struct thread *thread, paths_adder *add, void *context)
 {
-    const int error = frames_make_room(thread);
-    if (error)
-        return error;
-    if ((*path = regions_known_path(thread, parent, name->id)))
-        return 0;
     if (thread->paths.count == PATHS_MAX)
         return -ENOSPC;
     KEEP_ERRNO;
@@ -158,9 +152,30 @@ static int find_or_add_path(struct thread *thread, const struct path *parent, st
     if (thread->is_parents_copy)
         return -ESRCH;
     counters_pause(&thread->counters);
-    const int result = paths_add(&thread->paths, thread->ref, parent, name, path);
+    const int error = add(thread, context);
     counters_resume(&thread->counters);
-    return result;
+    return error;
+}
+
+struct new_path {
+    const struct path *parent;
+    struct name *name;
+    struct path **added;
+};
+
+static int add_path(struct thread *thread, void *context)
+{
+    const struct new_path *path = context;
+    return paths_add(&thread->paths, thread->ref, path->parent, path->name, path->added);
+}
+
+static int find_or_add_path(struct thread *thread, const struct path *parent, struct name *name,
+                            struct path **path)
+{
+    const int error = frames_make_room(thread);
+    if (error || (*path = regions_known_path(thread, parent, name->id)))
+        return error;
+    return regions_add_paths(thread, add_path, &(struct new_path){parent, name, path});
 }
 
 static int find_or_add_name(struct thread *thread, struct span text, struct name **name)

@@ -31,6 +31,11 @@ int regions_refuse(struct thread *thread, const struct name *name, int error);
 /* The path that a region takes when it begins under `parent`; null if that would be a new one. */
 struct path *regions_known_path(const struct thread *thread, const struct path *parent, int32_t id);
 
+/* Returns what `add` does, which runs with the lock and uncounted; or an error if the thread can
+ * have no more paths. */
+typedef int paths_adder(struct thread *thread, void *context);
+int regions_add_paths(struct thread *thread, paths_adder *add, void *context);
+
 /* Readies the calling thread and sets GATE_BUSY. Null if that cannot be, with what the caller
  * should return in `result`: 0 if the runtime is off. */
 struct thread *regions_lock_thread(int *result);

@@ -87,8 +87,9 @@ static bool make_room(struct paths *paths, uint32_t trail)
 }
 
 /* A trail's parent has a lower number, so there is room for all on the way. */
-static int add_placeholders(struct thread *thread, uint32_t trail)
+static COLD int add_placeholders(struct thread *thread, void *context)
 {
+    const uint32_t trail = *(const uint32_t *)context;
     struct paths *const paths = &thread->paths;
     if (trail >= paths->trail_room && !make_room(paths, trail))
         return -ENOMEM;
@@ -108,20 +109,6 @@ static int add_placeholders(struct thread *thread, uint32_t trail)
         paths->by_trail[outer] = path;
     }
     return 0;
-}
-
-static COLD int learn_trail(struct thread *thread, uint32_t trail)
-{
-    if (thread->paths.count == PATHS_MAX)
-        return -ENOSPC;
-    KEEP_ERRNO;
-    LOCKED;
-    if (thread->is_parents_copy)
-        return -ESRCH;
-    counters_pause(&thread->counters);
-    const int error = add_placeholders(thread, trail);
-    counters_resume(&thread->counters);
-    return error;
 }
 
 static bool leads_to(const struct path *outer, const struct path *path)
@@ -158,7 +145,7 @@ static NOINLINE int enter_slowly(uint32_t trail, int32_t region)
             process_count(&process.header->dropped_calls);
         return result;
     }
-    if (!parent_on(thread, trail) && (result = learn_trail(thread, trail)))
+    if (!parent_on(thread, trail) && (result = regions_add_paths(thread, add_placeholders, &trail)))
         return regions_refuse(thread, names_get(region), result);
     return regions_enter_under(thread, parent_on(thread, trail), region);
 }
