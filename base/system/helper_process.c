@@ -179,6 +179,8 @@ static uint64_t own_switches(void)
 int helper_process_run(helper_work *work, void *context, bool shares_descriptors)
 {
     INVARIANT(lock_is_mine());
+    /* A debugger knows how to let a vfork child go. With CLONE_UNTRACED a breakpoint would kill the
+     * child, and without CLONE_VFORK lldb would take all breakpoints out of the program. */
     const long flags = CLONE_VM | CLONE_VFORK | (shares_descriptors ? CLONE_FILES : 0);
     const uintptr_t only = __atomic_load_n(&reserved_for, __ATOMIC_SEQ_CST);
     /* Valgrind ends a program that asks for a kind of child that it does not know. */
