@@ -74,7 +74,7 @@ static void choose_larger_hands(struct deal *deal)
     struct choice {
         uint32_t worth; /* 0 if there is none */
         uint64_t larger;
-    } best[MOST_GPUS] = {{1, 0}}; /* for the hands so far, by how many of them are larger */
+    } best[MOST_GPUS + 1] = {{1, 0}}; /* for the hands so far, by how many of them are larger */
     for (uint32_t hand = 0; each && hand < deal->ranks; hand++)
         for (uint32_t used = extra + 1; used--;) {
             if (used && best[used - 1].worth > best[used].worth)
