@@ -174,7 +174,8 @@ $(BUILD)/lib/libperfrt-markers.so: $(BUILD)/lib/$(MARKERS_SONAME)
 $(OBJ)/perfrt-markers.o: $(MARKER_OBJECTS) $(STATIC_ONLY)
 	$(call step,LINK)
 	$Q$(CC) -r -nostdlib $^ -o $@
-	$Q$(OBJCOPY) --localize-hidden --rename-section .sbss.seldom_touched=.bss.seldom_touched $@
+	$Q$(OBJCOPY) --localize-hidden --localize-symbol=_Fork \
+		--rename-section .sbss.seldom_touched=.bss.seldom_touched $@
 
 $(BUILD)/lib/libperfrt-markers.a: $(OBJ)/perfrt-markers.o
 # The tools and modules take from these archives only what they use.

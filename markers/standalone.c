@@ -1,5 +1,6 @@
 /* The marker library by itself: it pins nothing, and starts at the first marker. Of the C library
- * it replaces only prctl() and syscall(), weakly, to learn of a seccomp filter before that kills.
+ * it replaces only _Fork(), and prctl() and syscall() to learn of a seccomp filter before that
+ * kills; all weakly.
  *
  * If it defined OpenMP or MPI functions, a link with --as-needed could drop the real library. */
 #include "base/elf/symbols.h"

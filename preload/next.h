@@ -24,7 +24,6 @@
     X(int, sched_setaffinity, (pid_t, size_t, const cpu_set_t *))                                  \
     X(long, syscall, (long, long, long, long, long, long, long))                                   \
     X(int, prctl, (int, ...))                                                                      \
-    X(pid_t, _Fork, (void))                                                                        \
     X(int, getrusage, (int, struct rusage *))                                                      \
     X(int, daemon, (int, int))                                                                     \
     X(int, wordexp, (const char *, wordexp_t *, int))                                              \

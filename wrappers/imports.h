@@ -6,6 +6,7 @@
 #include <stdbool.h>
 
 #include "base/elf/symbols.h"
+#include "base/loading/import_entry.h"
 
 /* A family of wrappers. */
 struct redirection {
@@ -34,9 +35,6 @@ void imports_spare(const void *address);
 
 /* Redirects the objects that were loaded since the last call. */
 void imports_redirect(void);
-
-/* Sets one import of a relocated object, also where the loader has protected it. */
-bool imports_write(const object *loaded, void **entry, void *value);
 
 /* Changes a symbol that the object defines, for dlsym() and for imports that are yet to be bound.
  */

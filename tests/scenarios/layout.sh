@@ -69,9 +69,9 @@ listed_symbols() {
 
 test_only_the_listed_symbols_are_exported() {
     need_plain_build
-    diff <(listed_symbols marker) <(defined_symbols --dynamic "$STAGE/lib/libperfrt-markers.so")
+    diff <(listed_symbols marker shared) <(defined_symbols --dynamic "$STAGE/lib/libperfrt-markers.so")
     diff <(listed_symbols marker) <(defined_symbols "$STAGE/lib/libperfrt-markers.a")
-    diff <(listed_symbols marker runtime) <(defined_symbols --dynamic "$RUNTIME")
+    diff <(listed_symbols marker shared runtime) <(defined_symbols --dynamic "$RUNTIME")
 }
 
 test_the_marker_library_and_the_command_need_only_libc() {

@@ -100,6 +100,43 @@ test_read_and_reset() {
     expect_true '[$r[] | select(.name == "outer") | .calls] == [1]'
 }
 
+# steps STEP...: see tests/programs/marked_node.c.
+steps() { expect_status 0 "$PROGRAMS/marked_node" "$@"; }
+
+test_a_reset_keeps_inner_regions_and_says_so() {
+    steps +step +halo -halo -step =step +step +halo -halo -step
+    expect_calls 0 "step 1, step/halo 2"
+    expect_true '$r[0].self_time > 0 and $r[0].self_time < $r[0].time'
+    expect_contains "$("$PERFRT" report --all)" "was reset, such as step,"
+    steps +step +halo -halo -step =halo +step +halo -halo -step
+    expect_lacks "$("$PERFRT" report --all)" "was reset"
+}
+
+test_an_unfinished_call_takes_nothing_from_forgotten_ones() {
+    local reset
+    for reset in step halo; do
+        steps +step +halo -halo -step "=$reset" +step +halo -halo
+        expect_true '$r[0] | .self_time == null and (.unavailable.self_time.reason | test("reset"))'
+    done
+    # The inner region's forgotten 50 ms are no lower bound of the outer one.
+    expect_status 137 "$PROGRAMS/marked_node" +step +halo 'sleep 0.05' -halo -step =step +step \
+        'kill -9 $PPID'
+    expect_true '$r[0].time == null and $r[0].unavailable.time.at_least != $r[1].time'
+}
+
+test_a_child_of_bare_fork_may_return_into_a_marker() {
+    need_plain_build
+    compile -I"$STAGE/include" "$ROOT/tests/programs/marked_bare_fork.c" \
+        "$STAGE/lib/libperfrt-markers.a" -pthread -ldl -o static
+    local program
+    for program in "$PROGRAMS/marked_bare_fork" ./static; do
+        capture "$program"
+        ((status != 77)) || skip "the C library has no _Fork"
+        expect_equal "$status" 0 "status of $program"
+        expect_status 0 preloaded "$program"
+    done
+}
+
 test_errno_is_kept() {
     regions keep-errno
     expect_status 0 preloaded "$PROGRAMS/marked_regions" keep-errno

@@ -86,12 +86,12 @@ static pid_t raw_fork(void)
     return (pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0);
 }
 
-/* Only the preload sees _Fork(). */
+/* Younger than the oldest glibc that this builds on. */
+extern pid_t bare_fork(void) __asm__("_Fork") __attribute__((weak));
+
 static void bare_fork_in_handler(void)
 {
-    const char *preloads = getenv("LD_PRELOAD");
-    make_child = preloads && preloads[0] ? dlsym(RTLD_DEFAULT, "_Fork") : NULL;
-    make_child = make_child ? make_child : raw_fork;
+    make_child = bare_fork ? bare_fork : raw_fork;
     fork_in_handler_with(SA_RESTART);
 }
 
