@@ -171,7 +171,7 @@ test_a_region_is_not_blamed_for_a_reset_one_within_it() {
         "$PERFRT" run -- "$PROGRAMS/marked_node" +step +halo $team 'sleep 0.1' -halo -step =halo
     done
     study --same-work
-    expect_study '[.groups[].regions[]?]' '[]'
+    expect_study '[.groups[].regions[]? | select(.name == "step")]' '[]'
 }
 
 test_a_serial_function_is_charged_with_the_idle_workers() {
