@@ -17,7 +17,7 @@ def _state_at(depth: int) -> list[int]:
 
 
 def _find_depth() -> tuple[int, int]:
-    """The one int of the thread's state that follows the depth, and its step; see python/depth.h."""
+    """The int of the thread's state that follows the depth, and its step; see python/depth.h."""
     found = [
         (index, step)
         for index, (first, second, third) in enumerate(zip(*map(_state_at, (0, 1, 4))))
