@@ -186,7 +186,7 @@ static void discard_interrupted(struct blocks *blocks)
     }
 }
 
-void blocks_enter(int32_t region)
+void blocks_enter(int32_t region, object *frame)
 {
     struct blocks *blocks = own_blocks();
     if (unlikely(!blocks)) {
@@ -194,7 +194,6 @@ void blocks_enter(int32_t region)
         return;
     }
     struct block block = {.region = region};
-    object *frame = PyEval_GetFrame();
     const enum kind kind = kind_of(blocks, frame);
     if (kind & CAN_SUSPEND) {
         block.opener = frame;

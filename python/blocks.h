@@ -12,8 +12,9 @@ void blocks_start(object *none);
 
 int32_t blocks_handle(const char *name);
 
-/* For the Python function that is calling. */
-void blocks_enter(int32_t region);
+/* For the Python function that is calling. Its `frame` may be null if it cannot be suspended, which
+ * spares Python the making of that object. */
+void blocks_enter(int32_t region, object *frame);
 void blocks_leave(int32_t region);
 
 /* A stretch of a decorated generator or coroutine. `paused` is a list that stands for its call, and

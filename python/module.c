@@ -35,7 +35,7 @@ static object *nothing(void)
 static object *enter_region(object *region, object *unused)
 {
     (void)unused;
-    blocks_enter(handle_of(region));
+    blocks_enter(handle_of(region), PyEval_GetFrame());
     return nothing();
 }
 
@@ -48,8 +48,10 @@ static object *leave_region(object *region, object *const *exception, ssize_t co
 
 static object *enter_call(object *region, object *unused)
 {
+    (void)unused;
     depth_leave_out(1);
-    return enter_region(region, unused);
+    blocks_enter(handle_of(region), NULL);
+    return nothing();
 }
 
 static object *leave_call(object *region, object *const *exception, ssize_t count)
