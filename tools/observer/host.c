@@ -1,22 +1,17 @@
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/machine/memory_state.h"
+#include "tools/lib/cpu_ticks.h"
 #include "tools/lib/keyset.h"
 #include "tools/lib/memory.h"
 #include "tools/observer/watched.h"
 
 enum { MOST_PROGRAMS = 256, MOST_WARNINGS = 32, MEMORY_INTERVAL_NS = 100 * NS_PER_MS };
 
-/* Of all CPUs. */
-struct host_ticks {
-    uint64_t busy, stolen;
-};
-
 static struct {
-    struct host_ticks first_ticks;
+    struct cpu_ticks first_ticks;
     struct draft start; /* what never changes */
     char *path;
     int file; /* held for its lock */
@@ -34,24 +29,14 @@ static struct {
     uint64_t most_used_bytes, looked_ns;
 } host;
 
-static struct host_ticks read_host_ticks(void)
+static struct cpu_ticks read_host_ticks(void)
 {
-    enum { IDLE = 3, IO_WAIT, STEAL = 7 };
-    struct host_ticks ticks = {0};
-    char line[256] = "", *at = line + strlen("cpu");
-    FILE *file = fopen("/proc/stat", "re");
-    if (!file)
-        return ticks;
-    const bool is_read = fgets(line, sizeof line, file);
-    fclose(file);
-    for (int field = 0; is_read && field <= STEAL; field++) {
-        const uint64_t value = strtoull(at, &at, 10);
-        if (field == STEAL)
-            ticks.stolen = value;
-        else if (field != IDLE && field != IO_WAIT)
-            ticks.busy += value;
-    }
-    return ticks;
+    struct cpu_ticks ticks;
+    FILE *file = cpu_ticks_open();
+    const bool is_read = file && cpu_ticks_next(file, &ticks);
+    if (file)
+        fclose(file);
+    return is_read ? ticks : (struct cpu_ticks){0};
 }
 
 void host_begin(void)
@@ -222,7 +207,7 @@ static void add_uses(struct draft *draft, const char *name, const struct keyset 
 /* One tick may have been stolen before the run, all but a moment of it. */
 static void add_stolen_time(struct draft *draft)
 {
-    const struct host_ticks now = read_host_ticks(), *first = &host.first_ticks;
+    const struct cpu_ticks now = read_host_ticks(), *first = &host.first_ticks;
     if (first->busy && now.stolen > first->stolen + 1 && now.busy >= first->busy) {
         const uint64_t stolen = now.stolen - first->stolen - 1;
         draft_add_tally(draft, "host.stolen_ppm", NULL,
