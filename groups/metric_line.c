@@ -171,21 +171,23 @@ static size_t leading_digits(struct span text)
     return count;
 }
 
-/* As in "Scaled 1 000*A" and "Scaled A/2 500". "Port 0 512*A" and "Level 1 100*A/B" are sound. */
+/* As in "Scaled 1 000*A", "Scaled A/2 500" and "Pi 3.141 59*A". Nothing tells "Level 1 100*A" from
+ * those, but "Port 0 512*A" and "L2 128*A" are sound. */
 static bool splits_number(struct span name, struct span formula)
 {
     const struct span word = last_word(name);
     size_t start = word.length;
     while (start > 0 && ascii_is_digit(word.at[start - 1]))
         start--;
-    const size_t digits = word.length - start;
-    if (!digits || digits > 3 || leading_digits(formula) != 3 ||
-        formula.at != word.at + word.length + 1)
+    const size_t before = word.length - start, after = leading_digits(formula);
+    if (!before || !after || (start && !is_one_of(word.at[start - 1], "+-*/^(.,")))
         return false;
-    if (start)
-        return is_one_of(word.at[start - 1], "+*/^(") ||
-               (is_one_of(word.at[start - 1], "-.,") && memcmp(formula.at, "100", 3) != 0);
-    return formula.at[0] == '0' || (!span_is(word, "0") && memcmp(formula.at, "100", 3) != 0);
+    if (after > 1 && formula.at[0] == '0')
+        return true;
+    if (start && word.at[start - 1] == '.' && before == 3)
+        return true;
+    return before <= 3 && after == 3 && !span_is(word, "0") &&
+           formula.at == word.at + word.length + 1;
 }
 
 static bool parse_whole(const struct group *group, struct span line, struct group_metric *metric,
@@ -219,9 +221,10 @@ static bool parse_whole(const struct group *group, struct span line, struct grou
         return problem_set(problem, "the formula '%.*s' has no name before it", SPAN_ARGS(line));
     if (!opening && splits_number(metric->name, metric->formula))
         return problem_set(problem,
-                           "'%.*s %.3s' looks like one number; write it without the blank, or end "
+                           "'%.*s %.*s' looks like one number; write it without the blank, or end "
                            "the name with []",
-                           SPAN_ARGS(last_word(metric->name)), metric->formula.at);
+                           SPAN_ARGS(last_word(metric->name)), (int)leading_digits(metric->formula),
+                           metric->formula.at);
     return read_formula(group, metric, problem);
 }
 

@@ -168,12 +168,13 @@ test_a_user_has_one_home_for_the_runtime_and_the_commands() {
 test_a_blank_within_a_number_does_not_end_a_metrics_name() {
     local line
     for line in 'Scaled 1 000*F' "Scaled 1${NBSP}000*F" $'Scaled 1\xe2\x80\xaf000*F' \
-        'Scaled 12 500*F' 'Scaled F/1 100' 'Scaled 1 000 000 * F' 'Scaled 0.000 001*F'; do
+        'Scaled 12 500*F' 'Scaled F/1 100' 'Scaled 1 000 000 * F' 'Scaled 0.000 001*F' \
+        'Scaled 1 100*F' 'Scaled F-2 100' 'Scaled 1000 000*F' 'Scaled 1  000*F' 'Pi 3.141 59*F'; do
         printf 'EVENTSET\nF page-faults\nMETRICS\n%s\n' "$line" >split.txt
         capture "$PERFRT" groups split.txt
         expect_contains "$stderr" "looks like one number" "$line"
     done
-    printf '%s\n' EVENTSET 'F page-faults' METRICS 'Level 1 100*F' 'Port 0 512*F' 'L2 128*F' 'Way 2 [] 256*F' >sound.txt
+    printf '%s\n' EVENTSET 'F page-faults' METRICS 'Level 1 [] 100*F' 'Level 2 64*F' 'Port 0 512*F' 'L2 128*F' 'Way 2 [] 256*F' >sound.txt
     expect_status 0 "$PERFRT" groups sound.txt
     expect_equal "$stderr" ""
 }
