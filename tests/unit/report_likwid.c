@@ -18,7 +18,7 @@ static uint32_t format(const struct report *report)
 }
 
 /* On CPU 0, `name` also runs within itself and within "outer". CPU 5 has no thread. */
-static void build_run(const char *name)
+static struct record_header *build_run(const char *name)
 {
     char *record = (char *)build_record("run", 10);
     build_event("work", WORK);
@@ -36,6 +36,7 @@ static void build_run(const char *name)
     second->values[COLUMNS] = 1 << 1;
     build_region(second, NULL, name, SECOND / 2)->values[WORK] = 4;
     save_record("a");
+    return (struct record_header *)record;
 }
 
 static void expect_part(const char *text, const char *part)
@@ -61,6 +62,15 @@ Test(report_likwid, csv_sums_a_regions_paths_by_cpu)
                                 "Metric,HWThread 1,HWThread 0,HWThread 5,,\n"
                                 "Runtime (RDTSC) [s],0.5000,4,-,,\n"
                                 "Rate [1/s],8,9.2500,-,,\n");
+}
+
+Test(report_likwid, a_missing_rank_leaves_no_statistics)
+{
+    struct record_header *header = build_run("solve");
+    header->rank = 0;
+    header->ranks = 2;
+    save_record("a");
+    expect_part(render(format), "work STAT,PMC0,-,-,-,-\n");
 }
 
 Test(report_likwid, a_name_stays_one_field)

@@ -149,5 +149,9 @@ Test(report_mpi, a_missing_rank_or_size_leaves_lower_bounds)
     cr_expect(json_is_null(json_at(sites, "0.received_bytes")));
     expect_json_number(sites, "1.unavailable.sent_bytes.at_least", 300);
     expect_json_number(sites, "1.unavailable.calls.at_least", 1);
+    expect_json_number(sites, "1.unavailable.ranks.at_least", 1);
+    cr_expect_null(json_object_get(json_at(sites, "1.unavailable.mean"), "at_least"));
+    cr_expect_str_eq(json_string_value(json_at(sites, "1.unavailable.mean.reason")),
+                     "some ranks left no record");
     expect_words(render(report_table), "step >125 ms >300 B");
 }

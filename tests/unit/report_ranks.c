@@ -72,3 +72,38 @@ Test(report_ranks, dead_ones_are_named_with_their_host)
     save_rank(2, 3, RECORD_RUNNING);
     expect_finding("a process died in ranks 1-2 (2 of 3), on n01");
 }
+
+static void save_working_rank(int32_t rank, int32_t ranks)
+{
+    char name[] = {(char)('a' + rank), '\0'}, *record = (char *)build_record("run", 10 + rank);
+    ((struct record_header *)record)->rank = rank;
+    ((struct record_header *)record)->ranks = ranks;
+    build_event("work", 2);
+    const record_ref group =
+        build_text(RECORD_TEXT_GROUP, "G EVENTSET\nA work\nMETRICS\nRate A/time\n");
+    ((struct record_text *)(record + group))->bytes[1] = '\0';
+    build_region(build_thread(0), NULL, "solve", rank ? SECOND : SECOND / 5)->values[2] = 70;
+    save_record(name);
+}
+
+Test(report_ranks, the_spread_of_the_others_does_not_pass_for_that_of_all)
+{
+    save_working_rank(0, 2);
+    save_working_rank(1, 2);
+    const char *table = render(report_table);
+    expect_words(table, "solve 2 2 200 ms 600 ms 1.00 s 600 ms 1.20 s rank 1");
+    expect_words(table, "Rate solve 140");
+    expect_words(table, "the ranks are uneven");
+
+    save_working_rank(0, 3);
+    save_working_rank(1, 3);
+    table = render(report_table);
+    expect_words(table, "solve >2 >2 n/a n/a >1.00 s n/a >1.20 s Unavailable");
+    expect_words(table, "Self: some ranks left no record");
+    expect_words(table, "solve n/a n/a >1.00 s");
+    expect_words(table, ">2 >2 n/a n/a >2.00 s");
+    cr_expect_not(has_words(table, "Rate solve 140"));
+    cr_expect_not(has_words(table, "the ranks are uneven"));
+    render_view.by = BY_RANK;
+    expect_words(render(report_table), "solve >2 n/a n/a >1.00 s Unavailable");
+}

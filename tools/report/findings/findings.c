@@ -77,7 +77,8 @@ static void apply_rules(struct findings *findings, const struct overview *overvi
     for (uint32_t h = 0; h < loads->count; h++)
         rule_preemption(findings, &loads->hosts[h]);
     rule_system_time(findings, overview);
-    rule_rank_imbalance(findings, &overview->mpi);
+    if (!overview->missing_ranks.count) /* the slowest may be among them */
+        rule_rank_imbalance(findings, &overview->mpi);
     rule_mpi_wait(findings, &overview->mpi);
     rule_tiny_messages(findings, &overview->mpi);
     rule_thread_imbalance(findings);

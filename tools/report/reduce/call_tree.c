@@ -110,44 +110,33 @@ void call_tree_finish(struct call_tree *tree)
     }
 }
 
-static void note_loss(struct call_path *path, const char *reason)
-{
-    /* Ratios among the calls that were measured still hold. */
-    if (!path->open && !path->loss)
-        path->finished_counts = path->counts;
-    path->loss = reason;
-    path->counts.parts++;
-    tallies_limit(&path->tallies, reason);
-}
-
 void call_tree_note_loss(struct call_tree *tree, const char *reason, bool of_threads)
 {
+    const char *const lack = of_threads ? reason : NULL;
     for (struct call_path *path = tree->paths; path && path < tree->paths + tree->count; path++) {
-        note_loss(path, reason);
+        /* Ratios among the calls that were measured still hold. */
+        if (!path->open && !path->loss)
+            path->finished_counts = path->counts;
+        path->loss = reason;
+        path->lacks_threads |= of_threads;
+        path->counts.parts++;
+        tallies_limit(&path->tallies, reason);
         value_limit(&path->time.sum, value_at_least(0, reason));
-        path->time.unknown += of_threads;
-        path->self_time.unknown += of_threads;
-        path->finished_time.unknown += of_threads;
+        path->time = total_lacking(path->time, lack);
+        path->self_time = total_lacking(path->self_time, lack);
+        path->finished_time = total_lacking(path->finished_time, lack);
         path->finished_counts.parts += of_threads;
-    }
-}
-
-void call_tree_note_lost_processes(struct call_tree *tree, const char *reason)
-{
-    for (uint32_t p = 0; p < tree->count; p++) {
-        note_loss(&tree->paths[p], reason);
-        tree->paths[p].lacks_processes = true;
     }
 }
 
 const char *call_path_lack(const struct call_path *path)
 {
-    return path->lacks_processes ? path->loss : NULL;
+    return path->lacks_threads ? path->loss : NULL;
 }
 
-struct value call_path_sum(const struct call_path *path, const struct total *times)
+struct value call_path_sum(const struct total *times)
 {
-    return value_lacking(times->known ? total_value(times) : VALUE_UNKNOWN, call_path_lack(path));
+    return times->known ? total_value(times) : VALUE_UNKNOWN;
 }
 
 struct ranking {
@@ -226,13 +215,12 @@ struct total call_path_spread(const struct call_path *path, struct total times)
 
 struct value call_path_elapsed(const struct call_path *path)
 {
-    return value_lacking(succession_time(&path->elapsed, &path->time), call_path_lack(path));
+    return succession_time(&path->elapsed, &path->time);
 }
 
 struct value call_path_elapsed_self(const struct call_path *path)
 {
-    return value_lacking(succession_time(&path->elapsed_self, &path->self_time),
-                         call_path_lack(path));
+    return succession_time(&path->elapsed_self, &path->self_time);
 }
 
 double call_path_longest(const struct call_path *path)

@@ -12,7 +12,7 @@ struct call_path {
     uint32_t parent, depth;
     uint64_t calls, inner_calls;
     struct thread_id slowest; /* the thread that holds time.max */
-    bool open, lacks_processes, was_reset;
+    bool open, lacks_threads, was_reset;
     bool folded;                  /* some part is a sum over threads, so the spread is unknown */
     const char *loss;             /* why calls may be missing, or null */
     struct total time, self_time; /* a part for each thread, with its unfinished calls so far */
@@ -52,11 +52,8 @@ void call_tree_finish(struct call_tree *tree);
 /* After the last thread, if any path may lack calls for that reason, or whole threads. */
 void call_tree_note_loss(struct call_tree *tree, const char *reason, bool of_threads);
 
-/* Likewise if whole processes are missing. The spread among the others holds. */
-void call_tree_note_lost_processes(struct call_tree *tree, const char *reason);
-
-/* The sum of its threads' `times`. */
-struct value call_path_sum(const struct call_path *path, const struct total *times);
+/* The sum of a path's threads' `times`. */
+struct value call_path_sum(const struct total *times);
 
 /* A new array of path numbers, depth first, with siblings in order of first entry. It holds at
  * most `most` of the `wanted` paths, which include their ancestors: those with the most time. With
@@ -72,7 +69,7 @@ struct total call_path_spread(const struct call_path *path, struct total times);
 struct value call_path_elapsed(const struct call_path *path);
 struct value call_path_elapsed_self(const struct call_path *path);
 
-/* Why whole processes may be missing from it, or null. */
+/* Why whole threads may be missing from it, or null. */
 const char *call_path_lack(const struct call_path *path);
 
 /* The inputs of metrics, which must be of the same calls: the finished ones. */

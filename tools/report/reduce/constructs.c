@@ -5,6 +5,7 @@
 
 #include "base/records/openmp_format.h"
 #include "tools/lib/memory.h"
+#include "tools/report/reduce/totals.h"
 
 enum { NO_MEMBERSHIP = UINT32_MAX };
 
@@ -350,6 +351,18 @@ void constructs_sort(struct construct_list *all)
         qsort(all->items, all->count, sizeof *all->items, most_time_first);
 }
 
+void constructs_note_lack(struct construct_list *all, const char *reason)
+{
+    for (struct construct_sums *sums = all->items; sums && sums < all->items + all->count; sums++) {
+        sums->loss = reason;
+        sums->time = total_lacking(sums->time, reason);
+        sums->team = value_lacking(sums->team, reason);
+        sums->waiting = value_lacking(sums->waiting, reason);
+        for (int kind = 0; kind < WAIT_KINDS; kind++)
+            sums->waits[kind] = value_lacking(sums->waits[kind], reason);
+    }
+}
+
 struct value construct_work(const struct construct_sums *construct)
 {
     struct value work = construct->team;
@@ -361,5 +374,6 @@ struct value construct_imbalance(const struct construct_sums *construct)
 {
     struct value share = construct->waiting;
     share.number /= construct->team.number;
+    share.partial &= !construct->team.partial; /* of the teams that were measured */
     return share;
 }

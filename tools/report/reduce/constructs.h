@@ -92,6 +92,9 @@ void constructs_add(struct construct_list *all, const struct process *process, u
 /* Most time first. Nothing may be added afterwards. */
 void constructs_sort(struct construct_list *all);
 
+/* After the last process, if others are missing for that reason. */
+void constructs_note_lack(struct construct_list *all, const char *reason);
+
 struct value construct_work(const struct construct_sums *construct);
 
 /* The share of its teams' time that was spent waiting. */

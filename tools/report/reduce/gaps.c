@@ -217,7 +217,7 @@ void gaps_settle(struct overview *overview)
     for (uint32_t p = 0; account->lacks.processes && p < overview->program_count; p++)
         totals_add(&overview->programs[p].counts, NULL, NULL, 0);
     if (account->lacks.processes)
-        call_tree_note_lost_processes(&overview->regions, account->lacks.processes);
+        call_tree_note_loss(&overview->regions, account->lacks.processes, true);
     const char *gap = gap_in_tallies(overview, is_held);
     for (uint32_t h = 0; h < account->host_count; h++)
         settle_host_memory(overview, &account->hosts[h].memory, gap);

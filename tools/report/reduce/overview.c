@@ -335,6 +335,8 @@ void overview_read(struct overview *overview, const struct report *report,
     efficiencies_finish(&overview->efficiencies, overview->account.lacks.processes,
                         overview->account.time.number);
     constructs_sort(&overview->constructs);
+    if (overview->account.lacks.processes)
+        constructs_note_lack(&overview->constructs, overview->account.lacks.processes);
 }
 
 double process_sums_elapsed(const struct process_sums *sums)

@@ -25,3 +25,11 @@ static inline struct value value_lacking(struct value value, const char *lack)
         value_limit(&value, value_at_least(0, lack));
     return value;
 }
+
+/* With an unknown part for those processes, which leaves no least and no mean. */
+static inline struct total total_lacking(struct total total, const char *lack)
+{
+    if (lack)
+        total_add_value(&total, value_unavailable((struct excuse){.reason = lack}));
+    return total;
+}

@@ -14,12 +14,15 @@ static void write_spread_over_units(struct sheet *sheet, const struct overview *
 {
     const struct breakdown *breakdown = &overview->breakdown;
     const struct total *time = &shares->time;
+    const char *lack = overview->account.lacks.processes;
     IN_ROW(sheet) {
         put_text(sheet, label, .heading = "Region", .least = 20);
-        put_count(sheet, time->known + time->unknown, .heading = UNITS[breakdown->by].several);
-        put_spread(sheet, time, "Time", overview->account.lacks.processes);
+        put_value(sheet, value_at_least((double)(time->known + time->unknown), lack),
+                  QUANTITY_COUNT, .heading = UNITS[breakdown->by].several);
+        put_spread(sheet, time, "Time", lack);
         put_text(sheet,
-                 isnan(total_max(time)) ? NULL : breakdown->units.keys[shares->slowest_unit]->text,
+                 lack || isnan(total_max(time)) ? NULL
+                                                : breakdown->units.keys[shares->slowest_unit]->text,
                  .heading = "Max in", .least = 20);
     }
 }
@@ -40,20 +43,23 @@ static bool write_shares(struct sheet *sheet, const struct overview *overview, c
             const struct share *share = &shares->items[i];
             struct totals counts = share->counts;
             counts.parts += lost != NULL;
+            const struct value time = value_lacking(share_time(share), lost);
             put_text(sheet, i ? NULL : label, .heading = "Region", .least = 20);
             put_text(sheet, breakdown->units.keys[share->unit]->text,
                      .heading = UNITS[breakdown->by].one, .least = 20);
             if (breakdown->by != BY_THREAD)
-                put_count(sheet, share->threads, .heading = "Threads");
+                put_value(sheet, value_at_least((double)share->threads, lost), QUANTITY_COUNT,
+                          .heading = "Threads");
             put_value(sheet,
                       region ? value_at_least((double)share->calls, lost ? lost : share->loss)
                              : VALUE_MEANINGLESS,
                       QUANTITY_COUNT, .heading = "Calls");
-            put_seconds(sheet, share_time(share), .heading = "Time");
-            put_value(sheet, region ? share_self_time(share) : VALUE_MEANINGLESS, QUANTITY_SECONDS,
-                      .heading = "Self");
+            put_seconds(sheet, time, .heading = "Time");
+            put_value(sheet,
+                      region ? value_lacking(share_self_time(share), lost) : VALUE_MEANINGLESS,
+                      QUANTITY_SECONDS, .heading = "Self");
             put_event_totals(sheet, overview, &counts, "");
-            put_metric_totals(sheet, overview, &share->counts, value_whole(share_time(share)));
+            put_metric_totals(sheet, overview, &counts, value_whole(time));
         }
     return shares->count < shares->time.known + shares->time.unknown;
 }

@@ -77,13 +77,10 @@ static void write_sums(struct sheet *sheet, const struct results *results)
                 put_value(sheet, value_at_least((double)construct->calls, construct->loss),
                           QUANTITY_COUNT, .name = "calls", .heading = "Calls", .detail = "sum");
                 if (sheet->format == FORMAT_JSON)
-                    put_spread(sheet, &construct->time, "Time",
-                               results->overview.account.lacks.processes);
+                    put_spread(sheet, &construct->time, "Time", NULL);
                 else
-                    put_seconds(sheet,
-                                value_lacking(total_known_max(&construct->time),
-                                              results->overview.account.lacks.processes),
-                                .heading = "Time", .detail = "max");
+                    put_seconds(sheet, total_known_max(&construct->time), .heading = "Time",
+                                .detail = "max");
                 put_shares(sheet, all, construct);
             }
         if (shown)

@@ -55,7 +55,7 @@ static void gather_calls(struct rows *rows, const struct overview *overview)
             continue;
         struct value *const figures = row_of(rows, path->name)->figures;
         value_add(&figures[CALLS], value_at_least((double)path->calls, path->loss));
-        value_add(&figures[TIME], call_path_sum(path, &path->self_time));
+        value_add(&figures[TIME], call_path_sum(&path->self_time));
         value_add(&figures[READ], bytes_of(&path->tallies, "io.read_bytes"));
         value_add(&figures[WRITTEN], bytes_of(&path->tallies, "io.written_bytes"));
     }

@@ -37,6 +37,7 @@ static void write_times(struct sheet *sheet, const struct results *results)
 {
     const struct mpi_calls *calls = &results->overview.mpi;
     const uint32_t shown = limit_of(sheet, results, calls->count, MOST_SITES);
+    const char *lack = results->overview.account.lacks.processes;
     const bool is_wide = sheet->format == FORMAT_HTML || results->report.all;
     bool estimates = false, polls = false, indirect = false;
     bool some_ranks = is_wide; /* a site is not called by all */
@@ -47,6 +48,7 @@ static void write_times(struct sheet *sheet, const struct results *results)
         for (uint32_t i = 0; i < shown; i++)
             IN_ROW(sheet) {
                 const struct mpi_row *row = &calls->rows[calls->order[i]];
+                const struct total time = total_lacking(row->time, lack);
                 struct value share = row->waiting;
                 share.number = fmin(share.number / row->time.sum.number, 1);
                 share.number = isnan(row->waiting.number) ? NAN : share.number;
@@ -56,17 +58,13 @@ static void write_times(struct sheet *sheet, const struct results *results)
                     string_append(&whom, " ", "*");
                 put_label(sheet, row);
                 if (some_ranks)
-                    put_count(sheet, row->time.known, .heading = "Ranks");
+                    put_value(sheet, value_at_least((double)time.known, lack), QUANTITY_COUNT,
+                              .heading = "Ranks");
                 put_value(sheet, row->calls, QUANTITY_COUNT, .heading = "Calls", .detail = "sum");
                 if (is_wide)
-                    put_seconds(sheet, total_known_min(&row->time), .heading = "Time",
-                                .detail = "min");
-                put_seconds(sheet, total_known_mean(&row->time), .heading = "Time",
-                            .detail = "mean");
-                put_seconds(sheet,
-                            value_lacking(total_known_max(&row->time),
-                                          results->overview.account.lacks.processes),
-                            .heading = "Time", .detail = "max");
+                    put_seconds(sheet, total_known_min(&time), .heading = "Time", .detail = "min");
+                put_seconds(sheet, total_known_mean(&time), .heading = "Time", .detail = "mean");
+                put_seconds(sheet, total_known_max(&time), .heading = "Time", .detail = "max");
                 put_value(sheet, share, QUANTITY_SHARE, .heading = "Waiting");
                 put_text(sheet, whom, .heading = "For", .least = 12);
                 estimates |= row->waiting.estimated;
@@ -312,13 +310,14 @@ static void put_site(struct sheet *sheet, const struct mpi_row *row, const char 
     put_text(sheet, row->file, .name = "file", .csv = "file");
     put_id(sheet, row->line ? (int64_t)row->line : -1, .name = "line", .csv = "line");
     put_text(sheet, row->object, .name = "object");
-    put_count(sheet, row->time.known, .name = "ranks", .csv = "ranks");
+    put_value(sheet, value_at_least((double)row->time.known, lack), QUANTITY_COUNT, .name = "ranks",
+              .csv = "ranks");
     put_value(sheet, row->calls, QUANTITY_COUNT, .name = "calls");
     put_value(sheet, row->empty_polls, QUANTITY_COUNT, .name = "empty_polls");
     put_count(sheet, row->unfinished, .name = "unfinished");
     put_seconds(sheet, total_value(&row->time), .name = "time");
     put_spread(sheet, &row->time, NULL, lack);
-    put_id(sheet, row->slowest, .name = "max_rank");
+    put_id(sheet, lack ? -1 : row->slowest, .name = "max_rank");
     put_seconds(sheet, row->waiting, .name = "wait_time", .csv = "wait_time");
     put_seconds(sheet, transfer, .name = "transfer_time", .csv = "transfer_time");
     put_whom(sheet, row);

@@ -20,11 +20,11 @@ static void write_rank(struct sheet *sheet, const char *label, const struct valu
 }
 
 static void write_spread(struct sheet *sheet, const char *label, const struct total totals[FIGURES],
-                         struct value (*statistic)(const struct total *total), const char *lack)
+                         struct value (*statistic)(const struct total *total))
 {
     struct value figures[FIGURES];
     for (int f = 0; f < FIGURES; f++)
-        figures[f] = value_lacking(statistic(&totals[f]), lack);
+        figures[f] = statistic(&totals[f]);
     write_rank(sheet, label, figures);
 }
 
@@ -59,10 +59,12 @@ static void write_ranks(struct sheet *sheet, const struct results *results)
             if (!cut || i < MOST_RANKS / 4 || i >= count - MOST_RANKS / 4)
                 write_rank(sheet, label, figures);
         }
+        for (int f = 0; f < FIGURES; f++)
+            totals[f] = total_lacking(totals[f], overview->account.lacks.processes);
         if (count > 1) {
-            write_spread(sheet, "min", totals, total_known_min, NULL);
-            write_spread(sheet, "mean", totals, total_known_mean, NULL);
-            write_spread(sheet, "max", totals, total_known_max, overview->account.lacks.processes);
+            write_spread(sheet, "min", totals, total_known_min);
+            write_spread(sheet, "mean", totals, total_known_mean);
+            write_spread(sheet, "max", totals, total_known_max);
         }
         if (threaded)
             put_note(sheet, NULL,

@@ -136,15 +136,19 @@ static void put_spread_row(struct sheet *sheet, const struct results *results,
     if (spread->count < count)
         least = (struct value){.estimated = true};
     mean.number /= count;
+    const char *lack = overview->account.lacks.processes;
+    if (lack)
+        least = mean = value_unavailable((struct excuse){.reason = lack});
     SCOPED_STRING busiest = of_ranks ? new_string("%d", spread->busiest.rank)
                                      : thread_label(spread->busiest, overview->all.processes > 1);
     put_function_label(sheet, function);
     if (!of_ranks)
-        put_count(sheet, count, .heading = "Threads");
+        put_value(sheet, value_at_least(count, lack), QUANTITY_COUNT, .heading = "Threads");
     put_seconds(sheet, least, .heading = "Self", .detail = "min");
     put_seconds(sheet, mean, .heading = "Self", .detail = "mean");
-    put_seconds(sheet, cost_time(spread->most), .heading = "Self", .detail = "max");
-    put_text(sheet, busiest, .heading = "Most in", .detail = of_ranks ? "rank" : "",
+    put_seconds(sheet, value_lacking(cost_time(spread->most), lack), .heading = "Self",
+                .detail = "max");
+    put_text(sheet, lack ? NULL : busiest, .heading = "Most in", .detail = of_ranks ? "rank" : "",
              .least = of_ranks ? 0 : 12);
 }
 

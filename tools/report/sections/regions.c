@@ -10,10 +10,9 @@ typedef void path_cells(struct sheet *sheet, const struct overview *overview,
 static void put_calls(struct sheet *sheet, const struct call_path *path)
 {
     const uint64_t calls = path->calls - path->inner_calls;
-    put_time(sheet, path->min, .heading = "One call", .detail = "min");
-    put_time(sheet, calls ? path->finished_time.sum.number / (double)calls : NAN,
-             .heading = "One call", .detail = "mean");
-    put_time(sheet, path->max, .heading = "One call", .detail = "max");
+    const struct total each = {value_of(path->finished_time.sum.number), path->min, path->max,
+                               .known = calls};
+    put_spread(sheet, &each, "One call", call_path_lack(path));
 }
 
 static void put_single_times(struct sheet *sheet, const struct overview *overview,
@@ -22,8 +21,8 @@ static void put_single_times(struct sheet *sheet, const struct overview *overvie
     (void)overview;
     put_value(sheet, value_at_least((double)path->calls, path->loss), QUANTITY_COUNT,
               .heading = "Calls");
-    put_seconds(sheet, call_path_sum(path, &path->time), .heading = "Time");
-    put_seconds(sheet, call_path_sum(path, &path->self_time), .heading = "Self");
+    put_seconds(sheet, call_path_sum(&path->time), .heading = "Time");
+    put_seconds(sheet, call_path_sum(&path->self_time), .heading = "Self");
     put_calls(sheet, path);
 }
 
@@ -35,15 +34,14 @@ static void put_shared_times(struct sheet *sheet, const struct overview *overvie
     const bool known = times.known;
     SCOPED_STRING slowest = thread_label(path->slowest, overview->all.processes > 1);
     put_value(sheet,
-              known ? value_at_least((double)times.known,
-                                     times.unknown ? path->loss : call_path_lack(path))
+              known ? value_at_least((double)times.known, times.unknown ? path->loss : NULL)
                     : VALUE_UNKNOWN,
               QUANTITY_COUNT, .heading = "Threads");
     put_value(sheet, value_at_least((double)path->calls, path->loss), QUANTITY_COUNT,
               .heading = "Calls", .detail = "sum");
-    put_spread(sheet, &times, "Time", call_path_lack(path));
+    put_spread(sheet, &times, "Time", NULL);
     put_seconds(sheet, total_known_mean(&self), .heading = "Self", .detail = "mean");
-    put_seconds(sheet, call_path_sum(path, &path->time), .heading = "Time", .detail = "sum");
+    put_seconds(sheet, call_path_sum(&path->time), .heading = "Time", .detail = "sum");
     put_text(sheet, isnan(total_max(&times)) ? NULL : slowest, .heading = "Max in",
              .least = NAME_WIDTH);
 }

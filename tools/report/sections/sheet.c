@@ -10,11 +10,11 @@ void put_texts(struct sheet *sheet, const char *name, const char *const texts[],
 void put_spread(struct sheet *sheet, const struct total *times, const char *heading,
                 const char *lack)
 {
-    put_seconds(sheet, total_known_min(times), .name = "min", .heading = heading, .detail = "min");
-    put_seconds(sheet, total_known_mean(times), .name = "mean", .heading = heading,
+    const struct total all = total_lacking(*times, lack);
+    put_seconds(sheet, total_known_min(&all), .name = "min", .heading = heading, .detail = "min");
+    put_seconds(sheet, total_known_mean(&all), .name = "mean", .heading = heading,
                 .detail = "mean");
-    put_seconds(sheet, value_lacking(total_known_max(times), lack), .name = "max",
-                .heading = heading, .detail = "max");
+    put_seconds(sheet, total_known_max(&all), .name = "max", .heading = heading, .detail = "max");
 }
 
 void put_event_totals(struct sheet *sheet, const struct overview *overview,

@@ -111,7 +111,7 @@ static inline struct value value_of_id(int64_t id)
 
 void put_texts(struct sheet *sheet, const char *name, const char *const texts[], uint32_t count);
 
-/* The least, mean and most of some times. `lack` is as for value_lacking(). */
+/* The least, mean and most of some times. `lack` is as for total_lacking(). */
 void put_spread(struct sheet *sheet, const struct total *times, const char *heading,
                 const char *lack);
 

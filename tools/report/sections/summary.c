@@ -131,7 +131,7 @@ static void write_top_regions(struct sheet *sheet, const struct results *results
                     ? new_string("slowest of %s",
                                  quantity_of(path->time.known, "thread", "threads").text)
                     : new_string("%s", quantity_of(path->calls + path->open, "call", "calls").text);
-            struct value time = call_path_sum(path, &path->time);
+            struct value time = call_path_sum(&path->time);
             time.number = weight_of(path);
             time.estimated |= path->elapsed.estimated;
             put_note(sheet, i ? "" : "Top regions", "%s%*s  %7s  %s%s", names[i],

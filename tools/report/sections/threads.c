@@ -19,6 +19,7 @@ static void write_programs(struct sheet *sheet, const struct results *results)
     const struct overview *overview = &results->overview;
     if (overview->all.processes <= 1 || shows_regions_only(results))
         return;
+    const char *lack = overview->account.lacks.processes;
     const uint32_t count = overview->program_count;
     const uint32_t shown = report_limit(&results->report, count, MOST_PROGRAMS);
     uint32_t *order = sorted_positions(count, longest_first, overview->programs);
@@ -28,9 +29,11 @@ static void write_programs(struct sheet *sheet, const struct results *results)
                 const struct process_sums *sums = &overview->programs[order[i]];
                 put_text(sheet, overview->program_names.keys[order[i]]->text, .heading = "Program",
                          .least = 16);
-                put_count(sheet, sums->processes, .heading = "Processes");
-                put_count(sheet, sums->threads, .heading = "Threads");
-                put_spread(sheet, &sums->time, "Wall", overview->account.lacks.processes);
+                put_value(sheet, value_at_least((double)sums->processes, lack), QUANTITY_COUNT,
+                          .heading = "Processes");
+                put_value(sheet, value_at_least((double)sums->threads, lack), QUANTITY_COUNT,
+                          .heading = "Threads");
+                put_spread(sheet, &sums->time, "Wall", lack);
                 put_event_totals(sheet, overview, &sums->counts, "sum");
                 put_metric_totals(sheet, overview, &sums->counts, process_sums_elapsed(sums));
             }

@@ -236,16 +236,16 @@ static void put_path(struct json *json, const struct overview *overview,
     json_put_text(json, "suffix", region_kind_suffix(path->kind));
     json_put_flag(json, "detached", region_kind_is_detached(path->kind));
     page_put_value(json, "calls", value_at_least((double)path->calls, path->loss));
-    page_put_value(
-        json, "threads",
-        value_lacking(value_of(times.known && !times.unknown ? (double)times.known : NAN),
-                      call_path_lack(path)));
+    page_put_value(json, "threads",
+                   times.known
+                       ? value_at_least((double)times.known, times.unknown ? path->loss : NULL)
+                       : VALUE_UNKNOWN);
     page_put_value(json, "min", total_known_min(&times));
     page_put_value(json, "mean", total_known_mean(&times));
-    page_put_value(json, "max", value_lacking(total_known_max(&times), call_path_lack(path)));
+    page_put_value(json, "max", total_known_max(&times));
     page_put_value(json, "elapsed", call_path_elapsed(path));
-    page_put_value(json, "time", call_path_sum(path, &path->time));
-    page_put_value(json, "self", call_path_sum(path, &path->self_time));
+    page_put_value(json, "time", call_path_sum(&path->time));
+    page_put_value(json, "self", call_path_sum(&path->self_time));
     page_put_text(json, "slowest", isnan(total_max(&times)) ? NULL : slowest);
     IN_ARRAY(json, "counts")
         html_put_counts(json, overview, &path->counts, call_path_finished_counts(path),

@@ -126,7 +126,7 @@ static void put_regions(struct json *json, const struct call_tree *tree, struct 
     for (const struct call_path *path = tree->paths; path < tree->paths + tree->count; path++)
         if (path->self_time.known && !region_kind_is_detached(path->kind))
             value_add(&times[keyset_add(&names, path->kind, path->name)->id],
-                      call_path_sum(path, &path->self_time));
+                      call_path_sum(&path->self_time));
     SCOPED uint32_t *order = sorted_positions(names.count, most_time_first, times);
     struct value whole = outside, others = {0};
     for (uint32_t i = 0; i < names.count; i++)

@@ -133,7 +133,7 @@ static struct total add_values(const struct section *section, struct likwid_shee
 {
     const struct metric_set *group = &section->run->groups[section->group];
     const struct likwid_sockets *sockets = &section->run->sockets;
-    struct total total = {0};
+    struct total total = {.unknown = section->run->lacks_ranks};
     for (uint32_t c = 0; c < section->run->columns.count; c++) {
         const struct likwid_sum *sum = likwid_sum_at(section->row, c);
         double value = NAN;

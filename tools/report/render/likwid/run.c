@@ -4,6 +4,7 @@
 
 #include "tools/lib/memory.h"
 #include "tools/lib/program.h"
+#include "tools/report/read/coverage.h"
 #include "tools/report/render/likwid/tables.h"
 
 static bool is_wanted(const struct cpu_list *wanted, const struct thread *thread)
@@ -157,6 +158,9 @@ void likwid_run_read(struct likwid_run *run, const struct report *report)
         add_column(run, name, EVERY, &cpu);
     }
     catalog_read(report->catalog, report->run, add_process, run);
+    run->lacks_ranks = coverage_missing_ranks(report->catalog, report->run).count;
+    if (run->lacks_ranks)
+        keyset_add_text(&run->notes, "there are no statistics, as some ranks left no record");
     for (uint32_t c = 0; c < run->whole.count; c++)
         run->whole.sums[c].time = run->span.unfinished ? NAN : run->span.seconds;
     for (uint32_t g = 0; g < run->group_count; g++)

@@ -56,6 +56,7 @@ struct likwid_run {
     struct likwid_row *regions; /* by the number of their name */
     struct metric_set *groups;  /* likewise; a set each, so that none hides another's metric */
     uint32_t region_count, group_count, processes;
+    bool lacks_ranks;
     struct time_span span;
     double gigahertz; /* NAN if the nominal clock is unknown */
 };
