@@ -52,10 +52,10 @@ Test(report_findings, sharing_explains_only_the_waits_on_the_shared_cpus)
     struct record_thread *other = worker(2, 2, 500);
     save_record("a");
     expect_findings(
-        "2 busy threads shared CPU 0 of n01, which cost 500 ms of 1.00 s: thread 0, thread 1");
+        "2 busy threads shared CPU 0 of n01, which cost ~500 ms of 1.00 s: thread 0, thread 1");
     make_wait(other, 300);
     save_record("a");
-    expect_findings("2 busy threads shared CPU 0 of n01, which cost 500 ms of 1.00 s: thread 0, "
+    expect_findings("2 busy threads shared CPU 0 of n01, which cost ~500 ms of 1.00 s: thread 0, "
                     "thread 1; threads on n01 were "
                     "preempted: thread 2 waited for a CPU for 300 ms of its 1.00 s");
 }

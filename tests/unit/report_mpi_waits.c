@@ -158,7 +158,7 @@ Test(report_mpi_waits, ranks_in_turn_get_a_finding)
 {
     save_in_turn(0.1, 0);
     expect_whom("each in turn []");
-    expect_finding("wait for each other in turn in MPI_Barrier at app+0x10: about 1.00 s a rank, "
+    expect_finding("wait for each other in turn in MPI_Barrier at app+0x10: ~1.00 s a rank, "
                    "50% of the run");
 }
 
@@ -223,7 +223,7 @@ Test(report_mpi_waits, tiny_messages_get_a_finding_if_they_cost_time)
 {
     save_messages(8, 2);
     expect_finding("MPI_Send at app+0x20 sends 400,000 messages of 8 bytes on average; such tiny "
-                   "ones cost about 1.00 s a rank, 50% of the run");
+                   "ones cost ~1.00 s a rank, 50% of the run");
     save_messages(8, 60);
     expect_finding(NULL);
     save_messages(4096, 2);

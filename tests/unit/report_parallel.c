@@ -58,7 +58,7 @@ Test(report_parallel, imbalance_is_the_share_of_waiting)
     expect_number(root, "processes.0.threads.0.openmp.parallel_regions.0.work_time", 0.2);
     expect_words(json_string_value(json_at(root, "findings.0.text")),
                  "wait for 40% of their time in 'omp app+0x1f0', mostly at the barriers inside it, "
-                 "as thread 1 worked 1.00 s and thread 0 only 200 ms; that costs 400 ms, 20% of");
+                 "as thread 1 worked 1.00 s and thread 0 only 200 ms; that costs ~400 ms, 20% of");
     render_view.by = BY_THREAD;
     expect_words(render(report_table), "omp app+0x1f0 thread 0 200 ms 800 ms 300 ms 500 ms");
 }

@@ -36,7 +36,8 @@ Test(report_rules, uneven_threads)
     save_record("a");
     expect_rules("thread-imbalance");
     expect_text("in 'work': thread 1 took 1.00 s and thread 0 only 200 ms; even work "
-                "would save 400 ms, 20% of the run");
+                "would save ~400 ms, 20% of the run");
+    cr_expect_str_eq(json_string_value(json_at(render_json(), "findings.0.estimated.0")), "lost");
     const char *table = render(report_table);
     cr_expect(strstr(table, "\nFindings\n") &&
               strstr(table, "Findings") < strstr(table, "Placement"));

@@ -134,7 +134,7 @@ void rule_team_waits(struct findings *findings)
                 100 * (team->account.waiting - team->account.waiting_for_mpi) / team->account.team,
                 team->account.name,
                 team->account.waiting_for_mpi > team->account.team / 100 ? " apart from MPI" : "",
-                cause.detail, quantity_time(team->lost).text,
+                cause.detail, saving_text(team->lost).text,
                 percent_of_run(findings, team->lost, team->wall)),
             .remedy = cause.remedy,
             .ranks = one_rank(team->rank),

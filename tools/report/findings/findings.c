@@ -58,6 +58,11 @@ double percent_of_run(const struct findings *findings, double seconds, double at
     return 100 * seconds / fmax(findings->wall_time, at_least);
 }
 
+struct quantity saving_text(double seconds)
+{
+    return quantity_text((struct value){seconds, .estimated = true}, QUANTITY_SECONDS);
+}
+
 static void apply_rules(struct findings *findings, const struct overview *overview)
 {
     const struct host_loads *loads = &findings->loads;

@@ -1,6 +1,7 @@
 /* What is wrong with a run, judged from its records. */
 #pragma once
 
+#include "tools/lib/quantity.h"
 #include "tools/report/findings/evidence.h"
 #include "tools/report/reduce/overview.h"
 
@@ -10,7 +11,8 @@ struct finding {
     const char *remedy;
     struct cpuset cpus;
     struct rank_ranges ranks;
-    double lost; /* seconds that it cost the thread or rank which it names; 0 if unknown */
+    double lost;      /* seconds that it cost the thread or rank which it names; 0 if unknown */
+    bool is_measured; /* that is, and not what a model or samples say that a remedy would save */
     bool remedy_in_summary, repeats_a_note;
 };
 
@@ -40,6 +42,9 @@ void results_read(struct results *results, const struct report *report);
 
 /* What "of the run" means in every finding. `at_least` is the time of a process in it. */
 double percent_of_run(const struct findings *findings, double seconds, double at_least);
+
+/* With the mark of an estimate. */
+struct quantity saving_text(double seconds);
 
 /* The rules, which perfrt-findings(7) states. Each appends what it finds, and stays silent where
  * something that it needs was not measured. These four judge one host. */

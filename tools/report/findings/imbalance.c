@@ -196,8 +196,8 @@ static char *evidence(const struct findings *findings, const struct spread *spre
     const double loss = spread_loss(spread);
     return new_string("%s %d took %s and %s %d only %s; even work would save %s, %.0f%% of the run",
                       unit, spread->slowest, quantity_time(spread->time.max).text, unit,
-                      spread->fastest, quantity_time(spread->time.min).text,
-                      quantity_time(loss).text, percent_of_run(findings, loss, spread->wall));
+                      spread->fastest, quantity_time(spread->time.min).text, saving_text(loss).text,
+                      percent_of_run(findings, loss, spread->wall));
 }
 
 struct rank_ranges one_rank(int32_t rank)

@@ -103,10 +103,10 @@ static void add_wait(struct findings *findings, const struct mpi_calls *calls,
     *finding = (struct finding){
         .rule = "mpi-wait",
         .region = row->call,
-        .text = new_string("the ranks wait%s%s%s in %s: about %s a rank, %.0f%% of the run",
+        .text = new_string("the ranks wait%s%s%s in %s: %s a rank, %.0f%% of the run",
                            whom ? " for " : "", whom ? whom : "",
                            row->is_indirect ? ", through others," : "", site,
-                           quantity_time(loss).text, percent_of_run(findings, loss, wall)),
+                           saving_text(loss).text, percent_of_run(findings, loss, wall)),
         .remedy = remedy_for(row),
         .lost = loss,
     };
@@ -200,9 +200,9 @@ void rule_tiny_messages(struct findings *findings, const struct mpi_calls *calls
         .rule = "tiny-messages",
         .region = worst->call,
         .text = new_string("%s sends %s messages of %.0f bytes on average; such tiny ones cost "
-                           "about %s a rank, %.0f%% of the run",
+                           "%s a rank, %.0f%% of the run",
                            site, quantity_count(most.tiny).text, most.tiny_bytes / most.tiny,
-                           quantity_time(loss).text, percent_of_run(findings, loss, wall)),
+                           saving_text(loss).text, percent_of_run(findings, loss, wall)),
         .remedy = worst->has_peers
                       ? "gather what goes to one rank in a buffer or a derived type, and send it "
                         "as one message"

@@ -178,7 +178,8 @@ void rule_shared_cpu(struct findings *findings, struct host_load *host)
             .rule = "shared-cpu",
             .host = host->name,
             .text = new_string("%u busy threads shared %s, which cost %s%s of %s: %s", rivals,
-                               where, cost.measured ? "" : "up to ", quantity_time(cost.lost).text,
+                               where, cost.measured ? "" : "up to ",
+                               (cost.measured ? saving_text : quantity_time)(cost.lost).text,
                                quantity_time(cost.lived).text, names),
             .remedy = "list a CPU for each busy thread, or start fewer; check any skip mask and "
                       "the launcher's binding",
@@ -236,5 +237,6 @@ void rule_preemption(struct findings *findings, const struct host_load *host)
                            quantity_time(worst->lived).text),
         .remedy = "look for other load on the host, more threads than CPUs, or a CPU quota",
         .lost = worst->waited,
+        .is_measured = true,
     };
 }

@@ -290,7 +290,7 @@ static char *describe(const struct profile *profile, enum sink sink, const struc
     char *text =
         new_string("%.0f%% of the %sCPU time (%s) went to %s",
                    100 * drain->cost.time / profile->time, profile->is_partial ? "known " : "",
-                   quantity_time(drain->cost.time).text, RULES[sink].what);
+                   quantity_text(cost_time(drain->cost), QUANTITY_SECONDS).text, RULES[sink].what);
     if (sink == SINK_BLAS)
         string_append(&text, " ", "(%s in %s)", entry->name,
                       library->path ? library->path : library->name);

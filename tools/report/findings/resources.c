@@ -279,6 +279,7 @@ static bool rule_io(struct findings *findings, const struct overview *overview)
                                : "read and write less, or in larger pieces; a run with --regions "
                                  "io names the calls, and the files or pipes",
         .lost = calls->seconds,
+        .is_measured = true,
     };
     return true;
 }
@@ -312,6 +313,7 @@ static void rule_kernel_time(struct findings *findings, const struct overview *o
                   "which `strace -c -f` counts: small reads and writes, or a runtime that calls "
                   "sched_yield while it waits",
         .lost = split->most_in_kernel,
+        .is_measured = !kernel.estimated,
     };
 }
 

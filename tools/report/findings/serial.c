@@ -61,7 +61,7 @@ void rule_serial_part(struct findings *findings, const struct overview *overview
         string_append(&text, ", ", "mostly in '%s'", region);
     if (function)
         string_append(&text, ", ", "where %s takes most CPU time", function);
-    string_append(&text, ": ", "sharing it out would save %s", quantity_time(loss).text);
+    string_append(&text, ": ", "sharing it out would save %s", saving_text(loss).text);
     *APPEND(findings->items, findings->count) = (struct finding){
         .rule = "serial-part",
         .region = region,

@@ -230,6 +230,7 @@ static struct efficiency efficiency_of(const struct efficiency_sums *sums, bool 
         efficiency.factors[f].number += fmin(1, shares[f]);
         efficiency.savings[f] = applies && efficiency_depth(f) == 2 ? known : VALUE_MEANINGLESS;
         efficiency.savings[f].number += fmin(fmax(0, saving), sums->elapsed);
+        efficiency.savings[f].estimated = !isnan(efficiency.savings[f].number);
     }
     if (!has_mpi && !has_openmp)
         efficiency.elapsed = VALUE_MEANINGLESS;

@@ -10,7 +10,9 @@ static void put_finding(struct sheet *sheet, const struct finding *finding)
     put_text(sheet, finding->rule, .name = "rule");
     put_text(sheet, finding->host, .name = "host");
     put_text(sheet, finding->region, .name = "region");
-    put_time(sheet, finding->lost > 0 ? finding->lost : NAN, .name = "lost");
+    const struct value lost = {finding->lost, .estimated = !finding->is_measured};
+    put_seconds(sheet, lost.number > 0 ? lost : VALUE_UNKNOWN, .name = "lost");
+    put_cell(sheet, .type = CELL_DOUBTS, .optional = true);
     IN_LIST(sheet, .name = "cpus")
         for (uint32_t cpu = 0; cpu < CPUSET_MAX_CPUS; cpu++)
             if (cpuset_has(&finding->cpus, cpu))
