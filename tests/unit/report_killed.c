@@ -42,7 +42,7 @@ static struct record_thread *build_killed(enum record_state state)
     return thread;
 }
 
-Test(report_killed, an_observed_death_leaves_exact_totals)
+Test(report_killed, an_observed_death_leaves_whole_totals)
 {
     struct record_seen *seen = build_seen(build_killed(RECORD_KILLED), RECORD_SEEN_TO_END, 2);
     seen->values[CPU_COLUMN] = 1900000000;
@@ -63,13 +63,16 @@ Test(report_killed, an_observed_death_leaves_exact_totals)
     expect_number(root, MAIN "unavailable.faults.at_least", 40);
     expect_number(root, MAIN "kernel_time", 0.4);
     expect_number(root, MAIN "blocked_time", 0.06);
-    cr_expect_eq(json_array_size(json_at(root, MAIN "estimated")), 4);
+    cr_expect_eq(json_array_size(json_at(root, MAIN "estimated")), 5);
+    cr_expect_str_eq(json_string_value(json_at(root, MAIN "estimated.4")), "task-clock");
+    cr_expect_null(json_object_get(json_at(root, PROCESS "threads.0"), "coverage"));
     expect_number(root, MAIN "regions.0.calls", 0);
     expect_number(root, MAIN "regions.0.time", 1.5);
     expect_number(root, MAIN "regions.0.self_time", 1.25);
     expect_number(root, MAIN "regions.0.unavailable.faults.at_least", 7);
     const char *table = render(report_table);
-    expect_words(table, "2.00 s 1.90 s >40");
+    expect_words(table, "2.00 s ~1.90 s >40");
+    cr_expect_not(has_words(table, "shared the hardware"));
     expect_words(table, "all * 0 1.50 s 1.25 s n/a n/a n/a");
 }
 

@@ -46,6 +46,12 @@ static inline struct value value_at_least(double number, const char *reason)
 /* An estimate, unless `coverage` is 1 or there is no number. */
 struct value value_covering(double number, double coverage);
 
+/* Scaled up from a part of the time, unlike other estimates. */
+static inline bool value_is_multiplexed(struct value value)
+{
+    return value.estimated && value.coverage > 0;
+}
+
 /* NAN also if it lacks a part. */
 static inline double value_whole(struct value value)
 {

@@ -41,7 +41,7 @@ static void add_coverage(struct notes *notes, const struct process *process,
                          const struct value counts[])
 {
     for (uint32_t e = 0; e < process->event_count; e++) {
-        if (!counts[e].estimated)
+        if (!value_is_multiplexed(counts[e]))
             continue;
         if (!notes->estimated.count || counts[e].coverage < notes->lowest_coverage)
             notes->lowest_coverage = counts[e].coverage;

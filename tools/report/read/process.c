@@ -272,7 +272,7 @@ struct value thread_known_cpu_time(const struct process *process, const struct t
         }
     struct value sum = thread->user_time;
     value_add(&sum, thread->kernel_time);
-    sum.estimated = false;
+    sum.estimated = thread->cpu_time_is_estimated && !isnan(sum.number);
     return sum;
 }
 

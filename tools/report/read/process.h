@@ -87,6 +87,7 @@ struct thread {
     uint32_t threads; /* how many threads this stands for: more than 1 only if folded */
     bool folded, adopted, found;
     bool unread; /* the runtime never read its totals */
+    bool cpu_time_is_estimated;
     uint8_t kind, placement, reason;
     char name[17];
     const char *origin, *problem;

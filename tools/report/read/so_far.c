@@ -116,6 +116,15 @@ static void take_split(const struct process *process, const struct record_thread
             *parts[i] = value_unavailable((struct excuse){.reason = why_not_to_end(process)});
 }
 
+/* Its end was read from a perf event, which also counts the time that a hypervisor takes. */
+static void mark_cpu_time(const struct process *process, struct thread *thread)
+{
+    thread->cpu_time_is_estimated = true;
+    for (uint32_t e = 0; e < process->event_count; e++)
+        thread->counts[e].estimated |=
+            process->events[e].cpu_time && !isnan(thread->counts[e].number);
+}
+
 void thread_take_so_far(const struct reach *reach, record_ref ref,
                         const struct record_thread *block, struct thread *thread)
 {
@@ -146,6 +155,8 @@ void thread_take_so_far(const struct reach *reach, record_ref ref,
                     to_end ? &seen->partial : NULL, why);
     else if (thread->folded && !(block->flags & RECORD_THREAD_BASELINE))
         counts_take(thread->counts, process, block->values, &block->missing_in_totals, NULL, why);
+    if (seen && seen->flags & RECORD_SEEN_SCALED)
+        mark_cpu_time(process, thread);
 }
 
 void region_take_so_far(const struct reach *reach, const struct record_thread *thread,

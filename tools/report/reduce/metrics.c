@@ -135,7 +135,7 @@ static bool was_multiplexed(const struct process *process, int32_t event)
 {
     for (uint32_t t = 0; t < process->thread_count; t++) {
         const struct thread *thread = &process->threads[t];
-        if (thread->counts[event].estimated)
+        if (value_is_multiplexed(thread->counts[event]))
             return true;
         for (uint32_t r = 0; r < thread->region_count; r++)
             if (thread->regions[r].counts[event].estimated)

@@ -23,18 +23,19 @@ static void put_coverage(struct sheet *sheet, const char *name)
     struct doubts *doubts = sheet->state;
     uint32_t estimates = 0, kept = 0;
     for (uint32_t i = 0; i < doubts->count; i++)
-        estimates += doubts->items[i].value.estimated;
+        estimates += value_is_multiplexed(doubts->items[i].value);
     if (estimates)
         IN_OBJECT(sheet->json, name)
             for (uint32_t i = 0; i < doubts->count; i++)
-                if (doubts->items[i].value.estimated)
+                if (value_is_multiplexed(doubts->items[i].value))
                     json_put_number(sheet->json, doubts->items[i].name,
                                     doubts->items[i].value.coverage);
-    for (uint32_t i = 0; i < doubts->count; i++)
-        if (doubts->items[i].value.partial || doubts->items[i].value.excuse.reason) {
-            doubts->items[kept] = doubts->items[i];
-            doubts->items[kept++].value.estimated = false;
-        }
+    for (uint32_t i = 0; i < doubts->count; i++) {
+        struct doubt doubt = doubts->items[i];
+        doubt.value.estimated &= !value_is_multiplexed(doubt.value);
+        if (doubt.value.estimated || doubt.value.partial || doubt.value.excuse.reason)
+            doubts->items[kept++] = doubt;
+    }
     doubts->count = kept;
     if (!kept)
         forget_doubts(sheet);

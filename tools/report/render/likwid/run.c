@@ -60,10 +60,10 @@ struct likwid_sum *likwid_row_add(struct likwid_run *run, struct likwid_row *row
     SCOPED uint32_t *events = process_event_ids(process, &run->events);
     for (uint32_t e = 0; e < process->event_count; e++)
         if (counts[e].estimated)
-            keyset_add_text(&run->notes,
-                            "%s is an estimate, as it took turns with other events; count "
-                            "fewer at once",
-                            process->events[e].name);
+            keyset_add_text(&run->notes, "%s is an estimate, as %s", process->events[e].name,
+                            value_is_multiplexed(counts[e])
+                                ? "it took turns with other events; count fewer at once"
+                                : "a thread was killed");
     totals_add(&ELEMENT(row->sums, row->count, column)->counts, events, counts,
                process->event_count);
     return &row->sums[column];
