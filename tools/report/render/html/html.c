@@ -237,7 +237,7 @@ static void put_path(struct json *json, const struct overview *overview,
     json_put_flag(json, "detached", region_kind_is_detached(path->kind));
     page_put_value(json, "calls", value_at_least((double)path->calls, path->loss));
     page_put_value(json, "threads",
-                   times.known
+                   times.known && (!times.unknown || path->loss)
                        ? value_at_least((double)times.known, times.unknown ? path->loss : NULL)
                        : VALUE_UNKNOWN);
     page_put_value(json, "min", total_known_min(&times));
