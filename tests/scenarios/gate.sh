@@ -219,19 +219,38 @@ test_work_that_outlives_its_command_is_in_the_time() {
 
 test_daemons_pass_only_if_both_runs_leave_them() {
     trap 'cat ./*.pid | xargs kill 2>/dev/null || true' EXIT
-    leave first sleep 30
-    leave second sleep 30
+    leave first setsid sleep 30
+    leave second setsid sleep 30
     expect_refusal first "sleep ran on after the command"
     expect_status 0 "$PERFRT" diff first second --fail-above 1e9
     expect_matches "$stdout" "Passed.*idle.*sleep"
 
     local run
-    for run in third fourth; do leave $run "$PROGRAMS/idle_daemon"; done
+    for run in third fourth; do leave $run setsid "$PROGRAMS/idle_daemon"; done
     expect_status 0 "$PERFRT" diff third fourth --fail-above 1e9
     kill "$(<third.pid)"
     wait_until has_ended third
     expect_status 0 "$PERFRT" diff third fourth --fail-above 1e9
     expect_refusal third "idle_daemon ran on after the command"
+}
+
+test_a_sleeping_job_that_both_runs_leave_is_refused() {
+    trap 'cat ./*.pid | xargs kill 2>/dev/null || true' EXIT
+    leave plain sleep 30
+    leave bare env -i "$(command -v sleep)" 30
+    expect_status 2 "$PERFRT" diff bare plain --fail-above 1e9
+    expect_contains "$stderr" "new run left sleep running"
+    expect_status 2 "$PERFRT" diff plain bare --fail-above 1e9
+    expect_contains "$stderr" "new run left sleep running"
+}
+
+test_a_helper_that_waits_on_a_pipe_is_no_job() {
+    trap 'cat ./*.pid | xargs kill 2>/dev/null || true' EXIT
+    [[ -r /proc/kallsyms ]] || skip "the kernel names no wait channels"
+    mkfifo pipe
+    local run
+    for run in first second; do leave $run bash -c 'read -r <>pipe'; done
+    expect_status 0 "$PERFRT" diff first second --fail-above 1e9
 }
 
 test_a_process_without_its_record_is_noticed() {

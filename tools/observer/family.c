@@ -281,6 +281,8 @@ void family_take_greeting(const struct letter *letter)
     process->recorded_ns = process->cpu_ns;
     process->is_foreign = is_foreign;
     process->may_have_limit |= message->begun.is_first;
+    if (message->begun.is_first)
+        leftovers_note_root(pid, process->parent);
     process->subject = subject_begin(process, letter);
     /* Its greeting may have waited, and it may have ended meanwhile. */
     if (!process->start_time && process->subject->greeted_ns < process->looked_ns)
@@ -412,30 +414,6 @@ void family_forget_keeper(const struct keeper *keeper, bool was_killed)
         }
 }
 
-/* One that is ready to run but has hardly done so may only be slow to end. */
-static const char *state_of_leftover(const struct watched *process, const struct process_stat *stat)
-{
-    const struct subject *subject = process->subject;
-    if (stat->state != 'R' && stat->state != 'D')
-        return subject ? "idle" : "unmeasured";
-    const uint64_t used_ns = process->cpu_ns - process->recorded_ns;
-    const double waited =
-        subject && subject->thread_count ? subject->threads[0]->last.waited_ns : 0;
-    const uint64_t waited_ns = waited > 0 ? (uint64_t)waited : 0; /* it may be unknown */
-    const uint64_t life_ns = subject ? clock_ns(CLOCK_MONOTONIC) - subject->greeted_ns : 0;
-    return used_ns >= LEAST_LACK_NS && used_ns + waited_ns >= life_ns / 2 ? "busy" : "ready";
-}
-
-/* A launcher's daemon ends in its own time. */
-static void note_leftover(const struct watched *process)
-{
-    struct process_stat stat;
-    if (proc_read_stat(process->pid, &stat) == 0 &&
-        launcher_kind_of_program(stat.name) == LAUNCHER_NONE)
-        host_add_leftover(process->subject ? process->subject->greeting.pid : process->pid,
-                          state_of_leftover(process, &stat), stat.name);
-}
-
 void family_let_go(void)
 {
     while (family_turn) {
@@ -445,7 +423,7 @@ void family_let_go(void)
             continue;
         }
         process->is_outside = true; /* nobody is left to take its account */
-        note_leftover(process);
+        leftovers_add(process);
         let_go(process);
         remove_process(process);
     }

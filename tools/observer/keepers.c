@@ -58,6 +58,7 @@ void keepers_add(int connection, const struct letter *letter)
                                family_holds_child_of((int32_t)stat.fields[STAT_PARENT], &outer),
     };
     keepers.first = keeper;
+    leftovers_note_root(keeper->pid, 0);
 }
 
 void keepers_take(int connection, const struct letter *letter)

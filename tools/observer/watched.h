@@ -229,6 +229,10 @@ void family_note_death(struct watched *process, uint64_t at_ns);
 /* As the observer ends: a last look at those that live on. */
 void family_let_go(void);
 
+/* leftovers.c: what those are. A root is a keeper or a first process; `parent` may be 0. */
+void leftovers_note_root(int32_t pid, int32_t parent);
+void leftovers_add(const struct watched *process);
+
 /* They form a ring, in which this is the next to be looked at; null if there is none. */
 extern struct watched *family_turn;
 

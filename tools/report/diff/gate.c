@@ -4,7 +4,7 @@
 #include "tools/lib/memory.h"
 #include "tools/report/diff/diff.h"
 
-enum { RUNS_TO_BEGIN_WITH = 5 };
+enum { RUNS_TO_BEGIN_WITH = 5, NAMED_PROGRAMS = 4 };
 
 static const double SAME_WORK = 0.005; /* of the instructions */
 static const char *const SIDE_NAMES[SIDES] = {"old", "new"};
@@ -51,6 +51,15 @@ static char *find_trouble(const struct diff *diff, const struct diff_row rows[],
                 "in the %s run %s, unlike in the %s, so the figures are not of the same "
                 "work; mend that and repeat the run",
                 SIDE_NAMES[side], mishap, SIDE_NAMES[!side]);
+    }
+    /* A job that had entered a region would have counted as work. */
+    for (int side = NEW; side >= OLD && !diff->question.region; side--) {
+        SCOPED_STRING jobs = keyset_joined(&diff->series[side].outcomes.jobs, NAMED_PROGRAMS);
+        if (*jobs)
+            return new_string("the %s run left %s running after its command, so its figures are of "
+                              "a part; make the command wait for it or end it, or start a daemon "
+                              "with setsid",
+                              SIDE_NAMES[side], jobs);
     }
     return NULL;
 }
@@ -226,7 +235,6 @@ static void explain_turns(struct diff *diff, const struct diff_row *row, struct 
 
 static void explain_leftovers(struct diff *diff)
 {
-    enum { NAMED_PROGRAMS = 4 };
     SCOPED_STRING names = keyset_joined(&diff->series[NEW].outcomes.left, NAMED_PROGRAMS);
     if (*names)
         string_append(&diff->explanation, ". ",

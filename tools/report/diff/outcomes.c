@@ -37,8 +37,12 @@ static void add_census(struct outcomes *outcomes, const struct account *account)
     uint32_t left = 0;
     for (uint32_t i = 0; i < census->leftover_count; i++) {
         const struct leftover *leftover = &census->leftovers[i];
-        if (leftover->kind == LEFT_IDLE ||
-            (leftover->kind == LEFT_UNMEASURED && !account->has_outsiders)) {
+        const enum leftover_kind kind = leftover->kind;
+        const bool is_job =
+            kind == LEFT_JOB || (kind == LEFT_UNMEASURED_JOB && !account->has_outsiders);
+        if (is_job)
+            keyset_add(&outcomes->jobs, 0, leftover->program);
+        if (is_job || kind == LEFT_IDLE || (kind == LEFT_UNMEASURED && !account->has_outsiders)) {
             keyset_add(&outcomes->left, 0, leftover->program);
             left++;
         }

@@ -20,6 +20,7 @@ struct outcomes {
     uint32_t runs;
     uint32_t most_left, most_maybe_left; /* processes that outlived one run, and did no work */
     struct keyset left;                  /* the programs of the former */
+    struct keyset jobs;                  /* those among them that are no daemons */
     struct keyset unmeasured;            /* programs; each value is the most times in one run */
     uint64_t fewest_marked;              /* processes with marked regions in one run */
     char *command;

@@ -43,10 +43,10 @@ bool process_does_work(const struct process *process)
 
 static void add_leftover(struct census *census, const struct process *observer, const char *key)
 {
-    static const char *const words[] = {[LEFT_IDLE] = " idle ",
-                                        [LEFT_UNMEASURED] = " unmeasured ",
-                                        [LEFT_ENDING] = " ready ",
-                                        [LEFT_BUSY] = " busy "};
+    static const char *const words[] = {
+        [LEFT_IDLE] = " idle ",    [LEFT_UNMEASURED] = " unmeasured ",
+        [LEFT_JOB] = " job ",      [LEFT_UNMEASURED_JOB] = " unmeasured-job ",
+        [LEFT_ENDING] = " ready ", [LEFT_BUSY] = " busy "};
     char *rest = NULL;
     const uint32_t pid = (uint32_t)strtoul(key, &rest, 10);
     for (enum leftover_kind kind = 0; kind < COUNT_OF(words); kind++)
@@ -100,6 +100,8 @@ void census_add(struct census *census, const struct process *process)
     const bool is_daemon = census_is_daemon(census, process);
     if (left && !is_daemon)
         left->kind = LEFT_AT_WORK;
+    else if (left && (left->kind == LEFT_JOB || left->kind == LEFT_UNMEASURED_JOB))
+        left->kind = LEFT_JOB;
     else if (left && process->state == PROCESS_EXITED &&
              end_of(process) < left->left_at + SLOW_END_SECONDS)
         left->kind = LEFT_ENDING;

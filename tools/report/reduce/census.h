@@ -1,7 +1,8 @@
 /* The observers' count of a run's processes, set against the records: which records are missing,
  * and which processes lived on after the run. Start with {0}, and add the accounts first.
  *
- * One that lived on is work if it entered a marked region or was busy, and else a daemon. */
+ * One that lived on is work if it entered a marked region or was busy. Else it is no part of the
+ * run's time, and the observer has said whether it is a daemon or a job. */
 #pragma once
 
 #include "tools/report/read/process.h"
@@ -9,9 +10,11 @@
 enum leftover_kind {
     LEFT_IDLE,
     LEFT_UNMEASURED, /* idle, and without the runtime */
-    LEFT_ENDING,     /* it may only have been slow to end */
-    LEFT_BUSY,       /* and has no record yet */
-    LEFT_AT_WORK,    /* its record tells the rest */
+    LEFT_JOB,        /* asleep, and no daemon: it may have more to do */
+    LEFT_UNMEASURED_JOB,
+    LEFT_ENDING,  /* it may only have been slow to end */
+    LEFT_BUSY,    /* and has no record yet */
+    LEFT_AT_WORK, /* its record tells the rest */
 };
 
 struct census {
