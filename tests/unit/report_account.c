@@ -355,7 +355,7 @@ Test(report_account, a_damaged_record_is_named_in_each_format)
     expect_words(render(report_summary), "the sums over processes: a record is damaged");
     expect_words(render(report_summary), "solve >1.00 s");
     render_view.by = BY_HOST;
-    expect_words(render(report_table), "solve n01 1 >1 ");
+    expect_words(render(report_table), "solve n01 >1 >1 ");
 }
 
 Test(report_account, the_rank_that_failed_first_is_named)

@@ -64,7 +64,7 @@ Test(report_killed, an_observed_death_leaves_whole_totals)
     expect_number(root, MAIN "kernel_time", 0.4);
     expect_number(root, MAIN "blocked_time", 0.06);
     cr_expect_eq(json_array_size(json_at(root, MAIN "estimated")), 5);
-    cr_expect_str_eq(json_string_value(json_at(root, MAIN "estimated.4")), "task-clock");
+    cr_expect_str_eq(json_string_value(json_at(root, MAIN "estimated.0")), "task-clock");
     cr_expect_null(json_object_get(json_at(root, PROCESS "threads.0"), "coverage"));
     expect_number(root, MAIN "regions.0.calls", 0);
     expect_number(root, MAIN "regions.0.time", 1.5);

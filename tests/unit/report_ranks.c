@@ -91,19 +91,19 @@ Test(report_ranks, the_spread_of_the_others_does_not_pass_for_that_of_all)
     save_working_rank(0, 2);
     save_working_rank(1, 2);
     const char *table = render(report_table);
-    expect_words(table, "solve 2 2 200 ms 600 ms 1.00 s 600 ms 1.20 s rank 1");
-    expect_words(table, "Rate solve 140");
+    expect_words(table, "solve 2 2 200 ms 600 ms 1.00 s 600 ms 1.20 s");
+    expect_words(table, "Rate\n solve 140");
     expect_words(table, "the ranks are uneven");
 
     save_working_rank(0, 3);
     save_working_rank(1, 3);
     table = render(report_table);
-    expect_words(table, "solve >2 >2 n/a n/a >1.00 s n/a >1.20 s Unavailable");
-    expect_words(table, "Self: some ranks left no record");
+    expect_words(table, "solve >2 >2 n/a n/a >1.00 s n/a >1.20 s");
+    expect_words(table, "Unavailable One call: some ranks left no record");
     expect_words(table, "solve n/a n/a >1.00 s");
     expect_words(table, ">2 >2 n/a n/a >2.00 s");
-    cr_expect_not(has_words(table, "Rate solve 140"));
+    cr_expect_not(has_words(table, "Rate\n solve 140"));
     cr_expect_not(has_words(table, "the ranks are uneven"));
     render_view.by = BY_RANK;
-    expect_words(render(report_table), "solve >2 n/a n/a >1.00 s Unavailable");
+    expect_words(render(report_table), "solve >2 n/a n/a >1.00 s");
 }

@@ -59,6 +59,14 @@ static void note_serial_part(struct sheet *sheet, const struct results *results)
                  quantity_text(run->idle, QUANTITY_SECONDS).text);
 }
 
+static struct value count_of_threads(const struct construct_sums *construct)
+{
+    if (construct->time.unknown && !construct->loss)
+        return VALUE_UNKNOWN;
+    return value_at_least((double)construct->threads,
+                          construct->time.unknown ? construct->loss : NULL);
+}
+
 static void write_sums(struct sheet *sheet, const struct results *results)
 {
     const struct construct_list *all = &results->overview.constructs;
@@ -72,8 +80,8 @@ static void write_sums(struct sheet *sheet, const struct results *results)
             IN_ROW(sheet) {
                 put_text(sheet, construct->name, .name = "name", .heading = "Construct",
                          .least = 22);
-                put_count(sheet, construct->time.unknown ? NAN : (double)construct->threads,
-                          .name = "threads", .heading = "Threads");
+                put_value(sheet, count_of_threads(construct), QUANTITY_COUNT, .name = "threads",
+                          .heading = "Threads");
                 put_value(sheet, value_at_least((double)construct->calls, construct->loss),
                           QUANTITY_COUNT, .name = "calls", .heading = "Calls", .detail = "sum");
                 if (sheet->format == FORMAT_JSON)
