@@ -263,12 +263,25 @@ test_a_far_gpu_is_a_finding() {
     nvidia_files
     CUDA_VISIBLE_DEVICES=0 as_rank 0 1 "$PERFRT" run -q -c 0 true
     expect_json '[.findings[].rule, .processes[0].gpus[]]' '["far-gpu","1","0000:12:00.0","1"]'
-    expect_matches "$("$PERFRT" report)" 'rank 0 .* 1 +0000:12:00.0 +1 +0'
+    expect_matches "$("$PERFRT" report)" 'rank 0 .* G1 +0000:12:00.0 +1 +0 +far'
     describe 1
     CUDA_VISIBLE_DEVICES=0 as_rank 0 1 "$PERFRT" run -q -c 0 --gpus near true
     expect_matches "$(query '.findings[].remedy')" '^leave the CPUs to perfrt'
     CUDA_VISIBLE_DEVICES=1 as_rank 0 1 "$PERFRT" run -q -o near -c 0 true
     expect_equal "$(report_json near | jq -c '[.findings[].rule, .processes[0].gpus.numbers]')" '["2"]'
+}
+
+test_the_table_of_gpus_hides_no_rank() {
+    need_first_two_cpus
+    nvidia_files
+    local rank
+    for rank in {0..17}; do
+        CUDA_VISIBLE_DEVICES=$((rank < 17)) as_rank "$rank" 18 preloaded PERFRT_RUN_ID=job taskset -c 0 true
+    done
+    capture "$PERFRT" report
+    expect_matches "$stdout" 'Distance.  rank 17 [^/]* G1 .* far.*first 16 of 18'
+    expect_equal "$("$PERFRT" report --all | grep -c ' G2 ')" 17
+    expect_equal "$("$PERFRT" report -f html | grep -o '"G2"' | wc -l)" 17
 }
 
 test_only_ranks_and_processes_with_threads_look_for_gpus() {
