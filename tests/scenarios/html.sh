@@ -228,7 +228,7 @@ test_the_efficiency_tree_and_a_small_matrix_are_legible() {
         'media print' 'all(":is(.stack, .plot) :is(rect, path)[class]:not(.over, .under)").every((one) => getComputedStyle(one).fill !== "none")' \
         'texts("#findings .step").at(-1).replace(/\s/g, " ")'
     expect_seen 'Parallel efficiency,40.0%,MPI,50.0%,Load balance ◀ worst,62.5%,Communication,~80.0%,OpenMP,80.0%,Serial part,80.0%,Load balance,100.0%,Scheduling,100.0%'
-    expect_seen '["Mending it would save ~3.00 s."]'
+    expect_seen '["Mending it would save 3.00 s."]'
     expect_seen true
     expect_seen '["n/a: it was reset.",["n/a","n/a","n/a","n/a"]]'
     expect_seen '["rank 0, 2 threads\nUseful 4.00 s (40%) · MPI ~2.00 s (20%) · OpenMP waiting 1.00 s (10%) · OpenMP idle 2.00 s (20%) · Start and end 1.00 s (10%)",["rank 0Useful: 4.00 s","rank 1n/a"]]'
@@ -238,7 +238,7 @@ test_the_efficiency_tree_and_a_small_matrix_are_legible() {
     expect_seen true
     expect_seen 360
     expect_seen true
-    expect_seen "Between MPI's start and end, the parallel efficiency is 40%. Mending its worst factor, MPI load balance, would save ~3.00 s. Waiting for CPUs distorts both figures. See the factors."
+    expect_seen "Between MPI's start and end, the parallel efficiency is 40%. Mending its worst factor, MPI load balance, would save 3.00 s. Waiting for CPUs distorts both figures. See the factors."
 }
 
 test_the_flame_graph_zooms_and_searches() {

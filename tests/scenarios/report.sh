@@ -136,7 +136,7 @@ test_a_part_knows_which_of_its_ranks_are_missing() {
     expect_contains "$stdout" '"outcome":"unknown"'
     expect_matches "$stdout" '"max":\[[0-9.e-]+,2,[0-9]+\],"elapsed":\[[0-9.e-]+,2,'
     expect_status 0 "$PERFRT" report --region a
-    expect_matches "$(grep -m1 '^ *a ' stdout)" 'a +>6 +>6 .* >[0-9.]+ .?s +[0-9.]+ .?s +>' "threads, calls and the most time"
+    expect_matches "$(grep -m1 '^ *a ' stdout)" 'a +>6 +>6 +n/a +n/a +>[0-9.]+ .?s +n/a +>' "threads, calls and the most time"
 }
 
 test_a_choice_that_leaves_nothing_out_is_the_whole_run() {

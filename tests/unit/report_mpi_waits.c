@@ -265,6 +265,7 @@ Test(report_mpi_waits, work_outside_the_window_keeps_nobody_waiting)
     cr_expect_not(has_words(render(report_summary), "the ranks wait"));
     save_rank_with_window(1, 1, 0.601);
     expect_json_number(render_json(), "efficiency.saving", 0.3);
+    cr_expect_str_eq(json_string_value(json_at(render_json(), "efficiency.estimated.0")), "saving");
     cr_expect(strstr(json_string_value(json_at(render_json(), "findings.0.text")), "save ~300 ms"));
 }
 
