@@ -106,7 +106,7 @@ test_a_failure_or_a_signal_stops_the_series() {
 }
 
 test_threads_are_those_that_work_at_once() {
-    run_alone # a main that waits long for a CPU cannot be told from one that works
+    run_alone # these live for only a few time slices
     local threads words
     while read -r threads words; do
         "$PERFRT" run -q --profile off -o "out $words" sh -c "$words" "$PROGRAMS/working_omp"
@@ -120,6 +120,8 @@ END
 }
 
 test_sleeping_workers_are_counted_by_their_lives() {
+    need_plain_build # a sanitizer computes at the start for a quarter as long as these sleep
+    run_alone
     local threads tag words
     while read -r threads tag words; do
         "$PERFRT" run -q --profile off --tag "$tag" -o "out $tag $words" sh -c "$words" "$PROGRAMS/marked_sleepers"

@@ -11,6 +11,8 @@ static const double ACTIVE_SHARE = 0.25;
 static const double MOST = 0.5;
 /* Starting, waking and ending may take as much CPU time. */
 static const double LEAST_COMPUTING = 0.005;
+/* Loading a program with its libraries may take as much. */
+static const double LONGEST_START = 0.05;
 
 static double start_of(const struct size_worker *worker)
 {
@@ -38,6 +40,15 @@ static bool is_active(const struct size_worker *worker)
     return worker->runnable >= ACTIVE_SHARE * worker->seconds;
 }
 
+/* A busy machine stretches a start, but not the sleep after it. So where the CPU time may be just a
+ * start, waits for a CPU are left out of the life. */
+static bool has_computed(const struct size_worker *worker)
+{
+    const double blocked = worker->seconds - worker->runnable;
+    return is_active(worker) && worker->cpu_time >= LEAST_COMPUTING &&
+           worker->cpu_time >= fmin(LONGEST_START, ACTIVE_SHARE * (worker->cpu_time + blocked));
+}
+
 static bool share_a_job(const struct size_worker *a, const struct size_worker *b)
 {
     for (const struct worker_job *x = a->jobs; x < a->jobs + a->job_count; x++)
@@ -52,7 +63,8 @@ static bool share_a_job(const struct size_worker *a, const struct size_worker *b
  * it must have done while they lived. Those up to `end` started after it. */
 static void judge(struct size_worker *worker, const struct size_worker *end, bool is_first)
 {
-    double shared = 0, from = start_of(worker), busiest = 0;
+    double shared = 0, from = start_of(worker);
+    double busiest = 0; /* the largest share of its life in which a child could run */
     bool joins_in = worker->leads_team;
     for (const struct size_worker *child = worker + 1;
          child < end && start_of(child) < end_of(worker); child++) {
@@ -62,20 +74,20 @@ static void judge(struct size_worker *worker, const struct size_worker *end, boo
         shared += fmax(until - fmax(from, start_of(child)), 0);
         from = fmax(from, until);
         if (is_active(child) && child->cpu_time >= LEAST_COMPUTING)
-            busiest = fmax(busiest, child->runnable);
+            busiest = fmax(busiest, child->runnable / child->seconds);
         joins_in = joins_in || share_a_job(worker, child);
     }
     if (joins_in || shared <= MOST * worker->crew_seconds ||
         (!is_first && shared < NOTABLE_SHARE * worker->seconds)) {
-        worker->computes = is_active(worker) && worker->cpu_time >= LEAST_COMPUTING;
+        worker->computes = has_computed(worker);
         return;
     }
     const double alone = worker->seconds - shared, runnable = worker->runnable - alone;
     const double least_cpu_time = worker->cpu_time - alone;
-    worker->cpu_time = fmin(worker->cpu_time, runnable);
+    worker->cpu_time *= runnable > 0 ? runnable / worker->runnable : 0;
     worker->computes =
         worker->cpu_time >= LEAST_COMPUTING &&
-        (busiest > 0 ? runnable >= ACTIVE_SHARE * busiest
+        (busiest > 0 ? runnable >= ACTIVE_SHARE * busiest * shared
                      : runnable >= MOST * shared || least_cpu_time >= ACTIVE_SHARE * shared);
     worker->waits = !worker->computes;
 }
