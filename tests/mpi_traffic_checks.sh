@@ -2,6 +2,11 @@
 # LAUNCH, and the program in $KNOWN, which is tests/programs/mpi/traffic/.
 # shellcheck shell=bash
 
+# Makes ./libmock.so, an MPI of one rank.
+build_mock() {
+    compile -I"$ROOT" -shared -fPIC "$ROOT/tests/programs/mock_mpi/libmock.c" -o libmock.so
+}
+
 sum_by_key() {
     awk '{ key = $1 " " $2; keys[key]; for (i = 3; i <= 6; i++) sum[key, i] += $i }
         END { for (key in keys) printf "%s %.0f %.0f %.0f %.0f\n", key, sum[key, 3], sum[key, 4],

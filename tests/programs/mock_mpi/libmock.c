@@ -20,6 +20,9 @@
     }
 #define IGNORED __attribute__((unused))
 
+int mock_thread_level;
+void (*mock_after_completion)(void);
+
 static int has_begun, has_ended;
 const int MPIR_Dup_fn; /* by which MPICH is known */
 
@@ -30,7 +33,7 @@ static int size_of(int type)
 
 ANSWER(Initialized, has_begun, int *answer)
 ANSWER(Finalized, has_ended, int *answer)
-ANSWER(Query_thread, 0, int *answer)
+ANSWER(Query_thread, mock_thread_level, int *answer)
 ANSWER(Error_class, error, int error, int *answer)
 ANSWER(Type_size_x, size_of(type), int type, int64_t *answer)
 ANSWER(Type_get_extent_x, size_of(type), int type, IGNORED int64_t *start, int64_t *answer)
@@ -98,5 +101,35 @@ CALL(Sendrecv, const void *from, int count, int type, int to, int tag, void *int
         return 1;
     memcpy(into, from, bytes);
     *status = (struct status){.low_bytes = bytes, .tag = tag};
+    return 0;
+}
+
+/* There is one handle, and so one request at a time. */
+enum { REQUEST = 0x6c000005, NO_REQUEST = 0x2c000000 };
+static int arriving_bytes;
+
+CALL(Isend, const void *from, int count, int type, IGNORED int to, int tag, int comm, int *request)
+{
+    *request = REQUEST;
+    arriving_bytes = 0;
+    return !from || !count || type != INT || tag != SEND_TAG || comm != WORLD;
+}
+
+CALL(Irecv, void *into, int room, int type, int source, int tag, int comm, int *request)
+{
+    *request = REQUEST;
+    arriving_bytes = RECEIVED_BYTES;
+    return !into || room < RECEIVED_BYTES || type != BYTE || source || tag != SEND_TAG ||
+           comm != WORLD;
+}
+
+CALL(Wait, int *request, struct status *status)
+{
+    if (*request != REQUEST)
+        return 1;
+    *request = NO_REQUEST;
+    *status = (struct status){.low_bytes = arriving_bytes, .tag = SEND_TAG};
+    if (mock_after_completion)
+        mock_after_completion();
     return 0;
 }

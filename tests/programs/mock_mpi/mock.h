@@ -4,6 +4,11 @@
 #include <stdint.h>
 
 enum { WORLD = 0x44000000, BYTE = 0x4c00010d, INT = 0x4c000405, SEND_TAG = 7, ANY_TAG = -1 };
+enum { THREAD_MULTIPLE = 3, RECEIVED_BYTES = 24 };
+
+extern int mock_thread_level;
+/* If not null, the next MPI_Wait calls it after it has freed the request. */
+extern void (*mock_after_completion)(void);
 
 struct status {
     int low_bytes, high_bytes_and_cancelled, source, tag, error;
@@ -16,6 +21,10 @@ IN_BOTH_FORMS(Barrier, int comm);
 IN_BOTH_FORMS(Iprobe, int source, int tag, int comm, int *found, struct status *status);
 IN_BOTH_FORMS(Sendrecv, const void *from, int count, int type, int to, int tag, void *into,
               int room, int room_type, int source, int wanted, int comm, struct status *status);
+IN_BOTH_FORMS(Isend, const void *from, int count, int type, int to, int tag, int comm,
+              int *request);
+IN_BOTH_FORMS(Irecv, void *into, int room, int type, int source, int tag, int comm, int *request);
+IN_BOTH_FORMS(Wait, int *request, struct status *status);
 
 void mpi_barrier_(const int *comm, int *error);
 void mpi_sendrecv_(const void *from, const int *count, const int *type, const int *to,
