@@ -48,16 +48,25 @@ void member_begin(const struct openmp_site *site, uint32_t trail, struct share *
     member->site = site;
     member->trail = trail;
     member->share = share;
-    member->waited = 0;
+    member->waited = member->in_tasks = 0;
     member->before_tasks = ACTIVITY_NONE;
     enter(member, site->region);
     *share = (struct share){0};
     member->activity = ACTIVITY_WORK;
 }
 
+static NOINLINE void add_tasks(const struct member *member)
+{
+    static const struct measure tasks = {.name = TALLY_OPENMP_TASKS};
+    if (has_region(member) && (int64_t)member->in_tasks > 0)
+        tally_add(path_tally(member->path, &tasks), member->in_tasks);
+}
+
 void member_end(void)
 {
     struct member *const member = &this_member;
+    if (unlikely(member->in_tasks))
+        add_tasks(member);
     member->activity = ACTIVITY_LAST_BARRIER;
     leave(member, member->site->region);
 }
@@ -83,6 +92,14 @@ void member_add_wait(enum activity kind, uint64_t ticks)
         tally->value += ticks;
 }
 
+/* Only the end of a task leads back into a wait. */
+ALWAYS_INLINE void wait_again(struct member *member)
+{
+    member->since = ticks_now();
+    member->in_tasks += member_work_clock() - member->task_began;
+    member->task_began = member_work_clock();
+}
+
 void member_turn_to(enum activity next)
 {
     struct member *const member = &this_member;
@@ -93,7 +110,7 @@ void member_turn_to(enum activity next)
     else if (last == ACTIVITY_LAST_BARRIER)
         enter(member, member->site->tasks_region);
     if (next >= WAIT_BARRIER)
-        member->since = ticks_now();
+        wait_again(member);
     else if (next == ACTIVITY_LAST_BARRIER)
         leave(member, member->site->tasks_region);
 }

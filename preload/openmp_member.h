@@ -30,8 +30,9 @@ struct member {
     enum activity activity;
     enum activity before_tasks; /* for OMPT: the wait within which the implicit task runs others */
     uint32_t trail;
-    uint64_t since; /* when the wait began */
-    uint64_t waited;
+    uint64_t since;            /* when the wait began */
+    uint64_t waited, in_tasks; /* the second: those that it ran within waits */
+    uint64_t task_began;       /* by member_work_clock() */
     const struct openmp_site *site;
     struct share *share;
     struct thread *thread;
@@ -65,12 +66,20 @@ ALWAYS_INLINE bool member_waits(void)
     return this_member.activity >= WAIT_BARRIER;
 }
 
+/* Stands still during a wait, and can only be read then. */
+ALWAYS_INLINE uint64_t member_work_clock(void)
+{
+    return this_member.since - this_member.waited;
+}
+
 /* Before a task. Returns what member_resume() takes after it. */
 ALWAYS_INLINE enum activity member_start_task(void)
 {
     const enum activity before = this_member.activity;
-    if (before > ACTIVITY_WORK)
+    if (before > ACTIVITY_WORK) {
+        this_member.task_began = member_work_clock();
         member_turn_to(ACTIVITY_WORK);
+    }
     return before;
 }
 

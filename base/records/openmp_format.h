@@ -11,8 +11,12 @@
  */
 #define TALLY_OPENMP_OUTER_WAIT "omp.outer_wait_ticks"
 
+/* Likewise: work in tasks that the thread ran within a wait. It lacks what a task did before it
+ * began a wait that ran further ones. */
+#define TALLY_OPENMP_TASKS "omp.task_ticks"
+
 /* Of a construct's region on the team's master, each summed over the calls. After a kill
- * they and the one above may lack the last millisecond of calls. The two of waiting are
+ * they and the outer wait may lack the last millisecond of calls. The two of waiting are
  * RECORD_TALLY_UNKNOWN if some waits may have passed for work. */
 #define TALLY_OPENMP_SPAN "omp.span_ticks"           /* from the fork to the join */
 #define TALLY_OPENMP_TEAM "omp.team_ticks"           /* that, times the team's size */

@@ -29,6 +29,7 @@ Test(report_parallel, a_construct_is_merged_over_paths_and_recursion_counts_once
 }
 
 static struct record_thread *team_worker;
+static struct record_region *workers_region;
 
 /* Two threads for 1 s. The master works 0.2 s, and waits 0.5 s of the rest at a barrier. */
 static struct record_region *build_team(struct record_tally **waiting)
@@ -42,7 +43,7 @@ static struct record_region *build_team(struct record_tally **waiting)
     build_tally(TALLY_OPENMP_TEAM, NULL, region, 2ULL * SECOND);
     *waiting = build_tally(TALLY_OPENMP_TEAM_WAIT, NULL, region, SECOND * 8 / 10);
     team_worker = build_thread(1);
-    build_automatic(team_worker, NULL, CONSTRUCT, 1);
+    workers_region = build_automatic(team_worker, NULL, CONSTRUCT, 1);
     return region;
 }
 
@@ -86,6 +87,27 @@ Test(report_parallel, waiting_for_tasks_is_a_finding)
     build_record("run", 1);
     build_tally(TALLY_OPENMP_WAIT, "taskwait", build_team(&waiting), SECOND * 3 / 10);
     expect_rule("task-wait", "mostly for tasks");
+}
+
+/* The worker's 1 s has kept the master waiting. */
+Test(report_parallel, a_barrier_waits_for_tasks_only_if_they_took_long)
+{
+    struct record_tally *waiting;
+    build_record("run", 1);
+    build_team(&waiting);
+    struct record_tally *tasks = build_tally(TALLY_OPENMP_TASKS, NULL, workers_region, SECOND / 10);
+    expect_rule("thread-imbalance", "at the barriers inside it");
+    tasks->value = SECOND * 8 / 10;
+    expect_rule("task-wait", "mostly for tasks");
+}
+
+Test(report_parallel, even_tasks_are_not_blamed_for_an_uneven_loop)
+{
+    struct record_tally *waiting;
+    build_record("run", 1);
+    build_tally(TALLY_OPENMP_TASKS, NULL, build_team(&waiting), SECOND / 5);
+    build_tally(TALLY_OPENMP_TASKS, NULL, workers_region, SECOND / 5);
+    expect_rule("thread-imbalance", "at the barriers inside it");
 }
 
 Test(report_parallel, only_short_calls_are_blamed_for_what_all_threads_wait)

@@ -12,7 +12,10 @@ static void add_member(struct team_loss *team, const struct thread *thread,
 {
     for (int kind = 0; kind < WAIT_KINDS; kind++)
         team->waits[kind] += member->waits[kind].number;
-    team->has_tasks |= member->has_tasks;
+    team->tasks += member->tasks;
+    total_add_value(&team->own_work, thread->threads > 1
+                                         ? VALUE_UNKNOWN
+                                         : value_of(member->work.number - member->tasks));
     const double starved = fmax(0, thread->waited.number);
     team->starved = fmax(team->starved, starved);
     team->most_true_work =
@@ -67,22 +70,31 @@ static struct cause uneven_work(const struct team_loss *team)
 {
     const struct spread *work = &team->work;
     const bool is_steady = work->time.max - total_mean(&work->time) > team->lost / 2;
-    /* Tasks that run in an inner barrier leave no trace. */
-    const bool may_have_tasks = team->waits[WAIT_AT_BARRIER] > team->waits[WAIT_AT_END];
-    const char *where = may_have_tasks ? "at the barriers inside it" : "at its end";
+    const char *where = team->waits[WAIT_AT_BARRIER] > team->waits[WAIT_AT_END]
+                            ? "at the barriers inside it"
+                            : "at its end";
     return (struct cause){
         "thread-imbalance",
-        team->has_tasks ? "make more tasks, or more even ones; --by thread shows each thread"
-        : may_have_tasks
-            ? "split loops more evenly, with schedule(dynamic) or schedule(guided), or drop "
-              "barriers with nowait; with tasks, make more that can run at once; --by thread shows "
-              "each thread"
-            : "split the work more evenly, with schedule(dynamic) or schedule(guided), "
-              "or drop barriers with nowait; --by thread shows each thread",
+        "split the work more evenly, with schedule(dynamic) or schedule(guided), or drop barriers "
+        "with nowait; --by thread shows each thread",
         is_steady ? new_string("%s, as thread %d worked %s and thread %d only %s", where,
                                work->slowest, quantity_time(work->time.max).text, work->fastest,
                                quantity_time(work->time.min).text)
                   : new_string("%s, and not always for the same one", where)};
+}
+
+/* A thread in a barrier would take any task that is ready. So what the threads' own work does not
+ * explain there was for tasks, as far as those ran long enough to keep all others waiting. */
+static double waiting_for(const struct team_loss *team, enum wait_kind kind)
+{
+    if (kind != WAIT_FOR_TASKS)
+        return team->waits[kind];
+    const double size = team->account.team / team->account.span;
+    const double uneven = fmax(0, size * (team->own_work.max - total_mean(&team->own_work)));
+    const double unexplained = team->waits[WAIT_AT_END] + team->waits[WAIT_AT_BARRIER] -
+                               team->account.waiting_for_mpi - uneven;
+    const double in_barriers = fmin(unexplained, team->tasks * (size - 1));
+    return team->waits[kind] + (in_barriers > uneven ? in_barriers : 0);
 }
 
 static struct cause cause_of(const struct team_loss *team)
@@ -91,7 +103,8 @@ static struct cause cause_of(const struct team_loss *team)
         const char *rule, *detail, *remedy;
     } causes[WAIT_KINDS] = {
         [WAIT_FOR_TASKS] = {"task-wait", "for tasks",
-                            "make more tasks that can run at once, and wait for them later"},
+                            "make more tasks that can run at once: shorten chains of dependences, "
+                            "split long tasks, and wait for them later"},
         [WAIT_FOR_CRITICAL] = {"contention", "to enter a critical section",
                                "do less inside it, or use a reduction or a copy for each thread"},
         [WAIT_FOR_LOCK] = {"contention", "for a lock",
@@ -102,8 +115,8 @@ static struct cause cause_of(const struct team_loss *team)
     const struct team_account *account = &team->account;
     int worst = WAIT_FOR_TASKS;
     for (int kind = worst; kind < WAIT_KINDS; kind++)
-        worst = team->waits[kind] > team->waits[worst] ? kind : worst;
-    if (team->waits[worst] >= CAUSING_SHARE * account->waiting)
+        worst = waiting_for(team, kind) > waiting_for(team, worst) ? kind : worst;
+    if (waiting_for(team, worst) >= CAUSING_SHARE * account->waiting)
         return (struct cause){causes[worst].rule, causes[worst].remedy,
                               new_string("%s", causes[worst].detail)};
     const double each = account->span / (double)account->forks;

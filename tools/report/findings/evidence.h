@@ -133,7 +133,8 @@ struct team_loss {
     double starved;        /* the longest that a thread waited for a CPU */
     double most_true_work; /* of a thread, less its waiting for a CPU */
     struct spread work;
-    bool has_tasks;
+    double tasks;          /* a part of the work: those that ran within waits */
+    struct total own_work; /* the rest */
     int32_t rank, pid;
 };
 

@@ -163,7 +163,9 @@ static double read_thread(struct reading *reading, const struct thread *thread,
         member->waits[WAIT_AT_END].number += outer_wait;
         member->work.number += region->time;
         in_teams += outer.innermost != NO_MEMBERSHIP ? 0 : region->time + outer_wait;
-        member->has_tasks |= region->kind == REGION_OPENMP_TASKS;
+        member->tasks += region->kind == REGION_OPENMP_TASKS
+                             ? region->time
+                             : seconds_of(process, region, TALLY_OPENMP_TASKS, NULL);
         add_as_master(account, member, process, region);
         if (region->open)
             account->problem = "a call of the construct has not ended";

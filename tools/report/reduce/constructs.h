@@ -21,7 +21,7 @@ extern const char *const WAIT_NAMES[WAIT_KINDS];
 struct membership {
     const char *name; /* of the construct */
     uint64_t calls;
-    bool has_tasks;    /* in the last barrier */
+    double tasks;      /* a part of its work: those that it ran while it waited */
     double led;        /* from fork to join, as the master */
     struct value time; /* of its region, with an unfinished call so far */
     struct value work, waiting, waits[WAIT_KINDS];
