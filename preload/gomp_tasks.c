@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "preload/openmp_logbook.h"
+#include "preload/openmp_offload.h"
 
 enum { TASK_DEPENDS = 1 << 3, TASK_NO_GROUP = 1 << 11, TASK_REDUCES = 1 << 12 };
 enum { TASK_DETACHES = 1 << 13, TARGET_NO_WAIT = 1 };
@@ -130,4 +131,5 @@ void gomp_target_through(void (*real)(GOMP_TARGET_PARAMETERS), GOMP_TARGET_PARAM
     if (member_works() && ((flags & TARGET_NO_WAIT) || depend))
         logbooks_miss_waits("libgomp does not tell when it runs or awaits a target task");
     real(GOMP_TARGET_ARGUMENTS);
+    openmp_offload_check_gomp(real, device, body);
 }

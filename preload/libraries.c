@@ -13,7 +13,9 @@
 #include "markers/life_cycle.h"
 #include "markers/observer_link.h"
 #include "preload/handles.h"
+#include "preload/namespaces.h"
 #include "preload/next.h"
+#include "preload/openmp_offload.h"
 #include "preload/openmp_site.h"
 #include "preload/openmp_waits.h"
 #include "preload/unseen_openmp.h"
@@ -38,8 +40,10 @@ static void add(const struct redirection *family)
 /* Only once a runtime is loaded, so that other processes need not have their imports read. */
 static void watch_openmp(void)
 {
-    if (!watches_openmp)
+    if (!watches_openmp) {
         add(&openmp_waits);
+        add(&openmp_offload);
+    }
     watches_openmp = true;
 }
 
@@ -69,6 +73,7 @@ static void configure(void)
     add(choice.io ? io_calls_start() : NULL);
     add(annotation_tools_start(&choice));
     imports_start();
+    namespaces_start();
     if (choice.openmp && symbols_find("GOMP_barrier", NULL))
         watch_openmp();
     handles_redirect();
@@ -170,6 +175,8 @@ __attribute__((no_sanitize("address", "thread"))) void __gmon_start__(void)
         return;
     __atomic_add_fetch(&mpi_sites_loads, 1, __ATOMIC_RELAXED);
     with_both_locks(imports_redirect);
+    if (wants_mpi && !awaits_mpi)
+        mpi_spare_plugin(__builtin_return_address(0));
     if (!watches_openmp)
         return;
     has_late_libraries = true;
@@ -196,7 +203,10 @@ static bool left_the_work_to_children(void)
 static void warn_of_unmeasured(void)
 {
     const bool was_muted = log_mute(process.header->rank > 0);
-    imports_warn_of_missed();
+    if (wrapping)
+        imports_warn_of_missed();
+    if (namespaces_exist())
+        namespaces_note_unseen(wants_mpi);
     if (has_late_libraries)
         unseen_openmp_check_bindings(NULL); /* those that were bound lazily */
     if (!left_the_work_to_children())
@@ -207,7 +217,7 @@ static void warn_of_unmeasured(void)
 static void report(enum record_state state)
 {
     /* A forked child may have inherited the loader's lock held, and its parent will speak. */
-    if (state != RECORD_EXITED || !wrapping || process.forks)
+    if (state != RECORD_EXITED || !(wrapping || namespaces_exist()) || process.forks)
         return;
     lock_release(); /* the caller holds it, once */
     with_both_locks(warn_of_unmeasured);

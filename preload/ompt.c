@@ -97,7 +97,14 @@ static struct logbook *plan_team(unsigned requested, int flags, const char *code
     skips_next_region = false;
     if ((flags & PARALLEL_LEAGUE) && requested > 1 && process_ready())
         unseen_openmp_note("LLVM's runtime does not tell what the threads of a teams construct do");
-    if (!is_team || !process_ready() || (current_assignment && current_assignment->leads_helpers))
+    if (!process_ready())
+        return NULL;
+    if (current_assignment && current_assignment->leads_helpers) {
+        unseen_openmp_note("LLVM's runtime runs 'target nowait' on threads of its own; set "
+                           "LIBOMP_USE_HIDDEN_HELPER_TASK=0");
+        return NULL;
+    }
+    if (!is_team)
         return NULL;
     const struct team team = team_plan(OPENMP_LLVM, requested);
     /* `code` is a return address, which may belong to the next line already. */

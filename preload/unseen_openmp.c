@@ -12,24 +12,10 @@
 #include "preload/ompt.h"
 #include "preload/openmp_site.h"
 
-struct import_search {
-    const char *name;
-    bool found;
-};
-
-static void compare_import(const char *name, void **entry, void *context)
-{
-    (void)entry;
-    struct import_search *search = context;
-    search->found |= !strcmp(name, search->name);
-}
-
 static int imports(object *loaded, size_t size, void *name)
 {
     (void)size;
-    struct import_search search = {name, false};
-    symbols_each_import(loaded, compare_import, &search);
-    return search.found && !symbols_entry_in(loaded, name);
+    return symbols_imports(loaded, name);
 }
 
 /* Not memmem(): a program's AddressSanitizer would check that, and end it for reading the padding
@@ -51,7 +37,7 @@ static __attribute__((no_sanitize("address"))) bool holds_text(const char *bytes
 /* A runtime's messages outlast stripping. Few others have its import, so few are searched. */
 static bool has_linked_in(object *loaded, const char *import, const char *message)
 {
-    if (!imports(loaded, 0, (void *)import))
+    if (!symbols_imports(loaded, import))
         return false;
     /* Backwards, as constants follow the code. */
     for (uint32_t i = loaded->dlpi_phnum; i-- > 0;) {
@@ -129,6 +115,7 @@ static bool recall(uint64_t fingerprint, uint32_t *position, const char **reason
 void unseen_openmp_note(const char *reason)
 {
     static const struct measure unseen = {.name = TALLY_OPENMP_UNSEEN};
+    KEEP_ERRNO;
     if (openmp_regions_wanted)
         tally_qualify(tally_find(&unseen, 0, span_of(NULL)), RECORD_TALLY_UNKNOWN, reason);
 }

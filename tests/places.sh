@@ -10,6 +10,7 @@
 #   expect_places PLACE...                   of the last run, sorted by label
 #   expect_report FILTER EXPECTED            of the last run; `threads` gives all threads
 #   need_program NAME                        skips unless $PROGRAMS/NAME was built
+#   need_namespace_list                      skips unless the loader lists what dlmopen has loaded
 #   need_python MODULE                       sets PYTHON to an interpreter that has the module
 #   use_mpi openmpi|mpich                    sets the array MPIRUN, for a launch without binding
 # shellcheck disable=SC2154,SC2034 # variables come from the harness, and go to the scenarios
@@ -64,6 +65,10 @@ expect_report() {
 
 need_program() {
     [[ -e $PROGRAMS/$1 ]] || skip "$1 was not built: a package is missing, or the build is sanitized"
+}
+
+need_namespace_list() {
+    grep -qa GLIBC_2.35 "$(gcc -print-file-name=libc.so.6)" || skip "glibc is older than 2.35"
 }
 
 need_python() {

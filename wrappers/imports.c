@@ -9,7 +9,8 @@
 #include "base/system/sys.h"
 #include "wrappers/binding.h"
 
-static const struct redirection *families[5];
+enum { MOST_FAMILIES = 8 };
+static const struct redirection *families[MOST_FAMILIES];
 static size_t family_count;
 static const void *spared;
 static uint64_t loads_seen;
@@ -17,6 +18,7 @@ static bool has_pending, has_unscanned;
 
 void imports_add(const struct redirection *family)
 {
+    INVARIANT(family_count < MOST_FAMILIES);
     families[family_count++] = family;
     has_unscanned = true;
 }

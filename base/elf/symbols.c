@@ -296,3 +296,22 @@ void symbols_each_import(const object *loaded, import_visitor *visit, void *cont
 {
     symbols_each_reference(loaded, visit_if_in_table, &(struct table_visit){visit, context});
 }
+
+struct import_search {
+    const char *name;
+    bool found;
+};
+
+static void compare_import(const char *name, void **entry, void *context)
+{
+    (void)entry;
+    struct import_search *search = context;
+    search->found |= !strcmp(name, search->name);
+}
+
+bool symbols_imports(const object *loaded, const char *name)
+{
+    struct import_search search = {name, false};
+    symbols_each_import(loaded, compare_import, &search);
+    return search.found && !symbols_entry_in(loaded, name);
+}

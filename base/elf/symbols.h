@@ -21,6 +21,9 @@ const char *symbols_soname_of(const object *loaded);
 typedef void import_visitor(const char *name, void **entry, void *context);
 void symbols_each_import(const object *loaded, import_visitor *visit, void *context);
 
+/* Whether it has one for a name that it does not define. */
+bool symbols_imports(const object *loaded, const char *name);
+
 /* Such an entry, or a pointer in an object's data that the loader sets by name. */
 struct import {
     const char *name;

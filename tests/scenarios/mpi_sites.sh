@@ -63,6 +63,57 @@ END
     expect_report '[.. | strings | select(contains("by dlsym"))]' '[]'
 }
 
+test_calls_of_profiling_names_by_dlsym_are_measured() {
+    need_plain_build
+    build_mock
+    compile -x c - -ldl -o by_handle <<'END'
+#include <dlfcn.h>
+int main(int argc, char **argv)
+{
+    void *mpi = dlopen("./libmock.so", RTLD_LAZY);
+    int (*start)(void *, void *) = dlsym(mpi, "PMPI_Init"), (*end)(void) = dlsym(mpi, "PMPI_Finalize");
+    int (*barrier)(int) = dlsym(mpi, "PMPI_Barrier"), (*plain)(int) = dlsym(mpi, "MPI_Barrier");
+    int (*inner)(void) = dlsym(dlopen("./mca_inner.so", argc > 1 ? RTLD_NOW : RTLD_LAZY), "inner");
+    return barrier != plain || start(&argc, &argv) || barrier(0x44000000) || inner() || end();
+}
+END
+    # A plug-in of the library's, whose calls are not the application's.
+    echo 'int PMPI_Barrier(int); int inner(void) { return PMPI_Barrier(0x44000000); }' |
+        compile -x c - -shared -fPIC -L. -lmock -Wl,-rpath,"$PWD" -o mca_inner.so
+    local now
+    for now in '' now; do
+        succeeds preloaded ./by_handle $now
+        expect_calls MPI_Init 1
+        expect_calls MPI_Barrier 1
+        expect_calls MPI_Finalize 1
+    done
+}
+
+test_a_tool_that_defines_profiling_names_finds_the_librarys() {
+    need_plain_build
+    build_mock
+    compile -x c - -shared -fPIC -ldl -o libtool.so <<'END'
+#define _GNU_SOURCE
+#include <dlfcn.h>
+int PMPI_Init(void *a, void *b) { return ((int (*)(void *, void *))dlsym(RTLD_NEXT, "PMPI_Init"))(a, b); }
+int MPI_Barrier(int comm) { return ((int (*)(int))dlsym(RTLD_NEXT, "PMPI_Barrier"))(comm); }
+END
+    echo 'int MPI_Init(), MPI_Barrier(); int main(int c, char **v) { return MPI_Init(&c, &v) || MPI_Barrier(0x44000000); }' |
+        compile -x c - -L. -ltool -Wl,--no-as-needed -lmock -Wl,-rpath,"$PWD" -o app
+    succeeds preloaded ./app
+    expect_calls MPI_Barrier 1
+}
+
+test_a_warning_tells_of_a_library_in_another_namespace() {
+    need_plain_build
+    need_namespace_list
+    build_mock
+    printf '%s\n' '#include <dlfcn.h>' 'int main(void) { return !dlmopen(LM_ID_NEWLM, "./libmock.so", RTLD_NOW); }' |
+        compile -D_GNU_SOURCE -x c - -ldl -o app
+    succeeds preloaded ./app
+    expect_contains "$stderr" 'calls of an MPI library that dlmopen has loaded are not measured'
+}
+
 test_a_line_that_may_be_wrong_is_not_named() {
     build "$SOURCES/unusual_calls.c"
     succeeds preloaded ./app places

@@ -108,6 +108,83 @@ test_a_note_tells_of_a_plugin_that_is_bound_past_the_hooks() {
     expect_lacks "$("$PERFRT" report)" 'parallel regions are not'
 }
 
+# build_namespace_host STATEMENT: ./host runs a team in a namespace of its own, and then the statement.
+build_namespace_host() {
+    need_plain_build
+    printf '%s\n' '#include <time.h>' 'void run(long nanoseconds) {' '#pragma omp parallel num_threads(2)' '#pragma omp master' \
+        'for (struct timespec used = {0}; used.tv_nsec < nanoseconds; clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used))' \
+        'for (volatile int i = 0; i < 100000; i++); }' >plug.c
+    printf '%s\n' '#include <dlfcn.h>' '#include <link.h>' '#include <stdlib.h>' 'int main(int argc, char **argv) {' \
+        '#pragma omp parallel num_threads(2)' 'argc = 0;' \
+        '((void (*)(long))dlsym(dlmopen(LM_ID_NEWLM, "./plug.so", RTLD_NOW), "run"))(atol(argv[1]));' "$1 }" >host.c
+    compile -fopenmp -shared -fPIC plug.c -o plug.so
+    compile -D_GNU_SOURCE -fopenmp host.c -ldl -o host
+}
+
+test_a_note_tells_of_a_runtime_in_another_namespace() {
+    need_namespace_list
+    build_namespace_host ''
+    succeeds preloaded ./host 0
+    expect_unseen 'an OpenMP runtime was loaded by dlmopen'
+    expect_report .efficiency.parallel null
+}
+
+test_samples_tell_of_it_where_the_loader_does_not() {
+    need_sampling
+    build_namespace_host '((struct r_debug *)dlsym(RTLD_DEFAULT, "_r_debug"))->r_version = 1;'
+    succeeds "$PERFRT" run -q --profile 1kHz ./host 200000000
+    expect_unseen 'samples show teams that started unseen'
+}
+
+# The runtime's answers are those of a machine with $1 devices.
+run_gccs_target_region() {
+    printf '%s\n' 'void GOMP_barrier(void) {}' "int omp_get_num_devices(void) { return $1; }" \
+        'void GOMP_offload_register_ver(void) {}' 'void GOMP_target_ext(void) {}' >device.c
+    printf '%s\n' 'void GOMP_offload_register_ver(void);' "int main(void) { $2" "#pragma omp target $3" '; }' >target.c
+    compile -shared -fPIC device.c -o libdevice.so
+    compile -fopenmp -c target.c
+    compile target.o -L. -ldevice -Wl,-rpath,"$PWD" -o target
+    succeeds preloaded ./target
+}
+
+test_a_note_tells_of_gccs_target_regions_only_on_a_device() {
+    need_plain_build
+    local has_code='GOMP_offload_register_ver();'
+    run_gccs_target_region 1 "$has_code" ''
+    expect_unseen 'target regions ran on a device'
+    run_gccs_target_region 1 "$has_code" 'if(0)'
+    expect_lacks "$("$PERFRT" report)" 'parallel regions are not'
+    run_gccs_target_region 0 "$has_code" ''
+    expect_lacks "$("$PERFRT" report)" 'parallel regions are not'
+    run_gccs_target_region 1 '' ''
+    expect_lacks "$("$PERFRT" report)" 'parallel regions are not'
+}
+
+# The launch returns its last argument: 0 if the region has run on a device.
+test_a_note_tells_of_clangs_target_regions_only_on_a_device() {
+    need_plain_build
+    local launch=__tgt_target_teams_nowait_mapper
+    printf '%s\n' 'void GOMP_barrier(void) {}' "int $launch($(printf 'long %s, ' {a..o}) long last) { return last; }" >device.c
+    echo "int $launch(); int main(int n) { return $launch($(printf '%sL, ' {1..15}) n - 1L) != n - 1; }" >target.c
+    compile -shared -fPIC device.c -o libdevice.so
+    compile target.c -L. -ldevice -Wl,-rpath,"$PWD" -o target
+    succeeds preloaded ./target
+    expect_unseen 'target regions ran on a device'
+    succeeds preloaded ./target on-the-host
+    expect_lacks "$("$PERFRT" report)" 'parallel regions are not'
+}
+
+test_a_note_tells_of_target_tasks_on_llvms_helpers() {
+    need_libomp
+    need_command clang
+    printf '%s\n' 'int main(void) {' '#pragma omp target nowait' ';' '#pragma omp taskwait' '}' >later.c
+    clang -fopenmp later.c -o later
+    succeeds preloaded ./later
+    expect_unseen "LLVM's runtime runs 'target nowait' on threads of its own"
+    succeeds preloaded LIBOMP_USE_HIDDEN_HELPER_TASK=0 ./later
+    expect_lacks "$("$PERFRT" report)" 'parallel regions are not'
+}
+
 test_a_note_tells_that_libomp_has_no_tool() {
     need_libomp
     succeeds preloaded OMP_TOOL=disabled "$PROGRAMS/llvm/paths-clang" nested

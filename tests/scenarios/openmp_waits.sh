@@ -155,6 +155,25 @@ test_a_reset_marker_leaves_its_waits_to_the_construct() {
         true report.json
 }
 
+# As in expect_truth, one run in three must be undisturbed.
+test_a_chain_of_tasks_is_no_uneven_loop_in_any_barrier() {
+    local clause attempt rules='[.findings[] | select(.region).rule]'
+    for clause in '' nowait; do
+        for attempt in 1 2 3; do
+            run_team "#pragma omp single $clause" 'for (int i = 0; i < 4; i++) {' \
+                '#pragma omp task depend(inout: optind)' 'usleep(80000); }' 'getpid();'
+            [[ $(query "$rules" report.json) != '["task-wait"]' ]] || break
+        done
+        expect_json "$rules" '["task-wait"]' report.json
+    done
+}
+
+test_waits_are_seen_beside_every_other_kind_of_wrapper() {
+    PERFRT_REGIONS=omp,mpi,io,kokkos PERFRT_WRAP='int usleep(unsigned)' run_team 'usleep(1);' '#pragma omp barrier' 'usleep(1);'
+    expect_json '[.parallel_regions[0].waits.barrier > 0, ([.processes[0].threads[].regions[] | select(.name == "usleep").calls] | add)]' \
+        '[true,4]' report.json
+}
+
 test_a_target_task_makes_waits_unavailable() {
     run_team '#pragma omp target nowait' ';'
     expect_no_waits 'awaits a target task'

@@ -1,9 +1,9 @@
 /* Gathers what limits a run's numbers. */
 
-#include "base/records/openmp_format.h"
 #include "base/settings/settings.h"
 #include "tools/lib/memory.h"
 #include "tools/report/findings/evidence.h"
+#include "tools/report/reduce/unseen_work.h"
 
 static bool chose_events(const struct process *process)
 {
@@ -84,9 +84,8 @@ void notes_add(struct notes *notes, const struct process *process)
         keyset_add(&notes->warnings, 0, process->warnings.items[w]);
     for (uint32_t i = 0; i < process->naming_problems.count; i++)
         keyset_add(&notes->naming_problems, 0, process->naming_problems.items[i]);
-    const struct tally *unseen = tallies_find(&process->tallies, TALLY_OPENMP_UNSEEN, NULL);
-    if (unseen && unseen->total.sum.excuse.reason)
-        keyset_add(&notes->unseen_openmp, 0, unseen->total.sum.excuse.reason);
+    if (why_constructs_are_unseen(process))
+        keyset_add(&notes->unseen_openmp, 0, why_constructs_are_unseen(process));
     for (uint32_t i = 0; i < process->end_count; i++)
         keyset_add_text(&notes->ends, "'%s' in %s", process->ends[i].region,
                         process->ends[i].caller);

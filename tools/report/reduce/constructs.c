@@ -6,6 +6,7 @@
 #include "base/records/openmp_format.h"
 #include "tools/lib/memory.h"
 #include "tools/report/reduce/totals.h"
+#include "tools/report/reduce/unseen_work.h"
 
 enum { NO_MEMBERSHIP = UINT32_MAX };
 
@@ -246,7 +247,7 @@ static void find_teams(const struct process *process, void *result)
         teams.accounts[i].problem = problem_of(process, &reading.accounts[i]);
     }
     /* Then a worker may have worked where it seems idle. */
-    const struct value unseen = tally_of(&process->tallies, TALLY_OPENMP_UNSEEN, NULL);
+    const char *const unseen = why_constructs_are_unseen(process);
     for (struct thread_teams *own = teams.threads; own < teams.threads + process->thread_count;
          own++) {
         for (uint32_t m = 0; m < own->count; m++) {
@@ -254,8 +255,8 @@ static void find_teams(const struct process *process, void *result)
             if (!own->idle.meaningless && isnan(own->items[m].work.number))
                 own->idle = own->items[m].work;
         }
-        if (!own->idle.meaningless && !unseen.meaningless)
-            own->idle = value_unavailable(unseen.excuse);
+        if (!own->idle.meaningless && unseen)
+            own->idle = value_unavailable((struct excuse){.reason = unseen});
     }
     find_waiting_for_mpi(&teams, process->thread_count);
     release(reading.accounts);

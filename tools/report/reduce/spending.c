@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/records/openmp_format.h"
-#include "base/settings/settings.h"
 #include "tools/lib/memory.h"
 #include "tools/report/read/mpi_sites.h"
 #include "tools/report/reduce/constructs.h"
@@ -286,18 +285,6 @@ static uint32_t weigh_threads(const struct reading *reading)
     return workers;
 }
 
-static bool leaves_out_openmp(const struct process *process)
-{
-    struct region_choice choice = {.openmp = true};
-    struct problem ignored;
-    for (uint32_t i = 0; i < process->settings.count; i++) {
-        struct span setting = span_of(process->settings.items[i]);
-        if (span_skip(&setting, setting_name(SETTING_REGIONS)) && span_skip(&setting, "="))
-            region_choice_read(setting.at, &choice, &ignored);
-    }
-    return !choice.openmp;
-}
-
 static struct excuse why_unknown(const struct process *process, bool has_mpi, uint32_t workers)
 {
     const char *reason =
@@ -308,12 +295,14 @@ static struct excuse why_unknown(const struct process *process, bool has_mpi, ui
                            : process_loss(process);
     if (reason)
         return (struct excuse){.reason = reason};
-    static const char *const witnesses[] = {TALLY_MPI_CALLS, TALLY_OPENMP_UNSEEN, TALLY_MPI_WINDOW};
+    static const char *const witnesses[] = {TALLY_MPI_CALLS, TALLY_MPI_WINDOW};
     if (workers && leaves_out_openmp(process))
         return (struct excuse){"OpenMP's constructs were not measured", BOTH_REGIONS};
     for (size_t i = 0; i < COUNT_OF(witnesses); i++)
         if (tally_of(&process->tallies, witnesses[i], NULL).excuse.reason)
             return tally_of(&process->tallies, witnesses[i], NULL).excuse;
+    if (why_constructs_are_unseen(process))
+        return (struct excuse){.reason = why_constructs_are_unseen(process)};
     if (has_mpi && !tallies_find(&process->tallies, TALLY_MPI_WINDOW, NULL))
         return (struct excuse){.reason = "the start of MPI was not seen"};
     if (workers && !has_region(process, REGION_OPENMP))
@@ -376,9 +365,8 @@ static void find_spending(const struct process *process, void *result)
     spending.threads = (uint32_t)fmin(fmax(outermost, fmin(threads, 1.0 + workers)), INT32_MAX);
     const bool is_nested = outermost > 1 && spending.threads > outermost;
     settle(&spending.whole, spending.threads, is_nested);
-    spending.has_openmp = spending.threads > 1 ||
-                          (spending.problem.reason &&
-                           (workers || tallies_find(&process->tallies, TALLY_OPENMP_UNSEEN, NULL)));
+    spending.has_openmp = spending.threads > 1 || (spending.problem.reason &&
+                                                   (workers || why_constructs_are_unseen(process)));
     for (uint32_t r = 0; r < spending.region_count; r++)
         settle(&spending.regions[r].spent, spending.threads, is_nested);
     *(struct spending *)result = spending;
