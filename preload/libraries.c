@@ -175,8 +175,6 @@ __attribute__((no_sanitize("address", "thread"))) void __gmon_start__(void)
         return;
     __atomic_add_fetch(&mpi_sites_loads, 1, __ATOMIC_RELAXED);
     with_both_locks(imports_redirect);
-    if (wants_mpi && !awaits_mpi)
-        mpi_spare_plugin(__builtin_return_address(0));
     if (!watches_openmp)
         return;
     has_late_libraries = true;

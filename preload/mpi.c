@@ -70,9 +70,11 @@ static void ask_for_rank(const void *library)
     }
 }
 
+/* Among all loaded objects, since mpi4py opens the library RTLD_LOCAL. Another profiling tool
+ * comes before the library, and so keeps working. */
 static void *original(const char *name)
 {
-    void *function = mpi_next_definition(name);
+    void *function = symbols_find(name, &assignments);
     if (!function)
         log_warn_once("%s was called, but no MPI library is loaded", name);
     return function;

@@ -63,30 +63,23 @@ END
     expect_report '[.. | strings | select(contains("by dlsym"))]' '[]'
 }
 
-test_calls_of_profiling_names_by_dlsym_are_measured() {
+test_a_backtrace_can_still_name_the_librarys_calls() {
     need_plain_build
     build_mock
-    compile -x c - -ldl -o by_handle <<'END'
+    compile -D_GNU_SOURCE -x c - -ldl -L. -lmock -Wl,-rpath,"$PWD" -o app <<'END'
 #include <dlfcn.h>
+#include <stdio.h>
+int MPI_Init(void *, void *);
 int main(int argc, char **argv)
 {
-    void *mpi = dlopen("./libmock.so", RTLD_LAZY);
-    int (*start)(void *, void *) = dlsym(mpi, "PMPI_Init"), (*end)(void) = dlsym(mpi, "PMPI_Finalize");
-    int (*barrier)(int) = dlsym(mpi, "PMPI_Barrier"), (*plain)(int) = dlsym(mpi, "MPI_Barrier");
-    int (*inner)(void) = dlsym(dlopen("./mca_inner.so", argc > 1 ? RTLD_NOW : RTLD_LAZY), "inner");
-    return barrier != plain || start(&argc, &argv) || barrier(0x44000000) || inner() || end();
+    const char *inside = dlsym(dlopen("./libmock.so", RTLD_LAZY), "PMPI_Barrier");
+    Dl_info place;
+    return MPI_Init(&argc, &argv) || !dladdr(inside + 1, &place) || !place.dli_sname ||
+           printf("%s %s", place.dli_fname, place.dli_sname) < 0;
 }
 END
-    # A plug-in of the library's, whose calls are not the application's.
-    echo 'int PMPI_Barrier(int); int inner(void) { return PMPI_Barrier(0x44000000); }' |
-        compile -x c - -shared -fPIC -L. -lmock -Wl,-rpath,"$PWD" -o mca_inner.so
-    local now
-    for now in '' now; do
-        succeeds preloaded ./by_handle $now
-        expect_calls MPI_Init 1
-        expect_calls MPI_Barrier 1
-        expect_calls MPI_Finalize 1
-    done
+    succeeds preloaded ./app
+    expect_matches "$stdout" 'libmock.so P?MPI_Barrier$'
 }
 
 test_a_tool_that_defines_profiling_names_finds_the_librarys() {

@@ -2,7 +2,6 @@
 
 #include "base/elf/symbols.h"
 #include "base/text/text.h"
-#include "wrappers/mpi/stubs.h"
 
 struct mpi_library mpi;
 
@@ -155,11 +154,10 @@ const char *mpi_library_recognise(void)
         return MPI_HAS_RIVAL;
     bool has_all = true;
 #define QUESTION(name, ...)                                                                        \
-    has_all &= (mpi.name = mpi_past_stub(symbols_find_within("PMPI_" #name, library))) != 0;
+    has_all &= (mpi.name = symbols_find_within("PMPI_" #name, library)) != 0;
     MPI_QUESTIONS(QUESTION)
 #undef QUESTION
-    mpi.Group_from_session_pset =
-        mpi_past_stub(symbols_find_within("PMPI_Group_from_session_pset", library));
+    mpi.Group_from_session_pset = symbols_find_within("PMPI_Group_from_session_pset", library);
     /* MPICH began to with the rewrite that brought this call. */
     mpi.waitall_frees_pending = symbols_find_within("PMPI_Request_get_status_all", library) &&
                                 !symbols_find("ompi_mpi_comm_world", NULL);

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/settings/log.h"
-#include "base/system/lock.h"
 #include "base/system/memory.h"
 #include "wrappers/mpi/calls.h"
 #include "wrappers/mpi/sites.h"
@@ -12,7 +11,6 @@
 /* Of one function: for MPI_ and PMPI_, for both sizes of counts, and for bindings or others. */
 static struct forms {
     struct mpi_entry *of_c[2][2][2];
-    void *hooked; /* the library's PMPI_ form, if its symbol now leads to perfrt's own */
 } * forms;
 
 static struct mpi_entry *first_fortran, *last_fortran;
@@ -95,10 +93,6 @@ static void *c_stub(const char *name, struct mpi_spelling form, void *target, bo
 {
     struct mpi_entry **known =
         &forms[form.number].of_c[form.is_profiling][form.is_large][is_binding];
-    /* Two names of one function stay equal. */
-    struct mpi_entry *twin = forms[form.number].of_c[!form.is_profiling][form.is_large][is_binding];
-    if (!*known && twin && twin->target == target)
-        *known = twin;
     if (!*known) {
         if (!(*known = add_entry(form))) {
             note_missed((void *)name);
@@ -126,7 +120,8 @@ static void *stub_for(void *name, void *target, const object *importer, const st
 {
     const struct mpi_spelling form = mpi_spelling_of(name);
     const bool is_binding = mpi_is_binding(importer, form.function);
-    target = mpi_past_stub(target);
+    if (mpi_entry_of(target)) /* by a symbol that was changed */
+        target = mpi_entry_of(target)->target;
     const enum mpi_step step = shape_step(form.function->shape);
     const bool starts = step == STEP_INIT || step == STEP_SESSION_INIT;
     start_is_seen |= starts && (!is_binding || !importer->dlpi_name || !importer->dlpi_name[0]);
@@ -144,7 +139,7 @@ static void *stub_for(void *name, void *target, const object *importer, const st
 static bool change_symbol(const object *library, const char *profiling_name,
                           struct mpi_spelling form)
 {
-    const char *const name = profiling_name + !form.is_profiling;
+    const char *const name = profiling_name + 1;
     const Elf64_Sym *const symbol = symbols_entry_in(library, name);
     void *const target = symbol ? (void *)(library->dlpi_addr + symbol->st_value) : NULL;
     if (!target || !object_holds(library, target) || ELF64_ST_TYPE(symbol->st_info) != STT_FUNC)
@@ -152,60 +147,21 @@ static bool change_symbol(const object *library, const char *profiling_name,
     void *stand_in = symbols_find_within(profiling_name, &forms);
     if (stand_in && symbols_function_in(library, profiling_name, NULL) != target)
         return true;
-    /* A tool that defines the PMPI_ form too would be led back to itself. */
-    if (stand_in && form.is_profiling && symbols_find(name, &forms) != target)
-        return true;
-    if (stand_in)
-        forms[form.number].hooked = target;
-    else if (symbols_find(name, NULL) == target)
+    if (!stand_in && symbols_find(name, NULL) == target)
         stand_in = c_stub(name, form, target, false);
     return !stand_in || imports_point_symbol(library, symbol, stand_in);
 }
 
-static bool change_both_symbols(const object *library, const char *profiling_name,
-                                struct mpi_spelling form)
+/* The library's calls to itself are not the application's. */
+static void bind_past_stub(const struct import *import, void *library)
 {
-    const bool has_changed = change_symbol(library, profiling_name, form);
-    form.is_profiling = true;
-    return has_changed && change_symbol(library, profiling_name, form);
-}
-
-void *mpi_next_definition(const char *name)
-{
-    void *const function = symbols_find(name, &forms);
-    return function && function == symbols_find_within(name, &forms)
-               ? forms[mpi_spelling_of(name).number].hooked
-               : function;
-}
-
-/* The calls that MPI's parts make to each other are not the application's. */
-static void bind_past_stub(const struct import *import, void *part)
-{
-    if (!mpi_spelling_of(import->name).function)
+    if (import->kind != IMPORT_CALL || !object_holds(library, *import->entry))
         return;
-    const bool is_unbound = import->kind == IMPORT_CALL && object_holds(part, *import->entry);
-    const struct mpi_entry *entry =
-        mpi_entry_of(is_unbound ? symbols_find(import->name, NULL) : *import->entry);
-    /* With a second library, only the loader knows which one a plug-in gets. */
-    if (entry && (!is_unbound || object_holds(part, entry->target) ||
-                  !symbols_find(import->name, entry->target)))
-        imports_write(part, import->entry, entry->target);
-}
-
-static int bind_part(object *loaded, size_t size, void *code)
-{
-    (void)size;
-    if ((code && !object_holds(loaded, code)) || !is_part_of_mpi(loaded))
-        return 0;
-    LOCKED;
-    symbols_each_reference(loaded, bind_past_stub, loaded);
-    return code != NULL;
-}
-
-void mpi_spare_plugin(const void *code)
-{
-    KEEP_ERRNO;
-    dl_iterate_phdr(bind_part, (void *)code);
+    const struct mpi_entry *entry = mpi_spelling_of(import->name).function
+                                        ? mpi_entry_of(symbols_find(import->name, NULL))
+                                        : NULL;
+    if (entry)
+        imports_write(library, import->entry, entry->target);
 }
 
 static int change_symbols(object *loaded, size_t size, void *context)
@@ -218,12 +174,12 @@ static int change_symbols(object *loaded, size_t size, void *context)
         struct mpi_spelling form = {mpi_function_at(number), .number = number};
         char name[sizeof form.function->name + sizeof "P_c"] = "P";
         memcpy(name + 1, form.function->name, sizeof form.function->name);
-        has_all = change_both_symbols(loaded, name, form);
+        has_all = change_symbol(loaded, name, form);
         memcpy(name + 1 + strlen(form.function->name), "_c", sizeof "_c");
         form.is_large = true;
-        has_all &= !form.function->has_large_form || change_both_symbols(loaded, name, form);
+        has_all &= !form.function->has_large_form || change_symbol(loaded, name, form);
     }
-    dl_iterate_phdr(bind_part, NULL);
+    symbols_each_reference(loaded, bind_past_stub, loaded);
     start_is_seen |= has_all && symbols_function_in(loaded, "MPI_Init", NULL) ==
                                     symbols_find_within("PMPI_Init", &forms);
     return 1;

@@ -46,10 +46,3 @@ void *mpi_stub_of(const struct mpi_entry *entry);
 
 /* Null if that is no stub. */
 struct mpi_entry *mpi_entry_of(const void *stub);
-
-/* The function that a symbol of the library had before it was changed. */
-static inline void *mpi_past_stub(void *function)
-{
-    const struct mpi_entry *entry = mpi_entry_of(function);
-    return entry ? entry->target : function;
-}
