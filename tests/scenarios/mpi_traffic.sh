@@ -29,16 +29,16 @@ test_threads_that_reuse_handles() {
     check_known_traffic 1 threads
 }
 
-# The second thread's send moves a message, or none as its rank is MPI_PROC_NULL.
+# The second thread's request moves a message only in the first case.
 test_a_wait_never_takes_another_threads_request_for_its_own() {
     need_plain_build
     build_mock
     local case
     compile -I"$ROOT" "$ROOT/tests/programs/mock_mpi/reused_handle.c" -pthread -L. -lmock -Wl,-rpath,"$PWD" -o app
-    for case in '0 2 12' '-1 1 8'; do
+    for case in 'send 2 12' {send_to_nobody,idup{,_with_info},{,comm_,session_}iflush,generalized}' 1 8'; do
         succeeds preloaded ./app "${case%% *}"
         "$PROGRAMS/mpi_blocks" perfrt.out/*/*.perfrt >blocks
-        expect_equal "$(sed -n 's/.* peer:0 //p' blocks)" "${case#* } 1 24" "messages and bytes, out and in"
+        expect_equal "$(sed -n 's/.* peer:0 //p' blocks)" "${case#* } 1 24" "messages and bytes, out and in, of $case"
     done
 }
 

@@ -219,3 +219,14 @@ void collective_made(struct mpi_call *call)
     find_moved(call, comm, &moved);
     bulk_transfer_made(call, &moved);
 }
+
+void empty_request_made(struct mpi_call *call)
+{
+    struct comm *const comm =
+        shape_step(call->shape) == STEP_REQUEST_AMONG ? comm_at(call, 0) : NULL;
+    if (comm)
+        call_among(call, comm_team(comm));
+    if (!ledger->sole_user)
+        transfer_file(call, &(struct transfer){0}, (const void *)call->words[shape_at(call->shape)],
+                      false);
+}

@@ -84,6 +84,10 @@ enum mpi_step {
     STEP_FILE_OPEN,
     STEP_AMONG_WIN,
     STEP_AMONG_FILE,
+
+    /* These move nothing, and `at` is the request that they give. */
+    STEP_REQUEST,
+    STEP_REQUEST_AMONG, /* the ranks of the first argument */
 };
 
 enum {

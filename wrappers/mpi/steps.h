@@ -12,6 +12,7 @@ void message_partitioned(struct mpi_call *call);
 void message_probed(struct mpi_call *call);
 
 void collective_made(struct mpi_call *call);
+void empty_request_made(struct mpi_call *call);
 void window_or_file_used(struct mpi_call *call);
 
 /* For a transfer without peers, whose bytes may be unknown. */

@@ -1,7 +1,8 @@
 /* The MPI calls that are wrapped, without their prefix, and their shapes (wrappers/mpi/shape.h).
  * Each takes at most MPI_MOST_ARGUMENTS, all of them integers or pointers, and returns an int.
  * LARGE marks those that have a form NAME_c too. Any call that may block or communicate belongs
- * here, or its time would pass for the program's own work. */
+ * here, or its time would pass for the program's own work. So does any that gives a request, or
+ * the wait for that could take another thread's with the same handle for its own. */
 #pragma once
 
 #include "wrappers/mpi/shape.h"
@@ -56,8 +57,8 @@
     LARGE(Buffer_detach, ONLY_TIMED) PLAIN(Buffer_flush, ONLY_TIMED) \
     LARGE(Comm_detach_buffer, ONLY_TIMED) PLAIN(Comm_flush_buffer, ONLY_TIMED) \
     LARGE(Session_detach_buffer, ONLY_TIMED) PLAIN(Session_flush_buffer, ONLY_TIMED) \
-    PLAIN(Buffer_iflush, ONLY_TIMED) PLAIN(Comm_iflush_buffer, ONLY_TIMED) \
-    PLAIN(Session_iflush_buffer, ONLY_TIMED) \
+    PLAIN(Buffer_iflush, BLOCKING(REQUEST, 0)) PLAIN(Comm_iflush_buffer, BLOCKING(REQUEST, 1)) \
+    PLAIN(Session_iflush_buffer, BLOCKING(REQUEST, 1)) PLAIN(Grequest_start, BLOCKING(REQUEST, 4)) \
     \
     PLAIN(Wait, BLOCKING(ONE, 0)) PLAIN(Test, POLLING(ONE, 1)) \
     PLAIN(Waitany, BLOCKING(ANY, 2)) PLAIN(Testany, POLLING(ANY, 3)) \
@@ -112,7 +113,8 @@
     PLAIN(Win_fence, BLOCKING(AMONG_WIN, 1)) PLAIN(Win_set_info, BLOCKING(AMONG_WIN, 0)) \
     \
     PLAIN(Comm_dup, BLOCKING(AMONG, 0)) PLAIN(Comm_dup_with_info, BLOCKING(AMONG, 0)) \
-    PLAIN(Comm_idup, BLOCKING(AMONG, 0)) PLAIN(Comm_idup_with_info, BLOCKING(AMONG, 0)) \
+    PLAIN(Comm_idup, BLOCKING(REQUEST_AMONG, 2)) \
+    PLAIN(Comm_idup_with_info, BLOCKING(REQUEST_AMONG, 3)) \
     PLAIN(Comm_split, BLOCKING(AMONG, 0)) PLAIN(Comm_split_type, BLOCKING(AMONG, 0)) \
     PLAIN(Comm_create, BLOCKING(AMONG, 0)) PLAIN(Comm_set_info, BLOCKING(AMONG, 0)) \
     PLAIN(Comm_create_group, ONLY_TIMED) PLAIN(Comm_create_from_group, ONLY_TIMED) \

@@ -173,6 +173,10 @@ ALWAYS_INLINE void decode(struct mpi_call *call, bool is_truncated)
     case STEP_PUT ... STEP_AMONG_FILE:
         window_or_file_used(call);
         break;
+    case STEP_REQUEST:
+    case STEP_REQUEST_AMONG:
+        empty_request_made(call);
+        break;
     default:
         break;
     }

@@ -48,7 +48,6 @@ UNASKED(Comm_remote_size)
 UNASKED(Comm_remote_group)
 UNASKED(Request_free)
 UNASKED(Test)
-UNASKED(Grequest_start)
 UNASKED(Grequest_complete)
 UNASKED(Topo_test)
 UNASKED(Cartdim_get)
@@ -108,11 +107,17 @@ CALL(Sendrecv, const void *from, int count, int type, int to, int tag, void *int
 enum { REQUEST = 0x6c000005, NO_REQUEST = 0x2c000000 };
 static int arriving_bytes;
 
-CALL(Isend, const void *from, int count, int type, IGNORED int to, int tag, int comm, int *request)
+static int give_request(int *request)
 {
     *request = REQUEST;
     arriving_bytes = 0;
-    return !from || !count || type != INT || tag != SEND_TAG || comm != WORLD;
+    return 0;
+}
+
+CALL(Isend, const void *from, int count, int type, IGNORED int to, int tag, int comm, int *request)
+{
+    return !from || !count || type != INT || tag != SEND_TAG || comm != WORLD ||
+           give_request(request);
 }
 
 CALL(Irecv, void *into, int room, int type, int source, int tag, int comm, int *request)
@@ -121,6 +126,36 @@ CALL(Irecv, void *into, int room, int type, int source, int tag, int comm, int *
     arriving_bytes = RECEIVED_BYTES;
     return !into || room < RECEIVED_BYTES || type != BYTE || source || tag != SEND_TAG ||
            comm != WORLD;
+}
+
+CALL(Comm_idup, int comm, int *copy, int *request)
+{
+    return (*copy = comm) != WORLD || give_request(request);
+}
+
+CALL(Comm_idup_with_info, int comm, int info, int *copy, int *request)
+{
+    return (*copy = comm) != WORLD || info || give_request(request);
+}
+
+CALL(Buffer_iflush, int *request)
+{
+    return give_request(request);
+}
+
+CALL(Comm_iflush_buffer, int comm, int *request)
+{
+    return comm != WORLD || give_request(request);
+}
+
+CALL(Session_iflush_buffer, int session, int *request)
+{
+    return session || give_request(request);
+}
+
+CALL(Grequest_start, void *query, void *release, void *cancel, void *state, int *request)
+{
+    return query || release || cancel || state || give_request(request);
 }
 
 CALL(Wait, int *request, struct status *status)

@@ -4,7 +4,7 @@
 #include <stdint.h>
 
 enum { WORLD = 0x44000000, BYTE = 0x4c00010d, INT = 0x4c000405, SEND_TAG = 7, ANY_TAG = -1 };
-enum { THREAD_MULTIPLE = 3, RECEIVED_BYTES = 24 };
+enum { THREAD_MULTIPLE = 3, RECEIVED_BYTES = 24, NO_RANK = -1 };
 
 extern int mock_thread_level;
 /* If not null, the next MPI_Wait calls it after it has freed the request. */
@@ -24,6 +24,12 @@ IN_BOTH_FORMS(Sendrecv, const void *from, int count, int type, int to, int tag, 
 IN_BOTH_FORMS(Isend, const void *from, int count, int type, int to, int tag, int comm,
               int *request);
 IN_BOTH_FORMS(Irecv, void *into, int room, int type, int source, int tag, int comm, int *request);
+IN_BOTH_FORMS(Comm_idup, int comm, int *copy, int *request);
+IN_BOTH_FORMS(Comm_idup_with_info, int comm, int info, int *copy, int *request);
+IN_BOTH_FORMS(Buffer_iflush, int *request);
+IN_BOTH_FORMS(Comm_iflush_buffer, int comm, int *request);
+IN_BOTH_FORMS(Session_iflush_buffer, int session, int *request);
+IN_BOTH_FORMS(Grequest_start, void *query, void *release, void *cancel, void *state, int *request);
 IN_BOTH_FORMS(Wait, int *request, struct status *status);
 
 void mpi_barrier_(const int *comm, int *error);

@@ -1,12 +1,13 @@
 /* Three threads get one request handle in turn. The library has given it out again while the waits
  * of the first two have yet to return, and each thread is joined there, so the order is certain.
- * The argument is the rank that the second thread sends to. */
+ * The argument says how the second thread gets its request. */
 #include <pthread.h>
-#include <stdlib.h>
+#include <string.h>
 
 #include "tests/programs/mock_mpi/mock.h"
 
-static int destination, failures;
+static const char *how;
+static int failures;
 static char buffer[64];
 
 static void run_in_thread(void *(*work)(void *))
@@ -37,10 +38,28 @@ static void run_third(void)
     run_in_thread(third);
 }
 
+static int post(int *request)
+{
+    int copy;
+    if (!strcmp(how, "idup"))
+        return MPI_Comm_idup(WORLD, &copy, request);
+    if (!strcmp(how, "idup_with_info"))
+        return MPI_Comm_idup_with_info(WORLD, 0, &copy, request);
+    if (!strcmp(how, "iflush"))
+        return MPI_Buffer_iflush(request);
+    if (!strcmp(how, "comm_iflush"))
+        return MPI_Comm_iflush_buffer(WORLD, request);
+    if (!strcmp(how, "session_iflush"))
+        return MPI_Session_iflush_buffer(0, request);
+    if (!strcmp(how, "generalized"))
+        return MPI_Grequest_start(NULL, NULL, NULL, NULL, request);
+    return MPI_Isend(buffer, 1, INT, strcmp(how, "send") ? NO_RANK : 0, SEND_TAG, WORLD, request);
+}
+
 static void *second(void *unused)
 {
     int request;
-    failures += MPI_Isend(buffer, 1, INT, destination, SEND_TAG, WORLD, &request);
+    failures += post(&request);
     finish(&request, run_third);
     return unused;
 }
@@ -53,7 +72,7 @@ static void run_second(void)
 int main(int argc, char **argv)
 {
     int request;
-    destination = (int)strtol(argv[1], NULL, 10);
+    how = argv[1];
     mock_thread_level = THREAD_MULTIPLE;
     failures += MPI_Init(&argc, &argv);
     failures += MPI_Irecv(buffer, sizeof buffer, BYTE, 0, SEND_TAG, WORLD, &request);
