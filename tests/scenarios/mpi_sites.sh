@@ -218,7 +218,7 @@ test_a_library_in_the_place_of_another() {
 test_the_table_has_as_many_arguments_as_the_header() {
     build -I"$ROOT" -x c - <<'END'
 #include <stdio.h>
-#include "wrappers/mpi/table.h"
+#include "base/mpi/table.h"
 #define SHOW(name, shape) printf("MPI_" #name " %u\n", shape_argument_count(shape));
 int main(void) { MPI_CALLS(SHOW, SHOW) }
 END

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "base/mpi/table.h"
 #include "base/text/text.h"
-#include "wrappers/mpi/table.h"
 
 /* Without pointers, which would be relocated in every process that is preloaded. */
 #define PLAIN(name, shape) {"MPI_" #name, sizeof #name - 1, false, shape},

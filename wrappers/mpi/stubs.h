@@ -6,13 +6,13 @@
 #include <stdint.h>
 
 #include "base/compiler.h"
+#include "base/mpi/shape.h"
 #include "markers/perfrt.h"
-#include "wrappers/mpi/shape.h"
 
 #define MPI_C_STUBS 1536
 #define MPI_FORTRAN_STUBS 512
 
-/* A line of wrappers/mpi/table.h. */
+/* A line of base/mpi/table.h. */
 struct mpi_function {
     char name[38];
     uint8_t length;

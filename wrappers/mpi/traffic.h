@@ -9,8 +9,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/mpi/shape.h"
 #include "wrappers/mpi/library.h"
-#include "wrappers/mpi/shape.h"
 
 enum { MPI_MOST_ARGUMENTS = 13, MPI_NO_PEER = -1, MPI_FEW_REQUESTS = 8 };
 

@@ -189,7 +189,7 @@ struct notes {
     struct keyset warnings, thread_problems, user_only, killed, running, naming_problems, ends;
     uint64_t unread_threads, adopted_threads, found_threads, folded_threads;
     uint64_t unmatched_ends, dropped_calls, dropped_threads, unsaved_bytes;
-    struct keyset unsaved_causes, unseen_openmp;
+    struct keyset unsaved_causes, unseen_openmp, unseen_mpi;
     bool has_unseen_end;                         /* of a killed process */
     struct keyset estimated;                     /* events */
     struct keyset chosen_in_vain, their_reasons; /* unavailable events that the user named */

@@ -3,6 +3,7 @@
 #include "base/settings/settings.h"
 #include "tools/lib/memory.h"
 #include "tools/report/findings/evidence.h"
+#include "tools/report/read/unseen_mpi.h"
 #include "tools/report/reduce/unseen_work.h"
 
 static bool chose_events(const struct process *process)
@@ -86,6 +87,8 @@ void notes_add(struct notes *notes, const struct process *process)
         keyset_add(&notes->naming_problems, 0, process->naming_problems.items[i]);
     if (why_constructs_are_unseen(process))
         keyset_add(&notes->unseen_openmp, 0, why_constructs_are_unseen(process));
+    if (why_mpi_calls_are_unseen(process))
+        keyset_add(&notes->unseen_mpi, 0, why_mpi_calls_are_unseen(process));
     for (uint32_t i = 0; i < process->end_count; i++)
         keyset_add_text(&notes->ends, "'%s' in %s", process->ends[i].region,
                         process->ends[i].caller);

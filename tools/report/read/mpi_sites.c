@@ -1,5 +1,7 @@
 #include "tools/report/read/mpi_sites.h"
 
+#include "tools/report/read/unseen_mpi.h"
+
 static bool has_unfinished_call(const struct process *process)
 {
     for (uint32_t t = 0; t < process->thread_count; t++)
@@ -19,6 +21,7 @@ static struct value trust_in(const struct process *process, const char *tally)
                                                   : "the start of MPI was not measured"});
     if (!isnan(trust.number))
         trust.number = 0;
+    value_limit(&trust, value_at_least(0, why_mpi_calls_are_unseen(process)));
     value_limit(&trust, value_at_least(0, process_loss(process)));
     if (process->state == PROCESS_RUNNING)
         value_limit(&trust, value_at_least(0, "a process is still running"));
@@ -34,10 +37,7 @@ struct value mpi_calls_trust(const struct process *process)
 
 struct value mpi_traffic_trust(const struct process *process)
 {
-    struct value trust = trust_in(process, TALLY_MPI_TRAFFIC);
-    if (tallies_find(&process->tallies, TALLY_MPI_CALLS, NULL))
-        value_limit(&trust, tally_of(&process->tallies, TALLY_MPI_CALLS, NULL));
-    return trust;
+    return trust_in(process, TALLY_MPI_TRAFFIC);
 }
 
 struct mpi_bytes mpi_payload_of(const struct process *process)

@@ -220,6 +220,18 @@ char *thread_placement_text(const struct thread *thread)
     return new_string("%s: %s", word, thread_reason_text(thread));
 }
 
+struct region_choice process_regions_chosen(const struct process *process)
+{
+    struct region_choice choice = {.openmp = true, .mpi = true};
+    struct problem ignored;
+    for (uint32_t i = 0; i < process->settings.count; i++) {
+        struct span setting = span_of(process->settings.items[i]);
+        if (span_skip(&setting, setting_name(SETTING_REGIONS)) && span_skip(&setting, "="))
+            region_choice_read(setting.at, &choice, &ignored);
+    }
+    return choice;
+}
+
 char *process_name(const struct process *process, const char *host)
 {
     if (process_is_short_commands(process))

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/records/format.h"
+#include "base/settings/settings.h"
 #include "base/system/cpuset.h"
 #include "base/text/text.h"
 #include "tools/report/read/tallies.h"
@@ -207,6 +208,9 @@ bool process_is_short_commands(const struct process *process);
 
 /* The command's file name, or "?". */
 const char *process_program(const struct process *process);
+
+/* What its settings have asked to be made regions of. */
+struct region_choice process_regions_chosen(const struct process *process);
 
 /* By its rank, or else its program and id. `host` may be empty. */
 char *process_name(const struct process *process, const char *host);

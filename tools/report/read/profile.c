@@ -252,3 +252,15 @@ bool profile_find_region(const struct process *process, const struct thread *thr
     *position = block ? index_of(process, block, RECORD_REGION) : NO_PARENT;
     return !block || *position < thread->region_count;
 }
+
+bool profile_is_outside(const struct process *process, const struct thread *thread,
+                        record_ref block, uint32_t kinds)
+{
+    uint32_t r = NO_PARENT;
+    if (!profile_find_region(process, thread, block, &r))
+        return false;
+    for (; r != NO_PARENT; r = thread->regions[r].parent)
+        if (kinds >> thread->regions[r].kind & 1)
+            return false;
+    return true;
+}

@@ -32,3 +32,13 @@ uint32_t *profile_thread_positions(const struct process_profile *profile,
 /* The position among the thread's regions: NO_PARENT for none, and false if it has no such one. */
 bool profile_find_region(const struct process *process, const struct thread *thread,
                          record_ref block, uint32_t *position);
+
+/* Whether that region and all around it are of none of the kinds, each of which is a bit. */
+bool profile_is_outside(const struct process *process, const struct thread *thread,
+                        record_ref block, uint32_t kinds);
+
+static inline const struct profile_function *
+profile_function_at(const struct process_profile *profile, uint32_t node)
+{
+    return &profile->functions[profile->places[profile->nodes[node].place].function];
+}

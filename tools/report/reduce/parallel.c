@@ -1,5 +1,6 @@
 #include "tools/report/reduce/parallel.h"
 
+#include "tools/report/read/unseen_mpi.h"
 #include "tools/report/reduce/spending.h"
 
 /* Calls that were missed or cut off. One that reaches as far as the process does hides nothing. */
@@ -7,7 +8,7 @@ static const char *why_time_is_hidden(const struct process *process)
 {
     const char *reason = process_loss(process);
     if (!reason)
-        reason = tally_of(&process->tallies, TALLY_MPI_CALLS, NULL).excuse.reason;
+        reason = why_mpi_calls_are_unseen(process);
     for (uint32_t t = 0; t < process->thread_count; t++)
         for (uint32_t r = 0; !reason && r < process->threads[t].region_count; r++) {
             const struct region *region = &process->threads[t].regions[r];

@@ -5,6 +5,7 @@
 #include "base/records/openmp_format.h"
 #include "tools/lib/memory.h"
 #include "tools/report/read/mpi_sites.h"
+#include "tools/report/read/unseen_mpi.h"
 #include "tools/report/reduce/constructs.h"
 #include "tools/report/reduce/lives.h"
 #include "tools/report/reduce/unseen_work.h"
@@ -295,12 +296,12 @@ static struct excuse why_unknown(const struct process *process, bool has_mpi, ui
                            : process_loss(process);
     if (reason)
         return (struct excuse){.reason = reason};
-    static const char *const witnesses[] = {TALLY_MPI_CALLS, TALLY_MPI_WINDOW};
-    if (workers && leaves_out_openmp(process))
+    if (workers && !process_regions_chosen(process).openmp)
         return (struct excuse){"OpenMP's constructs were not measured", BOTH_REGIONS};
-    for (size_t i = 0; i < COUNT_OF(witnesses); i++)
-        if (tally_of(&process->tallies, witnesses[i], NULL).excuse.reason)
-            return tally_of(&process->tallies, witnesses[i], NULL).excuse;
+    if (why_mpi_calls_are_unseen(process))
+        return (struct excuse){.reason = why_mpi_calls_are_unseen(process)};
+    if (tally_of(&process->tallies, TALLY_MPI_WINDOW, NULL).excuse.reason)
+        return tally_of(&process->tallies, TALLY_MPI_WINDOW, NULL).excuse;
     if (why_constructs_are_unseen(process))
         return (struct excuse){.reason = why_constructs_are_unseen(process)};
     if (has_mpi && !tallies_find(&process->tallies, TALLY_MPI_WINDOW, NULL))
@@ -338,7 +339,8 @@ static void find_spending(const struct process *process, void *result)
     const struct value window = tally_of(&process->tallies, TALLY_MPI_WINDOW, NULL);
     struct spending spending = {
         .has_mpi = !window.meaningless || has_region(process, REGION_MPI) ||
-                   tallies_find(&process->tallies, TALLY_MPI_CALLS, NULL),
+                   tallies_find(&process->tallies, TALLY_MPI_CALLS, NULL) ||
+                   why_mpi_calls_are_unseen(process),
     };
     spending.roles = roles_of(process);
     struct reading reading = {process, spending.roles.leader, .spending = &spending};

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/records/openmp_format.h"
-#include "base/settings/settings.h"
 #include "tools/lib/memory.h"
 #include "tools/report/read/profile.h"
 
@@ -22,15 +21,11 @@ static bool is_for_waiting(const char *path)
     return !file[0] || strstr(file, "vdso");
 }
 
-static const struct profile_function *function_at(const struct process_profile *file, uint32_t node)
-{
-    return &file->functions[file->places[file->nodes[node].place].function];
-}
-
 static bool is_at_work(const struct process_profile *file, uint32_t node)
 {
     return node < NODE_CUT &&
-           !is_for_waiting(file->strings + file->objects[function_at(file, node)->object].path);
+           !is_for_waiting(file->strings +
+                           file->objects[profile_function_at(file, node)->object].path);
 }
 
 static double sampled_outside(const struct process *process)
@@ -63,39 +58,14 @@ bool workers_did_unseen_work(const struct process *process, const struct process
     return most > notable && sampled_outside(process) > notable;
 }
 
-bool leaves_out_openmp(const struct process *process)
-{
-    struct region_choice choice = {.openmp = true};
-    struct problem ignored;
-    for (uint32_t i = 0; i < process->settings.count; i++) {
-        struct span setting = span_of(process->settings.items[i]);
-        if (span_skip(&setting, setting_name(SETTING_REGIONS)) && span_skip(&setting, "="))
-            region_choice_read(setting.at, &choice, &ignored);
-    }
-    return !choice.openmp;
-}
-
 static bool is_within_a_fork(const struct process_profile *file, uint32_t node)
 {
     for (; node < NODE_CUT; node = file->nodes[node].parent) {
-        struct span name = span_of(file->strings + function_at(file, node)->name);
+        struct span name = span_of(file->strings + profile_function_at(file, node)->name);
         if (span_skip(&name, "GOMP_parallel") || span_is(name, "__kmpc_fork_call"))
             return true;
     }
     return false;
-}
-
-static bool is_outside_constructs(const struct process *process, const struct thread *thread,
-                                  record_ref block)
-{
-    uint32_t r = NO_PARENT;
-    if (!profile_find_region(process, thread, block, &r))
-        return false;
-    for (; r != NO_PARENT; r = thread->regions[r].parent)
-        if (thread->regions[r].kind == REGION_OPENMP ||
-            thread->regions[r].kind == REGION_OPENMP_TASKS)
-            return false;
-    return true;
 }
 
 /* Seconds for which masters worked in constructs that have no region. */
@@ -108,7 +78,8 @@ static double sampled_in_unseen_teams(const struct process *process)
         const struct profile_count *count = &file.counts[i];
         const uint32_t position = positions[count->thread];
         if (position != PROFILE_NONE && is_at_work(&file, count->node) &&
-            is_outside_constructs(process, &process->threads[position], count->region) &&
+            profile_is_outside(process, &process->threads[position], count->region,
+                               1 << REGION_OPENMP | 1 << REGION_OPENMP_TASKS) &&
             is_within_a_fork(&file, count->node))
             seconds += (double)count->weight_ns / 1e9;
     }
@@ -123,7 +94,7 @@ static void find_reason(const struct process *process, void *result)
     bool has_strangers = false;
     for (uint32_t t = 0; t < process->thread_count; t++)
         has_strangers |= process->threads[t].found;
-    if (!reason && has_strangers && !leaves_out_openmp(process) &&
+    if (!reason && has_strangers && process_regions_chosen(process).openmp &&
         sampled_in_unseen_teams(process) > NOTABLE_SECONDS)
         reason = "samples show teams that started unseen, as in a library that dlmopen has loaded";
     *(const char **)result = reason;

@@ -3,9 +3,6 @@
 
 #include "tools/report/reduce/constructs.h"
 
-/* Whether its settings have turned their measuring off. */
-bool leaves_out_openmp(const struct process *process);
-
 /* Why some constructs are missing, by the runtime's word or by samples; null if none seems to be.
  */
 const char *why_constructs_are_unseen(const struct process *process);

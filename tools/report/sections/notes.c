@@ -95,6 +95,9 @@ static void write_losses(struct sheet *sheet, const struct notes *notes, uint32_
     if (notes->unsaved_bytes)
         put_note(sheet, "Dropped", "%s of threads and regions: %s",
                  quantity_of(notes->unsaved_bytes, "byte", "bytes").text, causes);
+    for (uint32_t i = 0; i < notes->unseen_mpi.count; i++)
+        put_note(sheet, "MPI", "some or all calls are not measured: %s",
+                 notes->unseen_mpi.keys[i]->text);
     SCOPED_STRING ends = keyset_joined(&notes->ends, most);
     if (notes->unmatched_ends)
         put_note(sheet, "Ignored", "%s without a matching begin%s%s",

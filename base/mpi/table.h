@@ -1,11 +1,11 @@
-/* The MPI calls that are wrapped, without their prefix, and their shapes (wrappers/mpi/shape.h).
+/* The MPI calls that are wrapped, without their prefix, and their shapes (base/mpi/shape.h).
  * Each takes at most MPI_MOST_ARGUMENTS, all of them integers or pointers, and returns an int.
  * LARGE marks those that have a form NAME_c too. Any call that may block or communicate belongs
  * here, or its time would pass for the program's own work. So does any that gives a request, or
  * the wait for that could take another thread's with the same handle for its own. */
 #pragma once
 
-#include "wrappers/mpi/shape.h"
+#include "base/mpi/shape.h"
 
 // clang-format off
 #define MPI_SEND_FORMS(LARGE, name, posted) \
