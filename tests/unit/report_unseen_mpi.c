@@ -76,7 +76,7 @@ Test(report_unseen_mpi, only_the_programs_calls_that_would_be_regions_count)
 Test(report_unseen_mpi, a_tool_may_pass_a_measured_call_on_unseen)
 {
     begin_rank(0, 1);
-    build_samples(built_thread, build_automatic(built_thread, NULL, "|mpi|MPI_Barrier", SECOND / 2),
+    build_samples(built_thread, build_automatic(built_thread, NULL, "|mpi|MPI_Barrier", SECOND),
                   "main;/lib/libtool.so!MPI_Barrier;" MPI "PMPI_Barrier", 400);
     cr_expect_not(is_noted());
     begin_rank(0, 1);

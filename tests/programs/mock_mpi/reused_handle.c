@@ -21,6 +21,7 @@ static void finish(int *request, void (*meanwhile)(void))
 {
     struct status status;
     mock_after_completion = meanwhile;
+    // NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): it knows only some nonblocking calls
     const int error = MPI_Wait(request, &status);
     failures += error;
 }
