@@ -22,43 +22,48 @@ struct block {
 };
 
 struct blocks {
+    uint32_t import;
+    struct blocks *next; /* of the same thread */
+    object *f_back;
     size_t count, owned, untracked;
     size_t discarded; /* whose ends are still to come */
     struct known_code {
         object *code;
         enum kind kind;
-        uint32_t import;
     } codes[KNOWN_CODES];
     struct block open[MAX_BLOCKS];
 };
 
 static const struct instance *runtime;
-static object *none, *co_flags, *co_name, *f_back;
-/* A program that embeds Python may have ended it between two imports. Objects of an earlier one
- * must then not be touched, not even to let go of them. */
-static uint32_t imports;
+static object *none;
 static pthread_key_t key;
 static bool has_key;
 static THREAD_LOCAL struct blocks *own;
 
 /* Python has let go of the thread by now, so the references that are left cannot be dropped. */
-static void end_thread(void *blocks)
+static void end_thread(void *unused)
 {
-    own = NULL;
-    free(blocks);
+    (void)unused;
+    while (own) {
+        struct blocks *blocks = own;
+        own = blocks->next;
+        free(blocks);
+    }
 }
 
-void blocks_start(object *python_none)
+static void start_once(void)
 {
-    imports++;
-    none = python_none;
-    co_flags = PyUnicode_InternFromString("co_flags");
-    co_name = PyUnicode_InternFromString("co_name");
-    f_back = PyUnicode_InternFromString("f_back");
-    if (runtime)
-        return;
     runtime = working_instance();
     has_key = pthread_key_create(&key, end_thread) == 0;
+}
+
+uint32_t blocks_start(object *python_none)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    static uint32_t imports;
+    none = python_none;
+    pthread_once(&once, start_once);
+    return __atomic_add_fetch(&imports, 1, __ATOMIC_RELAXED);
 }
 
 int32_t blocks_handle(const char *name)
@@ -66,28 +71,55 @@ int32_t blocks_handle(const char *name)
     return runtime->region(name);
 }
 
-static struct blocks *own_blocks(void)
+static struct blocks *new_blocks(uint32_t import)
 {
-    if (unlikely(!own) && (own = calloc(1, sizeof *own)) && has_key)
-        pthread_setspecific(key, own);
-    return own;
+    object *f_back = PyUnicode_InternFromString("f_back");
+    struct blocks *blocks = f_back ? calloc(1, sizeof *blocks) : NULL;
+    if (!blocks) {
+        PyErr_Clear();
+        return NULL;
+    }
+    blocks->import = import;
+    blocks->f_back = f_back;
+    if (has_key)
+        pthread_setspecific(key, blocks);
+    return blocks;
 }
 
-/* A new reference, or null for None and on failure. */
-static object *attribute(object *any, object *name)
+static COLD struct blocks *bring_to_front(uint32_t import)
 {
-    object *value = PyObject_GetAttr(any, name);
-    if (!value)
+    struct blocks **link = &own;
+    while (*link && (*link)->import != import)
+        link = &(*link)->next;
+    if (!*link && !(*link = new_blocks(import)))
+        return NULL;
+    struct blocks *blocks = *link;
+    *link = blocks->next;
+    blocks->next = own;
+    return own = blocks;
+}
+
+static struct blocks *own_blocks(uint32_t import)
+{
+    return likely(own && own->import == import) ? own : bring_to_front(import);
+}
+
+/* Borrowed from the running frames. It is null if the frame is the first, or suspended. */
+static object *caller_of(const struct blocks *blocks, object *frame)
+{
+    object *caller = PyObject_GetAttr(frame, blocks->f_back);
+    if (!caller)
         PyErr_Clear();
-    if (value != none)
-        return value;
-    Py_DecRef(value);
-    return NULL;
+    Py_DecRef(caller);
+    return caller == none ? NULL : caller;
 }
 
 static COLD enum kind examine(object *code)
 {
-    object *flags = attribute(code, co_flags), *name = attribute(code, co_name);
+    object *flags = PyObject_GetAttrString(code, "co_flags");
+    object *name = flags ? PyObject_GetAttrString(code, "co_name") : NULL;
+    if (!name)
+        PyErr_Clear();
     enum kind kind = ORDINARY;
     if (name && (!PyUnicode_CompareWithASCIIString(name, "__enter__") ||
                  !PyUnicode_CompareWithASCIIString(name, "__aenter__")))
@@ -108,8 +140,8 @@ static enum kind kind_of(struct blocks *blocks, object *frame)
     struct known_code *known = &blocks->codes[(uintptr_t)code / 16 % KNOWN_CODES];
     if (unlikely(known->code != code)) {
         const enum kind kind = examine(code);
-        spare = known->import == imports ? known->code : NULL;
-        *known = (struct known_code){code, kind, imports};
+        spare = known->code;
+        *known = (struct known_code){code, kind};
     }
     const enum kind kind = known->kind;
     Py_DecRef(spare);
@@ -121,8 +153,7 @@ static enum kind kind_of(struct blocks *blocks, object *frame)
 static object *owner_of(struct blocks *blocks, object *frame, enum kind kind)
 {
     while (frame) {
-        object *caller = attribute(frame, f_back);
-        Py_DecRef(caller);
+        object *caller = caller_of(blocks, frame);
         const enum kind callers = kind_of(blocks, caller);
         if (!((kind | callers) & ENTERS_A_CONTEXT))
             return kind & CAN_SUSPEND ? frame : NULL;
@@ -170,9 +201,7 @@ static void discard_interrupted(struct blocks *blocks)
         object *owner = index < blocks->count ? blocks->open[index].owner : NULL;
         if (!owner || owner == running)
             continue;
-        object *caller = attribute(owner, f_back);
-        Py_DecRef(caller);
-        if (caller)
+        if (caller_of(blocks, owner))
             return;
         if (index >= blocks->count || blocks->open[index].owner != owner)
             continue;
@@ -186,9 +215,10 @@ static void discard_interrupted(struct blocks *blocks)
     }
 }
 
-void blocks_enter(int32_t region, object *frame)
+void blocks_enter(struct marker marker, object *frame)
 {
-    struct blocks *blocks = own_blocks();
+    const int32_t region = marker.region;
+    struct blocks *blocks = own_blocks(marker.import);
     if (unlikely(!blocks)) {
         runtime->enter(region);
         return;
@@ -214,9 +244,10 @@ static size_t find(const struct blocks *blocks, int32_t region, const object *op
     return place;
 }
 
-void blocks_leave(int32_t region)
+void blocks_leave(struct marker marker)
 {
-    struct blocks *blocks = own;
+    const int32_t region = marker.region;
+    struct blocks *blocks = own_blocks(marker.import);
     if (unlikely(!blocks || blocks->untracked)) {
         if (blocks)
             blocks->untracked--;
@@ -238,9 +269,10 @@ void blocks_leave(int32_t region)
         take_off(blocks, place - 1);
 }
 
-void blocks_resume(int32_t region, object *paused)
+void blocks_resume(struct marker marker, object *paused)
 {
-    struct blocks *blocks = own_blocks();
+    const int32_t region = marker.region;
+    struct blocks *blocks = own_blocks(marker.import);
     if (!blocks)
         return;
     if (blocks->owned)
@@ -263,11 +295,13 @@ void blocks_resume(int32_t region, object *paused)
         push(blocks, (struct block){block.region, block.opener == none ? NULL : block.opener,
                                     block.owner == none ? NULL : block.owner});
     }
+    if (count && PyList_SetSlice(paused, 0, count, NULL))
+        PyErr_Clear();
 }
 
-void blocks_suspend(object *paused, bool has_ended)
+void blocks_suspend(struct marker marker, object *paused, bool has_ended)
 {
-    struct blocks *blocks = own;
+    struct blocks *blocks = own_blocks(marker.import);
     if (blocks && has_ended && blocks->owned)
         discard_interrupted(blocks);
     size_t place = blocks ? blocks->count : 0;

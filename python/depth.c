@@ -1,5 +1,7 @@
 #include "python/depth.h"
 
+#include <stdbool.h>
+
 #include "base/compiler.h"
 #include "python/interpreter.h"
 
@@ -10,8 +12,7 @@ enum { SPARE_LEVELS = 8, NEAR_LIMIT = 64 };
 static size_t depth_index;
 static int depth_step;
 
-/* A frame and not a count, since each greenlet has a depth of its own. */
-static THREAD_LOCAL const object *has_spare_levels;
+static THREAD_LOCAL bool has_spare_levels;
 
 void depth_start(size_t index, int step)
 {
@@ -19,24 +20,24 @@ void depth_start(size_t index, int step)
     depth_step = step;
 }
 
-void depth_leave_out(int levels)
+int depth_leave_out(int levels)
 {
     if (unlikely(!depth_step))
-        return;
+        return 0;
     int *const depth = &PyThreadState_Get()[depth_index];
     const int left = depth_step < 0 ? *depth : Py_GetRecursionLimit() - *depth;
-    if (unlikely(left < NEAR_LIMIT) && !has_spare_levels && (has_spare_levels = PyEval_GetFrame()))
+    if (unlikely(left < NEAR_LIMIT) && !has_spare_levels) {
+        has_spare_levels = true;
         levels += SPARE_LEVELS;
+    }
     *depth -= levels * depth_step;
+    return levels;
 }
 
 void depth_put_back(int levels)
 {
-    if (unlikely(!depth_step))
-        return;
-    if (unlikely(has_spare_levels != NULL) && has_spare_levels == PyEval_GetFrame()) {
-        has_spare_levels = NULL;
-        levels += SPARE_LEVELS;
-    }
-    PyThreadState_Get()[depth_index] += levels * depth_step;
+    if (unlikely(levels > SPARE_LEVELS))
+        has_spare_levels = false;
+    if (likely(levels))
+        PyThreadState_Get()[depth_index] += levels * depth_step;
 }

@@ -9,6 +9,6 @@
  * negative, it counts the levels that are left; if 0, it was not found. */
 void depth_start(size_t index, int step);
 
-/* One frame calls both, with the same number. */
-void depth_leave_out(int levels);
+/* Returns what to put back, which may be more. */
+int depth_leave_out(int levels);
 void depth_put_back(int levels);

@@ -11,30 +11,26 @@ import sys
 import types
 from typing import Any, AsyncGenerator, Callable, Generator
 
-from ._native import Marker, Uncounted
+from ._native import Marker
 
 _HAS_ARGS, _HAS_KEYWORDS, _IS_AWAITABLE = 0x4, 0x8, 0x100
 _PLAIN, _GENERATOR, _COROUTINE, _STREAM = 0, 0x20, 0x80, 0x200
-_PROXIED = -1
 
 # The levels that wrappers add to the depth of a recursion. With one too many, an endless recursion
 # would overflow the stack. Before 3.12 a call into C is a level too, though not always a throw().
-_INTO_C = Uncounted(sys.version_info < (3, 12))
-_OF_SEND = {frames: Uncounted(frames + _INTO_C) for frames in (2, 3)}
-_OF_THROW = {frames: Uncounted(frames) for frames in (2, 3)}
+_INTO_C = int(sys.version_info < (3, 12))
 
+# With these two words in its file's name, a frame is not counted in a warning's `stacklevel`.
+_FILE = "<perfrt.region, skipped like importlib._bootstrap>"
+
+# `ticket is call()` holds the ticket for just as long as the call runs; see python/module.c.
 # `$` stands for a prefix that no parameter has. A generator cannot use `yield from`, which turns a
 # GeneratorExit into close() and loses what the function then yields or returns.
 _SOURCES = {
     _PLAIN: """
     def wrapper({parameters}):
-        with $marker:
-            return $function({arguments})
-    """,
-    _PROXIED: """
-    def wrapper({parameters}):
-        with $INTO_C, $marker:
-            return $function({arguments})
+        $marker._enter_call({levels}) is ($result := $function({arguments}))
+        return $result
     """,
     _GENERATOR: """
     def wrapper({parameters}):
@@ -67,20 +63,6 @@ _SOURCES = {
 }
 
 
-class CallMarker(Marker):
-    """Its blocks are decorated calls, whose wrappers must not use up the recursion limit."""
-
-    __slots__ = ("_encoded",)
-    __enter__ = Marker._enter_call
-    __exit__ = Marker._exit_call
-
-    def __init__(self, encoded: bytes) -> None:
-        self._encoded = encoded
-
-    def __reduce__(self) -> tuple[type[CallMarker], tuple[bytes]]:
-        return CallMarker, (self._encoded,)
-
-
 class _Steps:
     """Runs a generator or coroutine, with the region open only meanwhile.
 
@@ -94,14 +76,14 @@ class _Steps:
         self, marker: Marker, inner: Any, paused: list[object], goes_on: bool = False
     ) -> None:
         self._marker, self._inner, self._paused, self._goes_on = marker, inner, paused, goes_on
-        self._next, self._levels = inner.send, _OF_SEND
+        self._next, self._levels = inner.send, _INTO_C
         self._value: list[object] = [None]
 
     def send(self, value: object) -> None:
-        self._next, self._levels, self._value = self._inner.send, _OF_SEND, [value]
+        self._next, self._levels, self._value = self._inner.send, _INTO_C, [value]
 
     def throw(self, error: BaseException) -> None:
-        self._next, self._levels, self._value = self._inner.throw, _OF_THROW, [error]
+        self._next, self._levels, self._value = self._inner.throw, 0, [error]
 
     def take(self) -> object:
         return self._value.pop()
@@ -111,22 +93,14 @@ class _Steps:
 
         `frames` are those from the wrapper's to this one.
         """
-        marker, paused = self._marker, self._paused
-        stop = marker._finish
+        resume, levels, value = self._marker._resume, frames + self._levels, self._value
         try:
-            marker._resume(paused)
-            paused.clear()
-            with self._levels[frames]:
-                self._value.append(self._next(self._value.pop()))
-            stop = marker._suspend
+            resume(levels, self._paused, self._goes_on) is (yielded := self._next(value.pop()))
+            value.append(yielded)
             return True
         except StopIteration as result:
-            if self._goes_on:
-                stop = marker._suspend
-            self._value.append(result.value)
+            value.append(result.value)
             return False
-        finally:
-            stop(paused)
 
     def __await__(self) -> Generator[object, object, object]:
         while self.advance(frames=3):
@@ -135,6 +109,10 @@ class _Steps:
             except BaseException as error:
                 self.throw(error)
         return self.take()
+
+
+for _method in (_Steps.advance, _Steps.__await__):
+    _method.__code__ = _method.__code__.replace(co_filename=_FILE)
 
 
 def _first_step(generator: AsyncGenerator[Any, Any]) -> Any:
@@ -173,17 +151,19 @@ def _signature(code: types.CodeType) -> tuple[str, str]:
 
 
 @functools.lru_cache(maxsize=1024)
-def _factory(kind: int, parameters: str, arguments: str) -> Callable[[Marker, object], Any]:
+def _factory(
+    kind: int, levels: int, parameters: str, arguments: str
+) -> Callable[[Marker, object], Any]:
     prefix = "_perfrt_"
     while prefix in parameters:
         prefix += "_"
-    scope: dict[str, Any] = {"__name__": __name__, prefix + "INTO_C": _INTO_C}
+    scope: dict[str, Any] = {"__name__": __name__}
     used: Any
     for used in (_Steps, _first_step, BaseException, StopAsyncIteration):
         scope[prefix + used.__name__.lstrip("_")] = used
     source = f"def make($marker, $function):{_SOURCES[kind]}return wrapper".replace("$", prefix)
-    source = source.format(parameters=parameters, arguments=arguments)
-    exec(compile(source, "<perfrt.region>", "exec", dont_inherit=True), scope)
+    source = source.format(levels=levels, parameters=parameters, arguments=arguments)
+    exec(compile(source, _FILE, "exec", dont_inherit=True), scope)
     make: Callable[[Marker, object], Any] = scope["make"]
     return make
 
@@ -191,9 +171,8 @@ def _factory(kind: int, parameters: str, arguments: str) -> Callable[[Marker, ob
 def _wrap(marker: Marker, function: object, code: object, signature: tuple[str, str]) -> Any:
     flags = getattr(code, "co_flags", 0)
     kind = flags & (_GENERATOR | _COROUTINE | _STREAM)
-    if kind == _PLAIN and type(function) is not types.FunctionType:
-        kind = _PROXIED
-    wrapper = _factory(kind, *signature)(marker, function)
+    levels = 1 if type(function) is types.FunctionType else 1 + _INTO_C
+    wrapper = _factory(kind, levels, *signature)(marker, function)
     return types.coroutine(wrapper) if flags & _IS_AWAITABLE else wrapper
 
 

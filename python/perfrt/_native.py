@@ -27,11 +27,8 @@ def _find_depth() -> tuple[int, int]:
     return found[0] if len(found) == 1 else (0, 0)
 
 
-Marker = ctypes.PYFUNCTYPE(_object, _object, ctypes.c_size_t)(("perfrt_python_type", _library))(
-    None, object.__basicsize__
-)
-Uncounted = ctypes.PYFUNCTYPE(_object, _object, ctypes.c_size_t, ctypes.c_int)(
-    ("perfrt_python_levels", _library)
-)(int, *_find_depth())
+Marker, Marker._import = ctypes.PYFUNCTYPE(
+    _object, _object, ctypes.c_size_t, ctypes.c_size_t, ctypes.c_int
+)(("perfrt_python_type", _library))(None, object.__basicsize__, *_find_depth())
 make_functions = ctypes.PYFUNCTYPE(_object, _object, _object)(("perfrt_python_functions", _library))
 join_run = ctypes.PYFUNCTYPE(None, ctypes.c_char_p, ctypes.c_int)(("perfrt_python_join", _library))

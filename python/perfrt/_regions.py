@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, Callable, TypeVar, cast
 
 from . import _family
-from ._decorators import CallMarker, decorate
+from ._decorators import decorate
 from ._native import Marker, make_functions
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -32,7 +32,7 @@ class Region(Marker):
         return Region, (self._name,)
 
     def __call__(self, function: _Function) -> _Function:
-        return cast(_Function, decorate(CallMarker(self._encoded), function))
+        return cast(_Function, decorate(self, function))
 
 
 class _Regions(dict[str, Region]):

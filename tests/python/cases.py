@@ -7,10 +7,14 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import functools
+import importlib
 import inspect
+import itertools
 import multiprocessing
 import os
 import pickle
+import resource
 import subprocess
 import sys
 import threading
@@ -77,6 +81,119 @@ def case_deep_recursion() -> None:
         pass
     assert [row["path"] for row in rows() if row["name"] == "after"] == [("after",)]
     assert not any(row["open"] for row in rows())
+
+
+def recursions() -> list[Callable[[int], object]]:
+    """Of each kind that uses the C stack. A negative depth has no end."""
+
+    def cached(depth: int) -> object:
+        return depth and proxied(depth - 1)
+
+    def generate(depth: int) -> Any:
+        yield from generated(depth - 1) if depth else ()
+
+    async def wait(depth: int) -> object:
+        return depth and await awaited(depth - 1)
+
+    deep: Callable[[Any], Any] = perfrt.region("deep")
+    proxied, generated, awaited = map(deep, (functools.lru_cache(0)(cached), generate, wait))
+    return [
+        proxied,
+        lambda depth: list(generated(depth)),
+        lambda depth: list(awaited(depth).__await__()),
+    ]
+
+
+def case_full_stack() -> None:
+    stopped = []
+
+    def overflow() -> None:
+        for run in recursions():
+            run(50)
+            try:
+                run(-1)
+            except RecursionError:
+                stopped.append(run)
+
+    warnings.filterwarnings("ignore", ".*was never awaited")
+    sys.setrecursionlimit(100_000)
+    threading.stack_size(512 << 10)
+    thread = threading.Thread(target=overflow)
+    thread.start()
+    thread.join()
+    limits = resource.getrlimit(resource.RLIMIT_STACK)
+    resource.setrlimit(resource.RLIMIT_STACK, (512 << 10, limits[1]))
+    overflow()
+    assert len(stopped) == 6
+    if sys.version_info < (3, 14):  # which keeps to the size that it has first seen
+        resource.setrlimit(resource.RLIMIT_STACK, limits)
+        recursions()[0](600)
+    assert not any(row["open"] for row in rows())
+
+
+def case_exception_at_every_instruction() -> None:
+    def room() -> int:
+        try:
+            return 1 + room()
+        except RecursionError:
+            return 0
+
+    def trace(frame: Any, event: str, argument: object) -> Any:
+        # With both, Python 3.9 would go on tracing after the exception.
+        frame.f_trace_opcodes, frame.f_trace_lines = True, sys.version_info >= (3, 11)
+        if next(events) == fatal:
+            raise KeyboardInterrupt
+        return trace
+
+    warnings.filterwarnings("ignore", ".*was never awaited")
+    before = room()
+    for run in recursions():
+        for fatal in itertools.count():
+            events = itertools.count()
+            try:
+                sys.settrace(trace)
+                run(1)
+                sys.settrace(None)
+                break
+            except KeyboardInterrupt:
+                with perfrt.region("after"):
+                    pass
+    assert room() == before
+    assert {row["path"] for row in rows()} == {("deep",), ("deep", "deep"), ("after",)}
+    assert not any(row["open"] or row["loss"] for row in rows())
+
+
+INTERPRETERS_WORK = """
+import perfrt
+
+@perfrt.region
+def steps():
+    with perfrt.region("block"):
+        yield
+
+for _ in range(200):
+    exec("def fresh():\\n with perfrt.region('fresh'): yield from steps()\\nlist(fresh())")
+"""
+
+
+def case_interpreters() -> None:
+    if sys.version_info < (3, 14):
+        return
+    interpreters = importlib.import_module("concurrent.interpreters")
+
+    def work() -> None:
+        for _ in range(2):
+            with contextlib.closing(interpreters.create()) as other:
+                other.exec(INTERPRETERS_WORK)
+            exec(INTERPRETERS_WORK, {})
+
+    threads = [threading.Thread(target=work) for _ in range(2)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    work()
+    expect_calls({"fresh": 2400, "fresh/steps": 4800, "fresh/steps/block": 4800})
 
 
 def case_names() -> None:

@@ -7,6 +7,7 @@ import functools
 import inspect
 import pickle
 import sys
+import threading
 import types
 import warnings
 import weakref
@@ -173,6 +174,50 @@ def probe_recursion_to_the_very_limit(decorate: Decorator) -> object:
     result = called(room()) == room()
     sys.setrecursionlimit(1000)
     return result
+
+
+def probe_limit_lowered_meanwhile(decorate: Decorator) -> object:
+    def wait(depth: int) -> Any:
+        if depth:
+            return waiting(depth - 1)
+        bottom.release()
+        return lowered.acquire()
+
+    waiting, bottom, lowered = decorate(wait), threading.Lock(), threading.Lock()
+    bottom.acquire()
+    lowered.acquire()
+    results = []
+    thread = threading.Thread(target=lambda: results.append(waiting(300)))
+    sys.setswitchinterval(60)  # so that the thread is inside acquire() by then
+    thread.start()
+    bottom.acquire()
+    if getattr(sys, "_is_gil_enabled", lambda: True)():
+        sys.setrecursionlimit(100)
+    lowered.release()
+    thread.join()
+    sys.setrecursionlimit(1000)
+    return results
+
+
+def probe_warnings_name_the_caller(decorate: Decorator) -> object:
+    def plain() -> None:
+        warnings.warn("old", stacklevel=2)
+
+    def generator() -> Any:
+        yield warnings.warn("old", stacklevel=2)
+
+    async def coroutine() -> None:
+        warnings.warn("old", stacklevel=2)
+
+    async def main() -> None:
+        await decorate(coroutine)()
+
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        decorate(plain)()
+        next(decorate(generator)())
+        outcome(main().send, None)
+    return [(warning.filename, warning.lineno) for warning in caught]
 
 
 for name, probe in list(globals().items()):

@@ -47,6 +47,14 @@ test_a_decorator_changes_no_behaviour() {
     cases transparency
 }
 
+test_a_recursion_ends_before_the_stack_does() {
+    cases full_stack
+}
+
+test_no_exception_leaves_a_decorated_call_open() {
+    cases exception_at_every_instruction
+}
+
 test_suspended_time_is_not_counted() {
     cases generators coroutines context_managers interrupted_blocks
 }
