@@ -8,6 +8,13 @@
 
 #include "markers/perfrt.h"
 
+/* A copy in another namespace neither works nor forwards. The C library there numbers its thread
+ * keys anew but keeps their values in the same slots, so either side's key could replace the
+ * other's, or be handed to the other's destructor. */
+#define INSTANCE_IN_OTHER_NAMESPACE                                                                \
+    "markers in a library that dlmopen or a static program has loaded are not measured; use "      \
+    "dlopen, in a dynamically linked program"
+
 /* Copies of different releases meet through this, so members are only ever appended. */
 struct instance {
     size_t size;

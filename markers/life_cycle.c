@@ -92,6 +92,10 @@ static bool configure(void)
             "nothing is measured under Helgrind or DRD, which would report perfrt's locking");
         return false;
     }
+    if (!objects_include_program()) {
+        log_warn(INSTANCE_IN_OTHER_NAMESPACE);
+        return false;
+    }
     unseen_filters_check();
     if (!features_accept_process())
         return false;

@@ -2,6 +2,7 @@
 
 #include "base/elf/symbols.h"
 #include "base/settings/log.h"
+#include "markers/instance.h"
 #include "preload/unseen_openmp.h"
 #include "wrappers/mpi/sites.h"
 
@@ -41,5 +42,11 @@ void namespaces_note_unseen(bool wants_mpi)
     if (wants_mpi && any_defines("PMPI_Comm_rank")) {
         mpi_sites_miss_calls("an MPI library was loaded by dlmopen");
         log_warn("calls of an MPI library that dlmopen has loaded are not measured; use dlopen");
+    }
+    if (any_defines("perfrt_begin")) {
+        /* That copy prints it, but has no record to keep it in. */
+        const bool was_muted = log_mute(true);
+        log_warn(INSTANCE_IN_OTHER_NAMESPACE);
+        log_mute(was_muted);
     }
 }

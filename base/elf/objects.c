@@ -136,6 +136,12 @@ struct address_range objects_program_constants(void)
     return range;
 }
 
+bool objects_include_program(void)
+{
+    struct owner_search search = {.address = (const void *)getauxval(AT_ENTRY)};
+    return dl_iterate_phdr(check_owner, &search);
+}
+
 void object_each_note(const object *loaded, const char *owner, uint32_t type, note_visitor *visit,
                       void *context)
 {

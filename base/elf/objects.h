@@ -30,6 +30,9 @@ const char *objects_name_of(const void *address);
 /* The program's own read-only memory: what lies there can neither change nor be unloaded. */
 struct address_range objects_program_constants(void);
 
+/* False in a library that dlmopen() or a static program has loaded, which sees only its own. */
+bool objects_include_program(void);
+
 /* Calls `visit` with the contents of each ELF note of this owner and type, in load order. */
 typedef void note_visitor(const void *contents, size_t size, void *context);
 void objects_each_note(const char *owner, uint32_t type, note_visitor *visit, void *context);

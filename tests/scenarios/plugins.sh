@@ -1,5 +1,7 @@
 # shellcheck shell=bash disable=SC2154 # the harness sets $stdout
 # Plug-ins with markers and threads, which the program closes and opens again.
+# shellcheck source=tests/places.sh
+source "$ROOT/tests/places.sh"
 
 # build_plugin ARG...: it counts its runs, and with -DLATE has its only marker in the destructor.
 build_plugin() {
@@ -86,4 +88,36 @@ test_the_first_marker_in_a_destructor() {
     build_plugin -DLATE "$STAGE/lib/libperfrt-markers.a"
     expect_runs env 123 "unload=1"
     expect_runs preloaded 111 "unload=3"
+}
+
+# The host's thread key has the number that the plug-in's C library would give to perfrt.
+test_in_another_namespace_it_warns_and_leaves_the_process_alone() {
+    local library launcher warning='markers in a library that dlmopen or a static program has loaded are not measured'
+    local shared=(-L"$STAGE/lib" "-Wl,-rpath,$STAGE/lib" -lperfrt-markers)
+    need_plain_build
+    $CC -D_GNU_SOURCE -I"$STAGE/include" -xc - "${shared[@]}" -pthread -ldl -o host <<'C'
+#include <dlfcn.h>
+#include <perfrt.h>
+#include <pthread.h>
+int main(void) {
+    pthread_key_t key;
+    pthread_key_create(&key, 0);
+    pthread_setspecific(key, &key);
+    perfrt_begin("host");
+    ((int (*)(void))dlsym(dlmopen(LM_ID_NEWLM, "./plugin.so", RTLD_NOW), "run"))();
+    perfrt_end("host");
+    return pthread_getspecific(key) != &key;
+}
+C
+    for library in -lperfrt-markers -l:libperfrt-markers.a; do
+        build_plugin "${shared[@]:0:2}" "$library"
+        for launcher in env preloaded; do
+            rm -rf perfrt.out
+            expect_status 0 "$launcher" ./host
+            expect_equal "$(grep -c "$warning" stderr)" 1 warnings
+            expect_json '.processes | map([.threads[].regions[].name])' '[["host"]]'
+        done
+        need_namespace_list
+        expect_contains "$("$PERFRT" report | tr -s ' \n' ' ')" "$warning"
+    done
 }
