@@ -59,6 +59,21 @@ test_a_killed_worker_has_its_self_time() {
         '[["a",true,true]]' report.json
 }
 
+test_a_construct_is_not_named_after_what_clang_makes_for_it() {
+    local flags
+    need_libomp
+    printf '%s\n' 'int main(void) { int sum = 0;' '#pragma omp target map(tofrom: sum)' \
+        '#pragma omp parallel reduction(+: sum)' 'sum++;' \
+        '#pragma omp target teams distribute parallel for map(tofrom: sum) reduction(+: sum)' \
+        'for (int i = 0; i < 8; i++) sum++;' 'return !sum; }' >sums.c
+    for flags in '-O0 -g' '-O2 -g' '-O0 -gline-tables-only'; do
+        # shellcheck disable=SC2086 # several flags
+        clang -fopenmp $flags sums.c -o sums
+        succeeds preloaded ./sums
+        expect_json '[.parallel_regions[].name] | sort' '["omp main sums.c:3","omp main sums.c:5"]' report.json
+    done
+}
+
 test_a_construct_that_ends_its_function_is_named_after_it() {
     local flags
     need_libomp

@@ -18,8 +18,8 @@ static bool begins(const char *text, const char *start)
 
 bool symbol_is_outlined(const char *symbol)
 {
-    return symbol &&
-           (strstr(symbol, "._omp_fn.") || strstr(symbol, ".omp_") || strstr(symbol, ".DIR.OMP."));
+    return symbol && (strstr(symbol, "._omp_fn.") || strstr(symbol, ".omp_") ||
+                      strstr(symbol, ".DIR.OMP.") || begins(symbol, "__omp_offloading_"));
 }
 
 bool symbol_is_piece(const char *symbol)

@@ -84,9 +84,13 @@ static void name_after_host(struct location *body, struct code_file *file, uint6
         body->frames[0].function = host->frames[0].function;
     for (int depth = 0; reference && depth < DEEPEST_NEST; depth++) {
         const char *symbol = code_file_symbol(file, reference, &address);
-        if (symbol && !is_nameless_body(symbol)) {
+        if (symbol && !symbol_is_outlined(symbol)) {
             SCOPED_STRING function = demangled(symbol);
             body->without_line = new_string("%s%s+0x0", function, body->symbol);
+            /* With line tables alone, a body within another has found no host so far. */
+            struct source_function *named = body->frame_count ? &body->frames[0].function : NULL;
+            if (named && symbol_is_outlined(named->name))
+                named->name = named->full_name = demangled(symbol);
             return;
         }
         reference = symbol ? code_reference_to(file, address) : 0;

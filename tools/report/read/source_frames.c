@@ -226,9 +226,11 @@ static int offer_heading(Dwarf_Die *function, void *context)
 {
     struct heading_search *search = context;
     const uint32_t line = die_number(function, DW_AT_decl_line);
-    if (line >= search->best_line && line <= search->last_line &&
+    /* What clang makes for tasks and reductions has a line, but only a symbol for a name. */
+    const char *name = die_text(function, DW_AT_name);
+    if (name && line >= search->best_line && line <= search->last_line &&
         file_of(search->index, function, DW_AT_decl_file) == search->file &&
-        !symbol_is_outlined(die_text(function, DW_AT_name))) {
+        !symbol_is_outlined(name)) {
         search->is_tied = line == search->best_line;
         search->best = *function;
         search->best_line = line;
