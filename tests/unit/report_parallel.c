@@ -28,6 +28,23 @@ Test(report_parallel, a_construct_is_merged_over_paths_and_recursion_counts_once
     expect_words(render(report_table), "omp app+0x1f0 2 4 1.00 s");
 }
 
+Test(report_parallel, a_constructs_time_has_its_last_barrier_and_the_tasks_there)
+{
+    build_record("run", 1);
+    struct record_thread *master = build_thread(0);
+    build_tally(TALLY_OPENMP_OUTER_WAIT, NULL, build_automatic(master, NULL, CONSTRUCT, 0.125),
+                SECOND / 4);
+    struct record_region *tasks =
+        build_automatic(master, NULL, "|omp-tasks|/nowhere/app|abcd|1f0", 0.5);
+    build_tally(TALLY_OPENMP_OUTER_WAIT, NULL, build_automatic(master, tasks, CONSTRUCT, 0.25),
+                SECOND / 8);
+    save_record("p");
+    json_t *root = render_json();
+    expect_number(root, "parallel_regions.0.max", 0.625);
+    expect_number(root, "parallel_regions.0.time", 0.875);
+    expect_words(render(report_table), "omp app+0x1f0 1 1 875 ms");
+}
+
 static struct record_thread *team_worker;
 static struct record_region *workers_region;
 
@@ -60,6 +77,8 @@ Test(report_parallel, imbalance_is_the_share_of_waiting)
     expect_words(json_string_value(json_at(root, "findings.0.text")),
                  "wait for 40% of their time in 'omp app+0x1f0', mostly at the barriers inside it, "
                  "as thread 1 worked 1.00 s and thread 0 only 200 ms; that costs ~400 ms, 20% of");
+    expect_words(json_string_value(json_at(root, "findings.0.remedy")),
+                 "as in single or if(0) tasks, into tasks that others can take; drop needless");
     render_view.by = BY_THREAD;
     expect_words(render(report_table), "omp app+0x1f0 thread 0 200 ms 800 ms 300 ms 500 ms");
 }

@@ -66,17 +66,22 @@ struct cause {
     char *detail;
 };
 
+/* The record does not say whether the work was a loop's. */
+#define REMEDY_SPLIT_EVENLY                                                                        \
+    "give an uneven loop schedule(dynamic) or schedule(guided); move what one thread does alone, " \
+    "as in single or if(0) tasks, into tasks that others can take"
+#define REMEDY_SEE_THREADS "; --by thread shows each thread"
+
 static struct cause uneven_work(const struct team_loss *team)
 {
     const struct spread *work = &team->work;
     const bool is_steady = work->time.max - total_mean(&work->time) > team->lost / 2;
-    const char *where = team->waits[WAIT_AT_BARRIER] > team->waits[WAIT_AT_END]
-                            ? "at the barriers inside it"
-                            : "at its end";
+    const bool is_inside = team->waits[WAIT_AT_BARRIER] > team->waits[WAIT_AT_END];
+    const char *where = is_inside ? "at the barriers inside it" : "at its end";
     return (struct cause){
         "thread-imbalance",
-        "split the work more evenly, with schedule(dynamic) or schedule(guided), or drop barriers "
-        "with nowait; --by thread shows each thread",
+        is_inside ? REMEDY_SPLIT_EVENLY "; drop needless barriers with nowait" REMEDY_SEE_THREADS
+                  : REMEDY_SPLIT_EVENLY REMEDY_SEE_THREADS,
         is_steady ? new_string("%s, as thread %d worked %s and thread %d only %s", where,
                                work->slowest, quantity_time(work->time.max).text, work->fastest,
                                quantity_time(work->time.min).text)

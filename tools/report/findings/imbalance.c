@@ -231,7 +231,7 @@ void rule_thread_imbalance(struct findings *findings)
             .rule = "thread-imbalance",
             .region = region->name,
             .text = new_string("the threads%s are uneven in '%s': %s", team, region->name, numbers),
-            .remedy = "split the work more evenly, in OpenMP with schedule(dynamic) or "
+            .remedy = "split the work more evenly, in an OpenMP loop with schedule(dynamic) or "
                       "schedule(guided); --by thread shows each thread",
             .ranks = one_rank(region->team_rank),
             .lost = spread_loss(&region->team),

@@ -124,6 +124,16 @@ static struct surroundings surroundings_of(struct reading *reading, struct threa
     return own;
 }
 
+/* Whether its time is part of an outer call's, or of that one's tasks. */
+static bool lies_in_itself(const struct thread *thread, const struct surroundings *around,
+                           uint32_t region)
+{
+    for (uint32_t r = thread->regions[region].parent; r != NO_PARENT; r = thread->regions[r].parent)
+        if (around[r].innermost == around[region].innermost)
+            return true;
+    return false;
+}
+
 /* A wait belongs to the innermost construct. Returns the time that the thread was in any team. */
 static double read_thread(struct reading *reading, const struct thread *thread,
                           struct thread_teams *teams)
@@ -170,9 +180,10 @@ static double read_thread(struct reading *reading, const struct thread *thread,
         add_as_master(account, member, process, region);
         if (region->open)
             account->problem = "a call of the construct has not ended";
-        if (region->kind == REGION_OPENMP && !region_is_recursive(thread, region)) {
-            member->calls += region->calls;
+        if (!lies_in_itself(thread, around, r)) {
+            member->calls += region->kind == REGION_OPENMP ? region->calls : 0;
             value_add(&member->time, region_time(region));
+            member->outside += outer_wait;
         }
     }
     return in_teams;
@@ -309,7 +320,10 @@ static void add_member(struct construct_list *all, const struct thread *thread,
     construct->threads++;
     construct->calls += member.calls;
     construct->loss = loss ? loss : construct->loss;
-    total_add_value(&construct->time, thread->threads > 1 ? VALUE_UNKNOWN : member.time);
+    struct value time = thread->threads > 1 ? VALUE_UNKNOWN : member.time;
+    total_add_value(&construct->time, time);
+    time.number += member.outside;
+    total_add_value(&construct->whole, time);
     for (int kind = 0; kind < WAIT_KINDS; kind++) {
         member.waits[kind] = kept(all, member.waits[kind]);
         value_add(&construct->waits[kind], member.waits[kind]);
@@ -343,8 +357,8 @@ void constructs_add(struct construct_list *all, const struct process *process, u
 static int most_time_first(const void *left, const void *right)
 {
     const struct construct_sums *a = left, *b = right;
-    if (a->time.max != b->time.max)
-        return a->time.max > b->time.max ? -1 : 1;
+    if (a->whole.max != b->whole.max)
+        return a->whole.max > b->whole.max ? -1 : 1;
     return strcmp(a->name, b->name);
 }
 
@@ -359,6 +373,7 @@ void constructs_note_lack(struct construct_list *all, const char *reason)
     for (struct construct_sums *sums = all->items; sums && sums < all->items + all->count; sums++) {
         sums->loss = reason;
         sums->time = total_lacking(sums->time, reason);
+        sums->whole = total_lacking(sums->whole, reason);
         sums->team = value_lacking(sums->team, reason);
         sums->waiting = value_lacking(sums->waiting, reason);
         for (int kind = 0; kind < WAIT_KINDS; kind++)

@@ -23,7 +23,8 @@ struct membership {
     uint64_t calls;
     double tasks;      /* a part of its work: those that it ran while it waited */
     double led;        /* from fork to join, as the master */
-    struct value time; /* of its region, with an unfinished call so far */
+    struct value time; /* of its region and that of its tasks, with an unfinished call so far */
+    double outside;    /* the rest of the time from fork to join */
     struct value work, waiting, waits[WAIT_KINDS];
     double mpi; /* a part of its work; only for its outermost construct */
 };
@@ -64,8 +65,9 @@ const struct team_account *process_teams_around(const struct process_teams *team
 struct construct_sums {
     const char *name;
     uint64_t threads, calls;
-    const char *loss;  /* why calls may be missing, or null */
-    struct total time; /* a part for each thread; unknown for summed threads */
+    const char *loss;   /* why calls may be missing, or null */
+    struct total time;  /* a part for each thread; unknown for summed threads */
+    struct total whole; /* likewise, from fork to join */
     struct value team, waiting, waits[WAIT_KINDS];
 };
 

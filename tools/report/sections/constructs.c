@@ -86,9 +86,8 @@ static void write_sums(struct sheet *sheet, const struct results *results)
                           QUANTITY_COUNT, .name = "calls", .heading = "Calls", .detail = "sum");
                 if (sheet->format == FORMAT_JSON)
                     put_spread(sheet, &construct->time, "Time", NULL);
-                else
-                    put_seconds(sheet, total_known_max(&construct->time), .heading = "Time",
-                                .detail = "max");
+                put_seconds(sheet, total_known_max(&construct->whole), .name = "time",
+                            .heading = "Time", .detail = "max");
                 put_shares(sheet, all, construct);
             }
         if (shown)
