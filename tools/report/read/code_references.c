@@ -60,15 +60,20 @@ static bool find_code(struct code_file *file, uint64_t address, struct code *cod
     return true;
 }
 
+static uint64_t branch_target(const struct code *code, uint64_t end)
+{
+    if (end - code->start < 5)
+        return 0;
+    const uint32_t last = word_at(code, end - code->start - 4);
+    if (code->is_arm64)
+        return (last >> 26 & 31) == 5 ? end - 4 + (uint64_t)((int32_t)(last << 6) >> 4) : 0;
+    return (code->bytes[end - code->start - 5] & 0xfe) == 0xe8 ? end + (uint64_t)(int32_t)last : 0;
+}
+
 uint64_t code_branch_target(struct code_file *file, uint64_t end)
 {
     struct code code;
-    if (!find_code(file, end - 1, &code) || end - code.start < 5)
-        return 0;
-    const uint32_t last = word_at(&code, end - code.start - 4);
-    if (code.is_arm64)
-        return (last >> 26 & 31) == 5 ? end - 4 + (uint64_t)((int32_t)(last << 6) >> 4) : 0;
-    return (code.bytes[end - code.start - 5] & 0xfe) == 0xe8 ? end + (uint64_t)(int32_t)last : 0;
+    return find_code(file, end - 1, &code) ? branch_target(&code, end) : 0;
 }
 
 uint64_t code_reference_to(struct code_file *file, uint64_t function)
@@ -79,7 +84,8 @@ uint64_t code_reference_to(struct code_file *file, uint64_t function)
     const uint64_t inside = function - code.start;
     for (uint64_t i = 0; i < code.size; i++) {
         const uint64_t offset = i < inside ? inside - 1 - i : i;
-        if ((code.is_arm64 ? arm64_refers : x86_64_refers)(&code, offset, function))
+        if ((code.is_arm64 ? arm64_refers : x86_64_refers)(&code, offset, function) ||
+            branch_target(&code, code.start + offset + 1) == function)
             return code.start + offset;
     }
     return 0;

@@ -1,5 +1,5 @@
-/* Finds the code that takes a function's address. Only that ties a body which clang has outlined to
- * the function that holds the construct. */
+/* Finds the code that calls a function or takes its address. Only that ties a body which clang has
+ * outlined to the function that holds the construct. */
 #pragma once
 
 #include "tools/report/read/code_files.h"
