@@ -248,10 +248,26 @@ struct thread *thread_adopt(bool from_its_start)
     return thread;
 }
 
+/* A C library that dlmopen has loaded numbers its keys from 0 again, but shares their slots. So
+ * ours is the last one that needs no malloc(). */
+static bool create_end_key(void)
+{
+    enum { LAST_IN_PLACE = 31 };
+    pthread_key_t lower[LAST_IN_PLACE];
+    uint32_t count = 0;
+    int error;
+    while (!(error = pthread_key_create(&end_key, at_thread_end)) && end_key < LAST_IN_PLACE &&
+           count < LAST_IN_PLACE)
+        lower[count++] = end_key;
+    while (count)
+        pthread_key_delete(lower[--count]);
+    return !error;
+}
+
 bool threads_configure(void)
 {
     fork_in_marker_watch();
-    return pthread_key_create(&end_key, at_thread_end) == 0;
+    return create_end_key();
 }
 
 void threads_forget(void)

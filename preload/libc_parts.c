@@ -18,6 +18,7 @@
     X(char *, dlerror, (void), (), "libdl.so.2 is missing")                                        \
     X(int, pthread_getcpuclockid, (pthread_t thread, clockid_t * clock), (thread, clock), ENOENT)  \
     X(int, pthread_key_create, (pthread_key_t * key, void (*end)(void *)), (key, end), 0)          \
+    X(int, pthread_key_delete, (pthread_key_t key), (key), 0)                                      \
     X(int, pthread_setspecific, (pthread_key_t key, const void *value), (key, value), EINVAL)
 
 static struct {

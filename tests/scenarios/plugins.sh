@@ -121,3 +121,14 @@ C
         expect_contains "$("$PERFRT" report | tr -s ' \n' ' ')" "$warning"
     done
 }
+
+test_a_new_thread_key_in_another_namespace_is_empty() {
+    need_plain_build
+    printf '%s\n' '#include <pthread.h>' 'int run(void) { pthread_key_t key;' \
+        'return pthread_key_create(&key, 0) || pthread_getspecific(key); }' |
+        $CC -shared -fPIC -xc - -pthread -o plugin.so
+    printf '%s\n' '#include <dlfcn.h>' 'int main(void) {' \
+        'return ((int (*)(void))dlsym(dlmopen(LM_ID_NEWLM, "./plugin.so", RTLD_NOW), "run"))(); }' |
+        $CC -D_GNU_SOURCE -xc - -ldl -o host
+    expect_status 0 preloaded ./host
+}
