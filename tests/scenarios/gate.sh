@@ -285,7 +285,7 @@ test_threads_that_come_to_take_turns_are_slower() {
     # A delay may leave that undecided, but never turns it round.
     local status=0
     "$PERFRT" diff together turns --region job --fail-above 100 >said 2>&1 || status=$?
-    expect_matches "$status $(<said)" '^[12] .*take turns'
+    expect_matches "$status $(<said)" '^([12] .*take turns|2 .*it may rise by 100%.*Waiting for a CPU)'
 }
 
 test_data_formats_have_the_elapsed_time() {

@@ -262,13 +262,13 @@ test_a_far_gpu_is_a_finding() {
     need_first_two_cpus
     nvidia_files
     CUDA_VISIBLE_DEVICES=0 as_rank 0 1 "$PERFRT" run -q -c 0 true
-    expect_json '[.findings[].rule, .processes[0].gpus[]]' '["far-gpu","1","0000:12:00.0","1"]'
+    expect_json '[.findings[].rule, .processes[0].gpus[]] - ["preemption"]' '["far-gpu","1","0000:12:00.0","1"]'
     expect_matches "$("$PERFRT" report)" 'rank 0 .* G1 +0000:12:00.0 +1 +0 +far'
     describe 1
     CUDA_VISIBLE_DEVICES=0 as_rank 0 1 "$PERFRT" run -q -c 0 --gpus near true
-    expect_matches "$(query '.findings[].remedy')" '^leave the CPUs to perfrt'
+    expect_matches "$(query '.findings[] | select(.rule == "far-gpu").remedy')" '^leave the CPUs to perfrt'
     CUDA_VISIBLE_DEVICES=1 as_rank 0 1 "$PERFRT" run -q -o near -c 0 true
-    expect_equal "$(report_json near | jq -c '[.findings[].rule, .processes[0].gpus.numbers]')" '["2"]'
+    expect_equal "$(report_json near | jq -c '[.findings[].rule, .processes[0].gpus.numbers] - ["preemption"]')" '["2"]'
 }
 
 test_the_table_of_gpus_hides_no_rank() {

@@ -100,6 +100,7 @@ test_the_demo_shows_a_profile_waiting_and_a_finding() {
     need_cpus 2
     expect_status 0 make -s -C "$ROOT" BUILD="$BUILD" CC="$CC" FC="$FC" NO_INSTALL=1 demo
     expect_matches "$stderr" 'Functions +energy '
+    [[ $stderr != *"were preempted"* ]] || skip "other programs took the CPUs"
     expect_matches "$stderr" 'Efficiency .* worst is OpenMP load balance'
     expect_matches "$stderr" "Warning +the threads wait .* 'omp energy particles.c:27'"
 }

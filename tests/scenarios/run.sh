@@ -259,6 +259,7 @@ PYTHON
 # and the last one overtakes none of them.
 count_signals() {
     local sender
+    rm -f counts # an earlier one would pass for the command's readiness
     setsid "$PERFRT" run --no-summary --timeline 1s "$PROGRAMS/signal_count" "${leave[@]}" >counts &
     tool=$!
     wait_until test -s counts

@@ -248,7 +248,7 @@ test_a_large_job_gets_blocks_of_ranks() {
     "$PERFRT" collect
     expect_equal "$(cd perfrt.out/pmi-7 && echo *)" \
         "ranks-00000-00255 ranks-00256-00511 ranks-00512-00767 ranks-09984-10239"
-    expect_json '.findings | map([.rule, .ranks])' \
+    expect_json '.findings | map(select(.rule != "preemption") | [.rule, .ranks])' \
         '[["missing-ranks",[[1,254],[257,599],[601,9998]]],["dead-ranks",[[256,256],[600,600]]]]'
     as_rank 255 256 env PERFRT_OUT=small "$PROGRAMS/marked_spooled" wait </dev/null
     expect_equal "$(find small/pmi-7 -maxdepth 1 -type f | wc -l)" 1
