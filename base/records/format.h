@@ -281,8 +281,8 @@ enum record_seen_flags {
      */
     RECORD_SEEN_TO_END = 2,
     RECORD_SEEN_WAITED = 4, /* times.waited_ns is known */
-    /* Only the sum of `user_ns` and `kernel_ns` was measured to the end. The split and `waited_ns`
-     * are scaled up from the last look. */
+    /* Only the sum of `user_ns` and `kernel_ns` was measured to the end. The split is scaled up
+     * from the last look, and `waited_ns` is as of that look. */
     RECORD_SEEN_SCALED = 8,
 };
 
@@ -297,7 +297,8 @@ struct record_seen {
     record_ref thread;   /* 0 for the process */
     int32_t sampled_tid; /* the observer sets it before it samples that thread */
     uint64_t loaded_ns;  /* the process sets it as it loads a library; CLOCK_REALTIME */
-    uint32_t flags, reserved;
+    uint32_t flags;
+    uint32_t undivided_us; /* with RECORD_SEEN_SCALED: off a CPU after the last look */
     uint64_t at_ticks;
     struct record_columns missing;
     struct record_columns partial; /* lower bounds, also with RECORD_SEEN_TO_END */

@@ -76,6 +76,22 @@ Test(report_killed, an_observed_death_leaves_whole_totals)
     expect_words(table, "all * 0 1.50 s 1.25 s n/a n/a n/a");
 }
 
+Test(report_killed, time_off_a_cpu_after_the_last_look_is_neither_waiting_nor_blocking)
+{
+    struct record_seen *seen = build_seen(build_killed(RECORD_KILLED), RECORD_SEEN_TO_END, 2);
+    seen->values[CPU_COLUMN] = 500000000;
+    seen->times = (struct record_times){.waited_ns = 1000000000, .user_ns = 500000000};
+    seen->flags |= RECORD_SEEN_WAITED | RECORD_SEEN_SCALED;
+    seen->undivided_us = 200000;
+    save_record("a");
+    json_t *root = render_json();
+    expect_number(root, MAIN "unavailable.waited.at_least", 1);
+    expect_number(root, MAIN "unavailable.blocked_time.at_least", 0.3);
+    const char *table = render(report_table);
+    expect_words(table, "blocked 200 ms (10%)");
+    expect_words(table, ">1.00 s of its 2.00 s");
+}
+
 Test(report_killed, without_an_observer_the_last_timestamp_is_a_lower_bound)
 {
     build_killed(RECORD_RUNNING);

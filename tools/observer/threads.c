@@ -91,6 +91,19 @@ static void put_times(struct record_seen *seen, const struct record_thread *bloc
     seen->flags |= isnan(reading->waited_ns) ? 0 : RECORD_SEEN_WAITED;
 }
 
+/* Whether it waited for a CPU or was blocked after the last look, nothing tells. */
+static uint32_t undivided_us(const struct subject *subject, const struct thread *thread,
+                             const struct task_reading *end)
+{
+    const struct task_reading *last = &thread->last;
+    double since_ns = (double)last->at_ns;
+    /* A look passes over the threads of a process that has not run. */
+    if (last->state != 'R' && !subject->next_thread)
+        since_ns = larger(since_ns, (double)subject->process->looked_ns);
+    const double away_ns = (double)end->at_ns - since_ns - (end->cpu_ns - last->cpu_ns);
+    return (uint32_t)smaller(larger(away_ns, 0) / 1e3, UINT32_MAX);
+}
+
 /* `flags` say how much of the reading is of the thread's end. */
 static void write_seen(struct subject *subject, const struct thread *thread,
                        const struct record_thread *block, const struct task_reading *reading,
@@ -105,6 +118,7 @@ static void write_seen(struct subject *subject, const struct thread *thread,
         return;
     seen->flags = RECORD_SEEN_VALID | flags;
     seen->at_ticks = subject_ticks(subject, reading->at_ns);
+    seen->undivided_us = flags & RECORD_SEEN_SCALED ? undivided_us(subject, thread, reading) : 0;
     seen->missing = block->missing_in_totals;
     if (!(block->flags & RECORD_THREAD_BASELINE))
         memcpy(seen->values, block->values, count * sizeof(uint64_t));
@@ -202,17 +216,6 @@ void thread_look(struct subject *subject, struct thread *thread)
     write_seen(subject, thread, &copy.block, &thread->last, 0);
 }
 
-/* It goes on waiting for a CPU as it has done so far. */
-static double waited_until(const struct subject *subject, const struct record_thread *block,
-                           const struct task_reading *last, const struct task_reading *end)
-{
-    const double lived_ns = (double)(subject_ticks(subject, last->at_ns) - block->start_ticks) /
-                            subject->header.ticks_per_second * NS_PER_SECOND;
-    const double away_ns = (double)(end->at_ns - last->at_ns) - (end->cpu_ns - last->cpu_ns);
-    const double share = last->waited_ns / larger(lived_ns - last->cpu_ns, last->waited_ns + 1);
-    return last->waited_ns + share * larger(away_ns, 0);
-}
-
 uint64_t thread_cede(struct subject *subject, struct thread *thread, uint64_t cpu_ns)
 {
     union thread_copy copy;
@@ -243,8 +246,6 @@ uint64_t thread_note_death(struct subject *subject, struct thread *thread, uint6
         flags = isnan(cpu_ns) ? 0 : flags | RECORD_SEEN_SCALED;
     }
     end.at_ns = at_ns ? at_ns : last->at_ns;
-    if (at_ns && flags & RECORD_SEEN_SCALED)
-        end.waited_ns = waited_until(subject, &copy.block, last, &end);
     write_seen(subject, thread, &copy.block, &end, at_ns ? flags : 0);
     return (uint64_t)larger(0, end.cpu_ns - larger(last->cpu_ns, 0));
 }

@@ -19,6 +19,7 @@ struct cpu_crowd {
     struct busy_thread *threads;
     uint32_t count;
     struct thread_id preempted; /* the one that waited longest for a CPU */
+    bool waited_is_partial;
     double waited, lived;
 };
 

@@ -52,6 +52,7 @@ static void add_if_preempted(struct host_load *host, const struct thread *thread
     if (thread->waited.number > crowd->waited) {
         crowd->preempted = thread->id;
         crowd->waited = thread->waited.number;
+        crowd->waited_is_partial = thread->waited.partial;
         crowd->lived = thread->time;
     }
 }
@@ -229,11 +230,12 @@ void rule_preemption(struct findings *findings, const struct host_load *host)
     if (!worst)
         return;
     SCOPED_STRING who = name_on(host, worst->preempted);
+    const struct value waited = {worst->waited, .partial = worst->waited_is_partial};
     *APPEND(findings->items, findings->count) = (struct finding){
         .rule = "preemption",
         .host = host->name,
         .text = new_string("threads on %s were preempted: %s waited for a CPU for %s of its %s",
-                           host->name, who, quantity_time(worst->waited).text,
+                           host->name, who, quantity_text(waited, QUANTITY_SECONDS).text,
                            quantity_time(worst->lived).text),
         .remedy = "look for other load on the host, more threads than CPUs, or a CPU quota",
         .lost = worst->waited,

@@ -92,6 +92,17 @@ const char *why_not_to_end(const struct process *process)
                : "the process left by a raw system call, which no hook sees";
 }
 
+/* Of a thread that has ended, `seconds` off a CPU were not seen to be waiting or blocking. */
+static void leave_undivided(struct thread *thread, double seconds, const char *reason)
+{
+    static const double NOTABLE_SHARE = 0.05;
+    struct value *const parts[] = {&thread->waited, &thread->blocked_time};
+    thread->blocked_time.number -= fmin(seconds, thread->blocked_time.number);
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (seconds > NOTABLE_SHARE * parts[i]->number)
+            *parts[i] = value_at_least(parts[i]->number, reason);
+}
+
 /* `cut` is null if the reading is of the thread's end. The thread has no counts yet. */
 static void take_split(const struct process *process, const struct record_thread *block,
                        const struct record_seen *seen, const char *cut, struct thread *thread)
@@ -114,6 +125,8 @@ static void take_split(const struct process *process, const struct record_thread
                                                  .estimated = seen->flags & RECORD_SEEN_SCALED});
         else if (!parts[i]->excuse.reason)
             *parts[i] = value_unavailable((struct excuse){.reason = why_not_to_end(process)});
+    if (!cut)
+        leave_undivided(thread, seen->undivided_us / 1e6, why_not_to_end(process));
 }
 
 /* Its end was read from a perf event, which also counts the time that a hypervisor takes. */

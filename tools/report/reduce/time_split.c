@@ -50,12 +50,15 @@ static void add_life(struct activity *activity, const struct process *process,
 
 static void add_off_cpu(struct off_cpu *sum, const struct thread *thread, double seconds)
 {
-    if (isnan(thread->waited.number + thread->blocked_time.number)) {
+    const double divided = thread->waited.number + thread->blocked_time.number;
+    if (isnan(divided)) {
         sum->either.number += seconds;
-    } else {
-        value_add(&sum->waited, plain(thread->waited));
-        value_add(&sum->blocked, plain(thread->blocked_time));
+        return;
     }
+    sum->waited.number += thread->waited.number;
+    sum->blocked.number += thread->blocked_time.number;
+    if (thread->waited.partial || thread->blocked_time.partial)
+        sum->either.number += fmax(seconds - divided, 0);
 }
 
 static void add_pace(struct time_split *split, const struct thread *thread, double cpu_time)
