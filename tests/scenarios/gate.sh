@@ -40,11 +40,33 @@ test_a_failed_run_is_refused() {
     measure terminated "$JOBS" 1 1 0 term
     expect_refusal terminated "SIGTERM killed"
     measure late bash -c 'timeout 0.5 sh -c "while :; do :; done"; true'
-    expect_refusal late "SIGTERM killed"
+    expect_refusal late "(SIGTERM killed|timeout has cut)"
     preloaded PERFRT_OUT=bare-script bash -c '"$0" kill; true' "$PROGRAMS/marked_endings"
     expect_refusal bare-script "crashed or was killed"
     preloaded PERFRT_OUT=bare-child "$JOBS" 1 1 0 kill
     expect_refusal bare-child "killed"
+}
+
+test_a_sleeper_that_timeout_cuts_off_is_refused() {
+    local options
+    for options in '' --preserve-status '--foreground -s KILL'; do
+        measure late bash -c "timeout $options 0.05 sleep 30 | cat"
+        expect_status 2 "$PERFRT" diff late late --fail-above 1e9
+        expect_contains "$stderr" "old run failed"
+    done
+    measure punctual bash -c 'timeout 30 true | cat'
+    expect_judged punctual
+}
+
+test_a_killed_sleeper_is_a_monitor_unless_it_did_the_work() {
+    slow_test
+    need_plain_build
+    mkfifo ready never
+    local work='i=0; while [ $((i += 1)) -lt 200000 ]; do :; done'
+    measure killed bash -c 'sh -c "$0; : >ready; read x <>never" & : <ready; sleep 1; kill $!; wait' "$work"
+    expect_refusal killed "SIGTERM killed sh"
+    measure watched bash -c 'sleep 30 & sh -c "$0"; kill $!; wait' "$work"
+    expect_judged watched
 }
 
 test_a_run_that_lost_something_is_refused() {
@@ -90,6 +112,8 @@ test_a_static_program_has_no_counts() {
 test_everyday_runs_are_judged() {
     measure script bash -c 'yes | head -1; /bin/false; grep -q x /dev/null; true' >/dev/null
     expect_judged script
+    measure relayed bash -c '(set -o pipefail; yes | head -1); /bin/false; grep -q x /dev/null; true' >/dev/null
+    expect_status 0 "$PERFRT" diff script relayed --fail-above 1e9
     measure pool "$JOBS" 1 1 0 idle
     expect_judged pool --region job
     preloaded PERFRT_OUT=bare-pool "$JOBS" 1 1 0 idle
@@ -182,7 +206,7 @@ test_what_fails_on_one_side_only_is_refused() {
     expect_matches "$stderr" "new run.*status 127"
     echo "timeout 0.05 sleep 9 | cat" >step
     measure late "${script[@]}"
-    expect_refusal late "SIGTERM killed sleep|timeout exited with status 124"
+    expect_refusal late "(SIGTERM killed sleep|timeout has cut)"
 }
 
 test_a_lesser_program_that_dash_does_not_find_is_refused() {
@@ -219,11 +243,12 @@ test_work_that_outlives_its_command_is_in_the_time() {
 
 test_daemons_pass_only_if_both_runs_leave_them() {
     trap 'cat ./*.pid | xargs kill 2>/dev/null || true' EXIT
-    leave first setsid sleep 30
-    leave second setsid sleep 30
-    expect_refusal first "sleep ran on after the command"
+    ln -s "$(command -v sleep)" server
+    leave first setsid ./server 30
+    leave second setsid ./server 30
+    expect_refusal first "server ran on after the command"
     expect_status 0 "$PERFRT" diff first second --fail-above 1e9
-    expect_matches "$stdout" "Passed.*idle.*sleep"
+    expect_matches "$stdout" "Passed.*idle.*server"
 
     local run
     for run in third fourth; do leave $run setsid "$PROGRAMS/idle_daemon"; done
@@ -236,12 +261,24 @@ test_daemons_pass_only_if_both_runs_leave_them() {
 
 test_a_sleeping_job_that_both_runs_leave_is_refused() {
     trap 'cat ./*.pid | xargs kill 2>/dev/null || true' EXIT
-    leave plain sleep 30
-    leave bare env -i "$(command -v sleep)" 30
+    ln -s "$(command -v sleep)" job
+    leave plain ./job 30
+    leave bare env -i ./job 30
     expect_status 2 "$PERFRT" diff bare plain --fail-above 1e9
-    expect_contains "$stderr" "new run left sleep running"
+    expect_contains "$stderr" "new run left job running"
     expect_status 2 "$PERFRT" diff plain bare --fail-above 1e9
-    expect_contains "$stderr" "new run left sleep running"
+    expect_contains "$stderr" "new run left job running"
+}
+
+test_a_sleep_is_a_job_only_if_a_shell_waits_for_it() {
+    trap 'cat ./*.pid | xargs kill 2>/dev/null || true' EXIT
+    measure plain bash -c 'sleep 0.1; true'
+    leave lone sleep 30
+    expect_status 0 "$PERFRT" diff plain lone --fail-above 1e9
+    expect_status 0 "$PERFRT" diff lone plain --fail-above 1e9
+    leave awaited bash -c 'sleep 30 & echo $! >inner.pid; wait; true'
+    expect_status 2 "$PERFRT" diff lone awaited --fail-above 1e9
+    expect_contains "$stderr" "bash ran on after the command"
 }
 
 test_a_helper_that_waits_on_a_pipe_is_no_job() {

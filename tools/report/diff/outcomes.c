@@ -30,14 +30,18 @@ static void add_use(struct outcomes *outcomes, const struct overview *run, const
     use->last_run = outcomes->runs;
 }
 
-/* What a launcher or an engine leaves behind has no runtime, and is not the program's. */
+/* What a launcher or an engine leaves behind has no runtime, and is not the program's. A
+ * `sleep` has no work to do, and a shell that waits for it to go on is left behind too. */
 static void add_census(struct outcomes *outcomes, const struct account *account)
 {
     const struct census *census = &account->census;
-    uint32_t left = 0;
+    uint32_t left = 0, maybe_left = 0;
     for (uint32_t i = 0; i < census->leftover_count; i++) {
         const struct leftover *leftover = &census->leftovers[i];
         const enum leftover_kind kind = leftover->kind;
+        if (!strcmp(leftover->program, "sleep"))
+            continue;
+        maybe_left++;
         const bool is_job =
             kind == LEFT_JOB || (kind == LEFT_UNMEASURED_JOB && !account->has_outsiders);
         if (is_job)
@@ -49,8 +53,8 @@ static void add_census(struct outcomes *outcomes, const struct account *account)
     }
     if (left > outcomes->most_left)
         outcomes->most_left = left;
-    if (census->leftover_count > outcomes->most_maybe_left)
-        outcomes->most_maybe_left = census->leftover_count;
+    if (maybe_left > outcomes->most_maybe_left)
+        outcomes->most_maybe_left = maybe_left;
     if (outcomes->runs == 1 || census->marked < outcomes->fewest_marked)
         outcomes->fewest_marked = census->marked;
     for (uint32_t i = 0; i < census->unmeasured.count; i++) {

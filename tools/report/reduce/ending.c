@@ -10,6 +10,8 @@
 
 enum { NAMED_PROCESSES = 4 };
 
+enum { BY_SIGNAL = 128 }; /* with a signal's number, how a shell tells of its command's death */
+
 static char *signal_name(int number)
 {
 #define NAME(name) [SIG##name] = "SIG" #name
@@ -144,6 +146,22 @@ static bool was_cut_off(const struct ending *ending, const struct process *proce
             ((!number || process_was_busy(process)) && !is_worker(ending, process)));
 }
 
+/* A program that mostly sleeps may be a monitor, unless it is what did the run's work. */
+static void weigh(struct ending *ending, const struct process *process, bool was_killed)
+{
+    const struct record_header *header = &process->header;
+    double seconds = 0;
+    for (uint32_t t = 0; t < process->thread_count; t++)
+        seconds += fmax(thread_known_cpu_time(process, &process->threads[t]).number, 0);
+    if (!was_killed)
+        ending->most_cpu_time = fmax(ending->most_cpu_time, seconds);
+    else if (signal_of(header->wait_status) != SIGPIPE && !is_worker(ending, process) &&
+             seconds > ending->sleeper_cpu_time) {
+        ending->sleeper_cpu_time = seconds;
+        set_failure(&ending->sleeper, process, 0);
+    }
+}
+
 static void add_mishap(struct ending *ending, const char *program, int32_t wait_status,
                        uint64_t count, bool has_record)
 {
@@ -160,6 +178,8 @@ char *ending_mishap_text(const struct ending *ending, const struct mishap *misha
 {
     enum { NOT_FOUND = 127 };
     const int number = signal_of(mishap->wait_status), status = WEXITSTATUS(mishap->wait_status);
+    if (!number && status == BY_SIGNAL + SIGPIPE)
+        return NULL;
     if (!number)
         return new_string("%s exited with status %d%s", mishap->program, status,
                           status == NOT_FOUND ? " (a command was not found)" : "");
@@ -219,8 +239,12 @@ void ending_add(struct ending *ending, const struct process *process)
         add_mishap(ending, process_program(process), header->wait_status, 1, true);
     if (was_killed)
         add_death(ending, process);
-    if (!is_command)
+    if (!is_command) {
         add_elder(ending, process);
+        weigh(ending, process, was_killed);
+    } else if (header->flags & RECORD_HAS_ACCOUNT) {
+        ending->commands_cpu_time += ((double)header->user_ns + (double)header->kernel_ns) / 1e9;
+    }
     if (was_killed && !ending->victim.name && was_cut_off(ending, process))
         set_failure(&ending->victim, process, 0);
     if ((is_command ? process->picked && !ranked : !(header->flags & RECORD_IS_FIRST)) ||
@@ -323,15 +347,40 @@ char *ending_alarm(const struct ending *ending)
     return text;
 }
 
+/* With --preserve-status it tells the signal, and with SIGKILL it dies along with its program. */
+static bool is_expired_timeout(const struct mishap *mishap)
+{
+    enum { EXPIRED = 124 };
+    const int status = WIFEXITED(mishap->wait_status) ? WEXITSTATUS(mishap->wait_status) : 0;
+    return !strcmp(mishap->program, "timeout") &&
+           (status == EXPIRED || (status > BY_SIGNAL && status != BY_SIGNAL + SIGPIPE) ||
+            signal_of(mishap->wait_status) == SIGKILL);
+}
+
+static char *killing_text(const struct failure *victim)
+{
+    const int number = signal_of(victim->wait_status);
+    SCOPED_STRING name = signal_name(number);
+    return number ? new_string("%s killed %s", name, victim->name)
+                  : new_string("%s crashed or was killed", victim->name);
+}
+
 char *ending_failure(const struct ending *ending)
 {
+    static const double MAIN_FACTOR = 4;
     char *text = ending_alarm(ending);
     if (!text && ending->first_rank.name)
         tell_failure(&text, ending);
-    if (text || !ending->victim.name)
+    if (text)
         return text;
-    const int number = signal_of(ending->victim.wait_status);
-    SCOPED_STRING name = signal_name(number);
-    return number ? new_string("%s killed %s", name, ending->victim.name)
-                  : new_string("%s crashed or was killed", ending->victim.name);
+    if (ending->victim.name)
+        return killing_text(&ending->victim);
+    /* The commands' accounts also hold programs without the runtime. */
+    if (ending->sleeper_cpu_time >
+        fmax(MAIN_FACTOR * ending->most_cpu_time, ending->commands_cpu_time / 2))
+        return killing_text(&ending->sleeper);
+    for (uint32_t i = 0; i < ending->mishap_count; i++)
+        if (is_expired_timeout(&ending->mishaps[i]))
+            return new_string("timeout has cut a program off");
+    return NULL;
 }

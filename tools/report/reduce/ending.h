@@ -49,7 +49,10 @@ struct ending {
     uint32_t elder_count;
     int32_t elders_rank;
     struct keyset programs;
-    struct failure victim; /* the first that was killed other than as an idle worker */
+    struct failure victim;  /* the first that was killed other than as an idle worker */
+    struct failure sleeper; /* of the killed programs, the one with most CPU time */
+    double sleeper_cpu_time, most_cpu_time; /* the latter of one that was not killed */
+    double commands_cpu_time;
     struct deaths *deaths; /* by signal; 0 for an unknown one */
     uint32_t signal_count;
     uint64_t oom_kills; /* on the run's hosts while it ran, of anybody's processes */
