@@ -207,3 +207,14 @@ test_the_page_can_be_read_by_keyboard_and_touch() {
     expect_json '[.errors, .requests, .results]' \
         '[[],[],[["size=</script>"],["1","2"],0,"1 CPU, 2 runs",true,"1 CPU, 2 runs",true,360]]' seen.json
 }
+
+test_the_arguments_of_a_pools_workers_are_not_compared() {
+    local threads
+    for threads in 1 2; do
+        # shellcheck disable=SC2016 # that shell expands them
+        OMP_NUM_THREADS=$threads OMP_WAIT_POLICY=passive "$PERFRT" run -q -- bash -c \
+            '"$0" spin 5 40 "spawn_main(pipe_handle=1$OMP_NUM_THREADS)"; true' "$PROGRAMS/marked_amdahl_omp"
+    done
+    study
+    expect_study '.rows[1].speedup > 0' true
+}

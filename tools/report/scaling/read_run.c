@@ -67,10 +67,22 @@ struct worker {
     double cpu_time;
 };
 
+/* A pool of Python's gives these descriptors' numbers for arguments, and their work by a pipe. */
+static bool is_of_a_pool(const struct process *process)
+{
+    static const char *const signs[] = {"spawn_main(", "multiprocessing.forkserver import main",
+                                        "resource_tracker import main", "loky.backend.popen_loky"};
+    for (uint32_t i = 1; i < process->command.count; i++)
+        for (size_t s = 0; s < COUNT_OF(signs); s++)
+            if (strstr(process->command.items[i], signs[s]))
+                return true;
+    return false;
+}
+
 static void look_for_worker(void *context, struct process *process)
 {
     struct worker *best = context;
-    if (process_is_short_commands(process))
+    if (process_is_short_commands(process) || is_of_a_pool(process))
         return;
     const int32_t rank = process->header.rank;
     double cpu_time = 0;
