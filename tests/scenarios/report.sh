@@ -139,6 +139,25 @@ test_a_part_knows_which_of_its_ranks_are_missing() {
     expect_matches "$(grep -m1 '^ *a ' stdout)" 'a +>6 +>6 +n/a +n/a +>[0-9.]+ .?s +n/a +>' "threads, calls and the most time"
 }
 
+test_every_format_says_that_a_rank_is_missing() {
+    need_sampling
+    "$PERFRT" run -q --profile on --timeline 10ms -- env PMI_RANK=0 PMI_SIZE=2 PMI_JOBID=7 \
+        OMP_NUM_THREADS=2 OMP_WAIT_POLICY=passive "$PROGRAMS/marked_named_omp" a
+    local format
+    for format in folded 'folded --region a' 'folded --rank 0-1' pprof functions samples trace; do
+        # shellcheck disable=SC2086 # it holds options
+        capture "$PERFRT" report --format $format
+        expect_contains "$stderr" "a part of the run, as some ranks left no record" "$format"
+        expect_lacks "$stderr" "this lacks" "$format"
+    done
+    expect_json .otherData.incomplete "some ranks left no record" stdout
+    expect_json '[.functions[] | .time, .self_time] | unique' '[null]'
+    expect_status 0 "$PERFRT" report
+    expect_matches "$(grep -A4 '^Parallel regions' stdout)" 'omp .*s +n/a +>' "the imbalance"
+    expect_status 0 "$PERFRT" report --list
+    expect_matches "$stdout" ' >[12] .*some ranks left no record'
+}
+
 test_a_choice_that_leaves_nothing_out_is_the_whole_run() {
     "$PERFRT" run -q sh -c 'sleep 0.01; true'
     expect_equal "$(report_json --host '*')" "$(report_json)"

@@ -287,10 +287,10 @@ static char *describe(const struct profile *profile, enum sink sink, const struc
     const struct sampled_library *library = &profile->libraries[entry->library];
     const uint32_t caller = heaviest(profile, drain->by_caller);
     const double callers_share = drain->by_caller[caller] / drain->cost.time;
-    char *text =
-        new_string("%.0f%% of the %sCPU time (%s) went to %s",
-                   100 * drain->cost.time / profile->time, profile->is_partial ? "known " : "",
-                   quantity_text(cost_time(drain->cost), QUANTITY_SECONDS).text, RULES[sink].what);
+    char *text = new_string(
+        "%.0f%% of the %sCPU time (%s) went to %s", 100 * drain->cost.time / profile->time,
+        profile->is_partial ? "known " : "",
+        quantity_text(cost_in_run(profile, drain->cost), QUANTITY_SECONDS).text, RULES[sink].what);
     if (sink == SINK_BLAS)
         string_append(&text, " ", "(%s in %s)", entry->name,
                       library->path ? library->path : library->name);

@@ -390,8 +390,9 @@ struct value construct_work(const struct construct_sums *construct)
 
 struct value construct_imbalance(const struct construct_sums *construct)
 {
+    if (construct->team.partial) /* a ratio of two lower bounds is no bound */
+        return value_unavailable(construct->team.excuse);
     struct value share = construct->waiting;
     share.number /= construct->team.number;
-    share.partial &= !construct->team.partial; /* of the teams that were measured */
     return share;
 }

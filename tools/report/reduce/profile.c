@@ -3,6 +3,7 @@
 #include "tools/report/read/choice.h"
 #include "tools/report/read/code_files.h"
 #include "tools/report/reduce/profile_builder.h"
+#include "tools/report/reduce/totals.h"
 
 /* The part of a process-wide region's CPU time that its own thread has no samples of. */
 struct wide_rest {
@@ -379,7 +380,8 @@ static void add_unrecorded(struct profile *profile, const struct account *accoun
 
 void profile_finish(struct profile *profile, const struct account *account, const struct gaps *gaps)
 {
-    profile->is_partial |= account->lacks.processes != NULL;
+    profile->lack = account->lacks.processes;
+    profile->is_partial |= profile->lack != NULL;
     if (profile->was_asked_for && !profile->is_of_regions)
         add_unrecorded(profile, account, gaps);
     close_rank(profile);
@@ -397,6 +399,11 @@ struct value cost_share(const struct profile *profile, struct cost cost)
     struct value share = cost_time(cost);
     share.number /= profile->time;
     return share;
+}
+
+struct value cost_in_run(const struct profile *profile, struct cost cost)
+{
+    return value_lacking(cost_time(cost), profile->lack);
 }
 
 char *profile_region_path(const struct profile *profile, uint32_t node)

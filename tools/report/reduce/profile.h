@@ -113,6 +113,7 @@ struct profile {
     double sampled_time;             /* the part that has stacks */
     double in_bare_python;           /* the part under an interpreter that named no function */
     bool is_partial;                 /* `time` is only a lower bound */
+    const char *lack;                /* why whole processes are missing, or null */
     bool has_process_wide;           /* a region that has only one thread's samples */
     const char *reset_region;        /* one whose samples include forgotten calls, or null */
     uint64_t samples;                /* in `time` */
@@ -149,6 +150,9 @@ enum { FEW_SAMPLES = 100 };
 /* Marked as estimates if they rest on few samples. The share is of the profile's `time`. */
 struct value cost_time(struct cost cost);
 struct value cost_share(const struct profile *profile, struct cost cost);
+
+/* As the whole run's, which makes it a lower bound if processes are missing. */
+struct value cost_in_run(const struct profile *profile, struct cost cost);
 
 static inline void cost_add(struct cost *sum, struct cost part)
 {

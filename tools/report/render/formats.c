@@ -108,6 +108,13 @@ uint32_t report_with(const struct report *report, void (*write)(const struct res
     return processes;
 }
 
+void tell_lacking_records(const struct overview *overview)
+{
+    if (overview->account.lacks.processes)
+        complain("this is a part of the run, as %s; `perfrt report` tells more",
+                 overview->account.lacks.processes);
+}
+
 bool profile_can_be_exported(const struct results *results)
 {
     const struct profile *profile = &results->overview.profile;
@@ -119,10 +126,16 @@ bool profile_can_be_exported(const struct results *results)
         complain("this run was not sampled; repeat it with `perfrt run --profile on`");
     if (profile->problems.count && !profile->is_damaged)
         complain("not sampled: %s", profile->problems.keys[0]->text);
-    for (uint32_t f = 0; f < profile->function_count; f++)
+    tell_lacking_records(&results->overview);
+    /* That time need not hold what the missing records do. */
+    for (uint32_t f = 0; f < profile->function_count && !profile->lack; f++)
         if (!function_is_exported(&profile->functions[f]))
             complain("this lacks %s of the run's CPU time, which is in no thread's row",
-                     quantity_time(profile->unrecorded).text);
+                     quantity_text(
+                         (struct value){profile->unrecorded,
+                                        .partial = results->overview.account.unrecorded.partial},
+                         QUANTITY_SECONDS)
+                         .text);
     if (profile->is_of_regions && profile->reset_region)
         complain(RESET_NOTE, profile->reset_region);
     return true;

@@ -22,7 +22,8 @@ uint32_t report_functions(const struct report *report);
 uint32_t report_folded(const struct report *report);
 uint32_t report_pprof(const struct report *report);
 
-/* For those three. Says on stderr what is missing, which they have no place for. */
+/* These say on stderr what is missing, for the formats that have no place for it. */
+void tell_lacking_records(const struct overview *overview);
 bool profile_can_be_exported(const struct results *results);
 
 /* A row for each of the report's `runs`. */

@@ -88,6 +88,8 @@ static void write_sample_lines(struct sheet *sheet, const struct results *result
 {
     begin_lines(sheet, results);
     write_all_samples(sheet, results);
+    if (!sheet->outline)
+        tell_lacking_records(&results->overview);
 }
 
 uint32_t report_samples(const struct report *report)

@@ -245,16 +245,24 @@ static void write_process(void *context, struct process *process)
 uint32_t report_trace(const struct report *report)
 {
     struct trace trace = {.report = report, .json.out = report->out};
+    struct report without_profile = *report;
+    struct overview overview;
+    without_profile.detail = PROFILE_UNREAD;
+    overview_read(&overview, &without_profile, NULL);
+    const char *lack = overview.account.lacks.processes;
     uint32_t processes = 0;
     IN_OBJECT(&trace.json, NULL) {
         IN_LINES(&trace.json, "traceEvents") {
             processes = catalog_read(report->catalog, report->run, write_process, &trace);
             timeline_read_hosts(report->catalog, report->run, write_host, &trace);
         }
-        if (report->run->part)
-            IN_OBJECT(&trace.json, "otherData")
+        if (report->run->part || lack)
+            IN_OBJECT(&trace.json, "otherData") {
                 json_put_text(&trace.json, "part", report->run->part);
+                json_put_text(&trace.json, "incomplete", lack);
+            }
     }
+    tell_lacking_records(&overview);
     timeline_tell(&trace.problems, trace.has_samples);
     return processes;
 }

@@ -44,7 +44,7 @@ void put_function_label(struct sheet *sheet, const struct sampled_function *func
 void put_cost(struct sheet *sheet, const struct profile *profile, struct cost cost,
               const char *heading)
 {
-    put_seconds(sheet, cost_time(cost), .heading = heading, .detail = "time");
+    put_seconds(sheet, cost_in_run(profile, cost), .heading = heading, .detail = "time");
     put_value(sheet, cost_share(profile, cost), QUANTITY_SHARE, .heading = heading,
               .detail = "share");
 }
@@ -288,8 +288,8 @@ static void put_for_programs(struct sheet *sheet, const struct profile *profile,
     put_text(sheet, function->file ? path_file_name(function->file) : NULL, .name = "file");
     put_id(sheet, function->line ? (int64_t)function->line : -1, .name = "line");
     put_count(sheet, function->self.samples, .name = "samples");
-    put_seconds(sheet, cost_time(function->self), .name = "self_time");
-    put_seconds(sheet, cost_time(function->total), .name = "time");
+    put_seconds(sheet, cost_in_run(profile, function->self), .name = "self_time");
+    put_seconds(sheet, cost_in_run(profile, function->total), .name = "time");
     put_cell(sheet, .type = CELL_DOUBTS, .optional = true);
     put_text(sheet, function->file, .csv = "file_path");
     put_text(sheet, library ? library->path : NULL, .csv = "object_path");

@@ -98,7 +98,8 @@ static void write_region(struct sheet *sheet, const struct results *results, uin
                              : "(no region)",
                      .heading = "Region", .least = 24);
             put_function_label(sheet, &profile->functions[part->function]);
-            put_seconds(sheet, cost_time(part->self), .heading = "Self", .detail = "time");
+            put_seconds(sheet, cost_in_run(profile, part->self), .heading = "Self",
+                        .detail = "time");
             put_value(sheet, share, QUANTITY_SHARE, .heading = "Of its", .detail = "samples");
         }
     }

@@ -45,6 +45,12 @@ void put_run_columns(struct sheet *sheet, const struct catalog_run *run,
     }
 }
 
+static struct value processes_of(const struct overview *overview)
+{
+    return value_at_least((double)(overview->all.processes - overview->execs),
+                          overview->account.lacks.processes);
+}
+
 static void put_for_people(struct sheet *sheet, const struct catalog_run *run,
                            const struct overview *overview, bool has_tags)
 {
@@ -64,7 +70,7 @@ static void put_for_people(struct sheet *sheet, const struct catalog_run *run,
     put_text(sheet, run->part, .heading = "Only", .least = 16);
     if (has_tags)
         put_text(sheet, tags, .heading = "Tags", .least = 32);
-    put_count(sheet, overview->all.processes - overview->execs, .heading = "Processes");
+    put_value(sheet, processes_of(overview), QUANTITY_COUNT, .heading = "Processes");
     put_text(sheet, quantity_text(overview->account.time, QUANTITY_SECONDS).text,
              .heading = "Wall time");
     put_text(sheet, ended, .heading = "Status");
@@ -84,7 +90,7 @@ static void put_for_programs(struct sheet *sheet, const struct catalog_run *run,
     }
     put_time(sheet, (double)run->start_unix_ns / 1e9, .name = "start");
     put_text(sheet, overview->command, .name = "command");
-    put_count(sheet, overview->all.processes - overview->execs, .name = "processes");
+    put_value(sheet, processes_of(overview), QUANTITY_COUNT, .name = "processes");
     put_run_account(sheet, overview);
 }
 

@@ -41,7 +41,7 @@ static void put_line(struct json *json, const struct profile *profile,
     if (!cost.samples)
         return;
     page_put_text(json, "within", function);
-    page_put_value(json, "time", cost_time(cost));
+    page_put_value(json, "time", cost_in_run(profile, cost));
     page_put_value(json, "share", cost_share(profile, cost));
 }
 

@@ -155,7 +155,7 @@ static void put_functions(struct json *json, const struct profile *profile)
                 &profile->functions[profile->function_order[i]];
             if (function->self.time < NOTABLE_SHARE * profile->time)
                 break;
-            put_piece(json, function->label, NULL, cost_time(function->self));
+            put_piece(json, function->label, NULL, cost_in_run(profile, function->self));
             others.number -= function->self.time;
         }
         if (others.number > 1e-6 * whole.number)
