@@ -6,7 +6,7 @@
 #include "groups/formula.h"
 #include "groups/likwid.h"
 
-enum section { SECTION_NONE, SECTION_EVENTS, SECTION_METRICS, SECTION_LONG };
+enum section { SECTION_NONE, SECTION_EVENTS, SECTION_METRICS };
 
 struct reader {
     struct group *group;
@@ -56,6 +56,12 @@ struct span group_text_between(const char *start, const char *end)
     return span_trim((struct span){start, (size_t)(end - start)});
 }
 
+struct span group_without_comment(struct span text)
+{
+    const char *const comment = memchr(text.at, '#', text.length);
+    return group_text_between(text.at, comment ? comment : text.at + text.length);
+}
+
 struct span group_next_word(struct span *text)
 {
     struct span word = {text->at, 0};
@@ -81,9 +87,7 @@ static bool is_one_event(struct span event)
 static bool add_counter(struct group *group, struct span variable, struct span event,
                         struct problem *problem)
 {
-    const char *comment = memchr(event.at, '#', event.length);
-    if (comment)
-        event = span_trim((struct span){event.at, (size_t)(comment - event.at)});
+    event = group_without_comment(event);
     if (!event.length)
         return problem_set(problem, "'%.*s' is not a variable and an event, as in 'PMC0 cycles'",
                            SPAN_ARGS(variable));
@@ -135,27 +139,39 @@ static COLD bool unknown_keyword(struct span word, struct problem *problem)
                        SPAN_ARGS(word));
 }
 
+/* Free text ends at a heading, if that has the letter case of its own: "Metrics" may be prose. */
+static void read_description(struct reader *reader, struct span keyword)
+{
+    const char *const start = keyword.at + keyword.length;
+    for (struct span rest = reader->rest, line; group_next_line(&rest, &line); reader->line++) {
+        line = group_without_comment(line);
+        if ((span_is(line, "EVENTSET") || span_is(line, "METRICS")) &&
+            ascii_is_upper(line.at[1]) == ascii_is_upper(keyword.at[1]))
+            break;
+        reader->rest = rest;
+    }
+    reader->group->description = group_text_between(start, reader->rest.at);
+}
+
 static bool read_line(struct reader *reader, struct span line)
 {
     struct group *group = reader->group;
     struct span rest = line;
-    const struct span word = group_next_word(&rest);
+    const struct span word = group_next_word(&rest), heading = group_without_comment(line);
     /* Inside a section, "Long loads A/B" is a metric. */
     const bool may_have_text =
         reader->section == SECTION_NONE ||
         (reader->after_blank && word.length > 1 && ascii_is_upper(word.at[1]));
 
-    if (span_is(line, "EVENTSET")) {
+    if (span_is(heading, "EVENTSET")) {
         reader->section = SECTION_EVENTS;
         reader->has_events = true;
-    } else if (span_is(line, "METRICS")) {
+    } else if (span_is(heading, "METRICS")) {
         reader->section = SECTION_METRICS;
-    } else if (span_is(line, "REQUIRE_NOHT")) {
+    } else if (span_is(heading, "REQUIRE_NOHT")) {
         group->needs_no_smt = true;
     } else if (span_is(word, "LONG") && (!rest.length || may_have_text)) {
-        const char *start = word.at + word.length, *end = reader->rest.at + reader->rest.length;
-        group->description = group_text_between(start, end);
-        reader->section = SECTION_LONG;
+        read_description(reader, word);
     } else if (span_is(word, "SHORT") && may_have_text) {
         group->summary = rest;
     } else if (reader->section == SECTION_NONE ||
@@ -172,8 +188,7 @@ static bool read_group(struct reader *reader)
 {
     if (memchr(reader->rest.at, '\0', reader->rest.length))
         return problem_set(reader->problem, "the file holds NUL bytes; save it as UTF-8 text");
-    for (struct span line;
-         reader->section != SECTION_LONG && group_next_line(&reader->rest, &line);) {
+    for (struct span line; group_next_line(&reader->rest, &line);) {
         reader->line++;
         line = span_trim(line);
         if (line.length && line.at[0] == '#')
@@ -182,10 +197,7 @@ static bool read_group(struct reader *reader)
             return false;
         reader->after_blank = !line.length;
     }
-    if (!reader->has_events)
-        return problem_set(reader->problem, "there is no EVENTSET%s",
-                           reader->section == SECTION_LONG ? " before LONG" : "");
-    return true;
+    return reader->has_events || problem_set(reader->problem, "there is no EVENTSET");
 }
 
 /* Names the lines of the lost metrics from `which` to `end`, and the cause of the first. */
@@ -215,11 +227,18 @@ static void parse_metrics(struct group *group, const char *file, struct problem 
     group->metric_count = 0;
     for (uint32_t i = 0; i < lines; i++) {
         struct group_metric metric, *const first_lost = &group->metrics[group->metric_count];
-        if (!metric_line_parse(group, group->metrics[i].formula, &metric, problem)) {
-            group->lost_metrics++;
+        struct group_metric written = group->metrics[i];
+        /* The first line alone would pass for the whole formula. */
+        while (i + 1 < lines &&
+               metric_line_continues(group, group->metrics[i + 1].formula, problem)) {
+            const struct span more = group->metrics[++i].formula;
+            written.formula = group_text_between(written.formula.at, more.at + more.length);
+        }
+        if (!metric_line_parse(group, written.formula, &metric, problem)) {
+            first_lost[group->lost_metrics++] = written;
             continue;
         }
-        metric.line = group->metrics[i].line;
+        metric.line = written.line;
         memmove(first_lost + 1, first_lost, group->lost_metrics * sizeof metric);
         group->metrics[group->metric_count++] = metric;
     }

@@ -80,5 +80,8 @@ bool group_next_line(struct span *rest, struct span *line);
 /* Trimmed. */
 struct span group_text_between(const char *start, const char *end);
 
+/* What precedes the first #, trimmed. */
+struct span group_without_comment(struct span text);
+
 /* Takes the first word from a trimmed line. */
 struct span group_next_word(struct span *text);

@@ -94,6 +94,9 @@ bool shares_only_add_up(const struct group *group, struct span formula, struct p
 
 /* ---- metric_line.c: one line of a METRICS section, "Name with spaces [unit] formula". */
 
+/* Whether it is more of the formula above it, as "+ B" is, but not "- of which loads B". */
+bool metric_line_continues(const struct group *group, struct span line, struct problem *scratch);
+
 /* Fills in all but `line`. The group's counters must be complete. */
 bool metric_line_parse(const struct group *group, struct span line, struct group_metric *metric,
                        struct problem *problem);

@@ -190,6 +190,48 @@ static bool splits_number(struct span name, struct span formula)
            formula.at == word.at + word.length + 1;
 }
 
+/* Two blanks or a tab before a word. */
+static bool follows_gap(const char *word)
+{
+    return word[-1] == '\t' || is_one_of(word[-2], " \t");
+}
+
+/* Only as the group spells it: "major" in a name is no MAJOR. */
+static bool starts_with_variable(const struct group *group, struct span word)
+{
+    const size_t length = formula_name_length(word);
+    for (uint32_t i = 0; length && i < group->counter_count; i++)
+        if (group->counters[i].variable.length == length &&
+            !memcmp(group->counters[i].variable.at, word.at, length))
+            return true;
+    return false;
+}
+
+/* Where a mistyped formula begins, if the name has swallowed its start; else null. A name may hold
+ * numbers and variables, so it takes a second sign: a gap before them and none after, a rest that
+ * reads no counter as in "A per time", or the x of "64 x A". */
+static const char *swallowed_start(const struct group *group, const struct group_metric *metric,
+                                   struct problem *scratch)
+{
+    const bool reads_counter = counter_bits_next(&metric->inputs, &(uint32_t){0});
+    const char *start = NULL;
+    struct span rest = metric->name;
+    for (group_next_word(&rest); rest.length;) {
+        const struct span word = group_next_word(&rest);
+        struct span operand = word;
+        while (span_skip(&operand, "(") || span_skip(&operand, "-"))
+            continue;
+        const bool is_variable = starts_with_variable(group, operand);
+        const bool is_operand = is_variable || (leading_digits(operand) &&
+                                                formula_parse(group, operand, NULL, NULL, scratch));
+        if (follows_gap(word.at))
+            start = is_operand ? word.at : NULL;
+        else if (!start && ((is_variable && !reads_counter) || (is_operand && span_is(rest, "x"))))
+            start = word.at;
+    }
+    return follows_gap(metric->formula.at) ? NULL : start;
+}
+
 static bool parse_whole(const struct group *group, struct span line, struct group_metric *metric,
                         struct problem *problem)
 {
@@ -225,7 +267,13 @@ static bool parse_whole(const struct group *group, struct span line, struct grou
                            "the name with []",
                            SPAN_ARGS(last_word(metric->name)), (int)leading_digits(metric->formula),
                            metric->formula.at);
-    return read_formula(group, metric, problem);
+    if (!read_formula(group, metric, problem))
+        return false;
+    const char *const meant = opening ? NULL : swallowed_start(group, metric, problem);
+    if (!meant || formula_parse(group, group_text_between(meant, end), NULL, NULL, problem))
+        return true;
+    return problem_set(problem, "%s; if '%.*s' is the name, end it with []", problem->text,
+                       SPAN_ARGS(metric->name));
 }
 
 /* A name may hold a # too, as in "Port #0 A", "Loads # per call [1] A" or "L2 #misses A". */
@@ -250,9 +298,27 @@ static bool starts_comment(const struct group *group, struct span line, const ch
            (is_one_of(sign[-1], " \t") && is_one_of(after.at[0], " \t#"));
 }
 
+static bool is_foreign_comment(struct span line)
+{
+    return span_skip(&line, "//") || span_skip(&line, "/*") || span_skip(&line, ";");
+}
+
+bool metric_line_continues(const struct group *group, struct span line, struct problem *scratch)
+{
+    if (!is_one_of(line.at[0], "+-*/^") || is_foreign_comment(line))
+        return false;
+    const struct span rest = group_without_comment((struct span){line.at + 1, line.length - 1});
+    return formula_parse(group, rest, NULL, NULL, scratch) ||
+           (rest.length && formula_name_length(rest) == rest.length);
+}
+
 bool metric_line_parse(const struct group *group, struct span line, struct group_metric *metric,
                        struct problem *problem)
 {
+    if (is_foreign_comment(line))
+        return problem_set(problem, "comments start with #");
+    if (holds_one_of(line, "\r\n"))
+        return problem_set(problem, "its formula goes on below; write it on one line");
     for (size_t i = 1; i < line.length; i++)
         if (line.at[i] == '#' && starts_comment(group, line, line.at + i, problem))
             line = group_text_between(line.at, line.at + i);

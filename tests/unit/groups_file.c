@@ -40,6 +40,10 @@ Test(groups_file, an_untidy_file_reads_as_the_clean_one)
         "A + B )\t/ time \rlong\rText",
         "# note\n\nMETRICS\n\nMy rate [1/s] (A+B)/time\nEVENTSET\n\nA cycles # all\n\n # off\nB "
         "cpu/event=1,umask=2/\n\nSHORT Work\n\nLONG Text",
+        "SHORT Work\nLONG\nText\nEVENTSET # all\nA cycles\nB cpu/event=1,umask=2/\nMETRICS#one\n"
+        "My rate [1/s] (A+B)/time",
+        "SHORT Work\nEVENTSET\nA cycles\nB cpu/event=1,umask=2/\nLONG\nText\n\nMETRICS\n"
+        "My rate [1/s] (A+B)/time",
     };
     for (size_t i = 0; i < COUNT_OF(files); i++) {
         cr_expect_str_eq(parsed(files[i]),
@@ -69,6 +73,12 @@ Test(groups_file, a_name_without_a_unit_ends_where_the_formula_begins)
         {"[1/s] A/time", "[1/s]||A/time"},
         {"Rate [1/s] (at best) (A+B)/2", "Rate [1/s] (at best)||(A+B)/2"},
         {"Rate [1/s] (A) * 2", "Rate|1/s|(A)*2"},
+        {"L2  miss ratio A/B", "L2  miss ratio||A/B"},
+        {"Port  0   A", "Port  0||A"},
+        {"Share of A A/B", "Share of A||A/B"},
+        {"Misses  4K pages A", "Misses  4K pages||A"},
+        {"Along x A", "Along x||A"},
+        {"All A\n- of which loads B", "All||A;- of which loads||B"},
         {"Long loads A", "Long loads||A"},
         {"Short loops A", "Short loops||A"},
     };
@@ -100,6 +110,15 @@ Test(groups_file, a_fault_has_file_line_and_cause)
         {HEAD "X ( PMC0 + 1", LOST "the formula ends where it needs ')'"},
         {HEAD "X [s] PMC0 2", LOST "the formula needs an operator"},
         {HEAD "X PMC0 \u2212 2", LOST "the formula has a character that is not ASCII"},
+        {HEAD "X   4096 x PMC0", LOST "the formula needs an operator at 'x PMC0'"},
+        {HEAD "X 4096 x PMC0", LOST "the formula needs an operator at 'x PMC0'"},
+        {HEAD "X\t4096 (PMC0 + 1)", LOST "the formula needs an operator at '(PMC0 + 1)'"},
+        {HEAD "X  2 PMC0", LOST "the formula needs an operator at 'PMC0'; if 'X  2' is the name"},
+        {HEAD "X PMC0 per time", LOST "the formula needs an operator at 'per time'"},
+        {HEAD "X PMC0*2 # a\r\n  + PMC0 # b", LOST "its formula goes on below"},
+        {HEAD "X [s] PMC0\n/ time\n* 2\nY 1\nZ B", "others are too: line 9)"},
+        {HEAD "// Old  PMC0*3", LOST "comments start with #"},
+        {"EVENTSET\nLONG\nText\nMETRICS\nX A", LOST "there is no variable 'A'"},
         {HEAD "X [s]", LOST "a metric is a name"},
         {HEAD "PMC0/2", LOST "a metric is a name"},
         {HEAD "PMC0 / 2", LOST "the formula 'PMC0 / 2' has no name"},
@@ -114,6 +133,12 @@ Test(groups_file, a_fault_has_file_line_and_cause)
         cr_expect(strstr(parsed(cases[i][0]), cases[i][1]), "%s", parsed(cases[i][0]));
     cr_expect(!group_parse(&group, "g.txt", (struct span){"\xff\xfeS\0H\0", 6}, &problem));
     cr_expect(strstr(problem.text, "UTF-8"));
+}
+
+Test(groups_file, prose_may_have_headings)
+{
+    cr_expect_str_eq(parsed("EVENTSET\nA a\nLONG\nMetrics\nMETRICS are few"),
+                     ";A=a;Metrics\nMETRICS are few");
 }
 
 Test(groups_file, limits_are_faults)
