@@ -1,6 +1,7 @@
 #include "tools/report/reduce/run_size.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "tools/lib/memory.h"
 #include "tools/report/read/choice.h"
@@ -13,6 +14,7 @@ struct size_sum {
     uint32_t commands, kind;
     struct life life; /* of its forked workers; the weight is 0 without any */
     double seconds, sum_seconds;
+    double least_at_once, cpu_time; /* of all its commands, if none is a forked worker */
 };
 
 static double known(double seconds)
@@ -45,6 +47,8 @@ static struct size_worker worker_of(const struct process *process, const struct 
                                  .seconds = seconds,
                                  .cpu_time = cpu_time / weight,
                                  .runnable = (cpu_time + known(thread->waited.number)) / weight,
+                                 .summed = thread->folded ? thread->threads : 0,
+                                 .is_guess = thread->folded && thread->threads > 1,
                                  .id = thread->kind != THREAD_MAIN}; /* all are main's children */
     return worker;
 }
@@ -102,9 +106,10 @@ static struct size_worker process_as_worker(struct run_size *size, const struct 
     }
     const double team = largest_team(process);
     const struct worker_count working =
-        team > 1 ? (struct worker_count){team, false} : workers_at_once(threads, count);
+        team > 1 ? (struct worker_count){.number = team} : workers_at_once(threads, count);
     size->has_team |= team > 1;
     whole.crew_sleeps = working.is_of_sleepers;
+    whole.is_guess = working.is_guess;
     whole.life = life_in(process, 0, whole.seconds, working.number);
     return whole;
 }
@@ -112,6 +117,15 @@ static struct size_worker process_as_worker(struct run_size *size, const struct 
 static double seconds_in(const struct process *process, const struct thread *row, const char *name)
 {
     return known(tally_of(&row->tallies, name, NULL).number) / process->header.ticks_per_second;
+}
+
+/* Their mean number, rounded up. The span is known only roughly, so a little more is no more. */
+static double least_at_once(const struct process *sums, const struct thread *row)
+{
+    static const double SLACK = 0.1;
+    const double span = ticks_to_seconds(sums, sums->header.end_ticks) -
+                        ticks_to_seconds(sums, sums->header.start_ticks);
+    return span > 0 ? fmin(ceil(known(row->known_time.number) / span - SLACK), row->threads) : 0;
 }
 
 /* Forked workers that only sleep are short commands, of which only sums are known. A shell's forks
@@ -133,18 +147,26 @@ void run_size_add_short_commands(void *context, struct process *process)
                               .kind = keyset_add(&size->names, 0, row->origin)->id,
                               .life = life_in(process, from, seconds, fmin(at_once, row->threads)),
                               .seconds = seconds,
-                              .sum_seconds = seconds_in(process, row, "workers.total_ticks")};
+                              .sum_seconds = seconds_in(process, row, "workers.total_ticks"),
+                              .least_at_once = at_once ? 0 : least_at_once(process, row),
+                              .cpu_time = known(thread_known_cpu_time(process, row).number)};
     }
 }
 
-static void take_sums_of_rank(struct run_size *size)
+/* Returns how many commands must have run at once, of programs that outweigh each process. */
+static double take_sums_of_rank(struct run_size *size)
 {
+    double recorded = 0, at_once = 0;
+    for (uint32_t i = 0; i < size->worker_count; i++)
+        recorded = fmax(recorded, size->workers[i].cpu_time);
     for (; size->sums_taken < size->sum_count && size->sums[size->sums_taken].rank <= size->rank;
          size->sums_taken++) {
         const struct size_sum *sum = &size->sums[size->sums_taken];
         if (sum->rank != size->rank)
             continue;
         size->candidates += sum->commands;
+        if (sum->cpu_time > recorded)
+            at_once = fmax(at_once, sum->least_at_once);
         if (sum->life.weight >= 1)
             workers_add_forks(&size->workers, &size->worker_count,
                               &(struct size_worker){.life = sum->life,
@@ -153,6 +175,7 @@ static void take_sums_of_rank(struct run_size *size)
                                                     .id = -1,
                                                     .kind = sum->kind});
     }
+    return at_once;
 }
 
 struct run_size run_size_start(const struct catalog_run *run)
@@ -167,11 +190,13 @@ void run_size_finish(struct run_size *size)
 {
     if (!size->worker_count)
         return;
-    take_sums_of_rank(size);
-    const uint32_t threads =
-        size->tagged && size->tagged <= size->candidates && !size->has_team
-            ? size->tagged
-            : (uint32_t)workers_at_once(size->workers, size->worker_count).number;
+    const double commands = take_sums_of_rank(size);
+    uint32_t threads = size->tagged;
+    if (!threads || threads > size->candidates || size->has_team) {
+        const struct worker_count working = workers_at_once(size->workers, size->worker_count);
+        threads = (uint32_t)(size->has_team ? working.number : fmax(working.number, commands));
+        size->is_guess |= !size->has_team && (working.is_guess || commands > 1);
+    }
     release(size->workers);
     size->workers = NULL;
     size->worker_count = 0;
@@ -181,16 +206,28 @@ void run_size_finish(struct run_size *size)
     size->cpus += threads;
 }
 
+/* Beside a pool, Python starts an interpreter that only cleans up after it. */
+static bool is_resource_tracker(const struct process *process)
+{
+    for (uint32_t i = 0; i < process->command.count; i++)
+        if (strstr(process->command.items[i], "from multiprocessing.resource_tracker import main"))
+            return true;
+    return false;
+}
+
 void run_size_add(struct run_size *size, const struct process *process)
 {
     const struct record_header *header = &process->header;
     if (size->worker_count && header->rank != size->rank) {
         run_size_finish(size);
-        if (size->rank < 0) /* those were the launcher, and the script around it */
+        if (size->rank < 0) { /* those were the launcher, and the script around it */
             size->cpus = size->threads = 0;
+            size->is_guess = false;
+        }
     }
     size->rank = header->rank;
     size->ranks = (uint32_t)fmax(fmax(size->ranks, 1),
                                  header->rank < 0 ? 1 : fmax(header->ranks, header->rank + 1.0));
-    *APPEND(size->workers, size->worker_count) = process_as_worker(size, process);
+    if (!size->worker_count || !is_resource_tracker(process))
+        *APPEND(size->workers, size->worker_count) = process_as_worker(size, process);
 }

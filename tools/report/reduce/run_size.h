@@ -11,6 +11,7 @@ struct run_size {
      * worked at the same time. Processes of one rank that worked at the same time add up. */
     uint32_t threads;
     uint64_t cpus; /* those of each rank that was seen, summed */
+    bool is_guess; /* the records fit another number of threads too */
 
     uint32_t tagged; /* by threads=N, which holds for a rank that had as many and no team */
 

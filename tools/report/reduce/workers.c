@@ -13,6 +13,10 @@ static const double MOST = 0.5;
 static const double LEAST_COMPUTING = 0.005;
 /* Loading a program with its libraries may take as much. */
 static const double LONGEST_START = 0.05;
+/* Starting and joining one thread may take its parent as much. */
+static const double STARTING_ONE = 50e-6;
+/* Times that differ by less are alike. */
+static const double TOLERANCE = 0.1;
 
 static double start_of(const struct size_worker *worker)
 {
@@ -59,37 +63,112 @@ static bool share_a_job(const struct size_worker *a, const struct size_worker *b
     return false;
 }
 
-/* Whoever starts others may only prepare their work, and then wait for them. It is judged by what
- * it must have done while they lived. Those up to `end` started after it. */
-static void judge(struct size_worker *worker, const struct size_worker *end, bool is_first)
+/* What a worker's children did while it lived. */
+struct children {
+    double shared;         /* seconds in which any of them lived */
+    double busiest;        /* the largest share of its life in which an active one could run */
+    double busiest_of_all; /* likewise, with those that mostly slept */
+    double cpu_time;       /* of all */
+    double equal_share;    /* the CPU time of each of those that computed at once */
+    double count;
+    bool share_a_job;
+};
+
+/* Those up to `end` started after it, and have been judged. */
+static struct children children_of(const struct size_worker *worker, const struct size_worker *end)
 {
-    double shared = 0, from = start_of(worker);
-    double busiest = 0; /* the largest share of its life in which a child could run */
-    bool joins_in = worker->leads_team;
+    struct children children = {0};
+    SCOPED struct life *lives = NULL;
+    uint32_t computing = 0;
+    double from = start_of(worker);
     for (const struct size_worker *child = worker + 1;
          child < end && start_of(child) < end_of(worker); child++) {
         if (child->parent != worker->id)
             continue;
         const double until = fmin(end_of(child), end_of(worker));
-        shared += fmax(until - fmax(from, start_of(child)), 0);
+        children.shared += fmax(until - fmax(from, start_of(child)), 0);
         from = fmax(from, until);
-        if (is_active(child) && child->cpu_time >= LEAST_COMPUTING)
-            busiest = fmax(busiest, child->runnable / child->seconds);
-        joins_in = joins_in || share_a_job(worker, child);
+        children.count += fmax(child->summed, 1);
+        children.share_a_job = children.share_a_job || share_a_job(worker, child);
+        children.busiest = fmax(children.busiest, child->busiest_child);
+        if (child->cpu_time < LEAST_COMPUTING)
+            continue;
+        const double share = child->runnable / child->seconds;
+        children.busiest = fmax(children.busiest, is_active(child) ? share : 0);
+        children.busiest_of_all = fmax(children.busiest_of_all, share);
+        children.cpu_time += child->cpu_time;
+        if (child->computes) {
+            children.equal_share += child->cpu_time;
+            *APPEND(lives, computing) = child->life;
+        }
     }
-    if (joins_in || shared <= MOST * worker->crew_seconds ||
+    if (computing)
+        children.equal_share /= fmax(lives_peak(lives, computing, sizeof *lives, &(double){0}), 1);
+    return children;
+}
+
+static bool is_about(double value, double other)
+{
+    return fabs(value - other) <= TOLERANCE * other;
+}
+
+/* It could run for at least `runnable` seconds while they lived. Unless that and the busiest one's
+ * time are too much for taking turns, nothing proves that they ever worked at once. */
+static void judge_by_turns(struct size_worker *worker, const struct children *children,
+                           double runnable)
+{
+    const double both = runnable / children->shared + children->busiest_of_all;
+    if (children->cpu_time < ACTIVE_SHARE * worker->cpu_time || both > 1 + TOLERANCE)
+        return;
+    worker->is_guess = true;
+    worker->computes = both < 1 - 2 * TOLERANCE;
+}
+
+/* It need not have run while they lived. Having run for all its time alone speaks for preparing,
+ * and CPU time like each of theirs for joining in. Both may hold, or neither. */
+static void judge_by_share(struct size_worker *worker, const struct children *children,
+                           double alone)
+{
+    if (!children->equal_share ||
+        worker->runnable < ACTIVE_SHARE * children->busiest * children->shared)
+        return;
+    const bool has_slept = alone - worker->runnable > fmax(TOLERANCE * alone, LONGEST_START);
+    const bool has_share = is_about(worker->cpu_time, children->equal_share);
+    worker->is_guess |= has_slept || has_share;
+    worker->computes = has_slept && has_share;
+}
+
+/* Whoever starts others may only prepare their work, and then wait for them. Only its totals are
+ * known, so it is judged by what it must have done while they lived. */
+static void judge(struct size_worker *worker, const struct size_worker *end, bool is_first)
+{
+    const struct children children = children_of(worker, end);
+    const double shared = children.shared, alone = worker->seconds - shared;
+    if (worker->leads_team || children.share_a_job || shared <= MOST * worker->crew_seconds ||
         (!is_first && shared < NOTABLE_SHARE * worker->seconds)) {
         worker->computes = has_computed(worker);
         return;
     }
-    const double alone = worker->seconds - shared, runnable = worker->runnable - alone;
-    const double least_cpu_time = worker->cpu_time - alone;
-    worker->cpu_time *= runnable > 0 ? runnable / worker->runnable : 0;
+    const double runnable = worker->runnable - alone;
+    const double cpu_time = runnable > 0 ? worker->cpu_time * runnable / worker->runnable : 0;
+    /* On a busy machine, one that only polls can run for much of the time. */
+    const bool is_notable = worker->cpu_time >= ACTIVE_SHARE * children.equal_share;
     worker->computes =
-        worker->cpu_time >= LEAST_COMPUTING &&
-        (busiest > 0 ? runnable >= ACTIVE_SHARE * busiest * shared
-                     : runnable >= MOST * shared || least_cpu_time >= ACTIVE_SHARE * shared);
+        is_notable && cpu_time >= LEAST_COMPUTING + children.count * STARTING_ONE &&
+        (children.busiest > 0
+             ? runnable >= ACTIVE_SHARE * children.busiest * shared
+             : runnable >= MOST * shared || worker->cpu_time - alone >= ACTIVE_SHARE * shared);
+    if (worker->computes) {
+        worker->cpu_time = cpu_time;
+        judge_by_turns(worker, &children, runnable);
+    } else if (is_notable) {
+        judge_by_share(worker, &children, alone);
+    }
     worker->waits = !worker->computes;
+    if (worker->waits)
+        worker->busiest_child = children.busiest;
+    else if (worker->crew_sleeps && children.equal_share) /* those only serve the children */
+        worker->life.weight = 1;
 }
 
 /* Brief ones count if they are notable together. */
@@ -179,18 +258,31 @@ void workers_add_forks(struct size_worker **workers, uint32_t *count, const stru
     }
 }
 
+static bool rests_on_a_guess(const struct size_worker *workers, uint32_t count)
+{
+    double most = 0;
+    for (uint32_t i = 0; i < count; i++)
+        most = fmax(most, workers[i].waits ? 0 : workers[i].cpu_time);
+    for (uint32_t i = 0; i < count; i++)
+        if (workers[i].is_guess && workers[i].cpu_time >= NOTABLE_SHARE * most)
+            return true;
+    return false;
+}
+
 struct worker_count workers_at_once(struct size_worker *workers, uint32_t count)
 {
     if (count < 2)
-        return (struct worker_count){count ? workers->life.weight : 1, false};
+        return (struct worker_count){count ? workers->life.weight : 1, false,
+                                     count && workers->is_guess};
     qsort(workers, count, sizeof *workers, earliest_first);
     double computing = 1;
-    for (uint32_t i = 0; i < count; i++) {
+    for (uint32_t i = count; i-- > 0;) {
         judge(&workers[i], workers + count, i == 0);
         if (workers[i].waits && !workers[i].crew_sleeps) /* its own threads have worked */
             computing = fmax(computing, workers[i].life.weight);
     }
     computing = fmax(computing, computing_at_once(workers, count));
     const double sleeping = sleeping_at_once(workers, count);
-    return (struct worker_count){fmax(computing, sleeping), sleeping > computing};
+    return (struct worker_count){fmax(computing, sleeping), sleeping > computing,
+                                 rests_on_a_guess(workers, count)};
 }

@@ -28,12 +28,18 @@ struct size_worker {
     struct worker_job jobs[WORKER_JOBS];
     uint32_t job_count;
 
-    bool waits, computes; /* found by workers_at_once() */
+    uint32_t summed; /* how many threads it stands for, if only their sums are known */
+    bool is_guess;   /* its weight, or whether it counts */
+
+    /* Found by workers_at_once(). One that waits stands for its children before its own parent. */
+    bool waits, computes;
+    double busiest_child;
 };
 
 struct worker_count {
     double number;
     bool is_of_sleepers;
+    bool is_guess; /* the records fit another number too */
 };
 
 /* `sum` stands for forks in the longest stretch in which most of them lived. Shares them among the

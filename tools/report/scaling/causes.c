@@ -147,6 +147,8 @@ static char *explain(const struct study *study, struct study_group *group)
     }
     if (row_lacked_cpus(baseline) || row_lacked_cpus(largest))
         string_append(&sentence, ". ", "Waiting for CPUs distorts this");
+    if (row_guesses_threads(baseline) || row_guesses_threads(largest))
+        string_append(&sentence, ". ", "The number of threads is a guess");
     if (baseline->count == 1 || largest->count == 1)
         string_append(&sentence, ". ", "Without repeats, the noise is unknown");
     string_append(&sentence, "", ".");

@@ -96,18 +96,31 @@ static bool check_run(struct study *study, const struct study_row *row, const st
     return true;
 }
 
-static void check_cpus(struct study *study)
+/* Null if there are none. */
+static const char *rows_that(const struct study *study, typeof(row_lacked_cpus) *is_so)
 {
     enum { MOST_NAMED = 4 };
-    struct keyset crowded = {0};
+    struct keyset rows = {0};
     for (const struct study_row *row = study->rows; row < study->rows + study->row_count; row++)
-        if (row_lacked_cpus(row))
-            keyset_add_text(&crowded, "%s", row_text(study, row));
-    if (crowded.count)
+        if (is_so(row))
+            keyset_add_text(&rows, "%s", row_text(study, row));
+    return rows.count ? keyset_joined(&rows, MOST_NAMED) : NULL;
+}
+
+static void check_cpus(struct study *study)
+{
+    const char *const crowded = rows_that(study, row_lacked_cpus);
+    const char *const guessed = rows_that(study, row_guesses_threads);
+    if (crowded)
         keyset_add_text(&study->warnings,
                         "CPUs were oversubscribed or busy, so the speed-up is not the program's: "
                         "threads waited for one, or shared one, on %s",
-                        keyset_joined(&crowded, MOST_NAMED));
+                        crowded);
+    if (guessed)
+        keyset_add_text(&study->warnings,
+                        "the number of threads is a guess for %s, as the records do not show how "
+                        "many worked at once; give each run --tag threads=N",
+                        guessed);
 }
 
 /* Why the row may have done other work than it should, or no reason. */
@@ -152,6 +165,11 @@ static void set_against_baseline(struct study *study, struct study_row *row)
         !problem.reason && row != baseline && (row_lacked_cpus(row) || row_lacked_cpus(baseline));
     row->efficiency = row->speedup;
     row->efficiency.number /= row->ideal;
+    /* Only one of the two depends on the number of CPUs. */
+    const bool is_guess = !problem.reason && row != baseline &&
+                          (row_guesses_threads(row) || row_guesses_threads(baseline));
+    row->efficiency.estimated |= is_guess && !study->is_weak;
+    row->speedup.estimated |= is_guess && study->is_weak;
     const struct study_row *largest = group->largest;
     if (!problem.reason && row->ideal > 1 &&
         (!largest || row->ideal > largest->ideal || time < largest->figures[FIGURE_TIME].number))

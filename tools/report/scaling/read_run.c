@@ -140,6 +140,7 @@ void study_read(struct study *study, struct catalog *catalog, const struct catal
                                .ranks = overview->size.ranks,
                                .threads = overview->size.threads,
                                .cpus = overview->size.cpus,
+                               .guesses_threads = overview->size.is_guess,
                                .hosts = overview->hosts.count};
     SCOPED_STRING flaw = run_flaw(&results);
     if (!flaw && (overview->damage_count || !(value_whole(overview->account.time) > 0)))

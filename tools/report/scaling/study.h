@@ -41,7 +41,7 @@ struct study_run {
     uint64_t cpus;
     struct strings command, programs; /* of its busiest process; the names of all */
     char *settings;
-    bool has_profile, shares_cpus;
+    bool has_profile, shares_cpus, guesses_threads;
     struct value figures[FIGURES];
     struct value split[RANK_PARTS];
     struct piece *pieces;
@@ -106,6 +106,14 @@ static inline bool row_lacked_cpus(const struct study_row *row)
 {
     return row->figures[FIGURE_CPU_WAITING].number > EFFICIENCY_NOTABLE_WAITING ||
            row_middle(row, true)->shares_cpus;
+}
+
+static inline bool row_guesses_threads(const struct study_row *row)
+{
+    for (uint32_t i = 0; i < row->count; i++)
+        if (row->runs[i]->guesses_threads)
+            return true;
+    return false;
 }
 
 /* Adds a run, and keeps nothing else of it. */
