@@ -40,10 +40,11 @@ static void *work(void *label)
     return NULL;
 }
 
+/* For longer than the observer may rest between two looks. */
 static void keep_busy(int endless)
 {
     struct timespec used;
-    while (endless || cpu_time_ns() < 150000000)
+    while (endless || cpu_time_ns() < 500000000)
         continue;
     clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
     printf("cpu %ld.%09ld\n", (long)used.tv_sec, used.tv_nsec);
