@@ -26,6 +26,7 @@ _FILE = "<perfrt.region, skipped like importlib._bootstrap>"
 # `ticket is call()` holds the ticket for just as long as the call runs; see python/module.c.
 # `$` stands for a prefix that no parameter has. A generator cannot use `yield from`, which turns a
 # GeneratorExit into close() and loses what the function then yields or returns.
+# The loops are doubled because a signal's exception can come from a loop's jump, too.
 _SOURCES = {
     _PLAIN: """
     def wrapper({parameters}):
@@ -34,31 +35,40 @@ _SOURCES = {
     """,
     _GENERATOR: """
     def wrapper({parameters}):
-        $steps = $Steps($marker, $function({arguments}), [])
-        while $steps.advance(frames=2):
+        $steps = $Steps($marker, $function({arguments}))
+        while True:
             try:
-                $steps.send((yield $steps.take()))
+                while $steps.advance(frames=2):
+                    try:
+                        $steps.send((yield $steps.take()))
+                    except $BaseException as $error:
+                        $steps.throw($error)
+                return $steps.take()
             except $BaseException as $error:
-                $steps.throw($error)
-        return $steps.take()
+                if not $steps.pass_on($error):
+                    raise
     """,
     _COROUTINE: """
     async def wrapper({parameters}):
-        return await $Steps($marker, $function({arguments}), [])
+        return await $Steps($marker, $function({arguments}))
     """,
     _STREAM: """
     async def wrapper({parameters}):
-        $inner, $paused = $function({arguments}), []
-        $step = $first_step($inner)
-        while True:
-            try:
-                $value = [await $Steps($marker, $step, $paused, goes_on=True)]
-            except $StopAsyncIteration:
-                return
-            try:
-                $step = $inner.asend((yield $value.pop()))
-            except $BaseException as $error:
-                $step = $inner.athrow($error)
+        $steps = $Stream($marker, $function({arguments}))
+        try:
+            while True:
+                try:
+                    while True:
+                        $steps.asend((yield $steps.rest(await $steps)))
+                except $BaseException as $error:
+                    if not $steps.pass_on($error):
+                        raise
+        except $StopAsyncIteration:
+            return
+        except $BaseException:
+            if $steps.is_at_yield():
+                await $steps.generator.aclose()
+            raise
     """,
 }
 
@@ -66,16 +76,14 @@ _SOURCES = {
 class _Steps:
     """Runs a generator or coroutine, with the region open only meanwhile.
 
-    With `goes_on`, its end is an asynchronous generator's yield. Values pass through a list, so
-    that no variable here keeps a large array alive.
+    Values pass through a list, so that no variable here keeps a large array alive.
     """
 
     __slots__ = ("_marker", "_inner", "_paused", "_goes_on", "_next", "_levels", "_value")
 
-    def __init__(
-        self, marker: Marker, inner: Any, paused: list[object], goes_on: bool = False
-    ) -> None:
-        self._marker, self._inner, self._paused, self._goes_on = marker, inner, paused, goes_on
+    def __init__(self, marker: Marker, inner: Any, goes_on: bool = False) -> None:
+        self._marker, self._inner, self._goes_on = marker, inner, goes_on
+        self._paused: list[object] = []
         self._next, self._levels = inner.send, _INTO_C
         self._value: list[object] = [None]
 
@@ -87,6 +95,19 @@ class _Steps:
 
     def take(self) -> object:
         return self._value.pop()
+
+    def is_unfinished(self) -> bool:
+        return any(getattr(self._inner, name, None) for name in ("gi_frame", "cr_frame"))
+
+    def pass_on(self, error: BaseException) -> bool:
+        """Throws in what was raised outside the function, such as an interrupt in the wrapper.
+
+        It declines if the like is still waiting, as a RecursionError would come up for ever.
+        """
+        if not self.is_unfinished() or type(error) in map(type, self._value):
+            return False
+        self.throw(error)
+        return True
 
     def advance(self, frames: int) -> bool:
         """Whether take() then gives a yielded value, and not the result.
@@ -103,12 +124,48 @@ class _Steps:
             return False
 
     def __await__(self) -> Generator[object, object, object]:
-        while self.advance(frames=3):
+        while True:
             try:
-                self.send((yield self.take()))
+                while self.advance(frames=3):
+                    try:
+                        self.send((yield self.take()))
+                    except BaseException as error:
+                        self.throw(error)
+                return self.take()
             except BaseException as error:
-                self.throw(error)
-        return self.take()
+                if not self.pass_on(error):
+                    raise
+
+
+class _Stream(_Steps):
+    """Awaiting it runs an asynchronous generator up to its next yield."""
+
+    __slots__ = ("generator",)
+
+    def __init__(self, marker: Marker, generator: Any) -> None:
+        self.generator = generator
+        super().__init__(marker, _first_step(generator), goes_on=True)
+
+    def asend(self, value: object) -> None:
+        self._inner = self.generator.asend(value)
+        self.send(None)
+
+    def throw(self, error: BaseException) -> None:
+        # athrow() would hold the error, whose traceback holds this object: a cycle.
+        if self._inner is None or self.is_at_yield():
+            self._inner = self.generator.asend(None)
+        super().throw(error)
+
+    def rest(self, yielded: object) -> object:
+        """Lets go of the finished step, which holds the value that was sent."""
+        self._inner = self._next = None
+        return yielded
+
+    def is_unfinished(self) -> bool:
+        return self._inner is None or bool(getattr(self.generator, "ag_frame", None))
+
+    def is_at_yield(self) -> bool:
+        return self.is_unfinished() and getattr(self.generator, "ag_await", None) is None
 
 
 for _method in (_Steps.advance, _Steps.__await__):
@@ -159,7 +216,7 @@ def _factory(
         prefix += "_"
     scope: dict[str, Any] = {"__name__": __name__}
     used: Any
-    for used in (_Steps, _first_step, BaseException, StopAsyncIteration):
+    for used in (_Steps, _Stream, BaseException, StopAsyncIteration):
         scope[prefix + used.__name__.lstrip("_")] = used
     source = f"def make($marker, $function):{_SOURCES[kind]}return wrapper".replace("$", prefix)
     source = source.format(levels=levels, parameters=parameters, arguments=arguments)

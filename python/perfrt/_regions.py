@@ -45,6 +45,8 @@ def _name_or_function(given: Any) -> object:
     if callable(given) or isinstance(given, (staticmethod, classmethod)):
         function = getattr(given, "__func__", given)
         return _regions[getattr(function, "__qualname__", type(function).__qualname__)](given)
+    if hasattr(type(given), "__get__"):
+        raise TypeError(f"a region decorates a function: put it below @{type(given).__name__}")
     return _regions[given]
 
 

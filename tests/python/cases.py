@@ -8,6 +8,7 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import functools
+import gc
 import importlib
 import inspect
 import itertools
@@ -20,6 +21,7 @@ import sys
 import threading
 import time
 import warnings
+import weakref
 from typing import Any, AsyncGenerator, Callable, Generator, Iterator
 
 import perfrt
@@ -163,6 +165,90 @@ def case_exception_at_every_instruction() -> None:
     assert not any(row["open"] or row["loss"] for row in rows())
 
 
+def finish(awaitable: Any) -> None:
+    for _ in awaitable.__await__():
+        pass
+
+
+def case_interrupted_wrappers() -> None:
+    held: list[None] = []
+
+    @perfrt.region
+    def generate() -> Iterator[None]:
+        held.append(None)
+        try:
+            yield from (None, None)
+        finally:
+            held.pop()
+
+    @perfrt.region
+    async def wait() -> None:
+        held.append(None)
+        try:
+            await asyncio.sleep(0)
+        finally:
+            held.pop()
+
+    @perfrt.region
+    async def stream() -> AsyncGenerator[None, None]:
+        held.append(None)
+        try:
+            await asyncio.sleep(0)
+            yield None
+            yield None
+        finally:
+            held.pop()
+
+    async def consume() -> None:
+        steps = stream()
+        await steps.asend(None)
+        await steps.asend(None)
+        await steps.aclose()
+
+    def trace(frame: Any, event: str, argument: object) -> Any:
+        # These are places at which Python runs a signal's handler.
+        is_ours = frame.f_globals["__name__"] == "perfrt._decorators"
+        is_call = event == "c_return" or event == "call" and frame.f_code.co_flags & 0x2A0 == 0
+        if is_ours and is_call and next(events) == fatal:
+            raise KeyboardInterrupt
+
+    warnings.filterwarnings("ignore", ".*was never awaited")
+    runs: Any = (lambda: list(generate()), lambda: finish(consume()), lambda: finish(wait()))
+    for run in runs:
+        for fatal in itertools.count():
+            events = itertools.count()
+            try:
+                sys.setprofile(trace)
+                run()
+                sys.setprofile(None)
+                break
+            except KeyboardInterrupt:
+                assert not held, fatal
+        assert 10 < fatal == next(events)
+
+
+def case_streams_keep_nothing_alive() -> None:
+    alive: weakref.WeakSet[threading.Event] = weakref.WeakSet()
+
+    def large() -> object:
+        alive.add(made := threading.Event())
+        return made
+
+    @perfrt.region
+    async def stream(local: object) -> AsyncGenerator[None, object]:
+        while True:
+            yield None
+
+    gc.disable()
+    steps = stream(large())
+    finish(steps.asend(None))
+    finish(steps.asend(large()))
+    assert len(alive) == 1
+    finish(steps.aclose())
+    del steps
+    assert not alive
+
+
 INTERPRETERS_WORK = """
 import perfrt
 
@@ -210,6 +296,13 @@ def case_names() -> None:
                 call(wrong)
             except TypeError:
                 continue
+            raise AssertionError(wrong)
+    for wrong in (functools.cached_property(repr), property(repr)):
+        try:
+            perfrt.region(wrong)
+        except TypeError as error:
+            assert f"below @{type(wrong).__name__}" in str(error)
+        else:
             raise AssertionError(wrong)
 
 

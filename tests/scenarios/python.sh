@@ -55,6 +55,10 @@ test_no_exception_leaves_a_decorated_call_open() {
     cases exception_at_every_instruction
 }
 
+test_a_decorated_generator_cleans_up_however_it_ends() {
+    cases interrupted_wrappers streams_keep_nothing_alive
+}
+
 test_suspended_time_is_not_counted() {
     cases generators coroutines context_managers interrupted_blocks
 }
