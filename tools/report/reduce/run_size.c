@@ -148,7 +148,7 @@ void run_size_add_short_commands(void *context, struct process *process)
                               .life = life_in(process, from, seconds, fmin(at_once, row->threads)),
                               .seconds = seconds,
                               .sum_seconds = seconds_in(process, row, "workers.total_ticks"),
-                              .least_at_once = at_once ? 0 : least_at_once(process, row),
+                              .least_at_once = at_once > 0 ? 0 : least_at_once(process, row),
                               .cpu_time = known(thread_known_cpu_time(process, row).number)};
     }
 }

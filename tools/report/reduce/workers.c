@@ -129,7 +129,7 @@ static void judge_by_turns(struct size_worker *worker, const struct children *ch
 static void judge_by_share(struct size_worker *worker, const struct children *children,
                            double alone)
 {
-    if (!children->equal_share ||
+    if (children->equal_share <= 0 ||
         worker->runnable < ACTIVE_SHARE * children->busiest * children->shared)
         return;
     const bool has_slept = alone - worker->runnable > fmax(TOLERANCE * alone, LONGEST_START);
@@ -167,7 +167,7 @@ static void judge(struct size_worker *worker, const struct size_worker *end, boo
     worker->waits = !worker->computes;
     if (worker->waits)
         worker->busiest_child = children.busiest;
-    else if (worker->crew_sleeps && children.equal_share) /* those only serve the children */
+    else if (worker->crew_sleeps && children.equal_share > 0) /* those only serve the children */
         worker->life.weight = 1;
 }
 
