@@ -235,7 +235,7 @@ test_paper_has_whole_numbers_headings_and_charts() {
     expect_json '.results[1]' 0 seen.json
     pdftotext -layout page.pdf
     expect_equal "$(grep -oE '\b188[0-9]{5}\b' page.txt | sort -u | wc -l)" 3000 "whole numbers"
-    expect_equal "$(awk -v RS='\f' '/row[0-9]/ { pages++; if (!match($0, /Key +C[0-9]/) || RSTART > index($0, " 188")) bare++ }
+    expect_equal "$(awk -v RS='\f' '/row[0-9]/ { pages++; if (!match($0, /Key +C[0-9]/) || substr($0, 1, RSTART) ~ / 188[0-9][0-9][0-9][0-9][0-9]/) bare++ }
         END { print (pages > 3), bare + 0 }' page.txt)" '1 0' "pages that go on without headings"
     # The colour of marked regions is in the icicle and the key to it.
     expect_between "$(pdftoppm -r 30 -l 2 page.pdf | od -An -v -tu1 -w1 | tr -d ' ' | paste -sd, | grep -o ',189,210,239,' | wc -l)" 50 1e9
