@@ -194,7 +194,8 @@ test_charts_can_be_read_in_the_dark_by_keys_and_when_narrowed() {
         const cell = element("td", "", "8"); heat(cell, step / 10); return cell; })))'
     local faint="$every_step, faintTexts('body').concat((choose('#flame input', 'f1'), faintTexts('#flame')))"
     local timeline='texts("#timeline .details")[0]' bar='document.activeElement.ariaLabel.split(" ")[0]'
-    browse "$faint" 'resize 700 700' 'cutFigures()' 'resize 380 700' '[cutFigures(), document.documentElement.scrollWidth]' \
+    local late_tick='all("#timeline .axis")[0].replaceWith(drawTimeAxis(0.0651))'
+    browse "$late_tick, $faint" 'resize 700 700' 'cutFigures()' 'resize 380 700' '[cutFigures(), document.documentElement.scrollWidth]' \
         'texts("#regions th span").slice(0, 3)' \
         'sort("regions", "Region"), all("#regions td.text:first-child").map(legible).filter((text) => text.endsWith("the_end"))
             .map((text) => text.length < 40)' \

@@ -34,7 +34,8 @@ function drawTimeAxis(seconds) {
   const step = tickStep(seconds);
   const axis = element("div", "lane axis");
   for (let tick = 0; (tick + 0.5) * step < seconds; tick++) {
-    const label = element("span", "", formatTime(tick * step));
+    // In a narrow window, a label in the last fifth would stick out of the page.
+    const label = element("span", tick * step > 0.8 * seconds ? "late" : "", formatTime(tick * step));
     label.style.left = `${(100 * tick * step) / seconds}%`;
     axis.append(label);
   }
