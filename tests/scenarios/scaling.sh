@@ -166,6 +166,7 @@ test_the_serial_region_is_named_and_the_parts_add_up() {
 }
 
 test_a_region_is_not_blamed_for_a_reset_one_within_it() {
+    need_plain_build # a sanitizer's start passes for the work beside these sleepers
     local team
     for team in "" team; do
         "$PERFRT" run -- "$PROGRAMS/marked_node" +step +halo $team 'sleep 0.1' -halo -step =halo

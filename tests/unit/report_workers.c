@@ -96,6 +96,15 @@ Test(report_workers, a_main_that_takes_turns_with_its_pool_is_no_further_worker)
         }
 }
 
+/* Three threads in step on two CPUs. What the brief ones have waited looks like sleep. */
+Test(report_workers, unknown_waiting_is_no_sign_of_turns)
+{
+    struct size_worker all[] = {worker(SHELL, 0, 43, 18, 1), worker(2, 21, 20, 20, 1),
+                                worker(3, 21, 20, 20, 1)};
+    all[1].lacks_waiting = all[2].lacks_waiting = true;
+    expect_guess(all, 3, 3, 1);
+}
+
 Test(report_workers, threads_that_serve_a_pool_of_processes_are_no_workers)
 {
     for (int load = 1; load <= MOST_LOAD; load++) {

@@ -47,6 +47,7 @@ static struct size_worker worker_of(const struct process *process, const struct 
                                  .seconds = seconds,
                                  .cpu_time = cpu_time / weight,
                                  .runnable = (cpu_time + known(thread->waited.number)) / weight,
+                                 .lacks_waiting = isnan(thread->waited.number),
                                  .summed = thread->folded ? thread->threads : 0,
                                  .is_guess = thread->folded && thread->threads > 1,
                                  .id = thread->kind != THREAD_MAIN}; /* all are main's children */

@@ -71,7 +71,7 @@ struct children {
     double cpu_time;       /* of all */
     double equal_share;    /* the CPU time of each of those that computed at once */
     double count;
-    bool share_a_job;
+    bool share_a_job, lack_waiting;
 };
 
 /* Those up to `end` started after it, and have been judged. */
@@ -96,6 +96,7 @@ static struct children children_of(const struct size_worker *worker, const struc
         const double share = child->runnable / child->seconds;
         children.busiest = fmax(children.busiest, is_active(child) ? share : 0);
         children.busiest_of_all = fmax(children.busiest_of_all, share);
+        children.lack_waiting |= child->lacks_waiting;
         children.cpu_time += child->cpu_time;
         if (child->computes) {
             children.equal_share += child->cpu_time;
@@ -121,7 +122,7 @@ static void judge_by_turns(struct size_worker *worker, const struct children *ch
     if (children->cpu_time < ACTIVE_SHARE * worker->cpu_time || both > 1 + TOLERANCE)
         return;
     worker->is_guess = true;
-    worker->computes = both < 1 - 2 * TOLERANCE;
+    worker->computes = both < 1 - 2 * TOLERANCE || children->lack_waiting;
 }
 
 /* It need not have run while they lived. Having run for all its time alone speaks for preparing,

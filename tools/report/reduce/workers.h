@@ -17,6 +17,7 @@ struct size_worker {
     struct life life;
     double seconds, cpu_time;
     double runnable;    /* with its waiting for a CPU, so that a busy machine changes nothing */
+    bool lacks_waiting; /* which is unknown of brief threads */
     int64_t id, parent; /* whoever started it */
     uint32_t kind;      /* sleepers add up only with their like: `tee` is no worker of `app` */
     bool may_be_idle;   /* it does not count for being alive */
