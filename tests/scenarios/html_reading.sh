@@ -61,6 +61,7 @@ test_a_killed_process_lacks_everything_for_one_reason() {
 }
 
 test_the_page_says_what_its_charts_lack() {
+    need_plain_build # a sanitizer's start makes no command short
     printf '#include <time.h>\nint main(void) { while (clock() < CLOCKS_PER_SEC / 6) continue; }\n' >busy.c
     "$CC" -static busy.c -o busy || skip "no static C library"
     "$PERFRT" run -q --timeline 10ms sh -c "$PROGRAMS/marked_mostly_outside >/dev/null; ./busy; sleep 0"
